@@ -1,0 +1,3 @@
+from semblant_cli.app import main
+
+main()

@@ -1,0 +1,124 @@
+"""The `semblant` program: it gathers the commands that plugins register, and runs one."""
+
+import importlib.metadata
+import inspect
+import sys
+from collections.abc import Callable, Mapping
+from typing import Annotated, Any, Literal
+
+import typer
+
+from semblant import PluginError, Registry, Report, SemblantError
+from semblant_cli import formats as printing
+from semblant_cli.terminal import Terminal, complain
+
+Command = Callable[..., Report | None]
+
+_STORE_HELP = (
+    "The store's folder. Default: $SEMBLANT_STORE, else the nearest .semblant from here up."
+)
+_SUMMARY = """Find pictures by likelihood, from a whole image or a part of one.
+
+Start with `semblant demo`, or with `semblant index FOLDER` and `semblant search IMAGE`."""
+
+
+class Commands:
+    """`semblant.Commands`, on a Typer app."""
+
+    def __init__(self, registry: Registry) -> None:
+        self.app = typer.Typer(
+            help=_SUMMARY,
+            no_args_is_help=True,
+            rich_markup_mode="markdown",
+            pretty_exceptions_enable=False,
+            context_settings={"help_option_names": ["-h", "--help"]},
+        )
+        self.app.callback()(_options)
+        self._registry = registry
+        self._groups = {"": self.app}
+        self._owners: dict[str, str] = {}
+        for self._owner, register in registry.command_hooks:
+            try:
+                register(commands=self)
+            except Exception as error:
+                registry.problems.append(f"the commands of {self._owner} are left out: {error}")
+
+    def group(self, name: str, summary: str) -> None:
+        self._claim(name)
+        self._groups[name] = typer.Typer(help=summary, no_args_is_help=True)
+        self.app.add_typer(self._groups[name], name=name)
+
+    def add(
+        self, name: str, command: Command, formats: Mapping[str, Callable[[Any], str]] | None = None
+    ) -> None:
+        self._claim(name)
+        group, _, last = name.rpartition(" ")
+        self._groups[group].command(last)(_wrapped(command, self._registry, formats or {}))
+
+    def _claim(self, name: str) -> None:
+        if name in self._owners:
+            raise PluginError(
+                f"{self._owners[name]} and {self._owner} both register the command {name!r}; "
+                "rename one or uninstall it"
+            )
+        self._owners[name] = self._owner
+
+
+def main() -> None:
+    Commands(Registry()).app(prog_name="semblant")
+
+
+def _wrapped(
+    command: Command, registry: Registry, extra: Mapping[str, Callable[[Any], str]]
+) -> Callable[..., None]:
+    """`command` with `--store` and `--format`, its report printed and its errors made one line."""
+
+    def run(*, store: str | None, output: str, **arguments: Any) -> None:
+        try:
+            with Terminal(registry, store) as terminal:
+                report = command(terminal, **arguments)
+            if report is not None:
+                printing.show(report, output, extra)
+            if terminal.failure:
+                raise SemblantError(terminal.failure)
+        except SemblantError as error:
+            complain("error", str(error))
+            raise typer.Exit(1) from None
+        except MemoryError:
+            complain("error", "out of memory; narrow the work with --within, or use fewer --jobs")
+            raise typer.Exit(1) from None
+
+    names: Any = Literal[*printing.FORMATS, *extra]
+    shared = {
+        "store": (Annotated[str | None, typer.Option(metavar="DIR", help=_STORE_HELP)], None),
+        "output": (
+            Annotated[names, typer.Option("--format", help="How to print the result.")],
+            "table",
+        ),
+    }
+    _, *parameters = inspect.signature(command, eval_str=True).parameters.values()
+    parameters += [
+        inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, annotation=hint, default=default)
+        for name, (hint, default) in shared.items()
+    ]
+    run.__doc__ = command.__doc__
+    run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+    run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+    return run
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        sys.stdout.write(f"semblant {importlib.metadata.version('semblant')}\n")
+        raise typer.Exit
+
+
+def _options(
+    version: Annotated[
+        bool,
+        typer.Option(
+            "--version", callback=_print_version, is_eager=True, help="Print the version."
+        ),
+    ] = False,
+) -> None:
+    pass

@@ -1,0 +1,69 @@
+import importlib.resources
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+import semblant
+from semblant import InputError, Report, Terminal
+
+# Photographs and textures that ship inside scikit-image, all free of copyright restrictions.
+_PHOTOGRAPHS = (
+    *("astronaut.png", "chelsea.png", "coffee.png", "rocket.jpg", "hubble_deep_field.jpg"),
+    *("ihc.png", "retina.jpg", "camera.png", "coins.png", "text.png"),
+)
+_TEXTURES = ("brick.png", "grass.png", "gravel.png")
+_TILES_ACROSS = 3
+# The cup's rim and handle, in a picture that is left whole.
+_PART_OF, _PART = "coffee/whole.png", (190, 200, 130, 120)
+
+
+def demo(
+    terminal: Terminal,
+    folder: Annotated[
+        Path, typer.Argument(metavar="[FOLDER]", help="Where to put the pictures and the sheet.")
+    ] = Path("semblant-demo"),
+) -> Report:
+    """Index sample pictures, search by a whole image and by a region, and draw the hits.
+
+    Example: `semblant demo`
+    """
+    pictures, sheet = folder / "pictures", folder / "hits.png"
+    try:
+        _write_pictures(pictures)
+    except OSError as error:
+        raise InputError(
+            f"cannot write to {folder} ({error.strerror}); name another folder"
+        ) from error
+    store = terminal.store or folder / ".semblant"
+    with semblant.open(store, create=True, registry=terminal.registry) as collection:
+        collection.index(pictures, progress=terminal.progress)
+        whole = collection.search(pictures / "brick" / "5.png", k=5)
+        part = collection.search(pictures / _PART_OF, region=_PART, k=5, include_query=True)
+    rankings = semblant.Rankings([whole, part])
+    rankings.sheet(sheet)
+    typer.echo(
+        semblant.shown(f"Drew {sheet}. Next, try: semblant evaluate --store {store}"), err=True
+    )
+    return rankings
+
+
+def _write_pictures(folder: Path) -> None:
+    """A folder for each sample: its tiles and, for a photograph, the whole of it."""
+    from PIL import Image
+
+    for name in (*_PHOTOGRAPHS, *_TEXTURES):
+        target = folder / Path(name).stem
+        target.mkdir(parents=True, exist_ok=True)
+        with (importlib.resources.files("skimage") / "data" / name).open("rb") as file:
+            image = Image.open(file).convert("RGB")
+        image.thumbnail((600, 600))
+        width, height = image.width // _TILES_ACROSS, image.height // _TILES_ACROSS
+        for number in range(_TILES_ACROSS**2):
+            row, column = divmod(number, _TILES_ACROSS)
+            tile = image.crop(
+                (column * width, row * height, (column + 1) * width, (row + 1) * height)
+            )
+            tile.save(target / f"{number + 1}.png", compress_level=1)
+        if name in _PHOTOGRAPHS:
+            image.save(target / "whole.png", compress_level=1)

@@ -1,0 +1,46 @@
+from typing import Annotated
+
+import typer
+
+from semblant import Report, Terminal
+from semblant_cli import options
+
+
+def distances(
+    terminal: Terminal,
+    images: Annotated[
+        list[str] | None,
+        typer.Argument(metavar="[IMAGE]...", help="Files, folders or ids. Default: every item."),
+    ] = None,
+    views: options.Views = None,
+    criterion: options.Criterion = None,
+    within: options.Within = None,
+    bayes_error: Annotated[
+        bool,
+        typer.Option(
+            "--bayes-error",
+            help="For two images or classes: the Bayes error and its Bhattacharyya bound.",
+        ),
+    ] = False,
+    labels: options.Labels = None,
+    encoding: options.Encoding = None,
+) -> Report:
+    """Print the distances between all pairs of pictures; each row is a query.
+
+    Example: `semblant distances --within holiday --criterion kl --format csv`
+    """
+    if not bayes_error:
+        return terminal.open().distances(
+            images or (),
+            views=views or (),
+            criterion=criterion,
+            within=options.table(within, encoding),
+            progress=terminal.progress,
+        )
+    if not images or len(images) != 2 or criterion or within:
+        raise typer.BadParameter(
+            "give two images or classes, and no --criterion or --within", param_hint="--bayes-error"
+        )
+    return terminal.open().bayes_error(
+        images[0], images[1], views=views or (), labels=options.table(labels, encoding)
+    )

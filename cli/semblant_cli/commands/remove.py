@@ -1,0 +1,28 @@
+from typing import Annotated
+
+import typer
+
+from semblant import Report, Terminal
+
+
+def remove(
+    terminal: Terminal,
+    items: Annotated[
+        list[str] | None, typer.Argument(metavar="[ITEM]...", help="Ids, files or folders.")
+    ] = None,
+    views: Annotated[
+        list[str] | None, typer.Option("--view", metavar="SPEC", help="A view to remove.")
+    ] = None,
+    exclude: Annotated[
+        list[str] | None, typer.Option(metavar="GLOB", help="An exclusion to forget.")
+    ] = None,
+) -> Report:
+    """Take items, folders or views out of a collection. No picture file is touched.
+
+    A file that is still in an indexed folder comes back with the next `index`, unless excluded.
+
+    Example: `semblant remove holiday/blurred.jpg --view gabor/gaussian`
+    """
+    if not (items or views or exclude):
+        raise typer.BadParameter("name an item, a folder, a --view or an --exclude")
+    return terminal.open().remove(items or (), views=views or (), exclude=exclude or ())

@@ -1,0 +1,54 @@
+"""Printing a report to standard output."""
+
+import io
+import json
+import sys
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from semblant import Report, shown
+
+FORMATS = ("table", "json", "csv")
+
+
+def show(report: Report, name: str, extra: Mapping[str, Callable[[Any], str]]) -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        if name == "table":
+            sys.stdout.reconfigure(errors="backslashreplace")
+        else:  # For programs: the same bytes whatever the locale, and file names as they are.
+            sys.stdout.reconfigure(encoding="utf-8", errors="surrogateescape", newline="")
+    if name == "table":
+        _print_tables(report)
+    elif name == "json":
+        sys.stdout.write(json.dumps(report.to_json(), indent=2) + "\n")
+    elif name == "csv":
+        sys.stdout.write(report.to_csv())
+    else:
+        sys.stdout.write(extra[name](report))
+
+
+def _print_tables(report: Report) -> None:
+    from rich import box
+    from rich.console import Console
+    from rich.table import Table
+    from rich.text import Text
+
+    # In a pipe nothing is wrapped, so that each row stays one line.
+    console = Console(width=None if sys.stdout.isatty() else 1 << 14)
+    for index, rows in enumerate(filter(None, report.tables())):
+        table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
+        for name in rows[0]:
+            numeric = all(isinstance(row[name], int | float | None) for row in rows)
+            table.add_column(
+                Text(shown(name)),
+                justify="right" if numeric else "left",
+                overflow="fold",
+                no_wrap=numeric,
+            )
+        for row in rows:
+            table.add_row(*(Text(shown(cell)) for cell in row.values()))
+        if index:
+            console.line()
+        console.print(table)
+    for note in report.notes():
+        console.print(Text(shown(note)), soft_wrap=True)

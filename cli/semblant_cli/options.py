@@ -1,0 +1,96 @@
+"""Options that several commands share."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+import semblant
+
+Views = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--view",
+        metavar="SPEC",
+        help="A view, such as yuv/histogram. Several are fused. Default: all but learned ones.",
+    ),
+]
+Criterion = Annotated[
+    str | None,
+    typer.Option(metavar="SPEC", help="Such as ml or kl. Default: each density's own."),
+]
+Regions = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--region",
+        metavar="X,Y,W,H",
+        help="Use only this box, in pixels of the upright image. The nth is for the nth image.",
+    ),
+]
+Within = Annotated[
+    str | None,
+    typer.Option(metavar="PATH", help="Only the items in this subfolder, or listed in this file."),
+]
+Labels = Annotated[
+    Path | None,
+    typer.Option(
+        metavar="FILE", help="A table of item and label. Default: the class is the folder."
+    ),
+]
+Priors = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--prior",
+        "--priors",
+        metavar="NAME=P|FILE",
+        help="The prior of an image or a class, or a table of them. The others share what is left.",
+    ),
+]
+Encoding = Annotated[
+    str | None,
+    typer.Option(
+        metavar="NAME", help="The tables' encoding, if not Unicode or Windows-1252: cp1251."
+    ),
+]
+MaxPixels = Annotated[
+    int | None,
+    typer.Option(metavar="N", min=1, help="Refuse larger images. Default: 250 million."),
+]
+Seed = Annotated[int, typer.Option(metavar="N", min=0, help="The seed of all that is random.")]
+
+
+def boxes(regions: list[str] | None) -> list[tuple[int, int, int, int] | None]:
+    """Each X,Y,W,H as a box; "all" stands for a whole image among several."""
+    found: list[tuple[int, int, int, int] | None] = []
+    for region in regions or ():
+        try:
+            if region == "all":
+                found.append(None)
+            else:
+                x, y, width, height = map(int, region.split(","))
+                found.append((x, y, width, height))
+        except ValueError:
+            raise typer.BadParameter(
+                f"{region!r} is not four whole numbers, such as 40,40,48,48", param_hint="--region"
+            ) from None
+    return found
+
+
+def table(path: str | Path | None, encoding: str | None) -> "semblant.TextFile | None":
+    return None if path is None else semblant.TextFile(path, encoding)
+
+
+def priors(
+    given: list[str] | None, encoding: str | None
+) -> "dict[str, float] | semblant.TextFile | None":
+    """NAME=P pairs as a mapping, or the one path of a table."""
+    if not given:
+        return None
+    if len(given) == 1 and ("=" not in given[0] or Path(given[0]).is_file()):
+        return table(given[0], encoding)
+    try:
+        return {name: float(prior) for name, prior in (pair.rsplit("=", 1) for pair in given)}
+    except ValueError:
+        raise typer.BadParameter(
+            "give pairs such as cats=0.8, or one table", param_hint="--prior"
+        ) from None

@@ -1,0 +1,59 @@
+"""A command's surroundings: its store, and all that goes to standard error."""
+
+import contextlib
+import logging
+import sys
+import warnings
+from typing import TYPE_CHECKING, Self
+
+import semblant
+
+if TYPE_CHECKING:
+    from semblant_cli.progress import Bar
+
+
+class Terminal(contextlib.ExitStack):
+    """`semblant.Terminal`. Leaving it closes what the command opened."""
+
+    def __init__(self, registry: semblant.Registry, store: str | None) -> None:
+        super().__init__()
+        self.registry = registry
+        self.store = store
+        self.failure: str | None = None
+        self._bar: Bar | None = None
+
+    def __enter__(self) -> Self:
+        handler, logger = _Warnings(logging.WARNING), logging.getLogger("semblant")
+        logger.addHandler(handler)
+        self.callback(logger.removeHandler, handler)
+        self.enter_context(warnings.catch_warnings())
+        warnings.filterwarnings("ignore", module=r"PIL\.")  # Its remarks on damaged metadata.
+        for problem in self.registry.problems:
+            complain("warning", problem)
+        return self
+
+    def open(self, *, create: bool = False, max_pixels: int | None = None) -> "semblant.Collection":
+        return self.enter_context(
+            semblant.open(self.store, create=create, registry=self.registry, max_pixels=max_pixels)
+        )
+
+    def progress(self, task: str, done: int, total: int) -> None:
+        if self._bar is None and done < total and sys.stderr.isatty():
+            from semblant_cli.progress import Bar
+
+            self._bar = self.enter_context(Bar())
+        if self._bar is not None:
+            self._bar.show(task, done, total)
+
+    def fail_afterwards(self, message: str) -> None:
+        self.failure = message
+
+
+class _Warnings(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        complain("warning", record.getMessage())
+
+
+def complain(kind: str, message: str) -> None:
+    """One line on standard error, whatever names the message holds."""
+    sys.stderr.write(f"{kind}: {semblant.shown(message)}\n")

@@ -1,0 +1,156 @@
+"""Named arrays: the form of every model, block of models and fitted state.
+
+One model is a mapping such as `{"mean": (d,)}`. A block of n models has the same names, and each
+array gains a first axis of length n.
+"""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Self, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array: TypeAlias = NDArray[Any]
+Arrays: TypeAlias = Mapping[str, Any]
+"""Names for NumPy arrays or `Sparse` rows."""
+
+# From this many queries on, SciPy's product repays the time that its import takes.
+_MANY_QUERIES = 8
+
+
+@dataclass(frozen=True)
+class Sparse:
+    """Rows that are mostly zero, or mostly equal to one shared `floor` row.
+
+    Row i is `floor`, plus `values[starts[i]:starts[i + 1]]` at the same slice of `cells`.
+    """
+
+    starts: Array
+    cells: Array
+    values: Array
+    width: int
+    floor: Array | None = None
+
+    @classmethod
+    def of(cls, vector: Array) -> Self:
+        """One row, from a dense vector."""
+        cells = np.flatnonzero(vector).astype(np.min_scalar_type(len(vector) - 1))
+        return cls(np.array([0, len(cells)]), cells, vector[cells], len(vector))
+
+    @classmethod
+    def concatenate(cls, parts: Sequence[Self]) -> Self:
+        lengths = np.concatenate([np.diff(part.starts) for part in parts])
+        return replace(
+            parts[0],
+            starts=np.r_[0, np.cumsum(lengths)],
+            cells=np.concatenate([part.cells for part in parts]),
+            values=np.concatenate([part.values for part in parts]),
+        )
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return len(self), self.width
+
+    @property
+    def nbytes(self) -> int:
+        return self.starts.nbytes + self.cells.nbytes + self.values.nbytes
+
+    def __len__(self) -> int:
+        return len(self.starts) - 1
+
+    def __getitem__(self, rows: Array | slice) -> Self:
+        first, lengths = self.starts[:-1][rows], np.diff(self.starts)[rows]
+        starts = np.r_[0, np.cumsum(lengths)]
+        entries = np.arange(starts[-1]) + np.repeat(first - starts[:-1], lengths)
+        return replace(self, starts=starts, cells=self.cells[entries], values=self.values[entries])
+
+    def copy(self) -> Self:
+        return self[:]
+
+    def dense(self) -> Array:
+        rows = np.zeros(self.shape)
+        rows[np.repeat(np.arange(len(self)), np.diff(self.starts)), self.cells] = self.values
+        return rows if self.floor is None else rows + self.floor
+
+    def map(self, function: Callable[[Array], Array]) -> Self:
+        """Apply an elementwise function to every cell, at the cost of the filled ones."""
+        floor = np.zeros(self.width) if self.floor is None else self.floor
+        mapped = function(floor)
+        values = function(floor[self.cells] + self.values) - mapped[self.cells]
+        return replace(self, values=values, floor=mapped)
+
+    def dot(self, weights: Array) -> Array:
+        """The product of q weight vectors `(q, width)` with every row, as `(q, n)`."""
+        if len(weights) < _MANY_QUERIES:
+            products = np.stack([self.add_up(row[self.cells] * self.values) for row in weights])
+        else:
+            from scipy.sparse import csr_array
+
+            products = (csr_array((self.values, self.cells, self.starts), self.shape) @ weights.T).T
+        return products if self.floor is None else products + (weights @ self.floor)[:, None]
+
+    def sum(self) -> Array:
+        """The sum of each row."""
+        return self.add_up(self.values) + (0 if self.floor is None else self.floor.sum())
+
+    def add_up(self, terms: Array) -> Array:
+        """The sum in each row of `terms`, which has one term for each filled cell."""
+        sums = np.zeros(len(self))
+        filled = np.diff(self.starts) > 0
+        sums[filled] = np.add.reduceat(terms, self.starts[:-1][filled], dtype=np.float64)
+        return sums
+
+
+def length(block: Arrays) -> int:
+    return len(next(iter(block.values())))
+
+
+def as_block(model: Arrays) -> Arrays:
+    """One model as a block of one."""
+    return {
+        name: array if isinstance(array, Sparse) else np.asarray(array)[None]
+        for name, array in model.items()
+    }
+
+
+def row(block: Arrays, index: int) -> Arrays:
+    """One model of a block, with sparse rows made dense."""
+    return {
+        name: array[index : index + 1].dense()[0] if isinstance(array, Sparse) else array[index]
+        for name, array in block.items()
+    }
+
+
+def take(block: Arrays, rows: Array | slice) -> Arrays:
+    return {name: array[rows] for name, array in block.items()}
+
+
+def concatenate(blocks: Sequence[Arrays]) -> Arrays:
+    """The rows of all `blocks`, in memory of their own."""
+    return {
+        name: (Sparse.concatenate if isinstance(first, Sparse) else np.concatenate)(
+            [block[name] for block in blocks]
+        )
+        for name, first in blocks[0].items()
+    }
+
+
+def layout(block: Arrays) -> dict[str, str]:
+    """What must be the same in all blocks of a view: each array's type and the shape of a row."""
+    return {
+        name: f"sparse {array.values.dtype}[{array.width}]"
+        if isinstance(array, Sparse)
+        else f"{array.dtype}{list(array.shape[1:])}"
+        for name, array in block.items()
+    }
+
+
+def check_numeric(arrays: Arrays) -> None:
+    """Raise ValueError unless `arrays` can be stored: real numbers, all finite."""
+    for name, array in arrays.items():
+        values = array.values if isinstance(array, Sparse) else np.asarray(array)
+        if values.dtype.kind not in "biuf":
+            raise ValueError(f"it returned {name} of type {values.dtype}, not numbers")
+        if not np.isfinite(values).all():
+            raise ValueError(f"it returned NaN or infinity in {name}")

@@ -1,0 +1,346 @@
+"""The public face of a collection. Each method takes arguments apart and hands the work on."""
+
+import contextlib
+import os
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import Any, Literal, Self, TypeAlias
+
+import numpy as np
+
+from semblant import info, removal
+from semblant import labels as labelling
+from semblant.arrays import Array
+from semblant.classes import bayes_error, classify
+from semblant.errors import InputError
+from semblant.evaluation.experiment import Experiment
+from semblant.evaluation.report import Evaluation
+from semblant.images.reader import MAX_PIXELS, Box, ImageLike
+from semblant.indexing import indexer, supplied
+from semblant.indexing.report import IndexReport
+from semblant.labels import Labels
+from semblant.ranking import matrix
+from semblant.ranking.hits import Hits, Rankings
+from semblant.ranking.priors import Priors
+from semblant.ranking.reading import Reading
+from semblant.registry import Registry
+from semblant.reports import Progress
+from semblant.scope import Within
+from semblant.storage import locating
+from semblant.storage.memory import MemoryConnection
+from semblant.views import View
+from semblant.workspace import Workspace
+
+PathLike: TypeAlias = str | os.PathLike[str]
+Specs: TypeAlias = str | Sequence[str]
+Images: TypeAlias = ImageLike | Sequence[ImageLike]
+Regions: TypeAlias = Box | Sequence[Box | None] | None
+
+
+def _quiet(task: str, done: int, total: int) -> None:
+    pass
+
+
+def open(
+    path: PathLike | None = None,
+    *,
+    create: bool = False,
+    registry: Registry | None = None,
+    store: str = "lmdb",
+    max_pixels: int | None = None,
+) -> "Collection":
+    """Open the collection at `path`, or one in memory for ":memory:".
+
+    With no path it is $SEMBLANT_STORE, or the nearest `.semblant` from here upwards. `create`
+    makes a store of the kind `store` if there is none. Larger images than `max_pixels` are refused.
+    """
+    registry, max_pixels = registry or Registry(), max_pixels or MAX_PIXELS
+    if path == ":memory:":
+        return Collection(Workspace(MemoryConnection(), None, registry, max_pixels))
+    folder = Path(locating.find_store(create=create) if path is None else path).resolve()
+    connection = locating.connect(folder, registry, create=create, kind=store)
+    with contextlib.ExitStack() as on_error:
+        collection = on_error.enter_context(
+            Collection(Workspace(connection, folder, registry, max_pixels))
+        )
+        len(collection)  # Reads the manifest, so that a store of a newer format is refused now.
+        on_error.pop_all()
+    return collection
+
+
+class Collection:
+    """A store and the items in it. Get one from `semblant.open`; any thread may use it."""
+
+    def __init__(self, workspace: Workspace) -> None:
+        self._workspace = workspace
+
+    @property
+    def path(self) -> Path | None:
+        """The store's folder, or None in memory."""
+        return self._workspace.path
+
+    @property
+    def registry(self) -> Registry:
+        return self._workspace.registry
+
+    def close(self) -> None:
+        self._workspace.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def __len__(self) -> int:
+        with self._workspace.read() as contents:
+            return contents.manifest.count
+
+    def __contains__(self, item_id: object) -> bool:
+        with self._workspace.read() as contents:
+            return isinstance(item_id, str) and contents.items.with_id(item_id) is not None
+
+    def ids(self, within: Within | None = None) -> list[str]:
+        """The items' ids, sorted."""
+        with self._reading() as reading:
+            return [item.id for item in reading.items_within(within)]
+
+    def info(self) -> info.Info:
+        with self._workspace.read() as contents:
+            return info.describe(contents, self.registry)
+
+    def index(
+        self,
+        paths: PathLike | Iterable[PathLike] = (),
+        *,
+        views: Specs = (),
+        max_side: int | Literal["full"] | None = None,
+        range: tuple[float, float] | None = None,
+        exclude: Specs = (),
+        jobs: int | None = None,
+        refresh: bool = False,
+        progress: Progress = _quiet,
+    ) -> IndexReport:
+        """Bring the collection up to date with files and folders, or with all that it knows.
+
+        `views` are added to those that it has. `max_side`, `range` and `exclude` are remembered.
+        `jobs` counts worker processes: one for each core by default, and 1 works in this one.
+        `refresh` renews the calibrations however little has changed.
+        """
+        changes: dict[str, Any] = {} if range is None else {"range": tuple(map(float, range))}
+        if max_side is not None:
+            changes["max_side"] = None if max_side == "full" else max_side
+        return indexer.index(
+            self._workspace,
+            _listed(paths),
+            specs=_listed(views),
+            decoding_changes=changes,
+            excludes=_listed(exclude),
+            jobs=jobs,
+            refresh=refresh,
+            progress=progress,
+        )
+
+    def add(
+        self,
+        images: Iterable[tuple[str, ImageLike]],
+        *,
+        views: Specs = (),
+        jobs: int | None = 1,
+        progress: Progress = _quiet,
+    ) -> IndexReport:
+        """Add pairs of id and image, keeping only their models. An id given again is replaced."""
+        return indexer.add(
+            self._workspace, images, specs=_listed(views), jobs=jobs, progress=progress
+        )
+
+    def add_vectors(self, view: str, ids: Sequence[str], vectors: Array) -> None:
+        """Put your own features, a row for each id, into the `point` view called `view`."""
+        points = supplied.as_points(vectors)
+        supplied.add_statistics(
+            self._workspace, View.supplied(view, "point", self.registry), ids, points
+        )
+
+    def remove(
+        self, items: PathLike | Iterable[PathLike] = (), *, views: Specs = (), exclude: Specs = ()
+    ) -> removal.Removal:
+        """Remove items (by id, file or folder), views and exclusions: all of them, or none."""
+        named = _listed(items), _listed(views), _listed(exclude)
+        return self._workspace.write(
+            lambda contents: removal.remove(contents, self.registry, *named)
+        )
+
+    def search(
+        self,
+        images: Images = (),
+        *,
+        vector: Array | None = None,
+        region: Regions = None,
+        part: bool = False,
+        views: Specs = (),
+        criterion: str | None = None,
+        k: int = 10,
+        within: Within | None = None,
+        include_query: bool = False,
+        priors: Priors | None = None,
+        labels: Labels | None = None,
+    ) -> Hits:
+        """The `k` items closest to one query: an image, an item's id, several of them, or a vector.
+
+        `region` is a box, or one for each image. `priors` are for `bayes`, by image or by class;
+        classes are folders, unless `labels` gives them.
+        """
+        with self._reading() as reading:
+            examples = reading.examples(_listed(images), region)
+            if vector is not None:
+                examples.append(reading.example_of(supplied.as_points(np.asarray(vector)[None])))
+            if not examples:
+                raise InputError("there is nothing to search for; give an image or a vector")
+            ranker = reading.ranker(
+                reading.views(_listed(views), for_vector=vector is not None),
+                criterion,
+                part=part or any(example.region for example in examples),
+                priors=priors,
+                labels=labels,
+            )
+            return reading.search(ranker, [examples], k, within, include_query, _quiet)[0]
+
+    def search_each(
+        self,
+        images: Images,
+        *,
+        region: Regions = None,
+        part: bool = False,
+        views: Specs = (),
+        criterion: str | None = None,
+        k: int = 10,
+        within: Within | None = None,
+        include_query: bool = False,
+        priors: Priors | None = None,
+        labels: Labels | None = None,
+        progress: Progress = _quiet,
+    ) -> Rankings:
+        """As `search`, with each image, or each one in a folder, as a query of its own."""
+        with self._reading() as reading:
+            examples = reading.examples(_listed(images), region)
+            ranker = reading.ranker(
+                reading.views(_listed(views)),
+                criterion,
+                part=part or any(example.region for example in examples),
+                priors=priors,
+                labels=labels,
+            )
+            return reading.search(
+                ranker, [[e] for e in examples], k, within, include_query, progress
+            )
+
+    def distances(
+        self,
+        images: Images = (),
+        *,
+        views: Specs = (),
+        criterion: str | None = None,
+        within: Within | None = None,
+        progress: Progress = _quiet,
+    ) -> matrix.Distances:
+        """The distances between all pairs of `images`, or else of the items."""
+        with self._reading() as reading:
+            ranker = reading.ranker(reading.views(_listed(views)), criterion)
+            examples = reading.examples(_listed(images))
+            if within is not None or not examples:
+                examples += reading.examples_within(within)
+            return matrix.distances(ranker, examples, progress)
+
+    def classify(
+        self,
+        images: Images,
+        *,
+        region: Regions = None,
+        labels: Labels | None = None,
+        priors: Priors | None = None,
+        views: Specs = (),
+        criterion: str = "bayes",
+        k: int | None = None,
+        progress: Progress = _quiet,
+    ) -> classify.Posteriors:
+        """Each image's posterior over the classes: the folders, or those in `labels`."""
+        with self._reading() as reading:
+            ranker = reading.ranker(reading.likelihood_views(_listed(views)), criterion)
+            examples = reading.examples(_listed(images), region)
+            ranker.require_models(examples)
+            classes = labelling.classes_of_items(reading.contents.items, labels)
+            return classify.classify(
+                ranker.scorers, examples, classes, priors=priors, k=k, progress=progress
+            )
+
+    def bayes_error(
+        self,
+        first: ImageLike,
+        second: ImageLike,
+        *,
+        views: Specs = (),
+        labels: Labels | None = None,
+        prior: float = 0.5,
+    ) -> bayes_error.BayesErrors:
+        """How far two images or classes can be told apart in each view. `prior` is the first's."""
+        with self._reading() as reading:
+            return bayes_error.between(reading, (first, second), _listed(views), labels, prior)
+
+    def evaluate(
+        self,
+        *,
+        views: Specs = (),
+        criteria: Specs = (),
+        measures: Specs = (),
+        fused: bool = False,
+        part: bool = False,
+        labels: Labels | None = None,
+        qrels: PathLike | None = None,
+        queries: PathLike | None = None,
+        priors: Priors | None = None,
+        within: Within | None = None,
+        sample: int | None = None,
+        seed: int = 0,
+        progress: Progress = _quiet,
+    ) -> Evaluation:
+        """Measure each view with each criterion, or the views `fused`; none means the default.
+
+        The truth is `labels`, `qrels` or else the folders. The queries are the items, or the
+        images in the folder `queries`, or a `sample` of either.
+        """
+        with self._reading() as reading:
+            chosen = reading.views(_listed(views))
+            systems = [chosen] if fused or not views else [[view] for view in chosen]
+            rankers = [
+                reading.ranker(
+                    system, criterion, part=part, priors=priors, labels=labels, lenient=True
+                )
+                for system in systems
+                for criterion in _listed(criteria) or [None]
+            ]
+            experiment = Experiment(
+                reading.contents,
+                reading.reader,
+                labels=labels,
+                qrels=qrels,
+                queries=queries,
+                scope=reading.scope(within),
+                sample=sample,
+                seed=seed,
+            )
+            return experiment.run(rankers, _listed(measures), self.registry, progress)
+
+    @contextlib.contextmanager
+    def _reading(self) -> Iterator[Reading]:
+        with self._workspace.read() as contents:
+            yield Reading(self._workspace, contents)
+
+
+def _listed(given: Any) -> list[Any]:
+    """One thing or several, as a list. Text, bytes, a path and an array are each one thing."""
+    if given is None:
+        return []
+    single = isinstance(given, str | bytes | bytearray | np.ndarray) or not isinstance(
+        given, Iterable
+    )
+    return [given] if single else list(given)

@@ -1,0 +1,1 @@
+"""The protocols that plugins implement, one for each kind of component."""

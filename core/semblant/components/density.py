@@ -1,0 +1,54 @@
+from typing import ClassVar, Self
+
+import numpy as np
+
+from semblant.arrays import Array, Arrays
+from semblant.components.component import Component
+from semblant.components.extractor import Domain
+
+
+class Density(Component):
+    """Turns samples into a model. Only `fit` is required; each other method adds a capability.
+
+    `fit` gives an image's raw statistics, which are stored and depend on no other image.
+    `smooth` combines them with the collection's calibration into the models that criteria see.
+    """
+
+    kind: ClassVar[str] = "density"
+    family: ClassVar[str | None] = None
+    """Whose criteria apply; by default the name that the density is registered under."""
+    whole_criterion: ClassVar[str] = "ml"
+    part_criterion: ClassVar[str] = "ml"
+
+    def adapt(self, domain: Domain | None) -> Self:
+        """Fill in the settings that follow from the extractor, or refuse it with SpecError."""
+        return self
+
+    def fit(self, samples: Array) -> Arrays:
+        """The statistics of samples `(n, d)`: arrays whose shapes do not depend on n."""
+        raise NotImplementedError("a density defines fit")
+
+    def calibrate(self, statistics: Arrays) -> Arrays:
+        """What belongs to the collection, from the block of a reference sample of its items."""
+        return {}
+
+    def smooth(self, statistics: Arrays, calibration: Arrays) -> Arrays:
+        """The block of models for a block of statistics."""
+        return statistics
+
+    def log_density(self, models: Arrays, samples: Array) -> Array:
+        """log P(x | model) for n models and m samples, as `(n, m)`. It gives `ml` and `bayes`."""
+        raise NotImplementedError
+
+    def draw(self, model: Arrays, count: int, random: np.random.Generator) -> Array:
+        """Samples from one model. They give the Bayes error, and stand in for a missing file."""
+        raise NotImplementedError
+
+    def pool(self, statistics: Arrays) -> Arrays:
+        """The statistics of all the samples behind a block. It gives `classify`."""
+        raise NotImplementedError
+
+    @classmethod
+    def can(cls, capability: str) -> bool:
+        """Whether the optional method called `capability` is implemented."""
+        return getattr(cls, capability) is not getattr(Density, capability)

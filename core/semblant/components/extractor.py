@@ -1,0 +1,47 @@
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import ClassVar
+
+from semblant.arrays import Array
+from semblant.components.component import Component
+from semblant.images.pixels import Pixels
+
+
+@dataclass(frozen=True)
+class Samples:
+    """Feature vectors `(n, d)`, and the x, y `(n, 2)` of each one's centre in working pixels."""
+
+    values: Array
+    positions: Array | None = None
+
+
+@dataclass(frozen=True)
+class Domain:
+    """Where an extractor's features lie: each of `dimensions` is in [low, high).
+
+    `discrete` features are codes 0 .. high - 1, whose order means nothing.
+    """
+
+    dimensions: int
+    low: float
+    high: float
+    discrete: bool = False
+
+
+class Extractor(Component):
+    """Turns an image into feature samples. Write `extract`, or `extract_batch` if that is faster."""
+
+    kind: ClassVar[str] = "extractor"
+
+    @property
+    def domain(self) -> Domain | None:
+        """The features' bounds, if they have any. A histogram takes its range from them."""
+        return None
+
+    def extract(self, image: Pixels) -> Samples | Array:
+        """At least one sample, as `(n, d)`, for an image of any size down to one pixel."""
+        raise NotImplementedError("an extractor defines extract or extract_batch")
+
+    def extract_batch(self, images: Sequence[Pixels]) -> Iterable[Samples | Array]:
+        """The samples of each image, in order."""
+        return map(self.extract, images)

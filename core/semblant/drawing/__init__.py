@@ -1,0 +1,1 @@
+"""Results as pictures: sheets with Pillow, and plots with matplotlib."""

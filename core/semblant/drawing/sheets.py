@@ -1,0 +1,115 @@
+"""Contact sheets: bands of captioned thumbnails."""
+
+import dataclasses
+import math
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from PIL import Image, ImageDraw, ImageFont
+
+from semblant.errors import ImageError, InputError
+from semblant.files import writing
+from semblant.images.reader import Box, ImageLike, Reader
+from semblant.ranking.hits import Hits
+from semblant.reports import shown
+
+MAX_TILES = 2000
+_SIDE, _GAP, _CAPTION = 168, 12, 36
+_PAPER, _PANEL, _INK, _FAINT, _MARK = "white", "#eceff3", "#1b1f24", "#59636e", "#ff2d55"
+
+
+@dataclass(frozen=True)
+class Tile:
+    image: ImageLike | None
+    title: str
+    caption: str
+    box: Box | None = None
+
+
+@dataclass(frozen=True)
+class Band:
+    """Tiles that belong together, with those that stand for them in a column on the left."""
+
+    lead: Sequence[Tile]
+    tiles: Sequence[Tile]
+
+
+def of_rankings(rankings: Sequence[Hits], path: str | os.PathLike[str] | None) -> Image.Image:
+    if not rankings:
+        raise InputError("there is no query to draw; search for something first")
+    bands = [
+        Band(
+            [Tile(e.image, "query", e.name, e.region) for e in hits.examples],
+            [
+                Tile(hit.path, f"{hit.rank}.  {shown(hit.distance)}", hit.id, hit.box)
+                for hit in hits
+            ],
+        )
+        for hits in rankings
+    ]
+    longest = max(len(hits) for hits in rankings)
+    columns = 5 if len(rankings) == 1 and longest <= 20 else 10
+    return draw(bands, max(1, min(columns, longest)), rankings[0].examples[0].reader, path)
+
+
+def draw(
+    bands: Sequence[Band], columns: int, reader: Reader, path: str | os.PathLike[str] | None
+) -> Image.Image:
+    count = sum(len(band.lead) + len(band.tiles) for band in bands)
+    if count > MAX_TILES:
+        raise InputError(f"a sheet holds {MAX_TILES:,} pictures, not {count:,}; ask for fewer")
+    across, down = _SIDE + _GAP, _SIDE + _CAPTION + _GAP
+    heights = [max(len(band.lead), math.ceil(len(band.tiles) / columns), 1) for band in bands]
+    size = (columns + 1) * across + 2 * _GAP, sum(heights) * down + len(bands) * _GAP
+    sheet = Image.new("RGB", size, _PAPER)
+    pen = ImageDraw.Draw(sheet)
+    pen.rectangle((0, 0, across + _GAP - 1, sheet.height), _PANEL)
+    small = dataclasses.replace(
+        reader, decoding=dataclasses.replace(reader.decoding, max_side=_SIDE)
+    )
+    top = _GAP
+    for band, height in zip(bands, heights, strict=True):
+        pen.line((0, top - _GAP - 1, sheet.width, top - _GAP - 1), "#d1d9e0")
+        for row, tile in enumerate(band.lead):
+            _place(sheet, tile, _GAP, top + row * down, small)
+        for index, tile in enumerate(band.tiles):
+            row, column = divmod(index, columns)
+            _place(sheet, tile, (column + 1) * across + 2 * _GAP, top + row * down, small)
+        top += height * down + _GAP
+    if path is not None:
+        with writing(path) as file:
+            sheet.save(file)
+    return sheet
+
+
+def _place(sheet: Image.Image, tile: Tile, left: int, top: int, reader: Reader) -> None:
+    pen, font = ImageDraw.Draw(sheet), ImageFont.load_default(13)
+    pen.text((left, top + _SIDE + 4), _fitted(tile.title, pen, font), _INK, font)
+    pen.text((left, top + _SIDE + 20), _fitted(tile.caption, pen, font), _FAINT, font)
+    try:
+        pixels = None if tile.image is None else reader.read(tile.image)
+    except ImageError:
+        pixels = None
+    if pixels is None:
+        pen.rectangle((left, top, left + _SIDE - 1, top + _SIDE - 1), outline="#d1d9e0")
+        pen.text((left + _SIDE / 2, top + _SIDE / 2), "no picture at hand", _FAINT, font, "mm")
+        return
+    scale = _SIDE / max(pixels.full_size)
+    width, height = (max(1, round(side * scale)) for side in pixels.full_size)
+    left, top = left + (_SIDE - width) // 2, top + (_SIDE - height) // 2
+    sheet.paste(pixels.image.resize((width, height), Image.Resampling.BICUBIC), (left, top))
+    if tile.box is not None:
+        x, y, across, down = (value * scale for value in tile.box)
+        corners = left + x, top + y, left + x + across, top + y + down
+        pen.rectangle(corners, outline=_PAPER, width=3)
+        pen.rectangle(corners, outline=_MARK, width=2)
+
+
+def _fitted(
+    text: str, pen: ImageDraw.ImageDraw, font: ImageFont.FreeTypeFont | ImageFont.ImageFont
+) -> str:
+    """The end of `text`, where names differ, as much of it as fits under a tile."""
+    text = shown(text)
+    endings = (text, *(f"...{text[-length:]}" for length in range(60, 0, -1)))
+    return next(ending for ending in endings if pen.textlength(ending, font) <= _SIDE)

@@ -1,0 +1,59 @@
+"""The hooks. They only register components; none runs while images are scored."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import pluggy
+
+if TYPE_CHECKING:
+    from semblant.components.command import Commands
+    from semblant.registry import Registrar
+
+hookimpl = pluggy.HookimplMarker("semblant")
+hookspec = pluggy.HookspecMarker("semblant")
+
+
+@hookspec
+def register_extractors(extractors: Registrar) -> None:
+    """Add ways to turn an image into feature samples."""
+
+
+@hookspec
+def register_densities(densities: Registrar) -> None:
+    """Add ways to turn samples into a model."""
+
+
+@hookspec
+def register_criteria(criteria: Registrar) -> None:
+    """Add distances from a query to stored models, each for one density family or for any."""
+
+
+@hookspec
+def register_evaluators(evaluators: Registrar) -> None:
+    """Add measures of a ranking or of a partition."""
+
+
+@hookspec
+def register_learners(learners: Registrar) -> None:
+    """Add ways to learn a view from a study."""
+
+
+@hookspec
+def register_clusterers(clusterers: Registrar) -> None:
+    """Add ways to turn distances into a partition."""
+
+
+@hookspec
+def register_stores(stores: Registrar) -> None:
+    """Add places to keep a collection."""
+
+
+@hookspec
+def register_decoders(decoders: Registrar) -> None:
+    """Add image file formats."""
+
+
+@hookspec
+def register_commands(commands: Commands) -> None:
+    """Add commands to the command line."""

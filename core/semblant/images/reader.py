@@ -1,0 +1,192 @@
+"""Reading any image, from wherever it is, into `Pixels`."""
+
+import contextlib
+import io
+import math
+import os
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import BinaryIO, TypeAlias
+
+import numpy as np
+from PIL import ExifTags, Image
+
+from semblant.arrays import Array
+from semblant.components.decoder import Decoder
+from semblant.errors import ImageError, InputError, SemblantError
+from semblant.images import colour
+from semblant.images.pixels import Pixels
+from semblant.registry import Registry
+
+ImageLike: TypeAlias = str | os.PathLike[str] | bytes | bytearray | Image.Image | Array
+Box: TypeAlias = tuple[int, int, int, int]
+"""x, y, width and height, in pixels of the upright, full-size image."""
+
+MAX_PIXELS = 250_000_000
+# A region is read at its image's working scale, unless that leaves it less than this across.
+_MIN_REGION_SIDE = 32
+_TURNS = {
+    2: Image.Transpose.FLIP_LEFT_RIGHT,
+    3: Image.Transpose.ROTATE_180,
+    4: Image.Transpose.FLIP_TOP_BOTTOM,
+    5: Image.Transpose.TRANSPOSE,
+    6: Image.Transpose.ROTATE_270,
+    7: Image.Transpose.TRANSVERSE,
+    8: Image.Transpose.ROTATE_90,
+}
+
+
+@dataclass(frozen=True)
+class Decoding:
+    """The settings that decide an image's pixels. A collection remembers them."""
+
+    max_side: int | None = 384
+    """The longest side of the working image; None keeps the full size."""
+    range: tuple[float, float] | None = None
+    """The values of black and white in 16-bit and float grey; None takes the type's whole range."""
+
+    def __post_init__(self) -> None:
+        if self.max_side is not None and self.max_side < 16:
+            raise InputError(f"a working size of {self.max_side} is too small; give 16 or more")
+        if self.range is not None and not -math.inf < self.range[0] < self.range[1] < math.inf:
+            raise InputError(f"the range {self.range} is empty; give black's value, then white's")
+
+
+@dataclass(frozen=True)
+class Reader:
+    """Decodes images for indexing, queries and sheets alike."""
+
+    decoders: Sequence[Decoder]
+    decoding: Decoding
+    max_pixels: int = MAX_PIXELS
+
+    @classmethod
+    def of(cls, registry: Registry, decoding: Decoding, max_pixels: int = MAX_PIXELS) -> "Reader":
+        """A reader with every registered decoder. A plugin's is asked before the built-in ones."""
+        decoders = [registry.decoders.build(entry.name) for entry in registry.decoders]
+        return cls(decoders[::-1], decoding, max_pixels)
+
+    @property
+    def suffixes(self) -> frozenset[str]:
+        return frozenset(suffix for decoder in self.decoders for suffix in decoder.suffixes)
+
+    def read(self, image: ImageLike, region: Box | None = None) -> Pixels:
+        """The image, or a region of it, at working size."""
+        try:
+            with self._opened(image) as opened:
+                # Drafting changes an image object, so never do it to the caller's own.
+                return self._decode(opened, region, may_draft=opened is not image)
+        except SemblantError:
+            raise
+        except FileNotFoundError as error:
+            raise ImageError("there is no such file; check the path") from error
+        except Exception as error:  # Decoders raise every kind of error on damaged data.
+            if isinstance(error, OSError) and error.errno:
+                raise ImageError(f"{error.strerror}; check the path and its permissions") from error
+            raise ImageError(
+                f"cannot be decoded ({str(error) or type(error).__name__}); replace it with a good copy"
+            ) from error
+
+    @contextlib.contextmanager
+    def _opened(self, image: ImageLike) -> Iterator[Image.Image]:
+        if isinstance(image, Image.Image):
+            yield image
+        elif isinstance(image, np.ndarray):
+            yield _from_array(image)
+        elif isinstance(image, bytes | bytearray):
+            yield self._identify(io.BytesIO(image))
+        elif isinstance(image, str | os.PathLike):
+            with open(image, "rb") as file:
+                yield self._identify(file)
+        else:
+            raise ImageError(
+                f"a {type(image).__name__} is no image; give a path, bytes, a Pillow image or an array"
+            )
+
+    def _identify(self, file: BinaryIO) -> Image.Image:
+        if not file.read(1):
+            raise ImageError("the file is empty; replace it with a good copy")
+        for decoder in self.decoders:
+            file.seek(0)
+            if (image := decoder.open(file)) is not None:
+                return image
+        raise ImageError("not in a known image format; convert it, or install a decoder plugin")
+
+    def _decode(self, image: Image.Image, region: Box | None, may_draft: bool) -> Pixels:
+        width, height = image.size
+        if not 0 < width * height <= self.max_pixels:
+            raise ImageError(
+                f"{width:,} x {height:,} pixels is outside the limit of 1 to {self.max_pixels:,}; "
+                "raise it with --max-pixels"
+            )
+        scale = self._scale(image.size, region)
+        if may_draft and scale < 1:
+            image.draft(None, (math.ceil(width * scale), math.ceil(height * scale)))
+        image.load()
+        # Only now: loading a TIFF turns it upright and clears its tag.
+        turn = _turn(image)
+        if turn in (_TURNS[5], _TURNS[6], _TURNS[7], _TURNS[8]):
+            width, height = height, width
+        x, y, across, down = _checked(region, width, height)
+        flat = colour.flattened(image, self.decoding.range)
+        if turn is not None:
+            flat = flat.transpose(turn)
+        x_ratio, y_ratio = flat.width / width, flat.height / height
+        small = flat.resize(
+            (max(1, round(across * scale)), max(1, round(down * scale))),
+            Image.Resampling.BICUBIC,
+            box=(
+                x * x_ratio,
+                y * y_ratio,
+                min((x + across) * x_ratio, flat.width),
+                min((y + down) * y_ratio, flat.height),
+            ),
+            reducing_gap=3,
+        )
+        return Pixels(colour.in_srgb(small, image.info.get("icc_profile")), (width, height))
+
+    def _scale(self, size: tuple[int, int], region: Box | None) -> float:
+        limit = self.decoding.max_side
+        if limit is None:
+            return 1.0
+        scale = limit / max(size)
+        if region is not None and min(region[2:]) > 0:
+            scale = max(scale, min(_MIN_REGION_SIDE / min(region[2:]), limit / max(region[2:])))
+        return min(scale, 1.0)
+
+
+def _turn(image: Image.Image) -> Image.Transpose | None:
+    try:
+        return _TURNS.get(image.getexif().get(ExifTags.Base.Orientation, 1))
+    except Exception:  # Damaged EXIF, whatever it raises, does not spoil the pixels.
+        return None
+
+
+def _checked(region: Box | None, width: int, height: int) -> Box:
+    if region is None:
+        return 0, 0, width, height
+    x, y, across, down = region
+    if not (0 <= x < x + across <= width and 0 <= y < y + down <= height):
+        raise ImageError(
+            f"the region {x},{y},{across},{down} is empty or not inside the image, which is "
+            f"{width} x {height}; give X,Y,WIDTH,HEIGHT from its top left corner"
+        )
+    return region
+
+
+def _from_array(array: Array) -> Image.Image:
+    if array.ndim == 3 and array.shape[2] == 1:
+        array = array[..., 0]
+    if array.dtype.kind not in "biuf" or not (array.ndim == 2 or array.shape[2:] in ((3,), (4,))):
+        raise ImageError(
+            f"an array of shape {array.shape} and type {array.dtype} is no image; "
+            "give numbers as (height, width), or (height, width, 3 or 4)"
+        )
+    if array.ndim == 2 and array.dtype.kind == "f":
+        return Image.fromarray(array.astype(np.float32))
+    if array.dtype == np.uint8 or (array.ndim == 2 and array.dtype == np.uint16):
+        return Image.fromarray(array)
+    white = 1 if array.dtype.kind in "bf" else 65535 if array.dtype == np.uint16 else 255
+    if not (array.min() >= -0.01 and array.max() <= white * 1.01):
+        raise ImageError(f"an array of {array.dtype} must lie in 0 to {white}; convert it to uint8")
+    return Image.fromarray((array * (255 / white)).round().clip(0, 255).astype(np.uint8))

@@ -1,0 +1,1 @@
+"""Getting images into a collection: scan, plan, describe, commit, calibrate."""

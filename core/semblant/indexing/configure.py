@@ -1,0 +1,49 @@
+"""Recording what a run asks for, before any image is read: views, decoding and exclusions."""
+
+from collections.abc import Sequence
+
+from semblant import selection
+from semblant.errors import InputError
+from semblant.images.reader import Decoding
+from semblant.registry import Registry
+from semblant.storage.contents import Contents
+from semblant.storage.manifest import StoredView
+from semblant.views import DEFAULT_VIEWS, View
+
+
+def add_views(contents: Contents, specs: Sequence[str], registry: Registry) -> dict[int, View]:
+    """Add the views that are new, and give every view that can be filled from pixels, by key."""
+    manifest = contents.manifest
+    if not specs and all(stored.origin != "extracted" for stored in manifest.views):
+        specs = DEFAULT_VIEWS
+    before = list(manifest.views)
+    for spec in specs:
+        stored = selection.find(spec, before, registry)
+        if stored is None:
+            view = View.parse(spec, registry)
+            stored = next((held for held in manifest.views if held.spec == view.spec), None)
+        if stored is None:
+            stored = StoredView(manifest.new_key(), view.name, view.spec, view.versions)
+            manifest.views.append(stored)
+        selection.build(stored, registry)  # A view that is asked for by name has to work.
+    from_pixels = [stored for stored in manifest.views if stored.origin != "supplied"]
+    return {v.key: selection.build(v, registry) for v in selection.loadable(from_pixels, registry)}
+
+
+def change_decoding(contents: Contents, decoding: Decoding) -> None:
+    """Adopt new decoding settings. Models made under the old ones go, to be made again."""
+    if decoding == contents.manifest.decoding:
+        return
+    from_pixels = [view for view in contents.manifest.views if view.origin != "supplied"]
+    modelled = {int(n) for view in from_pixels for n in contents.statistics(view).read()[0]}
+    for item in contents.items.get(sorted(modelled)):
+        file = contents.items.file(item)
+        if file is None or not file.exists():
+            raise InputError(
+                f"a new working size or range means reading every image again, and {item.id} has "
+                "no file at hand; bring it back, remove it, or index into a new store"
+            )
+    for view in from_pixels:
+        contents.statistics(view).drop()
+        view.count, view.calibration = 0, None
+    contents.manifest.decoding = decoding

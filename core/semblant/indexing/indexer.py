@@ -1,0 +1,159 @@
+"""One run of `index` or `add`, from its arguments to its report."""
+
+import contextlib
+import logging
+import os
+from collections.abc import Iterable, Iterator, Mapping, Sequence, Sized
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from semblant.errors import InputError
+from semblant.images.reader import Decoding, ImageLike
+from semblant.indexing import calibration, configure, roots, workers, writer
+from semblant.indexing.describe import Describer, Job
+from semblant.indexing.plan import Arrival, Plan, Planner
+from semblant.indexing.report import IndexReport
+from semblant.indexing.roots import Place
+from semblant.indexing.scan import File
+from semblant.indexing.writer import Origin, Writer
+from semblant.reports import Progress
+from semblant.storage.contents import Contents
+from semblant.views import View
+from semblant.workspace import Workspace
+
+log = logging.getLogger(__name__)
+
+
+def index(
+    workspace: Workspace,
+    paths: Sequence[str | os.PathLike[str]],
+    *,
+    specs: Sequence[str],
+    decoding_changes: Mapping[str, Any],
+    excludes: Sequence[str],
+    jobs: int | None,
+    refresh: bool,
+    progress: Progress,
+) -> IndexReport:
+    def begin(contents: Contents) -> tuple[list[Place], dict[int, View], Decoding]:
+        manifest = contents.manifest
+        if not (paths or manifest.folders or manifest.count):
+            raise InputError(
+                "the collection knows no folder yet; name one: `semblant index FOLDER`"
+            )
+        views = configure.add_views(contents, specs, workspace.registry)
+        places = roots.register(contents, paths)
+        decoding = replace(manifest.decoding, **decoding_changes)
+        # New views and new decoding settings are for the whole collection.
+        if decoding != manifest.decoding or any(v.count == 0 for v in manifest.views):
+            places += roots.register(contents, [])
+        configure.change_decoding(contents, decoding)
+        manifest.excludes = list(dict.fromkeys([*manifest.excludes, *excludes]))
+        return places, views, decoding
+
+    places, views, decoding = workspace.write(begin)
+    describer = Describer(workspace.reader(decoding), views)
+    with workspace.read() as contents:
+        planner = Planner(contents, places, describer.reader.suffixes)
+        plan = planner.plan()
+    workspace.write(lambda contents: writer.apply(contents, plan))
+    with workspace.read() as contents:
+        lacking = _lacking(contents, plan, views)
+
+    moved = {item.number for item, _ in plan.moved}
+    report = IndexReport(
+        moved=len(moved),
+        removed=len(plan.removed),
+        unchanged=len(plan.unchanged.keys() - moved - lacking.keys()),
+        skipped=planner.scan.skipped,
+        missing=plan.missing,
+    )
+    for failure in plan.failed:
+        writer.fail(report, failure)
+    for folder in plan.missing:
+        log.warning(
+            "%s is missing or empty, so its images are kept as they were; bring it back, follow it "
+            "with `semblant relocate`, or drop it with `semblant remove`",
+            folder,
+        )
+    work: list[tuple[Origin, Job]] = [(new, Job(new.path, tuple(views))) for new in plan.arrivals]
+    _run(workspace, describer, work + list(lacking.values()), report, jobs, refresh, progress)
+    return report
+
+
+def add(
+    workspace: Workspace,
+    images: Iterable[tuple[str, ImageLike]],
+    *,
+    specs: Sequence[str],
+    jobs: int | None,
+    progress: Progress,
+) -> IndexReport:
+    views, decoding = workspace.write(
+        lambda c: (configure.add_views(c, specs, workspace.registry), c.manifest.decoding)
+    )
+
+    def work() -> Iterator[tuple[Origin, Job]]:
+        for item_id, image in images:
+            yield checked_id(item_id), Job(image, tuple(views))
+
+    report = IndexReport()
+    describer = Describer(workspace.reader(decoding), views)
+    listed = list(work()) if isinstance(images, Sized) else work()
+    _run(workspace, describer, listed, report, jobs, False, progress)
+    return report
+
+
+def checked_id(item_id: object) -> str:
+    if not isinstance(item_id, str) or not item_id:
+        raise InputError(f"{item_id!r} cannot be an id; give a string that is not empty")
+    return str(item_id)
+
+
+def _lacking(
+    contents: Contents, plan: Plan, views: Mapping[int, View]
+) -> dict[int, tuple[Origin, Job]]:
+    """A job for each unchanged file, by its number, that has no model yet in some view."""
+    wanted: dict[int, list[int]] = {}
+    for stored in contents.manifest.views:
+        if stored.key in views and stored.count < contents.manifest.count:
+            held = contents.statistics(stored).read()[0]
+            for number in np.setdiff1d([*plan.unchanged], held).tolist():
+                wanted.setdefault(number, []).append(stored.key)
+    jobs: dict[int, tuple[Origin, Job]] = {}
+    for item in contents.items.get(sorted(wanted)):
+        path, file = plan.unchanged[item.number], File(item.size, item.modified)
+        arrival = Arrival(path, Place(item.folder, item.path), file)
+        jobs[item.number] = arrival, Job(path, tuple(wanted[item.number]))
+    return jobs
+
+
+def _run(
+    workspace: Workspace,
+    describer: Describer,
+    work: Iterable[tuple[Origin, Job]],
+    report: IndexReport,
+    jobs: int | None,
+    refresh: bool,
+    progress: Progress,
+) -> None:
+    total = len(work) if isinstance(work, Sized) else 0
+    gathered = Writer(workspace, describer.views, describer.reader.decoding, report)
+    with contextlib.closing(workers.describe_all(describer, work, jobs)) as described:
+        try:
+            for done, (origin, description) in enumerate(described, start=1):
+                gathered.add(origin, description)
+                progress("Indexing", done, max(total, done))
+        finally:
+            gathered.commit()
+
+    def finish(contents: Contents) -> None:
+        for stored in list(contents.manifest.views):
+            # A view that has never given a model would make every later run fail in the same way.
+            if stored.layout is None and report.failed and stored.key in describer.views:
+                contents.remove_view(stored)
+        calibration.renew(contents, workspace.registry, always=refresh)
+
+    workspace.write(finish)

@@ -1,0 +1,163 @@
+"""Comparing the folders with the catalog: what is new, edited, moved, gone or unchanged."""
+
+import os
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+
+from semblant.indexing import roots
+from semblant.indexing.report import Failure
+from semblant.indexing.roots import Place
+from semblant.indexing.scan import Excludes, File, Scan
+from semblant.storage.catalog import NO_FOLDER, Item, digest_of_file
+from semblant.storage.contents import Contents
+
+
+@dataclass(frozen=True)
+class Arrival:
+    """A file to be decoded."""
+
+    path: str
+    place: Place
+    file: File
+
+
+@dataclass
+class Plan:
+    arrivals: list[Arrival] = field(default_factory=list)
+    unchanged: dict[int, str] = field(default_factory=dict)
+    """The path of each item, by its number, whose content is as it was; moved ones too."""
+    touched: list[Item] = field(default_factory=list)
+    """Items with a new modification time and the same content."""
+    moved: list[tuple[Item, Arrival]] = field(default_factory=list)
+    removed: list[Item] = field(default_factory=list)
+    missing: list[str] = field(default_factory=list)
+    failed: list[Failure] = field(default_factory=list)
+
+
+class Planner:
+    def __init__(
+        self, contents: Contents, places: Sequence[Place], suffixes: frozenset[str]
+    ) -> None:
+        self._contents = contents
+        self._store = str(contents.store) if contents.store else None
+        self._excludes = Excludes(contents.manifest.excludes)
+        self._places = {place.absolute(contents.items): place for place in places}
+        self._offline = {
+            key for key, root in contents.items.roots.items() if roots.is_offline(root, self._store)
+        }
+        self.scan = Scan(suffixes, self._excludes, self._store)
+        self._plan = Plan()
+
+    def plan(self) -> Plan:
+        for path, place in self._places.items():
+            if place.folder not in self._offline and os.path.lexists(path):
+                self.scan.add(path, place.path)
+        self.scan.follow_links()
+        self._plan.failed += self.scan.unreadable
+        new = dict(self.scan.files)
+        edited, unseen = self._compare(new)
+        for path in [path for path in new if self._known_elsewhere(path)]:
+            del new[path]
+        self._sort_out(new, edited, unseen)
+        return self._plan
+
+    def _compare(self, new: dict[str, File]) -> tuple[dict[str, Item], dict[str, Item]]:
+        """Strike known files from `new`. Give the items whose file differs, and those not found."""
+        prefixes = {key: os.path.join(root, "") for key, root in self._contents.items.roots.items()}
+        unchanged, differing, unseen, excluded = self._plan.unchanged, {}, {}, []
+        for block in self._contents.items.table.blocks():
+            numbers, columns = block.read(("folder", "path", "size", "modified"))
+            values = (columns[name].tolist() for name in ("folder", "path", "size", "modified"))
+            for number, folder, relative, *status in zip(numbers.tolist(), *values, strict=True):
+                if folder == NO_FOLDER:
+                    continue
+                path = prefixes[folder] + relative.replace("/", os.sep)
+                file = new.pop(path, None) or new.pop(self.scan.aliases.get(path, ""), None)
+                if self._excludes and self._excludes.match(relative):
+                    excluded.append(number)
+                elif file is None:
+                    unseen[number] = path
+                elif list(file) == status:
+                    unchanged[number] = path
+                else:
+                    differing[number] = path
+        get = self._contents.items.get
+        self._plan.removed += get(excluded)
+        return (
+            {differing[item.number]: item for item in get(list(differing))},
+            {unseen[item.number]: item for item in get(list(unseen))},
+        )
+
+    def _known_elsewhere(self, path: str) -> bool:
+        """Whether a new path is a link to a file that another folder has brought in."""
+        if not (len(self._contents.manifest.folders) > 1 and self._contents.manifest.count):
+            return False
+        return self._contents.items.at_path(path) is not None
+
+    def _sort_out(
+        self, new: dict[str, File], edited: dict[str, Item], unseen: dict[str, Item]
+    ) -> None:
+        arrivals = {path: Arrival(path, self._place(path), file) for path, file in new.items()}
+        for path, item in list(edited.items()):
+            file = self.scan.files[self.scan.aliases.get(path, path)]
+            if file.size == item.size and _digest(path) == item.digest:
+                self._plan.touched.append(replace(edited.pop(path), modified=file.modified))
+                self._plan.unchanged[item.number] = path
+            else:
+                arrivals[path] = Arrival(path, Place(item.folder, item.path), file)
+
+        # Content that has left its path is looked for among the arrivals of the same size.
+        sizes = {arrival.file.size for arrival in arrivals.values()}
+        departed: defaultdict[bytes | None, list[Item]] = defaultdict(list)
+        for path, item in (edited | unseen).items():
+            if item.size in sizes and (path in edited or not os.path.exists(path)):
+                departed[item.digest].append(item)
+        sizes = {items[0].size for items in departed.values()}
+        for path, arrival in arrivals.items():
+            copies = departed[_digest(path)] if arrival.file.size in sizes else []
+            if copies:
+                # Of identical files, the one that kept its name is the one that moved here.
+                name = os.path.basename(path)
+                item = min(copies, key=lambda copy: copy.path.rpartition("/")[2] != name)
+                copies.remove(item)
+                self._plan.moved.append((item, arrival))
+                self._plan.unchanged[item.number] = path
+            else:
+                self._plan.arrivals.append(arrival)
+
+        taken = {arrival.path for _, arrival in self._plan.moved}
+        left = {p: i for p, i in (edited | unseen).items() if i.number not in self._plan.unchanged}
+        self._plan.removed += [item for path, item in left.items() if path in taken]
+        self._settle_unseen({path: item for path, item in left.items() if path in unseen})
+
+    def _settle_unseen(self, unseen: dict[str, Item]) -> None:
+        """Remove the items whose file is surely gone. An unreadable place proves nothing."""
+        unreadable = {failure.path for failure in self.scan.unreadable}
+        missing = set()
+        for path, item in unseen.items():
+            above = _with_parents(path)
+            if above.isdisjoint(self._places):
+                continue
+            if item.folder in self._offline:
+                missing.add(self._contents.items.roots[item.folder])
+            elif above.isdisjoint(unreadable) and not os.path.lexists(path):
+                self._plan.removed.append(item)
+        self._plan.missing = sorted(missing)
+
+    def _place(self, path: str) -> Place:
+        return roots.place_of(path, self._contents) or self._places[path]
+
+
+def _with_parents(path: str) -> set[str]:
+    paths = {path}
+    while (path := os.path.dirname(path)) not in paths:
+        paths.add(path)
+    return paths
+
+
+def _digest(path: str) -> bytes | None:
+    try:
+        return digest_of_file(path)
+    except OSError:
+        return None  # It goes on to be decoded, which reports the cause.

@@ -1,0 +1,49 @@
+import dataclasses
+from collections import Counter
+from dataclasses import dataclass, field
+from typing import Any
+
+from semblant.reports import Report, Row
+
+_COUNTS = ("added", "updated", "moved", "removed", "unchanged")
+
+
+@dataclass(frozen=True)
+class Failure:
+    """A file, or the id of an image given to `add`, that could not be indexed."""
+
+    path: str
+    reason: str
+
+
+@dataclass
+class IndexReport(Report):
+    """What a run of `index` or `add` did."""
+
+    added: int = 0
+    updated: int = 0
+    moved: int = 0
+    removed: int = 0
+    unchanged: int = 0
+    failed: list[Failure] = field(default_factory=list)
+    skipped: Counter[str] = field(default_factory=Counter)
+    """How many files of each suffix no decoder claims."""
+    missing: list[str] = field(default_factory=list)
+    """Indexed folders that are gone or empty. Their items are kept."""
+
+    def rows(self) -> list[Row]:
+        return [self._counts() | {"failed": len(self.failed), "skipped": self.skipped.total()}]
+
+    def to_json(self) -> Any:
+        return self._counts() | {
+            "failed": [dataclasses.asdict(failure) for failure in self.failed],
+            "skipped": dict(self.skipped),
+            "missing": self.missing,
+        }
+
+    def notes(self) -> list[str]:
+        kinds = [f"{n:,} {suffix or 'with no suffix'}" for suffix, n in self.skipped.most_common()]
+        return [f"Skipped, as no decoder claims them: {', '.join(kinds)}."] if kinds else []
+
+    def _counts(self) -> Row:
+        return {name: getattr(self, name) for name in _COUNTS}

@@ -1,0 +1,156 @@
+"""Running a describer over many jobs, here or in worker processes, and outliving a crash."""
+
+import itertools
+import multiprocessing
+import os
+import pickle
+import signal
+import threading
+import time
+from collections import deque
+from collections.abc import Generator, Iterable, Iterator
+from concurrent.futures import BrokenExecutor, Executor, Future
+from typing import TypeVar
+
+from semblant.errors import InputError, PluginError
+from semblant.indexing.describe import Describer, Description, Job
+
+T = TypeVar("T")
+
+_BATCH = 8
+# The workers are the parallelism; threads inside each would only fight for the same cores.
+_ONE_THREAD = dict.fromkeys(
+    ["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"], "1"
+)
+_CRASHED = (
+    "the process that read it crashed or was killed; convert it, or leave it out with --exclude"
+)
+
+_describer: Describer
+
+
+def describe_all(
+    describer: Describer, jobs: Iterable[tuple[T, Job]], workers: int | None
+) -> Generator[tuple[T, Description], None, None]:
+    """Each job's tag with its description, in order. One worker means this process."""
+    if workers is not None and workers < 1:
+        raise InputError(f"{workers} jobs cannot do any work; give 1 or more")
+    size = _BATCH if describer.reader.decoding.max_side else 1
+    remaining = iter(jobs)
+    batches = iter(lambda: list(itertools.islice(remaining, size)), [])
+    # A daemon, as a task queue's worker often is, may have no processes of its own.
+    if workers == 1 or multiprocessing.current_process().daemon:
+        for batch in batches:
+            yield from _paired(batch, describer([job for _, job in batch]))
+    else:
+        yield from _in_workers(describer, batches, workers)
+
+
+def _in_workers(
+    describer: Describer, batches: Iterator[list[tuple[T, Job]]], workers: int | None
+) -> Iterator[tuple[T, Description]]:
+    first = list(itertools.islice(batches, workers or _usable_cores()))
+    if not first:
+        return
+    pool = _Pool(describer, len(first))
+    batches = itertools.chain(first, batches)
+    running: deque[tuple[list[tuple[T, Job]], Future[list[Description]]]] = deque()
+    try:
+        while True:
+            for batch in itertools.islice(batches, 3 * len(first) - len(running)):
+                running.append((batch, pool.submit([job for _, job in batch])))
+            if not running:
+                return
+            try:
+                descriptions = running[0][1].result()
+            except BrokenExecutor:
+                # Any job under way may be the cause, so each is done again with no other running.
+                pool.restart()
+                for tag, job in [entry for batch, _ in running for entry in batch]:
+                    yield tag, pool.alone(job)
+                running.clear()
+            else:
+                yield from _paired(running.popleft()[0], descriptions)
+    finally:
+        pool.stop()
+
+
+class _Pool:
+    """loky, unlike multiprocessing, needs no `__main__` guard and can send a notebook's classes."""
+
+    def __init__(self, describer: Describer, size: int) -> None:
+        import cloudpickle
+
+        try:
+            self._pickled = cloudpickle.dumps(describer)
+        except (pickle.PicklingError, TypeError) as error:
+            raise PluginError(
+                f"a component cannot be sent to worker processes ({error}); index with one job"
+            ) from error
+        self._size = size
+        self._executor = self._start()
+
+    def submit(self, jobs: list[Job]) -> Future[list[Description]]:
+        try:
+            return self._executor.submit(_describe, jobs)
+        except BrokenExecutor as error:
+            failed: Future[list[Description]] = Future()
+            failed.set_exception(error)
+            return failed
+
+    def alone(self, job: Job) -> Description:
+        try:
+            return self.submit([job]).result()[0]
+        except BrokenExecutor:
+            self.restart()
+            return Description(problems=[_CRASHED])
+
+    def restart(self) -> None:
+        self.stop()
+        self._executor = self._start()
+        try:
+            self.submit([]).result()
+        except BrokenExecutor as error:
+            raise PluginError(
+                "worker processes die even with no image to read; index with one job to see why"
+            ) from error
+
+    def stop(self) -> None:
+        self._executor.shutdown(kill_workers=True)  # type: ignore[call-arg]
+
+    def _start(self) -> Executor:
+        import loky
+
+        executor: Executor = loky.ProcessPoolExecutor(
+            self._size, initializer=_begin, initargs=(self._pickled, os.getpid()), env=_ONE_THREAD
+        )
+        return executor
+
+
+def _usable_cores() -> int:
+    import loky
+
+    return int(loky.cpu_count())
+
+
+def _paired(
+    batch: list[tuple[T, Job]], descriptions: list[Description]
+) -> Iterator[tuple[T, Description]]:
+    return zip([tag for tag, _ in batch], descriptions, strict=True)
+
+
+def _begin(pickled: bytes, parent: int) -> None:
+    global _describer
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle.
+    threading.Thread(target=_exit_with, args=(parent,), daemon=True).start()
+    _describer = pickle.loads(pickled)
+
+
+def _exit_with(parent: int) -> None:
+    while os.getppid() == parent:
+        time.sleep(0.2)
+    os._exit(1)
+
+
+def _describe(jobs: list[Job]) -> list[Description]:
+    return _describer(jobs)

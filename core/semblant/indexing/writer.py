@@ -1,0 +1,180 @@
+"""Committing described images to the store, each item together with its models."""
+
+import logging
+import time
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from semblant import arrays
+from semblant.arrays import Arrays
+from semblant.errors import StoreError
+from semblant.images.reader import Decoding
+from semblant.indexing import calibration
+from semblant.indexing.describe import Description
+from semblant.indexing.plan import Arrival, Plan
+from semblant.indexing.report import Failure, IndexReport
+from semblant.storage.catalog import Item
+from semblant.storage.contents import Contents
+from semblant.views import View
+from semblant.workspace import Workspace
+
+Origin = Arrival | str
+"""Where an image came from: a file, or the caller, who gave this id."""
+
+# The most work that a crash can cost, and the most models that are held in memory.
+_COMMIT_SECONDS = 2.0
+_COMMIT_IMAGES = 1024
+_WITNESSES = 5
+
+log = logging.getLogger(__name__)
+
+
+class Writer:
+    """Gathers descriptions and commits them every few seconds, counting in `report`."""
+
+    def __init__(
+        self,
+        workspace: Workspace,
+        views: Mapping[int, View],
+        decoding: Decoding,
+        report: IndexReport,
+    ) -> None:
+        self._workspace = workspace
+        self._views = views
+        self._decoding = decoding
+        self._report = report
+        self._pending: list[tuple[Origin, Description]] = []
+        self._committed = time.monotonic()
+        with workspace.read() as contents:
+            self._layouts = {v.key: v.layout for v in contents.manifest.views if v.layout}
+
+    def add(self, origin: Origin, description: Description) -> None:
+        self._drop_misshapen(description)
+        if description.problems:
+            name = origin if isinstance(origin, str) else origin.path
+            fail(self._report, Failure(name, " | ".join(dict.fromkeys(description.problems))))
+        if description.statistics:
+            self._pending.append((origin, description))
+        overdue = time.monotonic() - self._committed > _COMMIT_SECONDS
+        if overdue or len(self._pending) >= _COMMIT_IMAGES:
+            self.commit()
+
+    def commit(self) -> None:
+        pending, self._pending = self._pending, []
+        if pending:
+            added = self._workspace.write(lambda contents: self._store(contents, pending))
+            self._report.added += added
+            self._report.updated += len(pending) - added
+        self._committed = time.monotonic()
+
+    def _drop_misshapen(self, description: Description) -> None:
+        for key, statistics in list(description.statistics.items()):
+            found = arrays.layout(statistics)
+            if found != (expected := self._layouts.setdefault(key, found)):
+                del description.statistics[key]
+                description.problems.append(
+                    f"{self._views[key].name} gave a model of {found} where the others are "
+                    f"{expected}; tell the author of its plugin"
+                )
+
+    def _store(self, contents: Contents, pending: Sequence[tuple[Origin, Description]]) -> int:
+        if contents.manifest.decoding != self._decoding:
+            raise StoreError(
+                "another run has changed the working size or range; run this one again"
+            )
+        before = contents.manifest.count
+        described, edited = _put_items(contents, pending)
+        for stored in contents.manifest.views:
+            rows: dict[int, Arrays] = {
+                number: description.statistics[stored.key]
+                for number, description in described.items()
+                if stored.key in description.statistics
+            }
+            if stored.origin != "supplied":
+                contents.delete_statistics(stored, np.array([*edited - rows.keys()]))
+            if rows:
+                block = arrays.concatenate(list(rows.values()))
+                contents.put_statistics(stored, np.array([*rows]), block)
+                # A first calibration lets others search while this run goes on.
+                if stored.calibration is None:
+                    calibration.calibrate(contents, stored, self._views[stored.key])
+        return contents.manifest.count - before
+
+
+def fail(report: IndexReport, failure: Failure) -> None:
+    report.failed.append(failure)
+    log.warning("%s: %s", failure.path, failure.reason)
+
+
+def apply(contents: Contents, plan: Plan) -> None:
+    """Carry out the parts of a plan that need no decoding."""
+    items = contents.items
+    # Another writer may have dealt with an item since the plan was made.
+    numbers = [item.number for item in (*plan.removed, *plan.touched)]
+    current = {i.number: i for i in items.get(numbers + [item.number for item, _ in plan.moved])}
+    contents.remove_items([item for item in plan.removed if current.get(item.number) == item])
+    changed = [
+        item
+        for item in plan.touched
+        if item.number in current and replace(current[item.number], modified=item.modified) == item
+    ]
+    moves = [(item, to) for item, to in plan.moved if current.get(item.number) == item]
+    for item, _ in moves:
+        items.withdraw(item)
+    for item, arrival in moves:
+        place = arrival.place
+        if (other := items.in_folder(place.folder, place.path)) is not None:
+            contents.remove_items(items.get([other]))
+        item_id = items.free_id(place.folder, place.path)
+        changed.append(_at(replace(item, id=item_id), arrival))
+        items.enter(changed[-1])
+    _put(contents, changed)
+
+
+def _put_items(
+    contents: Contents, pending: Sequence[tuple[Origin, Description]]
+) -> tuple[dict[int, Description], set[int]]:
+    """Write the items' records. Give the description for each number, and the edited numbers."""
+    items = contents.items
+
+    def number_of(origin: Origin) -> int | None:
+        if isinstance(origin, str):
+            return items.with_id(origin)
+        return items.in_folder(origin.place.folder, origin.place.path)
+
+    known = [number for origin, _ in pending if (number := number_of(origin)) is not None]
+    records = {item.number: item for item in items.get(known)}
+    described, edited = {}, set()
+    for origin, description in pending:
+        number = number_of(origin)
+        if number is None:
+            number = items.new_number()
+            name = origin
+            if not isinstance(name, str):
+                name = items.free_id(name.place.folder, name.place.path)
+        else:
+            name = records[number].id
+            items.withdraw(records[number])
+            if records[number].digest != description.digest:
+                edited.add(number)
+        width, height = description.size
+        item = Item(number, name, description.digest, width=width, height=height)
+        records[number] = item if isinstance(origin, str) else _at(item, origin)
+        items.enter(records[number])
+        described[number] = description
+    _put(contents, list(records.values()))
+    return described, edited
+
+
+def _at(item: Item, arrival: Arrival) -> Item:
+    place, (size, modified) = arrival.place, arrival.file
+    return replace(item, folder=place.folder, path=place.path, size=size, modified=modified)
+
+
+def _put(contents: Contents, items: Sequence[Item]) -> None:
+    contents.items.put(items)
+    for folder in contents.manifest.folders:
+        latest = [item.path for item in items if item.folder == folder.key][:_WITNESSES]
+        folder.witnesses = list(dict.fromkeys(latest + folder.witnesses))[:_WITNESSES]

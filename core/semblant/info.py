@@ -1,0 +1,82 @@
+"""What a collection holds."""
+
+import dataclasses
+import os
+from dataclasses import dataclass
+from typing import Any
+
+from semblant import selection
+from semblant.errors import SpecError
+from semblant.registry import Registry
+from semblant.reports import Report, Row, counted
+from semblant.storage.contents import Contents
+from semblant.storage.manifest import StoredView
+
+
+@dataclass(frozen=True)
+class Info(Report):
+    store: str | None
+    format: int
+    images: int
+    views: list[Row]
+    studies: list[Row]
+    folders: list[Row]
+    excludes: list[str]
+    max_side: int | None
+    range: tuple[float, float] | None
+
+    def to_json(self) -> Any:
+        return dataclasses.asdict(self)
+
+    def rows(self) -> list[Row]:
+        return self.views
+
+    def tables(self) -> list[list[Row]]:
+        views = [
+            {"view": view["name"], "images": view["images"], "coverage": f"{view['coverage']:.0%}"}
+            | {"origin": view["origin"]}
+            for view in self.views
+        ]
+        return [views, self.folders, self.studies]
+
+    def notes(self) -> list[str]:
+        size = f"at most {self.max_side} pixels a side" if self.max_side else "full size"
+        levels = (
+            f", with deep grey from {self.range[0]:g} to {self.range[1]:g}" if self.range else ""
+        )
+        return [
+            f"{counted(self.images, 'image')} in {self.store or 'memory'} (format {self.format}), "
+            f"read at {size}{levels}.",
+            *([f"Excluded: {', '.join(self.excludes)}"] if self.excludes else []),
+            *(view["problem"] for view in self.views if view["problem"]),
+        ]
+
+
+def describe(contents: Contents, registry: Registry) -> Info:
+    manifest = contents.manifest
+    return Info(
+        str(contents.store) if contents.store else None,
+        manifest.format,
+        manifest.count,
+        [
+            {"name": view.name, "spec": view.spec, "origin": view.origin, "images": view.count}
+            | {"coverage": view.count / max(manifest.count, 1), "problem": _problem(view, registry)}
+            for view in manifest.views
+        ],
+        [],
+        [
+            {"folder": root, "present": os.path.isdir(root)}
+            for root in contents.items.roots.values()
+        ],
+        manifest.excludes,
+        manifest.decoding.max_side,
+        manifest.decoding.range,
+    )
+
+
+def _problem(view: StoredView, registry: Registry) -> str | None:
+    try:
+        selection.build(view, registry)
+    except SpecError as error:
+        return str(error)
+    return None

@@ -1,0 +1,88 @@
+"""Which classes items belong to: their folders, or what a table says."""
+
+import logging
+import os
+import posixpath
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import TypeAlias, TypeVar
+
+from semblant.errors import InputError, TableError, some
+from semblant.names import Names, folded
+from semblant.storage.catalog import Catalog
+from semblant.tables import ITEM_HEADINGS, Line, Table, read_table
+
+K = TypeVar("K")
+Labels: TypeAlias = Mapping[str, str] | str | os.PathLike[str]
+"""A class for each item's name, or the path of a table that gives them."""
+
+_LABEL_HEADINGS = ("label", "class", "category", "group", "classname", "tag")
+
+log = logging.getLogger(__name__)
+
+
+def classes_of_items(items: Catalog, labels: Labels | None) -> dict[str, list[int]]:
+    """The item numbers in each class."""
+    if labels is not None:
+        return read_classes(labels, Names.of_items(items))
+    classes = defaultdict(list)
+    for item in items:
+        if label := folder_label(item.path or item.id, items.file(item)):
+            classes[label].append(item.number)
+    return dict(classes)
+
+
+def folder_label(relative: str, file: Path | None) -> str:
+    """The subfolder that a file lies in, or else the name of its indexed folder."""
+    return posixpath.dirname(relative) or (file.parent.name if file else "")
+
+
+def read_classes(labels: Labels, names: Names[K]) -> dict[str, list[K]]:
+    """The members of each class. An item may be in several, one on each row."""
+    if isinstance(labels, Mapping):
+        pairs = [(name, names.find(name), str(label)) for name, label in labels.items()]
+    else:
+        pairs = list(_pairs(read_table(labels), names))
+    spellings: dict[str, str] = {}
+    classes: defaultdict[str, dict[K, None]] = defaultdict(dict)
+    for _, key, label in pairs:
+        if key is not None and label:
+            classes[spellings.setdefault(folded(label), label)][key] = None
+    unknown = [name for name, key, _ in pairs if key is None]
+    if not classes:
+        raise InputError(
+            f"the labels name no image of the collection ({some(unknown) or 'there are none'}); "
+            "use the ids that `semblant search` prints"
+        )
+    if unknown:
+        log.warning("labels for %s match no image, and are left out", some(unknown))
+    return {label: list(members) for label, members in classes.items()}
+
+
+def find_in(table: Table, line: Line, column: int, names: Names[K]) -> K | None:
+    """What a cell names. An ambiguous name is an error that gives its row."""
+    try:
+        return names.find(line.cells[column])
+    except InputError as error:
+        table.fail(line, str(error))
+
+
+def _pairs(table: Table, names: Names[K]) -> Iterator[tuple[str, K | None, str]]:
+    columns = range(len(table.header))
+    item, label = table.column(ITEM_HEADINGS), table.column(_LABEL_HEADINGS)
+    if item is None:
+        item = max(
+            (n for n in columns if n != label),
+            key=lambda n: sum(bool(names.matches(line.cells[n])) for line in table.lines[:200]),
+        )
+    if label is None:
+        if len(columns) != 2:
+            raise TableError(
+                f"{table.name} has the columns {some(table.header, 8)}; call the classes' one 'label'"
+            )
+        label = 1 - item
+    has_header = not names.matches(table.header[item])
+    for line in table.lines[has_header:]:
+        if line.cells[item]:
+            yield line.cells[item], find_in(table, line, item, names), line.cells[label]

@@ -1,0 +1,1 @@
+"""From queries to hits: examples, scoring by blocks, priors, fusion and the top k."""

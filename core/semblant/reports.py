@@ -1,0 +1,93 @@
+"""What every result has in common: it renders as a table, as JSON and as CSV."""
+
+import csv
+import html
+import io
+import re
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from typing import Any, TypeAlias
+
+Row: TypeAlias = dict[str, Any]
+Progress: TypeAlias = Callable[[str, int, int], None]
+"""Called with what is being done, how much of it is done, and how much there is."""
+
+# Control codes, direction overrides, and the surrogates that stand for bytes that are not UTF-8.
+_UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+_FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
+
+
+class Report(ABC):
+    """A result. Subclasses give `rows`; the rest has defaults."""
+
+    @abstractmethod
+    def rows(self) -> list[Row]:
+        """The result as one flat table of plain values."""
+
+    def columns(self) -> list[str]:
+        """The names of the table's columns, which an empty table still has."""
+        return list(dict.fromkeys(name for row in self.rows() for name in row))
+
+    def to_json(self) -> Any:
+        """The result as plain lists and dictionaries."""
+        return self.rows()
+
+    def tables(self) -> list[list[Row]]:
+        """The result laid out for people."""
+        return [self.rows()]
+
+    def notes(self) -> list[str]:
+        """Sentences for people, to go below the tables."""
+        return []
+
+    def to_csv(self) -> str:
+        """`rows` as CSV in which a spreadsheet finds no formula."""
+        text = io.StringIO()
+        writer = csv.writer(text)
+        columns = self.columns()
+        writer.writerow(map(_csv_cell, columns))
+        writer.writerows([_csv_cell(row.get(name)) for name in columns] for row in self.rows())
+        return text.getvalue()
+
+    def _repr_html_(self) -> str:
+        def line(cells: Any, tag: str) -> str:
+            return "".join(f"<{tag}>{html.escape(shown(cell))}</{tag}>" for cell in cells)
+
+        tables = [
+            f"<table><tr>{line(rows[0], 'th')}</tr>"
+            + "".join(f"<tr>{line(row.values(), 'td')}</tr>" for row in rows)
+            + "</table>"
+            for rows in self.tables()
+            if rows
+        ]
+        return "".join(tables) + line(self.notes(), "p")
+
+
+def shown(value: object) -> str:
+    """A value as one line of inert text."""
+    if value is None:
+        return ""
+    if isinstance(value, float):
+        return f"{value:.4f}" if value == 0 or 1e-3 <= abs(value) < 1e6 else f"{value:.2e}"
+    if isinstance(value, list | tuple):
+        return ", ".join(map(shown, value))
+    return _UNPRINTABLE.sub(lambda found: ascii(found[0])[1:-1], str(value))
+
+
+def counted(count: int, noun: str, plural: str | None = None) -> str:
+    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
+
+
+def unquoted(cell: str) -> str:
+    """Undo the apostrophe that `to_csv` puts before text that looks like a formula."""
+    return cell[1:] if cell.startswith("'") and _FORMULA.match(cell, 1) else cell
+
+
+def _csv_cell(value: object) -> object:
+    if isinstance(value, list | tuple):
+        value = ",".join(map(str, value))
+    if not isinstance(value, str):
+        return value
+    # CSV can quote a line break; every other control code would reach a terminal as it is.
+    text = "\n".join(map(shown, value.split("\n")))
+    return f"'{text}" if _FORMULA.match(text) else text

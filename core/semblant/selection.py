@@ -1,0 +1,91 @@
+"""From what a user calls a view to the one that the store holds."""
+
+import logging
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+from semblant import settings, specs
+from semblant.errors import InputError, SemblantError, SpecError, choices
+from semblant.registry import Catalogue, Registry
+from semblant.storage.manifest import Manifest, StoredView
+from semblant.views import View
+
+log = logging.getLogger(__name__)
+
+
+def find(text: str, stored: Sequence[StoredView], registry: Registry) -> StoredView | None:
+    """The view called `text`, or else the only one that has all the settings that it states."""
+    if named := [view for view in stored if text in (view.name, view.spec)]:
+        return named[0]
+    if "/" not in text:
+        return None
+    asked = View.parse(text, registry)
+    if same := [view for view in stored if view.spec == asked.spec]:
+        return same[0]
+    matching = [view for view in stored if _has_settings(view, text, registry)]
+    if len(matching) > 1:
+        names = " or ".join(view.name for view in matching)
+        raise SpecError(f"{text} matches more than one view; say which: {names}")
+    return matching[0] if matching else None
+
+
+def require(text: str, manifest: Manifest, registry: Registry) -> StoredView:
+    if found := find(text, manifest.views, registry):
+        return found
+    names = [view.name for view in manifest.views]
+    if "/" in text:
+        raise InputError(
+            f"the collection has no view {text}; add it with `semblant index --view '{text}'`"
+            + (f", or use {', '.join(names)}" if names else "")
+        )
+    raise InputError(f"the collection has no view {text!r}; {choices(text, names)}")
+
+
+def build(stored: StoredView, registry: Registry) -> View:
+    """The components of a stored view, exactly as they were when its models were made."""
+    try:
+        if stored.origin == "supplied":
+            view = View.supplied(stored.name, stored.spec, registry)
+        else:
+            view = replace(View.parse(stored.spec, registry), name=stored.name)
+    except SemblantError as error:
+        raise SpecError(
+            f"the view {stored.name} needs a plugin that is missing or has changed "
+            f"({str(error).partition(';')[0]}); install it, or remove the view with "
+            "`semblant remove --view`"
+        ) from error
+    if view.versions != stored.versions:
+        raise SpecError(
+            f"the view {stored.name} was made by other versions of its components; remove it with "
+            "`semblant remove --view`, then add it again"
+        )
+    return view
+
+
+def loadable(views: Sequence[StoredView], registry: Registry) -> list[StoredView]:
+    """The views whose plugins are there. The others are warned of, or an error if they are all."""
+    usable, errors = [], []
+    for stored in views:
+        try:
+            build(stored, registry)
+            usable.append(stored)
+        except SpecError as error:
+            errors.append(error)
+    if errors and not usable:
+        raise errors[0]
+    for problem in errors:
+        log.warning("%s", problem)
+    return usable
+
+
+def _has_settings(stored: StoredView, text: str, registry: Registry) -> bool:
+    if stored.origin != "extracted":
+        return False
+    catalogues: tuple[Catalogue[Any], ...] = registry.extractors, registry.densities
+    parts = specs.parse_parts(text), specs.parse_parts(stored.spec)
+    return all(
+        asked.name == held.name
+        and settings.given(catalogue.load(asked.name), asked).items() <= held.settings.items()
+        for catalogue, asked, held in zip(catalogues, *parts, strict=True)
+    )

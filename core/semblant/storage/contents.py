@@ -1,0 +1,64 @@
+"""All that a store holds, as one snapshot or transaction sees it."""
+
+import secrets
+from collections.abc import Sequence
+from pathlib import Path
+from typing import cast
+
+import numpy as np
+
+from semblant import arrays
+from semblant.arrays import Array, Arrays
+from semblant.components.store import Snapshot, Transaction
+from semblant.storage import codec
+from semblant.storage.catalog import Catalog, Item
+from semblant.storage.manifest import Manifest, StoredView
+from semblant.storage.table import NUMBER, Table
+
+
+class Contents:
+    """Keeps the manifest, the items and the views' tables in step with each other."""
+
+    def __init__(self, snapshot: Snapshot, store: Path | None) -> None:
+        self.snapshot = snapshot
+        self.store = store
+        self.manifest = Manifest.load(snapshot)
+        self.items = Catalog(snapshot, self.manifest, store)
+
+    @property
+    def transaction(self) -> Transaction:
+        return cast(Transaction, self.snapshot)
+
+    def statistics(self, view: StoredView) -> Table:
+        return Table(self.snapshot, f"view/{view.key}/rows", self.manifest.span)
+
+    def put_statistics(self, view: StoredView, numbers: Array, block: Arrays) -> None:
+        view.layout = view.layout or arrays.layout(block)
+        view.count += self.statistics(view).put(numbers, block)
+        view.changed += len(numbers)
+
+    def delete_statistics(self, view: StoredView, numbers: Array) -> None:
+        deleted = self.statistics(view).delete(numbers)
+        view.count -= deleted
+        view.changed += deleted
+
+    def calibration(self, view: StoredView) -> tuple[Array, Arrays]:
+        """The numbers of the view's reference sample, and the calibration made from it."""
+        stored = codec.unpack(self.snapshot.get(f"view/{view.key}/calibration"))
+        owned = {name: array.copy() for name, array in stored.items()}
+        return owned.pop(NUMBER), owned
+
+    def put_calibration(self, view: StoredView, reference: Array, calibration: Arrays) -> None:
+        value = codec.pack({NUMBER: reference, **calibration})
+        self.transaction.put(f"view/{view.key}/calibration", value)
+        view.calibration = secrets.token_hex(8)
+
+    def remove_items(self, items: Sequence[Item]) -> None:
+        self.items.delete(items)
+        for view in self.manifest.views:
+            self.delete_statistics(view, np.array([item.number for item in items]))
+
+    def remove_view(self, view: StoredView) -> None:
+        for key in list(self.snapshot.keys(f"view/{view.key}/")):
+            self.transaction.delete(key)
+        self.manifest.views.remove(view)

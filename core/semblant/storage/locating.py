@@ -1,0 +1,50 @@
+"""Finding a store on disk, and connecting to it."""
+
+import os
+from pathlib import Path
+
+from semblant.components.store import Connection
+from semblant.errors import StoreError, blame
+from semblant.registry import Registry
+
+DEFAULT_NAME = ".semblant"
+_MAKE_ONE = "name another with --store, or make one with `semblant index FOLDER`"
+
+
+def find_store(*, create: bool = False) -> Path:
+    """$SEMBLANT_STORE, else the nearest `.semblant` from here upwards, else a new one here."""
+    if named := os.environ.get("SEMBLANT_STORE"):
+        return Path(named)
+    here = Path.cwd()
+    for folder in (here, *here.parents):
+        if (folder / DEFAULT_NAME).is_dir():
+            return folder / DEFAULT_NAME
+    if create:
+        return here / DEFAULT_NAME
+    raise StoreError(f"there is no {DEFAULT_NAME} store in {here} or above it; {_MAKE_ONE}")
+
+
+def connect(folder: Path, registry: Registry, *, create: bool, kind: str) -> Connection:
+    """Open the store in `folder`. With `create`, a missing or empty folder becomes a `kind`."""
+    try:
+        # Looked at first: another process may be making this very store.
+        vacant = not folder.exists() or (folder.is_dir() and not any(folder.iterdir()))
+        for name in registry.stores.names():
+            store = registry.stores.build(name)
+            with blame(store):
+                held = store.holds(folder)
+            if held:
+                return store.connect(folder)
+        if not create:
+            raise StoreError(f"there is no store at {folder}; {_MAKE_ONE}")
+        if not vacant:
+            raise StoreError(
+                f"{folder} is not a store, and holds something else; name a new folder with --store"
+            )
+        store = registry.stores.build(kind)
+        folder.mkdir(parents=True, exist_ok=True)
+        return store.connect(folder)
+    except OSError as error:
+        raise StoreError(
+            f"cannot open the store at {folder} ({error.strerror}); name another with --store"
+        ) from error

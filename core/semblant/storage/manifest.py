@@ -1,0 +1,78 @@
+"""The one JSON record that says what a store holds."""
+
+import dataclasses
+import json
+from dataclasses import dataclass, field
+from typing import Literal
+
+from semblant.components.store import Snapshot, Transaction
+from semblant.errors import StoreError
+from semblant.images.reader import Decoding
+from semblant.storage.folders import Folder
+
+FORMAT = 1
+KEY = "manifest"
+
+
+@dataclass
+class StoredView:
+    """A view's record. Everything about it can be read even if its plugin is gone."""
+
+    key: int
+    name: str
+    spec: str
+    versions: list[int]
+    origin: Literal["extracted", "supplied", "learned"] = "extracted"
+    layout: dict[str, str] | None = None
+    count: int = 0
+    changed: int = 0
+    """How many models have come, gone or been replaced since it was calibrated."""
+    calibration: str | None = None
+    """A tag that is new for each calibration."""
+
+
+@dataclass
+class Manifest:
+    format: int = FORMAT
+    span: int = 4096
+    """How many item numbers a block covers."""
+    count: int = 0
+    next_number: int = 0
+    next_key: int = 0
+    decoding: Decoding = field(default_factory=Decoding)
+    excludes: list[str] = field(default_factory=list)
+    folders: list[Folder] = field(default_factory=list)
+    views: list[StoredView] = field(default_factory=list)
+
+    @classmethod
+    def load(cls, snapshot: Snapshot) -> "Manifest":
+        value = snapshot.get(KEY)
+        if value is None:
+            if next(snapshot.keys(""), None) is not None:
+                raise StoreError("this database is not a Semblant store; name another with --store")
+            return cls()
+        try:
+            fields = json.loads(bytes(value))
+            if fields["format"] > FORMAT:
+                raise StoreError(
+                    f"the store has format {fields['format']}, and this version of Semblant reads "
+                    f"up to format {FORMAT}; upgrade Semblant"
+                )
+            value_range = fields["decoding"]["range"]
+            fields["decoding"]["range"] = value_range and tuple(value_range)
+            fields["decoding"] = Decoding(**fields["decoding"])
+            fields["folders"] = [Folder(**folder) for folder in fields["folders"]]
+            fields["views"] = [StoredView(**view) for view in fields["views"]]
+            return cls(**fields)
+        except (ValueError, TypeError, KeyError) as error:
+            raise StoreError(
+                f"the store's manifest is damaged ({error!r}); restore the store from a backup"
+            ) from error
+
+    def save(self, transaction: Transaction) -> None:
+        transaction.put(KEY, json.dumps(dataclasses.asdict(self)).encode())
+
+    def new_key(self) -> int:
+        """A key for a folder, a view or a study. None is ever used twice."""
+        self.next_key += 1
+        return self.next_key - 1

@@ -1,0 +1,137 @@
+"""Rows of named arrays, kept by item number in column blocks."""
+
+import itertools
+import secrets
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
+from typing import cast
+
+import numpy as np
+
+from semblant import arrays
+from semblant.arrays import Array, Arrays
+from semblant.components.store import Snapshot, Transaction
+from semblant.storage import codec
+
+NUMBER = "#"
+# New rows go into segments of their own, so that adding an image rewrites no other. A block's
+# segments are merged when there are this many, or when the block is full.
+_MAX_SEGMENTS = 32
+
+
+@dataclass(frozen=True)
+class Block:
+    """The rows whose numbers fall in one span. The spans are the same in every table."""
+
+    snapshot: Snapshot
+    index: int
+    keys: tuple[str, ...]
+    """The keys of its segments. No key is ever used twice, so they identify the content."""
+
+    def read(self, names: Collection[str] | None = None) -> tuple[Array, Arrays]:
+        """The numbers, ascending, and all columns or those in `names`, valid with the snapshot."""
+        wanted = None if names is None else {NUMBER, *names}
+        segments = [codec.unpack(self.snapshot.get(key), wanted) for key in self.keys]
+        columns = dict(segments[0] if len(segments) == 1 else arrays.concatenate(segments))
+        return columns.pop(NUMBER).copy(), columns
+
+
+@dataclass(frozen=True)
+class Table:
+    snapshot: Snapshot
+    name: str
+    span: int
+
+    def blocks(self) -> Iterator[Block]:
+        keys = list(self.snapshot.keys(f"{self.name}/"))
+        for index, group in itertools.groupby(keys, lambda key: int(key.split("/")[-2])):
+            yield Block(self.snapshot, index, tuple(group))
+
+    def block(self, index: int) -> Block | None:
+        keys = tuple(self.snapshot.keys(self._prefix(index)))
+        return Block(self.snapshot, index, keys) if keys else None
+
+    def read(self, names: Collection[str] = ()) -> tuple[Array, Arrays]:
+        """Every number, and the whole of the columns in `names`."""
+        return _joined([block.read(names) for block in self.blocks()])
+
+    def get(self, numbers: Array, names: Collection[str] | None = None) -> tuple[Array, Arrays]:
+        """Those of `numbers` that have a row, and their rows, both in the order asked for."""
+        numbers = np.asarray(numbers, dtype=np.int64)
+        parts = []
+        for index in np.unique(numbers // self.span):
+            if block := self.block(index):
+                held, columns = block.read(names)
+                rows = np.flatnonzero(np.isin(held, numbers))
+                parts.append((held[rows], arrays.take(columns, rows)))
+        held, columns = _joined(parts)
+        found = numbers[np.isin(numbers, held)]
+        return found, arrays.take(columns, np.searchsorted(held, found))
+
+    def put(self, numbers: Array, columns: Arrays) -> int:
+        """Add or replace the rows of distinct `numbers`, and count those that are new."""
+        numbers = np.asarray(numbers, dtype=np.int64)
+        order = np.argsort(numbers)
+        indexes, firsts = np.unique(numbers[order] // self.span, return_index=True)
+        return sum(
+            self._put_in(int(index), numbers[rows], arrays.take(columns, rows))
+            for index, rows in zip(indexes, np.split(order, firsts[1:]), strict=False)
+        )
+
+    def delete(self, numbers: Array) -> int:
+        """Remove the rows of `numbers`, and count those that there were."""
+        numbers = np.asarray(numbers, dtype=np.int64)
+        deleted = 0
+        for index in np.unique(numbers // self.span):
+            block = self.block(index)
+            if block and (gone := np.isin(block.read(())[0], numbers)).any():
+                held, columns = block.read()
+                kept = np.flatnonzero(~gone)
+                self._write(block.index, held[kept], arrays.take(columns, kept), block.keys)
+                deleted += int(gone.sum())
+        return deleted
+
+    def drop(self) -> None:
+        for key in list(self.snapshot.keys(f"{self.name}/")):
+            cast(Transaction, self.snapshot).delete(key)
+
+    def _put_in(self, index: int, numbers: Array, columns: Arrays) -> int:
+        block = self.block(index)
+        if block is None:
+            self._write(index, numbers, columns)
+            return len(numbers)
+        fills_span = (numbers[-1] + 1) % self.span == 0
+        held = block.read(())[0]
+        if numbers[0] > held[-1] and len(block.keys) < _MAX_SEGMENTS and not fills_span:
+            self._write(index, numbers, columns, position=len(block.keys))
+            return len(numbers)
+        merged, columns = _joined([(numbers, columns), block.read()])
+        # unique keeps the first of each number, which is the new row.
+        merged, rows = np.unique(merged, return_index=True)
+        self._write(index, merged, arrays.take(columns, rows), block.keys)
+        return len(merged) - len(held)
+
+    def _write(
+        self,
+        index: int,
+        numbers: Array,
+        columns: Arrays,
+        replacing: tuple[str, ...] = (),
+        position: int = 0,
+    ) -> None:
+        transaction = cast(Transaction, self.snapshot)
+        value = codec.pack({NUMBER: numbers, **columns})
+        for key in replacing:
+            transaction.delete(key)
+        if len(numbers):
+            transaction.put(f"{self._prefix(index)}{position:02}-{secrets.token_hex(8)}", value)
+
+    def _prefix(self, index: int) -> str:
+        return f"{self.name}/{index:08}/"
+
+
+def _joined(parts: list[tuple[Array, Arrays]]) -> tuple[Array, Arrays]:
+    if not parts:
+        return np.empty(0, dtype=np.int64), {}
+    numbers, columns = zip(*parts, strict=True)
+    return np.concatenate(numbers), arrays.concatenate(columns)

@@ -1,0 +1,54 @@
+"""What every operation on a collection works with: its store, its registry and its cache."""
+
+import contextlib
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TypeVar
+
+from semblant.components.store import Connection, Transaction
+from semblant.errors import StoreError
+from semblant.images.reader import Decoding, Reader
+from semblant.ranking.cache import Cache
+from semblant.registry import Registry
+from semblant.storage.contents import Contents
+
+T = TypeVar("T")
+
+
+@dataclass
+class Workspace:
+    connection: Connection | None
+    path: Path | None
+    registry: Registry
+    max_pixels: int
+    cache: Cache = field(default_factory=Cache)
+
+    @contextlib.contextmanager
+    def read(self) -> Iterator[Contents]:
+        with self._connected().read() as snapshot:
+            yield Contents(snapshot, self.path)
+
+    def write(self, change: Callable[[Contents], T]) -> T:
+        """Commit all of `change` or none. It may be run again, so it must change nothing else."""
+
+        def run(transaction: Transaction) -> T:
+            contents = Contents(transaction, self.path)
+            result = change(contents)
+            contents.manifest.save(transaction)
+            return result
+
+        return self._connected().write(run)
+
+    def reader(self, decoding: Decoding) -> Reader:
+        return Reader.of(self.registry, decoding, self.max_pixels)
+
+    def close(self) -> None:
+        connection, self.connection = self.connection, None
+        if connection is not None:
+            connection.close()
+
+    def _connected(self) -> Connection:
+        if self.connection is None:
+            raise StoreError("the collection has been closed; open it again")
+        return self.connection

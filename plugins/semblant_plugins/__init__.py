@@ -1,0 +1,61 @@
+"""Semblant's own components. They register through the public hooks, as a stranger's would.
+
+Each is named by a string, so that its module is imported only when it is used.
+"""
+
+from semblant import Registrar, hookimpl
+
+
+@hookimpl
+def register_decoders(decoders: Registrar) -> None:
+    decoders.add("heif", f"{__name__}.decoders.heif:Heif")
+    decoders.add("pillow", f"{__name__}.decoders.pillow:Pillow")
+
+
+@hookimpl
+def register_extractors(extractors: Registrar) -> None:
+    extractors.add("dct", f"{__name__}.extractors.dct:Dct")
+    extractors.add("gabor", f"{__name__}.extractors.gabor:Gabor")
+    extractors.add("lbp", f"{__name__}.extractors.lbp:Lbp")
+    extractors.add("mrsar", f"{__name__}.extractors.mrsar:Mrsar")
+    extractors.add("yuv", f"{__name__}.extractors.yuv:Yuv")
+
+
+@hookimpl
+def register_densities(densities: Registrar) -> None:
+    densities.add("gaussian", f"{__name__}.densities.gaussian:Gaussian")
+    densities.add("histogram", f"{__name__}.densities.histogram:Histogram")
+    densities.add("mixture", f"{__name__}.densities.mixture:Mixture")
+    densities.add("point", f"{__name__}.densities.point:Point")
+
+
+@hookimpl
+def register_criteria(criteria: Registrar) -> None:
+    for name, families in {
+        "bayes": (None, "histogram", "gaussian"),
+        "ml": (None, "histogram", "gaussian"),
+        "kl": ("histogram", "gaussian", "mixture"),
+        "chi2": ("histogram",),
+        "bhattacharyya": ("histogram", "gaussian"),
+        "quadratic": ("gaussian",),
+        "mahalanobis": ("gaussian",),
+        "euclidean": ("histogram", "gaussian", "point"),
+        "cosine": ("point",),
+        "intersection": ("histogram",),
+    }.items():
+        for family in families:
+            # criteria/kl.py holds HistogramKl, GaussianKl and MixtureKl; Ml is the fallback.
+            class_name = (family or "").title() + name.title()
+            criteria.add(name, f"{__name__}.criteria.{name}:{class_name}", family)
+
+
+@hookimpl
+def register_evaluators(evaluators: Registrar) -> None:
+    rankings = f"{__name__}.evaluators.rankings"
+    evaluators.add("error", f"{rankings}:RetrievalError")
+    evaluators.add("map", f"{rankings}:AveragePrecision")
+    evaluators.add("ndcg", f"{rankings}:Ndcg")
+    evaluators.add("p", f"{rankings}:Precision")
+    evaluators.add("precision-recall", f"{rankings}:PrecisionRecall")
+    evaluators.add("r-precision", f"{rankings}:RPrecision")
+    evaluators.add("recall", f"{rankings}:Recall")

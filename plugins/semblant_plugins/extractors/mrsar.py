@@ -1,0 +1,76 @@
+"""The multiresolution simultaneous autoregressive model (Mao and Jain, 1992)."""
+
+import itertools
+from dataclasses import dataclass
+from typing import Annotated
+
+import numpy as np
+
+from semblant import Array, Between, Extractor, Pixels, Samples
+from semblant_plugins.extractors.windows import box_sums, centres, padded, shifted
+
+_DIRECTIONS = ((0, 1), (1, 0), (1, 1), (1, -1))
+# The variance that rounding to whole grey levels adds to a pair of pixels. As a ridge, it gives
+# a flat window weights of zero where it would have none.
+_ROUNDING = 2 / 12
+
+
+@dataclass(frozen=True)
+class Mrsar(Extractor):
+    """Texture: how, in each window, a pixel follows from its neighbours at several distances.
+
+    Each distance gives five features: the least-squares weights of the pairs of neighbours
+    across, down and on the two diagonals, and the RMS of what they leave unexplained.
+    """
+
+    window: Annotated[int, Between(5, 101)] = 21
+    stride: Annotated[int, Between(1, 64)] = 2
+    distances: tuple[Annotated[int, Between(1, 32)], ...] = (2, 3, 4)
+
+    def extract(self, image: Pixels) -> Samples:
+        margin = max(self.distances)
+        grey = padded(image.grey - image.grey.mean(), self.window + 2 * margin)
+        planes = [plane for d in self.distances for plane in self._regression(grey, d, margin)]
+        rows, columns = planes[0].shape
+        return Samples(
+            np.stack(planes).reshape(len(planes), -1).T,
+            centres(rows, columns, margin + self.window / 2, self.stride),
+        )
+
+    def _regression(self, grey: Array, distance: int, margin: int) -> list[Array]:
+        """The four weights and the residual, each as a plane with a value for every window."""
+        signals = [
+            shifted(grey, margin, down * distance, across * distance)
+            + shifted(grey, margin, -down * distance, -across * distance)
+            for down, across in _DIRECTIONS
+        ] + [shifted(grey, margin, 0, 0).copy()]
+        means = [self._window_means(signal) for signal in signals]
+        # With the window's mean taken from every pixel, a pair of them loses it twice.
+        offsets = [
+            mean - pixels * means[4] for mean, pixels in zip(means, (2, 2, 2, 2, 1), strict=True)
+        ]
+        moments = {
+            (i, j): self._window_means(signals[i] * signals[j])
+            - means[i] * means[j]
+            + offsets[i] * offsets[j]
+            for i, j in itertools.combinations_with_replacement(range(5), 2)
+        }
+        return _solved(moments)
+
+    def _window_means(self, plane: Array) -> Array:
+        return box_sums(plane, self.window, self.stride) / self.window**2
+
+
+def _solved(moments: dict[tuple[int, int], Array]) -> list[Array]:
+    """Gaussian elimination on all windows' normal equations at once. Index 4 is the pixel itself."""
+    for k in range(4):
+        moments[k, k] = np.maximum(moments[k, k], 0) + _ROUNDING
+        for i in range(k + 1, 5):
+            factor = moments[k, i] / moments[k, k]
+            for j in range(i, 5):
+                moments[i, j] -= factor * moments[k, j]
+    weights: dict[int, Array] = {}
+    for k in reversed(range(4)):
+        known = sum(moments[k, j] * weights[j] for j in weights)
+        weights[k] = (moments[k, 4] - known) / moments[k, k]
+    return [*(weights[k] for k in range(4)), np.sqrt(np.maximum(moments[4, 4], 0))]

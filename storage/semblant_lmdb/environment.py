@@ -1,0 +1,158 @@
+"""One LMDB environment for each store and process, which grows by itself."""
+
+import contextlib
+import logging
+import os
+import threading
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import ClassVar, TypeVar
+
+import lmdb
+
+from semblant import Snapshot, StoreError, Transaction
+from semblant_lmdb import mounts
+from semblant_lmdb.gate import Gate
+from semblant_lmdb.transaction import LmdbTransaction
+
+T = TypeVar("T")
+
+DATA_FILE = "data.mdb"
+LOCK_FILE = "lock.mdb"
+INITIAL_MAP_SIZE = 64 << 20
+_MAX_READERS = 1024
+_RESTORE = "copy the store again or restore a backup, or else delete it and index again"
+
+log = logging.getLogger("semblant.lmdb")
+
+
+class SharedEnvironment:
+    """A `Connection`. LMDB forbids opening a store twice in a process, so openers share one."""
+
+    _opened: ClassVar[dict[tuple[int, int], "SharedEnvironment"]] = {}
+    _opening: ClassVar[threading.Lock] = threading.Lock()
+
+    @classmethod
+    def open(cls, folder: Path) -> "SharedEnvironment":
+        with cls._opening:
+            shared = cls._opened.get(_identity(folder)) or cls(folder)
+            shared._check_process()
+            cls._opened[shared._identity] = shared
+            shared._users += 1
+            return shared
+
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+        self._process = os.getpid()
+        self._users = 0
+        self._gate = Gate()
+        self._writing = threading.Lock()
+        if kind := mounts.network_file_system(folder):
+            log.warning(
+                "%s is on a network file system (%s), where LMDB's locks do not hold; "
+                "keep the store on a local disk with --store",
+                folder,
+                kind,
+            )
+        self._writable = os.access(folder, os.W_OK)
+        with self._translated():
+            self._environment = lmdb.open(
+                str(folder),
+                map_size=INITIAL_MAP_SIZE,
+                max_readers=_MAX_READERS,
+                readonly=not self._writable,
+                lock=self._writable or os.access(folder / LOCK_FILE, os.W_OK),
+                lib_version=0,
+            )
+            self._check_length()
+            # Readers that were killed would otherwise keep their pages from being reused.
+            self._environment.reader_check()
+        self._identity = _identity(folder)
+
+    @contextlib.contextmanager
+    def read(self) -> Iterator[Snapshot]:
+        with self._translated(), self._begin(write=False) as transaction:
+            yield transaction
+
+    def write(self, change: Callable[[Transaction], T]) -> T:
+        if not self._writable:
+            raise StoreError(f"the store at {self._folder} is read-only; work on a copy of it")
+        with self._writing, self._translated():
+            while True:
+                try:
+                    with self._begin(write=True) as transaction:
+                        return change(transaction)
+                except lmdb.MapFullError:
+                    with self._gate.alone():
+                        self._environment.set_mapsize(2 * self._environment.info()["map_size"])
+
+    def close(self) -> None:
+        with self._opening:
+            self._users -= 1
+            if self._users == 0 and self._process == os.getpid():
+                with self._gate.alone():
+                    self._environment.close()
+                del self._opened[self._identity]
+
+    @contextlib.contextmanager
+    def _begin(self, *, write: bool) -> Iterator[LmdbTransaction]:
+        self._check_process()
+        while True:
+            with self._gate.together():
+                try:
+                    # A writer gets copies, as its own changes may move the pages under a buffer.
+                    begin = self._environment.begin
+                    transaction = begin(write=True) if write else begin(buffers=True)
+                except lmdb.MapResizedError:
+                    pass
+                else:
+                    with transaction:
+                        yield LmdbTransaction(transaction)
+                    return
+            with self._gate.alone():
+                self._environment.set_mapsize(0)  # Adopts the size that another process chose.
+
+    def _check_length(self) -> None:
+        """Reading past the end of a mapped file kills the process, so look first."""
+        needed = (self._environment.info()["last_pgno"] + 1) * self._environment.stat()["psize"]
+        size = (self._folder / DATA_FILE).stat().st_size
+        if size < needed:
+            self._environment.close()
+            raise StoreError(
+                f"{self._folder / DATA_FILE} is cut short, at {size:,} of {needed:,} bytes; {_RESTORE}"
+            )
+
+    def _check_process(self) -> None:
+        if self._process != os.getpid():
+            raise StoreError(
+                f"the store at {self._folder} was open when this process was forked; "
+                "close it before forking, or start processes with the spawn method"
+            )
+
+    @contextlib.contextmanager
+    def _translated(self) -> Iterator[None]:
+        try:
+            yield
+        except (
+            lmdb.InvalidError,
+            lmdb.CorruptedError,
+            lmdb.PageNotFoundError,
+            lmdb.VersionMismatchError,
+        ) as error:
+            raise StoreError(
+                f"the store at {self._folder} is damaged ({error}); {_RESTORE}"
+            ) from error
+        except lmdb.Error as error:
+            raise StoreError(
+                f"the store at {self._folder} cannot be used ({error}); earlier commits are kept, so "
+                "check the disk's free space and the folder's permissions, and try again"
+            ) from error
+
+
+def _identity(folder: Path) -> tuple[int, int]:
+    """The data file's device and inode: the same under any name, and new if it is made anew."""
+    try:
+        status = (folder / DATA_FILE).stat()
+    except FileNotFoundError:
+        return -1, -1
+    return status.st_dev, status.st_ino

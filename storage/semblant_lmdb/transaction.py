@@ -1,0 +1,29 @@
+from collections.abc import Iterator
+
+import lmdb
+
+
+class LmdbTransaction:
+    """An LMDB transaction as Semblant's `Snapshot` or `Transaction`."""
+
+    def __init__(
+        self, transaction: "lmdb.Transaction[bytes] | lmdb.Transaction[memoryview]"
+    ) -> None:
+        self._transaction = transaction
+
+    def get(self, key: str) -> bytes | memoryview | None:
+        return self._transaction.get(key.encode())
+
+    def keys(self, prefix: str) -> Iterator[str]:
+        start = prefix.encode()
+        with self._transaction.cursor() as cursor:
+            found = cursor.set_range(start)
+            while found and (key := bytes(cursor.key())).startswith(start):
+                yield key.decode("latin-1")
+                found = cursor.next()
+
+    def put(self, key: str, value: bytes) -> None:
+        self._transaction.put(key.encode(), value)
+
+    def delete(self, key: str) -> None:
+        self._transaction.delete(key.encode())
