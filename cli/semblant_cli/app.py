@@ -19,7 +19,8 @@ _STORE_HELP = (
 )
 _SUMMARY = """Find pictures by likelihood, from a whole image or a part of one.
 
-Start with `semblant demo`, or with `semblant index FOLDER` and `semblant search IMAGE`."""
+Start with "semblant demo", or with "semblant index FOLDER" and "semblant search IMAGE".
+"""
 
 
 class Commands:
@@ -29,9 +30,9 @@ class Commands:
         self.app = typer.Typer(
             help=_SUMMARY,
             no_args_is_help=True,
-            rich_markup_mode="markdown",
+            rich_markup_mode=None,
             pretty_exceptions_enable=False,
-            context_settings={"help_option_names": ["-h", "--help"]},
+            context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
         )
         self.app.callback()(_options)
         self._registry = registry
@@ -89,10 +90,11 @@ def _wrapped(
             raise typer.Exit(1) from None
 
     names: Any = Literal[*printing.FORMATS, *extra]
+    listed = f"How to print the result: {', '.join([*printing.FORMATS, *extra])}."
     shared = {
         "store": (Annotated[str | None, typer.Option(metavar="DIR", help=_STORE_HELP)], None),
         "output": (
-            Annotated[names, typer.Option("--format", help="How to print the result.")],
+            Annotated[names, typer.Option("--format", metavar="NAME", help=listed)],
             "table",
         ),
     }

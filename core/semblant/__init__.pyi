@@ -39,6 +39,7 @@ from .images.pixels import Pixels as Pixels
 from .indexing.report import IndexReport as IndexReport
 from .info import Info as Info
 from .inventory import Inventory as Inventory
+from .plain import compare as compare
 from .ranking.hits import Hit as Hit
 from .ranking.hits import Hits as Hits
 from .ranking.hits import Rankings as Rankings

@@ -40,7 +40,7 @@ class Info(Report):
         return [views, self.folders, self.studies]
 
     def notes(self) -> list[str]:
-        size = f"at most {self.max_side} pixels a side" if self.max_side else "full size"
+        size = f"up to {self.max_side} pixels a side" if self.max_side else "full size"
         levels = (
             f", with deep grey from {self.range[0]:g} to {self.range[1]:g}" if self.range else ""
         )

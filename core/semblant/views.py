@@ -7,6 +7,7 @@ import numpy as np
 
 from semblant import arrays, settings, specs
 from semblant.arrays import Array, Arrays
+from semblant.components.component import Component
 from semblant.components.criterion import Criterion
 from semblant.components.density import Density
 from semblant.components.extractor import Extractor, Samples
@@ -65,8 +66,12 @@ class View:
         return cls(name, str(full), None, built, built.family or spec.name)
 
     @property
+    def components(self) -> list[Component]:
+        return [part for part in (self.extractor, self.density) if part is not None]
+
+    @property
     def versions(self) -> list[int]:
-        return [part.version for part in (self.extractor, self.density) if part is not None]
+        return [component.version for component in self.components]
 
     def extract(self, images: Sequence[Pixels]) -> list[Samples]:
         assert self.extractor is not None

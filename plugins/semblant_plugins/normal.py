@@ -73,7 +73,7 @@ def surprise(mean: Array, covariance: Array) -> Array:
 
 
 def entropy(covariance: Array) -> Array:
-    return (log_det(covariance) + covariance.shape[1] * (1 + LOG_2PI)) / 2
+    return np.asarray((log_det(covariance) + covariance.shape[1] * (1 + LOG_2PI)) / 2)
 
 
 def floor(variance: Array) -> float:

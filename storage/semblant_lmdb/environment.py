@@ -3,6 +3,8 @@
 import contextlib
 import logging
 import os
+import subprocess
+import sys
 import threading
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -116,7 +118,9 @@ class SharedEnvironment:
         """Reading past the end of a mapped file kills the process, so look first."""
         needed = (self._environment.info()["last_pgno"] + 1) * self._environment.stat()["psize"]
         size = (self._folder / DATA_FILE).stat().st_size
-        if size < needed:
+        if size < needed and not _is_readable(
+            self._folder, size % self._environment.stat()["psize"]
+        ):
             self._environment.close()
             raise StoreError(
                 f"{self._folder / DATA_FILE} is cut short, at {size:,} of {needed:,} bytes; {_RESTORE}"
@@ -147,6 +151,15 @@ class SharedEnvironment:
                 f"the store at {self._folder} cannot be used ({error}); earlier commits are kept, so "
                 "check the disk's free space and the folder's permissions, and try again"
             ) from error
+
+
+def _is_readable(folder: Path, partial_page: int) -> bool:
+    """LMDB never writes pages that it frees in the same commit, so a sound file can be short too.
+
+    The only way to tell is to read every page in use, which a process of its own can risk.
+    """
+    probe = [sys.executable, "-m", "semblant_lmdb.probe", str(folder)]
+    return not partial_page and subprocess.run(probe, capture_output=True).returncode == 0
 
 
 def _identity(folder: Path) -> tuple[int, int]:

@@ -10,7 +10,7 @@ def classify(
     terminal: Terminal,
     images: Annotated[
         list[str],
-        typer.Argument(metavar="IMAGE...", help="Files, folders, or the ids of indexed images."),
+        typer.Argument(metavar="IMAGE", help="Files, folders, or the ids of indexed images."),
     ],
     regions: options.Regions = None,
     labels: options.Labels = None,
@@ -26,7 +26,9 @@ def classify(
 ) -> Report:
     """Give each image's posterior over the classes, each pooled into one model.
 
-    Example: `semblant classify new.jpg --prior beaches=0.5 -k 3`
+    \b
+    Example:
+      semblant classify new.jpg --prior beaches=0.5 -k 3
     """
     return terminal.open().classify(
         images,

@@ -14,19 +14,21 @@ _PHOTOGRAPHS = (
 )
 _TEXTURES = ("brick.png", "grass.png", "gravel.png")
 _TILES_ACROSS = 3
-# The cup's rim and handle, in a picture that is left whole.
+# The cup's handle, in a picture that is left whole.
 _PART_OF, _PART = "coffee/whole.png", (190, 200, 130, 120)
 
 
 def demo(
     terminal: Terminal,
     folder: Annotated[
-        Path, typer.Argument(metavar="[FOLDER]", help="Where to put the pictures and the sheet.")
+        Path, typer.Argument(metavar="FOLDER", help="Where to put the pictures and the sheet.")
     ] = Path("semblant-demo"),
 ) -> Report:
     """Index sample pictures, search by a whole image and by a region, and draw the hits.
 
-    Example: `semblant demo`
+    \b
+    Example:
+      semblant demo
     """
     pictures, sheet = folder / "pictures", folder / "hits.png"
     try:

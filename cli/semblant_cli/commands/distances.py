@@ -10,7 +10,7 @@ def distances(
     terminal: Terminal,
     images: Annotated[
         list[str] | None,
-        typer.Argument(metavar="[IMAGE]...", help="Files, folders or ids. Default: every item."),
+        typer.Argument(metavar="IMAGE", help="Files, folders or ids. Default: every item."),
     ] = None,
     views: options.Views = None,
     criterion: options.Criterion = None,
@@ -27,7 +27,9 @@ def distances(
 ) -> Report:
     """Print the distances between all pairs of pictures; each row is a query.
 
-    Example: `semblant distances --within holiday --criterion kl --format csv`
+    \b
+    Example:
+      semblant distances --within holiday --criterion kl --format csv
     """
     if not bayes_error:
         return terminal.open().distances(

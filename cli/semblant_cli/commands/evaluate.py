@@ -52,7 +52,9 @@ def evaluate(
 ) -> Report:
     """Measure how well views and criteria rank, and whether they differ by more than chance.
 
-    Example: `semblant evaluate --view yuv/histogram --criterion ml --criterion intersection`
+    \b
+    Example:
+      semblant evaluate --view yuv/histogram --criterion ml --criterion intersection
     """
     if labels and qrels:
         raise typer.BadParameter("give one source of truth", param_hint="--labels / --qrels")

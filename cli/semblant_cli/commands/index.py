@@ -12,7 +12,7 @@ def index(
     terminal: Terminal,
     paths: Annotated[
         list[Path] | None,
-        typer.Argument(metavar="[PATH]...", help="Folders or files. Default: all that it knows."),
+        typer.Argument(metavar="PATH", help="Folders or files. Default: all that it knows."),
     ] = None,
     views: Annotated[
         list[str] | None,
@@ -47,7 +47,9 @@ def index(
 ) -> Report:
     """Add pictures to a collection, or bring it up to date with its folders.
 
-    Example: `semblant index photos/ --view yuv/histogram --exclude drafts`
+    \b
+    Example:
+      semblant index photos/ --view yuv/histogram --exclude drafts
     """
     working_size, limits = _working_size(max_side), _limits(value_range)
     try:

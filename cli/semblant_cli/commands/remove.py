@@ -8,7 +8,7 @@ from semblant import Report, Terminal
 def remove(
     terminal: Terminal,
     items: Annotated[
-        list[str] | None, typer.Argument(metavar="[ITEM]...", help="Ids, files or folders.")
+        list[str] | None, typer.Argument(metavar="ITEM", help="Ids, files or folders.")
     ] = None,
     views: Annotated[
         list[str] | None, typer.Option("--view", metavar="SPEC", help="A view to remove.")
@@ -21,7 +21,9 @@ def remove(
 
     A file that is still in an indexed folder comes back with the next `index`, unless excluded.
 
-    Example: `semblant remove holiday/blurred.jpg --view gabor/gaussian`
+    \b
+    Example:
+      semblant remove holiday/blurred.jpg --view gabor/gaussian
     """
     if not (items or views or exclude):
         raise typer.BadParameter("name an item, a folder, a --view or an --exclude")

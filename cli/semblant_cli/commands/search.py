@@ -12,7 +12,7 @@ def search(
     terminal: Terminal,
     images: Annotated[
         list[str],
-        typer.Argument(metavar="IMAGE...", help="Files, folders, or the ids of indexed images."),
+        typer.Argument(metavar="IMAGE", help="Files, folders, or the ids of indexed images."),
     ],
     each: Annotated[
         bool, typer.Option("--each", help="Make each image a query, not an example of one query.")
@@ -38,7 +38,9 @@ def search(
 ) -> Report:
     """Find the pictures that are most like an image, or like a part of one.
 
-    Example: `semblant search cat.jpg --region 40,40,48,48 -k 20 --sheet hits.png`
+    \b
+    Example:
+      semblant search cat.jpg --region 40,40,48,48 -k 20 --sheet hits.png
     """
     request: dict[str, Any] = {
         "region": options.boxes(regions),

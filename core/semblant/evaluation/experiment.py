@@ -28,7 +28,7 @@ from semblant.storage import folders
 from semblant.storage.contents import Contents
 
 DEFAULT_MEASURES = ("map", "p@1", "p@10", "r-precision")
-_CURVE = "precision-recall(points=21)"
+_CURVE = "precision-recall(points=11)"
 _DISTANCES_AT_ONCE = 8_000_000
 
 

@@ -14,6 +14,7 @@ from typing import TypeVar
 
 from semblant.errors import InputError, PluginError
 from semblant.indexing.describe import Describer, Description, Job
+from semblant.indexing.pickling import pickled
 
 T = TypeVar("T")
 
@@ -79,14 +80,7 @@ class _Pool:
     """loky, unlike multiprocessing, needs no `__main__` guard and can send a notebook's classes."""
 
     def __init__(self, describer: Describer, size: int) -> None:
-        import cloudpickle
-
-        try:
-            self._pickled = cloudpickle.dumps(describer)
-        except (pickle.PicklingError, TypeError) as error:
-            raise PluginError(
-                f"a component cannot be sent to worker processes ({error}); index with one job"
-            ) from error
+        self._pickled = pickled(describer)
         self._size = size
         self._executor = self._start()
 
@@ -139,11 +133,11 @@ def _paired(
     return zip([tag for tag, _ in batch], descriptions, strict=True)
 
 
-def _begin(pickled: bytes, parent: int) -> None:
+def _begin(describer: bytes, parent: int) -> None:
     global _describer
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle.
     threading.Thread(target=_exit_with, args=(parent,), daemon=True).start()
-    _describer = pickle.loads(pickled)
+    _describer = pickle.loads(describer)
 
 
 def _exit_with(parent: int) -> None:

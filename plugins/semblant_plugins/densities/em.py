@@ -15,7 +15,7 @@ def thinned(samples: Array, limit: int) -> Array:
         return samples
     # The golden ratio picks within each stretch: a fixed place could fall in step with the rows.
     places = np.arange(limit) + np.arange(limit) * 0.6180339887 % 1
-    return samples.take((places * len(samples) / limit).astype(int), axis=0)
+    return np.asarray(samples[(places * len(samples) / limit).astype(int)])
 
 
 def fit(

@@ -18,9 +18,9 @@ class Dct(Extractor):
     Of all `coefficients`, U and V each give `chroma`, and Y the rest, in JPEG's zigzag order.
     """
 
-    coefficients: Annotated[int, Between(1, 192)] = 27
+    coefficients: Annotated[int, Between(1, 192)] = 21
     chroma: Annotated[int, Between(0, 64)] = 3
-    stride: Annotated[int, Between(1, 64)] = 4
+    stride: Annotated[int, Between(1, 64)] = 3
 
     def __post_init__(self) -> None:
         if not 1 <= self.coefficients - 2 * self.chroma <= _SIDE**2:

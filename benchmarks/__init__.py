@@ -1,0 +1,1 @@
+"""Measurements on public data. docs/benchmarks.md has the figures and the methods."""

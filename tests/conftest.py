@@ -1,0 +1,52 @@
+import os
+from pathlib import Path
+
+import hypothesis
+import pytest
+
+import pictures
+import semblant
+
+hypothesis.settings.register_profile(
+    "quick", derandomize=True, deadline=None, max_examples=30, database=None
+)
+hypothesis.settings.load_profile("quick")
+
+
+@pytest.fixture(autouse=True)
+def isolated(tmp_path, monkeypatch):
+    """No test finds the developer's own store."""
+    monkeypatch.delenv("SEMBLANT_STORE", raising=False)
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture(scope="session")
+def registry():
+    return semblant.Registry()
+
+
+@pytest.fixture
+def photos(tmp_path):
+    return pictures.fill(tmp_path / "photos")
+
+
+@pytest.fixture
+def empty(tmp_path, registry):
+    with semblant.open(tmp_path / "store", create=True, registry=registry) as collection:
+        yield collection
+
+
+@pytest.fixture
+def collection(empty, photos):
+    """Three classes of four pictures, in a colour view and a texture view."""
+    empty.index(photos, views=["yuv/histogram", "mrsar/gaussian"], jobs=1)
+    return empty
+
+
+@pytest.fixture(scope="session")
+def data(pytestconfig):
+    """The public evaluation data, which is not part of the project."""
+    folder = Path(pytestconfig.rootpath, os.environ.get("SEMBLANT_DATA", "../shared/data"))
+    if not folder.is_dir():
+        pytest.skip(f"no evaluation data at {folder}; set SEMBLANT_DATA")
+    return folder.resolve()

@@ -1,0 +1,79 @@
+import numpy as np
+import pytest
+from PIL import Image
+from scipy import special, stats
+
+import pictures
+import semblant
+from pictures import picture
+
+
+def two_tone(dark):
+    """A hundred pixels, of which `dark` are black and the rest white."""
+    return Image.fromarray(np.uint8(255 * (np.arange(100) >= dark)).reshape(10, 10))
+
+
+@pytest.fixture
+def tones(empty):
+    images = {"dark/1": 90, "dark/2": 70, "light/1": 10, "light/2": 30}
+    empty.add(
+        [(name, two_tone(dark)) for name, dark in images.items()],
+        views="yuv/histogram(smoothing=1e-9)",
+    )
+    return empty
+
+
+def test_the_posterior_is_equation_1_on_pooled_classes(tones):
+    found = tones.classify(two_tone(60), criterion="bayes(samples=5)", priors={"light": 0.75})
+    log_likelihoods = 5 * np.array([0.6 * np.log(p) + 0.4 * np.log(1 - p) for p in (0.8, 0.2)])
+    assert (found.classes, found.best) == (["dark", "light"], ["dark"])
+    assert found.probabilities[0] == pytest.approx(
+        special.softmax(log_likelihoods + np.log([0.25, 0.75])), rel=1e-5
+    )
+
+
+def test_an_indexed_image_is_left_out_of_its_own_class(tones):
+    found = tones.classify("dark/1", criterion="bayes(samples=1)")
+    expected = special.softmax([0.9 * np.log(p) + 0.1 * np.log(1 - p) for p in (0.7, 0.2)])
+    assert found.probabilities[0] == pytest.approx(expected, rel=1e-5)
+
+
+@pytest.mark.parametrize("view", ["mrsar/gaussian", "dct/mixture", "lbp/histogram"])
+def test_every_density_with_a_likelihood_classifies(view, empty, photos):
+    empty.index(photos, views=[view, "yuv/point"], jobs=1)
+    assert empty.classify([picture(name, 9) for name in pictures.CLASSES]).best == list(
+        pictures.CLASSES
+    )
+
+
+def test_labels_name_the_classes(tones):
+    assert tones.classify(
+        two_tone(95), labels={"dark/1": "night", "dark/2": "day", "light/1": "day"}
+    ).best == ["night"]
+
+
+def test_a_criterion_with_no_posterior_is_refused(tones):
+    with pytest.raises(semblant.SpecError, match="kl gives no posterior"):
+        tones.classify("dark/1", criterion="kl")
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "p", "q"), [("dark/1", "light/2", 0.9, 0.3), ("dark", "light", 0.8, 0.2)]
+)
+@pytest.mark.parametrize("prior", [0.5, 0.1])
+def test_the_bayes_error_of_histograms(tones, first, second, p, q, prior):
+    [found] = tones.bayes_error(first, second, prior=prior)
+    joint = np.array([[p, 1 - p], [q, 1 - q]]) * [[prior], [1 - prior]]
+    assert found.error == pytest.approx(joint.min(axis=0).sum(), abs=1e-4)
+    assert found.bound == pytest.approx(np.sqrt(joint.prod(axis=0)).sum(), abs=1e-6)
+
+
+@pytest.mark.parametrize("density", ["gaussian(shrinkage=0)", "mixture(1, shrinkage=0)"])
+def test_the_bayes_error_of_two_gaussians(density, empty):
+    noise = np.random.default_rng(0).normal(0, 10, (40, 50)).round()
+    images = [(str(level), np.uint8(level + noise)) for level in (100, 120)]
+    empty.add(images, views=f"yuv/{density}")
+    [found] = empty.bayes_error("100", "120")
+    gap = 20 / noise.std()
+    assert found.error == pytest.approx(stats.norm.cdf(-gap / 2), abs=0.003)
+    assert found.bound == pytest.approx(np.exp(-(gap**2) / 8) / 2, abs=0.003)

@@ -1,0 +1,77 @@
+"""Column blocks against a dictionary."""
+
+import numpy as np
+import pytest
+from hypothesis import given, strategies
+
+import semblant
+from semblant import arrays
+from semblant.storage import codec
+from semblant.storage.table import Table
+
+numbers = strategies.lists(strategies.integers(0, 99), unique=True, max_size=12)
+
+
+def rows(values):
+    blocks = [
+        {
+            "value": np.array([v]),
+            "text": np.array([f"é\0{v}"], dtype=object),
+            "sparse": semblant.Sparse.of(np.arange(4.0) * (v % 3)),
+        }
+        for v in values
+    ]
+    return arrays.concatenate(blocks)
+
+
+@given(strategies.lists(strategies.tuples(strategies.booleans(), numbers), max_size=12), numbers)
+def test_a_table_holds_what_was_put(steps, asked):
+    connection, expected = semblant.MemoryConnection(), {}
+
+    def change(transaction):
+        table = Table(transaction, "t", 16)
+        for step, (put, chosen) in enumerate(steps):
+            if put and chosen:
+                values = [100 * step + number for number in chosen]
+                assert table.put(np.array(chosen), rows(values)) == len(chosen - expected.keys())
+                expected.update(zip(chosen, values, strict=True))
+            else:
+                assert table.delete(np.array(chosen)) == sum(
+                    expected.pop(n, None) is not None for n in chosen
+                )
+        assert table.read()[0].tolist() == sorted(expected)
+        return table.get(np.array(asked))
+
+    found, columns = connection.write(change)
+    assert found.tolist() == [number for number in asked if number in expected]
+    if len(found):
+        wanted = rows([expected[number] for number in found])
+        assert columns["text"].tolist() == wanted["text"].tolist()
+        assert columns["value"].tolist() == wanted["value"].tolist()
+        assert columns["sparse"].dense().tolist() == wanted["sparse"].dense().tolist()
+
+
+def test_appending_rewrites_nothing_until_segments_are_merged():
+    connection = semblant.MemoryConnection()
+    history = []
+    for number in range(40):
+        connection.write(lambda t, n=number: Table(t, "t", 64).put(np.array([n]), rows([n])))
+        history.append(set(connection.values))
+    assert all(history[n] < history[n + 1] for n in range(31))
+    assert len(history[32]) == 1
+
+
+def test_columns_are_little_endian_whatever_they_were():
+    unpacked = codec.unpack(
+        codec.pack({"x": np.array([1, 2], dtype=">i4"), "scalar": np.array(2.5)})
+    )
+    assert (unpacked["x"].dtype.str, unpacked["x"].tolist(), unpacked["scalar"]) == (
+        "<i4",
+        [1, 2],
+        2.5,
+    )
+
+
+def test_a_damaged_value_is_a_store_error():
+    with pytest.raises(semblant.StoreError, match="damaged"):
+        codec.unpack(codec.pack({"x": np.arange(100)})[:-64])
