@@ -46,15 +46,21 @@ class Commands:
 
     def group(self, name: str, summary: str) -> None:
         self._claim(name)
-        self._groups[name] = typer.Typer(help=summary, no_args_is_help=True)
+        self._groups[name] = typer.Typer(help=summary, no_args_is_help=True, rich_markup_mode=None)
         self.app.add_typer(self._groups[name], name=name)
 
     def add(
-        self, name: str, command: Command, formats: Mapping[str, Callable[[Any], str]] | None = None
+        self,
+        name: str,
+        command: Command,
+        formats: Mapping[str, Callable[[Any], str]] | None = None,
+        default_format: str = "table",
     ) -> None:
         self._claim(name)
         group, _, last = name.rpartition(" ")
-        self._groups[group].command(last)(_wrapped(command, self._registry, formats or {}))
+        self._groups[group].command(last)(
+            _wrapped(command, self._registry, formats or {}, default_format)
+        )
 
     def _claim(self, name: str) -> None:
         if name in self._owners:
@@ -70,7 +76,10 @@ def main() -> None:
 
 
 def _wrapped(
-    command: Command, registry: Registry, extra: Mapping[str, Callable[[Any], str]]
+    command: Command,
+    registry: Registry,
+    extra: Mapping[str, Callable[[Any], str]],
+    default_format: str,
 ) -> Callable[..., None]:
     """`command` with `--store` and `--format`, its report printed and its errors made one line."""
 
@@ -95,7 +104,7 @@ def _wrapped(
         "store": (Annotated[str | None, typer.Option(metavar="DIR", help=_STORE_HELP)], None),
         "output": (
             Annotated[names, typer.Option("--format", metavar="NAME", help=listed)],
-            "table",
+            default_format,
         ),
     }
     _, *parameters = inspect.signature(command, eval_str=True).parameters.values()

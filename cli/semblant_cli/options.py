@@ -56,7 +56,46 @@ MaxPixels = Annotated[
     int | None,
     typer.Option(metavar="N", min=1, help="Refuse larger images. Default: 250 million."),
 ]
+StudyName = Annotated[str, typer.Option("--study", metavar="NAME", help="The study.")]
+Only = Annotated[
+    list[str] | None,
+    typer.Option("--subject", metavar="NAME", help="Use only these subjects of the study."),
+]
+Without = Annotated[
+    list[str] | None, typer.Option("--without", metavar="NAME", help="Leave these subjects out.")
+]
+Groups = Annotated[
+    int | None,
+    typer.Option(
+        "-k", metavar="N", min=1, help="How many groups. Default: what subjects usually made."
+    ),
+]
+Clusterer = Annotated[
+    str, typer.Option(metavar="SPEC", help="Such as pair-group(linkage=sum) or factor-analysis.")
+]
+ReplaceView = Annotated[
+    bool, typer.Option("--replace", help="Replace a learned view of that name.")
+]
 Seed = Annotated[int, typer.Option(metavar="N", min=0, help="The seed of all that is random.")]
+
+
+def only_with(needed: str, given: object, dependants: dict[str, object]) -> None:
+    """Refuse options that would otherwise be ignored."""
+    for name, value in dependants.items():
+        if value and not given:
+            raise typer.BadParameter(f"it goes with {needed}", param_hint=name)
+
+
+def not_with(option: str, others: dict[str, object]) -> None:
+    for name, value in others.items():
+        if value:
+            raise typer.BadParameter(f"it does not go with {option}", param_hint=name)
+
+
+def study(
+    collection: "semblant.Collection", name: str, only: list[str] | None, without: list[str] | None
+) -> "semblant.Study":
+    return collection.studies.get(name, only=only or (), without=without or ())
 
 
 def boxes(regions: list[str] | None) -> list[tuple[int, int, int, int] | None]:

@@ -4,9 +4,11 @@ from .arrays import Arrays as Arrays
 from .arrays import Sparse as Sparse
 from .classes.bayes_error import BayesErrors as BayesErrors
 from .classes.classify import Posteriors as Posteriors
+from .clustering.result import Clustering as Clustering
 from .collection import Collection as Collection
 from .collection import open as open
 from .components.clusterer import Clusterer as Clusterer
+from .components.clusterer import Objects as Objects
 from .components.command import Commands as Commands
 from .components.command import Terminal as Terminal
 from .components.criterion import Criterion as Criterion
@@ -15,11 +17,14 @@ from .components.criterion import Query as Query
 from .components.decoder import Decoder as Decoder
 from .components.density import Density as Density
 from .components.evaluator import Evaluator as Evaluator
+from .components.evaluator import PartitionEvaluator as PartitionEvaluator
+from .components.evaluator import Partitions as Partitions
 from .components.evaluator import Ranking as Ranking
 from .components.evaluator import RankingEvaluator as RankingEvaluator
 from .components.extractor import Domain as Domain
 from .components.extractor import Extractor as Extractor
 from .components.extractor import Samples as Samples
+from .components.learner import Judgements as Judgements
 from .components.learner import Learner as Learner
 from .components.store import Connection as Connection
 from .components.store import Snapshot as Snapshot
@@ -39,6 +44,7 @@ from .images.pixels import Pixels as Pixels
 from .indexing.report import IndexReport as IndexReport
 from .info import Info as Info
 from .inventory import Inventory as Inventory
+from .learning.report import Learned as Learned
 from .plain import compare as compare
 from .ranking.hits import Hit as Hit
 from .ranking.hits import Hits as Hits
@@ -51,5 +57,9 @@ from .reports import shown as shown
 from .settings import Between as Between
 from .storage.locating import find_store as find_store
 from .storage.memory import MemoryConnection as MemoryConnection
+from .studies.agreement import Agreement as Agreement
+from .studies.agreement import agreement as agreement
+from .studies.scoring import StudyEvaluation as StudyEvaluation
+from .studies.study import Study as Study
 from .tables import TextFile as TextFile
 from .views import View as View

@@ -8,10 +8,13 @@ from typing import Any, Literal, Self, TypeAlias
 
 import numpy as np
 
-from semblant import info, removal
+from semblant import info, removal, selection
 from semblant import labels as labelling
 from semblant.arrays import Array
 from semblant.classes import bayes_error, classify
+from semblant.clustering import cluster
+from semblant.clustering.grouping import DEFAULT_CLUSTERER
+from semblant.clustering.result import Clustering
 from semblant.errors import InputError
 from semblant.evaluation.experiment import Experiment
 from semblant.evaluation.report import Evaluation
@@ -19,15 +22,20 @@ from semblant.images.reader import MAX_PIXELS, Box, ImageLike
 from semblant.indexing import indexer, supplied
 from semblant.indexing.report import IndexReport
 from semblant.labels import Labels
+from semblant.learning import exchange, training
+from semblant.learning.report import Learned
 from semblant.ranking import matrix
 from semblant.ranking.hits import Hits, Rankings
 from semblant.ranking.priors import Priors
 from semblant.ranking.reading import Reading
 from semblant.registry import Registry
-from semblant.reports import Progress
+from semblant.reports import Progress, quiet
 from semblant.scope import Within
 from semblant.storage import locating
 from semblant.storage.memory import MemoryConnection
+from semblant.studies import scoring
+from semblant.studies.shelf import Studies
+from semblant.studies.study import Study
 from semblant.views import View
 from semblant.workspace import Workspace
 
@@ -35,10 +43,6 @@ PathLike: TypeAlias = str | os.PathLike[str]
 Specs: TypeAlias = str | Sequence[str]
 Images: TypeAlias = ImageLike | Sequence[ImageLike]
 Regions: TypeAlias = Box | Sequence[Box | None] | None
-
-
-def _quiet(task: str, done: int, total: int) -> None:
-    pass
 
 
 def open(
@@ -73,6 +77,7 @@ class Collection:
 
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
+        self.studies = Studies(workspace)
 
     @property
     def path(self) -> Path | None:
@@ -119,7 +124,7 @@ class Collection:
         exclude: Specs = (),
         jobs: int | None = None,
         refresh: bool = False,
-        progress: Progress = _quiet,
+        progress: Progress = quiet,
     ) -> IndexReport:
         """Bring the collection up to date with files and folders, or with all that it knows.
 
@@ -147,7 +152,7 @@ class Collection:
         *,
         views: Specs = (),
         jobs: int | None = 1,
-        progress: Progress = _quiet,
+        progress: Progress = quiet,
     ) -> IndexReport:
         """Add pairs of id and image, keeping only their models. An id given again is replaced."""
         return indexer.add(
@@ -203,7 +208,7 @@ class Collection:
                 priors=priors,
                 labels=labels,
             )
-            return reading.search(ranker, [examples], k, within, include_query, _quiet)[0]
+            return reading.search(ranker, [examples], k, within, include_query, quiet)[0]
 
     def search_each(
         self,
@@ -218,7 +223,7 @@ class Collection:
         include_query: bool = False,
         priors: Priors | None = None,
         labels: Labels | None = None,
-        progress: Progress = _quiet,
+        progress: Progress = quiet,
     ) -> Rankings:
         """As `search`, with each image, or each one in a folder, as a query of its own."""
         with self._reading() as reading:
@@ -241,7 +246,7 @@ class Collection:
         views: Specs = (),
         criterion: str | None = None,
         within: Within | None = None,
-        progress: Progress = _quiet,
+        progress: Progress = quiet,
     ) -> matrix.Distances:
         """The distances between all pairs of `images`, or else of the items."""
         with self._reading() as reading:
@@ -261,7 +266,7 @@ class Collection:
         views: Specs = (),
         criterion: str = "bayes",
         k: int | None = None,
-        progress: Progress = _quiet,
+        progress: Progress = quiet,
     ) -> classify.Posteriors:
         """Each image's posterior over the classes: the folders, or those in `labels`."""
         with self._reading() as reading:
@@ -301,7 +306,7 @@ class Collection:
         within: Within | None = None,
         sample: int | None = None,
         seed: int = 0,
-        progress: Progress = _quiet,
+        progress: Progress = quiet,
     ) -> Evaluation:
         """Measure each view with each criterion, or the views `fused`; none means the default.
 
@@ -309,8 +314,7 @@ class Collection:
         images in the folder `queries`, or a `sample` of either.
         """
         with self._reading() as reading:
-            chosen = reading.views(_listed(views))
-            systems = [chosen] if fused or not views else [[view] for view in chosen]
+            systems = reading.systems(_listed(views), fused=fused)
             rankers = [
                 reading.ranker(
                     system, criterion, part=part, priors=priors, labels=labels, lenient=True
@@ -329,6 +333,110 @@ class Collection:
                 seed=seed,
             )
             return experiment.run(rankers, _listed(measures), self.registry, progress)
+
+    def evaluate_study(
+        self,
+        study: str | Study,
+        *,
+        views: Specs = (),
+        criteria: Specs = (),
+        measures: Specs = (),
+        fused: bool = False,
+        k: int | None = None,
+        clusterer: str = DEFAULT_CLUSTERER,
+        within: Within | None = None,
+        seed: int = 0,
+        progress: Progress = quiet,
+    ) -> scoring.StudyEvaluation:
+        """Rank views, or all of them and the default, by how well they agree with a study.
+
+        For sorts, each is clustered into `k` groups: by default as many as people usually made.
+        """
+        with self._reading() as reading:
+            shown = scoring.with_images(reading.study(study), reading.scope(within))
+            systems = reading.systems(_listed(views), fused=fused, every=True)
+            return scoring.evaluate(
+                reading,
+                shown,
+                [
+                    reading.ranker(s, criterion)
+                    for s in systems
+                    for criterion in _listed(criteria) or [None]
+                ],
+                specs=_listed(measures),
+                k=k,
+                clusterer=clusterer,
+                seed=seed,
+                progress=progress,
+            )
+
+    def cluster(
+        self,
+        k: int | None = None,
+        *,
+        study: str | Study | None = None,
+        consensus: bool = False,
+        views: Specs = (),
+        criterion: str | None = None,
+        clusterer: str = DEFAULT_CLUSTERER,
+        within: Within | None = None,
+        seed: int = 0,
+        progress: Progress = quiet,
+    ) -> Clustering:
+        """Put the items, or a study's, into `k` groups: by `views`, or by the study's `consensus`."""
+        if consensus and (views or criterion):
+            raise InputError("a consensus takes no view or criterion; leave one or the other out")
+        with self._reading() as reading:
+            return cluster.cluster(
+                reading,
+                None if consensus else reading.ranker(reading.views(_listed(views)), criterion),
+                None if study is None else reading.study(study),
+                reading.scope(within),
+                k=k,
+                spec=clusterer,
+                seed=seed,
+                progress=progress,
+            )
+
+    def learn(
+        self,
+        study: str | Study,
+        name: str,
+        *,
+        views: Specs = (),
+        learner: str = "metric",
+        within: Within | None = None,
+        seed: int = 0,
+        replace: bool = False,
+        progress: Progress = quiet,
+    ) -> Learned:
+        """Add the view `name`, which maps `views` to distances that follow a study's."""
+        with self._reading() as reading:
+            training.check_free(reading.contents, name, replace=replace)
+            shown = scoring.with_images(reading.study(study), reading.scope(within))
+            ranker = reading.ranker(reading.views(_listed(views)))
+            trained = training.train(reading, ranker, shown, name, learner, seed, progress)
+        self._workspace.write(
+            lambda c: training.install(
+                c, trained.stored, trained.state, self.registry, replace=replace
+            )
+        )
+        return trained.report
+
+    def export_view(self, name: str, path: PathLike) -> None:
+        """Write a learned view to a file. It holds no image and no judgement."""
+        with self._workspace.read() as contents:
+            exchange.export(
+                contents, selection.require(name, contents.manifest, self.registry), path
+            )
+
+    def import_view(
+        self, path: PathLike, name: str | None = None, *, replace: bool = False
+    ) -> exchange.ImportedView:
+        """Add a learned view from a file. Any views that it needs are filled by the next `index`."""
+        return self._workspace.write(
+            lambda c: exchange.import_(c, path, name, self.registry, replace=replace)
+        )
 
     @contextlib.contextmanager
     def _reading(self) -> Iterator[Reading]:

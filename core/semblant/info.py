@@ -6,11 +6,10 @@ from dataclasses import dataclass
 from typing import Any
 
 from semblant import selection
-from semblant.errors import SpecError
 from semblant.registry import Registry
 from semblant.reports import Report, Row, counted
 from semblant.storage.contents import Contents
-from semblant.storage.manifest import StoredView
+from semblant.studies import shelf
 
 
 @dataclass(frozen=True)
@@ -60,10 +59,13 @@ def describe(contents: Contents, registry: Registry) -> Info:
         manifest.count,
         [
             {"name": view.name, "spec": view.spec, "origin": view.origin, "images": view.count}
-            | {"coverage": view.count / max(manifest.count, 1), "problem": _problem(view, registry)}
-            for view in manifest.views
+            | {
+                "coverage": view.count / max(manifest.count, 1),
+                "problem": selection.problem(contents, view, registry),
+            }
+            for view in manifest.visible_views
         ],
-        [],
+        list(shelf.listed(contents)),
         [
             {"folder": root, "present": os.path.isdir(root)}
             for root in contents.items.roots.values()
@@ -72,11 +74,3 @@ def describe(contents: Contents, registry: Registry) -> Info:
         manifest.decoding.max_side,
         manifest.decoding.range,
     )
-
-
-def _problem(view: StoredView, registry: Registry) -> str | None:
-    try:
-        selection.build(view, registry)
-    except SpecError as error:
-        return str(error)
-    return None

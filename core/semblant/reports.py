@@ -17,6 +17,10 @@ _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\
 _FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
 
 
+def quiet(task: str, done: int, total: int) -> None:
+    """The `Progress` that shows nothing."""
+
+
 class Report(ABC):
     """A result. Subclasses give `rows`; the rest has defaults."""
 

@@ -7,7 +7,9 @@ from typing import Any
 
 from semblant import settings, specs
 from semblant.errors import InputError, SemblantError, SpecError, choices
+from semblant.learning.learned import LearnedView
 from semblant.registry import Catalogue, Registry
+from semblant.storage.contents import Contents
 from semblant.storage.manifest import Manifest, StoredView
 from semblant.views import View
 
@@ -16,7 +18,7 @@ log = logging.getLogger(__name__)
 
 def find(text: str, stored: Sequence[StoredView], registry: Registry) -> StoredView | None:
     """The view called `text`, or else the only one that has all the settings that it states."""
-    if named := [view for view in stored if text in (view.name, view.spec)]:
+    if named := [view for view in stored if text == view.name]:
         return named[0]
     if "/" not in text:
         return None
@@ -31,9 +33,9 @@ def find(text: str, stored: Sequence[StoredView], registry: Registry) -> StoredV
 
 
 def require(text: str, manifest: Manifest, registry: Registry) -> StoredView:
-    if found := find(text, manifest.views, registry):
+    if found := find(text, manifest.visible_views, registry):
         return found
-    names = [view.name for view in manifest.views]
+    names = [view.name for view in manifest.visible_views]
     if "/" in text:
         raise InputError(
             f"the collection has no view {text}; add it with `semblant index --view '{text}'`"
@@ -42,11 +44,20 @@ def require(text: str, manifest: Manifest, registry: Registry) -> StoredView:
     raise InputError(f"the collection has no view {text!r}; {choices(text, names)}")
 
 
-def build(stored: StoredView, registry: Registry) -> View:
+def build(contents: Contents, stored: StoredView, registry: Registry) -> View:
     """The components of a stored view, exactly as they were when its models were made."""
     try:
         if stored.origin == "supplied":
             view = View.supplied(stored.name, stored.spec, registry)
+        elif stored.origin == "learned":
+            sources = [
+                build(contents, contents.manifest.view(key), registry) for key in stored.sources
+            ]
+            learner, point = registry.learners.build(stored.spec), registry.densities.build("point")
+            state = contents.state(stored)
+            view = LearnedView(
+                stored.name, stored.spec, None, point, "point", learner, sources, state
+            )
         else:
             view = replace(View.parse(stored.spec, registry), name=stored.name)
     except SemblantError as error:
@@ -63,20 +74,25 @@ def build(stored: StoredView, registry: Registry) -> View:
     return view
 
 
-def loadable(views: Sequence[StoredView], registry: Registry) -> list[StoredView]:
+def problem(contents: Contents, stored: StoredView, registry: Registry) -> str | None:
+    """Why a stored view cannot be used, if it cannot."""
+    try:
+        build(contents, stored, registry)
+    except SpecError as error:
+        return str(error)
+    return None
+
+
+def loadable(
+    contents: Contents, views: Sequence[StoredView], registry: Registry
+) -> list[StoredView]:
     """The views whose plugins are there. The others are warned of, or an error if they are all."""
-    usable, errors = [], []
-    for stored in views:
-        try:
-            build(stored, registry)
-            usable.append(stored)
-        except SpecError as error:
-            errors.append(error)
-    if errors and not usable:
-        raise errors[0]
-    for problem in errors:
-        log.warning("%s", problem)
-    return usable
+    problems = {view.key: found for view in views if (found := problem(contents, view, registry))}
+    if problems and len(problems) == len(views):
+        raise SpecError(problems[views[0].key])
+    for found in problems.values():
+        log.warning("%s", found)
+    return [view for view in views if view.key not in problems]
 
 
 def _has_settings(stored: StoredView, text: str, registry: Registry) -> bool:

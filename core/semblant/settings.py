@@ -9,7 +9,7 @@ from typing import Annotated, Any, Literal, TypeVar
 
 from semblant.components.component import Component
 from semblant.errors import SpecError, blame, choices
-from semblant.specs import Spec, Value
+from semblant.specs import Spec, Value, parse
 
 C = TypeVar("C", bound=Component)
 
@@ -79,6 +79,11 @@ def written(name: str, component: Component, *, every: bool = False) -> Spec:
             if every or getattr(component, key) != default
         },
     )
+
+
+def in_full(text: str, component: Component) -> str:
+    """The spec `text`, from which `component` was built, with every setting written out."""
+    return str(written(parse(text).name, component, every=True))
 
 
 def _conform(value: Value, hint: Any) -> Value:

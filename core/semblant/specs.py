@@ -61,6 +61,12 @@ def parse_parts(text: str) -> list[Spec]:
     return parts
 
 
+def check_name(name: str) -> None:
+    """Refuse a name for a view that could not be written as a spec."""
+    if not NAME.fullmatch(name):
+        raise SpecError(f"{name!r} cannot name a view; use a letter, then letters, digits, - and _")
+
+
 def _write(value: Value) -> str:
     if isinstance(value, tuple):
         return f"({', '.join(map(_write, value))}{',' if len(value) == 1 else ''})"

@@ -64,6 +64,14 @@ class Table:
         found = [plain_heading(cell) for cell in self.header]
         return next((found.index(h) for h in map(plain_heading, headings) if h in found), None)
 
+    def from_header(self, known: Iterable[str]) -> "Table":
+        """Without any lines of notes above the first one that has two of the `known` headings."""
+        known = set(map(plain_heading, known))
+        for start, line in enumerate(self.lines[:20]):
+            if len(known.intersection(map(plain_heading, line.cells))) > 1:
+                return Table(self.name, self.lines[start:])
+        return self
+
     def number(self, line: Line, column: int) -> float:
         """A cell's number, with a decimal point or a decimal comma."""
         cell = line.cells[column]
@@ -116,6 +124,13 @@ def read_text(file: str | os.PathLike[str]) -> str:
             "save it as UTF-8, or name its encoding with --encoding"
         )
     return str(best)
+
+
+def headings(*nouns: str) -> tuple[str, ...]:
+    """Each noun as a heading may have it. A name is preferred to an id."""
+    return tuple(
+        noun + end for end in ("", "label", "name", "s", "id", "no", "number") for noun in nouns
+    )
 
 
 def plain_heading(heading: str) -> str:

@@ -98,6 +98,9 @@ class View:
         with blame(self.density):
             return self.density.smooth(statistics, calibration)
 
+    def default_criterion(self, *, part: bool) -> str:
+        return self.density.part_criterion if part else self.density.whole_criterion
+
     def criterion(self, text: str, registry: Registry) -> Criterion:
         """The criterion that `text` names, as written for this view's density."""
         spec = specs.parse(text)

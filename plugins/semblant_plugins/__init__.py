@@ -18,6 +18,7 @@ def register_extractors(extractors: Registrar) -> None:
     extractors.add("gabor", f"{__name__}.extractors.gabor:Gabor")
     extractors.add("lbp", f"{__name__}.extractors.lbp:Lbp")
     extractors.add("mrsar", f"{__name__}.extractors.mrsar:Mrsar")
+    extractors.add("structure", f"{__name__}.extractors.structure:Structure")
     extractors.add("yuv", f"{__name__}.extractors.yuv:Yuv")
 
 
@@ -59,3 +60,20 @@ def register_evaluators(evaluators: Registrar) -> None:
     evaluators.add("precision-recall", f"{rankings}:PrecisionRecall")
     evaluators.add("r-precision", f"{rankings}:RPrecision")
     evaluators.add("recall", f"{rankings}:Recall")
+    partitions = f"{__name__}.evaluators.partitions"
+    evaluators.add("expected-s", f"{partitions}:ExpectedS")
+    evaluators.add("kappa", f"{partitions}:Kappa")
+    evaluators.add("s", f"{partitions}:S")
+
+
+@hookimpl
+def register_clusterers(clusterers: Registrar) -> None:
+    clusterers.add("factor-analysis", f"{__name__}.clusterers.factor_analysis:FactorAnalysis")
+    clusterers.add("pair-group", f"{__name__}.clusterers.pair_group:PairGroup")
+
+
+@hookimpl
+def register_learners(learners: Registrar) -> None:
+    learners.add("dln", f"{__name__}.learners.dln:Dln")
+    learners.add("metric", f"{__name__}.learners.metric:Metric")
+    learners.add("mlp", f"{__name__}.learners.mlp:Mlp")

@@ -8,14 +8,18 @@ def register_commands(commands: Commands) -> None:
     # Imported here, so that a program that embeds Semblant never loads Typer.
     from semblant_cli.commands import (
         classify,
+        cluster,
         demo,
         distances,
         evaluate,
         index,
         info,
+        learn,
         plugins,
         remove,
         search,
+        sorts,
+        views,
     )
 
     commands.add("index", index.index)
@@ -23,6 +27,17 @@ def register_commands(commands: Commands) -> None:
     commands.add("evaluate", evaluate.evaluate)
     commands.add("classify", classify.classify)
     commands.add("distances", distances.distances)
+    commands.add("cluster", cluster.cluster)
+    commands.add("learn", learn.learn)
+    commands.group("sorts", "Keep and compare people's sorts, ratings and triplets.")
+    commands.add("sorts import", sorts.import_)
+    commands.add("sorts export", sorts.export, default_format="csv")
+    commands.add("sorts list", sorts.list_)
+    commands.add("sorts remove", sorts.remove)
+    commands.add("sorts agreement", sorts.agreement)
+    commands.group("views", "Move learned views between collections.")
+    commands.add("views export", views.export)
+    commands.add("views import", views.import_)
     commands.add("info", info.info)
     commands.add("remove", remove.remove)
     commands.add("plugins", plugins.plugins)

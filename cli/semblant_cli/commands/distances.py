@@ -15,6 +15,11 @@ def distances(
     views: options.Views = None,
     criterion: options.Criterion = None,
     within: options.Within = None,
+    study: Annotated[
+        str | None, typer.Option(metavar="NAME", help="People's distances, in place of a view's.")
+    ] = None,
+    only: options.Only = None,
+    without: options.Without = None,
     bayes_error: Annotated[
         bool,
         typer.Option(
@@ -31,6 +36,20 @@ def distances(
     Example:
       semblant distances --within holiday --criterion kl --format csv
     """
+    options.only_with("--study", study, {"--subject": only, "--without": without})
+    if study:
+        machine = {
+            "IMAGE": images,
+            "--view": views,
+            "--criterion": criterion,
+            "--bayes-error": bayes_error,
+        }
+        options.not_with("--study", {**machine})
+        collection = terminal.open()
+        chosen = options.study(collection, study, only, without)
+        if within is not None:
+            chosen = chosen.about_only(collection.ids(options.table(within, encoding)))
+        return chosen.distances()
     if not bayes_error:
         return terminal.open().distances(
             images or (),

@@ -1,8 +1,9 @@
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
+import semblant
 from semblant import Report, Terminal, require_extra
 from semblant_cli import options
 
@@ -14,6 +15,13 @@ def evaluate(
         Path | None,
         typer.Option(metavar="FILE", help="TREC judgements, or a CSV of query, item and gain."),
     ] = None,
+    study: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Rank the views by their agreement with it.")
+    ] = None,
+    only: options.Only = None,
+    without: options.Without = None,
+    k: options.Groups = None,
+    clusterer: options.Clusterer = "pair-group",
     queries: Annotated[
         Path | None,
         typer.Option(metavar="PATH", help="A folder of query images. Default: every item."),
@@ -41,7 +49,8 @@ def evaluate(
     encoding: options.Encoding = None,
     seed: options.Seed = 0,
     plot: Annotated[
-        Path | None, typer.Option(metavar="OUT.png", help="Draw the precision and recall curves.")
+        Path | None,
+        typer.Option(metavar="OUT.png", help="Draw precision against recall, or a study's bars."),
     ] = None,
     report: Annotated[
         Path | None,
@@ -55,26 +64,39 @@ def evaluate(
     \b
     Example:
       semblant evaluate --view yuv/histogram --criterion ml --criterion intersection
+      semblant evaluate --study pilot
     """
-    if labels and qrels:
-        raise typer.BadParameter("give one source of truth", param_hint="--labels / --qrels")
+    options.only_with("--study", study, {"--subject": only, "--without": without, "-k": k})
+    if qrels:
+        options.not_with("--qrels", {"--labels": labels})
     if plot is not None:
         require_extra("plot")
-    evaluation = terminal.open().evaluate(
-        views=views or (),
-        criteria=criteria or (),
-        measures=measures or (),
-        fused=fused,
-        part=part,
-        labels=options.table(labels, encoding),
-        qrels=options.table(qrels, encoding),
-        queries=queries,
-        priors=options.priors(priors, encoding),
-        within=options.table(within, encoding),
-        sample=sample,
-        seed=seed,
-        progress=terminal.progress,
-    )
+    request: dict[str, Any] = {
+        "views": views or (),
+        "criteria": criteria or (),
+        "measures": measures or (),
+        "fused": fused,
+        "within": options.table(within, encoding),
+        "seed": seed,
+        "progress": terminal.progress,
+    }
+    evaluation: semblant.Evaluation | semblant.StudyEvaluation
+    if study:
+        ranked = {"--labels": labels, "--qrels": qrels, "--queries": queries, "--sample": sample}
+        options.not_with("--study", ranked | {"--part": part, "--prior": priors})
+        collection = terminal.open()
+        chosen = options.study(collection, study, only, without)
+        evaluation = collection.evaluate_study(chosen, k=k, clusterer=clusterer, **request)
+    else:
+        evaluation = terminal.open().evaluate(
+            part=part,
+            labels=options.table(labels, encoding),
+            qrels=options.table(qrels, encoding),
+            queries=queries,
+            priors=options.priors(priors, encoding),
+            sample=sample,
+            **request,
+        )
     if report is not None:
         evaluation.save(report)
     if plot is not None:

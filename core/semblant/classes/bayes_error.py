@@ -59,7 +59,8 @@ def between(
     errors = BayesErrors()
     for scorer in reading.ranker(reading.likelihood_views(specs)).scorers:
         both = [
-            pooled(scorer, s) if isinstance(s, list) else scorer.statistics([s])[1] for s in sides
+            pooled(scorer, s) if isinstance(s, list) else scorer.modeller.statistics([s])[1]
+            for s in sides
         ]
         if len(found := [statistics for statistics in both if statistics]) < 2:
             raise InputError(

@@ -71,7 +71,7 @@ class _ClassModels:
     def __init__(self, scorer: Scorer, members: Sequence[list[int]]) -> None:
         if not scorer.criterion.prior_weight:
             raise SpecError(f"{scorer.spec} gives no posterior; use bayes, or bayes(samples=N)")
-        self.describes = scorer.can_describe
+        self.describes = scorer.modeller.can_describe
         self._scorer = scorer
         self._members = members
         self._pools = [pooled(scorer, numbers) for numbers in members]

@@ -1,9 +1,54 @@
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
 from typing import ClassVar
 
+import numpy as np
+
+from semblant.arrays import Array
 from semblant.components.component import Component
 
 
+@dataclass(frozen=True)
+class Objects:
+    """What is to be clustered, a few thousand at most. Each form is worked out if it is used."""
+
+    count: int
+    get_distances: Callable[[], Array]
+    get_features: Callable[[], Array]
+
+    @cached_property
+    def distances(self) -> Array:
+        """`(n, n)`, symmetric, with zeros on the diagonal. NaN is a pair that nobody saw."""
+        return self.get_distances()
+
+    @cached_property
+    def features(self) -> Array:
+        """`(n, d)`. A study's consensus has none, which is an error."""
+        return self.get_features()
+
+
 class Clusterer(Component):
-    """Turns distances into a partition."""
+    """Turns distances into a partition. Write `partition`, or `tree` for a hierarchy."""
 
     kind: ClassVar[str] = "clusterer"
+
+    def tree(self, objects: Objects, seed: int) -> Array | None:
+        """The merges, in the form of SciPy's `linkage`. They give a partition and a dendrogram."""
+        return None
+
+    def partition(self, objects: Objects, k: int, seed: int) -> Array:
+        """A group's number for each object, with at most `k` groups."""
+        tree = self.tree(objects, seed)
+        if tree is None:
+            raise NotImplementedError("a clusterer defines partition or tree")
+        return cut(tree, k)
+
+
+def cut(tree: Array, k: int) -> Array:
+    """The groups before the last k - 1 merges. Unlike a cut by height, ties cannot make it fewer."""
+    count = len(tree) + 1
+    group = np.arange(2 * count - 1)
+    for step in reversed(range(count - k)):
+        group[tree[step, :2].astype(int)] = group[count + step]
+    return np.asarray(np.unique(group[:count], return_inverse=True)[1])

@@ -39,6 +39,7 @@ class Commands(Protocol):
         name: str,
         command: Callable[..., Report | None],
         formats: Mapping[str, Callable[[Any], str]] | None = None,
+        default_format: str = "table",
     ) -> None:
         """Add `semblant NAME`; a name of two words, "sorts list", goes into a group.
 

@@ -2,7 +2,7 @@ from typing import ClassVar, Self
 
 import numpy as np
 
-from semblant.arrays import Array, Arrays
+from semblant.arrays import Array, Arrays, Sparse
 from semblant.components.component import Component
 from semblant.components.extractor import Domain
 
@@ -47,6 +47,11 @@ class Density(Component):
     def pool(self, statistics: Arrays) -> Arrays:
         """The statistics of all the samples behind a block. It gives `classify`."""
         raise NotImplementedError
+
+    def embed(self, models: Arrays, calibration: Arrays) -> Array:
+        """A vector for each model, `(n, d)`, for learners. By default it is all its numbers."""
+        dense = (a.dense() if isinstance(a, Sparse) else a for a in models.values())
+        return np.hstack([array.reshape(len(array), -1) for array in dense])
 
     @classmethod
     def can(cls, capability: str) -> bool:

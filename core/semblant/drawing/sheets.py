@@ -3,6 +3,7 @@
 import dataclasses
 import math
 import os
+import textwrap
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -28,10 +29,19 @@ class Tile:
 
 
 @dataclass(frozen=True)
+class Heading:
+    """Words in place of a picture."""
+
+    title: str
+    text: str
+    footnote: str
+
+
+@dataclass(frozen=True)
 class Band:
     """Tiles that belong together, with those that stand for them in a column on the left."""
 
-    lead: Sequence[Tile]
+    lead: Sequence[Tile | Heading]
     tiles: Sequence[Tile]
 
 
@@ -71,8 +81,11 @@ def draw(
     top = _GAP
     for band, height in zip(bands, heights, strict=True):
         pen.line((0, top - _GAP - 1, sheet.width, top - _GAP - 1), "#d1d9e0")
-        for row, tile in enumerate(band.lead):
-            _place(sheet, tile, _GAP, top + row * down, small)
+        for row, lead in enumerate(band.lead):
+            if isinstance(lead, Heading):
+                _write(pen, lead, _GAP, top + row * down)
+            else:
+                _place(sheet, lead, _GAP, top + row * down, small)
         for index, tile in enumerate(band.tiles):
             row, column = divmod(index, columns)
             _place(sheet, tile, (column + 1) * across + 2 * _GAP, top + row * down, small)
@@ -83,10 +96,18 @@ def draw(
     return sheet
 
 
+def _write(pen: ImageDraw.ImageDraw, heading: Heading, left: int, top: int) -> None:
+    pen.text((left, top), heading.title, _INK, ImageFont.load_default(20))
+    pen.text((left, top + 28), heading.footnote, _FAINT, ImageFont.load_default(13))
+    lines = textwrap.fill(shown(heading.text), 18, max_lines=6, placeholder="...")
+    pen.multiline_text((left, top + 54), lines, _INK, ImageFont.load_default(15))
+
+
 def _place(sheet: Image.Image, tile: Tile, left: int, top: int, reader: Reader) -> None:
     pen, font = ImageDraw.Draw(sheet), ImageFont.load_default(13)
     pen.text((left, top + _SIDE + 4), _fitted(tile.title, pen, font), _INK, font)
-    pen.text((left, top + _SIDE + 20), _fitted(tile.caption, pen, font), _FAINT, font)
+    below = top + _SIDE + (20 if tile.title else 4)
+    pen.text((left, below), _fitted(tile.caption, pen, font), _FAINT, font)
     try:
         pixels = None if tile.image is None else reader.read(tile.image)
     except ImageError:

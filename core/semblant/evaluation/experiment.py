@@ -8,9 +8,8 @@ from pathlib import Path
 
 import numpy as np
 
-from semblant import settings, specs
+from semblant import settings
 from semblant.arrays import Array
-from semblant.components.component import Component
 from semblant.components.evaluator import Ranking, RankingEvaluator
 from semblant.errors import InputError, SpecError, blame
 from semblant.evaluation import truth
@@ -110,7 +109,7 @@ class Experiment:
         described = {
             "images": len(self._ranked),
             "decoding": dataclasses.asdict(self._reader.decoding),
-            "measures": {spec: _in_full(spec, evaluators[spec]) for spec in measures},
+            "measures": {spec: settings.in_full(spec, evaluators[spec]) for spec in measures},
         }
         return Evaluation(systems, names, self._seed, self._left_out, described)
 
@@ -175,19 +174,6 @@ def _measured(evaluator: RankingEvaluator, ranking: Ranking) -> float | Array:
 def _system(
     ranker: Ranker, values: Mapping[str, list[float | Array]], measures: Sequence[str]
 ) -> System:
-    scorers = ranker.scorers
-    return System(
-        " + ".join(scorer.stored.name for scorer in scorers),
-        " + ".join(dict.fromkeys(scorer.spec for scorer in scorers)),
-        [
-            {"view": s.stored.spec, "criterion": _in_full(s.spec, s.criterion)}
-            | {"versions": [*s.stored.versions, s.criterion.version]}
-            for s in scorers
-        ],
-        {spec: np.array(values[spec], dtype=float) for spec in measures},
-        np.array(values[_CURVE]).mean(axis=0),
-    )
-
-
-def _in_full(spec: str, component: Component) -> str:
-    return str(settings.written(specs.parse(spec).name, component, every=True))
+    measured = {spec: np.array(values[spec], dtype=float) for spec in measures}
+    curve = np.array(values[_CURVE]).mean(axis=0)
+    return System(ranker.view_name, ranker.criterion_name, ranker.specs, measured, curve)

@@ -65,9 +65,8 @@ class Evaluation(Report):
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write all that it takes to repeat and check the experiment, as JSON."""
-        packages = ("semblant", "numpy", "scipy", "pillow")
         record = {
-            "versions": {name: importlib.metadata.version(name) for name in packages},
+            "versions": versions(),
             "seed": self.seed,
             **self.settings,
             "queries": self.queries,
@@ -103,3 +102,10 @@ class Evaluation(Report):
                     None if system is first else statistics.paired_p(values, first.values[name])
                 )
         return row
+
+
+def versions() -> dict[str, str]:
+    """Those of the packages that a result depends on."""
+    return {
+        name: importlib.metadata.version(name) for name in ("semblant", "numpy", "scipy", "pillow")
+    }

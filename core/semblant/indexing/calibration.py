@@ -1,11 +1,8 @@
 """When, and from which items, a view's calibration is made."""
 
-import logging
-
 import numpy as np
 
 from semblant import selection
-from semblant.errors import SpecError
 from semblant.registry import Registry
 from semblant.storage.contents import Contents
 from semblant.storage.manifest import StoredView
@@ -13,8 +10,6 @@ from semblant.views import View
 
 REFERENCE_SIZE = 2048
 STALE_SHARE = 0.1
-
-log = logging.getLogger(__name__)
 
 
 def calibrate(contents: Contents, stored: StoredView, view: View) -> None:
@@ -29,11 +24,7 @@ def calibrate(contents: Contents, stored: StoredView, view: View) -> None:
 def renew(contents: Contents, registry: Registry, *, always: bool = False) -> None:
     """Calibrate the views that have changed by more than STALE_SHARE, or all of them."""
     for stored in contents.manifest.views:
-        if stored.count and (always or stored.changed > STALE_SHARE * stored.count):
-            try:
-                view = selection.build(stored, registry)
-            except SpecError as error:
-                log.info("not calibrated: %s", error)
-                continue
-            calibrate(contents, stored, view)
+        due = stored.count and (always or stored.changed > STALE_SHARE * stored.count)
+        if due and not selection.problem(contents, stored, registry):
+            calibrate(contents, stored, selection.build(contents, stored, registry))
             stored.changed = 0

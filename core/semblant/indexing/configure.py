@@ -14,9 +14,9 @@ from semblant.views import DEFAULT_VIEWS, View
 def add_views(contents: Contents, specs: Sequence[str], registry: Registry) -> dict[int, View]:
     """Add the views that are new, and give every view that can be filled from pixels, by key."""
     manifest = contents.manifest
-    if not specs and all(stored.origin != "extracted" for stored in manifest.views):
+    if not specs and not manifest.views_from_pixels:
         specs = DEFAULT_VIEWS
-    before = list(manifest.views)
+    before = manifest.visible_views
     for spec in specs:
         stored = selection.find(spec, before, registry)
         if stored is None:
@@ -25,16 +25,18 @@ def add_views(contents: Contents, specs: Sequence[str], registry: Registry) -> d
         if stored is None:
             stored = StoredView(manifest.new_key(), view.name, view.spec, view.versions)
             manifest.views.append(stored)
-        selection.build(stored, registry)  # A view that is asked for by name has to work.
-    from_pixels = [stored for stored in manifest.views if stored.origin != "supplied"]
-    return {v.key: selection.build(v, registry) for v in selection.loadable(from_pixels, registry)}
+        stored.hidden = False
+        selection.build(contents, stored, registry)  # A view that is asked for by name has to work.
+    extracted = [stored for stored in manifest.views if stored.origin == "extracted"]
+    usable = selection.loadable(contents, extracted, registry)
+    return {stored.key: selection.build(contents, stored, registry) for stored in usable}
 
 
 def change_decoding(contents: Contents, decoding: Decoding) -> None:
     """Adopt new decoding settings. Models made under the old ones go, to be made again."""
     if decoding == contents.manifest.decoding:
         return
-    from_pixels = [view for view in contents.manifest.views if view.origin != "supplied"]
+    from_pixels = contents.manifest.views_from_pixels
     modelled = {int(n) for view in from_pixels for n in contents.statistics(view).read()[0]}
     for item in contents.items.get(sorted(modelled)):
         file = contents.items.file(item)

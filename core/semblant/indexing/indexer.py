@@ -18,8 +18,10 @@ from semblant.indexing.report import IndexReport
 from semblant.indexing.roots import Place
 from semblant.indexing.scan import File
 from semblant.indexing.writer import Origin, Writer
+from semblant.learning import filling
 from semblant.reports import Progress
 from semblant.storage.contents import Contents
+from semblant.studies import keeping
 from semblant.views import View
 from semblant.workspace import Workspace
 
@@ -154,6 +156,13 @@ def _run(
             # A view that has never given a model would make every later run fail in the same way.
             if stored.layout is None and report.failed and stored.key in describer.views:
                 contents.remove_view(stored)
+            elif stored.sources and stored.count < min(
+                contents.manifest.view(k).count for k in stored.sources
+            ):
+                filling.follow(
+                    contents, workspace.registry, None
+                )  # Its plugin was away for a time.
         calibration.renew(contents, workspace.registry, always=refresh)
+        keeping.attach(contents)
 
     workspace.write(finish)

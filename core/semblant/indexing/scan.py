@@ -105,12 +105,12 @@ class Scan:
         )
 
 
-def images_in(path: str, suffixes: frozenset[str]) -> list[str]:
+def images_in(path: str, suffixes: frozenset[str], *, required: bool = True) -> list[str]:
     """The image files in a folder, or the file itself."""
     scan = Scan(suffixes, Excludes(()), None)
     scan.add(path, "")
     scan.follow_links()
-    if not scan.files:
+    if not scan.files and required:
         raise InputError(f"there is no image at {path}; name an image file, or a folder of them")
     return sorted(scan.files)
 

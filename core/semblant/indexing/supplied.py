@@ -10,9 +10,11 @@ from semblant.arrays import Array, Arrays
 from semblant.errors import InputError, some
 from semblant.indexing import calibration
 from semblant.indexing.indexer import checked_id
+from semblant.learning import filling
 from semblant.storage.catalog import Item, digest_of
 from semblant.storage.contents import Contents
 from semblant.storage.manifest import StoredView
+from semblant.studies import keeping
 from semblant.views import View
 from semblant.workspace import Workspace
 
@@ -34,7 +36,7 @@ def as_points(vectors: Array) -> Arrays:
 
 def add_statistics(workspace: Workspace, view: View, ids: Sequence[str], block: Arrays) -> None:
     """Give each id its row of `block`, in one transaction. An unknown id becomes a new item."""
-    check_name(view.name)
+    specs.check_name(view.name)
     ids = [checked_id(item_id) for item_id in ids]
     if len(ids) != arrays.length(block):
         raise InputError(f"there are {len(ids)} ids and {arrays.length(block)} rows; give one each")
@@ -53,17 +55,12 @@ def add_statistics(workspace: Workspace, view: View, ids: Sequence[str], block: 
             numbers.append(number)
         contents.items.put(new)
         contents.put_statistics(stored, np.array(numbers), block)
+        filling.follow(contents, workspace.registry, np.array(numbers))
         calibration.renew(contents, workspace.registry)
+        keeping.attach(contents)
 
     if ids:
         workspace.write(change)
-
-
-def check_name(name: str) -> None:
-    if not specs.NAME.fullmatch(name):
-        raise InputError(
-            f"{name!r} cannot name a view; use letters, digits, - and _, starting with a letter"
-        )
 
 
 def _stored_view(contents: Contents, view: View, block: Arrays) -> StoredView:
@@ -81,4 +78,5 @@ def _stored_view(contents: Contents, view: View, block: Arrays) -> StoredView:
             f"the view {view.name} holds {stored.spec} as {stored.layout}, not {view.spec} as "
             f"{arrays.layout(block)}; give features like the others, or use another name"
         )
+    stored.hidden = False
     return stored

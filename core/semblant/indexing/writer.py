@@ -15,6 +15,7 @@ from semblant.indexing import calibration
 from semblant.indexing.describe import Description
 from semblant.indexing.plan import Arrival, Plan
 from semblant.indexing.report import Failure, IndexReport
+from semblant.learning import filling
 from semblant.storage.catalog import Item
 from semblant.storage.contents import Contents
 from semblant.views import View
@@ -92,7 +93,7 @@ class Writer:
                 for number, description in described.items()
                 if stored.key in description.statistics
             }
-            if stored.origin != "supplied":
+            if stored in contents.manifest.views_from_pixels:
                 contents.delete_statistics(stored, np.array([*edited - rows.keys()]))
             if rows:
                 block = arrays.concatenate(list(rows.values()))
@@ -100,6 +101,7 @@ class Writer:
                 # A first calibration lets others search while this run goes on.
                 if stored.calibration is None:
                     calibration.calibrate(contents, stored, self._views[stored.key])
+        filling.follow(contents, self._workspace.registry, np.array([*described]))
         return contents.manifest.count - before
 
 
@@ -131,6 +133,9 @@ def apply(contents: Contents, plan: Plan) -> None:
         changed.append(_at(replace(item, id=item_id), arrival))
         items.enter(changed[-1])
     _put(contents, changed)
+    if moves:  # A new name may be one that a study is waiting for.
+        for study in contents.manifest.studies:
+            study.looked_up_to = 0
 
 
 def _put_items(

@@ -52,12 +52,16 @@ class Distances(Report):
         ]
 
 
-def distances(ranker: Ranker, examples: Sequence[Example], progress: Progress) -> Distances:
-    if len(examples) > MAX_SIDE:
+def check_side(count: int) -> None:
+    if count > MAX_SIDE:
         raise InputError(
-            f"a matrix of {len(examples):,} images is past the limit of {MAX_SIDE:,}; "
+            f"a matrix of {count:,} items is past the limit of {MAX_SIDE:,}; "
             "narrow it with --within, or use `semblant search --each`"
         )
+
+
+def distances(ranker: Ranker, examples: Sequence[Example], progress: Progress) -> Distances:
+    check_side(len(examples))
     to_all = ranker.towards(examples)
     matrix = np.empty((len(examples), len(examples)))
     for start in range(0, len(examples), QUERY_BATCH):

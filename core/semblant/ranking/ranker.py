@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 
+from semblant import settings
 from semblant.arrays import Array
 from semblant.errors import InputError
 from semblant.labels import Labels
@@ -13,6 +14,7 @@ from semblant.ranking.examples import Example
 from semblant.ranking.fusion import Fusion
 from semblant.ranking.priors import Priors, surprise
 from semblant.ranking.scorer import Scorer
+from semblant.reports import Row
 from semblant.storage.contents import Contents
 
 QUERY_BATCH = 128
@@ -32,10 +34,31 @@ class Ranker:
         self._span = contents.manifest.span
         self._surprise = surprise(contents.items, contents.manifest.count, priors, labels)
 
+    @property
+    def view_name(self) -> str:
+        return " + ".join(scorer.stored.name for scorer in self.scorers)
+
+    @property
+    def criterion_name(self) -> str:
+        return " + ".join(dict.fromkeys(scorer.spec for scorer in self.scorers))
+
+    @property
+    def specs(self) -> list[Row]:
+        """Each view and its criterion, with every setting and version."""
+        return [
+            {"view": s.stored.spec, "versions": [*s.stored.versions, s.criterion.version]}
+            | {"criterion": s.spec if s.stored.sources else settings.in_full(s.spec, s.criterion)}
+            for s in self.scorers
+        ]
+
+    def numbers(self) -> Array:
+        """Those of the items that have a model in any of the views."""
+        return functools.reduce(np.union1d, [scorer.table.read()[0] for scorer in self.scorers])
+
     def require_models(self, examples: Sequence[Example]) -> None:
         """Refuse an example that none of the views can describe."""
         for example in examples:
-            if not any(scorer.can_describe(example) for scorer in self.scorers):
+            if not any(scorer.modeller.can_describe(example) for scorer in self.scorers):
                 names = ", ".join(scorer.stored.name for scorer in self.scorers)
                 raise InputError(
                     f"{example.name} has no model in {names}, and none can be computed; "
@@ -63,7 +86,7 @@ class Ranker:
 
     def towards(self, targets: Sequence[Example]) -> Callable[[Sequence[Example]], Array]:
         """A function from examples to their distances `(q, n)` to targets, which need not be items."""
-        fitted = [scorer.statistics(targets) for scorer in self.scorers]
+        fitted = [scorer.modeller.statistics(targets) for scorer in self.scorers]
         prepared = [
             (positions, scorer.prepare(statistics))
             for scorer, (positions, statistics) in zip(self.scorers, fitted, strict=True)
@@ -91,7 +114,7 @@ class Ranker:
 
     @functools.cached_property
     def _references(self) -> list[Prepared]:
-        return [scorer.prepared_rows(scorer.reference) for scorer in self.scorers]
+        return [scorer.prepared_rows(scorer.modeller.reference) for scorer in self.scorers]
 
 
 _NOTHING: Prepared = np.empty(0, dtype=np.int64), {}

@@ -23,6 +23,8 @@ from semblant.scope import Within, numbers_within
 from semblant.storage.catalog import Item
 from semblant.storage.contents import Contents
 from semblant.storage.manifest import StoredView
+from semblant.studies import keeping
+from semblant.studies.study import Study
 from semblant.workspace import Workspace
 
 
@@ -44,15 +46,30 @@ class Reading:
             found = [selection.require(spec, manifest, self.registry) for spec in specs]
             return list({view.key: view for view in found}.values())
         for origin in ("supplied",) if for_vector else ("extracted", "supplied"):
-            if filled := [view for view in manifest.views if view.count and view.origin == origin]:
-                return selection.loadable(filled, self.registry)
+            if filled := [
+                view for view in manifest.visible_views if view.count and view.origin == origin
+            ]:
+                return selection.loadable(self.contents, filled, self.registry)
         raise InputError("the collection has no default view for this query; name one with --view")
+
+    def systems(
+        self, specs: Sequence[str], *, fused: bool, every: bool = False
+    ) -> list[list[StoredView]]:
+        """Each named view alone, or all `fused`. None means the default, and with `every` each view too."""
+        chosen = self.views(specs)
+        if specs and not fused:
+            return [[view] for view in chosen]
+        filled = [view for view in self.contents.manifest.visible_views if view.count]
+        alone = (
+            selection.loadable(self.contents, filled, self.registry) if every and not fused else []
+        )
+        return [chosen, *([view] for view in alone if [view] != chosen)]
 
     def likelihood_views(self, specs: Sequence[str]) -> list[StoredView]:
         """As `views`, but the default leaves out those that have no likelihood."""
 
         def has_likelihood(stored: StoredView) -> bool:
-            view = selection.build(stored, self.registry)
+            view = selection.build(self.contents, stored, self.registry)
             return "ml" in views.criteria_for(type(view.density), view.family, self.registry)
 
         chosen = self.views(specs)
@@ -75,6 +92,10 @@ class Reading:
         if priors is not None and not (lenient or scorers[0].criterion.prior_weight):
             raise InputError(f"{criterion} takes no priors; use the criterion bayes")
         return Ranker(self.contents, scorers, priors, labels)
+
+    def study(self, study: str | Study) -> Study:
+        """The stored study of that name, or one from `studies.get` that has been narrowed."""
+        return keeping.current(self.contents, study) if isinstance(study, str) else study
 
     def scope(self, within: Within | None) -> Array | None:
         return numbers_within(self.contents.items, within)

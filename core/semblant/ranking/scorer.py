@@ -5,12 +5,13 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from semblant import arrays, selection
+from semblant import arrays
 from semblant.arrays import Array, Arrays
 from semblant.components.criterion import Queries
 from semblant.errors import InputError, blame
 from semblant.ranking.cache import Prepared
 from semblant.ranking.examples import Example
+from semblant.ranking.modeller import Modeller
 from semblant.storage.contents import Contents
 from semblant.storage.manifest import StoredView
 from semblant.storage.table import Block
@@ -19,7 +20,6 @@ from semblant.workspace import Workspace
 Scoring = Callable[[Prepared], Array]
 """The distances `(q, n)` from a batch of examples to a block; NaN for those with no model."""
 
-_EXTRACT_BATCH = 16
 _STAND_IN_SAMPLES = 1024
 
 
@@ -33,41 +33,16 @@ class Scorer:
         *,
         part: bool = False,
     ) -> None:
-        self.stored = stored
-        self.view = selection.build(stored, workspace.registry)
-        density = self.view.density
-        self.spec = criterion or (density.part_criterion if part else density.whole_criterion)
+        self.modeller = Modeller(contents, stored, workspace.registry)
+        self.stored, self.view = stored, self.modeller.view
+        self.table, self.calibration = self.modeller.table, self.modeller.calibration
+        self.spec = criterion or self.view.default_criterion(part=part)
         self.criterion = self.view.criterion(self.spec, workspace.registry)
-        if not stored.count:
-            raise InputError(f"the view {stored.name} holds no image yet; run `semblant index`")
-        self.table = contents.statistics(stored)
-        self.reference, self.calibration = contents.calibration(stored)
         self._cache = workspace.cache
-
-    def can_describe(self, example: Example) -> bool:
-        return self._can_fit(example) or (
-            example.item is not None
-            and example.is_stored
-            and len(self.table.get(np.array([example.item.number]), ())[0]) > 0
-        )
-
-    def statistics(self, examples: Sequence[Example]) -> tuple[Array, Arrays]:
-        """The positions of the examples that have statistics in this view, and those as a block."""
-        numbers = np.array([e.item.number if e.item and e.is_stored else -1 for e in examples])
-        held = np.isin(numbers, (found := self.table.get(numbers[numbers >= 0]))[0])
-        positions = np.flatnonzero(held).tolist()
-        blocks = [found[1]] if positions else []
-        others = [n for n in np.flatnonzero(~held).tolist() if self._can_fit(examples[n])]
-        for start in range(0, len(others), _EXTRACT_BATCH):
-            blocks += self._fit([examples[n] for n in others[start : start + _EXTRACT_BATCH]])
-        positions += others
-        if not positions:
-            return np.empty(0, dtype=int), {}
-        return np.sort(positions), arrays.take(arrays.concatenate(blocks), np.argsort(positions))
 
     def scoring(self, examples: Sequence[Example]) -> Scoring:
         """Encode the examples once, for any number of blocks."""
-        able, statistics = self.statistics(examples)
+        able, statistics = self.modeller.statistics(examples)
         if len(able):
             with blame(self.criterion):
                 encoded = self.criterion.encode(
@@ -113,28 +88,6 @@ class Scorer:
                 raise ValueError("it returned NaN or minus infinity")
             return distances
 
-    def _can_fit(self, example: Example) -> bool:
-        if example.statistics is not None:
-            if (found := arrays.layout(example.statistics)) != self.stored.layout:
-                raise InputError(
-                    f"the view {self.stored.name} holds {self.stored.layout}, and the query is "
-                    f"{found}; give a vector like its own, or choose another view"
-                )
-            return True
-        return example.image is not None and self.view.extractor is not None
-
-    def _fit(self, examples: Sequence[Example]) -> list[Arrays]:
-        self._extract([example for example in examples if example.statistics is None])
-        return [
-            e.statistics or self.view.fit(e.samples[self.view.extractor].values) for e in examples
-        ]
-
-    def _extract(self, examples: Sequence[Example]) -> None:
-        if new := [example for example in examples if self.view.extractor not in example.samples]:
-            extracted = self.view.extract([example.pixels for example in new])
-            for example, samples in zip(new, extracted, strict=True):
-                example.samples[self.view.extractor] = samples
-
     def _queries(self, examples: Sequence[Example], statistics: Arrays) -> Queries:
         density = self.view.density
         models = functools.cache(lambda: self.view.smooth(statistics, self.calibration))
@@ -142,8 +95,7 @@ class Scorer:
         def samples(index: int) -> Array:
             example = examples[index]
             if example.image is not None and self.view.extractor is not None:
-                self._extract([example])
-                return example.samples[self.view.extractor].values
+                return self.modeller.samples([example])[0].values
             if not density.can("draw"):
                 raise InputError(
                     f"{self.spec} needs the pixels of {example.name}; give the image itself"

@@ -44,8 +44,7 @@ class Contents:
 
     def calibration(self, view: StoredView) -> tuple[Array, Arrays]:
         """The numbers of the view's reference sample, and the calibration made from it."""
-        stored = codec.unpack(self.snapshot.get(f"view/{view.key}/calibration"))
-        owned = {name: array.copy() for name, array in stored.items()}
+        owned = self._owned(f"view/{view.key}/calibration")
         return owned.pop(NUMBER), owned
 
     def put_calibration(self, view: StoredView, reference: Array, calibration: Arrays) -> None:
@@ -53,12 +52,27 @@ class Contents:
         self.transaction.put(f"view/{view.key}/calibration", value)
         view.calibration = secrets.token_hex(8)
 
+    def state(self, view: StoredView) -> Arrays:
+        """What a learned view has learned."""
+        return self._owned(f"view/{view.key}/state")
+
+    def put_state(self, view: StoredView, state: Arrays) -> None:
+        self.transaction.put(f"view/{view.key}/state", codec.pack(state))
+
     def remove_items(self, items: Sequence[Item]) -> None:
         self.items.delete(items)
         for view in self.manifest.views:
             self.delete_statistics(view, np.array([item.number for item in items]))
 
     def remove_view(self, view: StoredView) -> None:
-        for key in list(self.snapshot.keys(f"view/{view.key}/")):
-            self.transaction.delete(key)
-        self.manifest.views.remove(view)
+        """A view that a learned one is derived from is only hidden, until that one goes too."""
+        view.hidden = True
+        views = self.manifest.views
+        for unused in reversed(views.copy()):
+            if unused.hidden and not any(unused.key in other.sources for other in views):
+                for key in list(self.snapshot.keys(f"view/{unused.key}/")):
+                    self.transaction.delete(key)
+                views.remove(unused)
+
+    def _owned(self, key: str) -> dict[str, Array]:
+        return {name: array.copy() for name, array in codec.unpack(self.snapshot.get(key)).items()}

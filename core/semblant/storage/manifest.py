@@ -29,6 +29,20 @@ class StoredView:
     """How many models have come, gone or been replaced since it was calibrated."""
     calibration: str | None = None
     """A tag that is new for each calibration."""
+    sources: list[int] = field(default_factory=list)
+    """For a learned view, the keys of the views that it is derived from."""
+    study: str | None = None
+    hidden: bool = False
+    """Kept, and kept filled, only because a learned view is derived from it."""
+
+
+@dataclass
+class StoredStudy:
+    key: int
+    name: str
+    kind: Literal["sorts", "similarities", "dissimilarities", "triplets"]
+    looked_up_to: int = 0
+    """Its items without an image have been looked for among the numbers below this."""
 
 
 @dataclass
@@ -43,6 +57,7 @@ class Manifest:
     excludes: list[str] = field(default_factory=list)
     folders: list[Folder] = field(default_factory=list)
     views: list[StoredView] = field(default_factory=list)
+    studies: list[StoredStudy] = field(default_factory=list)
 
     @classmethod
     def load(cls, snapshot: Snapshot) -> "Manifest":
@@ -63,6 +78,7 @@ class Manifest:
             fields["decoding"] = Decoding(**fields["decoding"])
             fields["folders"] = [Folder(**folder) for folder in fields["folders"]]
             fields["views"] = [StoredView(**view) for view in fields["views"]]
+            fields["studies"] = [StoredStudy(**study) for study in fields["studies"]]
             return cls(**fields)
         except (ValueError, TypeError, KeyError) as error:
             raise StoreError(
@@ -71,6 +87,22 @@ class Manifest:
 
     def save(self, transaction: Transaction) -> None:
         transaction.put(KEY, json.dumps(dataclasses.asdict(self)).encode())
+
+    @property
+    def visible_views(self) -> list[StoredView]:
+        return [view for view in self.views if not view.hidden]
+
+    @property
+    def views_from_pixels(self) -> list[StoredView]:
+        """The extracted views, and those learned from them."""
+        keys: set[int] = set()
+        for view in self.views:
+            if view.origin == "extracted" or not keys.isdisjoint(view.sources):
+                keys.add(view.key)
+        return [view for view in self.views if view.key in keys]
+
+    def view(self, key: int) -> StoredView:
+        return next(view for view in self.views if view.key == key)
 
     def new_key(self) -> int:
         """A key for a folder, a view or a study. None is ever used twice."""

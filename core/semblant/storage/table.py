@@ -59,7 +59,7 @@ class Table:
         """Those of `numbers` that have a row, and their rows, both in the order asked for."""
         numbers = np.asarray(numbers, dtype=np.int64)
         parts = []
-        for index in np.unique(numbers // self.span):
+        for index in np.unique(numbers[numbers >= 0] // self.span):
             if block := self.block(index):
                 held, columns = block.read(names)
                 rows = np.flatnonzero(np.isin(held, numbers))

@@ -70,6 +70,23 @@ class Gaussian(Density):
         about_mean = normal.moments(statistics["mean"] - mean, self._covariance(statistics))
         return _stored(counts.sum(), mean, (weights @ about_mean)[1 + len(mean) :])
 
+    def embed(self, models: Arrays, calibration: Arrays) -> Array:
+        """The mean and the log of the covariance, in the units that make the pooled one white.
+
+        Near the collection's centre, the squared distance between two is their symmetric `kl`.
+        """
+        mean, pooled = models["mean"] - calibration["centre"], calibration["pooled"]
+        if self.diagonal:
+            return np.hstack(
+                [mean / np.sqrt(pooled), np.log(models["covariance"] / pooled) / np.sqrt(2)]
+            )
+        whiten = np.linalg.inv(np.linalg.cholesky(pooled))
+        values, vectors = np.linalg.eigh(whiten @ models["covariance"] @ whiten.T)
+        logarithm = vectors * np.log(values)[:, None] @ vectors.mT
+        return np.hstack(
+            [mean @ whiten.T, normal.packed(logarithm / np.sqrt(1 + np.eye(len(pooled))))]
+        )
+
     def _covariance(self, statistics: Arrays) -> Array:
         stored: Array = statistics["covariance"].astype(float)
         return stored if self.diagonal else normal.unpacked(stored, statistics["mean"].shape[1])

@@ -7,6 +7,7 @@ from semblant import Array, Arrays, Between, Density, Domain, Sparse, SpecError
 
 MAX_CELLS = 64**3
 _DEFAULT_BINS = 8
+_EMBEDDED_CELLS = 1024
 # Keeps every cell of the background above zero, for a colour that the collection has never held.
 _UNIFORM_SHARE = 0.1
 
@@ -88,6 +89,15 @@ class Histogram(Density):
         weights = np.repeat(counts / counts.sum(), np.diff(shares.starts))
         pooled = np.bincount(shares.cells, weights * shares.values, shares.width)
         return {"count": np.float32(counts.sum()), "shares": Sparse.of(pooled.astype(np.float32))}
+
+    def embed(self, models: Arrays, calibration: Arrays) -> Array:
+        """The roots of the shares in the collection's commonest cells: Hellinger's distance."""
+        common = np.sort(np.argsort(-calibration["background"], kind="stable")[:_EMBEDDED_CELLS])
+        shares = models["shares"]
+        steps = range(0, len(shares), 64)
+        return np.asarray(
+            np.sqrt(np.vstack([shares[n : n + 64].dense()[:, common] for n in steps]))
+        )
 
     @property
     def _bins(self) -> int:

@@ -64,6 +64,17 @@ class Mixture(Density):
         )
         return self._fitted(counts.sum(), means, variances)
 
+    def embed(self, models: Arrays, calibration: Arrays) -> Array:
+        """Components have no order, so this is the mean and spread over them of what each holds."""
+        unit = calibration["typical"] + calibration["floor"]
+        means = np.arcsinh((models["means"] - calibration["centre"]) / np.sqrt(unit))
+        held, weights = (
+            np.concatenate([means, np.log(models["variances"] / unit) / 2], axis=2),
+            models["weights"],
+        )
+        mean = np.vecmat(weights, held)
+        return np.hstack([mean, np.sqrt(np.vecmat(weights, (held - mean[:, None]) ** 2))])
+
     def _fitted(self, count: float, points: Array, spread: Array | float) -> Arrays:
         weights, means, variances = em.fit(points, spread, self.components, self.rounds)
         statistics = {"count": count, "weights": weights, "means": means, "variances": variances}

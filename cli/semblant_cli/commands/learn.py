@@ -1,0 +1,47 @@
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from semblant import Report, Terminal, require_extra
+from semblant_cli import options
+
+
+def learn(
+    terminal: Terminal,
+    study: options.StudyName,
+    name: Annotated[str, typer.Option(metavar="NEW_VIEW", help="What to call the view.")],
+    views: options.Views = None,
+    learner: Annotated[str, typer.Option(metavar="SPEC", help="metric, dln or mlp.")] = "metric",
+    only: options.Only = None,
+    without: options.Without = None,
+    within: options.Within = None,
+    seed: options.Seed = 0,
+    replace: options.ReplaceView = False,
+    plot: Annotated[
+        Path | None, typer.Option(metavar="OUT.png", help="Draw the learner's maps, or its fit.")
+    ] = None,
+) -> Report:
+    """Learn a view whose distances follow a study's, and say whether that helped.
+
+    \b
+    Example:
+      semblant learn --study pilot --name people
+      semblant search cat.jpg --view people
+    """
+    if plot is not None:
+        require_extra("plot")
+    collection = terminal.open()
+    learned = collection.learn(
+        options.study(collection, study, only, without),
+        name,
+        views=views or (),
+        learner=learner,
+        within=within,
+        seed=seed,
+        replace=replace,
+        progress=terminal.progress,
+    )
+    if plot is not None:
+        learned.plot(plot)
+    return learned

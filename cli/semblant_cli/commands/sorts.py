@@ -1,0 +1,156 @@
+"""The `sorts` group of commands."""
+
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+import typer
+
+import semblant
+from semblant import Report, StoreError, Terminal
+from semblant_cli import options
+
+
+def import_(
+    terminal: Terminal,
+    file: Annotated[
+        Path,
+        typer.Argument(
+            metavar="FILE", help="A table, a workbook, or folders SUBJECT/GROUP/picture."
+        ),
+    ],
+    study: options.StudyName,
+    kind: Annotated[
+        Literal["sorts", "similarities", "dissimilarities", "triplets"] | None,
+        typer.Option(help="Default: what the headings say."),
+    ] = None,
+    subject: Annotated[
+        str | None, typer.Option(metavar="COLUMN", help="Its heading or number.")
+    ] = None,
+    item: Annotated[
+        str | None, typer.Option(metavar="COLUMN", help="Its heading or number.")
+    ] = None,
+    group: Annotated[
+        str | None, typer.Option(metavar="COLUMN", help="Or that of the ratings.")
+    ] = None,
+    rows: Annotated[
+        Literal["items", "subjects"] | None, typer.Option(help="What the rows of a wide table are.")
+    ] = None,
+    conflicts: Annotated[
+        Literal["refuse", "first", "skip"],
+        typer.Option(help="What to do with an item that a subject put in two groups."),
+    ] = "refuse",
+    prefix: Annotated[
+        str,
+        typer.Option(metavar="TEXT", help="Put before each subject's name, to keep batches apart."),
+    ] = "",
+    replace: Annotated[
+        bool, typer.Option("--replace", help="Drop what these subjects said before.")
+    ] = False,
+    encoding: options.Encoding = None,
+) -> Report:
+    """Add people's sorts, pair ratings or triplets to a study: all of a file, or none of it.
+
+    \b
+    Example:
+      semblant sorts import sorts.csv --study pilot
+    """
+    layout: dict[str, Any] = {
+        "kind": kind,
+        "subject": subject,
+        "item": item,
+        "group": group,
+        "rows": rows,
+    }
+
+    def read(collection: "semblant.Collection") -> Report:
+        table = semblant.TextFile(file, encoding)
+        return collection.studies.read(
+            table, study, conflicts=conflicts, prefix=prefix, replace=replace, **layout
+        )
+
+    try:
+        collection = terminal.open()
+    except StoreError:
+        # A bad table must not leave a new, empty store behind.
+        read(semblant.open(":memory:", registry=terminal.registry))
+        collection = terminal.open(create=True)
+    return read(collection)
+
+
+def export(
+    terminal: Terminal,
+    study: options.StudyName,
+    only: options.Only = None,
+    without: options.Without = None,
+    anonymous: Annotated[
+        bool, typer.Option("--anonymous", help="Give numbers to the subjects and their groups.")
+    ] = False,
+) -> Report:
+    """Print a study's judgements, in a form that `sorts import` reads.
+
+    \b
+    Example:
+      semblant sorts export --study pilot --anonymous > pilot.csv
+    """
+    found = options.study(terminal.open(), study, only, without)
+    return found.anonymous() if anonymous else found
+
+
+def list_(terminal: Terminal) -> Report:
+    """List the studies.
+
+    \b
+    Example:
+      semblant sorts list
+    """
+    return terminal.open().studies.list()
+
+
+def remove(
+    terminal: Terminal,
+    study: options.StudyName,
+    subjects: Annotated[
+        list[str] | None,
+        typer.Option("--subject", metavar="NAME", help="Remove only this subject."),
+    ] = None,
+) -> Report:
+    """Remove a study, or some of its subjects, and list what is left. Learned views stay.
+
+    \b
+    Example:
+      semblant sorts remove --study pilot --subject s07
+    """
+    studies = terminal.open().studies
+    studies.remove(study, subjects=subjects or ())
+    return studies.list()
+
+
+def agreement(
+    terminal: Terminal,
+    study: options.StudyName,
+    only: options.Only = None,
+    without: options.Without = None,
+    measure: Annotated[
+        str, typer.Option(metavar="SPEC", help="Such as kappa(chance=uniform).")
+    ] = "kappa",
+    seed: options.Seed = 0,
+    plot: Annotated[Path | None, typer.Option(metavar="OUT.png", help="Draw the heat map.")] = None,
+) -> Report:
+    """Show how far the subjects agree with each other, and who stands out.
+
+    \b
+    Example:
+      semblant sorts agreement --study pilot --plot agreement.png
+    """
+    if plot is not None:
+        semblant.require_extra("plot")
+    found = semblant.agreement(
+        options.study(terminal.open(), study, only, without),
+        measure=measure,
+        seed=seed,
+        registry=terminal.registry,
+        progress=terminal.progress,
+    )
+    if plot is not None:
+        found.plot(plot)
+    return found

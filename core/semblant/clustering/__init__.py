@@ -1,0 +1,1 @@
+"""Organising items into groups, by a view or by what people said."""

@@ -1,0 +1,1 @@
+"""Learned views: from a study and some views to distances that follow people."""

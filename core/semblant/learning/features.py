@@ -1,0 +1,42 @@
+"""Models of any density as the one vector for each item that a learner takes."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from semblant.arrays import Array, Arrays
+from semblant.errors import blame
+from semblant.views import View
+
+if TYPE_CHECKING:
+    from semblant.ranking.modeller import Modeller
+
+
+def embedded(view: View, statistics: Arrays, calibration: Arrays) -> Array:
+    models = view.smooth(statistics, calibration)
+    with blame(view.density):
+        vectors = np.asarray(view.density.embed(models, calibration), dtype=float)
+        if vectors.ndim != 2 or not np.isfinite(vectors).all():
+            raise ValueError(f"it embedded models with NaN, or in the shape {vectors.shape}")
+        return vectors
+
+
+def features_of(modellers: Sequence["Modeller"], numbers: Array) -> tuple[Array, Arrays, Array]:
+    """A mask of the items that every view holds, the scaling, and those items' features.
+
+    Each view's vectors are centred and given a mean square length of 1, so that they count alike.
+    """
+    held = np.all([np.isin(numbers, m.table.get(numbers, ())[0]) for m in modellers], axis=0)
+    if not held.any():
+        return held, {}, np.empty((0, 0))
+    parts = [embedded(m.view, m.table.get(numbers[held])[1], m.calibration) for m in modellers]
+    scales = [
+        np.full(part.shape[1], np.sqrt(part.var(axis=0).sum() * len(parts)) or 1) for part in parts
+    ]
+    scaling = {"centre": np.hstack(parts).mean(axis=0), "scale": np.concatenate(scales)}
+    return held, scaling, scaled(parts, scaling)
+
+
+def scaled(parts: Sequence[Array], scaling: Arrays) -> Array:
+    return np.asarray((np.hstack(parts) - scaling["centre"]) / scaling["scale"])

@@ -1,0 +1,80 @@
+"""The statistics of examples in one view: stored if they can be, and otherwise computed."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from semblant import arrays, selection
+from semblant.arrays import Array, Arrays
+from semblant.components.extractor import Samples
+from semblant.errors import InputError
+from semblant.learning.learned import LearnedView
+from semblant.ranking.examples import Example
+from semblant.registry import Registry
+from semblant.storage.contents import Contents
+from semblant.storage.manifest import StoredView
+
+_EXTRACT_BATCH = 16
+
+
+class Modeller:
+    def __init__(self, contents: Contents, stored: StoredView, registry: Registry) -> None:
+        self.stored = stored
+        self.view = selection.build(contents, stored, registry)
+        if not stored.count:
+            raise InputError(f"the view {stored.name} holds no image yet; run `semblant index`")
+        self.table = contents.statistics(stored)
+        self.reference, self.calibration = contents.calibration(stored)
+        self._sources = [
+            Modeller(contents, contents.manifest.view(k), registry) for k in stored.sources
+        ]
+
+    def can_describe(self, example: Example) -> bool:
+        return self._can_compute(example) or len(self.table.get(_numbers([example]), ())[0]) > 0
+
+    def statistics(self, examples: Sequence[Example]) -> tuple[Array, Arrays]:
+        """The positions of the examples that have statistics in this view, and those as a block."""
+        numbers = _numbers(examples)
+        found, stored = self.table.get(numbers)
+        held = np.isin(numbers, found)
+        others = [n for n in np.flatnonzero(~held).tolist() if self._can_compute(examples[n])]
+        blocks = [stored] if len(found) else []
+        for start in range(0, len(others), _EXTRACT_BATCH):
+            blocks += self._computed([examples[n] for n in others[start : start + _EXTRACT_BATCH]])
+        positions = np.r_[np.flatnonzero(held), np.array(others, dtype=int)]
+        if not blocks:
+            return positions, {}
+        return np.sort(positions), arrays.take(arrays.concatenate(blocks), np.argsort(positions))
+
+    def samples(self, examples: Sequence[Example]) -> list[Samples]:
+        """Of examples that have pixels. Views that share an extractor share its work."""
+        extractor = self.view.extractor
+        if new := [example for example in examples if extractor not in example.samples]:
+            extracted = self.view.extract([example.pixels for example in new])
+            for example, samples in zip(new, extracted, strict=True):
+                example.samples[extractor] = samples
+        return [example.samples[extractor] for example in examples]
+
+    def _can_compute(self, example: Example) -> bool:
+        if self._sources:
+            return all(source.can_describe(example) for source in self._sources)
+        if example.statistics is None:
+            return example.image is not None and self.view.extractor is not None
+        if (found := arrays.layout(example.statistics)) != self.stored.layout:
+            raise InputError(
+                f"the view {self.stored.name} holds {self.stored.layout}, and the query is "
+                f"{found}; give a vector like its own, or choose another view"
+            )
+        return True
+
+    def _computed(self, examples: Sequence[Example]) -> list[Arrays]:
+        if isinstance(self.view, LearnedView):
+            return [self.view.derive([source.statistics(examples)[1] for source in self._sources])]
+        samples = iter(
+            self.samples([example for example in examples if example.statistics is None])
+        )
+        return [example.statistics or self.view.fit(next(samples).values) for example in examples]
+
+
+def _numbers(examples: Sequence[Example]) -> Array:
+    return np.array([e.item.number if e.item and e.is_stored else -1 for e in examples])

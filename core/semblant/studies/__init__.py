@@ -1,0 +1,1 @@
+"""Human judgements: reading, keeping and comparing them."""

@@ -1,0 +1,142 @@
+"""Adding what was read to a study, so that nothing is doubled and nothing is overwritten."""
+
+import logging
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from typing import Any, Literal, TypeAlias
+
+import numpy as np
+
+from semblant.errors import InputError, TableError, some
+from semblant.names import Names, folded
+from semblant.studies.sources import Said
+from semblant.studies.study import Kind, Study
+
+Conflicts: TypeAlias = Literal["refuse", "first", "skip"]
+Record: TypeAlias = tuple[Any, ...]
+
+log = logging.getLogger(__name__)
+
+
+class Spellings:
+    """Gives each subject and item the name that the study already knows it by."""
+
+    def __init__(self, study: Study, names: Names[int], prefix: str) -> None:
+        self._names, self._prefix = names, prefix
+        self._subjects = {folded(subject): subject for subject in study.subjects}
+        self._items = {_key(item): item for item in study.items}
+        self.numbers = dict(zip(study.items, study.numbers.tolist(), strict=True))
+        self._by_number = {number: item for item, number in self.numbers.items() if number >= 0}
+        self._written: dict[str, str] = {}
+
+    def subject(self, written: str) -> str:
+        return self._subjects.setdefault(folded(self._prefix + written), self._prefix + written)
+
+    def item(self, written: str) -> str:
+        if written not in self._written:
+            number = self._names.find(written)
+            if number is None:
+                item = self._items.setdefault(_key(written), written)
+                self.numbers.setdefault(item, -1)
+            elif (item := self._by_number.get(number, "")) == "":
+                item = written
+                while self.numbers.get(item, -1) >= 0:  # The name of an image that has moved since.
+                    item += "'"
+                self._by_number[number], self.numbers[item] = item, number
+            self._written[written] = item
+        return self._written[written]
+
+
+def gather(
+    kind: Kind, judgements: Iterable[Said], spellings: Spellings, conflicts: Conflicts
+) -> list[Record]:
+    """Records with the study's spellings, and each item of a sort in just one group."""
+    subjects: dict[str, str] = {}
+    groups: dict[tuple[str, str], str] = {}
+    placed: defaultdict[str, dict[str, str | None]] = defaultdict(dict)
+    records: list[Record] = []
+    for place, who, written, value in judgements:
+        subject = subjects.get(who) or subjects.setdefault(who, spellings.subject(who))
+        try:
+            items = [spellings.item(name) for name in written]
+        except InputError as error:
+            raise TableError(f"{place}: {error}") from None
+        if kind == "sorts":
+            if (subject, value) not in groups:
+                groups[subject, value] = groups.setdefault((subject, f"\0{folded(value)}"), value)
+            group = groups[subject, value]
+            if (earlier := placed[subject].setdefault(items[0], group)) != group:
+                if conflicts == "refuse":
+                    raise TableError(
+                        f"{place}: {subject} put {written[0]!r} in both {earlier!r} and {group!r}; "
+                        "delete one, or give --conflicts first or --conflicts skip"
+                    )
+                placed[subject][items[0]] = earlier if conflicts == "first" else None
+        elif len(set(items)) == len(items):
+            records.append((subject, *items) if kind == "triplets" else (subject, *items, value))
+        elif kind == "triplets":
+            raise TableError(f"{place}: a triplet names one item twice; mend or delete the row")
+    return records + [
+        (s, item, g) for s, sort in placed.items() for item, g in sort.items() if g is not None
+    ]
+
+
+def merged(
+    study: Study, records: Sequence[Record], spellings: Spellings, *, overwrite: bool
+) -> Study:
+    held, arriving = _by_subject(study.records()), _by_subject(records)
+    extended = []
+    for subject, new in arriving.items():
+        old = [] if overwrite else held.get(subject, [])
+        added = _additions(study.kind, old, new) if old else new
+        if added is None:
+            raise TableError(
+                f"{study.name} already has other judgements by {subject}; give --replace if these "
+                "correct them, or --prefix if they are from another person or batch"
+            )
+        held[subject] = old + added
+        extended += [subject] * bool(old and added)
+    if extended and study.kind == "sorts":
+        log.warning(
+            "the earlier sorts of %s now have more items, with groups of one name taken as one; "
+            "separate sorts need --prefix",
+            some(extended),
+        )
+    result = Study.of(study.name, study.kind, (record for own in held.values() for record in own))
+    return replace(
+        result, numbers=np.array([spellings.numbers[item] for item in result.items], dtype=int)
+    )
+
+
+def _additions(kind: Kind, old: list[Record], new: list[Record]) -> list[Record] | None:
+    """What `new` says that `old` does not, or None if they contradict each other."""
+    if kind != "sorts":
+        added = list((Counter(new) - Counter(old)).elements())
+        rated = {record[:3] for record in old} if kind != "triplets" else ()
+        return None if any(record[:3] in rated for record in added) else added
+    before = {item: group for _, item, group in old}
+    # The items that both have say which groups are the same, whatever they are called.
+    links = {(group, before[item]) for _, item, group in new if item in before}
+    if any(len(set(side)) < len(links) for side in zip(*links, strict=True)):
+        return None
+    same, taken = dict(links), {folded(group) for _, group in links}
+    spelt = {folded(group): group for group in before.values()}
+    added = []
+    for subject, item, group in new:
+        if item not in before:
+            if group not in same and folded(group) in taken:
+                return None
+            added.append((subject, item, same.get(group) or spelt.get(folded(group), group)))
+    return added
+
+
+def _by_subject(records: Iterable[Record]) -> dict[str, list[Record]]:
+    found: dict[str, list[Record]] = {}
+    for record in records:
+        found.setdefault(record[0], []).append(record)
+    return found
+
+
+def _key(item: str) -> str:
+    return folded(item).replace("\\", "/")

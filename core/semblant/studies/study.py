@@ -1,0 +1,188 @@
+"""A study as plain arrays, with no store and no images."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, Literal, TypeAlias
+
+import numpy as np
+
+from semblant.arrays import Array
+from semblant.components.learner import Judgements
+from semblant.errors import InputError, choices
+from semblant.names import folded
+from semblant.reports import Report, Row
+
+if TYPE_CHECKING:
+    from semblant.ranking.matrix import Distances
+
+Kind: TypeAlias = Literal["sorts", "similarities", "dissimilarities", "triplets"]
+
+COLUMNS: dict[Kind, tuple[str, ...]] = {
+    "sorts": ("subject", "item", "group"),
+    "similarities": ("subject", "item", "other", "similarity"),
+    "dissimilarities": ("subject", "item", "other", "dissimilarity"),
+    "triplets": ("subject", "item", "near", "far"),
+}
+MAX_CELLS = 100_000_000
+
+
+@dataclass(frozen=True, eq=False)
+class Study(Report):
+    """Judgements of one kind. Judgement n is by `subjects[by[n]]` about `items[about[n]]`."""
+
+    name: str
+    kind: Kind
+    subjects: list[str]
+    items: list[str]
+    by: Array
+    about: Array
+    """A column for a sort's item, two for a rated pair, and three for a triplet."""
+    values: Array
+    """The name of the item's group, or the rating. Triplets have zeros."""
+    numbers: Array
+    """For each item, its number in the collection, or -1 if it has no image there."""
+
+    @classmethod
+    def of(cls, name: str, kind: Kind, records: Iterable[Sequence[Any]]) -> "Study":
+        """From records such as (subject, item, group), with the fields in `COLUMNS[kind]`."""
+        subjects: dict[str, int] = {}
+        items: dict[str, int] = {}
+        width = {"sorts": 1, "triplets": 3}.get(kind, 2)
+        by, about, values = [], [], []
+        for subject, *rest in records:
+            by.append(subjects.setdefault(subject, len(subjects)))
+            about += [items.setdefault(item, len(items)) for item in rest[:width]]
+            values.append(rest[width] if kind != "triplets" else 0)
+        return cls(
+            name,
+            kind,
+            list(subjects),
+            list(items),
+            np.array(by, dtype=np.int32),
+            np.array(about, dtype=np.int32).reshape(-1, width),
+            np.array(values, dtype=object if kind == "sorts" else float),
+            np.full(len(items), -1),
+        )
+
+    @classmethod
+    def of_sorts(cls, sorts: Mapping[str, Mapping[str, object]], name: str = "study") -> "Study":
+        """From each subject's group for each item."""
+        records = (
+            (s, item, str(group)) for s, sort in sorts.items() for item, group in sort.items()
+        )
+        return cls.of(name, "sorts", records)
+
+    def records(self) -> list[tuple[Any, ...]]:
+        subjects, items = (np.array(names, dtype=object) for names in (self.subjects, self.items))
+        values = [] if self.kind == "triplets" else [self.values.tolist()]
+        return list(zip(subjects[self.by], *items[self.about.T], *values, strict=True))
+
+    def columns(self) -> list[str]:
+        return list(COLUMNS[self.kind])
+
+    def rows(self) -> list[Row]:
+        return [dict(zip(COLUMNS[self.kind], record, strict=True)) for record in self.records()]
+
+    def select(self, only: Sequence[str] = (), without: Sequence[str] = ()) -> "Study":
+        """The judgements of some subjects. Just one gives a personal study."""
+        chosen = np.full(len(self.subjects), not only)
+        chosen[self.find_subjects(only)] = True
+        chosen[self.find_subjects(without)] = False
+        if not chosen.any():
+            raise InputError(
+                f"that leaves the study {self.name} with no subject; keep at least one"
+            )
+        return self if chosen.all() else self.keeping(chosen[self.by])
+
+    def find_subjects(self, names: Sequence[str]) -> list[int]:
+        places = {folded(subject): place for place, subject in enumerate(self.subjects)}
+        names = [names] if isinstance(names, str) else names
+        for name in names:
+            if folded(name) not in places:
+                raise InputError(
+                    f"{self.name} has no subject {name!r}; {choices(name, self.subjects)}"
+                )
+        return [places[folded(name)] for name in names]
+
+    def among(self, chosen: Array) -> "Study":
+        """The judgements that are only about the items that a mask chooses."""
+        return self.keeping(np.asarray(chosen[self.about].all(axis=1)))
+
+    def about_only(self, items: Iterable[str]) -> "Study":
+        """The judgements that are only about `items`."""
+        wanted = set(items)
+        kept = self.among(np.array([item in wanted for item in self.items]))
+        if not kept.items:
+            raise InputError(f"{self.name} has no judgement of these items; choose others")
+        return kept
+
+    def keeping(self, judgements: Array) -> "Study":
+        """The judgements that a mask chooses, and only the subjects and items that they have."""
+        subjects, by = np.unique(self.by[judgements], return_inverse=True)
+        items, about = np.unique(self.about[judgements], return_inverse=True)
+        return replace(
+            self,
+            subjects=[self.subjects[n] for n in subjects],
+            items=[self.items[n] for n in items],
+            by=by.astype(np.int32),
+            about=about.astype(np.int32).reshape(-1, self.about.shape[1]),
+            values=self.values[judgements],
+            numbers=self.numbers[items],
+        )
+
+    def anonymous(self) -> "Study":
+        """With numbers for subjects and groups, in an order that depends only on what was said."""
+        said: list[list[tuple[Any, ...]]] = [[] for _ in self.subjects]
+        for subject, (_, *rest) in zip(self.by.tolist(), self.records(), strict=True):
+            said[subject].append(tuple(rest))
+        for records in said:
+            records.sort()
+            if self.kind == "sorts":
+                groups: dict[str, str] = {}
+                records[:] = [
+                    (item, groups.setdefault(g, f"g{len(groups) + 1:02}")) for item, g in records
+                ]
+        numbered = enumerate(sorted(said), start=1)
+        return self.of(
+            self.name, self.kind, ((f"s{n:02}", *r) for n, records in numbered for r in records)
+        )
+
+    @cached_property
+    def partitions(self) -> Array:
+        """`(subjects, items)`: the number of each item's group, or -1 where it was not sorted."""
+        if self.kind != "sorts":
+            raise InputError(
+                f"this needs sorts, and {self.name} holds {self.kind}; use another study"
+            )
+        if len(self.subjects) * len(self.items) > MAX_CELLS:
+            raise InputError(
+                f"{self.name} has over {MAX_CELLS:,} subjects times items; split it into smaller studies"
+            )
+        groups: list[dict[str, int]] = [{} for _ in self.subjects]
+        named = zip(self.by.tolist(), self.values.tolist(), strict=True)
+        partitions = np.full((len(self.subjects), len(self.items)), -1, dtype=np.int32)
+        partitions[self.by, self.about[:, 0]] = [
+            groups[s].setdefault(g, len(groups[s])) for s, g in named
+        ]
+        return partitions
+
+    @property
+    def usual_groups(self) -> int:
+        """The median number of groups that a subject made."""
+        return max(2, int(np.median(self.partitions.max(axis=1) + 1) + 0.5))
+
+    def distances(self) -> "Distances":
+        """People's distance between all items, from 0 to 1, and NaN for a pair that nobody saw."""
+        from semblant.ranking.matrix import Distances, check_side
+        from semblant.studies.consensus import Consensus
+
+        check_side(len(self.items))
+        everything = np.arange(len(self.items))
+        return Distances(self.items, Consensus(self).between(everything, everything))
+
+    def judgements(self) -> Judgements:
+        """A distance from 0 to 1 for each pair that was judged. For sorts, it is equation 3."""
+        from semblant.studies import consensus
+
+        return consensus.judgements(self)

@@ -1,0 +1,1 @@
+"""From features and judgements to distances that follow people."""
