@@ -18,6 +18,7 @@ from semblant.clustering.result import Clustering
 from semblant.errors import InputError
 from semblant.evaluation.experiment import Experiment
 from semblant.evaluation.report import Evaluation
+from semblant.gallery import Gallery
 from semblant.images.reader import MAX_PIXELS, Box, ImageLike
 from semblant.indexing import indexer, supplied
 from semblant.indexing.report import IndexReport
@@ -28,6 +29,7 @@ from semblant.ranking import matrix
 from semblant.ranking.hits import Hits, Rankings
 from semblant.ranking.priors import Priors
 from semblant.ranking.reading import Reading
+from semblant.records import Records
 from semblant.registry import Registry
 from semblant.reports import Progress, quiet
 from semblant.scope import Within
@@ -36,6 +38,7 @@ from semblant.storage.memory import MemoryConnection
 from semblant.studies import scoring
 from semblant.studies.shelf import Studies
 from semblant.studies.study import Study
+from semblant.upkeep.upkeep import Upkeep
 from semblant.views import View
 from semblant.workspace import Workspace
 
@@ -78,6 +81,9 @@ class Collection:
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
         self.studies = Studies(workspace)
+        self.gallery = Gallery(workspace)
+        self.records = Records(workspace)
+        self.upkeep = Upkeep(workspace)
 
     @property
     def path(self) -> Path | None:

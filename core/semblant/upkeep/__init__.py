@@ -1,0 +1,1 @@
+"""Looking after a store: checking it, copying it, and following its folders."""
