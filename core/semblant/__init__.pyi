@@ -39,6 +39,7 @@ from .errors import StoreError as StoreError
 from .errors import TableError as TableError
 from .evaluation.report import Evaluation as Evaluation
 from .extras import require_extra as require_extra
+from .gallery import Gallery as Gallery
 from .hooks import hookimpl as hookimpl
 from .images.pixels import Pixels as Pixels
 from .indexing.report import IndexReport as IndexReport
@@ -50,6 +51,7 @@ from .ranking.hits import Hit as Hit
 from .ranking.hits import Hits as Hits
 from .ranking.hits import Rankings as Rankings
 from .ranking.matrix import Distances as Distances
+from .records import Records as Records
 from .registry import Registrar as Registrar
 from .registry import Registry as Registry
 from .reports import Report as Report

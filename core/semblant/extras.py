@@ -4,7 +4,7 @@ import importlib.util
 
 from semblant.errors import PluginError
 
-_MODULES = {"plot": ("matplotlib",)}
+_MODULES = {"plot": ("matplotlib",), "web": ("fastapi", "uvicorn")}
 
 
 def require_extra(extra: str) -> None:

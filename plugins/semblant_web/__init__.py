@@ -1,0 +1,1 @@
+"""The web page, as a plugin that adds the `serve` command."""
