@@ -4,7 +4,7 @@ import importlib
 import os
 import sys
 
-NAMES = ("likelihood",)
+NAMES = ("likelihood", "studies")
 
 
 def main(names: list[str]) -> None:

@@ -64,4 +64,6 @@ from .studies.agreement import agreement as agreement
 from .studies.scoring import StudyEvaluation as StudyEvaluation
 from .studies.study import Study as Study
 from .tables import TextFile as TextFile
+from .views import DEFAULT_VIEWS as DEFAULT_VIEWS
+from .views import NEURAL_VIEWS as NEURAL_VIEWS
 from .views import View as View

@@ -20,7 +20,7 @@ from semblant.evaluation.experiment import Experiment
 from semblant.evaluation.report import Evaluation
 from semblant.gallery import Gallery
 from semblant.images.reader import MAX_PIXELS, Box, ImageLike
-from semblant.indexing import indexer, supplied
+from semblant.indexing import indexer, request, supplied
 from semblant.indexing.report import IndexReport
 from semblant.labels import Labels
 from semblant.learning import exchange, training
@@ -125,6 +125,7 @@ class Collection:
         paths: PathLike | Iterable[PathLike] = (),
         *,
         views: Specs = (),
+        neural: bool = False,
         max_side: int | Literal["full"] | None = None,
         range: tuple[float, float] | None = None,
         exclude: Specs = (),
@@ -134,7 +135,8 @@ class Collection:
     ) -> IndexReport:
         """Bring the collection up to date with files and folders, or with all that it knows.
 
-        `views` are added to those that it has. `max_side`, `range` and `exclude` are remembered.
+        `views` are added to those that it has, and with `neural` so are DINOv2 and SigLIP, which
+        are downloaded. `max_side`, `range` and `exclude` are remembered.
         `jobs` counts worker processes: one for each core by default, and 1 works in this one.
         `refresh` renews the calibrations however little has changed.
         """
@@ -144,7 +146,7 @@ class Collection:
         return indexer.index(
             self._workspace,
             _listed(paths),
-            specs=_listed(views),
+            specs=request.requested(self._workspace, _listed(views), neural=neural),
             decoding_changes=changes,
             excludes=_listed(exclude),
             jobs=jobs,
@@ -157,13 +159,13 @@ class Collection:
         images: Iterable[tuple[str, ImageLike]],
         *,
         views: Specs = (),
+        neural: bool = False,
         jobs: int | None = 1,
         progress: Progress = quiet,
     ) -> IndexReport:
         """Add pairs of id and image, keeping only their models. An id given again is replaced."""
-        return indexer.add(
-            self._workspace, images, specs=_listed(views), jobs=jobs, progress=progress
-        )
+        specs = request.requested(self._workspace, _listed(views), neural=neural)
+        return indexer.add(self._workspace, images, specs=specs, jobs=jobs, progress=progress)
 
     def add_vectors(self, view: str, ids: Sequence[str], vectors: Array) -> None:
         """Put your own features, a row for each id, into the `point` view called `view`."""
@@ -414,14 +416,27 @@ class Collection:
         within: Within | None = None,
         seed: int = 0,
         replace: bool = False,
+        validate: bool = True,
         progress: Progress = quiet,
     ) -> Learned:
-        """Add the view `name`, which maps `views` to distances that follow a study's."""
+        """Add the view `name`, which maps `views` to distances that follow a study's.
+
+        To `validate` is to train three times more, for figures on held-out images and subjects.
+        """
         with self._reading() as reading:
             training.check_free(reading.contents, name, replace=replace)
             shown = scoring.with_images(reading.study(study), reading.scope(within))
             ranker = reading.ranker(reading.views(_listed(views)))
-            trained = training.train(reading, ranker, shown, name, learner, seed, progress)
+            trained = training.train(
+                reading,
+                ranker,
+                shown,
+                name,
+                spec=learner,
+                seed=seed,
+                validate=validate,
+                progress=progress,
+            )
         self._workspace.write(
             lambda c: training.install(
                 c, trained.stored, trained.state, self.registry, replace=replace

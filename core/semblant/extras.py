@@ -4,7 +4,11 @@ import importlib.util
 
 from semblant.errors import PluginError
 
-_MODULES = {"plot": ("matplotlib",), "web": ("fastapi", "uvicorn")}
+_MODULES = {
+    "plot": ("matplotlib",),
+    "neural": ("torch", "transformers"),
+    "web": ("fastapi", "uvicorn"),
+}
 
 
 def require_extra(extra: str) -> None:

@@ -70,13 +70,17 @@ def defaults(kind: type[Component]) -> dict[str, Any]:
 
 
 def written(name: str, component: Component, *, every: bool = False) -> Spec:
-    """The spec of `component`, with the settings that are not defaults, or with `every` one."""
+    """The spec of `component`, with the settings that are not defaults, or with `every` one.
+
+    A field with `repr=False`, such as a model's revision, is written only with `every`.
+    """
     return Spec(
         name,
         settings={
-            key: getattr(component, key)
-            for key, default in defaults(type(component)).items()
-            if every or getattr(component, key) != default
+            field.name: getattr(component, field.name)
+            for field in dataclasses.fields(component)
+            if field.init
+            and (every or (field.repr and getattr(component, field.name) != field.default))
         },
     )
 

@@ -72,6 +72,15 @@ class Table:
                 return Table(self.name, self.lines[start:])
         return self
 
+    def without(self, headings: Iterable[str]) -> "Table":
+        """Without the columns that have one of `headings`, and a last row that starts with one."""
+        unwanted = set(map(plain_heading, headings))
+        kept = [n for n, cell in enumerate(self.header) if plain_heading(cell) not in unwanted]
+        lines = self.lines[:-1] if plain_heading(self.lines[-1].cells[0]) in unwanted else self.lines
+        if len(kept) < len(self.header):
+            lines = [Line(number, [cells[n] for n in kept]) for number, cells in lines]
+        return Table(self.name, lines) if lines and kept else self
+
     def number(self, line: Line, column: int) -> float:
         """A cell's number, with a decimal point or a decimal comma."""
         cell = line.cells[column]

@@ -16,6 +16,7 @@ from semblant.images.pixels import Pixels
 from semblant.registry import Entry, Registry
 
 DEFAULT_VIEWS = ("yuv/histogram", "mrsar/gaussian", "dct/gaussian", "lbp/histogram")
+NEURAL_VIEWS = ("dinov2/point", "siglip/point")
 
 
 @dataclass(frozen=True)

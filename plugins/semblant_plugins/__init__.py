@@ -15,6 +15,9 @@ def register_decoders(decoders: Registrar) -> None:
 @hookimpl
 def register_extractors(extractors: Registrar) -> None:
     extractors.add("dct", f"{__name__}.extractors.dct:Dct")
+    extractors.add("dinov2", f"{__name__}.extractors.neural:Dinov2")
+    extractors.add("neural", f"{__name__}.extractors.neural:Neural")
+    extractors.add("siglip", f"{__name__}.extractors.neural:Siglip")
     extractors.add("gabor", f"{__name__}.extractors.gabor:Gabor")
     extractors.add("lbp", f"{__name__}.extractors.lbp:Lbp")
     extractors.add("mrsar", f"{__name__}.extractors.mrsar:Mrsar")

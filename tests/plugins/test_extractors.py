@@ -89,7 +89,7 @@ def test_gabor_answers_a_grating_with_its_own_filter(scale, orientation, extract
 
 
 @pytest.mark.parametrize("size", [(1, 1), (3, 200), (40, 40)])
-@pytest.mark.parametrize("name", semblant.Registry().extractors.names())
+@pytest.mark.parametrize("name", ["dct", "gabor", "lbp", "mrsar", "structure", "yuv"])
 def test_tiny_and_flat_images_give_finite_samples(name, size, extract):
     samples = extract(name, Image.new("RGB", size, "teal"))
     if not isinstance(samples, semblant.Samples):

@@ -18,6 +18,9 @@ def index(
         list[str] | None,
         typer.Option("--view", metavar="SPEC", help="A view to add, such as mrsar/gaussian."),
     ] = None,
+    neural: Annotated[
+        bool, typer.Option("--neural", help="Add DINOv2 and SigLIP, a download of 0.9 GB.")
+    ] = False,
     max_side: Annotated[
         str | None,
         typer.Option(metavar="N|full", help="The working size, at first 384. It is remembered."),
@@ -52,6 +55,8 @@ def index(
       semblant index photos/ --view yuv/histogram --exclude drafts
     """
     working_size, limits = _working_size(max_side), _limits(value_range)
+    if neural:
+        semblant.require_extra("neural")
     try:
         collection = terminal.open(max_pixels=max_pixels)
     except StoreError:
@@ -67,6 +72,7 @@ def index(
     report = collection.index(
         paths or (),
         views=views or (),
+        neural=neural,
         max_side=working_size,
         range=limits,
         exclude=exclude or (),

@@ -1,6 +1,6 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import ClassVar
+from typing import ClassVar, Self
 
 from semblant.arrays import Array
 from semblant.components.component import Component
@@ -32,11 +32,22 @@ class Extractor(Component):
     """Turns an image into feature samples. Write `extract`, or `extract_batch` if that is faster."""
 
     kind: ClassVar[str] = "extractor"
+    weight: ClassVar[float] = 1.0
+    """How much its views count among others, until `tune` says otherwise."""
 
     @property
     def domain(self) -> Domain | None:
         """The features' bounds, if they have any. A histogram takes its range from them."""
         return None
+
+    @property
+    def reads_text(self) -> bool:
+        """Whether `extract_text` works."""
+        return type(self).extract_text is not Extractor.extract_text
+
+    def fetch(self) -> Self:
+        """Download what it needs, and pin that in its settings. Only a user's request calls this."""
+        return self
 
     def extract(self, image: Pixels) -> Samples | Array:
         """At least one sample, as `(n, d)`, for an image of any size down to one pixel."""
@@ -45,3 +56,7 @@ class Extractor(Component):
     def extract_batch(self, images: Sequence[Pixels]) -> Iterable[Samples | Array]:
         """The samples of each image, in order."""
         return map(self.extract, images)
+
+    def extract_text(self, texts: Sequence[str]) -> Array:
+        """One sample for each text, `(n, d)`, like those of the images that it describes."""
+        raise NotImplementedError

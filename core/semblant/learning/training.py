@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from semblant import arrays, settings, specs
 from semblant.arrays import Array, Arrays
@@ -47,8 +48,10 @@ def train(
     ranker: Ranker,
     study: Study,
     name: str,
+    *,
     spec: str,
     seed: int,
+    validate: bool,
     progress: Progress,
 ) -> Trained:
     learner = reading.registry.learners.build(spec)
@@ -66,7 +69,7 @@ def train(
     progress("Learning", 0, _FOLDS + 1)
     state, after = trial.fit(study)
     found = {"training": [trial.figures(study, after)]}
-    for fold, (training, tests) in enumerate(_folds(study, seed), start=1):
+    for fold, (training, tests) in enumerate(_folds(study, seed) if validate else (), start=1):
         progress("Learning", fold, _FOLDS + 1)
         if len(training.judgements().pairs) > 2:
             distances = trial.fit(training)[1]
@@ -93,7 +96,7 @@ def train(
             study.name,
             *size,
             figures,
-            _verdict(figures),
+            _verdict(figures) if validate else None,
             learner.maps(state),
             pairs,
         )
@@ -161,7 +164,8 @@ class _Trial:
             raise InputError(
                 f"{part.name} compares fewer than 3 pairs of images; import more of it"
             )
-        with blame(self._learner):
+        # Small products in NumPy's and SciPy's thread pools by turns are four times slower than in one.
+        with blame(self._learner), threadpool_limits(1):
             state = self._learner.fit(self._features[self._rows_of(part)], judgements, self._seed)
             arrays.check_numeric(state)
             state = {name: np.asarray(array) for name, array in state.items()}

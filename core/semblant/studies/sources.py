@@ -12,7 +12,7 @@ from semblant.indexing.scan import images_in, is_passed_over
 from semblant.names import Names, folded
 from semblant.storage.catalog import Catalog, digest_of_file
 from semblant.studies.study import Kind
-from semblant.tables import Line, Table, headings, read_table
+from semblant.tables import Line, Table, headings, plain_heading, read_table
 
 SUBJECT = headings(
     "subject",
@@ -61,6 +61,8 @@ _UNSORTED = {
     "uncategorized",
     "uncategorised",
 }
+# In a wide table these would be taken for a subject or an item.
+_ASIDES = {"remark", "remarks", "note", "notes", "comment", "comments", "total", "sum", "mean", "average"}
 _SUBJECT_CODE = re.compile(rf"(s|p|j|u|r|sub|subj|{'|'.join(SUBJECT)})[ _.-]?\d+", re.IGNORECASE)
 _IMAGE_NAME = re.compile(r".+\.(jpe?g|png|gif|tiff?|webp|bmp|hei[cf]|avif)", re.IGNORECASE)
 _NO_SUBJECT = "all"
@@ -98,6 +100,7 @@ def read(
     named = [name for name in (layout.subject, layout.item, layout.group) if name]
     known = [*named, *SUBJECT, *ITEM, *GROUP, *_RATINGS, *_ANCHOR, *_NEAR, *_ODD]
     table = read_table(path).from_header(known)
+    table = table.without(_ASIDES - set(map(plain_heading, named)))
     kind = layout.kind or _kind(table)
     reader = _Reader(table, layout, Path(path).stem)
     if kind == "sorts":
@@ -176,7 +179,7 @@ class _Reader:
     def ratings(self) -> Iterator[Said]:
         table, subject = self.table, self._column(self.layout.subject, SUBJECT)
         pair, value = self._pair(), self._column(self.layout.group, tuple(_RATINGS))
-        if pair is None and value is None and (_is_square(table) or len(table.header) > 4):
+        if _is_square(table) or (pair is None and value is None and len(table.header) > 4):
             for line, first, second, rating in _square_cells(table):
                 yield Said(self._place(line), _NO_SUBJECT, (first, second), rating)
             return

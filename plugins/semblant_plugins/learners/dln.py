@@ -58,14 +58,15 @@ class Dln(Learner):
             w += (influence * towards_v).sum(axis=0)  # Equation 4.
             sign = 1 if math.dist(*o[winners]) > judgements.distances[pair] else -1
             o += sign * (influence * (o[winners[::-1], None] - o)).sum(axis=0)  # Equation 5.
+        # A node that never wins is pushed by its neighbours and never corrected, so it flies off.
+        used = np.unique(cdist(v, w).argmin(axis=1))
+        o = _interpolated(w, w[used], o[used])
         # Only distances between outputs are trained, so their centroid drifts.
         return {**state, "w": w, "o": o - o.mean(axis=0)}
 
     def transform(self, state: Arrays, features: Array) -> Array:
-        """Between the nodes' outputs by inverse distance, so that images on one node do not tie."""
-        gaps = cdist(components.project(state, features), state["w"], "sqeuclidean") + 1e-12
-        weights = (gaps.min(axis=1, keepdims=True) / gaps) ** 4
-        return np.asarray(weights @ state["o"] / weights.sum(axis=1, keepdims=True))
+        """Between the nodes' outputs, so that images on one node do not tie."""
+        return _interpolated(components.project(state, features), state["w"], state["o"])
 
     def maps(self, state: Arrays) -> Mapping[str, Array]:
         return {
@@ -80,3 +81,10 @@ def _spread_over(v: Array, places: Array) -> Array:
     shared = min(v.shape[1], places.shape[1])
     w[:, :shared] = 2 * places[:, :shared] * v.std(axis=0)[:shared]
     return np.asarray(w + v.mean(axis=0))
+
+
+def _interpolated(v: Array, w: Array, o: Array) -> Array:
+    """The outputs at inputs v, by inverse distance from the nodes."""
+    gaps = cdist(v, w, "sqeuclidean") + 1e-12
+    weights = (gaps.min(axis=1, keepdims=True) / gaps) ** 4
+    return np.asarray(weights @ o / weights.sum(axis=1, keepdims=True))

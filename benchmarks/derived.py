@@ -1,0 +1,77 @@
+"""Sets that are made, with fixed seeds, from the public ones."""
+
+import csv
+import shutil
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+
+from benchmarks.common import data, scratch
+
+ENLARGEMENT = 8
+CROPS = 200
+
+
+def made(name: str, make: Callable[[Path], None]) -> Path:
+    """The folder `name`, filled by `make` unless an earlier run finished it."""
+    folder, draft = scratch() / "sets" / name, scratch() / "sets" / f"{name}.draft"
+    if not folder.exists():
+        shutil.rmtree(draft, ignore_errors=True)
+        draft.mkdir(parents=True)
+        make(draft)
+        draft.rename(folder)
+    return folder
+
+
+def saved(image: Image.Image, path: Path, **options: object) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    image.save(path, **options)
+
+
+def enlarged_corel() -> Path:
+    def make(folder: Path) -> None:
+        for file in sorted(data("corel").glob("*/*")):
+            with Image.open(file) as image:
+                size = image.width * ENLARGEMENT, image.height * ENLARGEMENT
+                large = image.resize(size, Image.Resampling.BICUBIC)
+            saved(large, folder / file.relative_to(data("corel")), quality=90)
+
+    return made("enlarged", make)
+
+
+def crops_of(name: str, source: Path) -> Path:
+    """Crops of a fifth to a half of each side, saved as JPEG, with their boxes in truth.csv."""
+
+    def make(folder: Path) -> None:
+        random, files = np.random.default_rng(0), sorted(source.rglob("*.jpg"))
+        rows = [("query", "source", "x", "y", "width", "height")]
+        for n, chosen in enumerate(random.permutation(len(files))[:CROPS]):
+            with Image.open(files[chosen]) as image:
+                width, height = (int(side * random.uniform(0.2, 0.5)) for side in image.size)
+                x, y = random.integers(image.width - width), random.integers(image.height - height)
+                saved(image.crop((x, y, x + width, y + height)), folder / f"{n:03}.jpg", quality=85)
+            origin = files[chosen].relative_to(source).as_posix()
+            rows.append((f"{n:03}.jpg", origin, x, y, width, height))
+        with (folder / "truth.csv").open("w", newline="") as file:
+            csv.writer(file).writerows(rows)
+
+    return made(f"{name}-crops", make)
+
+
+def patches(count: int, side: int, seed: int = 0) -> Iterator[tuple[str, Image.Image]]:
+    """Distinct squares from the photographs, objects and textures, each with an id."""
+    random = np.random.default_rng(seed)
+    files = [
+        file for name in ("corel", "coil", "brodatz") for file in sorted(data(name).glob("*/*"))
+    ]
+    areas = [6 if file.parents[1].name == "corel" else 1 for file in files]
+    shares = random.multinomial(count, np.divide(areas, sum(areas)))
+    for n, (file, share) in enumerate(zip(files, shares, strict=True)):
+        if share:
+            with Image.open(file) as image:
+                room = image.width - side + 1, image.height - side + 1
+                for corner in random.choice(room[0] * room[1], share, replace=False).tolist():
+                    y, x = divmod(corner, room[0])
+                    yield f"{n}-{x}-{y}", image.crop((x, y, x + side, y + side))

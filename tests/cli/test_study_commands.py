@@ -1,0 +1,77 @@
+import csv
+import io
+
+import pytest
+from PIL import Image
+
+import pictures
+
+
+@pytest.fixture
+def pilot(indexed, tmp_path):
+    rows = [
+        f"{subject},{name}/{n}.png,{'odd' if (subject, n) == ('cy', 0) else name}\n"
+        for subject in ("ann", "bo", "cy")
+        for name in pictures.CLASSES
+        for n in range(4)
+    ]
+    (tmp_path / "sorts.csv").write_text("subject,item,group\n" + "".join(rows))
+    read = indexed.json("sorts", "import", "sorts.csv", "--study", "pilot")
+    assert (read["subjects"], read["items"], read["no_image"]) == (3, 12, [])
+    return indexed
+
+
+def is_drawn(path):
+    with Image.open(path) as image:
+        return len(image.convert("L").getcolors()) > 20
+
+
+def test_import_makes_a_store_only_for_a_good_table(program, tmp_path):
+    (tmp_path / "bad.csv").write_text("subject,item,group\na,x,1\na,x,2\n")
+    assert "row 3" in program.error("sorts", "import", "bad.csv", "--study", "s")
+    assert not (tmp_path / ".semblant").exists()
+    program("sorts", "import", "bad.csv", "--study", "s", "--conflicts", "first")
+    assert program.json("sorts", "list")[0]["no_image"] == 1
+
+
+def test_agreement(pilot):
+    found = pilot.json("sorts", "agreement", "--study", "pilot", "--plot", "heat.png")
+    assert (found["subjects"], found["items"], found["max"]) == (3, 12, 1)
+    assert found["min"] < found["mean"] < 1
+    assert pilot.json("sorts", "agreement", "--study", "pilot", "--without", "cy")["mean"] == 1
+    assert is_drawn("heat.png")
+
+
+def test_export_distances_and_remove(pilot):
+    exported = pilot("sorts", "export", "--study", "pilot", "--anonymous").stdout
+    assert {row["subject"] for row in csv.DictReader(io.StringIO(exported))} == {
+        "s01",
+        "s02",
+        "s03",
+    }
+    assert pilot.json("distances", "--study", "pilot")["distances"][0][:2] == [
+        0,
+        pytest.approx(1 / 3),
+    ]
+    assert pilot.json("sorts", "remove", "--study", "pilot") == []
+
+
+def test_cluster_and_evaluate(pilot, tmp_path):
+    drawn = ["--sheet", "groups.png", "--dendrogram", "tree.png", "--folders", "out"]
+    found = pilot.json("cluster", "-k", 3, "--study", "pilot", "--consensus", *drawn)
+    assert len(found["groups"]) == len(list(tmp_path.glob("out/*/*.png"))) == 12
+    [row] = pilot.json("evaluate", "--study", "pilot", "--plot", "bars.png", "--report", "r.json")
+    assert row["kappa"] == pytest.approx(found["kappa"])
+    assert all(map(is_drawn, ["groups.png", "tree.png", "bars.png"]))
+    pilot("cluster", "-k", 3, "--consensus", status=2)
+
+
+def test_learn_search_export_and_import(pilot):
+    learner = ["--learner", "dln(steps=500)", "--plot", "maps.png"]
+    assert pilot.json("learn", "--study", "pilot", "--name", "people", *learner)["view"] == "people"
+    assert is_drawn("maps.png")
+    pilot("views", "export", "people", "people.npz")
+    pilot("views", "import", "people.npz", "--name", "again")
+    hits = [pilot.json("search", "brick/1.png", "--view", view) for view in ("people", "again")]
+    assert hits[0] == hits[1]
+    assert hits[0][0]["id"].startswith("brick/")
