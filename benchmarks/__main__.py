@@ -4,7 +4,7 @@ import importlib
 import os
 import sys
 
-NAMES = ("likelihood", "studies")
+NAMES = ("likelihood", "studies", "fusion", "parts", "copies")
 
 
 def main(names: list[str]) -> None:

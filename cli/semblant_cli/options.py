@@ -56,6 +56,17 @@ MaxPixels = Annotated[
     int | None,
     typer.Option(metavar="N", min=1, help="Refuse larger images. Default: 250 million."),
 ]
+Rerank = Annotated[
+    bool | None,
+    typer.Option(
+        "--rerank/--no-rerank",
+        help="Re-rank by the hits' own neighbours. Default: if views are fused, for whole images.",
+    ),
+]
+Exact = Annotated[
+    bool,
+    typer.Option("--exact", help="Score every item, with no shortlist and no approximate index."),
+]
 StudyName = Annotated[str, typer.Option("--study", metavar="NAME", help="The study.")]
 Only = Annotated[
     list[str] | None,

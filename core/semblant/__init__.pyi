@@ -12,6 +12,7 @@ from .components.clusterer import Objects as Objects
 from .components.command import Commands as Commands
 from .components.command import Terminal as Terminal
 from .components.criterion import Criterion as Criterion
+from .components.criterion import LinearCriterion as LinearCriterion
 from .components.criterion import Queries as Queries
 from .components.criterion import Query as Query
 from .components.decoder import Decoder as Decoder
@@ -30,6 +31,7 @@ from .components.store import Connection as Connection
 from .components.store import Snapshot as Snapshot
 from .components.store import Store as Store
 from .components.store import Transaction as Transaction
+from .duplicates.report import Duplicates as Duplicates
 from .errors import ImageError as ImageError
 from .errors import InputError as InputError
 from .errors import PluginError as PluginError
@@ -47,6 +49,7 @@ from .info import Info as Info
 from .inventory import Inventory as Inventory
 from .learning.report import Learned as Learned
 from .plain import compare as compare
+from .ranking.examples import Id as Id
 from .ranking.hits import Hit as Hit
 from .ranking.hits import Hits as Hits
 from .ranking.hits import Rankings as Rankings
@@ -64,6 +67,7 @@ from .studies.agreement import agreement as agreement
 from .studies.scoring import StudyEvaluation as StudyEvaluation
 from .studies.study import Study as Study
 from .tables import TextFile as TextFile
+from .tuning.report import Tuning as Tuning
 from .views import DEFAULT_VIEWS as DEFAULT_VIEWS
 from .views import NEURAL_VIEWS as NEURAL_VIEWS
 from .views import View as View

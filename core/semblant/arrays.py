@@ -15,8 +15,9 @@ Array: TypeAlias = NDArray[Any]
 Arrays: TypeAlias = Mapping[str, Any]
 """Names for NumPy arrays or `Sparse` rows."""
 
-# From this many queries on, SciPy's product repays the time that its import takes.
+# From this many queries on, it pays to make rows dense, a few at a time, for a matrix product.
 _MANY_QUERIES = 8
+_DENSE_CELLS = 1 << 20
 
 
 @dataclass(frozen=True)
@@ -60,13 +61,20 @@ class Sparse:
         return len(self.starts) - 1
 
     def __getitem__(self, rows: Array | slice) -> Self:
+        if isinstance(rows, slice) and rows.step is None:
+            begin, end, _ = rows.indices(len(self))
+            starts = self.starts[begin : max(begin, end) + 1]
+            held = slice(starts[0], starts[-1])
+            return replace(
+                self, starts=starts - starts[0], cells=self.cells[held], values=self.values[held]
+            )
         first, lengths = self.starts[:-1][rows], np.diff(self.starts)[rows]
         starts = np.r_[0, np.cumsum(lengths)]
         entries = np.arange(starts[-1]) + np.repeat(first - starts[:-1], lengths)
         return replace(self, starts=starts, cells=self.cells[entries], values=self.values[entries])
 
     def copy(self) -> Self:
-        return self[:]
+        return self[np.arange(len(self))]
 
     def dense(self) -> Array:
         rows = np.zeros(self.shape)
@@ -85,9 +93,7 @@ class Sparse:
         if len(weights) < _MANY_QUERIES:
             products = np.stack([self.add_up(row[self.cells] * self.values) for row in weights])
         else:
-            from scipy.sparse import csr_array
-
-            products = (csr_array((self.values, self.cells, self.starts), self.shape) @ weights.T).T
+            products = self._dense_dot(weights)
         return products if self.floor is None else products + (weights @ self.floor)[:, None]
 
     def sum(self) -> Array:
@@ -100,6 +106,18 @@ class Sparse:
         filled = np.diff(self.starts) > 0
         sums[filled] = np.add.reduceat(terms, self.starts[:-1][filled], dtype=np.float64)
         return sums
+
+    def _dense_dot(self, weights: Array) -> Array:
+        """Only over the cells that both sides use. All others go to one more, whose weight is 0."""
+        used = np.flatnonzero(
+            weights.any(axis=0) & (np.bincount(self.cells, minlength=self.width) > 0)
+        )
+        places = np.full(self.width, len(used))
+        places[used] = np.arange(len(used))
+        narrow = replace(self, cells=places[self.cells], width=len(used) + 1, floor=None)
+        weights, step = weights[:, used], max(1, _DENSE_CELLS // narrow.width)
+        pieces = (narrow[n : n + step] for n in range(0, max(len(self), 1), step))
+        return np.hstack([weights @ piece.dense()[:, :-1].T for piece in pieces])
 
 
 def length(block: Arrays) -> int:

@@ -4,7 +4,7 @@ import contextlib
 import os
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import Any, Literal, Self, TypeAlias
+from typing import Any, Literal, Self, TypeAlias, Unpack
 
 import numpy as np
 
@@ -15,6 +15,8 @@ from semblant.classes import bayes_error, classify
 from semblant.clustering import cluster
 from semblant.clustering.grouping import DEFAULT_CLUSTERER
 from semblant.clustering.result import Clustering
+from semblant.duplicates import finding, verdicts
+from semblant.duplicates.report import Duplicates
 from semblant.errors import InputError
 from semblant.evaluation.experiment import Experiment
 from semblant.evaluation.report import Evaluation
@@ -25,10 +27,12 @@ from semblant.indexing.report import IndexReport
 from semblant.labels import Labels
 from semblant.learning import exchange, training
 from semblant.learning.report import Learned
-from semblant.ranking import matrix
+from semblant.ranking import examples, matrix, search
+from semblant.ranking.examples import Inquiry
 from semblant.ranking.hits import Hits, Rankings
 from semblant.ranking.priors import Priors
 from semblant.ranking.reading import Reading
+from semblant.ranking.search import SearchOptions
 from semblant.records import Records
 from semblant.registry import Registry
 from semblant.reports import Progress, quiet
@@ -38,6 +42,8 @@ from semblant.storage.memory import MemoryConnection
 from semblant.studies import scoring
 from semblant.studies.shelf import Studies
 from semblant.studies.study import Study
+from semblant.tuning import tuning
+from semblant.tuning.report import Tuning
 from semblant.upkeep.upkeep import Upkeep
 from semblant.views import View
 from semblant.workspace import Workspace
@@ -81,6 +87,7 @@ class Collection:
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
         self.studies = Studies(workspace)
+        self.verdicts = verdicts.Verdicts(workspace)
         self.gallery = Gallery(workspace)
         self.records = Records(workspace)
         self.upkeep = Upkeep(workspace)
@@ -187,65 +194,48 @@ class Collection:
         self,
         images: Images = (),
         *,
+        text: str | None = None,
         vector: Array | None = None,
         region: Regions = None,
-        part: bool = False,
-        views: Specs = (),
-        criterion: str | None = None,
-        k: int = 10,
-        within: Within | None = None,
-        include_query: bool = False,
-        priors: Priors | None = None,
-        labels: Labels | None = None,
+        unlike: Images = (),
+        unlike_region: Regions = None,
+        after: Hits | None = None,
+        **options: Unpack[SearchOptions],
     ) -> Hits:
-        """The `k` items closest to one query: an image, an item's id, several of them, or a vector.
+        """The items closest to one query: images, items' ids, words or a vector, alone or together.
 
-        `region` is a box, or one for each image. `priors` are for `bayes`, by image or by class;
-        classes are folders, unless `labels` gives them.
+        `region` is a box, or one for each image. Hits are to be `unlike` some other images. `after`
+        refines an earlier search, whose posterior is this one's prior.
         """
         with self._reading() as reading:
-            examples = reading.examples(_listed(images), region)
+            like = reading.examples(_listed(images), region, part=search.is_for_part(options))
+            if text is not None:
+                like.append(examples.of_text(text, reading.reader))
             if vector is not None:
-                examples.append(reading.example_of(supplied.as_points(np.asarray(vector)[None])))
-            if not examples:
-                raise InputError("there is nothing to search for; give an image or a vector")
-            ranker = reading.ranker(
-                reading.views(_listed(views), for_vector=vector is not None),
-                criterion,
-                part=part or any(example.region for example in examples),
-                priors=priors,
-                labels=labels,
-            )
-            return reading.search(ranker, [examples], k, within, include_query, quiet)[0]
+                point = supplied.as_points(np.asarray(vector)[None])
+                like.append(examples.Example("vector", reading.reader, statistics=point))
+            inquiry = Inquiry(like, reading.examples(_listed(unlike), unlike_region))
+            if after is not None:
+                inquiry = after.inquiry.followed_by(inquiry)
+            return search.search(reading, [inquiry], options, quiet)[0]
 
     def search_each(
         self,
-        images: Images,
+        images: Images = (),
         *,
+        vectors: Array | None = None,
         region: Regions = None,
-        part: bool = False,
-        views: Specs = (),
-        criterion: str | None = None,
-        k: int = 10,
-        within: Within | None = None,
-        include_query: bool = False,
-        priors: Priors | None = None,
-        labels: Labels | None = None,
+        unlike: Images = (),
         progress: Progress = quiet,
+        **options: Unpack[SearchOptions],
     ) -> Rankings:
-        """As `search`, with each image, or each one in a folder, as a query of its own."""
+        """As `search`, with each image, each one in a folder, or each vector as a query of its own."""
         with self._reading() as reading:
-            examples = reading.examples(_listed(images), region)
-            ranker = reading.ranker(
-                reading.views(_listed(views)),
-                criterion,
-                part=part or any(example.region for example in examples),
-                priors=priors,
-                labels=labels,
-            )
-            return reading.search(
-                ranker, [[e] for e in examples], k, within, include_query, progress
-            )
+            like = reading.examples(_listed(images), region, part=search.is_for_part(options))
+            if vectors is not None:
+                like += examples.of_rows(supplied.as_points(vectors), reading.reader)
+            others = reading.examples(_listed(unlike))
+            return search.search(reading, [Inquiry([e], others) for e in like], options, progress)
 
     def distances(
         self,
@@ -258,11 +248,11 @@ class Collection:
     ) -> matrix.Distances:
         """The distances between all pairs of `images`, or else of the items."""
         with self._reading() as reading:
-            ranker = reading.ranker(reading.views(_listed(views)), criterion)
-            examples = reading.examples(_listed(images))
-            if within is not None or not examples:
-                examples += reading.examples_within(within)
-            return matrix.distances(ranker, examples, progress)
+            ranker = reading.ranker(_listed(views), criterion)
+            chosen = reading.examples(_listed(images))
+            if within is not None or not chosen:
+                chosen += reading.examples_within(within)
+            return matrix.distances(ranker, chosen, progress)
 
     def classify(
         self,
@@ -278,12 +268,12 @@ class Collection:
     ) -> classify.Posteriors:
         """Each image's posterior over the classes: the folders, or those in `labels`."""
         with self._reading() as reading:
-            ranker = reading.ranker(reading.likelihood_views(_listed(views)), criterion)
-            examples = reading.examples(_listed(images), region)
-            ranker.require_models(examples)
+            ranker = reading.ranker(_listed(views), criterion)
+            chosen = reading.examples(_listed(images), region)
+            ranker.require_models(chosen)
             classes = labelling.classes_of_items(reading.contents.items, labels)
             return classify.classify(
-                ranker.scorers, examples, classes, priors=priors, k=k, progress=progress
+                ranker.scorers, chosen, classes, priors=priors, k=k, progress=progress
             )
 
     def bayes_error(
@@ -307,6 +297,8 @@ class Collection:
         measures: Specs = (),
         fused: bool = False,
         part: bool = False,
+        rerank: bool | None = None,
+        exact: bool = False,
         labels: Labels | None = None,
         qrels: PathLike | None = None,
         queries: PathLike | None = None,
@@ -325,14 +317,20 @@ class Collection:
             systems = reading.systems(_listed(views), fused=fused)
             rankers = [
                 reading.ranker(
-                    system, criterion, part=part, priors=priors, labels=labels, lenient=True
+                    system,
+                    criterion,
+                    part=part,
+                    rerank=rerank,
+                    exact=exact,
+                    priors=priors,
+                    labels=labels,
+                    lenient=True,
                 )
                 for system in systems
                 for criterion in _listed(criteria) or [None]
             ]
             experiment = Experiment(
-                reading.contents,
-                reading.reader,
+                reading,
                 labels=labels,
                 qrels=qrels,
                 queries=queries,
@@ -340,7 +338,7 @@ class Collection:
                 sample=sample,
                 seed=seed,
             )
-            return experiment.run(rankers, _listed(measures), self.registry, progress)
+            return experiment.run(rankers, _listed(measures), progress)
 
     def evaluate_study(
         self,
@@ -397,7 +395,7 @@ class Collection:
         with self._reading() as reading:
             return cluster.cluster(
                 reading,
-                None if consensus else reading.ranker(reading.views(_listed(views)), criterion),
+                None if consensus else reading.ranker(_listed(views), criterion),
                 None if study is None else reading.study(study),
                 reading.scope(within),
                 k=k,
@@ -426,7 +424,7 @@ class Collection:
         with self._reading() as reading:
             training.check_free(reading.contents, name, replace=replace)
             shown = scoring.with_images(reading.study(study), reading.scope(within))
-            ranker = reading.ranker(reading.views(_listed(views)))
+            ranker = reading.ranker(_listed(views))
             trained = training.train(
                 reading,
                 ranker,
@@ -443,6 +441,34 @@ class Collection:
             )
         )
         return trained.report
+
+    def tune(
+        self,
+        *,
+        labels: Labels | None = None,
+        study: str | Study | None = None,
+        within: Within | None = None,
+        reset: bool = False,
+        seed: int = 0,
+        progress: Progress = quiet,
+    ) -> Tuning:
+        """Learn the default views' weights from `labels`, a `study`, or else the folders.
+
+        They are kept only if they do better on held-out queries. `reset` forgets them instead.
+        """
+        if labels is not None and study is not None:
+            raise InputError("labels and a study are two sources of truth; give one")
+        with self._reading() as reading:
+            found = tuning.untuned(reading)
+            if not reset:
+                found = tuning.tune(reading, labels, study, reading.scope(within), seed, progress)
+        self._workspace.write(lambda contents: tuning.keep(contents, found))
+        return found
+
+    def duplicates(self, *, within: Within | None = None, progress: Progress = quiet) -> Duplicates:
+        """Groups of exact and near copies. Nothing is deleted."""
+        with self._reading() as reading:
+            return finding.find(reading, reading.scope(within), progress)
 
     def export_view(self, name: str, path: PathLike) -> None:
         """Write a learned view to a file. It holds no image and no judgement."""

@@ -9,7 +9,11 @@ from semblant import selection
 from semblant.registry import Registry
 from semblant.reports import Report, Row, counted
 from semblant.storage.contents import Contents
+from semblant.storage.manifest import StoredView
 from semblant.studies import shelf
+from semblant.views import criteria_for
+
+_USES = {"wholes": "default", "parts": "parts", "words": "text"}
 
 
 @dataclass(frozen=True)
@@ -33,7 +37,7 @@ class Info(Report):
     def tables(self) -> list[list[Row]]:
         views = [
             {"view": view["name"], "images": view["images"], "coverage": f"{view['coverage']:.0%}"}
-            | {"origin": view["origin"]}
+            | {"origin": view["origin"], "used for": [use for use in _USES if view[_USES[use]]]}
             for view in self.views
         ]
         return [views, self.folders, self.studies]
@@ -63,6 +67,7 @@ def describe(contents: Contents, registry: Registry) -> Info:
                 "coverage": view.count / max(manifest.count, 1),
                 "problem": selection.problem(contents, view, registry),
             }
+            | _abilities(contents, view, registry)
             for view in manifest.visible_views
         ],
         list(shelf.listed(contents)),
@@ -74,3 +79,23 @@ def describe(contents: Contents, registry: Registry) -> Info:
         manifest.decoding.max_side,
         manifest.decoding.range,
     )
+
+
+def _abilities(contents: Contents, stored: StoredView, registry: Registry) -> Row:
+    """`default` and `parts` say which searches use it unasked."""
+    if selection.problem(contents, stored, registry):
+        return {"criteria": [], "text": False, "default": False, "parts": False, "weight": None}
+    view, is_learned = selection.build(contents, stored, registry), stored.origin == "learned"
+    wholes, parts = (
+        bool(stored.count and not is_learned)
+        and stored in selection.default(contents, registry, part=part, fits=None)
+        for part in (False, True)
+    )
+    criteria = criteria_for(type(view.density), view.family, registry)
+    return {
+        "criteria": [view.default_criterion(part=False)] * is_learned + criteria,
+        "text": view.reads_text,
+        "default": wholes,
+        "parts": parts,
+        "weight": stored.weight or view.weight(part=False),
+    }

@@ -1,7 +1,7 @@
 """From what a user calls a view to the one that the store holds."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -42,6 +42,23 @@ def require(text: str, manifest: Manifest, registry: Registry) -> StoredView:
             + (f", or use {', '.join(names)}" if names else "")
         )
     raise InputError(f"the collection has no view {text!r}; {choices(text, names)}")
+
+
+def default(
+    contents: Contents, registry: Registry, *, part: bool, fits: Callable[[View], bool] | None
+) -> list[StoredView]:
+    """All that are not learned, narrowed by each preference that leaves any."""
+    filled = [v for v in contents.manifest.visible_views if v.count and v.origin != "learned"]
+    if not filled:
+        raise InputError("the collection has no default view for this query; name one with --view")
+    chosen = [(v, build(contents, v, registry)) for v in loadable(contents, filled, registry)]
+    for preferred in (
+        fits,
+        lambda view: view.extractor is not None,
+        lambda view: view.finds(part=part),
+    ):
+        chosen = [pair for pair in chosen if preferred is None or preferred(pair[1])] or chosen
+    return [stored for stored, _ in chosen]
 
 
 def build(contents: Contents, stored: StoredView, registry: Registry) -> View:

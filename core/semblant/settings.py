@@ -66,7 +66,7 @@ def given(kind: type[Component], spec: Spec) -> dict[str, Value]:
 
 def defaults(kind: type[Component]) -> dict[str, Any]:
     """Each setting's default; `dataclasses.MISSING` where it has none."""
-    return {field.name: field.default for field in dataclasses.fields(kind) if field.init}
+    return {field.name: field.default for field in _fields(kind)}
 
 
 def written(name: str, component: Component, *, every: bool = False) -> Spec:
@@ -78,9 +78,8 @@ def written(name: str, component: Component, *, every: bool = False) -> Spec:
         name,
         settings={
             field.name: getattr(component, field.name)
-            for field in dataclasses.fields(component)
-            if field.init
-            and (every or (field.repr and getattr(component, field.name) != field.default))
+            for field in _fields(type(component))
+            if every or (field.repr and getattr(component, field.name) != field.default)
         },
     )
 
@@ -88,6 +87,11 @@ def written(name: str, component: Component, *, every: bool = False) -> Spec:
 def in_full(text: str, component: Component) -> str:
     """The spec `text`, from which `component` was built, with every setting written out."""
     return str(written(parse(text).name, component, every=True))
+
+
+def _fields(kind: type[Component]) -> list[dataclasses.Field[Any]]:
+    """In the order of the constructor's arguments."""
+    return sorted((f for f in dataclasses.fields(kind) if f.init), key=lambda f: f.kw_only is True)
 
 
 def _conform(value: Value, hint: Any) -> Value:

@@ -76,7 +76,9 @@ class Table:
         """Without the columns that have one of `headings`, and a last row that starts with one."""
         unwanted = set(map(plain_heading, headings))
         kept = [n for n, cell in enumerate(self.header) if plain_heading(cell) not in unwanted]
-        lines = self.lines[:-1] if plain_heading(self.lines[-1].cells[0]) in unwanted else self.lines
+        lines = (
+            self.lines[:-1] if plain_heading(self.lines[-1].cells[0]) in unwanted else self.lines
+        )
         if len(kept) < len(self.header):
             lines = [Line(number, [cells[n] for n in kept]) for number, cells in lines]
         return Table(self.name, lines) if lines and kept else self

@@ -15,7 +15,15 @@ from semblant.errors import SemblantError, SpecError, blame
 from semblant.images.pixels import Pixels
 from semblant.registry import Entry, Registry
 
-DEFAULT_VIEWS = ("yuv/histogram", "mrsar/gaussian", "dct/gaussian", "lbp/histogram")
+LAYOUT_VIEW = "layout/template"
+DEFAULT_VIEWS = (
+    "yuv(stretched=True, coarse=True)/histogram(bins=16)",
+    "mrsar(window=7, stride=4, distances=(1, 2, 4), ridge=1, coarse=True)/gaussian(shrinkage=0.1)",
+    "dct(stride=4, coarse=True)/gaussian(shrinkage=0.1)",
+    "lbp(radii=(1, 2, 4), square=True, coarse=True)/histogram",
+    "dct(coefficients=12, stride=4, coarse=True)/mixture(shrinkage=0.002, rounds=10)",
+    LAYOUT_VIEW,
+)
 NEURAL_VIEWS = ("dinov2/point", "siglip/point")
 
 
@@ -80,6 +88,11 @@ class View:
             found = self.extractor.extract_batch(images)
             return [_checked(samples) for _, samples in zip(images, found, strict=True)]
 
+    def extract_text(self, text: str) -> Samples:
+        assert self.extractor is not None
+        with blame(self.extractor):
+            return _checked(self.extractor.extract_text([text]))
+
     def fit(self, samples: Array) -> Arrays:
         """The statistics of one image's samples, as a block of one."""
         with blame(self.density):
@@ -98,6 +111,25 @@ class View:
     def smooth(self, statistics: Arrays, calibration: Arrays) -> Arrays:
         with blame(self.density):
             return self.density.smooth(statistics, calibration)
+
+    @property
+    def reads_text(self) -> bool:
+        return self.extractor is not None and self.extractor.reads_text
+
+    def finds(self, *, part: bool) -> bool:
+        """Whether a search that names no view uses this one."""
+        if not part:
+            return self.density.finds_wholes
+        return self.density.finds_parts and (self.extractor is None or self.extractor.finds_parts)
+
+    def weight(self, *, part: bool) -> float:
+        if part:
+            return self.density.part_weight
+        return self.extractor.weight if self.extractor else 1.0
+
+    def takes(self, criterion: str, registry: Registry) -> bool:
+        name = specs.parse(criterion).name
+        return criterion_entry(name, type(self.density), self.family, registry) is not None
 
     def default_criterion(self, *, part: bool) -> str:
         return self.density.part_criterion if part else self.density.whole_criterion

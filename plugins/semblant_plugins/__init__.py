@@ -19,6 +19,7 @@ def register_extractors(extractors: Registrar) -> None:
     extractors.add("neural", f"{__name__}.extractors.neural:Neural")
     extractors.add("siglip", f"{__name__}.extractors.neural:Siglip")
     extractors.add("gabor", f"{__name__}.extractors.gabor:Gabor")
+    extractors.add("layout", f"{__name__}.extractors.layout:Layout")
     extractors.add("lbp", f"{__name__}.extractors.lbp:Lbp")
     extractors.add("mrsar", f"{__name__}.extractors.mrsar:Mrsar")
     extractors.add("structure", f"{__name__}.extractors.structure:Structure")
@@ -31,6 +32,7 @@ def register_densities(densities: Registrar) -> None:
     densities.add("histogram", f"{__name__}.densities.histogram:Histogram")
     densities.add("mixture", f"{__name__}.densities.mixture:Mixture")
     densities.add("point", f"{__name__}.densities.point:Point")
+    densities.add("template", f"{__name__}.densities.template:Template")
 
 
 @hookimpl
@@ -46,6 +48,8 @@ def register_criteria(criteria: Registrar) -> None:
         "euclidean": ("histogram", "gaussian", "point"),
         "cosine": ("point",),
         "intersection": ("histogram",),
+        "match": ("template",),
+        "copy": ("template",),
     }.items():
         for family in families:
             # criteria/kl.py holds HistogramKl, GaussianKl and MixtureKl; Ml is the fallback.

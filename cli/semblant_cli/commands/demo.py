@@ -41,7 +41,9 @@ def demo(
     with semblant.open(store, create=True, registry=terminal.registry) as collection:
         collection.index(pictures, progress=terminal.progress)
         whole = collection.search(pictures / "brick" / "5.png", k=5)
-        part = collection.search(pictures / _PART_OF, region=_PART, k=5, include_query=True)
+        part = collection.search(
+            pictures / _PART_OF, region=_PART, k=5, include_query=True, locate=True
+        )
     rankings = semblant.Rankings([whole, part])
     rankings.sheet(sheet)
     typer.echo(

@@ -37,6 +37,8 @@ def evaluate(
     part: Annotated[
         bool, typer.Option("--part", help="The queries are parts of the pictures sought.")
     ] = False,
+    rerank: options.Rerank = None,
+    exact: options.Exact = False,
     criteria: Annotated[
         list[str] | None, typer.Option("--criterion", metavar="SPEC", help="A row for each.")
     ] = None,
@@ -83,13 +85,17 @@ def evaluate(
     evaluation: semblant.Evaluation | semblant.StudyEvaluation
     if study:
         ranked = {"--labels": labels, "--qrels": qrels, "--queries": queries, "--sample": sample}
-        options.not_with("--study", ranked | {"--part": part, "--prior": priors})
+        options.not_with(
+            "--study", ranked | {"--part": part, "--rerank": rerank, "--prior": priors}
+        )
         collection = terminal.open()
         chosen = options.study(collection, study, only, without)
         evaluation = collection.evaluate_study(chosen, k=k, clusterer=clusterer, **request)
     else:
         evaluation = terminal.open().evaluate(
             part=part,
+            rerank=rerank,
+            exact=exact,
             labels=options.table(labels, encoding),
             qrels=options.table(qrels, encoding),
             queries=queries,

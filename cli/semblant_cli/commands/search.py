@@ -11,23 +11,44 @@ from semblant_cli import options
 def search(
     terminal: Terminal,
     images: Annotated[
-        list[str],
+        list[str] | None,
         typer.Argument(metavar="IMAGE", help="Files, folders, or the ids of indexed images."),
-    ],
+    ] = None,
+    text: Annotated[
+        str | None, typer.Option(metavar="WORDS", help="Search by words, after `index --neural`.")
+    ] = None,
+    unlike: Annotated[
+        list[str] | None, typer.Option(metavar="IMAGE", help="An example of what is not sought.")
+    ] = None,
     each: Annotated[
         bool, typer.Option("--each", help="Make each image a query, not an example of one query.")
     ] = False,
     regions: options.Regions = None,
+    unlike_regions: Annotated[
+        list[str] | None,
+        typer.Option("--unlike-region", metavar="X,Y,W,H", help="The nth is for the nth --unlike."),
+    ] = None,
     part: Annotated[
         bool, typer.Option("--part", help="The query is a part of the pictures sought.")
+    ] = False,
+    locate: Annotated[
+        bool, typer.Option("--locate", help="Give the part's box in each hit. It implies --part.")
     ] = False,
     views: options.Views = None,
     criterion: options.Criterion = None,
     k: Annotated[int, typer.Option("-k", metavar="N", min=1, help="How many hits.")] = 10,
+    max_distance: Annotated[
+        float | None, typer.Option(metavar="D", help="Leave out hits that are farther.")
+    ] = None,
     within: options.Within = None,
     include_query: Annotated[
         bool, typer.Option("--include-query", help="Let an indexed query find itself.")
     ] = False,
+    explain: Annotated[
+        bool, typer.Option("--explain", help="Show each view's share in each hit.")
+    ] = False,
+    rerank: options.Rerank = None,
+    exact: options.Exact = False,
     priors: options.Priors = None,
     labels: options.Labels = None,
     encoding: options.Encoding = None,
@@ -36,28 +57,41 @@ def search(
     ] = None,
     max_pixels: options.MaxPixels = None,
 ) -> Report:
-    """Find the pictures that are most like an image, or like a part of one.
+    """Find the pictures that are most like an image, a part of one, or some words.
 
     \b
     Example:
-      semblant search cat.jpg --region 40,40,48,48 -k 20 --sheet hits.png
+      semblant search cat.jpg --unlike dog.jpg -k 20 --sheet hits.png
+      semblant search crop.png --part --locate
     """
+    if not images and text is None:
+        raise typer.BadParameter("give an image, or --text", param_hint="IMAGE")
+    if each:
+        options.not_with("--each", {"--text": text, "--unlike-region": unlike_regions})
     request: dict[str, Any] = {
         "region": options.boxes(regions),
+        "unlike": unlike or (),
         "part": part,
+        "locate": locate,
         "views": views or (),
         "criterion": criterion,
         "k": k,
+        "max_distance": max_distance,
         "within": options.table(within, encoding),
         "include_query": include_query,
+        "explain": explain,
+        "rerank": rerank,
+        "exact": exact,
         "priors": options.priors(priors, encoding),
         "labels": options.table(labels, encoding),
     }
     collection = terminal.open(max_pixels=max_pixels)
     found = (
-        collection.search_each(images, progress=terminal.progress, **request)
+        collection.search_each(images or (), progress=terminal.progress, **request)
         if each
-        else collection.search(images, **request)
+        else collection.search(
+            images or (), text=text, unlike_region=options.boxes(unlike_regions), **request
+        )
     )
     if sheet is not None:
         found.sheet(sheet)

@@ -57,7 +57,7 @@ def between(
 
     sides = [members(side) or reading.examples([side])[0] for side in pair]
     errors = BayesErrors()
-    for scorer in reading.ranker(reading.likelihood_views(specs)).scorers:
+    for scorer in reading.ranker(specs, None if specs else "ml").scorers:
         both = [
             pooled(scorer, s) if isinstance(s, list) else scorer.modeller.statistics([s])[1]
             for s in sides

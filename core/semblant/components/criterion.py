@@ -5,7 +5,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from semblant import arrays
-from semblant.arrays import Array, Arrays
+from semblant.arrays import Array, Arrays, Sparse
 from semblant.components.component import Component
 from semblant.components.density import Density
 
@@ -32,6 +32,8 @@ class Queries:
     get_models: Callable[[], Arrays]
     samples: Callable[[int], Array]
     """Gives the samples `(n, d)` of the query at an index."""
+    has_pixels: Callable[[int], bool] = lambda index: True
+    """Whether those samples are its own. If not, they are drawn from its model."""
 
     @property
     def models(self) -> Arrays:
@@ -56,6 +58,14 @@ class Criterion(Component):
     """
 
     kind: ClassVar[str] = "criterion"
+    lowest: ClassVar[float] = -np.inf
+    """0 if a copy is at 0. Otherwise fusion takes off each query's distance to its own model."""
+    heavy_tailed: ClassVar[bool] = False
+    """Whether unlike images can be many times as far as usual, so that fusion must rein it in."""
+    shortlist: ClassVar[int | None] = None
+    """If it is slow: how many of the best items by quicker views it sees, in a search for a part."""
+    certain: ClassVar[float | None] = None
+    """The distance below which an item very likely holds the query itself, if there is one."""
 
     @classmethod
     def accepts(cls, density: type[Density]) -> bool:
@@ -82,3 +92,26 @@ class Criterion(Component):
         """The distances `(q, n)` from encoded queries to a prepared block."""
         models = [arrays.row(block, index) for index in range(arrays.length(block))]
         return np.array([[self.distance(query, model) for model in models] for query in queries])
+
+    def locate(self, queries: Any, block: Arrays) -> Array:
+        """Where each query lies in each model, `(q, n, 4)`: x, y, width and height, from 0 to 1."""
+        raise NotImplementedError
+
+
+class LinearCriterion(Criterion):
+    """A distance that is a sum of dot products. Core can then search millions of models quickly.
+
+    `prepare` gives named rows, dense or `Sparse`, and `encode` gives dense rows under the same
+    names; zeros in those are skipped. Either may add a `constant` for each of its rows.
+    """
+
+    lowest: ClassVar[float] = 0.0
+
+    def score(self, queries: Arrays, block: Arrays) -> Array:
+        distances = sum(
+            terms.dot(queries[name]) if isinstance(terms, Sparse) else queries[name] @ terms.T
+            for name, terms in block.items()
+            if name != "constant"
+        )
+        distances += np.reshape(queries.get("constant", 0), (-1, 1)) + block.get("constant", 0)
+        return np.asarray(np.maximum(distances, self.lowest))

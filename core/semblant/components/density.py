@@ -19,6 +19,11 @@ class Density(Component):
     """Whose criteria apply; by default the name that the density is registered under."""
     whole_criterion: ClassVar[str] = "ml"
     part_criterion: ClassVar[str] = "ml"
+    finds_wholes: ClassVar[bool] = True
+    finds_parts: ClassVar[bool] = True
+    """Whether a search for a whole image, or for a part, uses its views unasked."""
+    part_weight: ClassVar[float] = 0.3
+    """How much its distances count in a search for a part, where they are added up."""
 
     def adapt(self, domain: Domain | None) -> Self:
         """Fill in the settings that follow from the extractor, or refuse it with SpecError."""

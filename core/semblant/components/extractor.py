@@ -34,6 +34,8 @@ class Extractor(Component):
     kind: ClassVar[str] = "extractor"
     weight: ClassVar[float] = 1.0
     """How much its views count among others, until `tune` says otherwise."""
+    finds_parts: ClassVar[bool] = True
+    """Whether a search for a part uses its views unasked. Not if they change much with scale."""
 
     @property
     def domain(self) -> Domain | None:

@@ -12,6 +12,7 @@ from PIL import Image, ImageDraw, ImageFont
 from semblant.errors import ImageError, InputError
 from semblant.files import writing
 from semblant.images.reader import Box, ImageLike, Reader
+from semblant.ranking.examples import Example
 from semblant.ranking.hits import Hits
 from semblant.reports import shown
 
@@ -50,9 +51,15 @@ def of_rankings(rankings: Sequence[Hits], path: str | os.PathLike[str] | None) -
         raise InputError("there is no query to draw; search for something first")
     bands = [
         Band(
-            [Tile(e.image, "query", e.name, e.region) for e in hits.examples],
+            [_lead(e, "query") for e in hits.inquiry.like]
+            + [_lead(e, "unlike") for e in hits.inquiry.unlike],
             [
-                Tile(hit.path, f"{hit.rank}.  {shown(hit.distance)}", hit.id, hit.box)
+                Tile(
+                    hit.path,
+                    f"{hit.rank}.  {shown(hit.distance)}" + "  contains it" * bool(hit.contains),
+                    hit.id,
+                    hit.box,
+                )
                 for hit in hits
             ],
         )
@@ -60,7 +67,13 @@ def of_rankings(rankings: Sequence[Hits], path: str | os.PathLike[str] | None) -
     ]
     longest = max(len(hits) for hits in rankings)
     columns = 5 if len(rankings) == 1 and longest <= 20 else 10
-    return draw(bands, max(1, min(columns, longest)), rankings[0].examples[0].reader, path)
+    return draw(bands, max(1, min(columns, longest)), rankings[0].inquiry.like[0].reader, path)
+
+
+def _lead(example: Example, title: str) -> Tile | Heading:
+    if example.text is not None:
+        return Heading("Words", example.text, title)
+    return Tile(example.image, title, example.name, example.region)
 
 
 def draw(

@@ -15,20 +15,20 @@ from semblant.errors import InputError, SpecError, blame
 from semblant.evaluation import truth
 from semblant.evaluation.report import Evaluation, System
 from semblant.evaluation.truth import Key, Outsider, Relevant
-from semblant.images.reader import Reader
 from semblant.indexing.scan import images_in
 from semblant.labels import Labels
 from semblant.ranking import examples
-from semblant.ranking.examples import Example
+from semblant.ranking.examples import Example, Inquiry
 from semblant.ranking.ranker import QUERY_BATCH, Ranker
+from semblant.ranking.reading import Reading
+from semblant.ranking.stages import Batch
 from semblant.registry import Registry
 from semblant.reports import Progress
 from semblant.storage import folders
-from semblant.storage.contents import Contents
 
 DEFAULT_MEASURES = ("map", "p@1", "p@10", "r-precision")
 _CURVE = "precision-recall(points=11)"
-_DISTANCES_AT_ONCE = 8_000_000
+_DISTANCES_AT_ONCE = 2_000_000
 
 
 class Experiment:
@@ -36,8 +36,7 @@ class Experiment:
 
     def __init__(
         self,
-        contents: Contents,
-        reader: Reader,
+        reading: Reading,
         *,
         labels: Labels | None,
         qrels: str | os.PathLike[str] | None,
@@ -50,7 +49,13 @@ class Experiment:
             raise InputError("labels and qrels are two sources of truth; give one")
         if sample is not None and sample < 1:
             raise InputError(f"a sample of {sample} has no query; ask for 1 or more")
-        self._contents, self._reader, self._scope, self._seed = contents, reader, scope, seed
+        contents, self._reading = reading.contents, reading
+        self._contents, self._reader, self._scope, self._seed = (
+            contents,
+            reading.reader,
+            scope,
+            seed,
+        )
         numbers, columns = contents.items.table.read(["id"])
         # In order of id, so that neither ties nor the sample depend on the order of indexing.
         numbers = numbers[np.argsort(columns["id"], kind="stable")]
@@ -88,17 +93,20 @@ class Experiment:
         self,
         rankers: Sequence[Ranker],
         measures: Sequence[str],
-        registry: Registry,
         progress: Progress,
     ) -> Evaluation:
         measures = list(dict.fromkeys(measures or DEFAULT_MEASURES))
-        evaluators = {spec: _ranking_evaluator(spec, registry) for spec in [*measures, _CURVE]}
+        evaluators = {
+            spec: _ranking_evaluator(spec, self._reading.registry) for spec in [*measures, _CURVE]
+        }
         values = [{spec: list[float | Array]() for spec in evaluators} for _ in rankers]
         names: list[str] = []
         size = max(1, min(QUERY_BATCH, _DISTANCES_AT_ONCE // len(self._ranked)))
         for start in range(0, len(self._keys), size):
             keys = self._keys[start : start + size]
             batch = self._examples(keys)
+            if rankers[0].part:
+                batch = self._reading.as_parts(batch)
             for ranker, found in zip(rankers, values, strict=True):
                 for ranking in self._rankings(ranker, keys, batch):
                     for spec, evaluator in evaluators.items():
@@ -143,16 +151,12 @@ class Experiment:
     def _rankings(
         self, ranker: Ranker, keys: Sequence[Key], batch: Sequence[Example]
     ) -> Iterator[Ranking]:
-        matrix = np.full((len(batch), len(self._ranked)), np.nan)
-        for numbers, distances in ranker.scan(batch, self._scope):
-            matrix[:, self._places[numbers]] = distances
-        for key, row in zip(keys, matrix, strict=True):
-            if isinstance(key, int) and self._places[key] >= 0:
-                row[self._places[key]] = np.nan
-            relevant = self._relevant(key)
-            gains = np.zeros(len(row) + 1)
+        found = Batch(ranker, [Inquiry([example]) for example in batch], include_query=False)
+        for key, ranked in zip(keys, found.rank(len(self._ranked), self._scope), strict=True):
+            relevant, places = self._relevant(key), self._places[ranked.numbers]
+            gains = np.zeros(len(self._ranked) + 1)
             gains[self._places[relevant.numbers]] = relevant.gains
-            order = np.argsort(row, kind="stable")[: np.isfinite(row).sum()]
+            order = places[np.lexsort((places, ranked.distances))]
             yield Ranking(gains[order], np.sort(relevant.gains)[::-1])
 
 

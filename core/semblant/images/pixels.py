@@ -18,10 +18,22 @@ class Pixels:
     """Mode RGB, or L for grey, or F for grey that is finer than eight bits."""
     full_size: tuple[int, int]
     """The width and height of the whole upright image before it was reduced or cropped."""
+    coarseness: float = 1.0
+    """The factor that brings the whole image within half the collection's working size."""
 
     @property
     def size(self) -> tuple[int, int]:
         return self.source.size
+
+    @cached_property
+    def coarse(self) -> "Pixels":
+        """At half the working size: a quarter of the work, and less of a JPEG's grain."""
+        return self.scaled(self.coarseness, 1.0) if self.coarseness < 1 else self
+
+    def scaled(self, factor: float, coarseness: float) -> "Pixels":
+        width, height = (max(1, round(side * factor)) for side in self.size)
+        small = self.source.resize((width, height), Image.Resampling.BICUBIC)
+        return Pixels(small, self.full_size, coarseness)
 
     @cached_property
     def image(self) -> Image.Image:

@@ -51,6 +51,10 @@ class Decoding:
         if self.range is not None and not -math.inf < self.range[0] < self.range[1] < math.inf:
             raise InputError(f"the range {self.range} is empty; give black's value, then white's")
 
+    def coarseness(self, side: float) -> float:
+        """`Pixels.coarseness` for an image whose longer side is `side`."""
+        return 1.0 if self.max_side is None else min(1, max(0.5, self.max_side / 2 / side))
+
 
 @dataclass(frozen=True)
 class Reader:
@@ -143,7 +147,8 @@ class Reader:
             ),
             reducing_gap=3,
         )
-        return Pixels(colour.in_srgb(small, image.info.get("icc_profile")), (width, height))
+        upright = colour.in_srgb(small, image.info.get("icc_profile"))
+        return Pixels(upright, (width, height), self.decoding.coarseness(max(width, height)))
 
     def _scale(self, size: tuple[int, int], region: Box | None) -> float:
         limit = self.decoding.max_side

@@ -77,6 +77,8 @@ class _LearnedDistance(Criterion):
     learner: Learner
     state: Arrays = field(compare=False)
 
+    lowest = 0.0
+
     def prepare(self, models: Arrays, calibration: Arrays) -> Arrays:
         return {"point": models["point"].astype(float)}
 

@@ -2,16 +2,25 @@
 
 import numbers
 import os
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
+from semblant import arrays
 from semblant.arrays import Arrays
 from semblant.components.extractor import Extractor, Samples
 from semblant.errors import ImageError, InputError
 from semblant.images.pixels import Pixels
 from semblant.images.reader import Box, ImageLike, Reader
 from semblant.storage.catalog import Catalog, Item
+
+_USUAL_PART = 3 / 8
+_SMALLEST_PART = 64
+
+
+class Id(str):
+    """An item's id that is never taken for a path. Use it for text from someone else."""
 
 
 @dataclass(eq=False)
@@ -27,15 +36,34 @@ class Example:
     """Whether the item's stored models are this example's."""
     statistics: Arrays | None = None
     """The caller's own features, as a block of one."""
+    text: str | None = None
+    source_side: float | None = None
+    """If it was cut from an unknown picture: the longer side that those of the collection have."""
     samples: dict[Extractor | None, Samples] = field(default_factory=dict)
 
     @cached_property
     def pixels(self) -> Pixels:
         assert self.image is not None
         try:
-            return self.reader.read(self.image, self.region)
+            pixels = self.reader.read(self.image, self.region)
         except ImageError as error:
             raise ImageError(f"{self.name}: {error}") from error
+        if self.source_side is None:
+            return pixels
+        # Its source may have been reduced far more than it was, so it is given a likely size.
+        decoding = self.reader.decoding
+        side = _USUAL_PART * min(self.source_side, decoding.max_side or self.source_side)
+        factor = min(1, max(side, _SMALLEST_PART) / max(pixels.size))
+        return pixels.scaled(factor, decoding.coarseness(self.source_side))
+
+    @property
+    def is_part(self) -> bool:
+        return self.region is not None or self.source_side is not None
+
+    def as_part(self, source_side: float) -> "Example":
+        if self.region is not None or self.image is None:
+            return self
+        return Example(self.name, self.reader, self.image, item=self.item, source_side=source_side)
 
     def release(self) -> None:
         """Free the pixels and samples. They are made again if they are needed."""
@@ -43,8 +71,43 @@ class Example:
         self.__dict__.pop("pixels", None)
 
 
+@dataclass(frozen=True)
+class Inquiry:
+    """One query: what is sought is like some examples, and unlike others."""
+
+    like: Sequence[Example]
+    unlike: Sequence[Example] = ()
+
+    @property
+    def examples(self) -> list[Example]:
+        return [*self.like, *self.unlike]
+
+    def followed_by(self, later: "Inquiry") -> "Inquiry":
+        """Both rounds. What the later one says of an item stands."""
+        again = {(e.item.number, e.region) for e in later.examples if e.item}
+        like, unlike = (
+            [e for e in earlier if not (e.item and (e.item.number, e.region) in again)]
+            for earlier in (self.like, self.unlike)
+        )
+        return Inquiry([*like, *later.like], [*unlike, *later.unlike])
+
+
 def of_item(item: Item, items: Catalog, reader: Reader) -> Example:
     return Example(item.id, reader, _unchanged(item, items.file(item)), item=item, is_stored=True)
+
+
+def of_text(text: str, reader: Reader) -> Example:
+    if not text.strip():
+        raise InputError("there are no words to search by; give some")
+    return Example(text, reader, text=text)
+
+
+def of_rows(statistics: Arrays, reader: Reader) -> list[Example]:
+    """One for each row of the caller's own features."""
+    return [
+        Example(f"vector-{n + 1}", reader, statistics=arrays.take(statistics, slice(n, n + 1)))
+        for n in range(arrays.length(statistics))
+    ]
 
 
 def of_image(
@@ -54,10 +117,13 @@ def of_image(
     region = _checked(region)
     if not isinstance(image, str | os.PathLike):
         return Example(name, reader, image, region)
-    name, number = os.fspath(image), items.at_path(image) if "\0" not in str(image) else None
-    if number is None and not os.path.isfile(image):
+    name, may_be_path = os.fspath(image), not isinstance(image, Id) and "\0" not in str(image)
+    number = items.at_path(image) if may_be_path else None
+    if number is None and not (may_be_path and os.path.isfile(image)):
         number = items.with_id(name)
     if number is None:
+        if not may_be_path:
+            raise ImageError(f"no item has the id {name}; check it")
         if not os.path.exists(image):
             raise ImageError(f"{name} is neither a file nor the id of an item; check the path")
         return Example(name, reader, image, region)

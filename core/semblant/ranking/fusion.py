@@ -1,24 +1,104 @@
-"""Putting several views' distances on one scale, and adding them."""
+"""Putting several views' distances on one scale, and adding them up.
+
+For whole images, 0 is a copy and 1 is the median distance in the view's reference sample, whatever
+the query. A heavy-tailed distance x then becomes 1.1 x / (x + 0.1). That flattens all but close
+matches, so for each pair the views that see one decide: the weights follow the query.
+
+For parts, the distances are log-likelihoods, and are added as they are.
+"""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
-from semblant.arrays import Array
+from semblant.arrays import Array, Arrays
+from semblant.ranking.examples import Example
+from semblant.ranking.scorer import Scorer, Scoring
+
+FAR = 1.1
+"""What a heavy-tailed distance tends to."""
+
+_KNEE = FAR - 1
+_REFERENCE = 100
+# Words are far from every picture, and by very little more or less. This is what one standard
+# deviation of their distances is made: about that of a picture's.
+_TEXT_SPREAD = 0.15
 
 
+@dataclass(frozen=True)
+class Scale:
+    """From one view's distances to the common scale: (d - zero) × gain, for each query."""
+
+    zero: Array
+    gain: Array
+    saturates: bool
+
+    def __call__(self, distances: Array) -> Array:
+        x = distances - self.zero[:, None].astype(distances.dtype)
+        x *= self.gain[:, None]
+        if self.saturates:
+            np.maximum(x, 0, out=x)
+            # Infinity, which a prior of 0 gives, stays what it is.
+            np.divide(FAR * x, x + _KNEE, out=x, where=x < np.inf)
+        return np.asarray(x)
+
+
+@dataclass(frozen=True)
 class Fusion:
-    """The mean over views of a distance's standard score among those to the reference sample."""
+    weights: Sequence[float]
+    part: bool
 
-    def __init__(self, to_reference: Sequence[Array]) -> None:
-        finite = [np.ma.masked_invalid(distances) for distances in to_reference]
-        self._centres = [distances.mean(axis=1).filled(0)[:, None] for distances in finite]
-        spreads = [distances.std(axis=1).filled(0)[:, None] for distances in finite]
-        self._spreads = [np.where(spread > 0, spread, 1) for spread in spreads]
+    def scale(self, scoring: Scoring, examples: Sequence[Example]) -> Scale:
+        scale = self.scale_for(scoring.scorer, scoring.own())
+        if texts := [n for n in scoring.able.tolist() if examples[n].text is not None]:
+            scorer = scoring.scorer
+            usual = scoring(scorer.prepared_rows(scorer.modeller.reference[:_REFERENCE]))[texts]
+            scale.gain[texts] = _TEXT_SPREAD / np.maximum(usual.std(axis=1), 1e-6)
+            scale.zero[texts] = np.median(usual, axis=1) - 1 / scale.gain[texts]
+        return scale
 
-    def fuse(self, distances: Sequence[Array]) -> Array:
-        """One distance `(q, n)` from each view's; a view that has none for a pair is left out."""
-        scores = (np.array(distances) - self._centres) / self._spreads
-        with np.errstate(invalid="ignore"):
-            fused: Array = np.nansum(scores, axis=0) / (~np.isnan(scores)).sum(axis=0)
-        return fused
+    def scale_for(self, scorer: Scorer, own: Array) -> Scale:
+        """For queries whose distances to their own models are `own`."""
+        if self.part:
+            return Scale(own, np.ones(len(own)), saturates=False)
+        return Scale(own, np.full(len(own), 1 / _typical(scorer)), scorer.criterion.heavy_tailed)
+
+    def add(self, scaled: Sequence[Array]) -> Array:
+        """The weighted mean, or for parts the sum. A view that has no distance for a pair is left out."""
+        total = sum(weight * x for weight, x in zip(self.weights, scaled, strict=True))
+        assert isinstance(total, np.ndarray)
+        whole = sum(self.weights)
+        if (gaps := np.isnan(total)).any():
+            held = np.array([x[gaps] for x in scaled])
+            with np.errstate(invalid="ignore"):
+                weights = np.array(self.weights)[:, None]
+                total[gaps] = (
+                    whole
+                    * np.nansum(weights * held, axis=0)
+                    / (weights * ~np.isnan(held)).sum(axis=0)
+                )
+        return total if self.part else total / whole
+
+    def among(self, scorers: Sequence[Scorer], numbers: Array) -> list[Array]:
+        """Each view's scaled distances `(n, n)` between items."""
+        matrices = [scorer.among(numbers) for scorer in scorers]
+        return [
+            self.scale_for(s, d.diagonal().copy())(d)
+            for s, d in zip(scorers, matrices, strict=True)
+        ]
+
+
+def _typical(scorer: Scorer) -> float:
+    """The median distance between different pictures of the reference sample."""
+
+    def measure() -> tuple[Array, Arrays]:
+        distances = scorer.among(scorer.modeller.reference[:_REFERENCE])
+        excess = distances - distances.diagonal()[:, None]
+        excess = excess[np.isfinite(excess)]
+        different = excess[excess > 1e-9 * excess.max(initial=1e-3)]
+        return np.array(np.median(different) if different.size else 1.0), {}
+
+    return float(
+        scorer.cache.get(("typical", scorer.stored.calibration, scorer.criterion), measure)[0]
+    )

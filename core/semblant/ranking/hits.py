@@ -1,18 +1,30 @@
 """What a search returns."""
 
 import os
+import re
 import urllib.parse
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 from PIL import Image
 
+from semblant.errors import some
 from semblant.images.reader import Box
-from semblant.ranking.examples import Example
+from semblant.ranking.examples import Inquiry
 from semblant.reports import Report, Row
 
 _COLUMNS = ["rank", "id", "path", "distance", "box"]
+
+
+@dataclass(frozen=True)
+class Share:
+    """One view's part in a hit."""
+
+    distance: float
+    """By that view's own criterion."""
+    share: float
 
 
 @dataclass(frozen=True)
@@ -22,36 +34,69 @@ class Hit:
     path: Path | None
     distance: float
     box: Box | None = None
+    contains: bool | None = None
+    """In a search for a part: whether it very likely holds that very part, if a view can tell."""
+    views: Mapping[str, Share] | None = field(default=None, hash=False)
+    """With `explain`: each view's part in it."""
+
+    def row(self) -> Row:
+        row: Row = {"rank": self.rank, "id": self.id, "path": self.path and str(self.path)}
+        row |= {"distance": self.distance, "box": self.box and list(self.box)}
+        return row | ({} if self.contains is None else {"contains": self.contains})
 
 
 class Hits(list[Hit], Report):
     """The hits of one query, closest first."""
 
-    def __init__(self, hits: Iterable[Hit], examples: Sequence[Example]) -> None:
+    def __init__(self, hits: Iterable[Hit], inquiry: Inquiry, *, is_verified: bool = False) -> None:
         super().__init__(hits)
-        self.examples = examples
+        self.inquiry = inquiry
+        self.found = any(hit.contains for hit in self) if is_verified else None
+        """In a search for a part: whether any hit very likely holds it, if a view can tell."""
 
     @property
     def query(self) -> str:
         """The query's name: an item's id, a path as it was given, or a place in the list."""
-        return "+".join(example.name for example in self.examples)
+        return "+".join(example.name for example in self.inquiry.like)
 
     def columns(self) -> list[str]:
-        return _COLUMNS
+        return super().columns() or _COLUMNS
 
     def rows(self) -> list[Row]:
+        """With `explain`, each view has a column for its share."""
+        views = dict.fromkeys(name for hit in self for name in hit.views or ())
         return [
-            {"rank": hit.rank, "id": hit.id, "path": hit.path and str(hit.path)}
-            | {"distance": hit.distance, "box": hit.box and list(hit.box)}
+            hit.row() | views | {name: part.share for name, part in (hit.views or {}).items()}
+            for hit in self
+        ]
+
+    def to_json(self) -> Any:
+        return [
+            hit.row()
+            | ({"views": {n: vars(part) for n, part in hit.views.items()}} if hit.views else {})
             for hit in self
         ]
 
     def tables(self) -> list[list[Row]]:
-        shown = ["rank", "distance", "id"] + ["box"] * any(hit.box for hit in self)
-        return [[{name: row[name] for name in shown} for row in self.rows()]]
+        hidden = ["rank", "distance", "path"] + ["box"] * (not any(hit.box for hit in self))
+        table = []
+        for row in self.rows():
+            cells = {name: cell for name, cell in row.items() if name not in hidden}
+            if "contains" in cells:
+                cells["contains"] = "yes" if cells["contains"] else ""
+            short = _short_names([name for name in cells if name not in (*_COLUMNS, "contains")])
+            cells = {
+                short.get(n, n): f"{c or 0:.0%}" if n in short else c for n, c in cells.items()
+            }
+            table.append({"rank": row["rank"], "distance": row["distance"]} | cells)
+        return [table]
 
     def notes(self) -> list[str]:
-        return [] if self else ["No hits."]
+        if not self:
+            return ["No hits."]
+        return ["No hit is likely to contain this very part; these only look like it."] * (
+            self.found is False
+        )
 
     def to_trec(self) -> str:
         """A TREC run, with percent-encoded ids and a score of minus the distance."""
@@ -69,7 +114,14 @@ class Rankings(list[Hits], Report):
     """The hits of several queries, in the order of the queries."""
 
     def columns(self) -> list[str]:
-        return ["query", *_COLUMNS]
+        return super().columns() or ["query", *_COLUMNS]
+
+    def to_json(self) -> Any:
+        return [{"query": hits.query} | row for hits in self for row in hits.to_json()]
+
+    def notes(self) -> list[str]:
+        lost = [hits.query for hits in self if hits.found is False]
+        return [f"No hit is likely to contain {some(lost)}."] if lost else []
 
     def rows(self) -> list[Row]:
         return [{"query": hits.query} | row for hits in self for row in hits.rows()]
@@ -85,6 +137,12 @@ class Rankings(list[Hits], Report):
         from semblant.drawing import sheets
 
         return sheets.of_rankings(self, path)
+
+
+def _short_names(views: Sequence[str]) -> dict[str, str]:
+    """Views without their settings, if that keeps them apart."""
+    short = {name: re.sub(r"\([^/]*\)", "", name) for name in views}
+    return short if len(set(short.values())) == len(views) else {name: name for name in views}
 
 
 def trec_name(name: str) -> str:

@@ -47,8 +47,11 @@ class Modeller:
         return np.sort(positions), arrays.take(arrays.concatenate(blocks), np.argsort(positions))
 
     def samples(self, examples: Sequence[Example]) -> list[Samples]:
-        """Of examples that have pixels. Views that share an extractor share its work."""
+        """Of examples that have pixels or text. Views that share an extractor share its work."""
         extractor = self.view.extractor
+        for example in examples:
+            if example.text is not None and extractor not in example.samples:
+                example.samples[extractor] = self.view.extract_text(example.text)
         if new := [example for example in examples if extractor not in example.samples]:
             extracted = self.view.extract([example.pixels for example in new])
             for example, samples in zip(new, extracted, strict=True):
@@ -58,6 +61,8 @@ class Modeller:
     def _can_compute(self, example: Example) -> bool:
         if self._sources:
             return all(source.can_describe(example) for source in self._sources)
+        if example.text is not None:
+            return self.view.reads_text
         if example.statistics is None:
             return example.image is not None and self.view.extractor is not None
         if (found := arrays.layout(example.statistics)) != self.stored.layout:

@@ -1,7 +1,8 @@
 """One view with one criterion: the checked way from examples and blocks to distances."""
 
 import functools
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
@@ -17,10 +18,8 @@ from semblant.storage.manifest import StoredView
 from semblant.storage.table import Block
 from semblant.workspace import Workspace
 
-Scoring = Callable[[Prepared], Array]
-"""The distances `(q, n)` from a batch of examples to a block; NaN for those with no model."""
-
 _STAND_IN_SAMPLES = 1024
+_OWN_AT_ONCE = 8
 
 
 class Scorer:
@@ -38,27 +37,21 @@ class Scorer:
         self.table, self.calibration = self.modeller.table, self.modeller.calibration
         self.spec = criterion or self.view.default_criterion(part=part)
         self.criterion = self.view.criterion(self.spec, workspace.registry)
-        self._cache = workspace.cache
+        self.cache = workspace.cache
 
-    def scoring(self, examples: Sequence[Example]) -> Scoring:
-        """Encode the examples once, for any number of blocks."""
+    def scoring(self, examples: Sequence[Example]) -> "Scoring":
         able, statistics = self.modeller.statistics(examples)
-        if len(able):
-            with blame(self.criterion):
-                encoded = self.criterion.encode(
-                    self._queries([examples[n] for n in able], statistics)
-                )
+        return Scoring(self, len(examples), able, statistics, [examples[n] for n in able])
 
-        def score(prepared: Prepared) -> Array:
-            shape = len(able), len(prepared[0])
-            found = self._score(encoded, prepared[1], shape) if all(shape) else np.empty(shape)
-            if len(able) == len(examples):
-                return found
-            distances = np.full((len(examples), shape[1]), np.nan)
-            distances[able] = found
-            return distances
-
-        return score
+    def among(self, numbers: Array) -> Array:
+        """The distances `(n, n)` between items, from their stored models alone; NaN if one has none."""
+        found, statistics = self.table.get(numbers)
+        able = np.flatnonzero(np.isin(numbers, found))
+        distances = np.full((len(numbers), len(numbers)), np.nan)
+        distances[:, able] = Scoring(self, len(numbers), able, statistics)(
+            (able, self.prepare(statistics))
+        )
+        return distances
 
     def prepare(self, statistics: Arrays) -> Arrays:
         if not statistics:
@@ -73,34 +66,83 @@ class Scorer:
             # A copy, as the cache outlives the snapshot that the block's memory belongs to.
             return numbers, self.prepare(arrays.concatenate([statistics]))
 
-        return self._cache.get((block.keys, self.stored.calibration, self.criterion), make)
+        return self.cache.get((block.keys, self.stored.calibration, self.criterion), make)
 
     def prepared_rows(self, numbers: Array) -> Prepared:
         found, statistics = self.table.get(numbers)
         return found, self.prepare(statistics)
 
-    def _score(self, encoded: object, block: Arrays, shape: tuple[int, int]) -> Array:
-        with blame(self.criterion):
-            distances = np.asarray(self.criterion.score(encoded, block), dtype=np.float64)
+
+class Scoring:
+    """A batch of queries, encoded once for any number of blocks. The `able` ones have a model."""
+
+    def __init__(
+        self,
+        scorer: Scorer,
+        count: int,
+        able: Array,
+        statistics: Arrays,
+        examples: Sequence[Example] = (),
+    ) -> None:
+        self.scorer, self.count, self.able = scorer, count, able
+        self._statistics, self._examples = statistics, examples
+
+    def __call__(self, prepared: Prepared) -> Array:
+        """The distances `(q, n)` to a block."""
+        shape = len(self.able), len(prepared[0])
+        return self.spread(self._score(prepared[1], shape) if all(shape) else np.empty(shape))
+
+    def spread(self, found: Array) -> Array:
+        """The able queries' rows among all, of which the others are NaN."""
+        if len(self.able) == self.count:
+            return found
+        rows = np.full((self.count, *found.shape[1:]), np.nan, dtype=found.dtype)
+        rows[self.able] = found
+        return rows
+
+    @functools.cached_property
+    def encoded(self) -> Any:
+        with blame(self.scorer.criterion):
+            return self.scorer.criterion.encode(self._queries())
+
+    def own(self) -> Array:
+        """Each query's distance to its own model."""
+        own = np.zeros(len(self.able))
+        for start in range(0, len(own) if self.scorer.criterion.lowest else 0, _OWN_AT_ONCE):
+            rows = slice(start, start + _OWN_AT_ONCE)
+            few, statistics = np.arange(len(own[rows])), arrays.take(self._statistics, rows)
+            scoring = Scoring(self.scorer, len(few), few, statistics, self._examples[rows])
+            own[rows] = scoring((few, self.scorer.prepare(statistics))).diagonal()
+        return self.spread(own)
+
+    def _score(self, block: Arrays, shape: tuple[int, int]) -> Array:
+        criterion, encoded = self.scorer.criterion, self.encoded
+        with blame(criterion):
+            distances = np.asarray(criterion.score(encoded, block), dtype=np.float64)
             if distances.shape != shape:
                 raise ValueError(f"it returned distances of shape {distances.shape}, not {shape}")
             if not distances.min() > -np.inf:
                 raise ValueError("it returned NaN or minus infinity")
             return distances
 
-    def _queries(self, examples: Sequence[Example], statistics: Arrays) -> Queries:
-        density = self.view.density
-        models = functools.cache(lambda: self.view.smooth(statistics, self.calibration))
+    def _queries(self) -> Queries:
+        scorer, view, examples = self.scorer, self.scorer.view, self._examples
+        models = functools.cache(lambda: view.smooth(self._statistics, scorer.calibration))
+
+        def has_pixels(index: int) -> bool:
+            return (
+                bool(examples) and examples[index].image is not None and view.extractor is not None
+            )
 
         def samples(index: int) -> Array:
-            example = examples[index]
-            if example.image is not None and self.view.extractor is not None:
-                return self.modeller.samples([example])[0].values
-            if not density.can("draw"):
-                raise InputError(
-                    f"{self.spec} needs the pixels of {example.name}; give the image itself"
-                )
+            if has_pixels(index):
+                return scorer.modeller.samples([examples[index]])[0].values
+            if not view.density.can("draw"):
+                name = examples[index].name if examples else "every item"
+                raise InputError(f"{scorer.spec} needs the pixels of {name}; give the image itself")
             model = arrays.row(models(), index)
-            return density.draw(model, _STAND_IN_SAMPLES, np.random.default_rng(0))
+            return view.density.draw(model, _STAND_IN_SAMPLES, np.random.default_rng(0))
 
-        return Queries(len(examples), density, self.calibration, models, samples)
+        return Queries(
+            len(self.able), view.density, scorer.calibration, models, samples, has_pixels
+        )

@@ -1,67 +1,130 @@
 """Queries in, hits out."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import TypedDict
 
 import numpy as np
 
 from semblant.arrays import Array
-from semblant.errors import InputError
-from semblant.ranking.examples import Example
+from semblant.errors import InputError, choices
+from semblant.labels import Labels
+from semblant.ranking import explanation, locating
+from semblant.ranking.examples import Inquiry
 from semblant.ranking.hits import Hit, Hits, Rankings
+from semblant.ranking.priors import Priors
 from semblant.ranking.ranker import QUERY_BATCH, Ranker
-from semblant.ranking.top import Top
+from semblant.ranking.reading import Reading
+from semblant.ranking.stages import Batch
+from semblant.ranking.top import Ranked
 from semblant.reports import Progress
-from semblant.storage.catalog import Catalog
+from semblant.scope import Within
+from semblant.storage.catalog import Item
+
+
+class SearchOptions(TypedDict, total=False):
+    """What `search` and `search_each` both take."""
+
+    k: int
+    """How many hits, by default 10. Ties go by id."""
+    max_distance: float | None
+    views: str | Sequence[str]
+    criterion: str | None
+    within: Within | None
+    include_query: bool
+    part: bool
+    """The query is a part of the pictures sought. A region implies it."""
+    locate: bool
+    """Give each hit's box. It implies `part`."""
+    explain: bool
+    rerank: bool | None
+    """By default, whole images are re-ranked if several views are fused."""
+    exact: bool
+    """Score every item, with no shortlist from an approximate index or from quicker views."""
+    priors: Priors | None
+    """For `bayes`, by image or by class."""
+    labels: Labels | None
+    """The classes of `priors`, if they are not the folders."""
 
 
 def search(
-    ranker: Ranker,
-    items: Catalog,
-    queries: Sequence[Sequence[Example]],
-    *,
-    k: int,
-    scope: Array | None,
-    include_query: bool,
-    progress: Progress,
+    reading: Reading, inquiries: Sequence[Inquiry], options: SearchOptions, progress: Progress
 ) -> Rankings:
-    """The k closest items to each query, which is one or more examples. Ties go by id."""
-    if k < 1:
+    if unknown := options.keys() - SearchOptions.__optional_keys__:
+        name = min(unknown)
+        raise TypeError(
+            f"a search takes no {name!r}; {choices(name, SearchOptions.__optional_keys__)}"
+        )
+    if not all(inquiry.like for inquiry in inquiries):
+        raise InputError("there is nothing to search for; give an image, words or a vector")
+    if (k := options.get("k", 10)) < 1:
         raise InputError(f"k is {k}; ask for 1 hit or more")
+    views = options.get("views") or ()
+    ranker = reading.ranker(
+        [views] if isinstance(views, str) else list(views),
+        options.get("criterion"),
+        inquiries=inquiries,
+        part=is_for_part(options) or any(e.is_part for i in inquiries for e in i.like),
+        rerank=options.get("rerank"),
+        exact=options.get("exact", False),
+        priors=options.get("priors"),
+        labels=options.get("labels"),
+    )
+    answers, scope = _Answers(reading, ranker, k, options), reading.scope(options.get("within"))
     rankings = Rankings()
-    for start in range(0, len(queries), QUERY_BATCH):
-        batch = queries[start : start + QUERY_BATCH]
-        found = _closest(ranker, batch, k, scope, include_query)
-        known = {item.number: item for item in items.get(sorted({n for f in found for n, _ in f}))}
-        for query, pairs in zip(batch, found, strict=True):
-            pairs.sort(key=lambda pair: (pair[1], known[pair[0]].id))
-            hits = (
-                Hit(rank, known[number].id, items.file(known[number]), distance)
-                for rank, (number, distance) in enumerate(pairs[:k], start=1)
-            )
-            rankings.append(Hits(hits, query))
-            for example in query:
-                example.release()
-        progress("Searching", len(rankings), len(queries))
+    for start in range(0, len(inquiries), QUERY_BATCH):
+        rankings += answers.to(inquiries[start : start + QUERY_BATCH], scope)
+        progress("Searching", len(rankings), len(inquiries))
     return rankings
 
 
-def _closest(
-    ranker: Ranker,
-    queries: Sequence[Sequence[Example]],
-    k: int,
-    scope: Array | None,
-    include_query: bool,
-) -> list[list[tuple[int, float]]]:
-    examples = [example for query in queries for example in query]
-    ranker.require_models(examples)
-    sizes = np.array([len(query) for query in queries])
-    firsts = np.cumsum(sizes) - sizes
-    own = np.array([-1 if include_query or not e.item else e.item.number for e in examples])
-    top = Top(len(queries), k)
-    for numbers, distances in ranker.scan(examples, scope):
-        distances[own[:, None] == numbers] = np.inf
-        if len(examples) > len(queries):
-            # Independent examples multiply their likelihoods, so their distances add up.
-            distances = np.add.reduceat(distances, firsts) / sizes[:, None]
-        top.add(numbers, distances)
-    return top.result()
+def is_for_part(options: SearchOptions) -> bool:
+    return options.get("part", False) or options.get("locate", False)
+
+
+@dataclass(frozen=True)
+class _Answers:
+    reading: Reading
+    ranker: Ranker
+    k: int
+    options: SearchOptions
+
+    def to(self, inquiries: Sequence[Inquiry], scope: Array | None) -> Iterator[Hits]:
+        batch = Batch(
+            self.ranker, inquiries, include_query=self.options.get("include_query", False)
+        )
+        found = batch.rank(self.k, scope)
+        numbers = np.unique(np.concatenate([ranked.numbers for ranked in found]))
+        known = {item.number: item for item in self.reading.contents.items.get(numbers)}
+        for inquiry, ranked, certain in zip(inquiries, found, batch.certain, strict=True):
+            yield self._hits(inquiry, ranked, known, certain)
+            for example in inquiry.examples:
+                example.release()
+
+    def _hits(
+        self, inquiry: Inquiry, ranked: Ranked, known: dict[int, Item], certain: set[int] | None
+    ) -> Hits:
+        limit = self.options.get("max_distance")
+        locate, explain = self.options.get("locate"), self.options.get("explain")
+        pairs = zip(
+            ranked.distances.tolist(), (known[n] for n in ranked.numbers.tolist()), strict=True
+        )
+        best = sorted(
+            (p for p in pairs if limit is None or p[0] <= limit), key=lambda p: (p[0], p[1].id)
+        )[: self.k]
+        items = [item for _, item in best]
+        boxes = locating.boxes(self.reading, inquiry, items) if locate and items else {}
+        views = explanation.of(self.ranker, inquiry, items) if explain and items else {}
+        hits = (
+            Hit(
+                rank,
+                item.id,
+                self.reading.contents.items.file(item),
+                distance,
+                boxes.get(item.number),
+                None if certain is None else item.number in certain,
+                views.get(item.number),
+            )
+            for rank, (distance, item) in enumerate(best, start=1)
+        )
+        return Hits(hits, inquiry, is_verified=certain is not None)

@@ -1,6 +1,27 @@
+from typing import NamedTuple
+
 import numpy as np
 
 from semblant.arrays import Array
+
+
+class Ranked(NamedTuple):
+    """Items and their distances from one query, closest first."""
+
+    numbers: Array
+    distances: Array
+
+    @classmethod
+    def of(cls, numbers: Array, distances: Array) -> "Ranked":
+        order = np.lexsort((numbers, distances))[: np.isfinite(distances).sum()]
+        return cls(numbers[order], distances[order])
+
+    def first(self, k: int) -> "Ranked":
+        """The first k, and all that tie with them."""
+        if len(self.numbers) <= k:
+            return self
+        end = np.searchsorted(self.distances, self.distances[k - 1], side="right")
+        return Ranked(self.numbers[:end], self.distances[:end])
 
 
 class Top:
@@ -8,25 +29,33 @@ class Top:
 
     def __init__(self, queries: int, k: int) -> None:
         self._k = k
-        self._best = np.empty((queries, 0))
-        self._limits = np.full(queries, np.finfo(np.float64).max)
-        self._kept: list[tuple[Array, Array, Array]] = []
+        self._limits = np.full(queries, float(np.finfo(np.float32).max))
+        self._kept = [(np.empty(0, dtype=int), np.empty(0, dtype=int), np.empty(0))]
+        self._pending = 0
 
     def add(self, numbers: Array, distances: Array) -> None:
-        self._best = np.concatenate([self._best, distances], axis=1)
-        if self._best.shape[1] >= self._k:
-            self._best = np.partition(self._best, self._k - 1, axis=1)[:, : self._k]
-            self._limits = np.fmin(self._limits, self._best[:, -1])
-        rows, columns = np.nonzero(distances <= self._limits[:, None])
+        if len(self._kept) == 1 and not len(self._kept[0][0]) and len(numbers) > self._k:
+            kth = np.partition(distances, self._k - 1, axis=1)[:, self._k - 1]
+            self._limits = np.fmin(self._limits, kth)
+        places = np.flatnonzero(distances <= self._limits[:, None].astype(distances.dtype))
+        rows, columns = np.divmod(places, max(len(numbers), 1))
         self._kept.append((rows, numbers[columns], distances[rows, columns]))
+        self._pending += len(rows)
+        if self._pending > 2 * self._k * len(self._limits):
+            self._tighten()
 
-    def result(self) -> list[list[tuple[int, float]]]:
-        """For each query, pairs of item number and distance, in no order."""
-        found: list[list[tuple[int, float]]] = [[] for _ in self._limits]
-        for rows, numbers, distances in self._kept:
-            kept = distances <= self._limits[rows]
-            for row, *hit in zip(
-                *(part[kept].tolist() for part in (rows, numbers, distances)), strict=True
-            ):
-                found[row].append(tuple(hit))
-        return found
+    def result(self) -> list[Ranked]:
+        rows, numbers, distances = self._tighten()
+        ends = np.searchsorted(rows, np.arange(1, len(self._limits)))
+        return list(map(Ranked.of, np.split(numbers, ends), np.split(distances, ends)))
+
+    def _tighten(self) -> tuple[Array, Array, Array]:
+        """Lower the limits to what is known by now, and drop what is past them."""
+        rows, numbers, distances = map(np.concatenate, zip(*self._kept, strict=True))
+        counts = np.bincount(rows, minlength=len(self._limits))
+        full = counts > self._k
+        order = np.lexsort((distances, rows)) if full.any() else np.argsort(rows, kind="stable")
+        self._limits[full] = distances[order[(np.cumsum(counts) - counts)[full] + self._k - 1]]
+        order = order[distances[order] <= self._limits[rows[order]]]
+        self._kept, self._pending = [(rows[order], numbers[order], distances[order])], 0
+        return self._kept[0]

@@ -62,7 +62,18 @@ _UNSORTED = {
     "uncategorised",
 }
 # In a wide table these would be taken for a subject or an item.
-_ASIDES = {"remark", "remarks", "note", "notes", "comment", "comments", "total", "sum", "mean", "average"}
+_ASIDES = {
+    "remark",
+    "remarks",
+    "note",
+    "notes",
+    "comment",
+    "comments",
+    "total",
+    "sum",
+    "mean",
+    "average",
+}
 _SUBJECT_CODE = re.compile(rf"(s|p|j|u|r|sub|subj|{'|'.join(SUBJECT)})[ _.-]?\d+", re.IGNORECASE)
 _IMAGE_NAME = re.compile(r".+\.(jpe?g|png|gif|tiff?|webp|bmp|hei[cf]|avif)", re.IGNORECASE)
 _NO_SUBJECT = "all"

@@ -12,6 +12,9 @@ from semblant_plugins import normal
 class HistogramBhattacharyya(Criterion):
     """-log Σ √(q p), added up over the histograms if each feature has its own."""
 
+    lowest = 0.0
+    heavy_tailed = True
+
     def prepare(self, models: Arrays, calibration: Arrays) -> Arrays:
         return {"root_p": models["p"].map(np.sqrt)}
 
@@ -27,6 +30,9 @@ class HistogramBhattacharyya(Criterion):
 
 class GaussianBhattacharyya(Criterion):
     """δᵀ Σ⁻¹ δ / 8 + log(|Σ| / √(|Σ_q| |Σ_p|)) / 2, for the means' gap δ and Σ = (Σ_q + Σ_p) / 2."""
+
+    lowest = 0.0
+    heavy_tailed = True
 
     def prepare(self, models: Arrays, calibration: Arrays) -> Arrays:
         covariance = models["covariance"]

@@ -2,21 +2,17 @@
 
 import numpy as np
 
-from semblant import Array, Arrays, Criterion, Queries
+from semblant import Arrays, LinearCriterion, Queries
 
 
-class HistogramChi2(Criterion):
+class HistogramChi2(LinearCriterion):
     """Σ (q - p)² / p, where p is the stored image's density."""
 
+    heavy_tailed = True
+
     def prepare(self, models: Arrays, calibration: Arrays) -> Arrays:
-        return {"reciprocal": models["p"].map(np.reciprocal), "total": models["p"].sum()}
+        return {"q² / p": models["p"].map(np.reciprocal), "constant": models["p"].sum()}
 
-    def encode(self, queries: Queries) -> tuple[Array, Array]:
+    def encode(self, queries: Queries) -> Arrays:
         q = queries.models["p"].dense()
-        return q**2, q.sum(axis=1, keepdims=True)
-
-    def score(self, queries: tuple[Array, Array], block: Arrays) -> Array:
-        squares, total = queries
-        return np.asarray(
-            np.maximum(block["reciprocal"].dot(squares) - 2 * total + block["total"], 0)
-        )
+        return {"q² / p": q**2, "constant": -2 * q.sum(axis=1)}

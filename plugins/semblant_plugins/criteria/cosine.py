@@ -1,18 +1,18 @@
 import numpy as np
 
-from semblant import Array, Arrays, Criterion, Queries
+from semblant import Array, Arrays, LinearCriterion, Queries
 
 
-class PointCosine(Criterion):
+class PointCosine(LinearCriterion):
     """One minus the cosine between the points. A zero vector is at 1 from everything."""
 
     def prepare(self, models: Arrays, calibration: Arrays) -> Arrays:
-        points = models["point"].astype(float)
-        lengths = np.linalg.norm(points, axis=1, keepdims=True)
-        return {"unit": points / np.where(lengths > 0, lengths, 1)}
+        return {"cosine": _unit(models["point"])}
 
     def encode(self, queries: Queries) -> Arrays:
-        return self.prepare(queries.models, queries.calibration)
+        return {"cosine": -_unit(queries.models["point"]), "constant": np.ones(len(queries))}
 
-    def score(self, queries: Arrays, block: Arrays) -> Array:
-        return np.asarray(np.maximum(1 - queries["unit"] @ block["unit"].T, 0))
+
+def _unit(points: Array) -> Array:
+    lengths = np.linalg.norm(points.astype(float), axis=1, keepdims=True)
+    return np.asarray(points / np.where(lengths > 0, lengths, 1))

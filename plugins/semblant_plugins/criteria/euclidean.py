@@ -4,23 +4,21 @@ from typing import ClassVar
 
 import numpy as np
 
-from semblant import Array, Arrays, Criterion, Queries
+from semblant import Arrays, LinearCriterion, Queries
 
 
-class PointEuclidean(Criterion):
+class PointEuclidean(LinearCriterion):
     """The squared distance between the points."""
 
     vector: ClassVar[str] = "point"
 
     def prepare(self, models: Arrays, calibration: Arrays) -> Arrays:
-        vectors = models[self.vector] - calibration["centre"]
-        return {"vectors": vectors, "squares": np.vecdot(vectors, vectors)}
+        p = models[self.vector] - calibration["centre"]
+        return {"q·p": p, "constant": np.vecdot(p, p)}
 
     def encode(self, queries: Queries) -> Arrays:
-        return self.prepare(queries.models, queries.calibration)
-
-    def score(self, queries: Arrays, block: Arrays) -> Array:
-        return _expanded(queries, block, queries["vectors"] @ block["vectors"].T)
+        q = queries.models[self.vector] - queries.calibration["centre"]
+        return {"q·p": -2 * q, "constant": np.vecdot(q, q)}
 
 
 class GaussianEuclidean(PointEuclidean):
@@ -29,19 +27,12 @@ class GaussianEuclidean(PointEuclidean):
     vector = "mean"
 
 
-class HistogramEuclidean(Criterion):
+class HistogramEuclidean(LinearCriterion):
     """The squared distance between the unsmoothed histograms."""
 
     def prepare(self, models: Arrays, calibration: Arrays) -> Arrays:
-        return {"shares": models["shares"], "squares": models["shares"].map(np.square).sum()}
+        return {"q·p": models["shares"], "constant": models["shares"].map(np.square).sum()}
 
     def encode(self, queries: Queries) -> Arrays:
-        shares = queries.models["shares"].dense()
-        return {"shares": shares, "squares": np.vecdot(shares, shares)}
-
-    def score(self, queries: Arrays, block: Arrays) -> Array:
-        return _expanded(queries, block, block["shares"].dot(queries["shares"]))
-
-
-def _expanded(queries: Arrays, block: Arrays, products: Array) -> Array:
-    return np.asarray(np.maximum(queries["squares"][:, None] + block["squares"] - 2 * products, 0))
+        q = queries.models["shares"].dense()
+        return {"q·p": -2 * q, "constant": np.vecdot(q, q)}

@@ -8,6 +8,8 @@ from semblant import Array, Arrays, Criterion, Queries
 class HistogramIntersection(Criterion):
     """1 - Σ min(q, p) / Σ q, on the unsmoothed histograms."""
 
+    lowest = 0.0
+
     def prepare(self, models: Arrays, calibration: Arrays) -> Arrays:
         return {"shares": models["shares"]}
 

@@ -1,20 +1,22 @@
 """The Kullback-Leibler divergence (section 3.3): KL(q ‖ p) = E_q[log q] - E_q[log p]."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from semblant import Array, Arrays, Criterion, Queries, SpecError
+from semblant import Array, Arrays, Criterion, LinearCriterion, Queries, Sparse, SpecError
 from semblant_plugins import normal
 from semblant_plugins.densities import mixture
 
 
 @dataclass(frozen=True)
-class _Kl(Criterion):
+class _Kl(LinearCriterion):
     symmetric: bool = False
     """KL(q ‖ p) + KL(p ‖ q)."""
     smoothed: bool = True
     """Whether q is smoothed as p is, which puts a copy at 0. If not, it ranks as `ml` does."""
+
+    heavy_tailed = True
 
     def __post_init__(self) -> None:
         if self.symmetric and not self.smoothed:
@@ -22,23 +24,33 @@ class _Kl(Criterion):
 
 
 class HistogramKl(_Kl):
-    """Σ q log(q / p)."""
+    """Σ q log(q / p).
+
+    Every smoothed histogram is one floor f, plus its own few cells. What f adds depends on just
+    one side, and goes into its constant, so only the cells that both fill are multiplied.
+    """
 
     def prepare(self, models: Arrays, calibration: Arrays) -> Arrays:
         p = models["p"]
-        reverse = {"p": p, "p_log_p": p.map(_x_log_x).sum()} if self.symmetric else {}
-        return {"log_p": p.map(np.log)} | reverse
+        lift = _lift(p)
+        terms = {"q log p": lift, "constant": -lift.dot(p.floor[None])[0] * self.smoothed}
+        if self.symmetric:
+            terms["p log q"] = replace(p, floor=None)
+            terms["constant"] += p.add_up((p.values + p.floor[p.cells]) * lift.values)
+        return terms
 
     def encode(self, queries: Queries) -> Arrays:
-        q = queries.models["p" if self.smoothed else "shares"]
-        reverse = {"log_q": q.map(np.log).dense()} if self.symmetric else {}
-        return {"q": q.dense(), "q_log_q": q.map(_x_log_x).sum()} | reverse
-
-    def score(self, queries: Arrays, block: Arrays) -> Array:
-        divergence = queries["q_log_q"][:, None] - block["log_p"].dot(queries["q"])
+        q, floor = queries.models["p" if self.smoothed else "shares"], queries.models["p"].floor
+        filled = q.values + floor[q.cells] * self.smoothed
+        lift = replace(q, values=np.log(filled / floor[q.cells]), floor=None)
+        terms = {
+            "q log p": -replace(q, floor=None).dense(),
+            "constant": q.add_up(filled * lift.values),
+        }
         if self.symmetric:
-            divergence += block["p_log_p"] - block["p"].dot(queries["log_q"])
-        return np.asarray(np.maximum(divergence, 0))
+            terms["p log q"] = -lift.dense()
+            terms["constant"] -= lift.dot(floor[None])[0]
+        return terms
 
 
 class GaussianKl(_Kl):
@@ -46,23 +58,17 @@ class GaussianKl(_Kl):
 
     def prepare(self, models: Arrays, calibration: Arrays) -> Arrays:
         mean, covariance = models["mean"] - calibration["centre"], models["covariance"]
-        terms = [normal.surprise(mean, covariance)]
-        if self.symmetric:
-            terms[0][:, 0] -= normal.entropy(covariance)
-            terms.append(normal.moments(mean, covariance))
-        return {"terms": np.hstack(terms)}
+        if not self.symmetric:
+            return {"q log p": normal.surprise(mean, covariance)}
+        return {"q log p": _excess(mean, covariance), "p log q": normal.moments(mean, covariance)}
 
-    def encode(self, queries: Queries) -> tuple[Array, Array]:
+    def encode(self, queries: Queries) -> Arrays:
         mean = queries.models["mean"] - queries.calibration["centre"]
         covariance = queries.models["covariance" if self.smoothed else "sample_covariance"]
-        terms = [normal.moments(mean, covariance)]
-        if self.symmetric:
-            terms.append(normal.surprise(mean, covariance))
-        return np.hstack(terms), normal.entropy(covariance)
-
-    def score(self, queries: tuple[Array, Array], block: Arrays) -> Array:
-        terms, entropy = queries
-        return np.asarray(np.maximum(terms @ block["terms"].T - entropy[:, None], 0))
+        moments = normal.moments(mean, covariance)
+        if not self.symmetric:
+            return {"q log p": moments, "constant": -normal.entropy(covariance)}
+        return {"q log p": moments, "p log q": _excess(mean, covariance)}
 
 
 @dataclass(frozen=True)
@@ -73,6 +79,10 @@ class MixtureKl(Criterion):
     """
 
     symmetric: bool = False
+
+    lowest = 0.0
+    heavy_tailed = True
+    shortlist = 1000
 
     def prepare(self, models: Arrays, calibration: Arrays) -> Arrays:
         terms = mixture.log_terms(models, calibration["centre"])
@@ -110,5 +120,14 @@ def _variational(q: Arrays, p: Arrays) -> Array:
     return np.asarray(q["own"][:, None] - cross)
 
 
-def _x_log_x(x: Array) -> Array:
-    return np.asarray(x * np.log(np.where(x > 0, x, 1)))
+def _lift(p: Sparse) -> Sparse:
+    """log(p / f), which is 0 outside p's own cells."""
+    assert p.floor is not None
+    return replace(p, values=np.log1p(p.values / p.floor[p.cells]), floor=None)
+
+
+def _excess(mean: Array, covariance: Array) -> Array:
+    """A Gaussian's surprise less its entropy, in which log |Σ| cancels."""
+    terms = normal.coefficients(mean, normal.inverse(covariance))
+    terms[:, 0] -= mean.shape[1]
+    return np.asarray(terms / 2)

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import numpy as np
 
-from semblant import Array, Arrays, Between, Criterion, Density, Queries
+from semblant import Array, Arrays, Between, Criterion, Density, LinearCriterion, Queries
 from semblant_plugins import normal
 from semblant_plugins.densities.em import thinned
 
@@ -16,6 +16,9 @@ class Ml(Criterion):
     """Minus the mean log-likelihood of at most `limit` of the query's samples."""
 
     limit: Annotated[int, Between(1, 100_000)] = 256
+
+    heavy_tailed = True
+    shortlist = 1000
 
     @classmethod
     def accepts(cls, density: type[Density]) -> bool:
@@ -32,29 +35,28 @@ class Ml(Criterion):
         return np.array([-log_density(block, x).mean(axis=1) for x in samples])
 
 
-class HistogramMl(Criterion):
+class _LinearMl(LinearCriterion):
+    lowest = -np.inf
+    heavy_tailed = True
+
+
+class HistogramMl(_LinearMl):
     """Minus the mean log-likelihood of the query's samples: -Σ q log p."""
 
     def prepare(self, models: Arrays, calibration: Arrays) -> Arrays:
-        return {"log_p": models["p"].map(np.log)}
+        return {"q log p": models["p"].map(np.log)}
 
-    def encode(self, queries: Queries) -> Array:
-        return np.asarray(queries.models["shares"].dense())
-
-    def score(self, queries: Array, block: Arrays) -> Array:
-        return np.asarray(-block["log_p"].dot(queries))
+    def encode(self, queries: Queries) -> Arrays:
+        return {"q log p": -queries.models["shares"].dense()}
 
 
-class GaussianMl(Criterion):
+class GaussianMl(_LinearMl):
     """Minus the mean log-likelihood of the query's samples: (log |Σ| + quadratic + d log 2π) / 2."""
 
     def prepare(self, models: Arrays, calibration: Arrays) -> Arrays:
         mean = models["mean"] - calibration["centre"]
-        return {"surprise": normal.surprise(mean, models["covariance"])}
+        return {"q log p": normal.surprise(mean, models["covariance"])}
 
-    def encode(self, queries: Queries) -> Array:
+    def encode(self, queries: Queries) -> Arrays:
         mean = queries.models["mean"] - queries.calibration["centre"]
-        return normal.moments(mean, queries.models["sample_covariance"])
-
-    def score(self, queries: Array, block: Arrays) -> Array:
-        return np.asarray(queries @ block["surprise"].T)
+        return {"q log p": normal.moments(mean, queries.models["sample_covariance"])}

@@ -1,9 +1,9 @@
 from dataclasses import dataclass
-from typing import Annotated
+from typing import Annotated, Self
 
 import numpy as np
 
-from semblant import Array, Arrays, Between, Density, SpecError
+from semblant import Array, Arrays, Between, Density, Domain, SpecError
 from semblant_plugins import normal
 
 MAX_FULL_DIMENSIONS = 192
@@ -25,13 +25,13 @@ class Gaussian(Density):
     family = "gaussian"
     whole_criterion = "kl(symmetric=True)"
 
+    def adapt(self, domain: Domain | None) -> Self:
+        self._check(domain.dimensions if domain else 0)
+        return self
+
     def fit(self, samples: Array) -> Arrays:
         count, dimensions = samples.shape
-        if dimensions > MAX_FULL_DIMENSIONS and not self.diagonal:
-            raise SpecError(
-                f"a full covariance of {dimensions} features is past the limit of "
-                f"{MAX_FULL_DIMENSIONS}; use gaussian(diagonal=True)"
-            )
+        self._check(dimensions)
         features = np.array(samples.T, dtype=float, order="C")
         mean = features.mean(axis=1)
         features -= mean[:, None]
@@ -86,6 +86,13 @@ class Gaussian(Density):
         return np.hstack(
             [mean @ whiten.T, normal.packed(logarithm / np.sqrt(1 + np.eye(len(pooled))))]
         )
+
+    def _check(self, dimensions: int) -> None:
+        if dimensions > MAX_FULL_DIMENSIONS and not self.diagonal:
+            raise SpecError(
+                f"a full covariance of {dimensions} features is past the limit of "
+                f"{MAX_FULL_DIMENSIONS}; use gaussian(diagonal=True)"
+            )
 
     def _covariance(self, statistics: Arrays) -> Array:
         stored: Array = statistics["covariance"].astype(float)

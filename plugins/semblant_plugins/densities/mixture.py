@@ -24,6 +24,8 @@ class Mixture(Density):
     limit: Annotated[int, Between(16, 100_000)] = 2048
 
     family = "mixture"
+    finds_wholes = False
+    part_weight = 1.0
 
     def fit(self, samples: Array) -> Arrays:
         return self._fitted(len(samples), em.thinned(samples, self.limit), 0.0)

@@ -14,6 +14,7 @@ class Point(Density):
     family = "point"
     whole_criterion = "cosine"
     part_criterion = "cosine"
+    finds_parts = False
 
     def fit(self, samples: Array) -> Arrays:
         parts = [samples.mean(axis=0, dtype=float)]

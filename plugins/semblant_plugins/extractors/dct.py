@@ -5,14 +5,14 @@ from typing import Annotated
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from semblant import Array, Between, Extractor, Pixels, Samples, SpecError
-from semblant_plugins.extractors.windows import centres, padded
+from semblant import Array, Between, Pixels, SpecError
+from semblant_plugins.extractors.windows import Sliding, centres, padded
 
 _SIDE = 8
 
 
 @dataclass(frozen=True)
-class Dct(Extractor):
+class Dct(Sliding):
     """Colour and texture together: the lowest DCT coefficients of sliding 8 x 8 blocks.
 
     Of all `coefficients`, U and V each give `chroma`, and Y the rest, in JPEG's zigzag order.
@@ -29,7 +29,7 @@ class Dct(Extractor):
                 f"{self.coefficients - 2 * self.chroma} for Y; leave it 1 to 64"
             )
 
-    def extract(self, image: Pixels) -> Samples:
+    def slide(self, image: Pixels) -> tuple[Array, Array]:
         channels = [(image.grey, self.coefficients - 2 * self.chroma)]
         if self.chroma:
             channels += [(image.yuv[..., n].astype(np.float32), self.chroma) for n in (1, 2)]
@@ -39,7 +39,7 @@ class Dct(Extractor):
             blocks = blocks[:: self.stride, :: self.stride]
             features.append(blocks.reshape(-1, _SIDE**2) @ _basis()[:count].T)
         rows, columns = blocks.shape[:2]
-        return Samples(np.hstack(features), centres(rows, columns, _SIDE / 2, self.stride))
+        return (np.hstack(features), centres(rows, columns, _SIDE / 2, self.stride))
 
 
 @functools.cache

@@ -7,8 +7,8 @@ from typing import Annotated
 
 import numpy as np
 
-from semblant import Array, Between, Extractor, Pixels, Samples
-from semblant_plugins.extractors.windows import centres
+from semblant import Array, Between, Pixels
+from semblant_plugins.extractors.windows import Sliding, centres
 
 # The centre frequencies of the coarsest and the finest filters, in cycles a pixel.
 _LOWEST, _HIGHEST = 0.05, 0.4
@@ -17,14 +17,16 @@ _MARGIN = 16
 
 
 @dataclass(frozen=True)
-class Gabor(Extractor):
+class Gabor(Sliding):
     """Texture: the magnitude of the response to a filter at each scale and orientation."""
 
     scales: Annotated[int, Between(2, 8)] = 4
     orientations: Annotated[int, Between(2, 16)] = 6
     stride: Annotated[int, Between(1, 16)] = 4
 
-    def extract(self, image: Pixels) -> Samples:
+    finds_parts = False
+
+    def slide(self, image: Pixels) -> tuple[Array, Array]:
         stride, grey = self.stride, image.grey - image.grey.mean()
         skipped = math.ceil(_MARGIN / stride)
         before = skipped * stride
@@ -40,7 +42,7 @@ class Gabor(Extractor):
             )
             magnitudes.append(np.abs(np.fft.ifft2(folded)[skipped:, skipped:][:rows, :columns]))
         values = np.stack(magnitudes).reshape(len(magnitudes), -1).T
-        return Samples(values, centres(rows, columns, 0.5, stride))
+        return (values, centres(rows, columns, 0.5, stride))
 
 
 @functools.lru_cache(maxsize=2)

@@ -7,40 +7,49 @@ from typing import Annotated
 
 import numpy as np
 
-from semblant import Array, Between, Domain, Extractor, Pixels, Samples
-from semblant_plugins.extractors.windows import centres, padded, shifted
+from semblant import Array, Between, Domain, Pixels
+from semblant_plugins.extractors.windows import Sliding, centres, padded, shifted
 
 # Interpolation must not make a neighbour that equals the centre look darker.
 _TOLERANCE = 1e-3
+_STEPS = ((0, 1), (1, 1), (1, 0), (1, -1), (0, -1), (-1, -1), (-1, 0), (-1, 1))
 
 
 @dataclass(frozen=True)
-class Lbp(Extractor):
+class Lbp(Sliding):
     """Texture: which of a pixel's 8 neighbours on a circle are as bright as it, at each radius.
 
     Each of the 58 uniform patterns, which have one bright arc at most, has a code; all others
-    share one more. `invariant` gives the rotations of a pattern one code, 10 in all.
+    share one more. `invariant` gives the rotations of a pattern one code, 10 in all. With `square`,
+    the diagonal neighbours are the corners of a square, which need no interpolation.
     """
 
     radii: tuple[Annotated[int, Between(1, 32)], ...] = (1, 2, 3)
     invariant: bool = False
+    square: bool = False
+
+    finds_parts = False
 
     @property
     def domain(self) -> Domain:
         return Domain(len(self.radii), 0, int(_codes(self.invariant).max()) + 1, discrete=True)
 
-    def extract(self, image: Pixels) -> Samples:
+    def slide(self, image: Pixels) -> tuple[Array, Array]:
         margin = max(self.radii)
         grey = padded(image.grey, 2 * margin + 1)
         centre = shifted(grey, margin, 0, 0) - _TOLERANCE
         patterns = np.zeros((len(self.radii), *centre.shape), dtype=np.uint8)
         for pattern, radius in zip(patterns, self.radii, strict=True):
-            for neighbour in _circle(grey, margin, radius):
+            for neighbour in (_square if self.square else _circle)(grey, margin, radius):
                 pattern += pattern
                 pattern += (neighbour >= centre).view(np.uint8)
         codes = _codes(self.invariant).take(patterns.reshape(len(self.radii), -1))
         rows, columns = centre.shape
-        return Samples(codes.T, centres(rows, columns, margin + 0.5, 1))
+        return (codes.T, centres(rows, columns, margin + 0.5, 1))
+
+
+def _square(grey: Array, margin: int, radius: int) -> list[Array]:
+    return [shifted(grey, margin, down * radius, across * radius) for down, across in _STEPS]
 
 
 def _circle(grey: Array, margin: int, radius: int) -> list[Array]:
@@ -54,12 +63,11 @@ def _circle(grey: Array, margin: int, radius: int) -> list[Array]:
         return (1 - share) * plane[inner : inner + length] + share * plane[outer : outer + length]
 
     rows = {sign: between(grey, sign, height) for sign in (-1, 1)}
-    steps = ((0, 1), (1, 1), (1, 0), (1, -1), (0, -1), (-1, -1), (-1, 0), (-1, 1))
     return [
         between(rows[down].T, across, width).T
         if down and across
         else shifted(grey, margin, down * radius, across * radius)
-        for down, across in steps
+        for down, across in _STEPS
     ]
 
 

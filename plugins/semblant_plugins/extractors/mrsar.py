@@ -6,33 +6,35 @@ from typing import Annotated
 
 import numpy as np
 
-from semblant import Array, Between, Extractor, Pixels, Samples
-from semblant_plugins.extractors.windows import box_sums, centres, padded, shifted
+from semblant import Array, Between, Pixels
+from semblant_plugins.extractors.windows import Sliding, box_sums, centres, padded, shifted
 
 _DIRECTIONS = ((0, 1), (1, 0), (1, 1), (1, -1))
-# The variance that rounding to whole grey levels adds to a pair of pixels. As a ridge, it gives
-# a flat window weights of zero where it would have none.
-_ROUNDING = 2 / 12
 
 
 @dataclass(frozen=True)
-class Mrsar(Extractor):
+class Mrsar(Sliding):
     """Texture: how, in each window, a pixel follows from its neighbours at several distances.
 
     Each distance gives five features: the least-squares weights of the pairs of neighbours
-    across, down and on the two diagonals, and the RMS of what they leave unexplained.
+    across, down and on the two diagonals, and the RMS of what they leave unexplained. The `ridge`
+    gives a flat window weights of zero where it would have none. By default it is the variance
+    that rounding to whole grey levels adds to a pair of pixels.
     """
 
     window: Annotated[int, Between(5, 101)] = 21
     stride: Annotated[int, Between(1, 64)] = 2
     distances: tuple[Annotated[int, Between(1, 32)], ...] = (2, 3, 4)
+    ridge: Annotated[float, Between(1e-3, 1e4)] = 0.17
 
-    def extract(self, image: Pixels) -> Samples:
+    finds_parts = False
+
+    def slide(self, image: Pixels) -> tuple[Array, Array]:
         margin = max(self.distances)
         grey = padded(image.grey - image.grey.mean(), self.window + 2 * margin)
         planes = [plane for d in self.distances for plane in self._regression(grey, d, margin)]
         rows, columns = planes[0].shape
-        return Samples(
+        return (
             np.stack(planes).reshape(len(planes), -1).T,
             centres(rows, columns, margin + self.window / 2, self.stride),
         )
@@ -55,16 +57,16 @@ class Mrsar(Extractor):
             + offsets[i] * offsets[j]
             for i, j in itertools.combinations_with_replacement(range(5), 2)
         }
-        return _solved(moments)
+        return _solved(moments, self.ridge)
 
     def _window_means(self, plane: Array) -> Array:
         return box_sums(plane, self.window, self.stride) / self.window**2
 
 
-def _solved(moments: dict[tuple[int, int], Array]) -> list[Array]:
+def _solved(moments: dict[tuple[int, int], Array], ridge: float) -> list[Array]:
     """Gaussian elimination on all windows' normal equations at once. Index 4 is the pixel itself."""
     for k in range(4):
-        moments[k, k] = np.maximum(moments[k, k], 0) + _ROUNDING
+        moments[k, k] = np.maximum(moments[k, k], 0) + ridge
         for i in range(k + 1, 5):
             factor = moments[k, i] / moments[k, k]
             for j in range(i, 5):

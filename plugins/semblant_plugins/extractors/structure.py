@@ -19,6 +19,8 @@ class Structure(Extractor):
     The image is first made 128 pixels square, so that lengths and areas compare.
     """
 
+    finds_parts = False
+
     def extract(self, image: Pixels) -> Array:
         small = image.image.resize((_SIDE, _SIDE), Image.Resampling.BICUBIC)
         yuv = np.asarray(small.convert("YCbCr")) / 255

@@ -1,8 +1,28 @@
 """What the extractors that slide a window over an image have in common."""
 
+from dataclasses import dataclass, field
+
 import numpy as np
 
-from semblant import Array
+from semblant import Array, Extractor, Pixels, Samples
+
+
+@dataclass(frozen=True)
+class Sliding(Extractor):
+    """Write `slide`. With `coarse`, it gets the image at half the collection's working size."""
+
+    coarse: bool = field(default=False, kw_only=True)
+
+    def slide(self, image: Pixels) -> tuple[Array, Array]:
+        """The samples and their centres."""
+        raise NotImplementedError
+
+    def extract(self, image: Pixels) -> Samples:
+        seen = image.coarse if self.coarse else image
+        values, positions = self.slide(seen)
+        if seen is not image:
+            positions *= max(image.size) / max(seen.size)
+        return Samples(values, positions)
 
 
 def padded(plane: Array, side: int) -> Array:

@@ -1,0 +1,128 @@
+"""Ranking in stages: quick views see every item, and slow work is kept for the best of those."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from semblant.arrays import Array
+from semblant.ranking import diffusion, feedback
+from semblant.ranking.examples import Inquiry
+from semblant.ranking.measure import Measure, rounded
+from semblant.ranking.ranker import Ranker
+from semblant.ranking.scorer import Scorer
+from semblant.ranking.top import Ranked, Top
+
+# Queries whose shortlists hold no more items than this between them share one matrix.
+_SHARED_ITEMS = 1500
+
+
+class Batch:
+    """Some queries on their way through a ranker."""
+
+    def __init__(
+        self, ranker: Ranker, inquiries: Sequence[Inquiry], *, include_query: bool
+    ) -> None:
+        self._inquiries = inquiries
+        examples = [example for inquiry in inquiries for example in inquiry.examples]
+        ranker.require_models(examples)
+        slow = [s for s in ranker.scorers if ranker.part and _is_slow(s, exact=ranker.exact)]
+        self._slow = sorted(slow, key=lambda scorer: -_shortlist(scorer))
+        if len(slow) == len(ranker.scorers):
+            del self._slow[0]
+        self._ranker = ranker.only([s for s in ranker.scorers if s not in self._slow])
+        self._measure = self._ranker.measure(examples)
+        ends = np.cumsum([len(inquiry.examples) for inquiry in inquiries]).tolist()
+        self._rows = list(map(slice, [0, *ends], ends))
+        self._own = [
+            [
+                e.item.number
+                for e in (inquiry.unlike if include_query else inquiry.examples)
+                if e.item
+            ]
+            for inquiry in inquiries
+        ]
+        has_scale = self._ranker.fusion is not None and not ranker.part
+        self._between = [self._ranker.between(i.examples) if has_scale else None for i in inquiries]
+        self._combinations = [
+            feedback.by_likelihood(len(inquiry.like))
+            if between is None or len(between) == 1
+            else feedback.by_posterior(len(inquiry.like), between)
+            for inquiry, between in zip(inquiries, self._between, strict=True)
+        ]
+        self.certain: list[set[int] | None] = [None] * len(inquiries)
+        """For each query, the items that very likely hold it, if a view can tell."""
+
+    def rank(self, depth: int, scope: Array | None) -> list[Ranked]:
+        """The first `depth` items for each query, and all that tie with them."""
+        wanted = max(depth, diffusion.SHORTLIST * self._ranker.rerank, *map(_shortlist, self._slow))
+        top = Top(len(self._inquiries), wanted + max(map(len, self._own)))
+        for numbers, distances in self._measure.scan(scope):
+            top.add(numbers, self._combined(distances))
+        found = [
+            Ranked(*(column[~np.isin(ranked.numbers, own)] for column in ranked))
+            for ranked, own in zip(top.result(), self._own, strict=True)
+        ]
+        for scorer in self._slow:
+            found = [self._refined(n, scorer, ranked) for n, ranked in enumerate(found)]
+        if self._ranker.rerank:
+            found = self._reranked(found)
+        return [ranked.first(depth) for ranked in found]
+
+    def _combined(self, distances: Array) -> Array:
+        if len(distances) == len(self._inquiries):
+            return distances
+        pairs = zip(self._combinations, self._rows, strict=True)
+        return rounded(np.array([combine(distances[rows]) for combine, rows in pairs]))
+
+    def _refined(self, query: int, scorer: Scorer, ranked: Ranked) -> Ranked:
+        """Add a slow view's distances. What it does not see gets the worst that it gave."""
+        inquiry, certain = self._inquiries[query], scorer.criterion.certain
+        if certain is not None:  # It asks whether an item holds this very part.
+            inquiry = Inquiry([e for e in inquiry.like if e.is_part] or inquiry.like)
+        seen = ranked.numbers[: _shortlist(scorer)]
+        measure = self._ranker.only([scorer]).measure(inquiry.examples)
+        own = measure.to_items(seen)
+        if certain is not None:
+            self.certain[query] = set(seen[(own[0] < certain).any(axis=0)].tolist())
+        added = np.full(len(ranked.numbers), np.nan)
+        added[: len(seen)] = feedback.by_likelihood(len(inquiry.like))(measure.fused(own))
+        added[np.isnan(added)] = added[np.isfinite(added)].max(initial=0)
+        return Ranked.of(ranked.numbers, rounded(ranked.distances + added))
+
+    def _reranked(self, found: list[Ranked]) -> list[Ranked]:
+        heads = [ranked.numbers[: diffusion.SHORTLIST] for ranked in found]
+        everything = np.unique(np.concatenate(heads))
+        shared = (
+            self._graph(everything, self._measure) if len(everything) <= _SHARED_ITEMS else None
+        )
+        reranked = []
+        for n, (inquiry, head, ranked) in enumerate(
+            zip(self._inquiries, heads, found, strict=True)
+        ):
+            distances, between = ranked.distances.copy(), self._between[n]
+            if len(head) > 1 and between is not None:
+                if shared is None:
+                    to_examples, among = self._graph(head, self._ranker.measure(inquiry.examples))
+                else:
+                    places = np.searchsorted(everything, head)
+                    to_examples = shared[0][self._rows[n], places]
+                    among = shared[1][places][:, places]
+                distances[: len(head)] = diffusion.reranked(
+                    distances[: len(head)], to_examples, among, between, len(inquiry.like)
+                )
+            reranked.append(Ranked.of(ranked.numbers, rounded(distances)))
+        return reranked
+
+    def _graph(self, numbers: Array, measure: Measure) -> tuple[Array, Array]:
+        assert measure.fusion is not None
+        among = measure.fusion.add(measure.fusion.among(measure.scorers, numbers))
+        return measure.fused(measure.to_items(numbers)), among
+
+
+def _shortlist(scorer: Scorer) -> int:
+    return scorer.criterion.shortlist or 0
+
+
+def _is_slow(scorer: Scorer, *, exact: bool) -> bool:
+    """Even an exact search only verifies its best hits."""
+    return _shortlist(scorer) > 0 and (not exact or scorer.criterion.certain is not None)

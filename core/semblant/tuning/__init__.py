@@ -1,0 +1,1 @@
+"""Learning the weights of fused views from labels or a study."""
