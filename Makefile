@@ -3,13 +3,16 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo test lint format wheel benchmarks
+.PHONY: demo test test-all lint format wheel benchmarks
 
 demo: $(VENV)/installed
 	$(BIN)/semblant demo
 
 test: $(VENV)/installed-dev
-	$(BIN)/pytest
+	$(BIN)/pytest -n auto --maxprocesses 4
+
+test-all: test $(VENV)/installed-neural
+	$(BIN)/pytest -m neural
 
 lint: $(VENV)/installed-dev
 	$(BIN)/ruff check .
@@ -25,7 +28,7 @@ wheel: $(VENV)/installed-dev
 	rm -rf dist
 	$(BIN)/python -m build
 
-benchmarks: $(VENV)/installed-dev
+benchmarks: $(VENV)/installed-benchmarks
 	$(BIN)/python -m benchmarks $(ONLY)
 
 $(BIN)/python:
@@ -39,3 +42,12 @@ $(VENV)/installed: pyproject.toml | $(BIN)/python
 $(VENV)/installed-dev: pyproject.toml | $(BIN)/python
 	$(BIN)/pip install --quiet --editable ".[dev]"
 	touch $@ $(VENV)/installed
+
+# A fixed release of PyTorch, so that a build for the CPU is taken where pip is offered one.
+$(VENV)/installed-neural: $(VENV)/installed-dev
+	$(BIN)/pip install --quiet torch==2.13.0 --editable ".[neural]"
+	touch $@
+
+$(VENV)/installed-benchmarks: $(VENV)/installed-neural
+	$(BIN)/pip install --quiet --editable ".[benchmarks]"
+	touch $@

@@ -4,7 +4,7 @@ import importlib
 import os
 import sys
 
-NAMES = ("likelihood", "studies", "fusion", "parts", "copies")
+NAMES = ("likelihood", "studies", "fusion", "parts", "copies", "neural")
 
 
 def main(names: list[str]) -> None:

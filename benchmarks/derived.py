@@ -75,3 +75,29 @@ def patches(count: int, side: int, seed: int = 0) -> Iterator[tuple[str, Image.I
                 for corner in random.choice(room[0] * room[1], share, replace=False).tolist():
                     y, x = divmod(corner, room[0])
                     yield f"{n}-{x}-{y}", image.crop((x, y, x + side, y + side))
+
+
+def at_scales() -> Path:
+    """Forty textures, each in six tiles that are magnified from 1 to 2.7 times."""
+
+    def make(folder: Path) -> None:
+        for texture in sorted(data("brodatz").glob("*/"))[::2][:40]:
+            for step, file in enumerate(sorted(texture.iterdir())[:6]):
+                with Image.open(file) as tile:
+                    side = tile.width / 1.22**step
+                    zoomed = tile.resize(tile.size, Image.Resampling.BICUBIC, (0, 0, side, side))
+                saved(zoomed, folder / texture.name / file.name)
+
+    return made("scales", make)
+
+
+def in_grey() -> Path:
+    """Thirty objects on their one backdrop, without the colour that tells them apart."""
+
+    def make(folder: Path) -> None:
+        for thing in sorted(data("coil").glob("*/"))[::3][:30]:
+            for file in thing.iterdir():
+                with Image.open(file) as image:
+                    saved(image.convert("L"), folder / thing.name / f"{file.stem}.png")
+
+    return made("grey", make)

@@ -54,7 +54,7 @@ def test_grammar(text, expected):
         ("yuv/histogram(4, bins=4)", "sets bins twice"),
         ("yuv/histogram(background=grey)", "one of 'collection', 'uniform'"),
         ("yuv/gaussian(shrinkage=1e999)", "from 0 to 1"),
-        ("yuv(1, 2)/point", "too many values"),
+        ("yuv(1, True, True, 2)/point", "too many values"),
         ("mrsar(distances=())/point", "values in brackets"),
         ("dct(coefficients=4)/point", "leaves -2 for Y"),
         ("mrsar/histogram", "mrsar pairs with gaussian, mixture, point"),
@@ -69,7 +69,7 @@ def test_a_view_writes_out_every_default(registry):
     view = semblant.View.parse("mrsar(13, stride=2)/gaussian(shrinkage=0)", registry)
     assert view.name == "mrsar(window=13)/gaussian(shrinkage=0.0)"
     assert (
-        view.spec
-        == "mrsar(window=13, stride=2, distances=(2, 3, 4))/gaussian(shrinkage=0.0, diagonal=False)"
+        view.spec == "mrsar(window=13, stride=2, distances=(2, 3, 4), ridge=0.17, coarse=False)"
+        "/gaussian(shrinkage=0.0, diagonal=False)"
     )
     assert semblant.View.parse(view.spec, registry).density == view.density

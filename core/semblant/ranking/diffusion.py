@@ -10,6 +10,8 @@ from semblant.arrays import Array
 
 SHORTLIST = 300
 _SURVIVAL = 0.97
+# A query whose best hit is this far has no neighbours to speak of, and its distances stay as they are.
+_STRANGER = (0.85, 1.0)
 
 
 def reranked(
@@ -30,7 +32,9 @@ def reranked(
     chance = np.linalg.solve(system, _SURVIVAL * links[count:, :liked].sum(axis=1))
     # The root is steep near 0, where it would make rounding errors break ties between copies.
     chance = ((chance - chance.min()) / (1 - chance.min())).round(12)
-    return np.asarray(distances * (1 - chance**0.25))
+    return np.asarray(
+        distances * (1 - np.interp(distances.min(), _STRANGER, (1, 0)) * chance**0.25)
+    )
 
 
 def _ranks(distances: Array) -> Array:

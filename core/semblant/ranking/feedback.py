@@ -12,7 +12,7 @@ Combination: TypeAlias = Callable[[Array], Array]
 """From the distances `(examples, n)`, with those to be like first, to `(n,)`."""
 
 # Examples that nearly repeat or contradict each other would otherwise get huge opposite weights.
-_LEAST_EIGENVALUE = 0.1
+_NOISE = 0.4
 _TAIL = 0.1
 
 
@@ -38,7 +38,7 @@ def by_posterior(liked: int, between: Array) -> Combination:
     by round, each posterior the next prior, gives the same as taking them all at once.
     """
     values, vectors = np.linalg.eigh(_closeness(between))
-    weights = vectors @ (vectors[:liked].sum(axis=0) / np.maximum(values, _LEAST_EIGENVALUE))
+    weights = vectors @ (vectors[:liked].sum(axis=0) / (values.clip(0) + _NOISE)) * (1 + _NOISE)
 
     def combine(distances: Array) -> Array:
         lack = 1 - weights @ _closeness(distances)

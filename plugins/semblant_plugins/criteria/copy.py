@@ -1,7 +1,5 @@
 """Whether two images are one picture: resized, saved again, turned, mirrored or slightly cropped."""
 
-import math
-
 import numpy as np
 
 from semblant import Array, Arrays, Criterion, Queries
@@ -14,6 +12,7 @@ _MOST_STRETCH = 0.25
 _MOST_TINT = 5.0
 _MOST_SHIFT = 0.15
 _POSES_TRIED = 2
+_CROP_ALLOWANCE = 5
 
 
 class TemplateCopy(Criterion):
@@ -21,7 +20,7 @@ class TemplateCopy(Criterion):
 
     lowest = 0.0
     shortlist = 32
-    certain = math.exp(-2 * 1.9)
+    certain = 0.02
 
     def encode(self, queries: Queries) -> Arrays:
         return queries.models
@@ -64,7 +63,11 @@ def _aligned(poses: Array, greys: Array) -> Array:
         shares = boxes / grids.shape[1]
     shifts = (shares - whole)[:, :2], (shares - whole)[:, :2] + (shares - whole)[:, 2:]
     is_slight = np.abs(shifts).max(axis=(0, 2)) < _MOST_SHIFT
-    return np.where(is_slight, np.exp(-2 * alignment.explained(poses, boxes, grids)[0]), 1)
+    # A crop splits cells, which leaves an error even in a true copy.
+    cropped = np.abs(np.log(shares[:, 2:])).max(axis=1)
+    allowance = np.interp(cropped, (0.02, 0.07), (1, _CROP_ALLOWANCE))
+    errors = np.exp(-2 * alignment.explained(poses, boxes, grids)[0]) / allowance
+    return np.where(is_slight, errors, 1)
 
 
 def _poses(grid: Array) -> Array:

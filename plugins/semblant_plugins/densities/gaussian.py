@@ -23,6 +23,7 @@ class Gaussian(Density):
     diagonal: bool = False
 
     family = "gaussian"
+    part_weight = 0.06
     whole_criterion = "kl(symmetric=True)"
 
     def adapt(self, domain: Domain | None) -> Self:

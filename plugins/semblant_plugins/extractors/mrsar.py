@@ -27,8 +27,6 @@ class Mrsar(Sliding):
     distances: tuple[Annotated[int, Between(1, 32)], ...] = (2, 3, 4)
     ridge: Annotated[float, Between(1e-3, 1e4)] = 0.17
 
-    finds_parts = False
-
     def slide(self, image: Pixels) -> tuple[Array, Array]:
         margin = max(self.distances)
         grey = padded(image.grey - image.grey.mean(), self.window + 2 * margin)
