@@ -2,7 +2,7 @@
 
 import functools
 import io
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from PIL import ExifTags, Image
@@ -17,7 +17,7 @@ def flattened(image: Image.Image, value_range: tuple[float, float] | None) -> Im
         return _scaled(image, value_range or _declared_range(image))
     if image.has_transparency_data:
         grey = Image.getmodebase(image.mode) == "L"
-        layer = image.convert("LA" if grey else "RGBA")
+        layer = image if image.mode in ("LA", "RGBA") else image.convert("LA" if grey else "RGBA")
         white = Image.new("L" if grey else "RGB", image.size, "white")
         white.paste(layer, mask=layer)
         return white
@@ -36,8 +36,12 @@ def in_srgb(image: Image.Image, profile: bytes | None) -> Image.Image:
 def _declared_range(image: Image.Image) -> tuple[float, float]:
     if image.mode == "F":
         return 0, 1
-    bits = getattr(image, "tag_v2", {}).get(ExifTags.Base.BitsPerSample, (16,))[0]
-    return 0, 2 ** min(bits, 16) - 1
+    bits = _tiff_tag(image, ExifTags.Base.BitsPerSample) or (16,)
+    return 0, 2 ** min(bits[0], 16) - 1
+
+
+def _tiff_tag(image: Image.Image, tag: int) -> Any:
+    return getattr(image, "tag_v2", {}).get(tag)
 
 
 def _scaled(image: Image.Image, value_range: tuple[float, float]) -> Image.Image:
@@ -48,6 +52,8 @@ def _scaled(image: Image.Image, value_range: tuple[float, float]) -> Image.Image
     np.nan_to_num(values, copy=False, nan=low).clip(low, high, out=values)
     values -= low
     values *= 255 / (high - low)
+    if _tiff_tag(image, ExifTags.Base.PhotometricInterpretation) == 0:
+        values = 255 - values  # "White is zero", which Pillow undoes only up to eight bits.
     return Image.fromarray(values)
 
 

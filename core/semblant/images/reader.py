@@ -2,6 +2,7 @@
 
 import contextlib
 import io
+import logging
 import math
 import os
 from collections.abc import Iterator, Sequence
@@ -35,6 +36,8 @@ _TURNS = {
     8: Image.Transpose.ROTATE_90,
 }
 
+log = logging.getLogger(__name__)
+
 
 @dataclass(frozen=True)
 class Decoding:
@@ -67,7 +70,12 @@ class Reader:
     @classmethod
     def of(cls, registry: Registry, decoding: Decoding, max_pixels: int = MAX_PIXELS) -> "Reader":
         """A reader with every registered decoder. A plugin's is asked before the built-in ones."""
-        decoders = [registry.decoders.build(entry.name) for entry in registry.decoders]
+        decoders = []
+        for entry in registry.decoders:
+            try:
+                decoders.append(registry.decoders.build(entry.name))
+            except SemblantError as error:  # It must not cost the formats of the others.
+                log.warning("%s", error)
         return cls(decoders[::-1], decoding, max_pixels)
 
     @property
@@ -76,51 +84,48 @@ class Reader:
 
     def read(self, image: ImageLike, region: Box | None = None) -> Pixels:
         """The image, or a region of it, at working size."""
-        try:
-            with self._opened(image) as opened:
+        with _explained():
+            if isinstance(image, Image.Image):
                 # Drafting changes an image object, so never do it to the caller's own.
-                return self._decode(opened, region, may_draft=opened is not image)
-        except SemblantError:
-            raise
-        except FileNotFoundError as error:
-            raise ImageError("there is no such file; check the path") from error
-        except Exception as error:  # Decoders raise every kind of error on damaged data.
-            if isinstance(error, OSError) and error.errno:
-                raise ImageError(f"{error.strerror}; check the path and its permissions") from error
-            raise ImageError(
-                f"cannot be decoded ({str(error) or type(error).__name__}); replace it with a good copy"
-            ) from error
+                return self._decode(image, region, may_draft=False)
+            if isinstance(image, np.ndarray):
+                return self._decode(_from_array(image), region, may_draft=False)
+            if isinstance(image, bytes | bytearray):
+                return self._read_file(io.BytesIO(image), region)
+            if isinstance(image, str | os.PathLike):
+                with open(image, "rb") as file:
+                    seekable = file if file.seekable() else io.BytesIO(file.read())
+                    return self._read_file(seekable, region)
+        raise ImageError(
+            f"a {type(image).__name__} is no image; give a path, bytes, a Pillow image or an array"
+        )
 
-    @contextlib.contextmanager
-    def _opened(self, image: ImageLike) -> Iterator[Image.Image]:
-        if isinstance(image, Image.Image):
-            yield image
-        elif isinstance(image, np.ndarray):
-            yield _from_array(image)
-        elif isinstance(image, bytes | bytearray):
-            yield self._identify(io.BytesIO(image))
-        elif isinstance(image, str | os.PathLike):
-            with open(image, "rb") as file:
-                yield self._identify(file)
-        else:
-            raise ImageError(
-                f"a {type(image).__name__} is no image; give a path, bytes, a Pillow image or an array"
-            )
-
-    def _identify(self, file: BinaryIO) -> Image.Image:
+    def _read_file(self, file: BinaryIO, region: Box | None) -> Pixels:
         if not file.read(1):
             raise ImageError("the file is empty; replace it with a good copy")
+        failure = ImageError("not in a known image format; convert it, or install a decoder plugin")
         for decoder in self.decoders:
             file.seek(0)
-            if (image := decoder.open(file)) is not None:
-                return image
-        raise ImageError("not in a known image format; convert it, or install a decoder plugin")
+            try:
+                with _explained(decoder):
+                    image = decoder.open(file)
+                    if not isinstance(image, Image.Image | None):
+                        raise TypeError(f"it returned a {type(image).__name__}, not a Pillow image")
+            except ImageError as error:
+                failure = error  # Another decoder may still know the format.
+                continue
+            if image is not None:
+                with _explained(decoder):
+                    return self._decode(image, region, may_draft=True)
+        raise failure
 
     def _decode(self, image: Image.Image, region: Box | None, may_draft: bool) -> Pixels:
         width, height = image.size
-        if not 0 < width * height <= self.max_pixels:
+        if not (width and height):
+            raise ImageError(f"it is {width} x {height}, with no pixels; give another image")
+        if width * height > self.max_pixels:
             raise ImageError(
-                f"{width:,} x {height:,} pixels is outside the limit of 1 to {self.max_pixels:,}; "
+                f"{width:,} x {height:,} pixels is past the limit of {self.max_pixels:,}; "
                 "raise it with --max-pixels"
             )
         scale = self._scale(image.size, region)
@@ -160,6 +165,29 @@ class Reader:
         return min(scale, 1.0)
 
 
+@contextlib.contextmanager
+def _explained(decoder: Decoder | None = None) -> Iterator[None]:
+    """Decoders raise every kind of error on damaged data. Each becomes an ImageError."""
+    try:
+        yield
+    except SemblantError:
+        raise
+    except FileNotFoundError as error:
+        raise ImageError("there is no such file; check the path") from error
+    except MemoryError as error:
+        raise ImageError("too large for the memory at hand; save it smaller, or as JPEG") from error
+    except Image.DecompressionBombError as error:
+        raise ImageError(
+            "past the pixel limit that Pillow keeps for this format; save it as JPEG, PNG or TIFF"
+        ) from error
+    except Exception as error:
+        if isinstance(error, OSError) and error.errno:
+            raise ImageError(f"{error.strerror}; check the path and its permissions") from error
+        by = f" by {type(decoder).__module__}.{type(decoder).__qualname__}" if decoder else ""
+        cause = " ".join(str(error).split()) or type(error).__name__
+        raise ImageError(f"cannot be decoded{by} ({cause}); replace it with a good copy") from error
+
+
 def _turn(image: Image.Image) -> Image.Transpose | None:
     try:
         return _TURNS.get(image.getexif().get(ExifTags.Base.Orientation, 1))
@@ -189,6 +217,7 @@ def _from_array(array: Array) -> Image.Image:
         )
     if array.ndim == 2 and array.dtype.kind == "f":
         return Image.fromarray(array.astype(np.float32))
+    array = array.astype(array.dtype.newbyteorder("="), copy=False)  # FITS files are big-endian.
     if array.dtype == np.uint8 or (array.ndim == 2 and array.dtype == np.uint16):
         return Image.fromarray(array)
     white = 1 if array.dtype.kind in "bf" else 65535 if array.dtype == np.uint16 else 255

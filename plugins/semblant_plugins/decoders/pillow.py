@@ -1,8 +1,8 @@
 import pkgutil
 import struct
-from typing import BinaryIO
+from typing import IO, BinaryIO
 
-from PIL import Image
+from PIL import Image, ImageFile
 
 from semblant import Decoder
 
@@ -36,6 +36,7 @@ class Pillow(Decoder):
 
     def open(self, file: BinaryIO) -> Image.Image | None:
         prefix = file.read(16)
+        damage = None
         for name, plugin in _FORMATS.items():
             pkgutil.resolve_name(f"PIL.{plugin}ImagePlugin")
             # The format's own class, as `Image.open` applies a pixel limit that is the host's.
@@ -43,7 +44,17 @@ class Pillow(Decoder):
             if accepts is None or accepts(prefix) is True:
                 file.seek(0)
                 try:
-                    return factory(file, "")
-                except (SyntaxError, IndexError, TypeError, struct.error):
-                    continue  # How a Pillow plugin says that the content is not its own.
+                    return (_tiff if name == "TIFF" else factory)(file, "")
+                except (SyntaxError, IndexError, TypeError, struct.error) as error:
+                    # How a Pillow plugin gives up. With a known signature, that means damage.
+                    if accepts is not None:
+                        damage = OSError(f"its {name} header is damaged or truncated: {error}")
+        if damage is not None:
+            raise damage
         return None
+
+
+def _tiff(file: IO[bytes], name: str) -> ImageFile.ImageFile:
+    from semblant_plugins.decoders.tiff import UnlimitedTiff
+
+    return UnlimitedTiff(file, name)
