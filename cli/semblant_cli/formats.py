@@ -2,11 +2,12 @@
 
 import io
 import json
+import os
 import sys
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from semblant import Report, shown
+from semblant import InputError, Report, shown
 
 FORMATS = ("table", "json", "csv")
 
@@ -17,6 +18,20 @@ def show(report: Report, name: str, extra: Mapping[str, Callable[[Any], str]]) -
             sys.stdout.reconfigure(errors="backslashreplace")
         else:  # For programs: the same bytes whatever the locale, and file names as they are.
             sys.stdout.reconfigure(encoding="utf-8", errors="surrogateescape", newline="")
+    try:
+        _print(report, name, extra)
+        sys.stdout.flush()
+    except BrokenPipeError:
+        raise  # As from `| head`. Typer ends quietly.
+    except OSError as error:
+        # What is still buffered would fail once more, and loudly, when Python exits.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        raise InputError(
+            f"cannot write the result ({error.strerror}); free some space, or send it elsewhere"
+        ) from error
+
+
+def _print(report: Report, name: str, extra: Mapping[str, Callable[[Any], str]]) -> None:
     if name == "table":
         _print_tables(report)
     elif name == "json":

@@ -2,6 +2,7 @@
 
 import contextlib
 import logging
+import os
 import sys
 import warnings
 from typing import TYPE_CHECKING, Self
@@ -28,6 +29,10 @@ class Terminal(contextlib.ExitStack):
         self.callback(logger.removeHandler, handler)
         self.enter_context(warnings.catch_warnings())
         warnings.filterwarnings("ignore", module=r"PIL\.")  # Its remarks on damaged metadata.
+        if "PYTHONSAFEPATH" not in os.environ:
+            # Or worker processes would import from this folder, which may be a stranger's.
+            os.environ["PYTHONSAFEPATH"] = "1"
+            self.callback(os.environ.pop, "PYTHONSAFEPATH")
         for problem in self.registry.problems:
             complain("warning", problem)
         return self

@@ -7,7 +7,7 @@ from typing import Any
 
 from semblant import scope, selection
 from semblant.errors import InputError, choices
-from semblant.indexing import calibration
+from semblant.indexing import calibration, roots
 from semblant.registry import Registry
 from semblant.reports import Report, Row
 from semblant.storage import folders
@@ -40,7 +40,10 @@ def remove(
     gone = {view.key: view for view in (selection.require(v, manifest, registry) for v in views)}
     for view in gone.values():
         contents.remove_view(view)
-    for glob in dict.fromkeys(excludes):
+    stored = (
+        glob if glob in manifest.excludes else roots.anchored(glob, contents) for glob in excludes
+    )
+    for glob in dict.fromkeys(stored):
         if glob not in manifest.excludes:
             raise InputError(f"{glob!r} is not excluded; {choices(glob, manifest.excludes)}")
         manifest.excludes.remove(glob)
@@ -50,6 +53,8 @@ def remove(
 
 def _numbers(contents: Contents, name: str | os.PathLike[str]) -> list[int]:
     items = contents.items
+    if not os.fspath(name):  # As a path it would mean this folder, and all that is below it.
+        raise InputError("an empty name was given, so nothing was removed; give an id or a path")
     for find in (items.at_path, items.with_id):
         if (number := find(os.fspath(name))) is not None:
             return [number]

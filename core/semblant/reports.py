@@ -14,7 +14,8 @@ Progress: TypeAlias = Callable[[str, int, int], None]
 
 # Control codes, direction overrides, and the surrogates that stand for bytes that are not UTF-8.
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
-_FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
+# Apostrophes in front count too, so that text that has its own comes back with them.
+_FORMULA = re.compile(r"'*(\s*[=+\-@＝＋－＠]|[\t\r])")
 
 
 def quiet(task: str, done: int, total: int) -> None:

@@ -3,8 +3,6 @@
 import contextlib
 import logging
 import os
-import subprocess
-import sys
 import threading
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -13,17 +11,14 @@ from typing import ClassVar, TypeVar
 import lmdb
 
 from semblant import Snapshot, StoreError, Transaction
-from semblant_lmdb import mounts
+from semblant_lmdb import files, mounts
 from semblant_lmdb.gate import Gate
 from semblant_lmdb.transaction import LmdbTransaction
 
 T = TypeVar("T")
 
-DATA_FILE = "data.mdb"
-LOCK_FILE = "lock.mdb"
 INITIAL_MAP_SIZE = 64 << 20
 _MAX_READERS = 1024
-_RESTORE = "copy the store again or restore a backup, or else delete it and index again"
 
 log = logging.getLogger("semblant.lmdb")
 
@@ -37,7 +32,7 @@ class SharedEnvironment:
     @classmethod
     def open(cls, folder: Path) -> "SharedEnvironment":
         with cls._opening:
-            shared = cls._opened.get(_identity(folder)) or cls(folder)
+            shared = cls._opened.get(files.identity(folder)) or cls(folder)
             shared._check_process()
             cls._opened[shared._identity] = shared
             shared._users += 1
@@ -56,20 +51,23 @@ class SharedEnvironment:
                 folder,
                 kind,
             )
-        self._writable = os.access(folder, os.W_OK)
-        with self._translated():
+        self._writable = files.are_writable(folder)
+        with self._translated(), files.opening(folder), contextlib.ExitStack() as on_error:
             self._environment = lmdb.open(
-                str(folder),
+                os.fsencode(folder),
                 map_size=INITIAL_MAP_SIZE,
                 max_readers=_MAX_READERS,
                 readonly=not self._writable,
-                lock=self._writable or os.access(folder / LOCK_FILE, os.W_OK),
+                lock=self._writable or os.access(folder / files.LOCK, os.W_OK),
                 lib_version=0,
             )
-            self._check_length()
+            on_error.callback(self._environment.close)
+            pages = self._environment.info()["last_pgno"] + 1
+            files.check_length(folder, pages, self._environment.stat()["psize"])
             # Readers that were killed would otherwise keep their pages from being reused.
             self._environment.reader_check()
-        self._identity = _identity(folder)
+            on_error.pop_all()
+        self._identity = files.identity(folder)
 
     @contextlib.contextmanager
     def read(self) -> Iterator[Snapshot]:
@@ -79,14 +77,25 @@ class SharedEnvironment:
     def write(self, change: Callable[[Transaction], T]) -> T:
         if not self._writable:
             raise StoreError(f"the store at {self._folder} is read-only; work on a copy of it")
-        with self._writing, self._translated():
+        with self._translated():
             while True:
                 try:
-                    with self._begin(write=True) as transaction:
+                    with self._writing, self._begin(write=True) as transaction:
                         return change(transaction)
                 except lmdb.MapFullError:
+                    # Not under the writers' lock, which one of the readers may be waiting for.
                     with self._gate.alone():
                         self._environment.set_mapsize(2 * self._environment.info()["map_size"])
+
+    def verify(self) -> list[str]:
+        """Walk every page with lmdb's own verifier, which needs the file at rest: writers wait."""
+        from lmdb import verify
+
+        with self._translated(), self._writing, self._begin(write=self._writable):
+            try:
+                return list(verify.verify(str(self._folder)))  # type: ignore[no-untyped-call]
+            except verify.VerifyError as error:
+                return [str(error)]
 
     def close(self) -> None:
         with self._opening:
@@ -114,18 +123,6 @@ class SharedEnvironment:
             with self._gate.alone():
                 self._environment.set_mapsize(0)  # Adopts the size that another process chose.
 
-    def _check_length(self) -> None:
-        """Reading past the end of a mapped file kills the process, so look first."""
-        needed = (self._environment.info()["last_pgno"] + 1) * self._environment.stat()["psize"]
-        size = (self._folder / DATA_FILE).stat().st_size
-        if size < needed and not _is_readable(
-            self._folder, size % self._environment.stat()["psize"]
-        ):
-            self._environment.close()
-            raise StoreError(
-                f"{self._folder / DATA_FILE} is cut short, at {size:,} of {needed:,} bytes; {_RESTORE}"
-            )
-
     def _check_process(self) -> None:
         if self._process != os.getpid():
             raise StoreError(
@@ -144,28 +141,10 @@ class SharedEnvironment:
             lmdb.VersionMismatchError,
         ) as error:
             raise StoreError(
-                f"the store at {self._folder} is damaged ({error}); {_RESTORE}"
+                f"the store at {self._folder} is damaged ({error}); {files.RESTORE}"
             ) from error
         except lmdb.Error as error:
             raise StoreError(
                 f"the store at {self._folder} cannot be used ({error}); earlier commits are kept, so "
                 "check the disk's free space and the folder's permissions, and try again"
             ) from error
-
-
-def _is_readable(folder: Path, partial_page: int) -> bool:
-    """LMDB never writes pages that it frees in the same commit, so a sound file can be short too.
-
-    The only way to tell is to read every page in use, which a process of its own can risk.
-    """
-    probe = [sys.executable, "-m", "semblant_lmdb.probe", str(folder)]
-    return not partial_page and subprocess.run(probe, capture_output=True).returncode == 0
-
-
-def _identity(folder: Path) -> tuple[int, int]:
-    """The data file's device and inode: the same under any name, and new if it is made anew."""
-    try:
-        status = (folder / DATA_FILE).stat()
-    except FileNotFoundError:
-        return -1, -1
-    return status.st_dev, status.st_ino

@@ -4,15 +4,8 @@ from pathlib import Path
 
 MOUNT_TABLE = Path("/proc/self/mounts")
 _NETWORKED = (
-    "nfs",
-    "cifs",
-    "smb",
-    "afs",
-    "ceph",
-    "lustre",
-    "fuse.sshfs",
-    "fuse.glusterfs",
-    "davfs",
+    *("nfs", "cifs", "smb", "afs", "9p", "davfs", "ceph", "lustre", "gpfs", "beegfs", "glusterfs"),
+    *("sshfs", "rclone", "s3fs", "gcsfuse", "gvfsd"),
 )
 
 
@@ -28,4 +21,4 @@ def network_file_system(folder: Path) -> str | None:
         _, point, kind, *_ = line.split(" ")
         kinds[Path(point.replace("\\040", " "))] = kind
     kind = next((kinds[above] for above in (folder, *folder.parents) if above in kinds), "")
-    return kind if kind.startswith(_NETWORKED) else None
+    return kind if kind.removeprefix("fuse.").startswith(_NETWORKED) else None

@@ -6,7 +6,9 @@ import sys
 import lmdb
 
 if __name__ == "__main__":
-    with lmdb.open(sys.argv[1], readonly=True, lib_version=0) as environment:
+    folder = os.fsencode(sys.argv[1])
+    locked = os.access(os.path.join(folder, b"lock.mdb"), os.W_OK)
+    with lmdb.open(folder, readonly=True, lock=locked, lib_version=0) as environment:
         with environment.begin() as transaction:
             for _ in transaction.cursor():
                 pass

@@ -2,6 +2,9 @@ from collections.abc import Iterator
 
 import lmdb
 
+# Our keys are ASCII. In this encoding any other key, too, comes back as the bytes that it was.
+_KEYS = "latin-1"
+
 
 class LmdbTransaction:
     """An LMDB transaction as Semblant's `Snapshot` or `Transaction`."""
@@ -12,18 +15,18 @@ class LmdbTransaction:
         self._transaction = transaction
 
     def get(self, key: str) -> bytes | memoryview | None:
-        return self._transaction.get(key.encode())
+        return self._transaction.get(key.encode(_KEYS))
 
     def keys(self, prefix: str) -> Iterator[str]:
-        start = prefix.encode()
+        start = prefix.encode(_KEYS)
         with self._transaction.cursor() as cursor:
             found = cursor.set_range(start)
             while found and (key := bytes(cursor.key())).startswith(start):
-                yield key.decode("latin-1")
+                yield key.decode(_KEYS)
                 found = cursor.next()
 
     def put(self, key: str, value: bytes) -> None:
-        self._transaction.put(key.encode(), value)
+        self._transaction.put(key.encode(_KEYS), value)
 
     def delete(self, key: str) -> None:
-        self._transaction.delete(key.encode())
+        self._transaction.delete(key.encode(_KEYS))

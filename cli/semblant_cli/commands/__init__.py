@@ -7,6 +7,8 @@ from semblant import Commands, hookimpl
 def register_commands(commands: Commands) -> None:
     # Imported here, so that a program that embeds Semblant never loads Typer.
     from semblant_cli.commands import (
+        backup,
+        check,
         classify,
         cluster,
         demo,
@@ -16,6 +18,7 @@ def register_commands(commands: Commands) -> None:
         info,
         learn,
         plugins,
+        relocate,
         remove,
         search,
         sorts,
@@ -40,5 +43,8 @@ def register_commands(commands: Commands) -> None:
     commands.add("views import", views.import_)
     commands.add("info", info.info)
     commands.add("remove", remove.remove)
+    commands.add("check", check.check)
+    commands.add("backup", backup.backup)
+    commands.add("relocate", relocate.relocate)
     commands.add("plugins", plugins.plugins)
     commands.add("demo", demo.demo)

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager
 from pathlib import Path
-from typing import ClassVar, Protocol, TypeVar
+from typing import ClassVar, Protocol, TypeVar, runtime_checkable
 
 from semblant.components.component import Component
 
@@ -37,6 +37,14 @@ class Connection(Protocol):
         """Commit all that `change` does, or nothing if it raises. It may be called again."""
 
     def close(self) -> None: ...
+
+
+@runtime_checkable
+class Verifiable(Protocol):
+    """A connection may also check the structure of its own files, for `semblant check`."""
+
+    def verify(self) -> list[str]:
+        """What is wrong with them, each in a few words."""
 
 
 class Store(Component):

@@ -5,13 +5,18 @@ import os
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from semblant.arrays import Arrays
+from semblant.arrays import Array, Arrays
 from semblant.components.extractor import Samples
-from semblant.errors import SemblantError
+from semblant.errors import SemblantError, blame
 from semblant.images.pixels import Pixels
 from semblant.images.reader import ImageLike, Reader
+from semblant.storage import codec
 from semblant.storage.catalog import digest_of, digest_of_file
+from semblant.storage.table import NUMBER
 from semblant.views import View
+
+# Twelve bits in sixteen reach no further than this on the scale of 0 to 255.
+_ALMOST_BLACK = 16
 
 
 @dataclass(frozen=True)
@@ -29,6 +34,7 @@ class Description:
     size: tuple[int, int] = (0, 0)
     statistics: dict[int, Arrays] = field(default_factory=dict)
     problems: list[str] = field(default_factory=list)
+    out_of_range: bool = False
 
     @contextlib.contextmanager
     def noting_problems(self) -> Iterator[None]:
@@ -54,16 +60,21 @@ class Describer:
         images: dict[int, Pixels] = {}
         for index, (job, description) in enumerate(zip(jobs, descriptions, strict=True)):
             with description.noting_problems():
-                pixels = self.reader.read(job.image)
-                description.digest, description.size = _digest(job.image, pixels), pixels.full_size
-                images[index] = pixels
+                # The digest comes first, so that an edit in between is seen by the next run.
+                digest = _digest(job.image)
+                pixels = images[index] = self.reader.read(job.image)
+                description.digest = digest or digest_of(pixels.source.tobytes())
+                description.size = pixels.full_size
+                description.out_of_range = _is_out_of_range(pixels)
         for extractor in dict.fromkeys(view.extractor for view in self.views.values()):
             sharing = {key: view for key, view in self.views.items() if view.extractor == extractor}
             wanted = {i: images[i] for i in images if not sharing.keys().isdisjoint(jobs[i].views)}
             for index, samples in _extract(next(iter(sharing.values())), wanted, descriptions):
                 for key in sharing.keys() & jobs[index].views:
+                    # A density that changes its samples must not change another's.
+                    values = samples.values.copy("K") if len(sharing) > 1 else samples.values
                     with descriptions[index].noting_problems():
-                        descriptions[index].statistics[key] = sharing[key].fit(samples.values)
+                        descriptions[index].statistics[key] = _fit(sharing[key], values)
         return descriptions
 
 
@@ -81,7 +92,23 @@ def _extract(
     return extracted
 
 
-def _digest(image: ImageLike, pixels: Pixels) -> bytes:
+def _fit(view: View, samples: Array) -> Arrays:
+    statistics = view.fit(samples)
+    with blame(view.density):
+        if NUMBER in statistics:
+            raise ValueError(f"it returned an array called {NUMBER}, which is the store's own name")
+        codec.check_storable(statistics)
+    return statistics
+
+
+def _digest(image: ImageLike) -> bytes | None:
     if isinstance(image, str | os.PathLike):
         return digest_of_file(image)
-    return digest_of(image if isinstance(image, bytes | bytearray) else pixels.source.tobytes())
+    return digest_of(image) if isinstance(image, bytes | bytearray) else None
+
+
+def _is_out_of_range(pixels: Pixels) -> bool:
+    """Whether deep grey came out almost black, or mostly clipped to white."""
+    if pixels.source.mode != "F":
+        return False
+    return bool(pixels.grey.max() < _ALMOST_BLACK or (pixels.grey > 254.99).mean() > 0.95)

@@ -19,7 +19,7 @@ from semblant.indexing.roots import Place
 from semblant.indexing.scan import File
 from semblant.indexing.writer import Origin, Writer
 from semblant.learning import filling
-from semblant.reports import Progress
+from semblant.reports import Progress, shown
 from semblant.storage.contents import Contents
 from semblant.studies import keeping
 from semblant.views import View
@@ -52,7 +52,8 @@ def index(
         if decoding != manifest.decoding or any(v.count == 0 for v in manifest.views):
             places += roots.register(contents, [])
         configure.change_decoding(contents, decoding)
-        manifest.excludes = list(dict.fromkeys([*manifest.excludes, *excludes]))
+        globs = [roots.anchored(glob, contents) for glob in excludes]
+        manifest.excludes = list(dict.fromkeys([*manifest.excludes, *globs]))
         return places, views, decoding
 
     places, views, decoding = workspace.write(begin)
@@ -78,7 +79,7 @@ def index(
         log.warning(
             "%s is missing or empty, so its images are kept as they were; bring it back, follow it "
             "with `semblant relocate`, or drop it with `semblant remove`",
-            folder,
+            shown(folder),
         )
     work: list[tuple[Origin, Job]] = [(new, Job(new.path, tuple(views))) for new in plan.arrivals]
     _run(workspace, describer, work + list(lacking.values()), report, jobs, refresh, progress)

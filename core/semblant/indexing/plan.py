@@ -32,6 +32,7 @@ class Plan:
     moved: list[tuple[Item, Arrival]] = field(default_factory=list)
     removed: list[Item] = field(default_factory=list)
     missing: list[str] = field(default_factory=list)
+    mounts: list[Place] = field(default_factory=list)
     failed: list[Failure] = field(default_factory=list)
 
 
@@ -43,22 +44,21 @@ class Planner:
         self._store = str(contents.store) if contents.store else None
         self._excludes = Excludes(contents.manifest.excludes)
         self._places = {place.absolute(contents.items): place for place in places}
-        self._offline = {
-            key for key, root in contents.items.roots.items() if roots.is_offline(root, self._store)
-        }
+        self._offline = roots.offline(contents)
         self.scan = Scan(suffixes, self._excludes, self._store)
         self._plan = Plan()
 
     def plan(self) -> Plan:
         for path, place in self._places.items():
-            if place.folder not in self._offline and os.path.lexists(path):
+            root = self._contents.items.roots[place.folder]
+            if root not in self._offline and os.path.lexists(path):
                 self.scan.add(path, place.path)
         self.scan.follow_links()
         self._plan.failed += self.scan.unreadable
+        self._plan.mounts = [self._place(path) for path in self.scan.mounts]
         new = dict(self.scan.files)
         edited, unseen = self._compare(new)
-        for path in [path for path in new if self._known_elsewhere(path)]:
-            del new[path]
+        self._strike_second_paths(new, unseen)
         self._sort_out(new, edited, unseen)
         return self._plan
 
@@ -73,10 +73,12 @@ class Planner:
                 if folder == NO_FOLDER:
                     continue
                 path = prefixes[folder] + relative.replace("/", os.sep)
-                file = new.pop(path, None) or new.pop(self.scan.aliases.get(path, ""), None)
                 if self._excludes and self._excludes.match(relative):
                     excluded.append(number)
-                elif file is None:
+                    continue
+                found_as = self.scan.aliases.get(path, path)
+                new.pop(found_as, None)
+                if (file := self.scan.files.get(found_as)) is None:
                     unseen[number] = path
                 elif list(file) == status:
                     unchanged[number] = path
@@ -89,11 +91,15 @@ class Planner:
             {unseen[item.number]: item for item in get(list(unseen))},
         )
 
-    def _known_elsewhere(self, path: str) -> bool:
-        """Whether a new path is a link to a file that another folder has brought in."""
-        if not (len(self._contents.manifest.folders) > 1 and self._contents.manifest.count):
-            return False
-        return self._contents.items.at_path(path) is not None
+    def _strike_second_paths(self, new: dict[str, File], unseen: dict[str, Item]) -> None:
+        """A new path may lead to the file of an item that this run did not come across."""
+        if not (new and unseen):
+            return
+        alike = set(new.values())
+        known = {_identity(p) for p, i in unseen.items() if (i.size, i.modified) in alike} - {None}
+        for path in list(new):
+            if (known and _identity(path) in known) or os.path.realpath(path) in unseen:
+                del new[path]
 
     def _sort_out(
         self, new: dict[str, File], edited: dict[str, Item], unseen: dict[str, Item]
@@ -111,7 +117,7 @@ class Planner:
         sizes = {arrival.file.size for arrival in arrivals.values()}
         departed: defaultdict[bytes | None, list[Item]] = defaultdict(list)
         for path, item in (edited | unseen).items():
-            if item.size in sizes and (path in edited or not os.path.exists(path)):
+            if item.size in sizes and (path in edited or not os.path.isfile(path)):
                 departed[item.digest].append(item)
         sizes = {items[0].size for items in departed.values()}
         for path, arrival in arrivals.items():
@@ -139,9 +145,9 @@ class Planner:
             above = _with_parents(path)
             if above.isdisjoint(self._places):
                 continue
-            if item.folder in self._offline:
-                missing.add(self._contents.items.roots[item.folder])
-            elif above.isdisjoint(unreadable) and not os.path.lexists(path):
+            if offline := above & self._offline:
+                missing.add(min(offline, key=len))
+            elif above.isdisjoint(unreadable) and _is_gone(path):
                 self._plan.removed.append(item)
         self._plan.missing = sorted(missing)
 
@@ -154,6 +160,18 @@ def _with_parents(path: str) -> set[str]:
     while (path := os.path.dirname(path)) not in paths:
         paths.add(path)
     return paths
+
+
+def _is_gone(path: str) -> bool:
+    return os.path.isdir(path) or not os.path.lexists(path)
+
+
+def _identity(path: str) -> tuple[int, int] | None:
+    try:
+        status = os.stat(path)
+    except OSError:
+        return None
+    return (status.st_dev, status.st_ino) if status.st_ino else None
 
 
 def _digest(path: str) -> bytes | None:

@@ -3,7 +3,7 @@ from collections import Counter
 from dataclasses import dataclass, field
 from typing import Any
 
-from semblant.reports import Report, Row
+from semblant.reports import Report, Row, counted
 
 _COUNTS = ("added", "updated", "moved", "removed", "unchanged")
 
@@ -30,6 +30,8 @@ class IndexReport(Report):
     """How many files of each suffix no decoder claims."""
     missing: list[str] = field(default_factory=list)
     """Indexed folders that are gone or empty. Their items are kept."""
+    out_of_range: int = 0
+    """How many 16-bit or float images came out almost black or white."""
 
     def rows(self) -> list[Row]:
         return [self._counts() | {"failed": len(self.failed), "skipped": self.skipped.total()}]
@@ -39,11 +41,18 @@ class IndexReport(Report):
             "failed": [dataclasses.asdict(failure) for failure in self.failed],
             "skipped": dict(self.skipped),
             "missing": self.missing,
+            **({"out_of_range": self.out_of_range} if self.out_of_range else {}),
         }
 
     def notes(self) -> list[str]:
         kinds = [f"{n:,} {suffix or 'with no suffix'}" for suffix, n in self.skipped.most_common()]
-        return [f"Skipped, as no decoder claims them: {', '.join(kinds)}."] if kinds else []
+        notes = [f"Skipped, as no decoder claims them: {', '.join(kinds)}."] if kinds else []
+        if self.out_of_range:
+            notes.append(
+                f"{counted(self.out_of_range, 'deep grey image')} came out almost black or white. "
+                "Give the values of black and white with --range, such as 0,4095 for 12 bits."
+            )
+        return notes
 
     def _counts(self) -> Row:
         return {name: getattr(self, name) for name in _COUNTS}

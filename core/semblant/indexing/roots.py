@@ -52,8 +52,25 @@ def place_of(path: str, contents: Contents) -> Place | None:
     return max(places, key=lambda place: len(place.path), default=None)
 
 
-def is_offline(root: str, store: str | None) -> bool:
-    """Whether a folder is gone, or as empty as a mount point without its drive."""
+def anchored(glob: str, contents: Contents) -> str:
+    """An exclusion that is a path into an indexed folder, from the top of that; else as it is."""
+    place = place_of(os.path.abspath(glob), contents)
+    from_outside = os.path.isabs(glob) or place_of(os.getcwd(), contents) is None
+    return f"/{place.path}" if place and place.path and from_outside else glob
+
+
+def offline(contents: Contents) -> set[str]:
+    """The indexed folders, and the drives in them, that are gone or as empty as a mount point."""
+    store = str(contents.store) if contents.store else None
+    paths = (
+        Place(folder.key, mount).absolute(contents.items)
+        for folder in contents.manifest.folders
+        for mount in ("", *folder.mounts)
+    )
+    return {path for path in paths if _is_vacant(path, store)}
+
+
+def _is_vacant(root: str, store: str | None) -> bool:
     try:
         with os.scandir(root) as entries:
             return all(is_passed_over(entry.name) or entry.path == store for entry in entries)

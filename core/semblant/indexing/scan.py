@@ -11,10 +11,14 @@ from typing import NamedTuple
 
 from semblant.errors import InputError
 from semblant.indexing.report import Failure
+from semblant.storage import folders
 
 # Thumbnails, resource forks and waste bins that systems leave among pictures. Names that start
 # with a dot are passed over too.
-_SYSTEM_FOLDERS = {"@eaDir", "__MACOSX", "$RECYCLE.BIN", "#recycle", "System Volume Information"}
+_SYSTEM_NAMES = {
+    *("@eaDir", "#recycle", "#snapshot", "@Recycle", "@Recently-Snapshot", "@__thumb", "__MACOSX"),
+    *("$RECYCLE.BIN", "System Volume Information", "Thumbs.db", "desktop.ini", "lost+found"),
+}
 
 
 class File(NamedTuple):
@@ -22,22 +26,33 @@ class File(NamedTuple):
     modified: int
 
 
+class _Entry(NamedTuple):
+    path: str
+    relative: str
+    device: int | None
+    """The drive of the folder that it was found in; None if the user named it."""
+
+
 class Excludes:
-    """Globs for a file's name, any of its folders' names, or its path in the indexed folder."""
+    """Globs for any run of the names in a file's relative path. A slash in front ties one to the top."""
 
     def __init__(self, globs: Sequence[str]) -> None:
-        patterns = [fnmatch.translate(_plain(glob).removeprefix("./").strip("/")) for glob in globs]
-        self._pattern = re.compile("|".join(patterns)) if globs else None
+        plain = [_plain(glob).removeprefix("./").rstrip("/") for glob in globs]
+        self._anywhere = _any_of([glob for glob in plain if not glob.startswith("/")])
+        self._from_top = _any_of([glob[1:] for glob in plain if glob.startswith("/")])
 
     def __bool__(self) -> bool:
-        return self._pattern is not None
+        return bool(self._anywhere or self._from_top)
 
     def match(self, relative: str) -> bool:
-        if self._pattern is None:
-            return False
         names = _plain(relative).split("/")
-        runs = ("/".join(names[a:b]) for b in range(1, len(names) + 1) for a in range(b))
-        return any(map(self._pattern.match, runs))
+        return any(
+            pattern.match("/".join(names[start:end]))
+            for end in range(1, len(names) + 1)
+            for pattern, starts in ((self._anywhere, end), (self._from_top, 1))
+            if pattern
+            for start in range(starts)
+        )
 
 
 class Scan:
@@ -47,56 +62,72 @@ class Scan:
         self.files: dict[str, File] = {}
         self.aliases: dict[str, str] = {}
         """For each further path of a file, the path that it was found by first."""
+        self.mounts: list[str] = []
+        """The subfolders that are on another drive than the folder that they are in."""
         self.skipped: Counter[str] = Counter()
         self.unreadable: list[Failure] = []
         self._suffixes = suffixes
         self._excludes = excludes
         self._store = store
         self._seen: dict[tuple[int, int], str] = {}
-        self._links: deque[tuple[str, str]] = deque()
+        self._links: deque[_Entry] = deque()
 
     def add(self, path: str, relative: str) -> None:
         """Take in a folder's images, or one file, whatever its suffix."""
-        self._visit(path, relative, named=True)
+        self._walk(_Entry(path, relative, None))
 
     def follow_links(self) -> None:
         """Links come last, so that a file is known by its own path if that was found too."""
         while self._links:
-            self._visit(*self._links.popleft())
+            link = self._links.popleft()
+            # A link to a folder above itself is a loop, and would bring in all that lies beside.
+            home = os.path.realpath(os.path.dirname(link.path))
+            if folders.below(home, os.path.realpath(link.path)) is None:
+                self._walk(link)
 
-    def _visit(self, path: str, relative: str, *, named: bool = False) -> None:
+    def _walk(self, top: _Entry) -> None:
+        pending = [top]  # Not by recursion: folders can be nested deeper than Python's calls.
+        while pending:
+            entry = pending.pop()
+            try:
+                pending += reversed(self._visit(entry))
+            except OSError as error:
+                dangling = os.path.islink(entry.path) and not os.path.exists(entry.path)
+                cause = "the link leads nowhere" if dangling else error.strerror
+                self.unreadable.append(
+                    Failure(entry.path, f"{cause}; mend it, or leave it out with --exclude")
+                )
+
+    def _visit(self, entry: _Entry) -> list[_Entry]:
+        """Take note of a file, or give what is in a folder."""
+        path, relative, device = entry
         if path == self._store or (self._excludes and relative and self._excludes.match(relative)):
-            return
-        try:
-            status = os.stat(path)
-            if stat.S_ISDIR(status.st_mode):
-                if self._first_path(path, status) is path:
-                    self._list(path, relative)
-            elif not named and (suffix := _suffix(path)) not in self._suffixes:
-                self.skipped[suffix] += 1
-            elif not stat.S_ISREG(status.st_mode):
-                raise OSError(0, "not a regular file")
-            elif (first := self._first_path(path, status)) is path:
-                self.files[path] = File(status.st_size, status.st_mtime_ns)
-            elif first != path:
-                self.aliases[path] = first
-        except OSError as error:
-            cause = "the link leads nowhere" if os.path.islink(path) else error.strerror
-            self.unreadable.append(
-                Failure(path, f"{cause}; mend it, or leave it out with --exclude")
-            )
+            return []
+        status = os.stat(path)
+        if stat.S_ISDIR(status.st_mode):
+            if device not in (None, status.st_dev):
+                self.mounts.append(path)
+            if self._first_path(path, status) is path:
+                return self._list(path, relative, status.st_dev)
+        elif device is not None and (suffix := _suffix(path)) not in self._suffixes:
+            self.skipped[suffix] += 1
+        elif not stat.S_ISREG(status.st_mode):
+            raise OSError(0, "not a regular file")
+        elif (first := self._first_path(path, status)) is path:
+            self.files[path] = File(status.st_size, status.st_mtime_ns)
+        elif first != path:
+            self.aliases[path] = first
+        return []
 
-    def _list(self, folder: str, relative: str) -> None:
+    def _list(self, folder: str, relative: str, device: int) -> list[_Entry]:
         with os.scandir(folder) as listing:
-            entries = sorted((entry.name, entry.path, entry.is_symlink()) for entry in listing)
+            found = sorted((entry.name, entry.path, entry.is_symlink()) for entry in listing)
         prefix = f"{relative}/" if relative else ""
-        for name, path, is_link in entries:
-            if is_passed_over(name):
-                continue
-            if is_link:
-                self._links.append((path, prefix + name))
-            else:
-                self._visit(path, prefix + name)
+        entries: list[_Entry] = []
+        for name, path, is_link in found:
+            if not is_passed_over(name):
+                (self._links if is_link else entries).append(_Entry(path, prefix + name, device))
+        return entries
 
     def _first_path(self, path: str, status: os.stat_result) -> str:
         # Some network file systems number every file 0.
@@ -116,12 +147,18 @@ def images_in(path: str, suffixes: frozenset[str], *, required: bool = True) -> 
 
 
 def is_passed_over(name: str) -> bool:
-    return name[0] == "." or name in _SYSTEM_FOLDERS
+    return name[0] == "." or name in _SYSTEM_NAMES
 
 
 def _suffix(path: str) -> str:
     suffix = path[path.rfind(".") :]
     return suffix.lower() if suffix[0] == "." and os.sep not in suffix else ""
+
+
+def _any_of(globs: Sequence[str]) -> re.Pattern[str] | None:
+    # Each also stands for itself, so that a name such as "[old]" needs no escaping.
+    patterns = [f"{fnmatch.translate(glob)}|{re.escape(glob)}$" for glob in globs]
+    return re.compile("|".join(patterns)) if globs else None
 
 
 def _plain(text: str) -> str:

@@ -7,6 +7,7 @@ import pickle
 import signal
 import threading
 import time
+import warnings
 from collections import deque
 from collections.abc import Generator, Iterable, Iterator
 from concurrent.futures import BrokenExecutor, Executor, Future
@@ -23,6 +24,8 @@ _BATCH = 8
 _ONE_THREAD = dict.fromkeys(
     ["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"], "1"
 )
+# loky would print a traceback for a crash, which is reported with its file's name instead.
+_QUIET = {"PYTHONFAULTHANDLER": ""}
 _CRASHED = (
     "the process that read it crashed or was killed; convert it, or leave it out with --exclude"
 )
@@ -116,7 +119,10 @@ class _Pool:
         import loky
 
         executor: Executor = loky.ProcessPoolExecutor(
-            self._size, initializer=_begin, initargs=(self._pickled, os.getpid()), env=_ONE_THREAD
+            self._size,
+            initializer=_begin,
+            initargs=(self._pickled, os.getpid()),
+            env=_QUIET | _ONE_THREAD,
         )
         return executor
 
@@ -136,6 +142,7 @@ def _paired(
 def _begin(describer: bytes, parent: int) -> None:
     global _describer
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle.
+    warnings.filterwarnings("ignore", module=r"PIL\.")  # Its remarks on damaged metadata.
     threading.Thread(target=_exit_with, args=(parent,), daemon=True).start()
     _describer = pickle.loads(describer)
 

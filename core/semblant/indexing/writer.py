@@ -9,13 +9,14 @@ import numpy as np
 
 from semblant import arrays
 from semblant.arrays import Arrays
-from semblant.errors import StoreError
+from semblant.errors import PluginError, StoreError
 from semblant.images.reader import Decoding
 from semblant.indexing import calibration
 from semblant.indexing.describe import Description
 from semblant.indexing.plan import Arrival, Plan
 from semblant.indexing.report import Failure, IndexReport
 from semblant.learning import filling
+from semblant.reports import shown
 from semblant.storage.catalog import Item
 from semblant.storage.contents import Contents
 from semblant.views import View
@@ -27,7 +28,6 @@ Origin = Arrival | str
 # The most work that a crash can cost, and the most models that are held in memory.
 _COMMIT_SECONDS = 2.0
 _COMMIT_IMAGES = 1024
-_WITNESSES = 5
 
 log = logging.getLogger(__name__)
 
@@ -52,7 +52,8 @@ class Writer:
             self._layouts = {v.key: v.layout for v in contents.manifest.views if v.layout}
 
     def add(self, origin: Origin, description: Description) -> None:
-        self._drop_misshapen(description)
+        self._drop_unfit(description)
+        self._report.out_of_range += description.out_of_range
         if description.problems:
             name = origin if isinstance(origin, str) else origin.path
             fail(self._report, Failure(name, " | ".join(dict.fromkeys(description.problems))))
@@ -70,15 +71,17 @@ class Writer:
             self._report.updated += len(pending) - added
         self._committed = time.monotonic()
 
-    def _drop_misshapen(self, description: Description) -> None:
-        for key, statistics in list(description.statistics.items()):
-            found = arrays.layout(statistics)
-            if found != (expected := self._layouts.setdefault(key, found)):
-                del description.statistics[key]
-                description.problems.append(
-                    f"{self._views[key].name} gave a model of {found} where the others are "
-                    f"{expected}; tell the author of its plugin"
-                )
+    def _drop_unfit(self, description: Description) -> None:
+        """Take out the models that would make a commit fail, and with it the other views'."""
+        offered, description.statistics = description.statistics, {}
+        for key, statistics in offered.items():
+            with description.noting_problems():
+                view = self._views[key]
+                if key not in self._layouts:
+                    view.calibrate(statistics)
+                    self._layouts[key] = arrays.layout(statistics)
+                _check_layout(view, statistics, self._layouts[key])
+                description.statistics[key] = statistics
 
     def _store(self, contents: Contents, pending: Sequence[tuple[Origin, Description]]) -> int:
         if contents.manifest.decoding != self._decoding:
@@ -97,6 +100,8 @@ class Writer:
                 contents.delete_statistics(stored, np.array([*edited - rows.keys()]))
             if rows:
                 block = arrays.concatenate(list(rows.values()))
+                # Another writer may have stored the view's first model since this one began.
+                _check_layout(self._views[stored.key], block, stored.layout)
                 contents.put_statistics(stored, np.array([*rows]), block)
                 # A first calibration lets others search while this run goes on.
                 if stored.calibration is None:
@@ -105,9 +110,17 @@ class Writer:
         return contents.manifest.count - before
 
 
+def _check_layout(view: View, statistics: Arrays, expected: dict[str, str] | None) -> None:
+    if expected not in (None, found := arrays.layout(statistics)):
+        raise PluginError(
+            f"{view.name} gave a model of {found} where the others are {expected}; "
+            "tell the author of its plugin"
+        )
+
+
 def fail(report: IndexReport, failure: Failure) -> None:
     report.failed.append(failure)
-    log.warning("%s: %s", failure.path, failure.reason)
+    log.warning("%s: %s", shown(failure.path), shown(failure.reason))
 
 
 def apply(contents: Contents, plan: Plan) -> None:
@@ -132,7 +145,10 @@ def apply(contents: Contents, plan: Plan) -> None:
         item_id = items.free_id(place.folder, place.path)
         changed.append(_at(replace(item, id=item_id), arrival))
         items.enter(changed[-1])
-    _put(contents, changed)
+    items.put(changed)
+    for folder in contents.manifest.folders:
+        found = [place.path for place in plan.mounts if place.folder == folder.key]
+        folder.mounts = sorted({*folder.mounts, *found})
     if moves:  # A new name may be one that a study is waiting for.
         for study in contents.manifest.studies:
             study.looked_up_to = 0
@@ -169,17 +185,10 @@ def _put_items(
         records[number] = item if isinstance(origin, str) else _at(item, origin)
         items.enter(records[number])
         described[number] = description
-    _put(contents, list(records.values()))
+    items.put(records.values())
     return described, edited
 
 
 def _at(item: Item, arrival: Arrival) -> Item:
     place, (size, modified) = arrival.place, arrival.file
     return replace(item, folder=place.folder, path=place.path, size=size, modified=modified)
-
-
-def _put(contents: Contents, items: Sequence[Item]) -> None:
-    contents.items.put(items)
-    for folder in contents.manifest.folders:
-        latest = [item.path for item in items if item.folder == folder.key][:_WITNESSES]
-        folder.witnesses = list(dict.fromkeys(latest + folder.witnesses))[:_WITNESSES]

@@ -116,6 +116,9 @@ class Catalog:
     def withdraw(self, item: Item) -> None:
         for key in lookup_keys(item):
             cast(Transaction, self._snapshot).delete(key)
+        for folder in self._manifest.folders:
+            if folder.key == item.folder and item.path in folder.witnesses:
+                folder.witnesses.remove(item.path)
 
     def put(self, items: Iterable[Item]) -> None:
         """Write the rows of items that have been entered."""
@@ -125,11 +128,19 @@ class Catalog:
             for name, kind in _COLUMN_TYPES.items()
         }
         self._manifest.count += self.table.put(np.array([*latest]), columns)
+        for folder in self._manifest.folders:
+            folder.consider(columns["path"][columns["folder"] == folder.key])
 
     def delete(self, items: Sequence[Item]) -> None:
         for item in items:
             self.withdraw(item)
         self._manifest.count -= self.table.delete(np.array([item.number for item in items]))
+        touched = {item.folder for item in items}
+        for folder in self._manifest.folders:
+            if folder.key in touched and len(folder.witnesses) < folders.WITNESSES // 2:
+                for block in self.table.blocks():
+                    columns = block.read(("folder", "path"))[1]
+                    folder.consider(columns["path"][columns["folder"] == folder.key])
 
     def _look_up(self, key: str) -> int | None:
         value = self._snapshot.get(key)

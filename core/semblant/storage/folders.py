@@ -1,8 +1,13 @@
 """The folders that a collection's files lie in."""
 
+import heapq
 import os
+import zlib
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
+
+WITNESSES = 16
 
 
 @dataclass
@@ -17,14 +22,27 @@ class Folder:
     """False if only single files in it were named, so that the rest are not picked up."""
     witnesses: list[str] = field(default_factory=list)
     """A few of its files. They tell a store that moved with it from one that moved alone."""
+    mounts: list[str] = field(default_factory=list)
+    """Its subfolders that have been seen on another drive, and so may go offline by themselves."""
 
     def locate(self, store: Path | None) -> str:
         """Where the folder is now."""
         if store is not None and self.beside is not None:
             moved = os.path.normpath(store.parent / self.beside)
-            if moved != self.absolute and any(Path(moved, w).exists() for w in self.witnesses):
+            if moved != self.absolute and self.is_at(moved):
                 return moved
         return self.absolute
+
+    def is_at(self, path: str) -> bool:
+        return any(os.path.exists(join(path, witness)) for witness in self.witnesses)
+
+    def consider(self, paths: Iterable[str]) -> None:
+        """Choose witnesses by hash, so that they are spread out and seldom all go together."""
+        self.witnesses = heapq.nsmallest(
+            WITNESSES,
+            {*self.witnesses, *paths},
+            key=lambda path: (zlib.crc32(path.encode("utf-8", "surrogatepass")), path),
+        )
 
     def settle(self, path: str, store: Path | None) -> None:
         """Record that the folder is at `path`."""

@@ -1,0 +1,96 @@
+"""Copying one snapshot of a store, key by key, so that it works from and to any kind of store."""
+
+import contextlib
+import os
+import secrets
+import shutil
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from semblant.components.store import Connection, Transaction
+from semblant.errors import InputError, StoreError
+from semblant.files import writing
+from semblant.reports import Progress, Report, Row
+from semblant.storage import locating, manifest
+from semblant.storage.contents import Contents
+from semblant.workspace import Workspace
+
+# The most that one transaction holds in memory.
+_BATCH_BYTES = 32 << 20
+_BATCH_KEYS = 50_000
+
+
+@dataclass(frozen=True)
+class Backup(Report):
+    store: Path
+    images: int
+    size: int
+    """Of the copy's files, in bytes."""
+
+    def rows(self) -> list[Row]:
+        return [{"store": str(self.store), "images": self.images, "bytes": self.size}]
+
+    def to_json(self) -> Any:
+        return self.rows()[0]
+
+
+def backup(
+    workspace: Workspace, path: str | os.PathLike[str], kind: str, progress: Progress
+) -> Backup:
+    target = Path(os.path.realpath(path))
+    if workspace.path is not None and target.is_relative_to(workspace.path):
+        raise InputError(f"{target} is in the store itself; name a folder outside it")
+    with _whole_or_not_at_all(target) as draft, workspace.read() as contents:
+        try:
+            copy = locating.connect(draft, workspace.registry, create=True, kind=kind)
+            with contextlib.closing(copy):
+                _copy_values(contents, copy, progress)
+                # The copy lies elsewhere, so its way to each folder is worked out anew.
+                for folder in contents.manifest.folders:
+                    folder.settle(contents.items.roots[folder.key], target)
+                copy.write(contents.manifest.save)  # Last: without it, a draft is no store.
+        except StoreError as error:
+            cause = error.__cause__ or error
+            raise StoreError(
+                f"no backup was made at {target} ({cause}); check that there is room for it, "
+                "and run `semblant check`"
+            ) from error
+    size = sum(file.stat().st_size for file in target.rglob("*") if file.is_file())
+    return Backup(target, contents.manifest.count, size)
+
+
+@contextlib.contextmanager
+def _whole_or_not_at_all(target: Path) -> Iterator[Path]:
+    """A folder beside `target`, which takes its name if all goes well."""
+    draft = target.parent / f".unfinished-backup-{secrets.token_hex(4)}"
+    try:
+        with writing(target):
+            if target.exists() and not (target.is_dir() and not any(target.iterdir())):
+                raise InputError(f"{target} exists already; name a new folder")
+        yield draft
+        with writing(target):
+            if target.exists():
+                target.rmdir()
+            draft.rename(target)
+    finally:
+        shutil.rmtree(draft, ignore_errors=True)
+
+
+def _copy_values(contents: Contents, copy: Connection, progress: Progress) -> None:
+    batch: dict[str, bytes] = {}
+
+    def put(transaction: Transaction) -> None:
+        for key, value in batch.items():
+            transaction.put(key, value)
+
+    total, size = sum(1 for _ in contents.snapshot.keys("")), 0
+    for done, key in enumerate(contents.snapshot.keys(""), start=1):
+        if key != manifest.KEY:
+            batch[key] = bytes(contents.snapshot.get(key) or b"")
+            size += len(batch[key])
+        if size >= _BATCH_BYTES or len(batch) >= _BATCH_KEYS or done == total:
+            copy.write(put)
+            batch, size = {}, 0
+            progress("Copying", done, total)

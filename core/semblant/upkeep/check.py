@@ -1,0 +1,133 @@
+"""Verifying a store. Each rule is a line of `_rules`; a key that no rule asks for is left alone."""
+
+import json
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, Literal
+
+from semblant.components.store import Verifiable
+from semblant.errors import StoreError
+from semblant.registry import Registry
+from semblant.reports import Progress
+from semblant.storage.contents import Contents
+from semblant.storage.manifest import Manifest, StoredView
+from semblant.upkeep import integrity, staleness
+from semblant.upkeep.checkup import Checkup, Fault
+from semblant.workspace import Workspace
+
+
+@dataclass(frozen=True)
+class Part:
+    """Something in a store that can be at fault."""
+
+    name: str
+    record: Any
+    """Its entry in the manifest."""
+
+
+@dataclass(frozen=True)
+class Rule:
+    severity: Literal["damage", "warning"]
+    parts: Callable[[Contents], Iterable[Part]]
+    problems: Callable[[Contents, Any], Iterable[str]]
+    """Given a part's record. It may raise on what it cannot read."""
+    remedy: str | Callable[[Manifest, Any], str]
+
+
+def _items(contents: Contents) -> list[Part]:
+    return [Part("items", contents.manifest)]
+
+
+def _views(contents: Contents) -> list[Part]:
+    return [Part(f"view {view.name}", view) for view in contents.manifest.views]
+
+
+def _studies(contents: Contents) -> list[Part]:
+    return [Part(f"study {study.name}", study) for study in contents.manifest.studies]
+
+
+def _folders(contents: Contents) -> list[Part]:
+    return [Part(f"folder {contents.items.roots[f.key]}", f) for f in contents.manifest.folders]
+
+
+def _json_under(prefix: str) -> Callable[[Contents], list[Part]]:
+    return lambda contents: [Part(key, key) for key in contents.snapshot.keys(prefix)]
+
+
+def _is_json(contents: Contents, key: str) -> Iterable[str]:
+    json.loads(bytes(contents.snapshot.get(key) or b""))
+    return ()
+
+
+def _remake(manifest: Manifest, view: StoredView) -> str:
+    remake = {
+        "extracted": "add it again with `semblant index --view`",
+        "supplied": "add its vectors again",
+        "learned": "learn or import it again",
+    }[view.origin]
+    steps = f"remove it with `semblant remove --view`, then {remake}"
+    if learned := ", ".join(other.name for other in manifest.views if view.key in other.sources):
+        return f"save {learned} with `semblant views export` and remove that too; {steps}"
+    return steps
+
+
+_RESTORE = "restore a backup, or index into a new store and import the studies there"
+_INDEX = "run `semblant index`"
+_FOLLOW = "bring it back, follow it with `semblant relocate`, or drop it with `semblant remove`"
+_IMPORT = "restore a backup, or remove it with `semblant sorts remove` and import it again"
+
+
+def _rules(registry: Registry) -> list[Rule]:
+    """In order: once a part is found damaged, the later rules pass it over."""
+    plugin = partial(staleness.plugin, registry)
+    return [
+        Rule("damage", _items, integrity.manifest, _RESTORE),
+        Rule("damage", _items, integrity.items, _RESTORE),
+        Rule("damage", _items, integrity.lookups, _RESTORE),
+        Rule("damage", _views, integrity.statistics, _remake),
+        Rule("damage", _views, integrity.state, _remake),
+        Rule("damage", _views, integrity.calibration, "run `semblant index --refresh`"),
+        Rule("damage", _studies, integrity.study, _IMPORT),
+        Rule("damage", _json_under("record/"), _is_json, "restore a backup"),
+        Rule("warning", _views, plugin, lambda *view: f"install its plugin, or {_remake(*view)}"),
+        Rule("warning", _views, staleness.coverage, _INDEX),
+        Rule("warning", _folders, staleness.offline, _FOLLOW),
+        Rule("warning", _folders, staleness.files, _INDEX),
+    ]
+
+
+def check(workspace: Workspace, progress: Progress) -> Checkup:
+    connection = workspace.connection
+    broken: list[str] = connection.verify() if isinstance(connection, Verifiable) else []
+    with workspace.read() as contents:
+        # Reading on through broken pages could kill the process.
+        faults = [Fault("damage", "files", problem, _RESTORE) for problem in broken[:1]]
+        faults = faults or list(_faults(contents, _rules(workspace.registry), progress))
+        return Checkup(contents.manifest.count, faults)
+
+
+def _faults(contents: Contents, rules: list[Rule], progress: Progress) -> Iterator[Fault]:
+    damaged: set[str] = set()
+    for done, rule in enumerate(rules, start=1):
+        for part in rule.parts(contents):
+            if part.name in damaged or (problem := _first_problem(contents, rule, part)) is None:
+                continue
+            remedy = rule.remedy
+            remedy = remedy if isinstance(remedy, str) else remedy(contents.manifest, part.record)
+            yield Fault(rule.severity, part.name, problem, remedy)
+            if rule.severity == "damage":
+                damaged.add(part.name)
+        progress("Checking", done, len(rules))
+        if "items" in damaged:  # All else is checked against them.
+            return
+
+
+def _first_problem(contents: Contents, rule: Rule, part: Part) -> str | None:
+    try:
+        return next(iter(rule.problems(contents, part.record)), None)
+    except MemoryError:
+        raise
+    except Exception as error:  # Damaged values raise every kind of error.
+        cause = error.__cause__ if isinstance(error, StoreError) and error.__cause__ else error
+        return f"it cannot be read ({cause!r})"
