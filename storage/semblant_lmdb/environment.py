@@ -64,8 +64,7 @@ class SharedEnvironment:
             on_error.callback(self._environment.close)
             pages = self._environment.info()["last_pgno"] + 1
             files.check_length(folder, pages, self._environment.stat()["psize"])
-            # Readers that were killed would otherwise keep their pages from being reused.
-            self._environment.reader_check()
+            self._environment.reader_check()  # Frees the slots of readers that were killed.
             on_error.pop_all()
         self._identity = files.identity(folder)
 
@@ -81,6 +80,8 @@ class SharedEnvironment:
             while True:
                 try:
                     with self._writing, self._begin(write=True) as transaction:
+                        # A killed reader would keep its pages from being reused.
+                        self._environment.reader_check()
                         return change(transaction)
                 except lmdb.MapFullError:
                     # Not under the writers' lock, which one of the readers may be waiting for.

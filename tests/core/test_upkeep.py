@@ -205,7 +205,7 @@ def test_a_collection_in_memory_can_be_saved(registry):
 )
 def test_a_backup_overwrites_nothing(target, collection, tmp_path):
     before = sorted(tmp_path.rglob("*"))
-    with pytest.raises(semblant.InputError, match="; (name a|choose another)"):
+    with pytest.raises(semblant.InputError, match=r"; (name a|choose another)"):
         collection.upkeep.backup(target)
     assert sorted(tmp_path.rglob("*")) == before
 

@@ -1,0 +1,30 @@
+"""The space of removed images is used again, and a backup leaves it out."""
+
+import numpy as np
+
+
+def size(collection):
+    return (collection.path / "data.mdb").stat().st_size
+
+
+def fill(collection, turn, count):
+    ids = [f"{turn}/{n}" for n in range(count)]
+    collection.add_vectors("mine", ids, np.random.default_rng(turn).random((count, 256)))
+
+
+def test_a_store_that_keeps_its_count_stops_growing(empty):
+    sizes = []
+    for turn in range(40):
+        fill(empty, turn, 100)
+        if turn >= 3:
+            empty.remove(str(turn - 3))
+        sizes.append(size(empty))
+    assert len(empty) == 300
+    assert sizes[-1] <= 1.25 * sizes[15]
+
+
+def test_a_backup_leaves_the_free_space_out(empty):
+    fill(empty, 0, 2000)
+    fill(empty, 1, 10)
+    empty.remove("0")
+    assert empty.upkeep.backup("copy").size < size(empty) / 10
