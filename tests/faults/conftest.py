@@ -10,7 +10,7 @@ def forks():
     context.set_forkserver_preload(
         [
             *("pytest", "PIL.PngImagePlugin", "semblant.collection", "semblant_lmdb.store"),
-            *("semblant_plugins.learners.metric", "semblant_cli.commands"),
+            *("semblant_plugins.learners.metric", "semblant_cli.app", "typer.testing"),
         ]
     )
     return context

@@ -7,7 +7,9 @@ import resource
 import signal
 import sys
 import threading
+from pathlib import Path
 
+import numpy as np
 import pytest
 
 import semblant
@@ -80,6 +82,20 @@ def with_file_size(limit, errors, function, *arguments):
         function(*arguments)
     except semblant.SemblantError as error:
         errors.send(error)
+
+
+def command_with_memory(limit, results, arguments):
+    """The cap is on top of what the imports have mapped, which depends on the number of cores."""
+    from typer.testing import CliRunner
+
+    from semblant_cli.app import Commands
+
+    app = Commands(semblant.Registry()).app
+    np.ones((64, 64)) @ np.ones((64, 64))  # BLAS maps its buffers when it is first used.
+    limit += int(Path("/proc/self/statm").read_text().split()[0]) * resource.getpagesize()
+    resource.setrlimit(resource.RLIMIT_AS, (limit, limit))
+    result = CliRunner().invoke(app, arguments, catch_exceptions=False)
+    results.send((result.exit_code, result.stderr))
 
 
 def backup(store, target):

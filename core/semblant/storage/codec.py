@@ -20,7 +20,7 @@ _TYPE = re.compile(r"[<|][biufV][0-9]+")
 
 def pack(columns: Arrays) -> bytes:
     """Numeric arrays, `Sparse` rows, and text as arrays of objects."""
-    body = bytearray()
+    body: list[bytes] = []
 
     def place(array: Array) -> dict[str, Any]:
         if array.dtype == object:
@@ -28,8 +28,9 @@ def pack(columns: Arrays) -> bytes:
         else:
             array = array.astype(array.dtype.newbyteorder("<"), copy=False)
             kind, data = array.dtype.str, array.tobytes()
-        entry = {"type": kind, "shape": array.shape, "offset": len(body), "size": len(data)}
-        body.extend(data + bytes(-len(data) % _ALIGNMENT))
+        offset = sum(map(len, body))
+        entry = {"type": kind, "shape": array.shape, "offset": offset, "size": len(data)}
+        body.extend((data, bytes(-len(data) % _ALIGNMENT)))
         return entry | {"crc": zlib.crc32(data)}
 
     entries = {
@@ -41,7 +42,7 @@ def pack(columns: Arrays) -> bytes:
     }
     header = json.dumps(entries, separators=(",", ":")).encode()
     header += b" " * (-(4 + len(header)) % _ALIGNMENT)
-    return len(header).to_bytes(4, "little") + header + body
+    return b"".join([len(header).to_bytes(4, "little"), header, *body])
 
 
 def unpack(
