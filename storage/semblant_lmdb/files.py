@@ -38,9 +38,11 @@ def identity(folder: Path) -> tuple[int, int]:
 @contextlib.contextmanager
 def opening(folder: Path) -> Iterator[None]:
     """Tell a store that is yet to be made, or was killed in the making, from one that lost its data."""
+    if (folder / LOCK).is_symlink():  # LMDB would write over whatever it leads to.
+        raise StoreError(f"{folder / LOCK} is a link; delete it, and it will be made anew")
     if not any_in(folder):
         (folder / MAKING).touch()
-    elif not (folder / MAKING).exists() and not _size(folder):
+    elif ((folder / DATA).is_symlink() or not (folder / MAKING).exists()) and not _size(folder):
         raise StoreError(f"{folder / DATA} is missing or cut short, at 0 bytes; {RESTORE}")
     yield
     with contextlib.suppress(OSError):

@@ -109,6 +109,18 @@ def test_files_that_swap_names_or_replace_each_other(sorted_photos, photos, deco
     assert [groups(sorted_photos)[f"brick/{n}.png"][6] for n in (0, 1, 3)] == ["1", "0", "2"]
 
 
+def test_identical_files_that_move_keep_their_own_judgements(empty, tmp_path):
+    for name in "abc":
+        save(picture(), tmp_path / f"same/old/{name}.png")
+    empty.index("same", views=COLOUR, jobs=1)
+    empty.studies.add(semblant.Study.of_sorts({"one": {i: i for i in empty.ids()}}, "names"))
+    Path("same/old").rename("same/new")
+    Path("same/new/a.png").rename("same/new/0.png")
+    Path("same/new/c.png").rename("same/new/1.png")
+    assert refreshed(empty) == {"moved": 3}
+    assert groups(empty)["new/b.png"] == "old/b.png"
+
+
 def test_a_copy_is_a_second_item_and_takes_no_judgement(sorted_photos, photos):
     shutil.copy2(photos / "brick/0.png", photos / "a copy.png")
     assert refreshed(sorted_photos) == {"added": 1, "unchanged": 12}

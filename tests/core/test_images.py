@@ -277,7 +277,7 @@ def test_a_truncated_file_is_refused_in_one_line(kind, share, read):
 
 
 def test_a_jpeg_cut_in_its_header_is_called_damaged(read):
-    with pytest.raises(semblant.ImageError, match="JPEG header is damaged or truncated"):
+    with pytest.raises(semblant.ImageError, match="JPEG header is damaged, cut"):
         read(encoded(picture(), "JPEG")[:21])
 
 
@@ -303,6 +303,15 @@ def test_an_image_is_a_path_bytes_a_pillow_image_or_an_array(read, tmp_path):
         wide.astype(">u2"),
     ):
         assert difference(read(given), image) == 0
+
+
+@pytest.mark.parametrize(
+    "array",
+    [np.full((4, 4), 200.0), np.full((4, 4, 3), 200.0), np.zeros((4, 4, 5)), np.zeros((0, 4))],
+)
+def test_an_array_that_is_no_picture_is_refused(array, read):
+    with pytest.raises(semblant.ImageError, match=r"must lie in 0 to 1|is no image|no pixels"):
+        read(array)
 
 
 def test_an_image_can_come_through_a_pipe(read):

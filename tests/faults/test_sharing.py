@@ -10,6 +10,7 @@ import semblant
 from faults import victims
 from faults.victims import VIEWS, outcome
 from pictures import picture
+from semblant.indexing import writer
 from semblant_lmdb import environment, mounts
 from semblant_lmdb.store import LmdbStore
 
@@ -58,6 +59,31 @@ def test_two_writers_beside_readers_a_check_and_a_backup(start, tmp_path, regist
         with semblant.open(":memory:", registry=registry) as alone:
             alone.index(folder, views=VIEWS, jobs=1)
             assert outcome(collection) == outcome(alone)
+
+
+def test_writers_of_nested_folders_make_no_second_item(empty, photos):
+    def meanwhile(task, done, total):
+        if done == 1:
+            empty.index(photos, jobs=1)
+
+    empty.index(photos / "brick", views=VIEWS, jobs=1, progress=meanwhile)
+    assert (len(empty), empty.index(jobs=1).unchanged, empty.upkeep.check().faults) == (12, 12, [])
+
+
+@pytest.mark.parametrize(
+    "other",
+    [lambda c: c.remove("photos"), lambda c: c.index(max_side=20, jobs=1)],
+    ids=["folder", "size"],
+)
+def test_a_run_that_another_has_overtaken_stops_and_spoils_nothing(
+    other, empty, photos, monkeypatch
+):
+    monkeypatch.setattr(writer, "_COMMIT_SECONDS", float("inf"))
+    with pytest.raises(semblant.StoreError, match="another run has"):
+        empty.index(
+            photos, views=VIEWS, jobs=1, progress=lambda _, done, __: done == 1 and other(empty)
+        )
+    assert empty.upkeep.check().faults == []
 
 
 def test_threads_open_write_and_read_at_once(registry):

@@ -105,6 +105,18 @@ def test_sparse_indices_cannot_reach_outside_their_arrays(change, theirs):
         theirs.distances()
 
 
+@pytest.mark.parametrize(("link", "content"), [("lock.mdb", "dear"), ("data.mdb", "")])
+def test_a_link_in_a_store_does_not_lead_to_a_write_elsewhere(link, content, theirs):
+    store, mine = theirs.upkeep.backup("linked").store, Path("mine").resolve()
+    mine.write_text(content)
+    (store / "making").touch()
+    (store / link).unlink()
+    (store / link).symlink_to(mine)
+    with pytest.raises(semblant.StoreError, match=link):
+        semblant.open(store)
+    assert mine.read_text() == content
+
+
 def test_modules_in_the_current_folder_are_not_imported(theirs, photos):
     """By the workers of `index`, or by the process that tries a short data file."""
     for module in ("lmdb", "loky", "numpy", "pickle", "random", "semblant_lmdb", "signal"):

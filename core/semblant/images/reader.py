@@ -89,7 +89,7 @@ class Reader:
                 # Drafting changes an image object, so never do it to the caller's own.
                 return self._decode(image, region, may_draft=False)
             if isinstance(image, np.ndarray):
-                return self._decode(_from_array(image), region, may_draft=False)
+                return self._decode(_from_array(image, self.decoding), region, may_draft=False)
             if isinstance(image, bytes | bytearray):
                 return self._read_file(io.BytesIO(image), region)
             if isinstance(image, str | os.PathLike):
@@ -207,7 +207,7 @@ def _checked(region: Box | None, width: int, height: int) -> Box:
     return region
 
 
-def _from_array(array: Array) -> Image.Image:
+def _from_array(array: Array, decoding: Decoding) -> Image.Image:
     if array.ndim == 3 and array.shape[2] == 1:
         array = array[..., 0]
     if array.dtype.kind not in "biuf" or not (array.ndim == 2 or array.shape[2:] in ((3,), (4,))):
@@ -216,6 +216,10 @@ def _from_array(array: Array) -> Image.Image:
             "give numbers as (height, width), or (height, width, 3 or 4)"
         )
     if array.ndim == 2 and array.dtype.kind == "f":
+        if decoding.range is None and (array > 1.01).any():
+            raise ImageError(
+                f"an array of {array.dtype} must lie in 0 to 1; scale it, or index with a range"
+            )
         return Image.fromarray(array.astype(np.float32))
     array = array.astype(array.dtype.newbyteorder("="), copy=False)  # FITS files are big-endian.
     if array.dtype == np.uint8 or (array.ndim == 2 and array.dtype == np.uint16):

@@ -1,7 +1,6 @@
 """Comparing the folders with the catalog: what is new, edited, moved, gone or unchanged."""
 
 import os
-from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
@@ -113,29 +112,34 @@ class Planner:
             else:
                 arrivals[path] = Arrival(path, Place(item.folder, item.path), file)
 
-        # Content that has left its path is looked for among the arrivals of the same size.
-        sizes = {arrival.file.size for arrival in arrivals.values()}
-        departed: defaultdict[bytes | None, list[Item]] = defaultdict(list)
-        for path, item in (edited | unseen).items():
-            if item.size in sizes and (path in edited or not os.path.isfile(path)):
-                departed[item.digest].append(item)
-        sizes = {items[0].size for items in departed.values()}
-        for path, arrival in arrivals.items():
-            copies = departed[_digest(path)] if arrival.file.size in sizes else []
-            if copies:
-                # Of identical files, the one that kept its name is the one that moved here.
-                name = os.path.basename(path)
-                item = min(copies, key=lambda copy: copy.path.rpartition("/")[2] != name)
-                copies.remove(item)
-                self._plan.moved.append((item, arrival))
-                self._plan.unchanged[item.number] = path
-            else:
-                self._plan.arrivals.append(arrival)
-
+        self._follow_moves(arrivals, edited, unseen)
         taken = {arrival.path for _, arrival in self._plan.moved}
         left = {p: i for p, i in (edited | unseen).items() if i.number not in self._plan.unchanged}
         self._plan.removed += [item for path, item in left.items() if path in taken]
         self._settle_unseen({path: item for path, item in left.items() if path in unseen})
+
+    def _follow_moves(
+        self, arrivals: dict[str, Arrival], edited: dict[str, Item], unseen: dict[str, Item]
+    ) -> None:
+        """Content that has left its path is looked for among the arrivals of the same size."""
+        sizes = {arrival.file.size for arrival in arrivals.values()}
+        gone = {p: i for p, i in unseen.items() if i.size in sizes and not os.path.isfile(p)}
+        departed: dict[bytes | None, dict[str, list[Item]]] = {}
+        for path, item in (edited | gone).items():
+            departed.setdefault(item.digest, {}).setdefault(os.path.basename(path), []).append(item)
+        sizes = {item.size for item in (edited | gone).values()}
+        digests = {path: _digest(path) for path, new in arrivals.items() if new.file.size in sizes}
+
+        def is_renamed(path: str) -> bool:
+            return os.path.basename(path) not in departed.get(digests.get(path), ())
+
+        for path in sorted(arrivals, key=is_renamed):  # Those that kept their names choose first.
+            if copies := departed.get(digests.get(path)):
+                item = _taken(copies, os.path.basename(path))
+                self._plan.moved.append((item, arrivals[path]))
+                self._plan.unchanged[item.number] = path
+            else:
+                self._plan.arrivals.append(arrivals[path])
 
     def _settle_unseen(self, unseen: dict[str, Item]) -> None:
         """Remove the items whose file is surely gone. An unreadable place proves nothing."""
@@ -153,6 +157,15 @@ class Planner:
 
     def _place(self, path: str) -> Place:
         return roots.place_of(path, self._contents) or self._places[path]
+
+
+def _taken(copies: dict[str, list[Item]], name: str) -> Item:
+    """Of identical files, by name, the one that kept its name is the one that moved here."""
+    name = name if name in copies else next(iter(copies))
+    item = copies[name].pop(0)
+    if not copies[name]:
+        del copies[name]
+    return item
 
 
 def _with_parents(path: str) -> set[str]:

@@ -1,5 +1,6 @@
 """Running a describer over many jobs, here or in worker processes, and outliving a crash."""
 
+import contextlib
 import itertools
 import multiprocessing
 import os
@@ -11,6 +12,7 @@ import warnings
 from collections import deque
 from collections.abc import Generator, Iterable, Iterator
 from concurrent.futures import BrokenExecutor, Executor, Future
+from multiprocessing import resource_tracker
 from typing import TypeVar
 
 from semblant.errors import InputError, PluginError
@@ -89,7 +91,8 @@ class _Pool:
 
     def submit(self, jobs: list[Job]) -> Future[list[Description]]:
         try:
-            return self._executor.submit(_describe, jobs)
+            with _interrupts_held():  # Workers start here, deaf to Ctrl-C from their first moment.
+                return self._executor.submit(_describe, jobs)
         except BrokenExecutor as error:
             failed: Future[list[Description]] = Future()
             failed.set_exception(error)
@@ -125,6 +128,19 @@ class _Pool:
             env=_QUIET | _ONE_THREAD,
         )
         return executor
+
+
+@contextlib.contextmanager
+def _interrupts_held() -> Iterator[None]:
+    if not hasattr(signal, "pthread_sigmask"):
+        yield
+        return
+    resource_tracker.ensure_running()  # Left to the first worker's start, this would undo the mask.
+    before = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, before)
 
 
 def _usable_cores() -> int:

@@ -15,6 +15,7 @@ from semblant.indexing import calibration
 from semblant.indexing.describe import Description
 from semblant.indexing.plan import Arrival, Plan
 from semblant.indexing.report import Failure, IndexReport
+from semblant.indexing.roots import Place
 from semblant.learning import filling
 from semblant.reports import shown
 from semblant.storage.catalog import Item
@@ -139,7 +140,7 @@ def apply(contents: Contents, plan: Plan) -> None:
     for item, _ in moves:
         items.withdraw(item)
     for item, arrival in moves:
-        place = arrival.place
+        _check_folder(contents, place := arrival.place)
         if (other := items.in_folder(place.folder, place.path)) is not None:
             contents.remove_items(items.get([other]))
         item_id = items.free_id(place.folder, place.path)
@@ -163,7 +164,10 @@ def _put_items(
     def number_of(origin: Origin) -> int | None:
         if isinstance(origin, str):
             return items.with_id(origin)
-        return items.in_folder(origin.place.folder, origin.place.path)
+        _check_folder(contents, origin.place)
+        number = items.in_folder(origin.place.folder, origin.place.path)
+        # Another writer may have brought the file in through a folder above or below this one.
+        return items.spelt(origin.path) if number is None else number
 
     known = [number for origin, _ in pending if (number := number_of(origin)) is not None]
     records = {item.number: item for item in items.get(known)}
@@ -187,6 +191,11 @@ def _put_items(
         described[number] = description
     items.put(records.values())
     return described, edited
+
+
+def _check_folder(contents: Contents, place: Place) -> None:
+    if place.folder not in contents.items.roots:
+        raise StoreError("another run has removed a folder that this one reads; run it again")
 
 
 def _at(item: Item, arrival: Arrival) -> Item:

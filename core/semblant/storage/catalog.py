@@ -91,11 +91,15 @@ class Catalog:
         return self._look_up(_path_key(folder, path))
 
     def at_path(self, path: str | os.PathLike[str]) -> int | None:
-        for spelling in folders.spellings(path):
-            for key, root in self.roots.items():
-                relative = folders.below(spelling, root)
-                if relative and (number := self.in_folder(key, relative)) is not None:
-                    return number
+        found = map(self.spelt, folders.spellings(path))
+        return next((number for number in found if number is not None), None)
+
+    def spelt(self, path: str) -> int | None:
+        """The item with just this absolute path, whichever indexed folder brought it in."""
+        for key, root in self.roots.items():
+            relative = folders.below(path, root)
+            if relative and (number := self.in_folder(key, relative)) is not None:
+                return number
         return None
 
     def free_id(self, folder: int, path: str) -> str:

@@ -23,7 +23,7 @@ class Part:
 
     name: str
     record: Any
-    """Its entry in the manifest."""
+    """What a rule needs of it, such as its entry in the manifest."""
 
 
 @dataclass(frozen=True)
@@ -48,7 +48,7 @@ def _studies(contents: Contents) -> list[Part]:
 
 
 def _folders(contents: Contents) -> list[Part]:
-    return [Part(f"folder {contents.items.roots[f.key]}", f) for f in contents.manifest.folders]
+    return [Part(f"folder {holding.root}", holding) for holding in staleness.holdings(contents)]
 
 
 def _json_under(prefix: str) -> Callable[[Contents], list[Part]]:

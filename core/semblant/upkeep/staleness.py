@@ -1,7 +1,9 @@
 """How a sound store can be behind its folders, or lack what it needs. Each function yields that."""
 
 import os
+from collections import defaultdict
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,8 +15,26 @@ from semblant.reports import counted
 from semblant.storage import folders
 from semblant.storage.catalog import NO_FOLDER, Item
 from semblant.storage.contents import Contents
-from semblant.storage.folders import Folder
 from semblant.storage.manifest import StoredView
+
+
+class Holding(NamedTuple):
+    """An indexed folder, and what the collection holds of it."""
+
+    root: str
+    items: list[Item]
+    away: tuple[str, ...]
+    """How the relative paths of its offline files start."""
+
+
+def holdings(contents: Contents) -> Iterator[Holding]:
+    items, gone = defaultdict(list), roots.offline(contents)
+    for item in contents.items:
+        items[item.folder].append(item)
+    for folder in contents.manifest.folders:
+        root = contents.items.roots[folder.key]
+        drives = tuple(f"{mount}/" for mount in folder.mounts if folders.join(root, mount) in gone)
+        yield Holding(root, items[folder.key], ("",) if root in gone else drives)
 
 
 def plugin(registry: Registry, contents: Contents, view: StoredView) -> Iterator[str]:
@@ -31,30 +51,16 @@ def coverage(contents: Contents, view: StoredView) -> Iterator[str]:
             yield f"it has no model of {counted(len(lacking), 'file')}"
 
 
-def offline(contents: Contents, folder: Folder) -> Iterator[str]:
-    away = _offline(contents, folder)
-    if count := sum(item.path.startswith(away) for item in _in(contents, folder)) if away else 0:
-        place = "it" if "" in away else some(away)
+def offline(contents: Contents, holding: Holding) -> Iterator[str]:
+    if count := sum(item.path.startswith(holding.away) for item in holding.items):
+        place = "it" if "" in holding.away else some(holding.away)
         yield f"{place} is missing or empty, with {counted(count, 'image')}"
 
 
-def files(contents: Contents, folder: Folder) -> Iterator[str]:
-    root, away = contents.items.roots[folder.key], _offline(contents, folder)
-    at_hand = (item for item in _in(contents, folder) if not item.path.startswith(away))
-    if changed := [item.path for item in at_hand if _has_changed(item, root)]:
+def files(contents: Contents, holding: Holding) -> Iterator[str]:
+    at_hand = (item for item in holding.items if not item.path.startswith(holding.away))
+    if changed := [item.path for item in at_hand if _has_changed(item, holding.root)]:
         yield f"{counted(len(changed), 'file has', 'files have')} changed or gone: {some(changed)}"
-
-
-def _in(contents: Contents, folder: Folder) -> Iterator[Item]:
-    return (item for item in contents.items if item.folder == folder.key)
-
-
-def _offline(contents: Contents, folder: Folder) -> tuple[str, ...]:
-    """How the relative paths of the folder's offline files start."""
-    root, paths = contents.items.roots[folder.key], roots.offline(contents)
-    if root in paths:
-        return ("",)
-    return tuple(f"{mount}/" for mount in folder.mounts if folders.join(root, mount) in paths)
 
 
 def _has_changed(item: Item, root: str) -> bool:

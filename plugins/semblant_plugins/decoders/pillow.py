@@ -48,7 +48,7 @@ class Pillow(Decoder):
                 except (SyntaxError, IndexError, TypeError, struct.error) as error:
                     # How a Pillow plugin gives up. With a known signature, that means damage.
                     if accepts is not None:
-                        damage = OSError(f"its {name} header is damaged or truncated: {error}")
+                        damage = OSError(f"its {name} header is damaged, cut or unusual: {error}")
         if damage is not None:
             raise damage
         return None
