@@ -78,7 +78,43 @@ class BadDecoder(semblant.Decoder):
         return np.zeros((2, 2)) if file.read(5) == b"array" else 1 / 0
 
 
+@dataclass(frozen=True)
+class BadLearner(semblant.Learner):
+    how: str
+
+    def fit(self, features, judgements, seed):
+        return {"scale": np.array(np.nan if self.how == "state" else 1.0)}
+
+    def transform(self, state, features):
+        return SAMPLES.get(self.how, np.asarray)(features)
+
+
+class BadClusterer(semblant.Clusterer):
+    def partition(self, objects, k, seed):
+        return np.zeros(3, dtype=int)
+
+
+class BadStore(semblant.Store):
+    def holds(self, folder):
+        return False
+
+    def connect(self, folder):
+        return 1 / 0
+
+
 class Plugin:
+    @semblant.hookimpl
+    def register_learners(self, learners):
+        learners.add("bad", BadLearner)
+
+    @semblant.hookimpl
+    def register_clusterers(self, clusterers):
+        clusterers.add("bad", BadClusterer)
+
+    @semblant.hookimpl
+    def register_stores(self, stores):
+        stores.add("bad", BadStore)
+
     @semblant.hookimpl
     def register_extractors(self, extractors):
         extractors.add("bad", BadExtractor)
@@ -148,6 +184,24 @@ def test_a_criterion_is_named(how, empty, photos):
     assert ranking(empty) == before
 
 
+@pytest.mark.parametrize("how", ["state", "raises", "flat", "nan"])
+def test_a_learner_is_named_and_leaves_no_view(how, empty, photos):
+    empty.index(photos, views="yuv/point", jobs=1)
+    study = semblant.Study.of_sorts({"one": {item: item[:5] for item in empty.ids()}})
+    empty.studies.add(study)
+    with pytest.raises(semblant.PluginError, match="BadLearner failed"):
+        empty.learn("study", "people", learner=f"bad({how!r})")
+    assert (len(empty.info().views), empty.upkeep.check().faults) == (1, [])
+
+
+def test_a_clusterer_and_a_store_are_named(empty, photos, registry):
+    empty.index(photos, views=COLOUR, jobs=1)
+    with pytest.raises(semblant.PluginError, match="BadClusterer failed"):
+        empty.cluster(2, clusterer="bad")
+    with pytest.raises(semblant.PluginError, match="BadStore failed"):
+        semblant.open("other", create=True, store="bad", registry=registry)
+
+
 def test_a_decoder_is_named_and_the_others_still_read_their_formats(empty, photos):
     (photos / "a.bad").write_bytes(b"array")
     (photos / "b.bad").write_bytes(b"other")
@@ -155,12 +209,17 @@ def test_a_decoder_is_named_and_the_others_still_read_their_formats(empty, photo
     assert (report.added, ["BadDecoder" in f.reason for f in report.failed]) == (12, [True, True])
 
 
-def test_a_decoder_that_cannot_be_loaded_is_a_warning(caplog):
+def test_a_decoder_or_store_that_cannot_be_loaded_is_a_warning(caplog):
     class Broken:
         @semblant.hookimpl
         def register_decoders(self, decoders):
             decoders.add("ghost", "no_such_module:Ghost")
 
-    with semblant.open(":memory:", registry=semblant.Registry([Broken()])) as collection:
+        @semblant.hookimpl
+        def register_stores(self, stores):
+            stores.add("ghost", "no_such_module:Ghost")
+
+    with semblant.open("store", create=True, registry=semblant.Registry([Broken()])) as collection:
         assert collection.add([("a", encoded(picture()))], views=COLOUR).added == 1
     assert "the decoder ghost of Broken cannot be loaded" in caplog.text
+    assert "the store ghost of Broken cannot be loaded" in caplog.text

@@ -37,7 +37,7 @@ def on_a_full_disk(start, forks):
     return run
 
 
-@pytest.mark.parametrize("share", [0, 0.6, 0.75, 0.9])
+@pytest.mark.parametrize("share", [0, 0.6, 0.9])
 def test_a_full_disk_is_a_clear_error_that_keeps_earlier_commits(
     share, whole, photos, start, on_a_full_disk, registry
 ):

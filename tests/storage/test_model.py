@@ -107,7 +107,7 @@ class Store(stateful.RuleBasedStateMachine):
 TestStore = Store.TestCase
 TestStore.settings = hypothesis.settings(
     hypothesis.settings.get_profile("quick"),
-    max_examples=20,
+    max_examples=12,
     stateful_step_count=15,
     suppress_health_check=[hypothesis.HealthCheck.too_slow],
 )

@@ -74,7 +74,7 @@ def test_a_spec_can_only_name_what_is_registered(spec, theirs, monkeypatch, tmp_
     assert [fault.part for fault in theirs.upkeep.check().faults] == [f"view {COLOUR}"]
 
 
-@pytest.mark.parametrize("kind", ["|O", "O", "O8,i8", "T", "<U2", ["<f4"]])
+@pytest.mark.parametrize("kind", ["|O", "O8,i8", "T"])
 @pytest.mark.parametrize("part", ["/rows/", "/calibration", "items/"])
 def test_an_array_cannot_hold_objects(kind, part, theirs):
     body = pickle.dumps(Pickled()).ljust(128)

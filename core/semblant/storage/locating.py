@@ -1,14 +1,18 @@
 """Finding a store on disk, and connecting to it."""
 
+import logging
 import os
+from collections.abc import Iterator
 from pathlib import Path
 
-from semblant.components.store import Connection
-from semblant.errors import StoreError, blame
+from semblant.components.store import Connection, Store
+from semblant.errors import PluginError, StoreError, blame
 from semblant.registry import Registry
 
 DEFAULT_NAME = ".semblant"
 _MAKE_ONE = "name another with --store, or make one with `semblant index FOLDER`"
+
+log = logging.getLogger(__name__)
 
 
 def find_store(*, create: bool = False) -> Path:
@@ -29,12 +33,11 @@ def connect(folder: Path, registry: Registry, *, create: bool, kind: str) -> Con
     try:
         # Looked at first: another process may be making this very store.
         vacant = not folder.exists() or (folder.is_dir() and not any(folder.iterdir()))
-        for name in registry.stores.names():
-            store = registry.stores.build(name)
+        for store in _loadable(registry):
             with blame(store):
                 held = store.holds(folder)
             if held:
-                return store.connect(folder)
+                return _connected(store, folder)
         if not create:
             raise StoreError(f"there is no store at {folder}; {_MAKE_ONE}")
         if not vacant:
@@ -43,8 +46,28 @@ def connect(folder: Path, registry: Registry, *, create: bool, kind: str) -> Con
             )
         store = registry.stores.build(kind)
         folder.mkdir(parents=True, exist_ok=True)
-        return store.connect(folder)
+        return _connected(store, folder)
     except OSError as error:
-        raise StoreError(
-            f"cannot open the store at {folder} ({error.strerror}); name another with --store"
-        ) from error
+        raise _cannot_open(folder, error) from error
+
+
+def _loadable(registry: Registry) -> Iterator[Store]:
+    for name in registry.stores.names():
+        try:
+            yield registry.stores.build(name)
+        except PluginError as error:  # It must not cost the stores of the others.
+            log.warning("%s", error)
+
+
+def _connected(store: Store, folder: Path) -> Connection:
+    with blame(store):
+        try:
+            return store.connect(folder)
+        except OSError as error:
+            raise _cannot_open(folder, error) from error
+
+
+def _cannot_open(folder: Path, error: OSError) -> StoreError:
+    return StoreError(
+        f"cannot open the store at {folder} ({error.strerror}); name another with --store"
+    )
