@@ -53,14 +53,7 @@ class SharedEnvironment:
             )
         self._writable = files.are_writable(folder)
         with self._translated(), files.opening(folder), contextlib.ExitStack() as on_error:
-            self._environment = lmdb.open(
-                os.fsencode(folder),
-                map_size=INITIAL_MAP_SIZE,
-                max_readers=_MAX_READERS,
-                readonly=not self._writable,
-                lock=self._writable or os.access(folder / files.LOCK, os.W_OK),
-                lib_version=0,
-            )
+            self._environment = self._open()
             on_error.callback(self._environment.close)
             pages = self._environment.info()["last_pgno"] + 1
             files.check_length(folder, pages, self._environment.stat()["psize"])
@@ -105,6 +98,19 @@ class SharedEnvironment:
                 with self._gate.alone():
                     self._environment.close()
                 del self._opened[self._identity]
+
+    def _open(self) -> lmdb.Environment:
+        while True:
+            # Opening begins a transaction, which fails if another process has just grown the map.
+            with contextlib.suppress(lmdb.MapResizedError):
+                return lmdb.open(
+                    os.fsencode(self._folder),
+                    map_size=INITIAL_MAP_SIZE,
+                    max_readers=_MAX_READERS,
+                    readonly=not self._writable,
+                    lock=self._writable or os.access(self._folder / files.LOCK, os.W_OK),
+                    lib_version=0,
+                )
 
     @contextlib.contextmanager
     def _begin(self, *, write: bool) -> Iterator[LmdbTransaction]:

@@ -74,9 +74,9 @@ def test_a_kill_at_any_moment_loses_nothing(seed, runs, start, forks, registry, 
 
     with semblant.open(store, registry=registry) as collection:
         assert collection.upkeep.check().sound
-        kept = len(collection)
-        assert kept >= committed.value
-        if kept:
+        with collection._workspace.read() as contents:
+            assert contents.manifest.next_number >= committed.value
+        if kept := len(collection):
             assert collection.search(picture(size=(24, 24)), views=VIEWS[1])
         report = collection.index(run.folder, views=VIEWS, refresh=True, jobs=1)
         assert report.added == len(collection) - kept + report.removed

@@ -2,7 +2,9 @@
 
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from unittest.mock import DEFAULT, Mock
 
+import lmdb
 import pytest
 
 import pictures
@@ -120,6 +122,14 @@ def test_the_map_grows_only_after_a_reader_is_done(tmp_path):
     with connection.read() as snapshot:
         assert list(snapshot.keys("")) == ["large", "meanwhile", "small"]
     connection.close()
+
+
+def test_opening_outlasts_another_process_s_growing(monkeypatch, registry):
+    """The moment is too short to hit on purpose, so LMDB's answer to it is put in by hand."""
+    opening = Mock(wraps=lmdb.open, side_effect=[lmdb.MapResizedError("grown"), DEFAULT])
+    monkeypatch.setattr(lmdb, "open", opening)
+    with semblant.open("store", create=True, registry=registry) as collection:
+        assert (len(collection), opening.call_count) == (0, 2)
 
 
 def test_a_killed_reader_does_not_make_the_file_grow(empty, start):

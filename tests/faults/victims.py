@@ -15,6 +15,7 @@ import pytest
 import semblant
 from pictures import picture
 from semblant.indexing import writer
+from semblant.storage.manifest import Manifest
 from semblant_lmdb import environment
 from semblant_lmdb.transaction import LmdbTransaction
 
@@ -46,7 +47,7 @@ def index_until_killed(store, folder, step, delay, steps, committed):
     """SIGKILL comes `delay` seconds after that `step`, so it can land inside LMDB's own commit.
 
     A step is opening the store, a put, the end of a change, or an image. `steps` counts them, and
-    `committed` the items that a finished commit has held.
+    `committed` the items that finished commits have numbered.
     """
     counter, put, write = (
         itertools.count(1),
@@ -62,7 +63,7 @@ def index_until_killed(store, folder, step, delay, steps, committed):
     def watched_write(self, change):
         result = write(self, lambda transaction: (change(transaction), tick())[0])
         with self.read() as snapshot:
-            committed.value = len(list(snapshot.keys("id/")))
+            committed.value = Manifest.load(snapshot).next_number
         return result
 
     LmdbTransaction.put = lambda *arguments: (tick(), put(*arguments))[1]
@@ -70,8 +71,8 @@ def index_until_killed(store, folder, step, delay, steps, committed):
     opened = environment.lmdb.open
     environment.lmdb.open = lambda *arguments, **options: (tick(), opened(*arguments, **options))[1]
     index(store, folder, tick)
-    if step:
-        signal.pause()
+    if step:  # The count of steps varies a little with the growth of the map.
+        os.kill(os.getpid(), signal.SIGKILL)
 
 
 def with_file_size(limit, errors, function, *arguments):
