@@ -19,13 +19,14 @@ COLOUR = "yuv/histogram"
 
 @pytest.fixture
 def studied(empty, photos):
-    """Two views, a view of vectors, a study, a learned view and a record."""
+    """Two views, a view of vectors, a study, a learned view, a record and a verdict."""
     empty.index(photos, views=[COLOUR, "dct/gaussian"], jobs=1)
     empty.add_vectors("mine", empty.ids(), np.random.default_rng(0).random((12, 3)))
     sort = {item: item[:5] for item in empty.ids()}
     empty.studies.add(semblant.Study.of_sorts({"one": sort, "two": sort}, "pilot"))
     empty.learn("pilot", "people", views="dct/gaussian", learner="metric(rank=2, strength=1)")
     empty.records.put("shelf", "name", [1])
+    empty.verdicts.add(["brick/0.png", "brick/1.png"])
     return empty
 
 
@@ -111,6 +112,7 @@ def test_a_sound_store_has_no_fault_and_is_not_changed(studied):
         ("study/", flip_a_bit, "study pilot", "checksum"),
         ("study/", with_column("by", lambda by: by + 1), "study pilot", "does not have"),
         ("record/", halve, "record/", "cannot be read"),
+        ("verdict/", halve, "verdict/", "cannot be read"),
     ],
 )
 def test_each_kind_of_damage_is_found(prefix, change, part, problem, studied):

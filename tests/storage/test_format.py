@@ -37,9 +37,9 @@ def test_it_has_every_density_and_can_still_grow(store, registry):
         report = collection.index(jobs=1)
         views = collection.info().views
         assert (report.added, report.unchanged, collection.upkeep.check().faults) == (1, 9, [])
-    assert [view["images"] for view in views if view["origin"] != "supplied"] == [11] * 5
+    assert [view["images"] for view in views if view["origin"] != "supplied"] == [11] * 6
     densities = {match[1] for view in views if (match := re.search(r"/(\w+)", view["spec"]))}
-    assert densities >= {"histogram", "gaussian", "mixture", "point"}
+    assert densities >= {"gaussian", "histogram", "mixture", "point", "template"}
 
 
 def test_it_names_no_other_path_than_its_neutral_folder(store):

@@ -98,7 +98,7 @@ def check_storable(columns: Arrays) -> None:
 
 
 def _checked(rows: Sparse) -> Sparse:
-    """SciPy trusts a sparse matrix's indices, so a wrong one would reach outside its memory."""
+    """Compiled code, such as SciPy's, trusts sparse indices: a wrong one reaches outside its array."""
     starts, cells = rows.starts, rows.cells
     if not (
         isinstance(rows.width, Integral)

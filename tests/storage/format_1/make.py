@@ -26,6 +26,7 @@ VIEWS = (
     "dct(coefficients=4, chroma=1)/gaussian",
     "yuv/mixture(components=2)",
     "yuv/point",
+    "layout/template",
 )
 COLOURS = {"red": (150, 40, 30), "green": (30, 130, 50), "blue": (20, 60, 150)}
 
@@ -59,6 +60,7 @@ def results(collection):
         | {"a vector": {hit.id: hit.distance for hit in vector}},
         "ids": collection.ids(),
         "study": collection.studies.get("pilot").to_csv(),
+        "verdicts": collection.verdicts.list().to_csv(),
         "record": collection.records.get("shelf", "name"),
     }
 
@@ -74,6 +76,7 @@ def make():
         warm = {item: "warm" if "red" in item else "cool" for item in files} | {"lost": "warm"}
         draft.studies.add(semblant.Study.of_sorts({"s1": by_colour, "s2": warm}, "pilot"))
         draft.learn("pilot", "learned", views="yuv/point", learner="metric(rank=2, strength=1)")
+        draft.verdicts.add(["red/0.ppm", "red/1.ppm"])
         draft.records.put("shelf", "name", {"a": [1]})
         draft.index(refresh=True, jobs=1)
         RESULTS.write_text(json.dumps(results(draft), indent=1) + "\n")
