@@ -4,7 +4,7 @@ import importlib
 import os
 import sys
 
-NAMES = ("likelihood", "studies", "fusion", "parts", "copies", "neural")
+NAMES = ("likelihood", "studies", "fusion", "parts", "copies", "neural", "growth")
 
 
 def main(names: list[str]) -> None:

@@ -27,10 +27,13 @@ from .components.extractor import Extractor as Extractor
 from .components.extractor import Samples as Samples
 from .components.learner import Judgements as Judgements
 from .components.learner import Learner as Learner
+from .components.scheduler import Scheduler as Scheduler
+from .components.shortlister import Shortlister as Shortlister
 from .components.store import Connection as Connection
 from .components.store import Snapshot as Snapshot
 from .components.store import Store as Store
 from .components.store import Transaction as Transaction
+from .components.store import Verifiable as Verifiable
 from .duplicates.report import Duplicates as Duplicates
 from .errors import ImageError as ImageError
 from .errors import InputError as InputError
@@ -68,6 +71,7 @@ from .studies.scoring import StudyEvaluation as StudyEvaluation
 from .studies.study import Study as Study
 from .tables import TextFile as TextFile
 from .tuning.report import Tuning as Tuning
+from .upkeep.checkup import Checkup as Checkup
 from .views import DEFAULT_VIEWS as DEFAULT_VIEWS
 from .views import NEURAL_VIEWS as NEURAL_VIEWS
 from .views import View as View

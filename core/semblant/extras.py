@@ -7,6 +7,8 @@ from semblant.errors import PluginError
 _MODULES = {
     "plot": ("matplotlib",),
     "neural": ("torch", "transformers"),
+    "scale": ("faiss",),
+    "cluster": ("distributed",),
     "web": ("fastapi", "uvicorn"),
 }
 

@@ -55,5 +55,15 @@ def register_decoders(decoders: Registrar) -> None:
 
 
 @hookspec
+def register_shortlisters(shortlisters: Registrar) -> None:
+    """Add ways to search a large view approximately."""
+
+
+@hookspec
+def register_schedulers(schedulers: Registrar) -> None:
+    """Add ways to spread work over several machines."""
+
+
+@hookspec
 def register_commands(commands: Commands) -> None:
     """Add commands to the command line."""

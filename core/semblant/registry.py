@@ -22,6 +22,8 @@ if TYPE_CHECKING:
     from semblant.components.evaluator import Evaluator
     from semblant.components.extractor import Extractor
     from semblant.components.learner import Learner
+    from semblant.components.scheduler import Scheduler
+    from semblant.components.shortlister import Shortlister
     from semblant.components.store import Store
 
 C = TypeVar("C", bound=Component)
@@ -131,6 +133,8 @@ class Registry:
         self.clusterers: Catalogue[Clusterer] = Catalogue("clusterer")
         self.stores: Catalogue[Store] = Catalogue("store")
         self.decoders: Catalogue[Decoder] = Catalogue("decoder")
+        self.shortlisters: Catalogue[Shortlister] = Catalogue("shortlister")
+        self.schedulers: Catalogue[Scheduler] = Catalogue("scheduler")
         self.command_hooks: list[tuple[str, Callable[..., object]]] = []
         self.problems: list[str] = []
         if installed:

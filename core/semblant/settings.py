@@ -13,6 +13,7 @@ from semblant.specs import Spec, Value, parse
 
 C = TypeVar("C", bound=Component)
 
+MAX_ENTRIES = 32
 _NOUNS = {
     bool: "True or False",
     int: "a whole number",
@@ -114,7 +115,7 @@ def _conform(value: Value, hint: Any) -> Value:
     elif origin is tuple:
         entries = value if isinstance(value, tuple) else (value,)
         hints = arguments[:1] * len(entries) if arguments[-1] is Ellipsis else arguments
-        if entries:
+        if 0 < len(entries) <= MAX_ENTRIES:
             return tuple(_conform(*pair) for pair in zip(entries, hints, strict=True))
     elif hint is float:
         if isinstance(value, int | float) and not isinstance(value, bool) and abs(value) < 1e300:
@@ -138,6 +139,6 @@ def _describe(hint: Any) -> str:
     if origin is Literal:
         return "one of " + ", ".join(map(repr, arguments))
     if origin is tuple:
-        count = "" if arguments[-1] is Ellipsis else f"{len(arguments)} "
+        count = f"up to {MAX_ENTRIES} " if arguments[-1] is Ellipsis else f"{len(arguments)} "
         return f"{count}values in brackets, each {_describe(arguments[0])}"
     return _NOUNS.get(hint, str(hint))

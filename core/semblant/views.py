@@ -110,7 +110,9 @@ class View:
 
     def smooth(self, statistics: Arrays, calibration: Arrays) -> Arrays:
         with blame(self.density):
-            return self.density.smooth(statistics, calibration)
+            models = self.density.smooth(statistics, calibration)
+            arrays.check_numeric(models)
+            return models
 
     @property
     def reads_text(self) -> bool:

@@ -6,6 +6,7 @@ import sys
 import pytest
 from PIL import Image
 
+import pictures
 import semblant
 
 
@@ -233,3 +234,28 @@ def test_demo(program, tmp_path):
         "coffee/"
     )
     assert Image.open(tmp_path / "shown/hits.png").convert("RGB").width > 1000
+
+
+def test_a_part_is_located_explained_and_said_to_be_there_or_not(program, tmp_path):
+    for seed in range(3):
+        pictures.save(pictures.scene(seed), tmp_path / "scenes" / f"{seed}.png")
+    pictures.scene(1).crop((40, 30, 120, 90)).save("crop.png")
+    program("index", "scenes", "--jobs", 1)
+    hit = program.json("search", "crop.png", "--part", "--locate", "--explain")[0]
+    assert (hit["id"], hit["box"], hit["contains"]) == ("1.png", [40, 30, 80, 60], True)
+    assert hit["views"]["layout/template"]["share"] > 0.1
+    assert "layout/template" in program("search", "crop.png", "--part", "--explain").stdout
+    assert "No hit is likely" in program("search", "scenes/1.png", "--region", "40,30,80,60").stdout
+    assert program.json("search", "crop.png", "--region", "0,0,48,48", "--criterion", "ml")
+
+
+def test_feedback_tuning_and_duplicates(indexed, photos):
+    indexed("index", "--view", "layout/template", "--view", "mrsar/gaussian", "--jobs", 1)
+    hits = indexed.json("search", "brick/0.png", "--unlike", "grass/0.png", "--max-distance", 0.5)
+    assert [hit["id"][:5] for hit in hits] == ["brick"] * 3
+    assert indexed.json("tune")["after"] == 1
+    (photos / "copy.png").write_bytes((photos / "water/1.png").read_bytes())
+    indexed("index", "--jobs", 1)
+    assert [row["id"] for row in indexed.json("duplicates")] == ["copy.png", "water/1.png"]
+    assert indexed.json("duplicates", "--apart", "copy.png", "water/1.png") == []
+    assert len(indexed.json("duplicates", "--verdicts")) == 1

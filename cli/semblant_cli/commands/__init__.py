@@ -13,6 +13,7 @@ def register_commands(commands: Commands) -> None:
         cluster,
         demo,
         distances,
+        duplicates,
         evaluate,
         index,
         info,
@@ -22,12 +23,15 @@ def register_commands(commands: Commands) -> None:
         remove,
         search,
         sorts,
+        tune,
         views,
     )
 
     commands.add("index", index.index)
     commands.add("search", search.search, formats=search.FORMATS)
     commands.add("evaluate", evaluate.evaluate)
+    commands.add("tune", tune.tune)
+    commands.add("duplicates", duplicates.duplicates)
     commands.add("classify", classify.classify)
     commands.add("distances", distances.distances)
     commands.add("cluster", cluster.cluster)

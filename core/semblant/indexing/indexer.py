@@ -157,12 +157,7 @@ def _run(
             # A view that has never given a model would make every later run fail in the same way.
             if stored.layout is None and report.failed and stored.key in describer.views:
                 contents.remove_view(stored)
-            elif stored.sources and stored.count < min(
-                contents.manifest.view(k).count for k in stored.sources
-            ):
-                filling.follow(
-                    contents, workspace.registry, None
-                )  # Its plugin was away for a time.
+        filling.catch_up(contents, workspace.registry)
         calibration.renew(contents, workspace.registry, always=refresh)
         keeping.attach(contents)
 

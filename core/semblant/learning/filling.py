@@ -36,3 +36,11 @@ def follow(contents: Contents, registry: Registry, numbers: Array | None) -> Non
     for stored in contents.manifest.views:
         if stored.origin == "learned" and not selection.problem(contents, stored, registry):
             fill(contents, stored, registry, numbers)
+
+
+def catch_up(contents: Contents, registry: Registry) -> None:
+    """Fill the learned views that lag behind their sources, as after their plugin was away."""
+    for stored in contents.manifest.views:
+        wanted = min((contents.manifest.view(key).count for key in stored.sources), default=0)
+        if stored.count < wanted and not selection.problem(contents, stored, registry):
+            fill(contents, stored, registry)

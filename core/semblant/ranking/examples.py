@@ -39,6 +39,8 @@ class Example:
     text: str | None = None
     source_side: float | None = None
     """If it was cut from an unknown picture: the longer side that those of the collection have."""
+    fitted: dict[str, Arrays] = field(default_factory=dict)
+    """Its statistics so far, each as a block of one, by the view's spec."""
     samples: dict[Extractor | None, Samples] = field(default_factory=dict)
 
     @cached_property
@@ -66,7 +68,8 @@ class Example:
         return Example(self.name, self.reader, self.image, item=self.item, source_side=source_side)
 
     def release(self) -> None:
-        """Free the pixels and samples. They are made again if they are needed."""
+        """Free what was worked out. It is made again if it is needed."""
+        self.fitted.clear()
         self.samples.clear()
         self.__dict__.pop("pixels", None)
 

@@ -61,6 +61,8 @@ class Modeller:
     def _can_compute(self, example: Example) -> bool:
         if self._sources:
             return all(source.can_describe(example) for source in self._sources)
+        if self.stored.spec in example.fitted:
+            return True
         if example.text is not None:
             return self.view.reads_text
         if example.statistics is None:
@@ -75,10 +77,11 @@ class Modeller:
     def _computed(self, examples: Sequence[Example]) -> list[Arrays]:
         if isinstance(self.view, LearnedView):
             return [self.view.derive([source.statistics(examples)[1] for source in self._sources])]
-        samples = iter(
-            self.samples([example for example in examples if example.statistics is None])
-        )
-        return [example.statistics or self.view.fit(next(samples).values) for example in examples]
+        spec = self.stored.spec
+        new = [e for e in examples if e.statistics is None and spec not in e.fitted]
+        for example, samples in zip(new, self.samples(new), strict=True):
+            example.fitted[spec] = self.view.fit(samples.values)
+        return [example.statistics or example.fitted[spec] for example in examples]
 
 
 def _numbers(examples: Sequence[Example]) -> Array:

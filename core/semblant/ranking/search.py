@@ -9,7 +9,7 @@ import numpy as np
 from semblant.arrays import Array
 from semblant.errors import InputError, choices
 from semblant.labels import Labels
-from semblant.ranking import explanation, locating
+from semblant.ranking import boxes, explanation
 from semblant.ranking.examples import Inquiry
 from semblant.ranking.hits import Hit, Hits, Rankings
 from semblant.ranking.priors import Priors
@@ -20,6 +20,8 @@ from semblant.ranking.top import Ranked
 from semblant.reports import Progress
 from semblant.scope import Within
 from semblant.storage.catalog import Item
+
+DEFAULT_K = 10
 
 
 class SearchOptions(TypedDict, total=False):
@@ -47,9 +49,7 @@ class SearchOptions(TypedDict, total=False):
     """The classes of `priors`, if they are not the folders."""
 
 
-def search(
-    reading: Reading, inquiries: Sequence[Inquiry], options: SearchOptions, progress: Progress
-) -> Rankings:
+def ranker_for(reading: Reading, inquiries: Sequence[Inquiry], options: SearchOptions) -> Ranker:
     if unknown := options.keys() - SearchOptions.__optional_keys__:
         name = min(unknown)
         raise TypeError(
@@ -57,10 +57,10 @@ def search(
         )
     if not all(inquiry.like for inquiry in inquiries):
         raise InputError("there is nothing to search for; give an image, words or a vector")
-    if (k := options.get("k", 10)) < 1:
+    if (k := options.get("k", DEFAULT_K)) < 1:
         raise InputError(f"k is {k}; ask for 1 hit or more")
     views = options.get("views") or ()
-    ranker = reading.ranker(
+    return reading.ranker(
         [views] if isinstance(views, str) else list(views),
         options.get("criterion"),
         inquiries=inquiries,
@@ -70,7 +70,14 @@ def search(
         priors=options.get("priors"),
         labels=options.get("labels"),
     )
-    answers, scope = _Answers(reading, ranker, k, options), reading.scope(options.get("within"))
+
+
+def search(
+    reading: Reading, inquiries: Sequence[Inquiry], options: SearchOptions, progress: Progress
+) -> Rankings:
+    ranker = ranker_for(reading, inquiries, options)
+    answers = _Answers(reading, ranker, options.get("k", DEFAULT_K), options)
+    scope = reading.scope(options.get("within"))
     rankings = Rankings()
     for start in range(0, len(inquiries), QUERY_BATCH):
         rankings += answers.to(inquiries[start : start + QUERY_BATCH], scope)
@@ -113,7 +120,7 @@ class _Answers:
             (p for p in pairs if limit is None or p[0] <= limit), key=lambda p: (p[0], p[1].id)
         )[: self.k]
         items = [item for _, item in best]
-        boxes = locating.boxes(self.reading, inquiry, items) if locate and items else {}
+        places = boxes.of(self.reading, inquiry, items) if locate and items else {}
         views = explanation.of(self.ranker, inquiry, items) if explain and items else {}
         hits = (
             Hit(
@@ -121,7 +128,7 @@ class _Answers:
                 item.id,
                 self.reading.contents.items.file(item),
                 distance,
-                boxes.get(item.number),
+                places.get(item.number),
                 None if certain is None else item.number in certain,
                 views.get(item.number),
             )

@@ -52,16 +52,20 @@ class Batch:
         self.certain: list[set[int] | None] = [None] * len(inquiries)
         """For each query, the items that very likely hold it, if a view can tell."""
 
-    def rank(self, depth: int, scope: Array | None) -> list[Ranked]:
-        """The first `depth` items for each query, and all that tie with them."""
+    def shortlists(self, depth: int, scope: Array | None) -> list[Ranked]:
+        """By the quick views: all the items that can end among a query's first `depth`."""
         wanted = max(depth, diffusion.SHORTLIST * self._ranker.rerank, *map(_shortlist, self._slow))
         top = Top(len(self._inquiries), wanted + max(map(len, self._own)))
         for numbers, distances in self._measure.scan(scope):
             top.add(numbers, self._combined(distances))
-        found = [
-            Ranked(*(column[~np.isin(ranked.numbers, own)] for column in ranked))
+        return [
+            Ranked(*(column[~np.isin(ranked.numbers, own)] for column in ranked)).first(wanted)
             for ranked, own in zip(top.result(), self._own, strict=True)
         ]
+
+    def rank(self, depth: int, scope: Array | None) -> list[Ranked]:
+        """The first `depth` items for each query, and all that tie with them."""
+        found = self.shortlists(depth, scope)
         for scorer in self._slow:
             found = [self._refined(n, scorer, ranked) for n, ranked in enumerate(found)]
         if self._ranker.rerank:

@@ -16,7 +16,7 @@ from semblant.storage.catalog import Item
 from semblant.views import LAYOUT_VIEW, View
 
 
-def boxes(reading: Reading, inquiry: Inquiry, items: Sequence[Item]) -> dict[int, Box]:
+def of(reading: Reading, inquiry: Inquiry, items: Sequence[Item]) -> dict[int, Box]:
     """By item number, for the example that each item matches best."""
     pictured = [example for example in inquiry.like if example.image is not None]
     parts = [example for example in pictured if example.is_part] or pictured

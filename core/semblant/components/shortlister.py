@@ -1,0 +1,39 @@
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import ClassVar, TypeAlias
+
+from semblant.arrays import Array, Arrays
+from semblant.components.component import Component
+
+Shortlists: TypeAlias = Callable[[Array, int], tuple[Array, Array]]
+"""From weights `(q, d)` and a count, to item numbers and their dot products, each `(q, at least count)`.
+
+The number -1 is a gap.
+"""
+
+
+class Shortlister(Component):
+    """Finds most of the rows with the lowest dot products without reading them all.
+
+    Core gives it the terms of a `LinearCriterion` as float32, in parts of some thousand rows, and
+    makes a part again when its items change. `places` are the same items' embeddings, which lie
+    near each other when the items are alike. Core scores every shortlist again exactly.
+    """
+
+    kind: ClassVar[str] = "shortlister"
+
+    @property
+    def is_available(self) -> bool:
+        """Whether what it needs is installed. If not, searches are exact."""
+        return True
+
+    def train(self, terms: Array, places: Array, weights: Array) -> Arrays:
+        """What all parts share, from a sample of items and the `weights` of others as queries."""
+        raise NotImplementedError("a shortlister defines train")
+
+    def write(self, state: Arrays, numbers: Array, terms: Array, places: Array, file: Path) -> None:
+        """Save one part."""
+        raise NotImplementedError("a shortlister defines write")
+
+    def open(self, state: Arrays, files: Sequence[Path]) -> Shortlists:
+        raise NotImplementedError("a shortlister defines open")
