@@ -52,8 +52,8 @@ def test_a_distance_depends_on_neither_k_nor_the_other_queries(two_views):
 def test_a_copy_is_at_zero_and_a_stranger_is_far(collection, photos):
     copy = collection.search((photos / "brick/0.png").read_bytes())
     assert (copy[0].id, copy[0].distance) == ("brick/0.png", pytest.approx(0, abs=1e-6))
-    assert collection.search(pictures.picture("brick", 9))[0].distance < 0.3
-    assert collection.search(pictures.scene(1), max_distance=0.3) == []
+    assert collection.search(pictures.picture("brick", 9))[0].distance < 0.6
+    assert collection.search(pictures.scene(1), max_distance=0.6) == []
 
 
 def test_a_partly_filled_view_is_left_out_where_it_is_missing(empty):

@@ -9,6 +9,8 @@ import numpy as np
 from semblant.arrays import Array
 
 SHORTLIST = 300
+FEWEST = 40
+"""Among fewer, a walk from anywhere reaches the query, and says nothing."""
 _SURVIVAL = 0.97
 # A query whose best hit is this far has no neighbours to speak of, and its distances stay as they are.
 _STRANGER = (0.85, 1.0)

@@ -104,7 +104,7 @@ class Batch:
             zip(self._inquiries, heads, found, strict=True)
         ):
             distances, between = ranked.distances.copy(), self._between[n]
-            if len(head) > 1 and between is not None:
+            if len(head) >= diffusion.FEWEST and between is not None:
                 if shared is None:
                     to_examples, among = self._graph(head, self._ranker.measure(inquiry.examples))
                 else:

@@ -33,7 +33,7 @@ class Trial(ABC):
         rows[np.arange(len(queries)), queries] = np.nan
         for row in rows if rerank else ():
             head = np.argsort(row)[: min(diffusion.SHORTLIST, np.isfinite(row).sum())]
-            if len(head):
+            if len(head) >= diffusion.FEWEST:
                 row[head] = diffusion.reranked(
                     row[head], row[None, head], fused[head][:, head], np.zeros((1, 1)), 1
                 )
