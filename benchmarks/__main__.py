@@ -1,19 +1,28 @@
 """Run all benchmarks, or those named: `python -m benchmarks [NAME...]`."""
 
-import importlib
 import os
+import subprocess
 import sys
 
-NAMES = ("likelihood", "studies", "fusion", "parts", "copies", "neural", "growth")
+from benchmarks.common import scratch
+
+ONE_THREAD = ("likelihood", "studies", "fusion", "parts", "copies", "neural", "growth", "indexing")
+ALL_THREADS = ("million", "defaults", "web")
+_THREAD_SETTINGS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
 
 
 def main(names: list[str]) -> None:
-    if unknown := set(names) - set(NAMES):
-        sys.exit(f"there is no benchmark {', '.join(unknown)}; choose from {', '.join(NAMES)}")
-    # One thread for us and for each peer, set before NumPy is loaded.
-    os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1", MKL_NUM_THREADS="1")
-    for name in names or NAMES:
-        importlib.import_module(f"benchmarks.{name}").run()
+    known = (*ONE_THREAD, *ALL_THREADS)
+    if unknown := set(names) - set(known):
+        sys.exit(f"there is no benchmark {', '.join(unknown)}; choose from {', '.join(known)}")
+    for name in names or known:
+        # A process for each, as threads are set when NumPy is loaded: the same for us and each peer.
+        threads = dict.fromkeys(_THREAD_SETTINGS, str(1 if name in ONE_THREAD else os.cpu_count()))
+        subprocess.run(
+            [sys.executable, "-c", f"from benchmarks import {name}; {name}.run()"],
+            env=os.environ | threads | {"SEMBLANT_SCRATCH": str(scratch())},
+            check=True,
+        )
 
 
 if __name__ == "__main__":

@@ -6,6 +6,8 @@ import functools
 import multiprocessing
 import os
 import shutil
+import statistics
+import subprocess
 import sys
 import tempfile
 import time
@@ -16,6 +18,7 @@ from pathlib import Path
 import semblant
 
 ROOT = Path(__file__).parent.parent
+PROGRAM = Path(sys.executable).with_name("semblant")
 FIGURES = ROOT / "docs" / "figures"
 
 
@@ -59,15 +62,42 @@ def seconds(work: Callable[[], object]) -> float:
     return time.perf_counter() - start
 
 
+def typical(work: Callable[..., object], arguments: Sequence[object]) -> float:
+    """The median time of `work` for each argument, after a first call that is not timed."""
+    time.sleep(0.3)  # The last library's threads spin for a while.
+    work(arguments[0])
+    return statistics.median(seconds(functools.partial(work, argument)) for argument in arguments)
+
+
+def ms(time: float) -> str:
+    return f"{time * 1e3:.{1 if time < 0.1 else 0}f} ms"
+
+
+def at_most(value: float, limit: float) -> str:
+    return f"at most {limit:g}, {'met' if value <= limit else 'MISSED'}"
+
+
+def run_command(*command: object) -> float:
+    """Run a process, and give the peak of its own memory in megabytes: mapped files are left out."""
+    process, peak = subprocess.Popen(list(map(str, command)), stdout=subprocess.DEVNULL), 0.0
+    while process.poll() is None:
+        with contextlib.suppress(OSError, StopIteration):
+            peak = max(peak, memory("RssAnon", process.pid))
+        time.sleep(0.005)
+    if process.returncode:
+        sys.exit(f"{command} failed")
+    return peak
+
+
 def measured_apart(work: Callable[..., float], *arguments: object) -> tuple[float, float]:
     """What `work` returns in a new process, and that process's peak memory in megabytes."""
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
         return pool.submit(_with_peak, work, *arguments).result()
 
 
-def memory(field: str) -> float:
-    """A figure of Linux's for this process, in megabytes."""
-    lines = Path("/proc/self/status").read_text().splitlines()
+def memory(field: str, process: object = "self") -> float:
+    """A figure of Linux's for a process, in megabytes."""
+    lines = Path(f"/proc/{process}/status").read_text().splitlines()
     return next(int(line.split()[1]) for line in lines if line.startswith(f"{field}:")) / 1000
 
 

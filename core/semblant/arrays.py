@@ -34,10 +34,12 @@ class Sparse:
     floor: Array | None = None
 
     @classmethod
-    def of(cls, vector: Array) -> Self:
-        """One row, from a dense vector."""
-        cells = np.flatnonzero(vector).astype(np.min_scalar_type(len(vector) - 1))
-        return cls(np.array([0, len(cells)]), cells, vector[cells], len(vector))
+    def of(cls, dense: Array) -> Self:
+        """From dense rows, or from one vector."""
+        dense = np.atleast_2d(dense)
+        rows, cells = dense.nonzero()
+        starts, width = rows.searchsorted(np.arange(len(dense) + 1)), dense.shape[1]
+        return cls(starts, cells.astype(np.min_scalar_type(width - 1)), dense[rows, cells], width)
 
     @classmethod
     def concatenate(cls, parts: Sequence[Self]) -> Self:
@@ -68,8 +70,9 @@ class Sparse:
             return replace(
                 self, starts=starts - starts[0], cells=self.cells[held], values=self.values[held]
             )
-        first, lengths = self.starts[:-1][rows], np.diff(self.starts)[rows]
-        starts = np.r_[0, np.cumsum(lengths)]
+        first = self.starts[:-1][rows]
+        lengths = self.starts[1:][rows] - first
+        starts = np.concatenate([[0], lengths.cumsum()])
         entries = np.arange(starts[-1]) + np.repeat(first - starts[:-1], lengths)
         return replace(self, starts=starts, cells=self.cells[entries], values=self.values[entries])
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from semblant import info, removal, selection
 from semblant import labels as labelling
-from semblant.arrays import Array
+from semblant.arrays import Array, Arrays
 from semblant.classes import bayes_error, classify
 from semblant.clustering import cluster
 from semblant.clustering.grouping import DEFAULT_CLUSTERER
@@ -27,7 +27,7 @@ from semblant.indexing.report import IndexReport
 from semblant.labels import Labels
 from semblant.learning import exchange, training
 from semblant.learning.report import Learned
-from semblant.ranking import examples, matrix, search
+from semblant.ranking import examples, matrix, search, stages
 from semblant.ranking.examples import Inquiry
 from semblant.ranking.hits import Hits, Rankings
 from semblant.ranking.priors import Priors
@@ -150,7 +150,7 @@ class Collection:
         changes: dict[str, Any] = {} if range is None else {"range": tuple(map(float, range))}
         if max_side is not None:
             changes["max_side"] = None if max_side == "full" else max_side
-        return indexer.index(
+        report = indexer.index(
             self._workspace,
             _listed(paths),
             specs=request.requested(self._workspace, _listed(views), neural=neural),
@@ -160,6 +160,9 @@ class Collection:
             refresh=refresh,
             progress=progress,
         )
+        with self._reading() as reading:
+            stages.prepare(reading)
+        return report
 
     def add(
         self,
@@ -176,10 +179,21 @@ class Collection:
 
     def add_vectors(self, view: str, ids: Sequence[str], vectors: Array) -> None:
         """Put your own features, a row for each id, into the `point` view called `view`."""
-        points = supplied.as_points(vectors)
-        supplied.add_statistics(
-            self._workspace, View.supplied(view, "point", self.registry), ids, points
-        )
+        self.add_statistics(view, "point", ids, {"point": supplied.as_rows(vectors)})
+
+    def add_samples(
+        self, view: str, density: str, ids: Sequence[str], samples: Iterable[Array]
+    ) -> None:
+        """Fit `density` to your own samples, an array `(n, d)` for each id, in the view `view`."""
+        own = View.supplied(view, density, self.registry)
+        supplied.add_statistics(self._workspace, own, ids, supplied.fitted(own, samples))
+
+    def add_statistics(
+        self, view: str, density: str, ids: Sequence[str], statistics: Arrays
+    ) -> None:
+        """As `add_samples`, with what `density` would fit: named arrays with a row for each id."""
+        own = View.supplied(view, density, self.registry)
+        supplied.add_statistics(self._workspace, own, ids, supplied.as_statistics(own, statistics))
 
     def remove(
         self, items: PathLike | Iterable[PathLike] = (), *, views: Specs = (), exclude: Specs = ()
@@ -196,13 +210,14 @@ class Collection:
         *,
         text: str | None = None,
         vector: Array | None = None,
+        samples: Array | None = None,
         region: Regions = None,
         unlike: Images = (),
         unlike_region: Regions = None,
         after: Hits | None = None,
         **options: Unpack[SearchOptions],
     ) -> Hits:
-        """The items closest to one query: images, items' ids, words or a vector, alone or together.
+        """The items closest to one query: images, ids, words or your own features, alone or together.
 
         `region` is a box, or one for each image. Hits are to be `unlike` some other images. `after`
         refines an earlier search, whose posterior is this one's prior.
@@ -211,9 +226,9 @@ class Collection:
             like = reading.examples(_listed(images), region, part=search.is_for_part(options))
             if text is not None:
                 like.append(examples.of_text(text, reading.reader))
-            if vector is not None:
-                point = supplied.as_points(np.asarray(vector)[None])
-                like.append(examples.Example("vector", reading.reader, statistics=point))
+            own = [np.asarray(vector)[None]] if vector is not None else []
+            own += [samples] if samples is not None else []
+            like += examples.of_features(list(map(supplied.as_samples, own)), reading.reader)
             inquiry = Inquiry(like, reading.examples(_listed(unlike), unlike_region))
             if after is not None:
                 inquiry = after.inquiry.followed_by(inquiry)
@@ -224,16 +239,18 @@ class Collection:
         images: Images = (),
         *,
         vectors: Array | None = None,
+        samples: Iterable[Array] = (),
         region: Regions = None,
         unlike: Images = (),
         progress: Progress = quiet,
         **options: Unpack[SearchOptions],
     ) -> Rankings:
-        """As `search`, with each image, each one in a folder, or each vector as a query of its own."""
+        """As `search`, with each image, or vector, or set of samples, as a query of its own."""
         with self._reading() as reading:
             like = reading.examples(_listed(images), region, part=search.is_for_part(options))
-            if vectors is not None:
-                like += examples.of_rows(supplied.as_points(vectors), reading.reader)
+            own = [*map(supplied.as_samples, samples)]
+            own += [*supplied.as_rows(vectors)[:, None]] if vectors is not None else []
+            like += examples.of_features(own, reading.reader)
             others = reading.examples(_listed(unlike))
             return search.search(reading, [Inquiry([e], others) for e in like], options, progress)
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import importlib.metadata
 import pkgutil
 from collections.abc import Callable, Iterable, Iterator
@@ -29,6 +30,7 @@ if TYPE_CHECKING:
 C = TypeVar("C", bound=Component)
 
 _HOOKS = [name for name in vars(hooks) if name.startswith("register_")]
+_resolved = functools.cache(pkgutil.resolve_name)
 
 
 @dataclass(frozen=True)
@@ -45,7 +47,7 @@ class Entry(Generic[C]):
         """The component's class, imported now if it was registered lazily."""
         try:
             loaded: type[C] = (
-                pkgutil.resolve_name(self.target) if isinstance(self.target, str) else self.target
+                _resolved(self.target) if isinstance(self.target, str) else self.target
             )
         except Exception as error:
             raise PluginError(

@@ -1,11 +1,12 @@
 """Between a spec and the dataclass that it names: checking settings, and writing them out."""
 
 import dataclasses
+import functools
 import math
 import types
 import typing
 from dataclasses import dataclass
-from typing import Annotated, Any, Literal, TypeVar
+from typing import Annotated, Any, Literal, TypeVar, cast
 
 from semblant.components.component import Component
 from semblant.errors import SpecError, blame, choices
@@ -54,7 +55,7 @@ def given(kind: type[Component], spec: Spec) -> dict[str, Value]:
         if name in settings:
             raise SpecError(f"{spec} sets {name} twice; keep one")
         settings[name] = value
-    hints = typing.get_type_hints(kind, include_extras=True)
+    hints = _hints(cast(Any, kind))
     for name, value in settings.items():
         try:
             settings[name] = _conform(value, hints[name])
@@ -88,6 +89,11 @@ def written(name: str, component: Component, *, every: bool = False) -> Spec:
 def in_full(text: str, component: Component) -> str:
     """The spec `text`, from which `component` was built, with every setting written out."""
     return str(written(parse(text).name, component, every=True))
+
+
+@functools.lru_cache(maxsize=256)
+def _hints(kind: Any) -> dict[str, Any]:
+    return typing.get_type_hints(kind, include_extras=True)
 
 
 def _fields(kind: type[Component]) -> list[dataclasses.Field[Any]]:

@@ -1,5 +1,6 @@
 """A view: an extractor with a density, and the checked way to call them."""
 
+import functools
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -40,6 +41,7 @@ class View:
     family: str
 
     @classmethod
+    @functools.lru_cache(maxsize=64)
     def parse(cls, text: str, registry: Registry) -> "View":
         """The view that `extractor/density` names. A pair that cannot work is refused."""
         parts = specs.parse_parts(text)
@@ -67,6 +69,7 @@ class View:
         )
 
     @classmethod
+    @functools.lru_cache(maxsize=64)
     def supplied(cls, name: str, density: str, registry: Registry) -> "View":
         """A view whose samples or statistics come from the caller."""
         spec = specs.parse(density)

@@ -10,6 +10,7 @@ from semblant.components.store import Connection, Transaction
 from semblant.errors import StoreError
 from semblant.images.reader import Decoding, Reader
 from semblant.ranking.cache import Cache
+from semblant.ranking.files import CacheFolder
 from semblant.registry import Registry
 from semblant.storage.contents import Contents
 
@@ -23,6 +24,9 @@ class Workspace:
     registry: Registry
     max_pixels: int
     cache: Cache = field(default_factory=Cache)
+
+    def __post_init__(self) -> None:
+        self.files = CacheFolder(self.path)
 
     @contextlib.contextmanager
     def read(self) -> Iterator[Contents]:
@@ -44,7 +48,8 @@ class Workspace:
         return Reader.of(self.registry, decoding, self.max_pixels)
 
     def close(self) -> None:
-        connection, self.connection = self.connection, None
+        connection, self.connection, self.cache = self.connection, None, Cache()
+        self.files.close()
         if connection is not None:
             connection.close()
 

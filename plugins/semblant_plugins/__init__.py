@@ -84,3 +84,8 @@ def register_learners(learners: Registrar) -> None:
     learners.add("dln", f"{__name__}.learners.dln:Dln")
     learners.add("metric", f"{__name__}.learners.metric:Metric")
     learners.add("mlp", f"{__name__}.learners.mlp:Mlp")
+
+
+@hookimpl
+def register_shortlisters(shortlisters: Registrar) -> None:
+    shortlisters.add("faiss", f"{__name__}.shortlisters.inverted_file:InvertedFile")

@@ -251,8 +251,9 @@ def test_a_part_is_located_explained_and_said_to_be_there_or_not(program, tmp_pa
 
 def test_feedback_tuning_and_duplicates(indexed, photos):
     indexed("index", "--view", "layout/template", "--view", "mrsar/gaussian", "--jobs", 1)
-    hits = indexed.json("search", "brick/0.png", "--unlike", "grass/0.png", "--max-distance", 0.8)
-    assert [hit["id"][:5] for hit in hits] == ["brick"] * 3
+    hits = indexed.json("search", "brick/0.png", "--unlike", "grass/0.png", "--max-distance", 1.0)
+    assert [hit["id"][:5] for hit in hits[:3]] == ["brick"] * 3
+    assert "grass" not in {hit["id"][:5] for hit in hits}
     assert indexed.json("tune")["after"] == 1
     (photos / "copy.png").write_bytes((photos / "water/1.png").read_bytes())
     indexed("index", "--jobs", 1)

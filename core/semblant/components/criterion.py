@@ -32,7 +32,7 @@ class Queries:
     get_models: Callable[[], Arrays]
     samples: Callable[[int], Array]
     """Gives the samples `(n, d)` of the query at an index."""
-    has_pixels: Callable[[int], bool] = lambda index: True
+    has_samples: Callable[[int], bool] = lambda index: True
     """Whether those samples are its own. If not, they are drawn from its model."""
 
     @property

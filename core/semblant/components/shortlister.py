@@ -5,11 +5,8 @@ from typing import ClassVar, TypeAlias
 from semblant.arrays import Array, Arrays
 from semblant.components.component import Component
 
-Shortlists: TypeAlias = Callable[[Array, int], tuple[Array, Array]]
-"""From weights `(q, d)` and a count, to item numbers and their dot products, each `(q, at least count)`.
-
-The number -1 is a gap.
-"""
+Shortlists: TypeAlias = Callable[[Array, int], Array]
+"""From weights `(q, d)` and a count, to that many item numbers for each query. -1 is a gap."""
 
 
 class Shortlister(Component):

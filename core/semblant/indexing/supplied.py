@@ -1,16 +1,18 @@
 """Views of features that the caller computed."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from semblant import arrays, specs
-from semblant.arrays import Array, Arrays
-from semblant.errors import InputError, some
+from semblant.arrays import Array, Arrays, Sparse
+from semblant.errors import InputError, PluginError, some
 from semblant.indexing import calibration
 from semblant.indexing.indexer import checked_id
 from semblant.learning import filling
+from semblant.storage import codec
 from semblant.storage.catalog import Item, digest_of
 from semblant.storage.contents import Contents
 from semblant.storage.manifest import StoredView
@@ -18,12 +20,14 @@ from semblant.studies import keeping
 from semblant.views import View
 from semblant.workspace import Workspace
 
+_TRIED = 64
 
-def as_points(vectors: Array) -> Arrays:
-    """Vectors `(n, d)` as a block of the `point` density."""
+
+def as_rows(rows: Array) -> Array:
+    """Vectors or samples `(n, d)`, checked."""
     try:
         with np.errstate(over="ignore"):
-            points = np.asarray(vectors, dtype=np.float32)
+            points = np.asarray(rows, dtype=np.float32)
     except (TypeError, ValueError) as error:
         raise InputError(f"the vectors are not numbers ({error}); give an array") from error
     if points.ndim != 2 or not points.shape[1]:
@@ -31,7 +35,51 @@ def as_points(vectors: Array) -> Arrays:
     if not np.isfinite(points).all():
         first = np.flatnonzero(~np.isfinite(points).all(axis=1))[0]
         raise InputError(f"vector {first} holds NaN, infinity or a number past float32; mend it")
-    return {"point": points}
+    return points
+
+
+def as_samples(samples: Array) -> Array:
+    if not len(rows := as_rows(samples)):
+        raise InputError("there are no samples to fit; give at least one row")
+    return rows
+
+
+def fitted(view: View, sets: Iterable[Array]) -> Arrays:
+    blocks = [view.fit(as_samples(samples)) for samples in sets]
+    if len({str(arrays.layout(block)) for block in blocks}) != 1:
+        raise InputError("give one array of samples or more, all with the same number of columns")
+    return arrays.concatenate(blocks)
+
+
+def as_statistics(view: View, given: Arrays) -> Arrays:
+    """A block that the caller fitted, in the types that the density itself gives."""
+    model = view.fit(np.zeros((1, 1)))
+    if given.keys() != model.keys():
+        raise InputError(
+            f"the statistics are {some(given, 9)}; {view.spec} stores {some(model, 9)}"
+        )
+    block = {name: _like(model[name], given[name]) for name in model}
+    try:
+        arrays.check_numeric(block)
+        codec.check_storable(block)
+        if len(set(map(len, block.values()))) > 1:
+            raise ValueError("they differ in length")
+        sample = arrays.take(block, slice(_TRIED))
+        view.smooth(sample, view.calibrate(sample))
+    except (ValueError, TypeError, PluginError) as error:
+        cause = error.__cause__ or error
+        raise InputError(
+            f"these are no statistics of {view.spec} ({cause}); give a row for each item"
+        ) from error
+    return block
+
+
+def _like(model: Array | Sparse, given: Array | Sparse) -> Array | Sparse:
+    if not isinstance(model, Sparse):
+        return np.asarray(given, dtype=model.dtype)
+    rows = given if isinstance(given, Sparse) else Sparse.of(np.asarray(given))
+    cells = rows.cells.astype(np.min_scalar_type(rows.width - 1))
+    return replace(rows, cells=cells, values=rows.values.astype(model.values.dtype))
 
 
 def add_statistics(workspace: Workspace, view: View, ids: Sequence[str], block: Arrays) -> None:

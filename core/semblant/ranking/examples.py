@@ -7,8 +7,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
-from semblant import arrays
-from semblant.arrays import Arrays
+from semblant.arrays import Array, Arrays
 from semblant.components.extractor import Extractor, Samples
 from semblant.errors import ImageError, InputError
 from semblant.images.pixels import Pixels
@@ -34,8 +33,8 @@ class Example:
     """The item that it is, if any, which is left out of its own hits."""
     is_stored: bool = False
     """Whether the item's stored models are this example's."""
-    statistics: Arrays | None = None
-    """The caller's own features, as a block of one."""
+    features: Array | None = None
+    """The caller's own samples, `(n, d)`."""
     text: str | None = None
     source_side: float | None = None
     """If it was cut from an unknown picture: the longer side that those of the collection have."""
@@ -105,12 +104,9 @@ def of_text(text: str, reader: Reader) -> Example:
     return Example(text, reader, text=text)
 
 
-def of_rows(statistics: Arrays, reader: Reader) -> list[Example]:
-    """One for each row of the caller's own features."""
-    return [
-        Example(f"vector-{n + 1}", reader, statistics=arrays.take(statistics, slice(n, n + 1)))
-        for n in range(arrays.length(statistics))
-    ]
+def of_features(sets: Sequence[Array], reader: Reader) -> list[Example]:
+    """One for each of the caller's own sets of samples. A vector is a set of one."""
+    return [Example(f"query-{n}", reader, features=own) for n, own in enumerate(sets, start=1)]
 
 
 def of_image(

@@ -14,19 +14,20 @@ Combination: TypeAlias = Callable[[Array], Array]
 # Examples that nearly repeat or contradict each other would otherwise get huge opposite weights.
 _NOISE = 0.4
 _TAIL = 0.1
+_REPULSION = 4
 
 
 def by_likelihood(liked: int) -> Combination:
     """Independent examples multiply their likelihoods, so their distances add up.
 
-    An item that suits an unlike example better is put back by the log of that ratio.
+    An item that suits an unlike example better is put back in proportion to the log of that ratio.
     """
 
     def combine(distances: Array) -> Array:
         mean = distances[:liked].mean(axis=0)
         if len(distances) == liked:
             return np.asarray(mean)
-        return np.asarray(mean + np.fmax(mean - np.fmin.reduce(distances[liked:]), 0))
+        return np.asarray(mean + _REPULSION * np.fmax(mean - np.fmin.reduce(distances[liked:]), 0))
 
     return combine
 

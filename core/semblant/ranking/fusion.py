@@ -12,7 +12,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from semblant.arrays import Array, Arrays
+from semblant.arrays import Array
 from semblant.ranking.examples import Example
 from semblant.ranking.scorer import Scorer, Scoring
 
@@ -92,13 +92,14 @@ class Fusion:
 def _typical(scorer: Scorer) -> float:
     """The median distance between different pictures of the reference sample."""
 
-    def measure() -> tuple[Array, Arrays]:
+    def measure() -> float:
         distances = scorer.among(scorer.modeller.reference[:_REFERENCE])
         excess = distances - distances.diagonal()[:, None]
         excess = excess[np.isfinite(excess)]
         different = excess[excess > 1e-9 * excess.max(initial=1e-3)]
-        return np.array(np.median(different) if different.size else 1.0), {}
+        return float(np.median(different)) if different.size else 1.0
 
-    return float(
-        scorer.cache.get(("typical", scorer.stored.calibration, scorer.criterion), measure)[0]
+    # The sample may have lost items since it was calibrated.
+    return scorer.cache.get(
+        ("typical", scorer.stored.key, scorer.criterion), measure, scorer.version
     )

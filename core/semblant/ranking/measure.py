@@ -37,14 +37,18 @@ class Measure:
     def scan(self, scope: Array | None) -> Iterator[tuple[Array, Array]]:
         """Block by block: item numbers, ascending, and the distances `(q, n)` to them."""
         tables = [{block.index: block for block in s.table.blocks()} for s in self.scorers]
-        indexes = set[int]().union(*tables)
+        indexes, span = set[int]().union(*tables), self.scorers[0].table.span
         if scope is not None:
-            indexes &= set(np.unique(scope // self.scorers[0].table.span).tolist())
+            indexes &= set(np.unique(scope // span).tolist())
         for index in sorted(indexes):
-            prepared = [
-                scorer.prepared_block(blocks[index]) if index in blocks else _NOTHING
-                for scorer, blocks in zip(self.scorers, tables, strict=True)
-            ]
+            chosen_here = None if scope is None else scope[scope // span == index]
+            if chosen_here is not None and len(chosen_here) < span // 8:
+                prepared = [scorer.prepared_rows(chosen_here) for scorer in self.scorers]
+            else:
+                prepared = [
+                    scorer.prepared_block(blocks[index]) if index in blocks else _NOTHING
+                    for scorer, blocks in zip(self.scorers, tables, strict=True)
+                ]
             numbers = functools.reduce(np.union1d, [numbers for numbers, _ in prepared])
             distances = rounded(self.fused(self.in_views(numbers, prepared)))
             chosen = slice(None) if scope is None else np.isin(numbers, scope)

@@ -46,11 +46,18 @@ class Modeller:
             return positions, {}
         return np.sort(positions), arrays.take(arrays.concatenate(blocks), np.argsort(positions))
 
+    def has_samples(self, example: Example) -> bool:
+        if self.view.extractor is None:
+            return example.features is not None and not self._sources
+        return example.image is not None or (example.text is not None and self.view.reads_text)
+
     def samples(self, examples: Sequence[Example]) -> list[Samples]:
-        """Of examples that have pixels or text. Views that share an extractor share its work."""
+        """Of examples that have any. Views that share an extractor share its work."""
         extractor = self.view.extractor
-        for example in examples:
-            if example.text is not None and extractor not in example.samples:
+        for example in (example for example in examples if extractor not in example.samples):
+            if example.features is not None:
+                example.samples[extractor] = Samples(example.features)
+            elif example.text is not None:
                 example.samples[extractor] = self.view.extract_text(example.text)
         if new := [example for example in examples if extractor not in example.samples]:
             extracted = self.view.extract([example.pixels for example in new])
@@ -61,27 +68,23 @@ class Modeller:
     def _can_compute(self, example: Example) -> bool:
         if self._sources:
             return all(source.can_describe(example) for source in self._sources)
-        if self.stored.spec in example.fitted:
-            return True
-        if example.text is not None:
-            return self.view.reads_text
-        if example.statistics is None:
-            return example.image is not None and self.view.extractor is not None
-        if (found := arrays.layout(example.statistics)) != self.stored.layout:
-            raise InputError(
-                f"the view {self.stored.name} holds {self.stored.layout}, and the query is "
-                f"{found}; give a vector like its own, or choose another view"
-            )
-        return True
+        return self.stored.spec in example.fitted or self.has_samples(example)
 
     def _computed(self, examples: Sequence[Example]) -> list[Arrays]:
         if isinstance(self.view, LearnedView):
             return [self.view.derive([source.statistics(examples)[1] for source in self._sources])]
         spec = self.stored.spec
-        new = [e for e in examples if e.statistics is None and spec not in e.fitted]
+        new = [example for example in examples if spec not in example.fitted]
         for example, samples in zip(new, self.samples(new), strict=True):
             example.fitted[spec] = self.view.fit(samples.values)
-        return [example.statistics or example.fitted[spec] for example in examples]
+        blocks = [example.fitted[spec] for example in examples]
+        for found in map(arrays.layout, blocks):
+            if found != self.stored.layout:
+                raise InputError(
+                    f"the view {self.stored.name} holds {self.stored.layout}, and the query is "
+                    f"{found}; give features like its own, or choose another view"
+                )
+        return blocks
 
 
 def _numbers(examples: Sequence[Example]) -> Array:

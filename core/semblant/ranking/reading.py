@@ -101,7 +101,7 @@ class Reading:
         by_likelihood = criterion is not None and parse(criterion).name in ("ml", "bayes")
 
         def fits(view: View) -> bool:
-            if any(example.statistics is not None for example in like):
+            if any(example.features is not None for example in like):
                 return view.extractor is None
             return (
                 view.reads_text

@@ -8,7 +8,7 @@ import numpy as np
 
 from semblant import arrays
 from semblant.arrays import Array, Arrays
-from semblant.components.criterion import Queries
+from semblant.components.criterion import LinearCriterion, Queries
 from semblant.errors import InputError, blame
 from semblant.ranking.cache import Prepared
 from semblant.ranking.examples import Example
@@ -37,7 +37,12 @@ class Scorer:
         self.table, self.calibration = self.modeller.table, self.modeller.calibration
         self.spec = criterion or self.view.default_criterion(part=part)
         self.criterion = self.view.criterion(self.spec, workspace.registry)
-        self.cache = workspace.cache
+        self.cache, self.files, self.manifest = workspace.cache, workspace.files, contents.manifest
+        self.registry = workspace.registry
+        self.version = stored.calibration, stored.changed
+        """New whenever the view's rows or calibration are."""
+        self.extent = self.version, (self.manifest.next_number - 1) // self.manifest.span
+        self._latest: tuple[Array, Arrays, Arrays] | None = None
 
     def scoring(self, examples: Sequence[Example]) -> "Scoring":
         able, statistics = self.modeller.statistics(examples)
@@ -45,12 +50,10 @@ class Scorer:
 
     def among(self, numbers: Array) -> Array:
         """The distances `(n, n)` between items, from their stored models alone; NaN if one has none."""
-        found, statistics = self.table.get(numbers)
+        found, statistics, prepared = self._rows(numbers)
         able = np.flatnonzero(np.isin(numbers, found))
         distances = np.full((len(numbers), len(numbers)), np.nan)
-        distances[:, able] = Scoring(self, len(numbers), able, statistics)(
-            (able, self.prepare(statistics))
-        )
+        distances[:, able] = Scoring(self, len(numbers), able, statistics)((able, prepared))
         return distances
 
     def prepare(self, statistics: Arrays) -> Arrays:
@@ -69,8 +72,24 @@ class Scorer:
         return self.cache.get((block.keys, self.stored.calibration, self.criterion), make)
 
     def prepared_rows(self, numbers: Array) -> Prepared:
+        found, _, prepared = self._rows(numbers)
+        return found, prepared
+
+    def _rows(self, numbers: Array) -> tuple[Array, Arrays, Arrays]:
+        """Numbers, statistics and prepared models. Each stage asks for some of the last one's."""
+        if self._latest and np.isin(numbers, self._latest[0]).all():
+            held, statistics, prepared = self._latest
+            rows = np.searchsorted(held, numbers)
+            return numbers, arrays.take(statistics, rows), arrays.take(prepared, rows)
         found, statistics = self.table.get(numbers)
-        return found, self.prepare(statistics)
+        result = found, statistics, self.prepare(statistics)
+        if (
+            isinstance(self.criterion, LinearCriterion)
+            and len(found)
+            and (np.diff(found) > 0).all()
+        ):
+            self._latest = result
+        return result
 
 
 class Scoring:
@@ -129,13 +148,11 @@ class Scoring:
         scorer, view, examples = self.scorer, self.scorer.view, self._examples
         models = functools.cache(lambda: view.smooth(self._statistics, scorer.calibration))
 
-        def has_pixels(index: int) -> bool:
-            return (
-                bool(examples) and examples[index].image is not None and view.extractor is not None
-            )
+        def has_samples(index: int) -> bool:
+            return bool(examples) and scorer.modeller.has_samples(examples[index])
 
         def samples(index: int) -> Array:
-            if has_pixels(index):
+            if has_samples(index):
                 return scorer.modeller.samples([examples[index]])[0].values
             if not view.density.can("draw"):
                 name = examples[index].name if examples else "every item"
@@ -144,5 +161,5 @@ class Scoring:
             return view.density.draw(model, _STAND_IN_SAMPLES, np.random.default_rng(0))
 
         return Queries(
-            len(self.able), view.density, scorer.calibration, models, samples, has_pixels
+            len(self.able), view.density, scorer.calibration, models, samples, has_samples
         )

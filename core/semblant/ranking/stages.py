@@ -5,15 +5,28 @@ from collections.abc import Sequence
 import numpy as np
 
 from semblant.arrays import Array
-from semblant.ranking import diffusion, feedback
+from semblant.ranking import diffusion, feedback, first_stage, rough
 from semblant.ranking.examples import Inquiry
+from semblant.ranking.first_stage import FirstStage
 from semblant.ranking.measure import Measure, rounded
 from semblant.ranking.ranker import Ranker
+from semblant.ranking.reading import Reading
 from semblant.ranking.scorer import Scorer
-from semblant.ranking.top import Ranked, Top
+from semblant.ranking.top import Ranked
 
 # Queries whose shortlists hold no more items than this between them share one matrix.
 _SHARED_ITEMS = 1500
+
+
+def prepare(reading: Reading) -> None:
+    """Make ready the default searches of a large collection."""
+    if any(
+        v.count >= rough.LARGE and v.origin != "learned"
+        for v in reading.contents.manifest.visible_views
+    ):
+        for part in (False, True):
+            scorers = reading.ranker((), part=part).scorers
+            first_stage.prepare([scorer for scorer in scorers if not _shortlist(scorer)])
 
 
 class Batch:
@@ -43,24 +56,25 @@ class Batch:
         ]
         has_scale = self._ranker.fusion is not None and not ranker.part
         self._between = [self._ranker.between(i.examples) if has_scale else None for i in inquiries]
-        self._combinations = [
+        combinations = [
             feedback.by_likelihood(len(inquiry.like))
             if between is None or len(between) == 1
             else feedback.by_posterior(len(inquiry.like), between)
             for inquiry, between in zip(inquiries, self._between, strict=True)
         ]
+        self._first = FirstStage(self._measure, combinations, self._rows, exact=ranker.exact)
         self.certain: list[set[int] | None] = [None] * len(inquiries)
         """For each query, the items that very likely hold it, if a view can tell."""
 
     def shortlists(self, depth: int, scope: Array | None) -> list[Ranked]:
         """By the quick views: all the items that can end among a query's first `depth`."""
         wanted = max(depth, diffusion.SHORTLIST * self._ranker.rerank, *map(_shortlist, self._slow))
-        top = Top(len(self._inquiries), wanted + max(map(len, self._own)))
-        for numbers, distances in self._measure.scan(scope):
-            top.add(numbers, self._combined(distances))
+        needed = wanted + max(map(len, self._own))
         return [
             Ranked(*(column[~np.isin(ranked.numbers, own)] for column in ranked)).first(wanted)
-            for ranked, own in zip(top.result(), self._own, strict=True)
+            if own
+            else ranked.first(wanted)
+            for ranked, own in zip(self._first.closest(needed, scope), self._own, strict=True)
         ]
 
     def rank(self, depth: int, scope: Array | None) -> list[Ranked]:
@@ -71,12 +85,6 @@ class Batch:
         if self._ranker.rerank:
             found = self._reranked(found)
         return [ranked.first(depth) for ranked in found]
-
-    def _combined(self, distances: Array) -> Array:
-        if len(distances) == len(self._inquiries):
-            return distances
-        pairs = zip(self._combinations, self._rows, strict=True)
-        return rounded(np.array([combine(distances[rows]) for combine, rows in pairs]))
 
     def _refined(self, query: int, scorer: Scorer, ranked: Ranked) -> Ranked:
         """Add a slow view's distances. What it does not see gets the worst that it gave."""

@@ -13,7 +13,7 @@ class Ranked(NamedTuple):
 
     @classmethod
     def of(cls, numbers: Array, distances: Array) -> "Ranked":
-        order = np.lexsort((numbers, distances))[: np.isfinite(distances).sum()]
+        order = np.lexsort((numbers, distances))[: np.count_nonzero(np.isfinite(distances))]
         return cls(numbers[order], distances[order])
 
     def first(self, k: int) -> "Ranked":

@@ -1,9 +1,10 @@
 """Named arrays as one value: a JSON header, then little-endian columns that are read in place."""
 
+import functools
 import json
 import re
 import zlib
-from collections.abc import Container
+from collections.abc import Callable, Container
 from numbers import Integral
 from typing import Any
 
@@ -13,9 +14,11 @@ from semblant.arrays import Array, Arrays, Sparse
 from semblant.errors import StoreError
 
 _ALIGNMENT = 16
+_FEW_ROWS = 64
 _SPARSE_PARTS = ("starts", "cells", "values")
 # Numbers, and bytes of a fixed length. No type that holds a pointer can be named.
 _TYPE = re.compile(r"[<|][biufV][0-9]+")
+_MISFIT = "the starts, cells and width of a sparse array do not fit together"
 
 
 def pack(columns: Arrays) -> bytes:
@@ -24,7 +27,7 @@ def pack(columns: Arrays) -> bytes:
 
     def place(array: Array) -> dict[str, Any]:
         if array.dtype == object:
-            kind, data = "text", json.dumps(array.tolist(), separators=(",", ":")).encode()
+            kind, data = "text", json.dumps(array.tolist(), separators=(",\n", ":")).encode()
         else:
             array = array.astype(array.dtype.newbyteorder("<"), copy=False)
             kind, data = array.dtype.str, array.tobytes()
@@ -46,39 +49,48 @@ def pack(columns: Arrays) -> bytes:
 
 
 def unpack(
-    value: bytes | memoryview | None, names: Container[str] | None = None, *, verify: bool = False
+    value: bytes | memoryview | None,
+    names: Container[str] | None = None,
+    *,
+    verify: bool = False,
+    choose: tuple[str, Callable[[Array], Array]] | None = None,
 ) -> Arrays:
     """The arrays in `value`, or those in `names`. They are read-only and share its memory.
 
-    `verify` compares each with its checksum, which a search has no time for.
+    `verify` compares each with its checksum, which a search has no time for. `choose` is a column
+    and a function from it to some rows: then only those are read, and they are copies.
     """
     data = memoryview(value or b"")
     end = 4 + int.from_bytes(data[:4], "little")
 
-    def read(entry: dict[str, Any]) -> Array:
+    def read(entry: dict[str, Any], rows: Array | None = None) -> Array:
         raw = data[end + entry["offset"] :][: entry["size"]]
         if verify and zlib.crc32(raw) != entry["crc"]:
             raise ValueError("its checksum is wrong")
+        if entry["type"] == "text" and rows is not None and len(rows) <= _FEW_ROWS:
+            return _lines(raw, rows)
         if entry["type"] == "text":
-            return np.array(json.loads(bytes(raw)), dtype=object).reshape(entry["shape"])
-        if not _TYPE.fullmatch(entry["type"]):
-            raise ValueError(f"{entry['type']!r} is no type of number")
-        return np.frombuffer(raw, entry["type"]).reshape(entry["shape"])
+            array = np.array(json.loads(bytes(raw)), dtype=object).reshape(entry["shape"])
+        else:
+            array = np.frombuffer(raw, _number_type(entry["type"])).reshape(entry["shape"])
+        return array if rows is None else array.take(rows, axis=0)
 
-    def read_sparse(entry: dict[str, Any]) -> Sparse:
-        parts = {part: read(entry[part]) for part in _SPARSE_PARTS}
-        return _checked(Sparse(**parts, width=entry["width"]))
+    def read_sparse(entry: dict[str, Any], rows: Array | None) -> Sparse:
+        sparse = Sparse(**{part: read(entry[part]) for part in _SPARSE_PARTS}, width=entry["width"])
+        return _checked(sparse if rows is None else _ordered(sparse)[rows])
 
     try:
+        entries = _header(bytes(data[4:end]))
+        rows = choose[1](read(entries[choose[0]])) if choose else None
         return {
-            name: read_sparse(entry) if "width" in entry else read(entry)
-            for name, entry in json.loads(bytes(data[4:end])).items()
+            name: (read_sparse if "width" in entry else read)(entry, rows)
+            for name, entry in entries.items()
             if names is None or name in names
         }
     except (
         ValueError,
         TypeError,
-        KeyError,
+        LookupError,
         AttributeError,
         OverflowError,
         RecursionError,
@@ -97,8 +109,29 @@ def check_storable(columns: Arrays) -> None:
             raise ValueError(f"it returned {name} with a floor, which is not stored")
 
 
-def _checked(rows: Sparse) -> Sparse:
-    """Compiled code, such as SciPy's, trusts sparse indices: a wrong one reaches outside its array."""
+@functools.lru_cache(maxsize=2048)
+def _header(text: bytes) -> Any:
+    return json.loads(text)
+
+
+@functools.lru_cache
+def _number_type(name: str) -> np.dtype[Any]:
+    if not _TYPE.fullmatch(name):
+        raise ValueError(f"{name!r} is no type of number")
+    return np.dtype(name)
+
+
+def _lines(listed: memoryview, rows: Array) -> Array:
+    """Some strings of a JSON list that has one on each line, without reading the rest."""
+    breaks = (np.frombuffer(listed, np.uint8) == ord("\n")).nonzero()[0]
+    lines = [
+        listed[breaks[n - 1] + 1 if n else 1 : breaks[n] - 1 if n < len(breaks) else -1]
+        for n in rows.tolist()
+    ]
+    return np.array(json.loads(b"[%s]" % b",".join(lines)), dtype=object).reshape(len(rows))
+
+
+def _ordered(rows: Sparse) -> Sparse:
     starts, cells = rows.starts, rows.cells
     if not (
         isinstance(rows.width, Integral)
@@ -108,7 +141,14 @@ def _checked(rows: Sparse) -> Sparse:
         and starts[0] == 0
         and starts[-1] == len(cells) == len(rows.values)
         and (starts[:-1] <= starts[1:]).all()
-        and (not len(cells) or 0 <= cells.min() <= cells.max() < rows.width)
     ):
-        raise ValueError("the starts, cells and width of a sparse array do not fit together")
+        raise ValueError(_MISFIT)
+    return rows
+
+
+def _checked(rows: Sparse) -> Sparse:
+    """Compiled code, such as SciPy's, trusts sparse indices: a wrong one reaches outside its array."""
+    cells = _ordered(rows).cells
+    if len(cells) and not 0 <= cells.min() <= cells.max() < rows.width:
+        raise ValueError(_MISFIT)
     return rows

@@ -2,7 +2,7 @@
 
 import itertools
 import secrets
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
 from typing import cast
 
@@ -58,15 +58,25 @@ class Table:
     def get(self, numbers: Array, names: Collection[str] | None = None) -> tuple[Array, Arrays]:
         """Those of `numbers` that have a row, and their rows, both in the order asked for."""
         numbers = np.asarray(numbers, dtype=np.int64)
-        parts = []
-        for index in np.unique(numbers[numbers >= 0] // self.span):
-            if block := self.block(index):
-                held, columns = block.read(names)
-                rows = np.flatnonzero(np.isin(held, numbers))
-                parts.append((held[rows], arrays.take(columns, rows)))
-        held, columns = _joined(parts)
+        wanted = np.unique(numbers[numbers >= 0])
+        indexes, firsts = np.unique(wanted // self.span, return_index=True)
+        spans = zip(indexes.tolist(), firsts.tolist(), [*firsts[1:].tolist(), None], strict=False)
+        columns = None if names is None else {NUMBER, *names}
+        parts = [
+            codec.unpack(
+                self.snapshot.get(key), columns, choose=(NUMBER, _among(wanted[first:end]))
+            )
+            for index, first, end in spans
+            for key in list(self.snapshot.keys(self._prefix(index)))
+        ]
+        if not parts:
+            return np.empty(0, dtype=np.int64), {}
+        rows = dict(arrays.concatenate(parts))
+        held = rows.pop(NUMBER)
+        if np.array_equal(held, numbers):
+            return held, rows
         found = numbers[np.isin(numbers, held)]
-        return found, arrays.take(columns, np.searchsorted(held, found))
+        return found, arrays.take(rows, np.searchsorted(held, found))
 
     def put(self, numbers: Array, columns: Arrays) -> int:
         """Add or replace the rows of distinct `numbers`, and count those that are new."""
@@ -128,6 +138,16 @@ class Table:
 
     def _prefix(self, index: int) -> str:
         return f"{self.name}/{index:08}/"
+
+
+def _among(wanted: Array) -> Callable[[Array], Array]:
+    """A function from a segment's numbers to the rows that have one of `wanted`. Both ascend."""
+
+    def rows(held: Array) -> Array:
+        places = held.searchsorted(wanted)
+        return np.asarray(places[held.take(places, mode="clip") == wanted])
+
+    return rows
 
 
 def _joined(parts: list[tuple[Array, Arrays]]) -> tuple[Array, Arrays]:

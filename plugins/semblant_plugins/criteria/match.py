@@ -23,7 +23,7 @@ class TemplateMatch(Criterion):
         """From the query's own finer grid, or from its template if it has no pixels at hand."""
         encoded = []
         for n in range(len(queries)):
-            if queries.has_pixels(n):
+            if queries.has_samples(n):
                 aspect, _, grey = layout.taken_apart(queries.samples(n)[0])
             else:
                 aspect, grey = queries.models["aspect"][n], queries.models["grey"][n]

@@ -1,0 +1,113 @@
+"""The default views: their size, a search as a whole process, and searches of 100,000 images."""
+
+import subprocess
+import sys
+
+import semblant
+from benchmarks import derived, parts
+from benchmarks.common import (
+    PROGRAM,
+    at_most,
+    data,
+    ms,
+    new_collection,
+    run_command,
+    scratch,
+    table,
+    typical,
+)
+
+COUNT, QUERIES = 100_000, 100
+
+
+def run() -> None:
+    thousand()
+    hundred_thousand()
+
+
+def thousand() -> None:
+    with new_collection() as corel:
+        corel.index(data("corel"))
+        with corel._reading() as reading:
+            snapshot = reading.contents.snapshot
+            size = (
+                sum(len(snapshot.get(k)) for k in snapshot.keys("view/") if "/rows/" in k)
+                / len(corel)
+                / 1000
+            )
+        on_disk = (
+            sum(file.stat().st_blocks for file in corel.path.iterdir()) * 512 / len(corel) / 1000
+        )
+        outside = sorted(data("ratings/animals/images").iterdir())[:15]
+
+        def process(*command: object) -> None:
+            subprocess.run(command, stdout=subprocess.DEVNULL, check=True)
+
+        peer = typical(
+            lambda _: process(sys.executable, "-c", "import numpy, PIL.Image, lmdb, typer"), outside
+        )
+        rows = [["Peer: importing NumPy, Pillow, lmdb and Typer", ms(peer), "1", ""]]
+        for title, options in {
+            "default views": [],
+            "one view": ["--view", "yuv/histogram"],
+        }.items():
+            ours = typical(
+                lambda q, o=options: process(PROGRAM, "search", q, "--store", corel.path, *o),
+                outside,
+            )
+            rows.append(
+                [
+                    f"`semblant search`, {title}",
+                    ms(ours),
+                    f"{ours / peer:.2f}",
+                    at_most(ours / peer, 2.5),
+                ]
+            )
+    table("A whole process, 1,000 images", ["Work", "Time", "Against the peer", "Goal"], rows)
+    table(
+        "Kilobytes an image of corel",
+        ["Models", "Goal", "The whole store on disk"],
+        [[f"{size:.2f}", at_most(size, 8), f"{on_disk:.2f}"]],
+    )
+
+
+def crowded() -> semblant.Collection:
+    """Corel among patches of all the sets."""
+    collection = semblant.open(scratch() / "crowded", create=True)
+    if len(collection) < COUNT:
+        collection.index(data("corel"))
+        collection.add(derived.patches(COUNT - 1000, 64), jobs=None)
+    collection.index()
+    return collection
+
+
+def hundred_thousand() -> None:
+    truth = dict(list(parts.truth_of(data("corel-crops")).items())[:: 200 // QUERIES])
+    outside = sorted(data("ratings/animals/images").iterdir())[:25]
+    with crowded() as collection:
+        whole = typical(collection.search, outside)
+        part = typical(lambda crop: collection.search(crop, part=True), list(truth)[:25])
+        quick, exact = (
+            parts.share_first(collection.search_each(list(truth), part=True, exact=exact), truth)
+            for exact in (False, True)
+        )
+        peaks = [
+            run_command(PROGRAM, "search", outside[0], "--store", collection.path, *o)
+            for o in ([], ["--part"])
+        ]
+        cache = sum(file.stat().st_size for file in collection.path.glob("cache/*")) / COUNT / 1000
+    rows = [
+        ["Fused and re-ranked", ms(whole), at_most(whole * 1e3, 100), f"{peaks[0]:.0f} MB"],
+        ["Part", ms(part), at_most(part * 1e3, 250), f"{peaks[1]:.0f} MB"],
+    ]
+    table(
+        f"{COUNT:,} images, query features included",
+        ["Search", "Time", "Goal", "A process's own memory"],
+        rows,
+    )
+    row = [quick, exact, at_most(round(100 * (exact - quick), 6), 1), f"{cache:.1f} KB"]
+    table(
+        "The source comes first",
+        ["Shortlist", "Every mixture", "Points lost", "Search cache an image"],
+        [row],
+    )

@@ -1,0 +1,104 @@
+"""Approximate search of one very large view, through a shortlister plugin."""
+
+import zlib
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import numpy as np
+
+from semblant import arrays
+from semblant.arrays import Array, Arrays
+from semblant.components.shortlister import Shortlister, Shortlists
+from semblant.errors import blame
+from semblant.learning.features import embedded
+from semblant.ranking import files, rough
+from semblant.ranking.scorer import Scorer, Scoring
+from semblant.ranking.slab import Columns
+from semblant.storage import codec
+from semblant.storage.table import Block
+
+VERY_LARGE = 250_000
+_TRAINING_ITEMS = 60_000
+_TRAINING_QUERIES = 500
+
+
+def shortlister_for(scorers: Sequence[Scorer]) -> Shortlister | None:
+    """The last one registered that is installed, if the search is of one very large view of dense terms."""
+    scorer, *others = scorers
+    if others or scorer.stored.count < VERY_LARGE or scorer.criterion.prior_weight:
+        return None
+
+    def choose() -> Shortlister | None:
+        columns, catalogue = rough.columns_of(scorer), scorer.registry.shortlisters
+        built = (catalogue.build(entry.name) for entry in reversed(list(catalogue)))
+        is_dense = len(columns.dense) == len(columns.floor)
+        return next((found for found in built if is_dense and found.is_available), None)
+
+    return scorer.cache.get(
+        ("shortlister", scorer.stored.key, scorer.criterion), choose, scorer.version
+    )
+
+
+def shortlists(shortlister: Shortlister, scoring: Scoring, count: int) -> Array:
+    """Item numbers for each query, with -1 for a gap."""
+    columns, search = opened(shortlister, scoring.scorer)
+    with blame(shortlister):
+        return np.asarray(search(columns.weights(scoring.encoded), count), dtype=np.int64)
+
+
+def opened(shortlister: Shortlister, scorer: Scorer) -> tuple[Columns, Shortlists]:
+    def load() -> tuple[Columns, Shortlists]:
+        columns, kind = rough.columns_of(scorer), files.digest((shortlister, shortlister.version))
+        family = rough.family_of(scorer, f"state-{kind}")
+
+        def train(path: Path) -> None:
+            path.write_bytes(codec.pack(_trained(shortlister, scorer, columns)))
+
+        def read(folder: files.CacheFolder) -> tuple[bytes, Arrays]:
+            value = folder.file(family, (), train).read_bytes()
+            return value, codec.unpack(value, verify=True)
+
+        value, state = scorer.files.mended(family, read)
+
+        def write(blocks: Sequence[Block], path: Path) -> None:
+            rows = _joined(_described(scorer, columns, *block.read()) for block in blocks)
+            with blame(shortlister):
+                shortlister.write(state, *rows, path)
+
+        def search(paths: dict[int, Path]) -> Shortlists:
+            with blame(shortlister):
+                return shortlister.open(state, list(paths.values()))
+
+        return columns, rough.with_run_files(
+            scorer, f"part-{kind}", write, search, zlib.crc32(value)
+        )
+
+    return scorer.cache.get(
+        ("shortlists", scorer.stored.key, scorer.criterion), load, scorer.extent
+    )
+
+
+def _trained(shortlister: Shortlister, scorer: Scorer, columns: Columns) -> Arrays:
+    numbers = np.random.default_rng(0).permutation(scorer.table.read()[0])
+    asking, training = np.split(numbers[: _TRAINING_QUERIES + _TRAINING_ITEMS], [_TRAINING_QUERIES])
+    batches = np.array_split(np.sort(training), 16)
+    _, terms, places = _joined(_described(scorer, columns, *scorer.table.get(b)) for b in batches)
+    queries = Scoring(scorer, len(asking), np.arange(len(asking)), scorer.table.get(asking)[1])
+    with blame(shortlister):
+        state = shortlister.train(terms, places, columns.weights(queries.encoded))
+        arrays.check_numeric(state)
+        return state
+
+
+def _described(
+    scorer: Scorer, columns: Columns, numbers: Array, statistics: Arrays
+) -> tuple[Array, ...]:
+    places = embedded(scorer.view, statistics, scorer.calibration).astype(np.float32)
+    return numbers, columns.split(scorer.prepare(statistics))[0].T, places
+
+
+def _joined(parts: Iterator[tuple[Array, ...]]) -> tuple[Array, Array, Array]:
+    numbers, terms, places = (
+        np.ascontiguousarray(np.concatenate(p)) for p in zip(*parts, strict=True)
+    )
+    return numbers, terms, places

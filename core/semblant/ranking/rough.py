@@ -1,0 +1,149 @@
+"""Scanning large views in float32, from slabs. What it finds is then scored again exactly."""
+
+import functools
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TypeVar
+
+import numpy as np
+
+from semblant.arrays import Array
+from semblant.components.criterion import LinearCriterion
+from semblant.ranking import files, slab
+from semblant.ranking.measure import Measure
+from semblant.ranking.scorer import Scorer, Scoring
+from semblant.ranking.slab import Columns, Slab
+from semblant.storage.table import Block
+
+T = TypeVar("T")
+
+LARGE = 8192
+"""From this many items on, slabs are worth their space."""
+_LAYOUT = 1
+
+
+@dataclass(frozen=True)
+class Slabs:
+    columns: Columns
+    runs: dict[int, Slab]
+
+
+def suits(scorers: Sequence[Scorer]) -> bool:
+    linear = all(isinstance(scorer.criterion, LinearCriterion) for scorer in scorers)
+    return linear and max(scorer.stored.count for scorer in scorers) >= LARGE
+
+
+def scan(measure: Measure, scope: Array | None) -> Iterator[tuple[Array, Array]]:
+    """As `Measure.scan`, to about five digits."""
+    views = [
+        (scoring, slabs, slabs.columns.weights(scoring.encoded) if len(scoring.able) else None)
+        for scoring in measure.scorings
+        for slabs in [slabs_of(scoring.scorer)]
+    ]
+    count = measure.scorings[0].count
+    for start in sorted({start for _, slabs, _ in views for start in slabs.runs}):
+        present = [None if w is None else slabs.runs.get(start) for _, slabs, w in views]
+        held = [run.numbers if run else np.empty(0, dtype=int) for run in present]
+        numbers = (
+            held[0]
+            if all(np.array_equal(h, held[0]) for h in held[1:])
+            else functools.reduce(np.union1d, held)
+        )
+        step = slab.piece_size(count)
+        pieces = [numbers[n : n + step] for n in range(0, len(numbers), step)]
+        columns = []
+        for (scoring, _, weights), run, own in zip(views, present, held, strict=True):
+            spans = [slice(*own.searchsorted([piece[0], piece[-1] + 1])) for piece in pieces]
+            columns.append(_products(measure, scoring, run, weights, spans, pieces))
+        for piece, in_views in zip(pieces, zip(*columns, strict=True), strict=True):
+            distances = measure.fused(in_views)
+            chosen = slice(None) if scope is None else np.isin(piece, scope)
+            yield piece[chosen], distances[:, chosen]
+
+
+def _products(
+    measure: Measure,
+    scoring: Scoring,
+    run: Slab | None,
+    weights: Array | None,
+    spans: Sequence[slice],
+    pieces: Sequence[Array],
+) -> Iterator[Array]:
+    if run is None or weights is None:
+        return (np.full((scoring.count, len(piece)), np.nan, np.float32) for piece in pieces)
+    return (
+        measure.aligned(scoring.scorer, scoring.spread(found), run.numbers[span], piece)
+        for found, span, piece in zip(run.products(weights, spans), spans, pieces, strict=True)
+    )
+
+
+def slabs_of(scorer: Scorer) -> Slabs:
+    """Made where they are not on disk yet, or are damaged."""
+
+    def load() -> Slabs:
+        columns = columns_of(scorer)
+
+        def write(blocks: Sequence[Block], path: Path) -> None:
+            count = sum(len(block.read(())[0]) for block in blocks)
+            prepared = ((n, scorer.prepare(rows)) for n, rows in (block.read() for block in blocks))
+            slab.write(path, columns, count, prepared)
+
+        def opened(paths: dict[int, Path]) -> Slabs:
+            return Slabs(columns, {start: Slab(path, columns) for start, path in paths.items()})
+
+        return with_run_files(scorer, "slab", write, opened)
+
+    return scorer.cache.get(("slabs", scorer.stored.key, scorer.criterion), load, scorer.extent)
+
+
+def columns_of(scorer: Scorer) -> Columns:
+    """Chosen once for a calibration, so that all its slabs agree."""
+
+    def write(path: Path) -> None:
+        sample = (
+            scorer.table.get(scorer.modeller.reference)[1] or next(scorer.table.blocks()).read()[1]
+        )
+        path.write_bytes(Columns.of(scorer.prepare(sample)).packed())
+
+    def opened(folder: files.CacheFolder) -> Columns:
+        return Columns.unpacked(folder.file(family_of(scorer, "columns"), (), write).read_bytes())
+
+    return scorer.files.mended(family_of(scorer, "columns"), opened)
+
+
+def family_of(scorer: Scorer, kind: str) -> str:
+    """The start of the names of files that are made from one calibration for one criterion."""
+    criterion = scorer.criterion
+    meaning = _LAYOUT, type(criterion).__module__, criterion, criterion.version, sys.byteorder
+    return f"{files.digest(scorer.stored.calibration)}-{files.digest(meaning)}-{kind}"
+
+
+def with_run_files(
+    scorer: Scorer,
+    kind: str,
+    write: Callable[[Sequence[Block], Path], None],
+    opened: Callable[[dict[int, Path]], T],
+    depends_on: object = None,
+) -> T:
+    """Open a file for each run of the view's blocks. Only those whose blocks have changed are written."""
+    family, manifest = family_of(scorer, kind), scorer.manifest
+    basis = depends_on, columns_of(scorer).dense.tobytes()
+    runs = list(
+        files.runs(list(scorer.table.blocks()), (manifest.next_number - 1) // manifest.span)
+    )
+
+    def attempt(folder: files.CacheFolder) -> T:
+        paths = {
+            start: folder.file(
+                family, (basis, [b.keys for b in run]), functools.partial(write, run)
+            )
+            for start, run in runs
+        }
+        folder.prune(
+            [files.digest(view.calibration) for view in manifest.views], family, paths.values()
+        )
+        return opened(paths)
+
+    return scorer.files.mended(family, attempt)

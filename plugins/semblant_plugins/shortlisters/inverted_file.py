@@ -1,0 +1,86 @@
+"""faiss's inverted file. It needs the extra `scale`."""
+
+import importlib.util
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Any
+
+import numpy as np
+
+from semblant import Array, Arrays, Between, Shortlister
+
+_ITEMS_A_LIST = 40
+_HITS = 10
+
+
+@dataclass(frozen=True)
+class InvertedFile(Shortlister):
+    """Items are put in `lists` by k-means, and a query reads those whose mean distance is least.
+
+    How many it reads is set in training: enough to give that `recall` there.
+    """
+
+    lists: Annotated[int, Between(1, 65536)] = 1024
+    recall: Annotated[float, Between(0.1, 1)] = 0.97
+
+    @property
+    def is_available(self) -> bool:
+        return importlib.util.find_spec("faiss") is not None
+
+    def train(self, terms: Array, places: Array, weights: Array) -> Arrays:
+        import faiss
+
+        lists = max(1, min(self.lists, len(terms) // _ITEMS_A_LIST))
+        means = faiss.Kmeans(places.shape[1], lists, niter=10, min_points_per_centroid=1)
+        means.train(places)
+        used, members = np.unique(_nearest(means.centroids, places), return_inverse=True)
+        typical = np.zeros((len(used), terms.shape[1]))
+        np.add.at(typical, members, terms)
+        typical = (typical / np.bincount(members)[:, None]).astype(np.float32)
+        hits = faiss.knn(-weights, terms, min(_HITS, len(terms)), faiss.METRIC_INNER_PRODUCT)[1]
+        turns = (weights @ typical.T).argsort(axis=1).argsort(axis=1)
+        probes = np.quantile(np.take_along_axis(turns, members[hits], axis=1), self.recall) + 1
+        return {
+            "centres": means.centroids[used],
+            "typical": typical,
+            "probes": np.array(int(probes)),
+        }
+
+    def write(self, state: Arrays, numbers: Array, terms: Array, places: Array, file: Path) -> None:
+        import faiss
+        from faiss.contrib.ivf_tools import add_preassigned
+
+        index = _empty(state)
+        add_preassigned(index, terms, _nearest(state["centres"], places), numbers)
+        faiss.write_index(index, str(file))
+
+    def open(self, state: Arrays, files: Sequence[Path]) -> Callable[[Array, int], Array]:
+        import faiss
+
+        parts = [
+            faiss.read_index(str(f), faiss.IO_FLAG_MMAP | faiss.IO_FLAG_READ_ONLY) for f in files
+        ]
+        pointers = faiss.InvertedListsPtrVector()
+        for part in parts:
+            pointers.push_back(part.invlists)
+        stacked, whole = faiss.HStackInvertedLists(pointers.size(), pointers.data()), _empty(state)
+        whole.replace_invlists(stacked, False)
+        whole.nprobe = int(state["probes"])
+        whole.referenced_objects = [*whole.referenced_objects, parts, stacked]
+        return lambda weights, count: whole.search(-weights, count)[1]
+
+
+def _empty(state: Arrays) -> Any:
+    import faiss
+
+    lists, width = state["typical"].shape
+    chooser = faiss.IndexFlatIP(width)
+    chooser.add(state["typical"])
+    return faiss.IndexIVFFlat(chooser, width, lists, faiss.METRIC_INNER_PRODUCT)
+
+
+def _nearest(centres: Array, places: Array) -> Array:
+    import faiss
+
+    return np.asarray(faiss.knn(places, centres, 1)[1].ravel())

@@ -1,0 +1,187 @@
+"""The paths that large collections take give what the plain one does."""
+
+import numpy as np
+import pytest
+
+import pictures
+import semblant
+from pictures import ids
+from semblant.ranking import approximate, files, rough
+
+COUNT = 700
+ITEMS = [f"{n % 7}/{n}" for n in range(COUNT)]
+HISTOGRAM = "histogram(bins=6, joint=True, range=(0, 1))"
+
+
+def samples(seed, offset=0):
+    random = np.random.default_rng(seed)
+    return offset + random.normal(
+        random.uniform(0.2, 0.8, 3), random.uniform(0.03, 0.2, 3), (40, 3)
+    )
+
+
+@pytest.fixture
+def large(empty):
+    """Blocks of 16 rows, so that 700 items make runs of every length."""
+    empty._workspace.write(lambda contents: setattr(contents.manifest, "span", 16))
+    sets = [samples(n) for n in range(COUNT)]
+    empty.add_samples("gaussian", "gaussian", ITEMS, sets)
+    empty.add_samples("histogram", HISTOGRAM, ITEMS[:600], sets[:600])
+    return empty
+
+
+@pytest.fixture
+def both_ways(monkeypatch):
+    def search(collection, *arguments, **options):
+        monkeypatch.setattr(rough, "LARGE", 10**9)
+        plain = collection.search_each(*arguments, **options)
+        monkeypatch.setattr(rough, "LARGE", 100)
+        quick = collection.search_each(*arguments, **options)
+        assert list(map(ids, quick)) == list(map(ids, plain))
+        for ours, theirs in zip(quick, plain, strict=True):
+            assert [h.distance for h in ours] == pytest.approx(
+                [h.distance for h in theirs], rel=1e-7
+            )
+        return quick
+
+    return search
+
+
+def cached(collection):
+    return {path.name for path in (collection.path / files.FOLDER).iterdir()}
+
+
+@pytest.mark.parametrize(
+    ("views", "criterion"),
+    [
+        *(("gaussian", c) for c in ("ml", "kl", "kl(symmetric=True)", "mahalanobis", "euclidean")),
+        *(("histogram", c) for c in ("ml", "kl", "kl(symmetric=True)", "chi2", "euclidean")),
+        ((), None),
+        ((), "ml"),
+    ],
+)
+@pytest.mark.parametrize("queries", [1, 20])
+def test_slabs_give_the_hits_of_float64(large, both_ways, views, criterion, queries):
+    asked = [samples(1000 + n) for n in range(queries)]
+    both_ways(large, samples=asked, views=views, criterion=criterion, rerank=False)
+    assert any("slab" in name for name in cached(large))
+
+
+def test_scope_priors_feedback_and_missing_models_hold_too(large, both_ways):
+    both_ways(large, ITEMS[:3], within=ITEMS[::2], rerank=False)
+    both_ways(large, ITEMS[-3:], unlike=ITEMS[5], rerank=False)
+    both_ways(large, ITEMS[:3], views="gaussian", priors={"3": 0.9, "4": 0})
+
+
+def test_float32_cancellation_and_ties_do_not_lose_a_hit(empty, both_ways):
+    random = np.random.default_rng(0)
+    vectors = 3000 * random.choice([-1, 1], (COUNT, 1)) + random.normal(size=(COUNT, 4))
+    vectors[100:140] = vectors[0]
+    empty.add_vectors("mine", ITEMS, vectors)
+    both_ways(empty, vectors=vectors[:6], criterion="euclidean")
+
+
+def test_only_the_slab_that_changed_is_made_again_and_old_ones_go(large, both_ways):
+    both_ways(large, ITEMS[:2], views="gaussian")
+    before = cached(large)
+    large.add_samples("gaussian", "gaussian", ["new"], [samples(0)])
+    assert both_ways(large, ITEMS[:2], views="gaussian")[0][0].id == "new"
+    assert len(cached(large) - before) == len(before - cached(large)) == 1
+    large.remove(["new", *ITEMS[300:]])
+    both_ways(large, ITEMS[:2], views="gaussian")
+    assert before.isdisjoint(cached(large))
+
+
+def test_a_damaged_cache_is_made_again(large, both_ways):
+    both_ways(large, ITEMS[:2], rerank=False)
+    large.close()
+    for path in (large.path / files.FOLDER).iterdir():
+        path.write_bytes(path.read_bytes()[:-20])
+    with semblant.open(large.path) as again:
+        both_ways(again, ITEMS[:2], rerank=False)
+
+
+def test_index_prepares_the_default_searches_and_memory_needs_no_folder(
+    photos, monkeypatch, both_ways
+):
+    monkeypatch.setattr(rough, "LARGE", 10)
+    with semblant.open("store", create=True) as collection:
+        collection.index(photos, jobs=1)
+        assert sum("slab" in name for name in cached(collection)) == 7
+    with semblant.open(":memory:") as collection:
+        collection.add_vectors("mine", ITEMS, np.random.default_rng(0).normal(size=(COUNT, 4)))
+        both_ways(collection, ITEMS[:2])
+
+
+class TestApproximate:
+    @pytest.fixture(autouse=True)
+    def very_large(self, monkeypatch):
+        monkeypatch.setattr(rough, "LARGE", 100)
+        monkeypatch.setattr(approximate, "VERY_LARGE", 500)
+        monkeypatch.setattr(approximate, "_TRAINING_QUERIES", 100)
+
+    def test_most_hits_are_found_with_their_exact_distances(self, large):
+        request = {
+            "samples": [samples(1000 + n) for n in range(50)],
+            "views": "gaussian",
+            "criterion": "ml",
+        }
+        found = large.search_each(**request)
+        assert not any("slab" in name for name in cached(large))
+        exact = large.search_each(**request, exact=True)
+        pairs = [
+            ({h.id: h.distance for h in a}, {h.id: h.distance for h in b})
+            for a, b in zip(found, exact, strict=True)
+        ]
+        assert np.mean([len(a.keys() & b.keys()) for a, b in pairs]) > 9
+        assert all(
+            a[item] == pytest.approx(b[item]) for a, b in pairs for item in a.keys() & b.keys()
+        )
+
+    def test_it_keeps_up_as_items_come_change_and_go(self, large):
+        def best():
+            return large.search(samples=samples(2000), views="gaussian", k=1)[0].id
+
+        first = best()
+        large.add_samples("gaussian", "gaussian", ["new"], [samples(2000)])
+        assert best() == "new"
+        large.remove("new")
+        assert best() == first
+        large.add_samples("gaussian", "gaussian", [ITEMS[3]], [samples(2000)])
+        assert best() == ITEMS[3]
+
+    def test_within_is_searched_exactly(self, large):
+        request = {"views": "gaussian", "within": ITEMS[::2], "k": 20}
+        assert large.search(ITEMS[0], **request) == large.search(ITEMS[0], **request, exact=True)
+        assert not any("part" in name for name in cached(large))
+
+
+class TestOwnFeatures:
+    def test_statistics_are_what_samples_would_give(self, large, registry):
+        density = registry.densities.build(HISTOGRAM)
+        shares = np.vstack([density.fit(samples(n))["shares"].dense() for n in range(600)])
+        large.add_statistics(
+            "again", HISTOGRAM, ITEMS[:600], {"count": [40] * 600, "shares": shares}
+        )
+        assert large.search(samples=samples(1000), views="again") == large.search(
+            samples=samples(1000), views="histogram"
+        )
+
+    @pytest.mark.parametrize(
+        "statistics",
+        [
+            {"mean": np.zeros((1, 3))},
+            {"count": [1], "mean": np.zeros((1, 3)), "covariance": np.ones((1, 4))},
+            {"count": [1], "mean": np.full((1, 3), np.nan), "covariance": np.ones((1, 6))},
+        ],
+    )
+    def test_statistics_that_do_not_fit_are_refused(self, empty, statistics):
+        with pytest.raises(semblant.InputError, match="statistics"):
+            empty.add_statistics("mine", "gaussian", ["a"], statistics)
+        assert len(empty) == 0
+
+    def test_a_mixture_is_searched_by_the_querys_own_samples(self, empty):
+        empty.add_samples("mine", "mixture(2)", ITEMS[:30], map(samples, range(30)))
+        assert empty.search(samples=samples(17)[:20])[0].id == ITEMS[17]
+        with pytest.raises(semblant.InputError, match="no model"):
+            empty.search(pictures.picture())
