@@ -20,7 +20,9 @@ def main(names: list[str]) -> None:
         threads = dict.fromkeys(_THREAD_SETTINGS, str(1 if name in ONE_THREAD else os.cpu_count()))
         subprocess.run(
             [sys.executable, "-c", f"from benchmarks import {name}; {name}.run()"],
-            env=os.environ | threads | {"SEMBLANT_SCRATCH": str(scratch())},
+            env=os.environ
+            | threads
+            | {"SEMBLANT_SCRATCH": str(scratch()), "PYTHONDONTWRITEBYTECODE": ""},
             check=True,
         )
 

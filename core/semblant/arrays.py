@@ -81,7 +81,8 @@ class Sparse:
 
     def dense(self) -> Array:
         rows = np.zeros(self.shape)
-        rows[np.repeat(np.arange(len(self)), np.diff(self.starts)), self.cells] = self.values
+        firsts = np.repeat(np.arange(len(self)) * self.width, np.diff(self.starts))
+        rows.ravel()[firsts + self.cells] = self.values
         return rows if self.floor is None else rows + self.floor
 
     def map(self, function: Callable[[Array], Array]) -> Self:
@@ -91,12 +92,14 @@ class Sparse:
         values = function(floor[self.cells] + self.values) - mapped[self.cells]
         return replace(self, values=values, floor=mapped)
 
-    def dot(self, weights: Array) -> Array:
-        """The product of q weight vectors `(q, width)` with every row, as `(q, n)`."""
-        if len(weights) < _MANY_QUERIES:
-            products = np.stack([self.add_up(row[self.cells] * self.values) for row in weights])
-        else:
+    def dot(self, weights: "Array | Sparse") -> Array:
+        """The product of q weight vectors `(q, width)`, with no floor, and every row: `(q, n)`."""
+        if isinstance(weights, Sparse):
             products = self._dense_dot(weights)
+            return products if self.floor is None else products + weights.dot(self.floor[None]).T
+        if len(weights) >= _MANY_QUERIES:
+            return self.dot(Sparse.of(weights))
+        products = np.stack([self.add_up(row.take(self.cells) * self.values) for row in weights])
         return products if self.floor is None else products + (weights @ self.floor)[:, None]
 
     def sum(self) -> Array:
@@ -110,17 +113,24 @@ class Sparse:
         sums[filled] = np.add.reduceat(terms, self.starts[:-1][filled], dtype=np.float64)
         return sums
 
-    def _dense_dot(self, weights: Array) -> Array:
-        """Only over the cells that both sides use. All others go to one more, whose weight is 0."""
-        used = np.flatnonzero(
-            weights.any(axis=0) & (np.bincount(self.cells, minlength=self.width) > 0)
+    def _dense_dot(self, weights: "Sparse") -> Array:
+        """Only over the cells that both sides use. All others go to one more, which is left out."""
+        ours, theirs = (
+            np.bincount(side.cells, minlength=self.width) > 0 for side in (self, weights)
         )
+        used = np.flatnonzero(ours & theirs)
         places = np.full(self.width, len(used))
         places[used] = np.arange(len(used))
-        narrow = replace(self, cells=places[self.cells], width=len(used) + 1, floor=None)
-        weights, step = weights[:, used], max(1, _DENSE_CELLS // narrow.width)
-        pieces = (narrow[n : n + step] for n in range(0, max(len(self), 1), step))
-        return np.hstack([weights @ piece.dense()[:, :-1].T for piece in pieces])
+
+        def narrowed(rows: Sparse) -> Array:
+            return replace(
+                rows, cells=places.take(rows.cells), width=len(used) + 1, floor=None
+            ).dense()[:, :-1]
+
+        matrix, step = narrowed(weights), max(1, _DENSE_CELLS // (len(used) + 1))
+        return np.hstack(
+            [matrix @ narrowed(self[n : n + step]).T for n in range(0, max(len(self), 1), step)]
+        )
 
 
 def length(block: Arrays) -> int:

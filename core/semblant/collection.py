@@ -27,7 +27,7 @@ from semblant.indexing.report import IndexReport
 from semblant.labels import Labels
 from semblant.learning import exchange, training
 from semblant.learning.report import Learned
-from semblant.ranking import examples, matrix, search, stages
+from semblant.ranking import examples, matrix, preparation, search
 from semblant.ranking.examples import Inquiry
 from semblant.ranking.hits import Hits, Rankings
 from semblant.ranking.priors import Priors
@@ -160,8 +160,7 @@ class Collection:
             refresh=refresh,
             progress=progress,
         )
-        with self._reading() as reading:
-            stages.prepare(reading)
+        preparation.prepare(self._workspace)
         return report
 
     def add(

@@ -22,7 +22,7 @@ DEFAULT_VIEWS = (
     "mrsar(window=7, stride=4, distances=(1, 2, 4), ridge=1, coarse=True)/gaussian(shrinkage=0.1)",
     "dct(stride=4, coarse=True)/gaussian(shrinkage=0.1)",
     "lbp(radii=(1, 2, 4), square=True, coarse=True)/histogram",
-    "dct(coefficients=12, stride=4, coarse=True)/mixture(shrinkage=0.002, rounds=10)",
+    "dct(coefficients=12, stride=4, coarse=True)/mixture(components=14, shrinkage=0.002, rounds=10)",
     LAYOUT_VIEW,
 )
 NEURAL_VIEWS = ("dinov2/point", "siglip/point")

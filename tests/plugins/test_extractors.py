@@ -25,7 +25,7 @@ def extract(registry):
 def test_box_sums(window, stride):
     plane = np.random.default_rng(0).normal(size=(31, 24))
     expected = sliding_window_view(plane, (window, window))[::stride, ::stride].sum(axis=(2, 3))
-    assert box_sums(plane, window, stride) == pytest.approx(expected)
+    assert box_sums([plane], window, stride)[0] == pytest.approx(expected)
 
 
 def test_yuv_is_jpegs(extract):

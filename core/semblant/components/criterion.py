@@ -93,6 +93,10 @@ class Criterion(Component):
         models = [arrays.row(block, index) for index in range(arrays.length(block))]
         return np.array([[self.distance(query, model) for model in models] for query in queries])
 
+    def among(self, block: Arrays) -> Array | None:
+        """The distances `(n, n)` within a prepared block, if that is quicker than by `score`."""
+        return None
+
     def locate(self, queries: Any, block: Arrays) -> Array:
         """Where each query lies in each model, `(q, n, 4)`: x, y, width and height, from 0 to 1."""
         raise NotImplementedError

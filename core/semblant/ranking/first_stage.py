@@ -9,7 +9,6 @@ from semblant.arrays import Array
 from semblant.ranking import approximate, rough
 from semblant.ranking.feedback import Combination
 from semblant.ranking.measure import Measure, rounded
-from semblant.ranking.scorer import Scorer
 from semblant.ranking.top import Ranked, Top
 
 _MARGIN = 4
@@ -84,12 +83,3 @@ class FirstStage:
             return distances
         pairs = zip(self.combinations, self.rows, strict=True)
         return rounded(np.array([combine(distances[rows]) for combine, rows in pairs]))
-
-
-def prepare(scorers: Sequence[Scorer]) -> None:
-    """Make now the files that the first search of large views would otherwise have to."""
-    if scorers and rough.suits(scorers):
-        if shortlister := approximate.shortlister_for(scorers):
-            approximate.opened(shortlister, scorers[0])
-        for scorer in scorers:
-            rough.slabs_of(scorer)

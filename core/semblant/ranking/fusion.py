@@ -62,7 +62,7 @@ class Fusion:
         """For queries whose distances to their own models are `own`."""
         if self.part:
             return Scale(own, np.ones(len(own)), saturates=False)
-        return Scale(own, np.full(len(own), 1 / _typical(scorer)), scorer.criterion.heavy_tailed)
+        return Scale(own, np.full(len(own), 1 / typical(scorer)), scorer.criterion.heavy_tailed)
 
     def add(self, scaled: Sequence[Array]) -> Array:
         """The weighted mean, or for parts the sum. A view that has no distance for a pair is left out."""
@@ -89,7 +89,7 @@ class Fusion:
         ]
 
 
-def _typical(scorer: Scorer) -> float:
+def typical(scorer: Scorer) -> float:
     """The median distance between different pictures of the reference sample."""
 
     def measure() -> float:
@@ -99,6 +99,8 @@ def _typical(scorer: Scorer) -> float:
         different = excess[excess > 1e-9 * excess.max(initial=1e-3)]
         return float(np.median(different)) if different.size else 1.0
 
+    if (kept := scorer.stored.scales.get(scorer.spec)) is not None:
+        return kept
     # The sample may have lost items since it was calibrated.
     return scorer.cache.get(
         ("typical", scorer.stored.key, scorer.criterion), measure, scorer.version

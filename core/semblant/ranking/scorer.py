@@ -42,7 +42,7 @@ class Scorer:
         self.version = stored.calibration, stored.changed
         """New whenever the view's rows or calibration are."""
         self.extent = self.version, (self.manifest.next_number - 1) // self.manifest.span
-        self._latest: tuple[Array, Arrays, Arrays] | None = None
+        self._latest: Prepared | None = None
 
     def scoring(self, examples: Sequence[Example]) -> "Scoring":
         able, statistics = self.modeller.statistics(examples)
@@ -50,10 +50,17 @@ class Scorer:
 
     def among(self, numbers: Array) -> Array:
         """The distances `(n, n)` between items, from their stored models alone; NaN if one has none."""
-        found, statistics, prepared = self._rows(numbers)
-        able = np.flatnonzero(np.isin(numbers, found))
-        distances = np.full((len(numbers), len(numbers)), np.nan)
-        distances[:, able] = Scoring(self, len(numbers), able, statistics)((able, prepared))
+        found, prepared = self.prepared_rows(numbers)
+        with blame(self.criterion):
+            known = self.criterion.among(prepared) if len(found) else np.empty((0, 0))
+        if known is None:
+            known = Scoring(self, len(found), np.arange(len(found)), self.table.get(found)[1])(
+                (found, prepared)
+            )
+        if len(found) == len(numbers):
+            return known
+        distances, able = np.full((len(numbers), len(numbers)), np.nan), np.isin(numbers, found)
+        distances[np.ix_(able, able)] = known
         return distances
 
     def prepare(self, statistics: Arrays) -> Arrays:
@@ -69,27 +76,29 @@ class Scorer:
             # A copy, as the cache outlives the snapshot that the block's memory belongs to.
             return numbers, self.prepare(arrays.concatenate([statistics]))
 
-        return self.cache.get((block.keys, self.stored.calibration, self.criterion), make)
+        return self._remembered(
+            self.cache.get((block.keys, self.stored.calibration, self.criterion), make)
+        )
 
     def prepared_rows(self, numbers: Array) -> Prepared:
-        found, _, prepared = self._rows(numbers)
-        return found, prepared
-
-    def _rows(self, numbers: Array) -> tuple[Array, Arrays, Arrays]:
-        """Numbers, statistics and prepared models. Each stage asks for some of the last one's."""
-        if self._latest and np.isin(numbers, self._latest[0]).all():
-            held, statistics, prepared = self._latest
-            rows = np.searchsorted(held, numbers)
-            return numbers, arrays.take(statistics, rows), arrays.take(prepared, rows)
+        if self._latest and len(numbers):
+            held, prepared = self._latest
+            rows = held.searchsorted(numbers)
+            if np.array_equal(held.take(rows, mode="clip"), numbers):
+                return numbers, arrays.take(prepared, rows)
         found, statistics = self.table.get(numbers)
-        result = found, statistics, self.prepare(statistics)
+        return self._remembered((found, self.prepare(statistics)))
+
+    def _remembered(self, prepared: Prepared) -> Prepared:
+        """Each stage asks for some of the last one's rows. A linear criterion's can be taken apart."""
+        numbers = prepared[0]
         if (
             isinstance(self.criterion, LinearCriterion)
-            and len(found)
-            and (np.diff(found) > 0).all()
+            and len(numbers)
+            and (np.diff(numbers) > 0).all()
         ):
-            self._latest = result
-        return result
+            self._latest = prepared
+        return prepared
 
 
 class Scoring:

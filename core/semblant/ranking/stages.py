@@ -5,28 +5,16 @@ from collections.abc import Sequence
 import numpy as np
 
 from semblant.arrays import Array
-from semblant.ranking import diffusion, feedback, first_stage, rough
+from semblant.ranking import diffusion, feedback
 from semblant.ranking.examples import Inquiry
 from semblant.ranking.first_stage import FirstStage
 from semblant.ranking.measure import Measure, rounded
 from semblant.ranking.ranker import Ranker
-from semblant.ranking.reading import Reading
 from semblant.ranking.scorer import Scorer
 from semblant.ranking.top import Ranked
 
 # Queries whose shortlists hold no more items than this between them share one matrix.
 _SHARED_ITEMS = 1500
-
-
-def prepare(reading: Reading) -> None:
-    """Make ready the default searches of a large collection."""
-    if any(
-        v.count >= rough.LARGE and v.origin != "learned"
-        for v in reading.contents.manifest.visible_views
-    ):
-        for part in (False, True):
-            scorers = reading.ranker((), part=part).scorers
-            first_stage.prepare([scorer for scorer in scorers if not _shortlist(scorer)])
 
 
 class Batch:

@@ -50,7 +50,7 @@ class Contents:
     def put_calibration(self, view: StoredView, reference: Array, calibration: Arrays) -> None:
         value = codec.pack({NUMBER: reference, **calibration})
         self.transaction.put(f"view/{view.key}/calibration", value)
-        view.calibration = secrets.token_hex(8)
+        view.calibration, view.scales = secrets.token_hex(8), {}
 
     def state(self, view: StoredView) -> Arrays:
         """What a learned view has learned."""

@@ -34,6 +34,8 @@ class StoredView:
     study: str | None = None
     hidden: bool = False
     """Kept, and kept filled, only because a learned view is derived from it."""
+    scales: dict[str, float] = field(default_factory=dict)
+    """By criterion, the usual distance under this calibration, where that has been measured."""
     weight: float | None = None
     """Its weight among fused views, if `tune` has set one."""
 

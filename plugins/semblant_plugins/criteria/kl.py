@@ -31,26 +31,32 @@ class HistogramKl(_Kl):
     """
 
     def prepare(self, models: Arrays, calibration: Arrays) -> Arrays:
-        p = models["p"]
-        lift = _lift(p)
-        terms = {"q log p": lift, "constant": -lift.dot(p.floor[None])[0] * self.smoothed}
+        own, lift = replace(models["p"], floor=None), _lift(models["p"])
         if self.symmetric:
-            terms["p log q"] = replace(p, floor=None)
-            terms["constant"] += p.add_up((p.values + p.floor[p.cells]) * lift.values)
-        return terms
+            return {
+                "q log p": lift,
+                "p log q": own,
+                "constant": own.add_up(own.values * lift.values),
+            }
+        return {"q log p": lift, "constant": -lift.dot(models["p"].floor[None])[0] * self.smoothed}
 
     def encode(self, queries: Queries) -> Arrays:
-        q, floor = queries.models["p" if self.smoothed else "shares"], queries.models["p"].floor
-        filled = q.values + floor[q.cells] * self.smoothed
-        lift = replace(q, values=np.log(filled / floor[q.cells]), floor=None)
-        terms = {
-            "q log p": -replace(q, floor=None).dense(),
-            "constant": q.add_up(filled * lift.values),
-        }
         if self.symmetric:
-            terms["p log q"] = -lift.dense()
-            terms["constant"] -= lift.dot(floor[None])[0]
-        return terms
+            q = self.prepare(queries.models, queries.calibration)
+            return {
+                "q log p": -q["p log q"].dense(),
+                "p log q": -q["q log p"].dense(),
+                "constant": q["constant"],
+            }
+        own = replace(queries.models["p" if self.smoothed else "shares"], floor=None)
+        floor = queries.models["p"].floor[own.cells]
+        filled = own.values + floor * self.smoothed
+        return {"q log p": -own.dense(), "constant": own.add_up(filled * np.log(filled / floor))}
+
+    def among(self, block: Arrays) -> Array | None:
+        if not self.symmetric:
+            return None
+        return _both_ways(block["constant"] - block["q log p"].dot(block["p log q"]))
 
 
 class GaussianKl(_Kl):
@@ -69,6 +75,9 @@ class GaussianKl(_Kl):
         if not self.symmetric:
             return {"q log p": moments, "constant": -normal.entropy(covariance)}
         return {"q log p": moments, "p log q": _excess(mean, covariance)}
+
+    def among(self, block: Arrays) -> Array | None:
+        return _both_ways(block["p log q"] @ block["q log p"].T) if self.symmetric else None
 
 
 @dataclass(frozen=True)
@@ -118,6 +127,10 @@ def _variational(q: Arrays, p: Arrays) -> Array:
         logs = mixture.log_sums(p["terms"], q["moments"][rows].reshape(-1, width))
         cross[rows] = np.vecdot(logs.reshape(len(logs), -1, components), q["weights"][rows]).T
     return np.asarray(q["own"][:, None] - cross)
+
+
+def _both_ways(one_way: Array) -> Array:
+    return np.asarray(np.maximum(one_way + one_way.T, 0))
 
 
 def _lift(p: Sparse) -> Sparse:

@@ -60,7 +60,7 @@ class Gaussian(Density):
         points = normal.moments(samples - origin, np.zeros_like(covariance[:1]))
         return np.asarray(-normal.surprise(models["mean"] - origin, covariance) @ points.T)
 
-    def draw(self, model: Arrays, count: int, random: np.random.Generator) -> Array:
+    def draw(self, model: Arrays, count: int, random: "np.random.Generator") -> Array:
         covariance = np.diag(model["covariance"]) if self.diagonal else model["covariance"]
         return random.multivariate_normal(model["mean"], covariance, count, method="cholesky")
 

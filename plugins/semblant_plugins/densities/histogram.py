@@ -71,7 +71,7 @@ class Histogram(Density):
         cells, p = self._cells(samples), models["p"]
         return np.array([np.log(p[n : n + 1].dense()[0])[cells].sum(axis=0) for n in range(len(p))])
 
-    def draw(self, model: Arrays, count: int, random: np.random.Generator) -> Array:
+    def draw(self, model: Arrays, count: int, random: "np.random.Generator") -> Array:
         # Evenly spaced quantiles in random order: far less noisy than independent draws.
         histograms = model["p"].reshape(1 if self.joint else -1, -1 if self.joint else self._bins)
         bins = [

@@ -50,7 +50,7 @@ class Mixture(Density):
         points = normal.moments(samples - origin, np.zeros((1, len(origin))))
         return log_sums(log_terms(models, origin), points)
 
-    def draw(self, model: Arrays, count: int, random: np.random.Generator) -> Array:
+    def draw(self, model: Arrays, count: int, random: "np.random.Generator") -> Array:
         chosen = random.choice(self.components, count, p=model["weights"] / model["weights"].sum())
         return np.asarray(
             random.normal(model["means"][chosen], np.sqrt(model["variances"][chosen]))

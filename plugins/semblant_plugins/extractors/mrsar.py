@@ -44,21 +44,17 @@ class Mrsar(Sliding):
             + shifted(grey, margin, -down * distance, -across * distance)
             for down, across in _DIRECTIONS
         ] + [shifted(grey, margin, 0, 0).copy()]
-        means = [self._window_means(signal) for signal in signals]
+        pairs = list(itertools.combinations_with_replacement(range(5), 2))
+        planes = itertools.chain(signals, (signals[i] * signals[j] for i, j in pairs))
+        sums = box_sums(planes, self.window, self.stride) / self.window**2
+        means = sums[:5]
         # With the window's mean taken from every pixel, a pair of them loses it twice.
-        offsets = [
-            mean - pixels * means[4] for mean, pixels in zip(means, (2, 2, 2, 2, 1), strict=True)
-        ]
+        offsets = means - np.array([2, 2, 2, 2, 1], dtype=np.float32)[:, None, None] * means[4]
         moments = {
-            (i, j): self._window_means(signals[i] * signals[j])
-            - means[i] * means[j]
-            + offsets[i] * offsets[j]
-            for i, j in itertools.combinations_with_replacement(range(5), 2)
+            (i, j): product - means[i] * means[j] + offsets[i] * offsets[j]
+            for (i, j), product in zip(pairs, sums[5:], strict=True)
         }
         return _solved(moments, self.ridge)
-
-    def _window_means(self, plane: Array) -> Array:
-        return box_sums(plane, self.window, self.stride) / self.window**2
 
 
 def _solved(moments: dict[tuple[int, int], Array], ridge: float) -> list[Array]:

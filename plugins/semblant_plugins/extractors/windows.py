@@ -1,5 +1,6 @@
 """What the extractors that slide a window over an image have in common."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -47,9 +48,11 @@ def shifted(plane: Array, margin: int, down: int, across: int) -> Array:
     return plane[margin + down : height - margin + down, margin + across : width - margin + across]
 
 
-def box_sums(plane: Array, window: int, stride: int) -> Array:
-    """The sum over each `window` x `window` square, at every `stride`-th position."""
-    return _sums_down(_sums_down(plane, window, stride).T.copy(), window, stride).T
+def box_sums(planes: Iterable[Array], window: int, stride: int) -> Array:
+    """In each plane, the sum over each `window` x `window` square, at every `stride`-th position."""
+    tall = np.array([_sums_down(plane, window, stride) for plane in planes])
+    across = _sums_down(tall.reshape(-1, tall.shape[2]).T.copy(), window, stride)
+    return np.ascontiguousarray(across.T).reshape(*tall.shape[:2], -1)
 
 
 def _sums_down(plane: Array, window: int, stride: int) -> Array:
