@@ -27,7 +27,7 @@ class Neural(Extractor):
     side: Annotated[int, Between(32, 1024)] | None = None
     revision: str | None = field(default=None, repr=False)
 
-    weight = 6.0
+    weight = 5.0
 
     @property
     def reads_text(self) -> bool:
@@ -72,4 +72,4 @@ class Siglip(Neural):
 
     model: str = "google/siglip-base-patch16-224"
 
-    weight = 2.0
+    weight = 4.0

@@ -9,7 +9,7 @@ from scipy import optimize, sparse, special
 from semblant import Array, Arrays, Between, Judgements, Learner
 from semblant_plugins.learners import components
 
-_STRENGTHS = (10.0, 3.0, 1.0, 0.3, 0.1, 0.03, 0.01)
+_STRENGTHS = (3.0, 1.0, 0.3, 0.1, 0.03, 0.01, 0.003)
 _FOLDS = 4
 _STEPS = 80
 _MAX_JUDGEMENTS = 60_000
