@@ -5,6 +5,8 @@ E_q[(x - μ)ᵀ Σ⁻¹ (x - μ)] is the dot product of q's `moments` with the `
 moved near the origin.
 """
 
+import functools
+
 import numpy as np
 
 from semblant import Array
@@ -12,13 +14,18 @@ from semblant import Array
 LOG_2PI = float(np.log(2 * np.pi))
 
 
+@functools.cache
+def _upper(dimensions: int) -> tuple[Array, Array]:
+    return np.triu_indices(dimensions)
+
+
 def packed(matrices: Array) -> Array:
     """The upper triangles of symmetric matrices."""
-    return matrices[..., *np.triu_indices(matrices.shape[-1])]
+    return matrices[..., *_upper(matrices.shape[-1])]
 
 
 def unpacked(triangles: Array, dimensions: int) -> Array:
-    rows, columns = np.triu_indices(dimensions)
+    rows, columns = _upper(dimensions)
     places = np.empty((dimensions, dimensions), dtype=int)
     places[rows, columns] = places[columns, rows] = np.arange(len(rows))
     return triangles.take(places, axis=-1)

@@ -18,7 +18,7 @@ from semblant.storage import codec
 from semblant.storage.table import Block
 
 VERY_LARGE = 250_000
-_TRAINING_ITEMS = 60_000
+_TRAINING_ITEMS = 100_000
 _TRAINING_QUERIES = 500
 
 

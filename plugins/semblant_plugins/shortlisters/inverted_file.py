@@ -10,7 +10,7 @@ import numpy as np
 
 from semblant import Array, Arrays, Between, Shortlister
 
-_ITEMS_A_LIST = 40
+_ITEMS_A_LIST = 24
 _HITS = 10
 
 
@@ -21,8 +21,8 @@ class InvertedFile(Shortlister):
     How many it reads is set in training: enough to give that `recall` there.
     """
 
-    lists: Annotated[int, Between(1, 65536)] = 1024
-    recall: Annotated[float, Between(0.1, 1)] = 0.97
+    lists: Annotated[int, Between(1, 65536)] = 4096
+    recall: Annotated[float, Between(0.1, 1)] = 0.96
 
     @property
     def is_available(self) -> bool:
@@ -32,7 +32,7 @@ class InvertedFile(Shortlister):
         import faiss
 
         lists = max(1, min(self.lists, len(terms) // _ITEMS_A_LIST))
-        means = faiss.Kmeans(places.shape[1], lists, niter=10, min_points_per_centroid=1)
+        means = faiss.Kmeans(places.shape[1], lists, niter=6, min_points_per_centroid=1)
         means.train(places)
         used, members = np.unique(_nearest(means.centroids, places), return_inverse=True)
         typical = np.zeros((len(used), terms.shape[1]))
@@ -61,14 +61,19 @@ class InvertedFile(Shortlister):
         parts = [
             faiss.read_index(str(f), faiss.IO_FLAG_MMAP | faiss.IO_FLAG_READ_ONLY) for f in files
         ]
-        pointers = faiss.InvertedListsPtrVector()
+        chooser, probes = _empty(state), int(state["probes"])
         for part in parts:
-            pointers.push_back(part.invlists)
-        stacked, whole = faiss.HStackInvertedLists(pointers.size(), pointers.data()), _empty(state)
-        whole.replace_invlists(stacked, False)
-        whole.nprobe = int(state["probes"])
-        whole.referenced_objects = [*whole.referenced_objects, parts, stacked]
-        return lambda weights, count: whole.search(-weights, count)[1]
+            part.nprobe = probes
+            # Else every search starts 32 threads to read pages that are in memory already.
+            faiss.downcast_InvertedLists(part.invlists).prefetch_nthread = 0
+
+        def search(weights: Array, count: int) -> Array:
+            scores, lists = chooser.quantizer.search(-weights, probes)
+            found = [part.search_preassigned(-weights, count, lists, scores) for part in parts]
+            products, numbers = (np.hstack(side) for side in zip(*found, strict=True))
+            return np.take_along_axis(numbers, np.argsort(-products)[:, :count], axis=1)
+
+        return search
 
 
 def _empty(state: Arrays) -> Any:
