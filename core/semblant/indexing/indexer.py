@@ -3,16 +3,17 @@
 import contextlib
 import logging
 import os
-from collections.abc import Iterable, Iterator, Mapping, Sequence, Sized
+from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Sequence, Sized
 from dataclasses import replace
-from typing import Any
+from functools import partial
+from typing import Any, TypeAlias
 
 import numpy as np
 
 from semblant.errors import InputError
 from semblant.images.reader import Decoding, ImageLike
-from semblant.indexing import calibration, configure, roots, workers, writer
-from semblant.indexing.describe import Describer, Job
+from semblant.indexing import calibration, configure, remote, roots, scheduling, workers, writer
+from semblant.indexing.describe import Describer, Description, Job
 from semblant.indexing.plan import Arrival, Plan, Planner
 from semblant.indexing.report import IndexReport
 from semblant.indexing.roots import Place
@@ -25,6 +26,10 @@ from semblant.studies import keeping
 from semblant.views import View
 from semblant.workspace import Workspace
 
+_DescribeAll: TypeAlias = Callable[
+    [Describer, Iterable[tuple[Origin, Job]]], Generator[tuple[Origin, Description], None, None]
+]
+
 log = logging.getLogger(__name__)
 
 
@@ -36,6 +41,37 @@ def index(
     decoding_changes: Mapping[str, Any],
     excludes: Sequence[str],
     jobs: int | None,
+    refresh: bool,
+    progress: Progress,
+    scheduler: str | None = None,
+) -> IndexReport:
+    # The scheduler comes first, so that a wrong address changes nothing.
+    with _describing(workspace, jobs, scheduler) as describe_all:
+        return _index(
+            workspace, paths, specs, decoding_changes, excludes, describe_all, refresh, progress
+        )
+
+
+@contextlib.contextmanager
+def _describing(
+    workspace: Workspace, jobs: int | None, scheduler: str | None
+) -> Iterator[_DescribeAll]:
+    if scheduler is None:
+        yield partial(workers.describe_all, workers=jobs)
+    elif jobs is not None:
+        raise InputError("a scheduler's workers take the place of jobs; leave one or the other out")
+    else:
+        with contextlib.closing(scheduling.connect(scheduler, workspace.registry)) as connected:
+            yield partial(remote.describe_all, workers=connected)
+
+
+def _index(
+    workspace: Workspace,
+    paths: Sequence[str | os.PathLike[str]],
+    specs: Sequence[str],
+    decoding_changes: Mapping[str, Any],
+    excludes: Sequence[str],
+    describe_all: _DescribeAll,
     refresh: bool,
     progress: Progress,
 ) -> IndexReport:
@@ -82,7 +118,8 @@ def index(
             shown(folder),
         )
     work: list[tuple[Origin, Job]] = [(new, Job(new.path, tuple(views))) for new in plan.arrivals]
-    _run(workspace, describer, work + list(lacking.values()), report, jobs, refresh, progress)
+    work += lacking.values()
+    _run(workspace, describer, work, report, describe_all, refresh, progress)
     return report
 
 
@@ -105,7 +142,8 @@ def add(
     report = IndexReport()
     describer = Describer(workspace.reader(decoding), views)
     listed = list(work()) if isinstance(images, Sized) else work()
-    _run(workspace, describer, listed, report, jobs, False, progress)
+    describe_all = partial(workers.describe_all, workers=jobs)
+    _run(workspace, describer, listed, report, describe_all, False, progress)
     return report
 
 
@@ -138,13 +176,13 @@ def _run(
     describer: Describer,
     work: Iterable[tuple[Origin, Job]],
     report: IndexReport,
-    jobs: int | None,
+    describe_all: _DescribeAll,
     refresh: bool,
     progress: Progress,
 ) -> None:
     total = len(work) if isinstance(work, Sized) else 0
     gathered = Writer(workspace, describer.views, describer.reader.decoding, report)
-    with contextlib.closing(workers.describe_all(describer, work, jobs)) as described:
+    with contextlib.closing(describe_all(describer, work)) as described:
         try:
             for done, (origin, description) in enumerate(described, start=1):
                 gathered.add(origin, description)

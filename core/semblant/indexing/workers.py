@@ -28,7 +28,7 @@ _ONE_THREAD = dict.fromkeys(
 )
 # loky would print a traceback for a crash, which is reported with its file's name instead.
 _QUIET = {"PYTHONFAULTHANDLER": ""}
-_CRASHED = (
+CRASHED = (
     "the process that read it crashed or was killed; convert it, or leave it out with --exclude"
 )
 
@@ -41,15 +41,24 @@ def describe_all(
     """Each job's tag with its description, in order. One worker means this process."""
     if workers is not None and workers < 1:
         raise InputError(f"{workers} jobs cannot do any work; give 1 or more")
-    size = _BATCH if describer.reader.decoding.max_side else 1
-    remaining = iter(jobs)
-    batches = iter(lambda: list(itertools.islice(remaining, size)), [])
+    batches = batched(describer, jobs)
     # A daemon, as a task queue's worker often is, may have no processes of its own.
     if workers == 1 or multiprocessing.current_process().daemon:
         for batch in batches:
-            yield from _paired(batch, describer([job for _, job in batch]))
+            yield from paired(batch, describer([job for _, job in batch]))
     else:
         yield from _in_workers(describer, batches, workers)
+
+
+def batched(describer: Describer, jobs: Iterable[tuple[T, Job]]) -> Iterator[list[tuple[T, Job]]]:
+    size = _BATCH if describer.reader.decoding.max_side else 1
+    remaining = iter(jobs)
+    return iter(lambda: list(itertools.islice(remaining, size)), [])
+
+
+def packed(describer: Describer, *, remote: bool = False) -> bytes:
+    parts = [part for view in describer.views.values() for part in view.components]
+    return pickled(describer, map(type, (*describer.reader.decoders, *parts)), remote=remote)
 
 
 def _in_workers(
@@ -76,7 +85,7 @@ def _in_workers(
                     yield tag, pool.alone(job)
                 running.clear()
             else:
-                yield from _paired(running.popleft()[0], descriptions)
+                yield from paired(running.popleft()[0], descriptions)
     finally:
         pool.stop()
 
@@ -85,7 +94,7 @@ class _Pool:
     """loky, unlike multiprocessing, needs no `__main__` guard and can send a notebook's classes."""
 
     def __init__(self, describer: Describer, size: int) -> None:
-        self._pickled = pickled(describer)
+        self._pickled = packed(describer)
         self._size = size
         self._executor = self._start()
 
@@ -103,7 +112,7 @@ class _Pool:
             return self.submit([job]).result()[0]
         except BrokenExecutor:
             self.restart()
-            return Description(problems=[_CRASHED])
+            return Description(problems=[CRASHED])
 
     def restart(self) -> None:
         self.stop()
@@ -149,7 +158,7 @@ def _usable_cores() -> int:
     return int(loky.cpu_count())
 
 
-def _paired(
+def paired(
     batch: list[tuple[T, Job]], descriptions: list[Description]
 ) -> Iterator[tuple[T, Description]]:
     return zip([tag for tag, _ in batch], descriptions, strict=True)
