@@ -1,0 +1,1 @@
+"""A collection in several stores, searched as one."""
