@@ -28,6 +28,9 @@ from .components.extractor import Samples as Samples
 from .components.learner import Judgements as Judgements
 from .components.learner import Learner as Learner
 from .components.scheduler import Scheduler as Scheduler
+from .components.scheduler import SchedulerError as SchedulerError
+from .components.scheduler import WorkerLostError as WorkerLostError
+from .components.scheduler import Workers as Workers
 from .components.shortlister import Shortlister as Shortlister
 from .components.store import Connection as Connection
 from .components.store import Snapshot as Snapshot
@@ -48,6 +51,7 @@ from .gallery import Gallery as Gallery
 from .hooks import hookimpl as hookimpl
 from .images.pixels import Pixels as Pixels
 from .indexing.report import IndexReport as IndexReport
+from .indexing.scheduling import workers_at as workers_at
 from .info import Info as Info
 from .inventory import Inventory as Inventory
 from .learning.report import Learned as Learned
@@ -63,6 +67,7 @@ from .registry import Registry as Registry
 from .reports import Report as Report
 from .reports import shown as shown
 from .settings import Between as Between
+from .shards.shards import Shards as Shards
 from .storage.locating import find_store as find_store
 from .storage.memory import MemoryConnection as MemoryConnection
 from .studies.agreement import Agreement as Agreement

@@ -37,6 +37,7 @@ from semblant.records import Records
 from semblant.registry import Registry
 from semblant.reports import Progress, quiet
 from semblant.scope import Within
+from semblant.shards import splitting
 from semblant.storage import locating
 from semblant.storage.memory import MemoryConnection
 from semblant.studies import scoring
@@ -137,6 +138,7 @@ class Collection:
         range: tuple[float, float] | None = None,
         exclude: Specs = (),
         jobs: int | None = None,
+        scheduler: str | None = None,
         refresh: bool = False,
         progress: Progress = quiet,
     ) -> IndexReport:
@@ -145,6 +147,7 @@ class Collection:
         `views` are added to those that it has, and with `neural` so are DINOv2 and SigLIP, which
         are downloaded. `max_side`, `range` and `exclude` are remembered.
         `jobs` counts worker processes: one for each core by default, and 1 works in this one.
+        With the address of a `scheduler`, its workers read the files instead.
         `refresh` renews the calibrations however little has changed.
         """
         changes: dict[str, Any] = {} if range is None else {"range": tuple(map(float, range))}
@@ -157,6 +160,7 @@ class Collection:
             decoding_changes=changes,
             excludes=_listed(exclude),
             jobs=jobs,
+            scheduler=scheduler,
             refresh=refresh,
             progress=progress,
         )
@@ -485,6 +489,12 @@ class Collection:
         """Groups of exact and near copies. Nothing is deleted."""
         with self._reading() as reading:
             return finding.find(reading, reading.scope(within), progress)
+
+    def split(
+        self, folder: PathLike, count: int, *, progress: Progress = quiet
+    ) -> splitting.SplitReport:
+        """Copy the collection into `count` stores in a new folder, for `semblant.Shards` to search."""
+        return splitting.split(self._workspace, folder, count, progress)
 
     def export_view(self, name: str, path: PathLike) -> None:
         """Write a learned view to a file. It holds no image and no judgement."""
