@@ -23,6 +23,7 @@ def register_commands(commands: Commands) -> None:
         remove,
         search,
         sorts,
+        split,
         tune,
         views,
     )
@@ -49,6 +50,7 @@ def register_commands(commands: Commands) -> None:
     commands.add("remove", remove.remove)
     commands.add("check", check.check)
     commands.add("backup", backup.backup)
+    commands.add("split", split.split)
     commands.add("relocate", relocate.relocate)
     commands.add("plugins", plugins.plugins)
     commands.add("demo", demo.demo)

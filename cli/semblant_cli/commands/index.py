@@ -40,6 +40,10 @@ def index(
     jobs: Annotated[
         int | None, typer.Option(metavar="N", min=1, help="Processes. Default: one for each core.")
     ] = None,
+    scheduler: Annotated[
+        str | None,
+        typer.Option(metavar="ADDRESS", help="Use this Dask scheduler's workers, not processes."),
+    ] = None,
     max_pixels: options.MaxPixels = None,
     refresh: Annotated[
         bool, typer.Option("--refresh", help="Renew the calibrations, however little has changed.")
@@ -55,6 +59,8 @@ def index(
       semblant index photos/ --view yuv/histogram --exclude drafts
     """
     working_size, limits = _working_size(max_side), _limits(value_range)
+    if scheduler is not None:
+        options.not_with("--scheduler", {"--jobs": jobs})
     if neural:
         semblant.require_extra("neural")
     try:
@@ -68,6 +74,8 @@ def index(
         for path in paths:
             if not path.exists():
                 raise InputError(f"there is no file or folder {path}; check the path") from None
+        if scheduler is not None:
+            semblant.workers_at(scheduler, terminal.registry)
         collection = terminal.open(create=True, max_pixels=max_pixels)
     report = collection.index(
         paths or (),
@@ -77,6 +85,7 @@ def index(
         range=limits,
         exclude=exclude or (),
         jobs=jobs,
+        scheduler=scheduler,
         refresh=refresh,
         progress=terminal.progress,
     )

@@ -1,9 +1,11 @@
+import contextlib
 import sys
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
+import semblant
 from semblant import Report, Terminal, shown
 from semblant_cli import options
 
@@ -55,6 +57,13 @@ def search(
     sheet: Annotated[
         Path | None, typer.Option(metavar="OUT.png", help="Draw the query and its hits.")
     ] = None,
+    shards: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Search what `split` wrote, not a store.")
+    ] = None,
+    scheduler: Annotated[
+        str | None,
+        typer.Option(metavar="ADDRESS", help="The Dask scheduler whose workers have the shards."),
+    ] = None,
     max_pixels: options.MaxPixels = None,
 ) -> Report:
     """Find the pictures that are most like an image, a part of one, or some words.
@@ -68,6 +77,9 @@ def search(
         raise typer.BadParameter("give an image, or --text", param_hint="IMAGE")
     if each:
         options.not_with("--each", {"--text": text, "--unlike-region": unlike_regions})
+    options.only_with("--shards", shards, {"--scheduler": scheduler})
+    if shards is not None:
+        options.not_with("--shards", {"--store": terminal.store})
     request: dict[str, Any] = {
         "region": options.boxes(regions),
         "unlike": unlike or (),
@@ -85,14 +97,20 @@ def search(
         "priors": options.priors(priors, encoding),
         "labels": options.table(labels, encoding),
     }
-    collection = terminal.open(max_pixels=max_pixels)
-    found = (
-        collection.search_each(images or (), progress=terminal.progress, **request)
-        if each
-        else collection.search(
-            images or (), text=text, unlike_region=options.boxes(unlike_regions), **request
+    with (
+        contextlib.nullcontext(terminal.open(max_pixels=max_pixels))
+        if shards is None
+        else semblant.Shards(
+            shards, scheduler=scheduler, registry=terminal.registry, max_pixels=max_pixels
         )
-    )
+    ) as collection:
+        found = (
+            collection.search_each(images or (), progress=terminal.progress, **request)
+            if each
+            else collection.search(
+                images or (), text=text, unlike_region=options.boxes(unlike_regions), **request
+            )
+        )
     if sheet is not None:
         found.sheet(sheet)
     return found
