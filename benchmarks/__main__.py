@@ -6,7 +6,17 @@ import sys
 
 from benchmarks.common import scratch
 
-ONE_THREAD = ("likelihood", "studies", "fusion", "parts", "copies", "neural", "growth", "indexing")
+ONE_THREAD = (
+    "likelihood",
+    "studies",
+    "fusion",
+    "parts",
+    "copies",
+    "neural",
+    "growth",
+    "indexing",
+    "cluster",
+)
 ALL_THREADS = ("million", "defaults", "web")
 _THREAD_SETTINGS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
 

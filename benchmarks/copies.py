@@ -51,12 +51,11 @@ def run() -> None:
             right = len(pairs & truth)
             rows.append([name, system, f"{right / len(pairs):.4f}", right / len(truth), *recalls])
     table("Pairs of copies", ["Set", "System", "Precision", "Recall", *CHANGES], rows)
-    found = {"`duplicates`": ours(data("coil"))} | phash(sorted(data("coil").glob("*/*")), (4, 10))
-    table(
-        "Pairs of different views in coil taken for copies",
-        list(found),
-        [list(map(len, found.values()))],
-    )
+    rows = []
+    for name in ("coil", "brodatz"):
+        found = {"`duplicates`": ours(data(name))} | phash(sorted(data(name).glob("*/*")), (4, 10))
+        rows.append([name, *map(len, found.values())])
+    table("Pairs of look-alikes taken for copies", ["Set", *found], rows)
 
 
 def with_copies(name: str, source: Path) -> Path:

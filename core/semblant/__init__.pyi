@@ -28,8 +28,6 @@ from .components.extractor import Samples as Samples
 from .components.learner import Judgements as Judgements
 from .components.learner import Learner as Learner
 from .components.scheduler import Scheduler as Scheduler
-from .components.scheduler import SchedulerError as SchedulerError
-from .components.scheduler import WorkerLostError as WorkerLostError
 from .components.scheduler import Workers as Workers
 from .components.shortlister import Shortlister as Shortlister
 from .components.store import Connection as Connection
@@ -41,10 +39,12 @@ from .duplicates.report import Duplicates as Duplicates
 from .errors import ImageError as ImageError
 from .errors import InputError as InputError
 from .errors import PluginError as PluginError
+from .errors import SchedulerError as SchedulerError
 from .errors import SemblantError as SemblantError
 from .errors import SpecError as SpecError
 from .errors import StoreError as StoreError
 from .errors import TableError as TableError
+from .errors import WorkerLostError as WorkerLostError
 from .evaluation.report import Evaluation as Evaluation
 from .extras import require_extra as require_extra
 from .gallery import Gallery as Gallery
@@ -61,6 +61,7 @@ from .ranking.hits import Hit as Hit
 from .ranking.hits import Hits as Hits
 from .ranking.hits import Rankings as Rankings
 from .ranking.matrix import Distances as Distances
+from .ranking.search import SearchOptions as SearchOptions
 from .records import Records as Records
 from .registry import Registrar as Registrar
 from .registry import Registry as Registry

@@ -1,58 +1,58 @@
-"""The public face of a collection. Each method takes arguments apart and hands the work on."""
+"""The public face of a collection. Each method takes arguments apart and hands the work on.
+
+It imports that work only then, so that a search loads nothing else.
+"""
+
+from __future__ import annotations
 
 import contextlib
-import os
 from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
 from pathlib import Path
-from typing import Any, Literal, Self, TypeAlias, Unpack
+from typing import TYPE_CHECKING, Any, Literal, Self
 
-import numpy as np
-
-from semblant import info, removal, selection
-from semblant import labels as labelling
-from semblant.arrays import Array, Arrays
-from semblant.classes import bayes_error, classify
-from semblant.clustering import cluster
-from semblant.clustering.grouping import DEFAULT_CLUSTERER
-from semblant.clustering.result import Clustering
-from semblant.duplicates import finding, verdicts
-from semblant.duplicates.report import Duplicates
+from semblant import selection
+from semblant.arguments import Images, PathLike, Regions, Specs, as_rows, listed
+from semblant.components.clusterer import DEFAULT_CLUSTERER
 from semblant.errors import InputError
-from semblant.evaluation.experiment import Experiment
-from semblant.evaluation.report import Evaluation
-from semblant.gallery import Gallery
-from semblant.images.reader import MAX_PIXELS, Box, ImageLike
-from semblant.indexing import indexer, request, supplied
-from semblant.indexing.report import IndexReport
-from semblant.labels import Labels
-from semblant.learning import exchange, training
-from semblant.learning.report import Learned
-from semblant.ranking import examples, matrix, preparation, search
-from semblant.ranking.examples import Inquiry
-from semblant.ranking.hits import Hits, Rankings
-from semblant.ranking.priors import Priors
+from semblant.images.reader import MAX_PIXELS, ImageLike
+from semblant.ranking import search
 from semblant.ranking.reading import Reading
-from semblant.ranking.search import SearchOptions
-from semblant.records import Records
 from semblant.registry import Registry
 from semblant.reports import Progress, quiet
-from semblant.scope import Within
-from semblant.shards import splitting
+from semblant.searchable import Searchable
 from semblant.storage import locating
 from semblant.storage.memory import MemoryConnection
-from semblant.studies import scoring
-from semblant.studies.shelf import Studies
-from semblant.studies.study import Study
-from semblant.tuning import tuning
-from semblant.tuning.report import Tuning
-from semblant.upkeep.upkeep import Upkeep
 from semblant.views import View
 from semblant.workspace import Workspace
 
-PathLike: TypeAlias = str | os.PathLike[str]
-Specs: TypeAlias = str | Sequence[str]
-Images: TypeAlias = ImageLike | Sequence[ImageLike]
-Regions: TypeAlias = Box | Sequence[Box | None] | None
+if TYPE_CHECKING:
+    from semblant.arrays import Array, Arrays
+    from semblant.classes.bayes_error import BayesErrors
+    from semblant.classes.classify import Posteriors
+    from semblant.clustering.result import Clustering
+    from semblant.duplicates.report import Duplicates
+    from semblant.duplicates.verdicts import Verdicts
+    from semblant.evaluation.report import Evaluation
+    from semblant.gallery import Gallery
+    from semblant.indexing.report import IndexReport
+    from semblant.info import Info
+    from semblant.labels import Labels
+    from semblant.learning.exchange import ImportedView
+    from semblant.learning.report import Learned
+    from semblant.ranking.examples import Inquiry
+    from semblant.ranking.hits import Rankings
+    from semblant.ranking.matrix import Distances
+    from semblant.ranking.priors import Priors
+    from semblant.records import Records
+    from semblant.removal import Removal
+    from semblant.scope import Within
+    from semblant.shards.splitting import SplitReport
+    from semblant.studies.scoring import StudyEvaluation
+    from semblant.studies.shelf import Studies
+    from semblant.studies.study import Study
+    from semblant.tuning.report import Tuning
+    from semblant.upkeep.upkeep import Upkeep
 
 
 def open(
@@ -62,7 +62,7 @@ def open(
     registry: Registry | None = None,
     store: str = "lmdb",
     max_pixels: int | None = None,
-) -> "Collection":
+) -> Collection:
     """Open the collection at `path`, or one in memory for ":memory:".
 
     With no path it is $SEMBLANT_STORE, or the nearest `.semblant` from here upwards. `create`
@@ -82,16 +82,11 @@ def open(
     return collection
 
 
-class Collection:
+class Collection(Searchable):
     """A store and the items in it. Get one from `semblant.open`; any thread may use it."""
 
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
-        self.studies = Studies(workspace)
-        self.verdicts = verdicts.Verdicts(workspace)
-        self.gallery = Gallery(workspace)
-        self.records = Records(workspace)
-        self.upkeep = Upkeep(workspace)
 
     @property
     def path(self) -> Path | None:
@@ -101,6 +96,36 @@ class Collection:
     @property
     def registry(self) -> Registry:
         return self._workspace.registry
+
+    @cached_property
+    def studies(self) -> Studies:
+        from semblant.studies.shelf import Studies
+
+        return Studies(self._workspace)
+
+    @cached_property
+    def gallery(self) -> Gallery:
+        from semblant.gallery import Gallery
+
+        return Gallery(self._workspace)
+
+    @cached_property
+    def verdicts(self) -> Verdicts:
+        from semblant.duplicates.verdicts import Verdicts
+
+        return Verdicts(self._workspace)
+
+    @cached_property
+    def records(self) -> Records:
+        from semblant.records import Records
+
+        return Records(self._workspace)
+
+    @cached_property
+    def upkeep(self) -> Upkeep:
+        from semblant.upkeep.upkeep import Upkeep
+
+        return Upkeep(self._workspace)
 
     def close(self) -> None:
         self._workspace.close()
@@ -124,7 +149,9 @@ class Collection:
         with self._reading() as reading:
             return [item.id for item in reading.items_within(within)]
 
-    def info(self) -> info.Info:
+    def info(self) -> Info:
+        from semblant import info
+
         with self._workspace.read() as contents:
             return info.describe(contents, self.registry)
 
@@ -150,15 +177,18 @@ class Collection:
         With the address of a `scheduler`, its workers read the files instead.
         `refresh` renews the calibrations however little has changed.
         """
+        from semblant.indexing import indexer, request
+        from semblant.ranking import preparation
+
         changes: dict[str, Any] = {} if range is None else {"range": tuple(map(float, range))}
         if max_side is not None:
             changes["max_side"] = None if max_side == "full" else max_side
         report = indexer.index(
             self._workspace,
-            _listed(paths),
-            specs=request.requested(self._workspace, _listed(views), neural=neural),
+            listed(paths),
+            specs=request.requested(self._workspace, listed(views), neural=neural),
             decoding_changes=changes,
-            excludes=_listed(exclude),
+            excludes=listed(exclude),
             jobs=jobs,
             scheduler=scheduler,
             refresh=refresh,
@@ -177,17 +207,22 @@ class Collection:
         progress: Progress = quiet,
     ) -> IndexReport:
         """Add pairs of id and image, keeping only their models. An id given again is replaced."""
-        specs = request.requested(self._workspace, _listed(views), neural=neural)
+        from semblant.indexing import indexer, request
+
+        specs = request.requested(self._workspace, listed(views), neural=neural)
         return indexer.add(self._workspace, images, specs=specs, jobs=jobs, progress=progress)
 
     def add_vectors(self, view: str, ids: Sequence[str], vectors: Array) -> None:
         """Put your own features, a row for each id, into the `point` view called `view`."""
-        self.add_statistics(view, "point", ids, {"point": supplied.as_rows(vectors)})
+
+        self.add_statistics(view, "point", ids, {"point": as_rows(vectors)})
 
     def add_samples(
         self, view: str, density: str, ids: Sequence[str], samples: Iterable[Array]
     ) -> None:
         """Fit `density` to your own samples, an array `(n, d)` for each id, in the view `view`."""
+        from semblant.indexing import supplied
+
         own = View.supplied(view, density, self.registry)
         supplied.add_statistics(self._workspace, own, ids, supplied.fitted(own, samples))
 
@@ -195,67 +230,21 @@ class Collection:
         self, view: str, density: str, ids: Sequence[str], statistics: Arrays
     ) -> None:
         """As `add_samples`, with what `density` would fit: named arrays with a row for each id."""
+        from semblant.indexing import supplied
+
         own = View.supplied(view, density, self.registry)
         supplied.add_statistics(self._workspace, own, ids, supplied.as_statistics(own, statistics))
 
     def remove(
         self, items: PathLike | Iterable[PathLike] = (), *, views: Specs = (), exclude: Specs = ()
-    ) -> removal.Removal:
+    ) -> Removal:
         """Remove items (by id, file or folder), views and exclusions: all of them, or none."""
-        named = _listed(items), _listed(views), _listed(exclude)
+        from semblant import removal
+
+        named = listed(items), listed(views), listed(exclude)
         return self._workspace.write(
             lambda contents: removal.remove(contents, self.registry, *named)
         )
-
-    def search(
-        self,
-        images: Images = (),
-        *,
-        text: str | None = None,
-        vector: Array | None = None,
-        samples: Array | None = None,
-        region: Regions = None,
-        unlike: Images = (),
-        unlike_region: Regions = None,
-        after: Hits | None = None,
-        **options: Unpack[SearchOptions],
-    ) -> Hits:
-        """The items closest to one query: images, ids, words or your own features, alone or together.
-
-        `region` is a box, or one for each image. Hits are to be `unlike` some other images. `after`
-        refines an earlier search, whose posterior is this one's prior.
-        """
-        with self._reading() as reading:
-            like = reading.examples(_listed(images), region, part=search.is_for_part(options))
-            if text is not None:
-                like.append(examples.of_text(text, reading.reader))
-            own = [np.asarray(vector)[None]] if vector is not None else []
-            own += [samples] if samples is not None else []
-            like += examples.of_features(list(map(supplied.as_samples, own)), reading.reader)
-            inquiry = Inquiry(like, reading.examples(_listed(unlike), unlike_region))
-            if after is not None:
-                inquiry = after.inquiry.followed_by(inquiry)
-            return search.search(reading, [inquiry], options, quiet)[0]
-
-    def search_each(
-        self,
-        images: Images = (),
-        *,
-        vectors: Array | None = None,
-        samples: Iterable[Array] = (),
-        region: Regions = None,
-        unlike: Images = (),
-        progress: Progress = quiet,
-        **options: Unpack[SearchOptions],
-    ) -> Rankings:
-        """As `search`, with each image, or vector, or set of samples, as a query of its own."""
-        with self._reading() as reading:
-            like = reading.examples(_listed(images), region, part=search.is_for_part(options))
-            own = [*map(supplied.as_samples, samples)]
-            own += [*supplied.as_rows(vectors)[:, None]] if vectors is not None else []
-            like += examples.of_features(own, reading.reader)
-            others = reading.examples(_listed(unlike))
-            return search.search(reading, [Inquiry([e], others) for e in like], options, progress)
 
     def distances(
         self,
@@ -265,11 +254,13 @@ class Collection:
         criterion: str | None = None,
         within: Within | None = None,
         progress: Progress = quiet,
-    ) -> matrix.Distances:
+    ) -> Distances:
         """The distances between all pairs of `images`, or else of the items."""
+        from semblant.ranking import matrix
+
         with self._reading() as reading:
-            ranker = reading.ranker(_listed(views), criterion)
-            chosen = reading.examples(_listed(images))
+            ranker = reading.ranker(listed(views), criterion)
+            chosen = reading.examples(listed(images))
             if within is not None or not chosen:
                 chosen += reading.examples_within(within)
             return matrix.distances(ranker, chosen, progress)
@@ -285,11 +276,14 @@ class Collection:
         criterion: str = "bayes",
         k: int | None = None,
         progress: Progress = quiet,
-    ) -> classify.Posteriors:
+    ) -> Posteriors:
         """Each image's posterior over the classes: the folders, or those in `labels`."""
+        from semblant import labels as labelling
+        from semblant.classes import classify
+
         with self._reading() as reading:
-            ranker = reading.ranker(_listed(views), criterion)
-            chosen = reading.examples(_listed(images), region)
+            ranker = reading.ranker(listed(views), criterion)
+            chosen = reading.examples(listed(images), region)
             ranker.require_models(chosen)
             classes = labelling.classes_of_items(reading.contents.items, labels)
             return classify.classify(
@@ -304,10 +298,12 @@ class Collection:
         views: Specs = (),
         labels: Labels | None = None,
         prior: float = 0.5,
-    ) -> bayes_error.BayesErrors:
+    ) -> BayesErrors:
         """How far two images or classes can be told apart in each view. `prior` is the first's."""
+        from semblant.classes import bayes_error
+
         with self._reading() as reading:
-            return bayes_error.between(reading, (first, second), _listed(views), labels, prior)
+            return bayes_error.between(reading, (first, second), listed(views), labels, prior)
 
     def evaluate(
         self,
@@ -333,8 +329,10 @@ class Collection:
         The truth is `labels`, `qrels` or else the folders. The queries are the items, or the
         images in the folder `queries`, or a `sample` of either.
         """
+        from semblant.evaluation.experiment import Experiment
+
         with self._reading() as reading:
-            systems = reading.systems(_listed(views), fused=fused)
+            systems = reading.systems(listed(views), fused=fused)
             rankers = [
                 reading.ranker(
                     system,
@@ -347,7 +345,7 @@ class Collection:
                     lenient=True,
                 )
                 for system in systems
-                for criterion in _listed(criteria) or [None]
+                for criterion in listed(criteria) or [None]
             ]
             experiment = Experiment(
                 reading,
@@ -358,7 +356,7 @@ class Collection:
                 sample=sample,
                 seed=seed,
             )
-            return experiment.run(rankers, _listed(measures), progress)
+            return experiment.run(rankers, listed(measures), progress)
 
     def evaluate_study(
         self,
@@ -373,23 +371,25 @@ class Collection:
         within: Within | None = None,
         seed: int = 0,
         progress: Progress = quiet,
-    ) -> scoring.StudyEvaluation:
+    ) -> StudyEvaluation:
         """Rank views, or all of them and the default, by how well they agree with a study.
 
         For sorts, each is clustered into `k` groups: by default as many as people usually made.
         """
+        from semblant.studies import scoring
+
         with self._reading() as reading:
             shown = scoring.with_images(reading.study(study), reading.scope(within))
-            systems = reading.systems(_listed(views), fused=fused, every=True)
+            systems = reading.systems(listed(views), fused=fused, every=True)
             return scoring.evaluate(
                 reading,
                 shown,
                 [
                     reading.ranker(s, criterion)
                     for s in systems
-                    for criterion in _listed(criteria) or [None]
+                    for criterion in listed(criteria) or [None]
                 ],
-                specs=_listed(measures),
+                specs=listed(measures),
                 k=k,
                 clusterer=clusterer,
                 seed=seed,
@@ -410,12 +410,14 @@ class Collection:
         progress: Progress = quiet,
     ) -> Clustering:
         """Put the items, or a study's, into `k` groups: by `views`, or by the study's `consensus`."""
+        from semblant.clustering import cluster
+
         if consensus and (views or criterion):
             raise InputError("a consensus takes no view or criterion; leave one or the other out")
         with self._reading() as reading:
             return cluster.cluster(
                 reading,
-                None if consensus else reading.ranker(_listed(views), criterion),
+                None if consensus else reading.ranker(listed(views), criterion),
                 None if study is None else reading.study(study),
                 reading.scope(within),
                 k=k,
@@ -441,10 +443,13 @@ class Collection:
 
         To `validate` is to train three times more, for figures on held-out images and subjects.
         """
+        from semblant.learning import training
+        from semblant.studies import scoring
+
         with self._reading() as reading:
             training.check_free(reading.contents, name, replace=replace)
             shown = scoring.with_images(reading.study(study), reading.scope(within))
-            ranker = reading.ranker(_listed(views))
+            ranker = reading.ranker(listed(views))
             trained = training.train(
                 reading,
                 ranker,
@@ -476,6 +481,8 @@ class Collection:
 
         They are kept only if they do better on held-out queries. `reset` forgets them instead.
         """
+        from semblant.tuning import tuning
+
         if labels is not None and study is not None:
             raise InputError("labels and a study are two sources of truth; give one")
         with self._reading() as reading:
@@ -487,17 +494,21 @@ class Collection:
 
     def duplicates(self, *, within: Within | None = None, progress: Progress = quiet) -> Duplicates:
         """Groups of exact and near copies. Nothing is deleted."""
+        from semblant.duplicates import finding
+
         with self._reading() as reading:
             return finding.find(reading, reading.scope(within), progress)
 
-    def split(
-        self, folder: PathLike, count: int, *, progress: Progress = quiet
-    ) -> splitting.SplitReport:
+    def split(self, folder: PathLike, count: int, *, progress: Progress = quiet) -> SplitReport:
         """Copy the collection into `count` stores in a new folder, for `semblant.Shards` to search."""
+        from semblant.shards import splitting
+
         return splitting.split(self._workspace, folder, count, progress)
 
     def export_view(self, name: str, path: PathLike) -> None:
         """Write a learned view to a file. It holds no image and no judgement."""
+        from semblant.learning import exchange
+
         with self._workspace.read() as contents:
             exchange.export(
                 contents, selection.require(name, contents.manifest, self.registry), path
@@ -505,23 +516,24 @@ class Collection:
 
     def import_view(
         self, path: PathLike, name: str | None = None, *, replace: bool = False
-    ) -> exchange.ImportedView:
+    ) -> ImportedView:
         """Add a learned view from a file. Any views that it needs are filled by the next `index`."""
+        from semblant.learning import exchange
+
         return self._workspace.write(
             lambda c: exchange.import_(c, path, name, self.registry, replace=replace)
         )
 
     @contextlib.contextmanager
-    def _reading(self) -> Iterator[Reading]:
+    def _reading(self, images: Sequence[ImageLike] = ()) -> Iterator[Reading]:
         with self._workspace.read() as contents:
             yield Reading(self._workspace, contents)
 
-
-def _listed(given: Any) -> list[Any]:
-    """One thing or several, as a list. Text, bytes, a path and an array are each one thing."""
-    if given is None:
-        return []
-    single = isinstance(given, str | bytes | bytearray | np.ndarray) or not isinstance(
-        given, Iterable
-    )
-    return [given] if single else list(given)
+    def _search(
+        self,
+        reading: Reading,
+        inquiries: list[Inquiry],
+        options: search.SearchOptions,
+        progress: Progress,
+    ) -> Rankings:
+        return search.search(reading, inquiries, options, progress)

@@ -33,6 +33,14 @@ class PluginError(SemblantError):
     """A plugin cannot be loaded, clashes with another, or breaks its protocol."""
 
 
+class SchedulerError(SemblantError):
+    """A scheduler cannot be reached, or its workers cannot do what is asked."""
+
+
+class WorkerLostError(SchedulerError):
+    """A worker died or left before it had answered."""
+
+
 def choices(word: str, known: Iterable[str]) -> str:
     """The remedy for an unknown word: the nearest known one, or else all of them."""
     known = sorted(set(known))

@@ -1,7 +1,9 @@
-"""Writing a result to a file."""
+"""Writing a result to a file or a folder."""
 
 import contextlib
 import os
+import secrets
+import shutil
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -21,3 +23,20 @@ def writing(path: str | os.PathLike[str]) -> Iterator[Path]:
         ) from error
     except ValueError as error:  # How Pillow and matplotlib refuse a suffix.
         raise InputError(f"cannot write {path} ({error}); end its name in .png") from error
+
+
+@contextlib.contextmanager
+def whole_folder(target: Path) -> Iterator[Path]:
+    """A folder beside `target`, which takes its name if all goes well."""
+    draft = target.parent / f".unfinished-{secrets.token_hex(4)}"
+    try:
+        with writing(target):
+            if target.exists() and not (target.is_dir() and not any(target.iterdir())):
+                raise InputError(f"{target} exists already; name a new folder")
+        yield draft
+        with writing(target):
+            if target.exists():
+                target.rmdir()
+            draft.rename(target)
+    finally:
+        shutil.rmtree(draft, ignore_errors=True)

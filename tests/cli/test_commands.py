@@ -255,8 +255,15 @@ def test_feedback_tuning_and_duplicates(indexed, photos):
     assert [hit["id"][:5] for hit in hits[:3]] == ["brick"] * 3
     assert "grass" not in {hit["id"][:5] for hit in hits}
     assert indexed.json("tune")["after"] == 1
-    (photos / "copy.png").write_bytes((photos / "water/1.png").read_bytes())
+    for name in ("new/copy.png", "new/scene.png"):
+        pictures.save(pictures.scene(0), photos / name)
     indexed("index", "--jobs", 1)
-    assert [row["id"] for row in indexed.json("duplicates")] == ["copy.png", "water/1.png"]
-    assert indexed.json("duplicates", "--apart", "copy.png", "water/1.png") == []
+    assert [row["id"] for row in indexed.json("duplicates", "--within", "new")] == [
+        "new/copy.png",
+        "new/scene.png",
+    ]
+    assert (
+        indexed.json("duplicates", "--within", "new", "--apart", "new/copy.png", "new/scene.png")
+        == []
+    )
     assert len(indexed.json("duplicates", "--verdicts")) == 1

@@ -12,7 +12,6 @@ from semblant.reports import Progress
 if TYPE_CHECKING:
     from semblant.clustering.spaces import Space
 
-DEFAULT_CLUSTERER = "pair-group"
 MAX_SQUARE = 5000
 """Above this many items, a sample is clustered and the rest join its groups."""
 _SAMPLE = 3000

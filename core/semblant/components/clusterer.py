@@ -8,6 +8,8 @@ import numpy as np
 from semblant.arrays import Array
 from semblant.components.component import Component
 
+DEFAULT_CLUSTERER = "pair-group"
+
 
 @dataclass(frozen=True)
 class Objects:

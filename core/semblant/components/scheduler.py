@@ -5,15 +5,6 @@ from concurrent.futures import Future
 from typing import ClassVar, Protocol
 
 from semblant.components.component import Component
-from semblant.errors import SemblantError
-
-
-class SchedulerError(SemblantError):
-    """A scheduler cannot be reached, or its workers cannot do what is asked."""
-
-
-class WorkerLostError(SchedulerError):
-    """A worker died or left before it had answered."""
 
 
 class Workers(Protocol):

@@ -68,18 +68,21 @@ class Planner:
         for block in self._contents.items.table.blocks():
             numbers, columns = block.read(("folder", "path", "size", "modified"))
             values = (columns[name].tolist() for name in ("folder", "path", "size", "modified"))
-            for number, folder, relative, *status in zip(numbers.tolist(), *values, strict=True):
+            is_excluding = bool(self._excludes)
+            for number, folder, relative, size, modified in zip(
+                numbers.tolist(), *values, strict=True
+            ):
                 if folder == NO_FOLDER:
                     continue
                 path = prefixes[folder] + relative.replace("/", os.sep)
-                if self._excludes and self._excludes.match(relative):
+                if is_excluding and self._excludes.match(relative):
                     excluded.append(number)
                     continue
                 found_as = self.scan.aliases.get(path, path)
                 new.pop(found_as, None)
                 if (file := self.scan.files.get(found_as)) is None:
                     unseen[number] = path
-                elif list(file) == status:
+                elif file == (size, modified):
                     unchanged[number] = path
                 else:
                     differing[number] = path

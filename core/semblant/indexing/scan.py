@@ -1,6 +1,7 @@
 """Finding the image files in folders, at the cost of one `stat` each."""
 
 import fnmatch
+import operator
 import os
 import re
 import stat
@@ -67,7 +68,7 @@ class Scan:
         self.skipped: Counter[str] = Counter()
         self.unreadable: list[Failure] = []
         self._suffixes = suffixes
-        self._excludes = excludes
+        self._excludes = excludes or None
         self._store = store
         self._seen: dict[tuple[int, int], str] = {}
         self._links: deque[_Entry] = deque()
@@ -120,14 +121,31 @@ class Scan:
         return []
 
     def _list(self, folder: str, relative: str, device: int) -> list[_Entry]:
+        """Take note of the plain image files, which are nearly all there is, and give the rest."""
         with os.scandir(folder) as listing:
-            found = sorted((entry.name, entry.path, entry.is_symlink()) for entry in listing)
+            found = sorted(listing, key=operator.attrgetter("name"))
         prefix = f"{relative}/" if relative else ""
         entries: list[_Entry] = []
-        for name, path, is_link in found:
-            if not is_passed_over(name):
-                (self._links if is_link else entries).append(_Entry(path, prefix + name, device))
+        for entry in found:
+            if not is_passed_over(name := entry.name) and not self._took(entry, name):
+                (self._links if entry.is_symlink() else entries).append(
+                    _Entry(entry.path, prefix + name, device)
+                )
         return entries
+
+    def _took(self, entry: os.DirEntry[str], name: str) -> bool:
+        if self._excludes is not None or name[name.rfind(".") :].lower() not in self._suffixes:
+            return False
+        try:
+            if not entry.is_file(follow_symlinks=False):
+                return False
+            status = os.stat(path := entry.path)
+        except OSError:
+            return False
+        if status.st_nlink > 1 or self._first_path(path, status) is not path:
+            return False
+        self.files[path] = File(status.st_size, status.st_mtime_ns)
+        return True
 
     def _first_path(self, path: str, status: os.stat_result) -> str:
         # Some network file systems number every file 0.

@@ -2,8 +2,8 @@
 
 import contextlib
 
-from semblant.components.scheduler import SchedulerError, Workers
-from semblant.errors import blame
+from semblant.components.scheduler import Workers
+from semblant.errors import SchedulerError, blame
 from semblant.registry import Registry
 
 

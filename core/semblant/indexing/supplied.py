@@ -7,6 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from semblant import arrays, specs
+from semblant.arguments import as_samples
 from semblant.arrays import Array, Arrays, Sparse
 from semblant.errors import InputError, PluginError, some
 from semblant.indexing import calibration
@@ -21,27 +22,6 @@ from semblant.views import View
 from semblant.workspace import Workspace
 
 _TRIED = 64
-
-
-def as_rows(rows: Array) -> Array:
-    """Vectors or samples `(n, d)`, checked."""
-    try:
-        with np.errstate(over="ignore"):
-            points = np.asarray(rows, dtype=np.float32)
-    except (TypeError, ValueError) as error:
-        raise InputError(f"the vectors are not numbers ({error}); give an array") from error
-    if points.ndim != 2 or not points.shape[1]:
-        raise InputError(f"the vectors have shape {points.shape}; give one row of numbers for each")
-    if not np.isfinite(points).all():
-        first = np.flatnonzero(~np.isfinite(points).all(axis=1))[0]
-        raise InputError(f"vector {first} holds NaN, infinity or a number past float32; mend it")
-    return points
-
-
-def as_samples(samples: Array) -> Array:
-    if not len(rows := as_rows(samples)):
-        raise InputError("there are no samples to fit; give at least one row")
-    return rows
 
 
 def fitted(view: View, sets: Iterable[Array]) -> Arrays:

@@ -12,7 +12,7 @@ from semblant import arrays, settings, specs
 from semblant.arrays import Array, Arrays
 from semblant.clustering import grouping
 from semblant.clustering.spaces import ViewSpace, symmetric
-from semblant.components.clusterer import Objects
+from semblant.components.clusterer import DEFAULT_CLUSTERER, Objects
 from semblant.components.learner import Learner
 from semblant.errors import InputError, blame
 from semblant.learning import filling
@@ -155,7 +155,7 @@ class _Trial:
         self._rows = {item: row for row, item in enumerate(study.items)}
         self._groups = study.usual_groups if study.kind == "sorts" else 0
         self._kappa = measures.evaluator("kappa", registry)
-        self._clusterer = registry.clusterers.build(grouping.DEFAULT_CLUSTERER)
+        self._clusterer = registry.clusterers.build(DEFAULT_CLUSTERER)
 
     def fit(self, part: Study) -> tuple[Arrays, Array]:
         """The state, and the distances that it gives between all the study's items."""

@@ -20,7 +20,8 @@ FAR = 1.1
 """What a heavy-tailed distance tends to."""
 
 _KNEE = FAR - 1
-_REFERENCE = 100
+REFERENCE = 100
+"""How much of a view's reference sample its scale is taken from."""
 # Words are far from every picture, and by very little more or less. This is what one standard
 # deviation of their distances is made: about that of a picture's.
 _TEXT_SPREAD = 0.15
@@ -53,7 +54,7 @@ class Fusion:
         scale = self.scale_for(scoring.scorer, scoring.own())
         if texts := [n for n in scoring.able.tolist() if examples[n].text is not None]:
             scorer = scoring.scorer
-            usual = scoring(scorer.prepared_rows(scorer.modeller.reference[:_REFERENCE]))[texts]
+            usual = scoring(scorer.prepared_rows(scorer.modeller.reference[:REFERENCE]))[texts]
             scale.gain[texts] = _TEXT_SPREAD / np.maximum(usual.std(axis=1), 1e-6)
             scale.zero[texts] = np.median(usual, axis=1) - 1 / scale.gain[texts]
         return scale
@@ -93,7 +94,7 @@ def typical(scorer: Scorer) -> float:
     """The median distance between different pictures of the reference sample."""
 
     def measure() -> float:
-        distances = scorer.among(scorer.modeller.reference[:_REFERENCE])
+        distances = scorer.among(scorer.modeller.reference[:REFERENCE])
         excess = distances - distances.diagonal()[:, None]
         excess = excess[np.isfinite(excess)]
         different = excess[excess > 1e-9 * excess.max(initial=1e-3)]

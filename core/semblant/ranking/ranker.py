@@ -10,6 +10,7 @@ import numpy as np
 from semblant import settings
 from semblant.arrays import Array
 from semblant.errors import InputError
+from semblant.ranking import diffusion
 from semblant.ranking.examples import Example
 from semblant.ranking.fusion import Fusion
 from semblant.ranking.measure import Measure, Surprise, rounded
@@ -64,6 +65,25 @@ class Ranker:
     def fusion(self) -> Fusion | None:
         needed = len(self.scorers) > 1 or self.scaled or self.rerank
         return Fusion(self.weights, self.part) if needed else None
+
+    def depth(self, k: int) -> int:
+        """How many items, by the quick views, can end among the first k."""
+        return max(
+            k, diffusion.SHORTLIST * self.rerank, *(s.criterion.shortlist or 0 for s in self.slow)
+        )
+
+    @property
+    def slow(self) -> list[Scorer]:
+        """The views that see only a shortlist, in order. Even an exact search verifies only its best."""
+        slow = [
+            s
+            for s in self.scorers
+            if self.part
+            and s.criterion.shortlist
+            and not (self.exact and s.criterion.certain is None)
+        ]
+        slow.sort(key=lambda scorer: -(scorer.criterion.shortlist or 0))
+        return slow[1:] if len(slow) == len(self.scorers) else slow
 
     def only(self, scorers: Sequence[Scorer]) -> "Ranker":
         """Some of its views, on the scale that they have among all."""

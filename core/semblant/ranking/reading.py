@@ -4,7 +4,7 @@ import itertools
 import numbers
 import os
 from collections.abc import Callable, Sequence
-from typing import cast
+from typing import TYPE_CHECKING, cast
 
 import numpy as np
 
@@ -12,7 +12,6 @@ from semblant import selection
 from semblant.arrays import Array
 from semblant.errors import InputError
 from semblant.images.reader import Box, ImageLike
-from semblant.indexing.scan import images_in
 from semblant.labels import Labels
 from semblant.ranking import examples
 from semblant.ranking.examples import Example, Id, Inquiry
@@ -24,10 +23,11 @@ from semblant.specs import parse
 from semblant.storage.catalog import Item
 from semblant.storage.contents import Contents
 from semblant.storage.manifest import StoredView
-from semblant.studies import keeping
-from semblant.studies.study import Study
 from semblant.views import View
 from semblant.workspace import Workspace
+
+if TYPE_CHECKING:
+    from semblant.studies.study import Study
 
 _SIZED = 32
 
@@ -124,8 +124,10 @@ class Reading:
             is_default=not specs,
         )
 
-    def study(self, study: str | Study) -> Study:
+    def study(self, study: "str | Study") -> "Study":
         """The stored study of that name, or one from `studies.get` that has been narrowed."""
+        from semblant.studies import keeping
+
         return keeping.current(self.contents, study) if isinstance(study, str) else study
 
     def scope(self, within: Within | None) -> Array | None:
@@ -177,5 +179,7 @@ class Reading:
             and not isinstance(image, Id)
             and os.path.isdir(image)
         ):
+            from semblant.indexing.scan import images_in
+
             return images_in(os.fspath(image), self.reader.suffixes)
         return [image]

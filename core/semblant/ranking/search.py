@@ -6,6 +6,7 @@ from typing import TypedDict
 
 import numpy as np
 
+from semblant.arguments import listed
 from semblant.arrays import Array
 from semblant.errors import InputError, choices
 from semblant.labels import Labels
@@ -59,9 +60,8 @@ def ranker_for(reading: Reading, inquiries: Sequence[Inquiry], options: SearchOp
         raise InputError("there is nothing to search for; give an image, words or a vector")
     if (k := options.get("k", DEFAULT_K)) < 1:
         raise InputError(f"k is {k}; ask for 1 hit or more")
-    views = options.get("views") or ()
     return reading.ranker(
-        [views] if isinstance(views, str) else list(views),
+        listed(options.get("views") or ()),
         options.get("criterion"),
         inquiries=inquiries,
         part=is_for_part(options) or any(e.is_part for i in inquiries for e in i.like),

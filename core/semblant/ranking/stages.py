@@ -26,10 +26,7 @@ class Batch:
         self._inquiries = inquiries
         examples = [example for inquiry in inquiries for example in inquiry.examples]
         ranker.require_models(examples)
-        slow = [s for s in ranker.scorers if ranker.part and _is_slow(s, exact=ranker.exact)]
-        self._slow = sorted(slow, key=lambda scorer: -_shortlist(scorer))
-        if len(slow) == len(ranker.scorers):
-            del self._slow[0]
+        self._slow, self._depth = ranker.slow, ranker.depth
         self._ranker = ranker.only([s for s in ranker.scorers if s not in self._slow])
         self._measure = self._ranker.measure(examples)
         ends = np.cumsum([len(inquiry.examples) for inquiry in inquiries]).tolist()
@@ -56,7 +53,7 @@ class Batch:
 
     def shortlists(self, depth: int, scope: Array | None) -> list[Ranked]:
         """By the quick views: all the items that can end among a query's first `depth`."""
-        wanted = max(depth, diffusion.SHORTLIST * self._ranker.rerank, *map(_shortlist, self._slow))
+        wanted = self._depth(depth)
         needed = wanted + max(map(len, self._own))
         return [
             Ranked(*(column[~np.isin(ranked.numbers, own)] for column in ranked)).first(wanted)
@@ -79,7 +76,7 @@ class Batch:
         inquiry, certain = self._inquiries[query], scorer.criterion.certain
         if certain is not None:  # It asks whether an item holds this very part.
             inquiry = Inquiry([e for e in inquiry.like if e.is_part] or inquiry.like)
-        seen = ranked.numbers[: _shortlist(scorer)]
+        seen = ranked.numbers[: scorer.criterion.shortlist]
         measure = self._ranker.only([scorer]).measure(inquiry.examples)
         own = measure.to_items(seen)
         if certain is not None:
@@ -117,12 +114,3 @@ class Batch:
         assert measure.fusion is not None
         among = measure.fusion.add(measure.fusion.among(measure.scorers, numbers))
         return measure.fused(measure.to_items(numbers)), among
-
-
-def _shortlist(scorer: Scorer) -> int:
-    return scorer.criterion.shortlist or 0
-
-
-def _is_slow(scorer: Scorer, *, exact: bool) -> bool:
-    """Even an exact search only verifies its best hits."""
-    return _shortlist(scorer) > 0 and (not exact or scorer.criterion.certain is not None)

@@ -13,7 +13,7 @@ import numpy as np
 
 from semblant import selection
 from semblant.arrays import Array
-from semblant.ranking import diffusion, search
+from semblant.ranking import search
 from semblant.ranking.examples import Example, Inquiry
 from semblant.ranking.hits import Rankings
 from semblant.ranking.modeller import Modeller
@@ -62,7 +62,7 @@ def answer(holders: Holders, head: Reading, question: Question) -> Rankings:
     sent = dataclasses.replace(question, inquiries=_without_pixels(ranker, inquiries))
     shortlists = run_on_all(holders, sent)
 
-    depth = _depth(ranker, options.get("k", search.DEFAULT_K))
+    depth = ranker.depth(options.get("k", search.DEFAULT_K))
     best = [_merged(of_query).first(depth).numbers for of_query in zip(*shortlists, strict=True)]
     scratch.chosen = lacking = np.unique(np.concatenate(best))
     views, fetches = _views(scratch, ranker, options), {}
@@ -91,12 +91,6 @@ def _without_pixels(ranker: Ranker, inquiries: Sequence[Inquiry]) -> list[Inquir
         image = None if example.image is None else b""
         bare[example] = dataclasses.replace(bare[example], image=image)
     return [Inquiry(of(inquiry.like), of(inquiry.unlike)) for inquiry in inquiries]
-
-
-def _depth(ranker: Ranker, k: int) -> int:
-    """At least as many items as any stage after the first looks at."""
-    slow = [scorer.criterion.shortlist or 0 for scorer in ranker.scorers if ranker.part]
-    return max(k, diffusion.SHORTLIST * ranker.rerank, *slow)
 
 
 def _merged(shortlists: Sequence[Ranked]) -> Ranked:

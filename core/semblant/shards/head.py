@@ -7,13 +7,11 @@ import numpy as np
 
 from semblant.arrays import Array
 from semblant.components.store import Transaction
+from semblant.ranking.fusion import REFERENCE
 from semblant.shards import rows
 from semblant.shards.rows import Rows
 from semblant.storage.contents import Contents
 from semblant.storage.manifest import Manifest, StoredView
-
-REFERENCE = 100
-"""How much of a view's reference sample fusion takes its scale from."""
 
 
 @dataclass(frozen=True)

@@ -10,8 +10,8 @@ from functools import partial
 from pathlib import Path
 from typing import Protocol, TypeVar
 
-from semblant.components.scheduler import SchedulerError, WorkerLostError, Workers
-from semblant.errors import StoreError, some
+from semblant.components.scheduler import Workers
+from semblant.errors import SchedulerError, StoreError, WorkerLostError, some
 from semblant.indexing.pickling import pickled
 from semblant.registry import Registry
 from semblant.shards import worker

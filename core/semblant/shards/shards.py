@@ -2,24 +2,22 @@
 
 import contextlib
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Self, Unpack
+from typing import Self
 
-import numpy as np
-
-from semblant.arrays import Array
-from semblant.collection import Images, PathLike, Regions, _listed
+from semblant.arguments import PathLike
 from semblant.errors import InputError
 from semblant.images.reader import MAX_PIXELS, ImageLike
-from semblant.indexing import scheduling, supplied
-from semblant.ranking import examples, search
-from semblant.ranking.examples import Id, Inquiry
-from semblant.ranking.hits import Hits, Rankings
+from semblant.indexing import scheduling
+from semblant.ranking import search
+from semblant.ranking.examples import Inquiry
+from semblant.ranking.hits import Rankings
 from semblant.ranking.reading import Reading
 from semblant.ranking.search import SearchOptions
 from semblant.registry import Registry
-from semblant.reports import Progress, quiet
+from semblant.reports import Progress
+from semblant.searchable import Searchable
 from semblant.shards import gathering, naming
 from semblant.shards.excerpt import Excerpt
 from semblant.shards.head import Head
@@ -32,7 +30,7 @@ from semblant.workspace import Workspace
 _QUERY_BATCH = 16
 
 
-class Shards:
+class Shards(Searchable):
     """The stores that `Collection.split` wrote into `folder`, searched as the one that they were.
 
     With a `scheduler`, the folder is that path on its workers, each of which has some of the
@@ -77,55 +75,6 @@ class Shards:
 
     def __len__(self) -> int:
         return self._holders.split.images
-
-    def search(
-        self,
-        images: Images = (),
-        *,
-        text: str | None = None,
-        vector: Array | None = None,
-        samples: Array | None = None,
-        region: Regions = None,
-        unlike: Images = (),
-        unlike_region: Regions = None,
-        after: Hits | None = None,
-        **options: Unpack[SearchOptions],
-    ) -> Hits:
-        """As `Collection.search`, without priors."""
-        images, unlike = _listed(images), _listed(unlike)
-        earlier = [] if after is None else [Id(e.item.id) for e in after.inquiry.examples if e.item]
-        with self._reading([*images, *unlike, *earlier]) as reading:
-            like = reading.examples(images, region, part=search.is_for_part(options))
-            if text is not None:
-                like.append(examples.of_text(text, reading.reader))
-            own = [np.asarray(vector)[None]] if vector is not None else []
-            own += [samples] if samples is not None else []
-            like += examples.of_features(list(map(supplied.as_samples, own)), reading.reader)
-            inquiry = Inquiry(like, reading.examples(unlike, unlike_region))
-            if after is not None:
-                inquiry = after.inquiry.followed_by(inquiry)
-            return self._search(reading, [inquiry], options, quiet)[0]
-
-    def search_each(
-        self,
-        images: Images = (),
-        *,
-        vectors: Array | None = None,
-        samples: Iterable[Array] = (),
-        region: Regions = None,
-        unlike: Images = (),
-        progress: Progress = quiet,
-        **options: Unpack[SearchOptions],
-    ) -> Rankings:
-        """As `Collection.search_each`, without priors."""
-        images, unlike = _listed(images), _listed(unlike)
-        with self._reading([*images, *unlike]) as reading:
-            like = reading.examples(images, region, part=search.is_for_part(options))
-            own = [*map(supplied.as_samples, samples)]
-            own += [*supplied.as_rows(vectors)[:, None]] if vectors is not None else []
-            like += examples.of_features(own, reading.reader)
-            others = reading.examples(unlike)
-            return self._search(reading, [Inquiry([e], others) for e in like], options, progress)
 
     @contextlib.contextmanager
     def _reading(self, images: Sequence[ImageLike]) -> Iterator[Excerpt]:

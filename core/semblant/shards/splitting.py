@@ -12,6 +12,7 @@ import numpy as np
 
 from semblant.arrays import Array
 from semblant.errors import InputError
+from semblant.files import whole_folder
 from semblant.ranking import preparation
 from semblant.reports import Progress, Report, Row
 from semblant.shards import rows
@@ -19,7 +20,6 @@ from semblant.shards.head import Head
 from semblant.shards.label import Label, Split, name_of
 from semblant.shards.rows import Rows
 from semblant.storage import locating
-from semblant.upkeep.backup import _whole_or_not_at_all
 from semblant.workspace import Workspace
 
 
@@ -47,7 +47,7 @@ def split(
         head, common = Head.of(contents), Split(secrets.token_hex(8), count, total)
         # Runs of numbers keep the blocks full.
         shares = np.array_split(contents.items.table.read()[0], count)
-        with _whole_or_not_at_all(target) as draft:
+        with whole_folder(target) as draft:
             for index, share in enumerate(shares):
                 with _new_shard(draft, Label(common, index), head, workspace) as shard:
                     for numbers in _by_block(share, contents.manifest.span):

@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 
 from semblant.arrays import Array
-from semblant.clustering.grouping import DEFAULT_CLUSTERER, grouped
-from semblant.components.clusterer import Objects
+from semblant.clustering.grouping import grouped
+from semblant.components.clusterer import DEFAULT_CLUSTERER, Objects
 from semblant.components.evaluator import PartitionEvaluator, Partitions
 from semblant.errors import InputError
 from semblant.evaluation.statistics import CONFIDENCE

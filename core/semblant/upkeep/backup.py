@@ -2,16 +2,13 @@
 
 import contextlib
 import os
-import secrets
-import shutil
-from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from semblant.components.store import Connection, Transaction
 from semblant.errors import InputError, StoreError
-from semblant.files import writing
+from semblant.files import whole_folder
 from semblant.reports import Progress, Report, Row
 from semblant.storage import locating, manifest
 from semblant.storage.contents import Contents
@@ -42,7 +39,7 @@ def backup(
     target = Path(os.path.realpath(path))
     if workspace.path is not None and target.is_relative_to(workspace.path):
         raise InputError(f"{target} is in the store itself; name a folder outside it")
-    with _whole_or_not_at_all(target) as draft, workspace.read() as contents:
+    with whole_folder(target) as draft, workspace.read() as contents:
         try:
             copy = locating.connect(draft, workspace.registry, create=True, kind=kind)
             with contextlib.closing(copy):
@@ -59,23 +56,6 @@ def backup(
             ) from error
     size = sum(file.stat().st_size for file in target.rglob("*") if file.is_file())
     return Backup(target, contents.manifest.count, size)
-
-
-@contextlib.contextmanager
-def _whole_or_not_at_all(target: Path) -> Iterator[Path]:
-    """A folder beside `target`, which takes its name if all goes well."""
-    draft = target.parent / f".unfinished-backup-{secrets.token_hex(4)}"
-    try:
-        with writing(target):
-            if target.exists() and not (target.is_dir() and not any(target.iterdir())):
-                raise InputError(f"{target} exists already; name a new folder")
-        yield draft
-        with writing(target):
-            if target.exists():
-                target.rmdir()
-            draft.rename(target)
-    finally:
-        shutil.rmtree(draft, ignore_errors=True)
 
 
 def _copy_values(contents: Contents, copy: Connection, progress: Progress) -> None:
