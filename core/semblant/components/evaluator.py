@@ -77,7 +77,9 @@ class PartitionEvaluator(Evaluator):
 
     def measure(self, first: Array, second: Array) -> float:
         """For the groups of the items, two or more, that both hold. NaN is undefined."""
-        raise NotImplementedError("a partition evaluator defines measure or measure_all")
+        if type(self).measure_all is PartitionEvaluator.measure_all:
+            raise NotImplementedError("a partition evaluator defines measure or measure_all")
+        return float(self.measure_all(Partitions.of(first, second))[0])
 
     def measure_all(self, partitions: Partitions) -> Array:
         """A value for each row."""

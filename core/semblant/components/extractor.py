@@ -53,7 +53,10 @@ class Extractor(Component):
 
     def extract(self, image: Pixels) -> Samples | Array:
         """At least one sample, as `(n, d)`, for an image of any size down to one pixel."""
-        raise NotImplementedError("an extractor defines extract or extract_batch")
+        if type(self).extract_batch is Extractor.extract_batch:
+            raise NotImplementedError("an extractor defines extract or extract_batch")
+        [samples] = self.extract_batch([image])
+        return samples
 
     def extract_batch(self, images: Sequence[Pixels]) -> Iterable[Samples | Array]:
         """The samples of each image, in order."""

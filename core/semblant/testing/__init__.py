@@ -1,0 +1,5 @@
+"""Conformance checks for components, for any test runner: `semblant.testing.check("edges")`."""
+
+from semblant.testing.checking import check
+
+__all__ = ["check"]
