@@ -1,14 +1,22 @@
 """The methods on plain arrays, with no images and no collection."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass, field
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from semblant import arrays
-from semblant.arrays import Array
+from semblant.arrays import Array, Arrays
 from semblant.components.criterion import Queries
+from semblant.components.evaluator import Partitions
+from semblant.components.learner import Judgements, Learner
 from semblant.errors import InputError, blame
+from semblant.learning.features import scaled
+from semblant.learning.learned import transformed
 from semblant.registry import Registry
+from semblant.studies import measures
+from semblant.studies.study import Study
 from semblant.views import View
 
 
@@ -37,3 +45,102 @@ def compare(
     batch = Queries(len(asked), view.density, calibration, lambda: models, asked.__getitem__)
     with blame(measure):
         return np.asarray(measure.score(measure.encode(batch), measure.prepare(block, calibration)))
+
+
+def kappa(
+    first: ArrayLike, second: ArrayLike, *, measure: str = "kappa", registry: Registry | None = None
+) -> float:
+    """How far two partitions agree, on the items that both hold; NaN if that is undefined.
+
+    Each has a group for every item: a name or a number, or None, NaN or -1 for one left unsorted.
+    """
+    evaluator = measures.evaluator(measure, registry or Registry())
+    ours, theirs = _numbered(first), _numbered(second)
+    if len(ours) != len(theirs):
+        raise InputError(f"the partitions have {len(ours)} and {len(theirs)} items; give the same")
+    return float(measures.measured(evaluator, Partitions.of(ours, theirs))[0])
+
+
+@dataclass(frozen=True, eq=False)
+class LearnedDistance:
+    """What `learn` gives. It takes any features like those that it was learned from."""
+
+    learner: Learner
+    state: Arrays = field(repr=False)
+    scaling: Arrays = field(repr=False)
+
+    def transform(self, features: ArrayLike) -> Array:
+        """A point for each row, as a learned view would store it."""
+        rows = _rows(features)
+        if rows.shape[1] != (length := len(self.scaling["centre"])):
+            raise InputError(f"these rows have {rows.shape[1]} features; give {length}, as before")
+        return transformed(self.learner, self.state, scaled([rows], self.scaling))
+
+    def distances(self, first: ArrayLike, second: ArrayLike) -> Array:
+        """From each row of `first` to each of `second`, as `(q, n)`."""
+        ours, theirs = (self.transform(rows).astype(float) for rows in (first, second))
+        with blame(self.learner):
+            return np.asarray(self.learner.distances(self.state, ours, theirs))
+
+
+def learn(
+    features: ArrayLike,
+    judgements: Judgements | Sequence[ArrayLike] | Array,
+    *,
+    learner: str = "metric",
+    seed: int = 0,
+    registry: Registry | None = None,
+) -> LearnedDistance:
+    """Learn a distance between rows of features `(n, d)` that follows people's.
+
+    Give `Judgements` about the rows, or sorts: for each subject a partition, as `kappa` takes it.
+    """
+    built, rows = (registry or Registry()).learners.build(learner), _rows(features)
+    if not isinstance(judgements, Judgements):
+        judgements = _of_sorts(judgements, len(rows))
+    if len(judgements.pairs) < 3:
+        raise InputError("fewer than 3 pairs of rows are compared; give more judgements")
+    if not 0 <= judgements.pairs.min() <= judgements.pairs.max() < len(rows):
+        raise InputError(f"a pair names a row that is not there; use 0 to {len(rows) - 1}")
+    # As in a collection: centred, with a mean square length of 1.
+    scaling = {"centre": rows.mean(axis=0), "scale": np.sqrt(rows.var(axis=0).sum()) or 1.0}
+    with blame(built):
+        state = built.fit(scaled([rows], scaling), judgements, seed)
+        arrays.check_numeric(state)
+    return LearnedDistance(built, state, scaling)
+
+
+def _rows(features: ArrayLike) -> Array:
+    try:
+        rows = np.asarray(features, dtype=float)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"the features are not numbers ({error}); give an array") from error
+    if rows.ndim != 2 or not rows.size:
+        raise InputError(f"the features have shape {rows.shape}; give a row of them for each item")
+    if not np.isfinite(rows).all():
+        raise InputError("the features hold NaN or infinity; mend or drop those rows")
+    return rows
+
+
+def _numbered(partition: ArrayLike) -> Array:
+    groups = np.asarray(partition, dtype=object)
+    if groups.ndim != 1 or not groups.size:
+        raise InputError(f"a partition has shape {groups.shape}; give a list of each item's group")
+    numbers: dict[object, int] = {}
+    return np.array(
+        [-1 if g in (None, -1) or g != g else numbers.setdefault(g, len(numbers)) for g in groups]
+    )
+
+
+def _of_sorts(sorts: Sequence[ArrayLike] | Array, count: int) -> Judgements:
+    partitions = [_numbered(sort) for sort in sorts]
+    if {len(partition) for partition in partitions} != {count} or np.max(partitions) < 0:
+        raise InputError(f"the sorts do not fit {count} rows; give each subject a group for each")
+    records = (
+        (str(subject), str(row), str(partition[row]))
+        for subject, partition in enumerate(partitions)
+        for row in np.flatnonzero(partition >= 0)
+    )
+    study = Study.of("the sorts", "sorts", records)
+    found, rows = study.judgements(), np.array(study.items, dtype=int)
+    return Judgements(rows[found.pairs], found.distances, found.weights)
