@@ -1,17 +1,18 @@
-"""What every result has in common: it renders as a table, as JSON and as CSV."""
+"""What every result has in common: it renders as a table, as JSON, as CSV and in a notebook."""
 
 import csv
 import html
 import io
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, TypeAlias
 
 Row: TypeAlias = dict[str, Any]
 Progress: TypeAlias = Callable[[str, int, int], None]
 """Called with what is being done, how much of it is done, and how much there is."""
 
+_NOTEBOOK_ROWS = 200
 # Control codes, direction overrides, and the surrogates that stand for bytes that are not UTF-8.
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 # Apostrophes in front count too, so that text that has its own comes back with them.
@@ -55,17 +56,24 @@ class Report(ABC):
         return text.getvalue()
 
     def _repr_html_(self) -> str:
-        def line(cells: Any, tag: str) -> str:
-            return "".join(f"<{tag}>{html.escape(shown(cell))}</{tag}>" for cell in cells)
-
-        tables = [
-            f"<table><tr>{line(rows[0], 'th')}</tr>"
-            + "".join(f"<tr>{line(row.values(), 'td')}</tr>" for row in rows)
-            + "</table>"
-            for rows in self.tables()
-            if rows
+        tables = [rows for rows in self.tables() if rows]
+        cut = [
+            f"The first {_NOTEBOOK_ROWS} of {len(rows):,} rows; rows() has all."
+            for rows in tables
+            if len(rows) > _NOTEBOOK_ROWS
         ]
-        return "".join(tables) + line(self.notes(), "p")
+        return html_page([_html_table(r[:_NOTEBOOK_ROWS]) for r in tables], [*cut, *self.notes()])
+
+
+def html_of(value: object, tag: str) -> str:
+    """An element that holds `value` as text."""
+    return f"<{tag}>{html.escape(shown(value))}</{tag}>"
+
+
+def html_page(parts: Sequence[str], notes: Sequence[str]) -> str:
+    # Without these classes, a notebook typesets what lies between two dollar signs in a name.
+    body = "".join([*parts, *(html_of(note, "p") for note in notes)])
+    return f'<div class="tex2jax_ignore mathjax_ignore">{body}</div>'
 
 
 def shown(value: object) -> str:
@@ -86,6 +94,13 @@ def counted(count: int, noun: str, plural: str | None = None) -> str:
 def unquoted(cell: str) -> str:
     """Undo the apostrophe that `to_csv` puts before text that looks like a formula."""
     return cell[1:] if cell.startswith("'") and _FORMULA.match(cell, 1) else cell
+
+
+def _html_table(rows: list[Row]) -> str:
+    names = list(dict.fromkeys(name for row in rows for name in row))
+    lines = [[html_of(name, "th") for name in names]]
+    lines += [[html_of(row.get(name), "td") for name in names] for row in rows]
+    return "<table>" + "".join(f"<tr>{''.join(line)}</tr>" for line in lines) + "</table>"
 
 
 def _csv_cell(value: object) -> object:

@@ -17,7 +17,9 @@ from semblant.ranking.hits import Hits
 from semblant.reports import shown
 
 MAX_TILES = 2000
-_SIDE, _GAP, _CAPTION = 168, 12, 36
+SIDE = 168
+NO_PICTURE = "no picture at hand"
+_GAP, _CAPTION = 12, 36
 _PAPER, _PANEL, _INK, _FAINT, _MARK = "white", "#eceff3", "#1b1f24", "#59636e", "#ff2d55"
 
 
@@ -49,25 +51,18 @@ class Band:
 def of_rankings(rankings: Sequence[Hits], path: str | os.PathLike[str] | None) -> Image.Image:
     if not rankings:
         raise InputError("there is no query to draw; search for something first")
-    bands = [
-        Band(
-            [_lead(e, "query") for e in hits.inquiry.like]
-            + [_lead(e, "unlike") for e in hits.inquiry.unlike],
-            [
-                Tile(
-                    hit.path,
-                    f"{hit.rank}.  {shown(hit.distance)}" + "  contains it" * bool(hit.contains),
-                    hit.id,
-                    hit.box,
-                )
-                for hit in hits
-            ],
-        )
-        for hits in rankings
-    ]
+    bands = [band_of(hits) for hits in rankings]
     longest = max(len(hits) for hits in rankings)
     columns = 5 if len(rankings) == 1 and longest <= 20 else 10
     return draw(bands, max(1, min(columns, longest)), rankings[0].inquiry.like[0].reader, path)
+
+
+def band_of(hits: Hits) -> Band:
+    """A query's examples, and its hits."""
+    lead = [_lead(example, "query") for example in hits.inquiry.like]
+    lead += [_lead(example, "unlike") for example in hits.inquiry.unlike]
+    titles = (f"{h.rank}.  {shown(h.distance)}" + "  contains it" * bool(h.contains) for h in hits)
+    return Band(lead, [Tile(h.path, t, h.id, h.box) for h, t in zip(hits, titles, strict=True)])
 
 
 def _lead(example: Example, title: str) -> Tile | Heading:
@@ -82,15 +77,12 @@ def draw(
     count = sum(len(band.lead) + len(band.tiles) for band in bands)
     if count > MAX_TILES:
         raise InputError(f"a sheet holds {MAX_TILES:,} pictures, not {count:,}; ask for fewer")
-    across, down = _SIDE + _GAP, _SIDE + _CAPTION + _GAP
+    across, down = SIDE + _GAP, SIDE + _CAPTION + _GAP
     heights = [max(len(band.lead), math.ceil(len(band.tiles) / columns), 1) for band in bands]
     size = (columns + 1) * across + 2 * _GAP, sum(heights) * down + len(bands) * _GAP
     sheet = Image.new("RGB", size, _PAPER)
     pen = ImageDraw.Draw(sheet)
     pen.rectangle((0, 0, across + _GAP - 1, sheet.height), _PANEL)
-    small = dataclasses.replace(
-        reader, decoding=dataclasses.replace(reader.decoding, max_side=_SIDE)
-    )
     top = _GAP
     for band, height in zip(bands, heights, strict=True):
         pen.line((0, top - _GAP - 1, sheet.width, top - _GAP - 1), "#d1d9e0")
@@ -98,10 +90,10 @@ def draw(
             if isinstance(lead, Heading):
                 _write(pen, lead, _GAP, top + row * down)
             else:
-                _place(sheet, lead, _GAP, top + row * down, small)
+                _place(sheet, lead, _GAP, top + row * down, reader)
         for index, tile in enumerate(band.tiles):
             row, column = divmod(index, columns)
-            _place(sheet, tile, (column + 1) * across + 2 * _GAP, top + row * down, small)
+            _place(sheet, tile, (column + 1) * across + 2 * _GAP, top + row * down, reader)
         top += height * down + _GAP
     if path is not None:
         with writing(path) as file:
@@ -118,26 +110,38 @@ def _write(pen: ImageDraw.ImageDraw, heading: Heading, left: int, top: int) -> N
 
 def _place(sheet: Image.Image, tile: Tile, left: int, top: int, reader: Reader) -> None:
     pen, font = ImageDraw.Draw(sheet), ImageFont.load_default(13)
-    pen.text((left, top + _SIDE + 4), _fitted(tile.title, pen, font), _INK, font)
-    below = top + _SIDE + (20 if tile.title else 4)
+    pen.text((left, top + SIDE + 4), _fitted(tile.title, pen, font), _INK, font)
+    below = top + SIDE + (20 if tile.title else 4)
     pen.text((left, below), _fitted(tile.caption, pen, font), _FAINT, font)
+    picture = thumbnail(tile, reader)
+    if picture is None:
+        pen.rectangle((left, top, left + SIDE - 1, top + SIDE - 1), outline="#d1d9e0")
+        pen.text((left + SIDE / 2, top + SIDE / 2), NO_PICTURE, _FAINT, font, "mm")
+    else:
+        sheet.paste(
+            picture, (left + (SIDE - picture.width) // 2, top + (SIDE - picture.height) // 2)
+        )
+
+
+def thumbnail(tile: Tile, reader: Reader) -> Image.Image | None:
+    """The tile's picture with its box drawn on it, or None if it cannot be read."""
+    if tile.image is None:
+        return None
+    decoding = dataclasses.replace(reader.decoding, max_side=SIDE)
     try:
-        pixels = None if tile.image is None else reader.read(tile.image)
+        pixels = dataclasses.replace(reader, decoding=decoding).read(tile.image)
     except ImageError:
-        pixels = None
-    if pixels is None:
-        pen.rectangle((left, top, left + _SIDE - 1, top + _SIDE - 1), outline="#d1d9e0")
-        pen.text((left + _SIDE / 2, top + _SIDE / 2), "no picture at hand", _FAINT, font, "mm")
-        return
-    scale = _SIDE / max(pixels.full_size)
+        return None
+    scale = SIDE / max(pixels.full_size)
     width, height = (max(1, round(side * scale)) for side in pixels.full_size)
-    left, top = left + (_SIDE - width) // 2, top + (_SIDE - height) // 2
-    sheet.paste(pixels.image.resize((width, height), Image.Resampling.BICUBIC), (left, top))
+    picture = pixels.image.resize((width, height), Image.Resampling.BICUBIC)
     if tile.box is not None:
         x, y, across, down = (value * scale for value in tile.box)
-        corners = left + x, top + y, left + x + across, top + y + down
+        corners = x, y, max(x, min(x + across, width - 1)), max(y, min(y + down, height - 1))
+        pen = ImageDraw.Draw(picture)
         pen.rectangle(corners, outline=_PAPER, width=3)
         pen.rectangle(corners, outline=_MARK, width=2)
+    return picture
 
 
 def _fitted(
@@ -146,4 +150,4 @@ def _fitted(
     """The end of `text`, where names differ, as much of it as fits under a tile."""
     text = shown(text)
     endings = (text, *(f"...{text[-length:]}" for length in range(60, 0, -1)))
-    return next(ending for ending in endings if pen.textlength(ending, font) <= _SIDE)
+    return next(ending for ending in endings if pen.textlength(ending, font) <= SIDE)

@@ -109,6 +109,11 @@ class Hits(list[Hit], Report):
         """The query and its hits as one picture, saved if `path` is given."""
         return Rankings([self]).sheet(path)
 
+    def _repr_html_(self) -> str:
+        from semblant.drawing import notebook
+
+        return notebook.of_rankings([self], self.notes())
+
 
 class Rankings(list[Hits], Report):
     """The hits of several queries, in the order of the queries."""
@@ -137,6 +142,11 @@ class Rankings(list[Hits], Report):
         from semblant.drawing import sheets
 
         return sheets.of_rankings(self, path)
+
+    def _repr_html_(self) -> str:
+        from semblant.drawing import notebook
+
+        return notebook.of_rankings(self, self.notes())
 
 
 def _short_names(views: Sequence[str]) -> dict[str, str]:
