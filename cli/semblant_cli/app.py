@@ -10,6 +10,7 @@ import typer
 
 from semblant import PluginError, Registry, Report, SemblantError
 from semblant_cli import formats as printing
+from semblant_cli.commands import plugins
 from semblant_cli.terminal import Terminal, complain
 
 Command = Callable[..., Report | None]
@@ -38,16 +39,18 @@ class Commands:
         self._registry = registry
         self._groups = {"": self.app}
         self._owners: dict[str, str] = {}
+        self._runs: dict[str, Callable[..., None]] = {}
         for self._owner, register in registry.command_hooks:
             try:
                 register(commands=self)
             except Exception as error:
                 registry.problems.append(f"the commands of {self._owner} are left out: {error}")
+        if "plugins" in self._runs:
+            self.add("plugins new", plugins.new)
 
     def group(self, name: str, summary: str) -> None:
         self._claim(name)
-        self._groups[name] = typer.Typer(help=summary, no_args_is_help=True, rich_markup_mode=None)
-        self.app.add_typer(self._groups[name], name=name)
+        self._start_group(name, help=summary, no_args_is_help=True)
 
     def add(
         self,
@@ -58,9 +61,21 @@ class Commands:
     ) -> None:
         self._claim(name)
         group, _, last = name.rpartition(" ")
-        self._groups[group].command(last)(
-            _wrapped(command, self._registry, formats or {}, default_format)
-        )
+        if group not in self._groups:
+            self._make_group_of_command(group)
+        self._runs[name] = _wrapped(command, self._registry, formats or {}, default_format)
+        self._groups[group].command(last)(self._runs[name])
+
+    def _start_group(self, name: str, **options: Any) -> None:
+        self._groups[name] = typer.Typer(rich_markup_mode=None, **options)
+        self.app.add_typer(self._groups[name], name=name)
+
+    def _make_group_of_command(self, name: str) -> None:
+        """The command still runs, when no second word follows it."""
+        if name not in self._runs or " " in name:
+            raise PluginError(f"there is no group {name!r}; start it with commands.group")
+        self.app.registered_commands = [c for c in self.app.registered_commands if c.name != name]
+        self._start_group(name, callback=self._runs[name], invoke_without_command=True)
 
     def _claim(self, name: str) -> None:
         if name in self._owners:
@@ -83,7 +98,9 @@ def _wrapped(
 ) -> Callable[..., None]:
     """`command` with `--store` and `--format`, its report printed and its errors made one line."""
 
-    def run(*, store: str | None, output: str, **arguments: Any) -> None:
+    def run(*, _context: typer.Context, store: str | None, output: str, **arguments: Any) -> None:
+        if _context.invoked_subcommand:
+            return
         try:
             with Terminal(registry, store) as terminal:
                 report = command(terminal, **arguments)
@@ -101,6 +118,7 @@ def _wrapped(
     names: Any = Literal[*printing.FORMATS, *extra]
     listed = f"How to print the result: {', '.join([*printing.FORMATS, *extra])}."
     shared = {
+        "_context": (typer.Context, None),
         "store": (Annotated[str | None, typer.Option(metavar="DIR", help=_STORE_HELP)], None),
         "output": (
             Annotated[names, typer.Option("--format", metavar="NAME", help=listed)],

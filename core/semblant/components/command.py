@@ -43,6 +43,7 @@ class Commands(Protocol):
     ) -> None:
         """Add `semblant NAME`; a name of two words, "sorts list", goes into a group.
 
+        The first word may also be a command, which still runs when no second word follows it.
         `command` takes a `Terminal`, then its own Typer parameters. It is given `--store` and
         `--format`, the report that it returns is printed, and a SemblantError becomes one line.
         `formats` adds ways to print that report.

@@ -1,0 +1,42 @@
+from pathlib import Path
+
+import pytest
+
+import semblant
+
+
+def test_it_lists_what_it_wrote_and_not_the_components(program):
+    files = [row["file"] for row in program.json("plugins", "new", "work/my-edges")]
+    assert sorted(files) == sorted(str(f) for f in Path("work").rglob("*") if f.is_file())
+    assert "work/my-edges/src/my_edges/components.py" in files
+    assert "new" in program("plugins", "--help").stdout
+
+
+@pytest.mark.parametrize(
+    ("name", "message"),
+    [
+        ("My Edges", "cannot name a package"),
+        ("2d", "cannot name a package"),
+        ("class", "cannot name a package"),
+        (".", "cannot name a package"),
+        ("numpy", "a Python module called numpy"),
+        ("gabor", "a component called gabor"),
+        ("taken", "exists already"),
+        ("taken/notes/edges", "cannot write"),
+    ],
+)
+def test_a_name_that_cannot_work_writes_nothing(program, name, message):
+    Path("taken").mkdir()
+    Path("taken/notes").touch()
+    assert message in program.error("plugins", "new", name)
+    assert sorted(map(str, Path().rglob("*"))) == ["taken", "taken/notes"]
+
+
+def test_a_command_needs_a_group_or_a_command_to_go_below(program_of):
+    class Plugin:
+        @semblant.hookimpl
+        def register_commands(self, commands):
+            commands.add("nowhere info", lambda terminal: None)
+
+    program = program_of(semblant.Registry([Plugin()]))
+    assert "there is no group 'nowhere'; start it" in program("plugins").stdout
