@@ -1,4 +1,5 @@
 # The public names. lazy_loader reads this list, and so do type checkers.
+from . import testing as testing
 from .arrays import Array as Array
 from .arrays import Arrays as Arrays
 from .arrays import Sparse as Sparse
@@ -55,7 +56,10 @@ from .indexing.scheduling import workers_at as workers_at
 from .info import Info as Info
 from .inventory import Inventory as Inventory
 from .learning.report import Learned as Learned
+from .plain import LearnedDistance as LearnedDistance
 from .plain import compare as compare
+from .plain import kappa as kappa
+from .plain import learn as learn
 from .ranking.examples import Id as Id
 from .ranking.hits import Hit as Hit
 from .ranking.hits import Hits as Hits
@@ -78,6 +82,7 @@ from .studies.study import Study as Study
 from .tables import TextFile as TextFile
 from .tuning.report import Tuning as Tuning
 from .upkeep.checkup import Checkup as Checkup
+from .vectors import Vectors as Vectors
 from .views import DEFAULT_VIEWS as DEFAULT_VIEWS
 from .views import NEURAL_VIEWS as NEURAL_VIEWS
 from .views import View as View

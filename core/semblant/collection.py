@@ -53,6 +53,7 @@ if TYPE_CHECKING:
     from semblant.studies.study import Study
     from semblant.tuning.report import Tuning
     from semblant.upkeep.upkeep import Upkeep
+    from semblant.vectors import Vectors
 
 
 def open(
@@ -264,6 +265,13 @@ class Collection(Searchable):
             if within is not None or not chosen:
                 chosen += reading.examples_within(within)
             return matrix.distances(ranker, chosen, progress)
+
+    def vectors(self, view: str, *, within: Within | None = None) -> Vectors:
+        """A vector for each item in a view: its point, or else its model's embedding."""
+        from semblant.vectors import vectors_of
+
+        with self._reading() as reading:
+            return vectors_of(reading, view, within)
 
     def classify(
         self,
