@@ -39,7 +39,7 @@ class Vectors(Report):
             np.savez(file, ids=np.array(self.ids), vectors=self.array)
 
 
-def of(reading: Reading, view: str, within: Within | None) -> Vectors:
+def vectors_of(reading: Reading, view: str, within: Within | None) -> Vectors:
     """The density's embedding of each item that the view holds: for `point`, the point itself."""
     [stored] = reading.views([view])
     modeller = Modeller(reading.contents, stored, reading.registry)

@@ -18,6 +18,7 @@ from semblant.testing import (
     evaluators,
     extractors,
     learners,
+    shortlisters,
     stores,
 )
 from semblant.testing.rules import BrokenRuleError
@@ -32,6 +33,7 @@ _CHECKS: dict[str, Callable[[Trial[Any]], None]] = {
     "clusterer": clusterers.check,
     "decoder": decoders.check,
     "store": stores.check,
+    "shortlister": shortlisters.check,
 }
 
 

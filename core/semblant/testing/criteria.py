@@ -87,6 +87,9 @@ def _check_scores(criterion: Criterion, modelled: Modelled, on: str) -> Array:
             require_same(held, distances[_FEW, rows], ROUNDING)
             asked = modelled.distances(criterion, rows, _FEW)
             require_same(asked, distances[rows, _FEW], ROUNDING)
+    with rule("`among` agrees with `score`", "mend it, or return None", on=on):
+        if (among := criterion.among(block)) is not None:
+            require_same(np.maximum(among, criterion.lowest), distances, ROUNDING)
     return distances
 
 

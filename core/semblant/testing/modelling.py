@@ -54,8 +54,7 @@ class Modelled:
     def prepared(self, criterion: Criterion, rows: slice = ALL) -> Arrays:
         """Read-only, as every search shares it."""
         models = read_only(arrays.take(self.models, rows))
-        block: Arrays = read_only(criterion.prepare(models, self.calibration))
-        return block
+        return read_only(criterion.prepare(models, self.calibration))
 
     def distances(self, criterion: Criterion, asked: slice = ALL, held: slice = ALL) -> Array:
         encoded = criterion.encode(self.queries(asked))

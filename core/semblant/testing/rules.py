@@ -1,8 +1,9 @@
 """How a check states a rule, and the comparisons that rules are made of."""
 
 import contextlib
-from collections.abc import Callable, Iterator
-from typing import Any
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import replace
+from typing import Any, TypeVar, cast
 
 import numpy as np
 
@@ -10,6 +11,8 @@ from semblant import arrays
 from semblant.arrays import Array, Arrays, Sparse
 from semblant.errors import PluginError
 from semblant.storage import codec
+
+T = TypeVar("T")
 
 # As a share of the largest value: float32 sums vary this much with a row's place in a product.
 ROUNDING = 1e-4
@@ -49,7 +52,7 @@ def require_shape(array: Any, shape: tuple[int, ...]) -> None:
 
 def require_same(found: Any, expected: Any, tolerance: float = 0.0) -> None:
     """Of two arrays, or two sets of named ones. NaN equals NaN."""
-    if hasattr(expected, "keys"):
+    if isinstance(expected, Mapping):
         require(set(found) == set(expected), f"it gave {sorted(found)}, then {sorted(expected)}")
         for name in expected:
             require_same(found[name], expected[name], tolerance)
@@ -73,16 +76,18 @@ def blocks_of(count: int) -> list[slice]:
     return [slice(start, end) for start, end in zip([0, *ends], ends, strict=False)]
 
 
-def read_only(value: Any) -> Any:
+def read_only(value: T) -> T:
     """A copy of an array, of `Sparse` rows or of named ones, that cannot be written to."""
-    if hasattr(value, "keys"):
-        return {name: read_only(array) for name, array in value.items()}
+    if isinstance(value, Mapping):
+        return cast(T, {name: read_only(array) for name, array in value.items()})
     if isinstance(value, Sparse):
-        parts = {k: read_only(v) for k, v in vars(value).items() if isinstance(v, np.ndarray)}
-        return Sparse(**vars(value) | parts)
+        parts: Arrays = {
+            k: read_only(v) for k, v in vars(value).items() if isinstance(v, np.ndarray)
+        }
+        return cast(T, replace(value, **parts))
     copy = np.array(value)
     copy.flags.writeable = False
-    return copy
+    return cast(T, copy)
 
 
 def stored(named: Arrays) -> Arrays:

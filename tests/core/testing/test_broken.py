@@ -4,6 +4,7 @@ import contextlib
 import itertools
 import threading
 from dataclasses import dataclass, field, replace
+from functools import partial
 
 import numpy as np
 import pytest
@@ -149,6 +150,7 @@ CRITERIA = [
     (but(Manhattan, score=lambda s, q, b: Manhattan().score(q, b) / len(q)), "block size"),
     (but(Manhattan, distance=lambda s, q, m: -Manhattan().distance(q, m)), "lower is closer"),
     (but(Manhattan, lowest=1e4), "below `lowest`"),
+    (but(Manhattan, among=lambda s, b: np.eye(len(b["point"]))), "`among` agrees"),
     (Clipped, "below `lowest`"),
     (but(Manhattan, locate=lambda s, q, b: np.full((len(q), len(b["point"]), 4), 9)), "`locate`"),
 ]
@@ -304,19 +306,57 @@ STORES = [
     (but(Kept, connection=but(MemoryConnection, verify=lambda s: ["torn"])), "`verify`"),
     (writing(short_keys), "a collection works"),
 ]
+
+
+class Exhaustive(semblant.Shortlister):
+    gap = -1
+
+    def train(self, terms, places, weights):
+        return {}
+
+    def write(self, state, numbers, terms, places, file):
+        np.savetxt(file, np.column_stack([numbers, terms]))
+
+    def open(self, state, files):
+        rows = np.vstack([np.loadtxt(file) for file in files])
+
+        def search(weights, count):
+            found = rows[(weights @ rows[:, 1:].T).argsort(axis=1)[:, :count], 0].astype(int)
+            return np.pad(found, ((0, 0), (0, count - found.shape[1])), constant_values=self.gap)
+
+        return search
+
+
+def searching(change):
+    return but(Exhaustive, open=lambda s, *given: partial(change, Exhaustive().open(*given)))
+
+
+SHORTLISTERS = [
+    (but(Exhaustive, train=lambda s, terms, places, w: {"index": object()}), "from a store"),
+    (but(Exhaustive, train=lambda s, terms, places, w: {"t": in_place(terms)}), "read-only input"),
+    (but(Exhaustive, train=lambda s, terms, places, w: {"axes": noise(2)}), "the same result"),
+    (searching(lambda search, w, count: search(w, count) // 3), "a number that no item has"),
+    (searching(lambda search, w, count: search(w, 1).repeat(count, axis=1)), "a number twice"),
+    (searching(lambda search, w, count: search(-w, count)), "it found 0%"),
+    (but(Exhaustive, open=lambda s, state, f: Exhaustive().open(state, f[:1])), "block size"),
+    (but(Exhaustive, gap=0), "-1 fills"),
+]
+BROKEN = [
+    *(*EXTRACTORS, *DENSITIES, *CRITERIA, *EVALUATORS, *LEARNERS, *CLUSTERERS),
+    *(*DECODERS, *STORES, *SHORTLISTERS),
+]
 OPTIONS = {"criterion": {"density": "point"}, "decoder": {"files": [b"dot"]}}
 
 
-@pytest.mark.parametrize("sound", [Grey, Mean, Manhattan, Unchanged, Farthest, Dot, Kept])
+@pytest.mark.parametrize(
+    "sound", [Grey, Mean, Manhattan, Unchanged, Farthest, Dot, Kept, Exhaustive]
+)
 def test_without_its_fault_it_passes(sound, registry):
     check(sound, registry=registry, **OPTIONS.get(sound.kind, {}))
 
 
 @pytest.mark.filterwarnings("ignore::RuntimeWarning")
-@pytest.mark.parametrize(
-    ("broken", "named"),
-    [*EXTRACTORS, *DENSITIES, *CRITERIA, *EVALUATORS, *LEARNERS, *CLUSTERERS, *DECODERS, *STORES],
-)
+@pytest.mark.parametrize(("broken", "named"), BROKEN)
 def test_the_fault_is_named_in_one_line_with_a_remedy(broken, named, registry):
     with pytest.raises(semblant.PluginError) as raised:
         check(broken, registry=registry, **OPTIONS.get(broken.kind, {}))

@@ -48,6 +48,11 @@ def test_the_default_views_pass_with_their_own_settings(view, registry):
     check(density, extractor=extractor, registry=registry)
 
 
+@pytest.mark.parametrize("density", ["histogram", "gaussian", "gaussian(diagonal=True)", "mixture"])
+def test_the_default_criterion_passes(density, registry):
+    check("kl(symmetric=True)", density=density, registry=registry)
+
+
 def test_heif_passes_on_a_file_of_its_own_and_asks_for_one(registry, tmp_path):
     file = io.BytesIO()
     pillow_heif.from_pillow(pictures.scene(0)).save(file)

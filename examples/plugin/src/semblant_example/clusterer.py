@@ -8,7 +8,7 @@ class FarthestFirst(Clusterer):
 
     def partition(self, objects: Objects, k: int, seed: int) -> Array:
         # A pair that nobody saw is taken to be of middling distance.
-        distances = np.nan_to_num(objects.distances, nan=np.nanmean(objects.distances))
+        distances = np.nan_to_num(objects.distances, nan=float(np.nanmean(objects.distances)))
         centres = [np.random.default_rng(seed).integers(objects.count)]
         while len(centres) < k:
             centres.append(distances[centres].min(axis=0).argmax())
