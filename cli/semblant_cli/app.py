@@ -75,7 +75,12 @@ class Commands:
         if name not in self._runs or " " in name:
             raise PluginError(f"there is no group {name!r}; start it with commands.group")
         self.app.registered_commands = [c for c in self.app.registered_commands if c.name != name]
-        self._start_group(name, callback=self._runs[name], invoke_without_command=True)
+        self._start_group(
+            name,
+            callback=self._runs[name],
+            invoke_without_command=True,
+            subcommand_metavar="[COMMAND]",
+        )
 
     def _claim(self, name: str) -> None:
         if name in self._owners:

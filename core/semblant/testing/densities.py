@@ -107,8 +107,8 @@ def _check_criteria(modelled: Modelled, registry: Registry) -> None:
     defaults = [density.whole_criterion] + [density.part_criterion] * density.finds_parts
     remedy = "write `log_density`, or set `whole_criterion` and `part_criterion`"
     for spec in defaults:
-        with rule("its default criteria work on it", remedy, on=spec):
-            require(view.takes(spec, registry), "that is not registered for its family")
+        with rule("its default criteria work on it", remedy):
+            require(view.takes(spec, registry), f"{spec} does not")
     for spec in (*defaults, *criteria_for(type(density), view.family, registry)):
         with rule("its family's criteria can score it", "hold the arrays that they read", on=spec):
             distances = modelled.distances(view.criterion(spec, registry), few, few)

@@ -50,7 +50,8 @@ def check(trial: Trial[Extractor]) -> None:
 
 def _extracted(view: View, name: str, image: Pixels) -> Samples:
     before = _contents(image)
-    with rule("any image gives finite samples (n, d)", "pad it, and guard divisions", on=name):
+    remedy = "return a row for each sample, pad a small image, and guard divisions"
+    with rule("any image gives finite samples (n, d)", remedy, on=name):
         [samples] = view.extract([image])
     with rule("the image is left as it was", "other extractors share it, so copy it", on=name):
         require(_contents(image) == before, "its pixels changed")
