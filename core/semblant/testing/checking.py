@@ -18,6 +18,7 @@ from semblant.testing import (
     evaluators,
     extractors,
     learners,
+    schedulers,
     shortlisters,
     stores,
 )
@@ -34,6 +35,7 @@ _CHECKS: dict[str, Callable[[Trial[Any]], None]] = {
     "decoder": decoders.check,
     "store": stores.check,
     "shortlister": shortlisters.check,
+    "scheduler": schedulers.check,
 }
 
 
@@ -45,12 +47,14 @@ def check(
     extractor: str | None = None,
     density: str | None = None,
     files: Sequence[str | os.PathLike[str] | bytes] = (),
+    address: str | None = None,
 ) -> None:
     """Raise PluginError, with the rule and a remedy, unless a component keeps its protocol.
 
     Give a spec, a component, or a class for its default settings. `kind` settles a name that two
     kinds share. A density or criterion is tried on the samples of `extractor`, and a criterion on
-    `density`, or else on every one that it is registered for. A decoder is tried on `files`.
+    `density`, or else on every one that it is registered for. A decoder is tried on `files`,
+    and a scheduler on the running one at `address`.
     """
     __tracebackhide__ = True
     registry = registry or Registry()
@@ -61,7 +65,7 @@ def check(
     for built, entry in found:
         try:
             components.check(built)
-            _CHECKS[built.kind](Trial(built, entry, registry, extractor, density, files))
+            _CHECKS[built.kind](Trial(built, entry, registry, extractor, density, files, address))
         except BrokenRuleError as error:
             name = f"{type(built).__module__}.{type(built).__qualname__}"
             raise PluginError(f"{name} breaks {error}") from error.__cause__

@@ -16,6 +16,8 @@ T = TypeVar("T")
 
 # As a share of the largest value: float32 sums vary this much with a row's place in a product.
 ROUNDING = 1e-4
+# Seconds, after which a thread or a worker is taken to be waiting for ever.
+PATIENCE = 60
 
 
 class BrokenRuleError(Exception):

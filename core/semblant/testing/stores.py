@@ -13,7 +13,7 @@ from semblant.collection import Collection
 from semblant.components.store import Connection, Snapshot, Store, Transaction, Verifiable
 from semblant.images.reader import MAX_PIXELS
 from semblant.registry import Registry
-from semblant.testing.rules import require, rule
+from semblant.testing.rules import PATIENCE, require, rule
 from semblant.testing.trial import Trial
 from semblant.workspace import Workspace
 
@@ -28,8 +28,6 @@ _VALUES = {
     "b0": b"after the slash",
 }
 _THREADS, _WRITES = 4, 5
-_PATIENCE = 20
-"""Seconds, after which a thread is taken to be waiting for ever."""
 
 
 class _AbandonedError(Exception):
@@ -172,6 +170,6 @@ def _in_threads(count: int, work: Callable[[], object]) -> None:
     for outcome in outcomes:
         threading.Thread(target=run, args=[outcome], daemon=True).start()
     # All must end before the connection is closed under them.
-    require(not wait(outcomes, _PATIENCE).not_done, "a writer was kept waiting")
+    require(not wait(outcomes, PATIENCE).not_done, "a writer was kept waiting")
     for outcome in outcomes:
         outcome.result()

@@ -20,3 +20,4 @@ class Trial(Generic[C]):
     extractor: str | None
     density: str | None
     files: Sequence[str | os.PathLike[str] | bytes]
+    address: str | None

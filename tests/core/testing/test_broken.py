@@ -3,8 +3,9 @@
 import contextlib
 import itertools
 import threading
+from concurrent.futures import Future
 from dataclasses import dataclass, field, replace
-from functools import partial
+from functools import cache, partial
 
 import numpy as np
 import pytest
@@ -341,15 +342,89 @@ SHORTLISTERS = [
     (but(Exhaustive, open=lambda s, state, f: Exhaustive().open(state, f[:1])), "block size"),
     (but(Exhaustive, gap=0), "-1 fills"),
 ]
+
+
+class Here:
+    """Workers of which there is one: the calling thread."""
+
+    def __init__(self):
+        self.names = {"here": 1}
+
+    def threads(self):
+        return self.names
+
+    def submit(self, worker, function, message):
+        future = Future()
+        try:
+            future.set_result(function(message))
+        except semblant.SemblantError as error:
+            future.set_exception(error)
+        return future
+
+    def close(self):
+        pass
+
+
+class Inline(semblant.Scheduler):
+    workers = Here
+
+    def claims(self, address):
+        return address.startswith("inline:")
+
+    def connect(self, address):
+        return self.workers()
+
+
+def submitting(change):
+    """`change` takes the sound `submit` and its arguments."""
+    return but(Inline, workers=but(Here, submit=lambda s, *call: change(Here().submit, *call)))
+
+
+def on_any_worker(submit, worker, function, message):
+    """The check asks for the process by this function, and each time another seems to answer."""
+    elsewhere = function.__name__ == "_process"
+    return submit(worker, (lambda _: b"%d" % next(TICKS)) if elsewhere else function, message)
+
+
+class Ending(Inline):
+    """Its one set of workers ends with the first connection."""
+
+    workers = staticmethod(cache(but(Here, close=lambda s: s.names.clear())))
+
+
+def with_plain_errors(submit, worker, function, message):
+    def run(message):
+        try:
+            return function(message)
+        except semblant.SemblantError as error:
+            raise semblant.SchedulerError(str(error)) from error
+
+    return submit(worker, run, message)
+
+
+SCHEDULERS = [
+    (but(Inline, claims=lambda s, address: True), "claims any scheme"),
+    (but(Inline, connect=semblant.Scheduler.connect), "it connects"),
+    (but(Inline, workers=but(Here, threads=lambda s: {"here": 0})), "`threads` lists"),
+    (submitting(lambda submit, w, f, message: submit(w, f, message[:999])), "other bytes"),
+    (but(Inline, workers=but(Here, submit=cache(Here.submit))), "an earlier answer"),
+    (submitting(on_any_worker), "several processes"),
+    (submitting(with_plain_errors), "comes back as it is"),
+    (Ending, "outlast `close`"),
+]
 BROKEN = [
     *(*EXTRACTORS, *DENSITIES, *CRITERIA, *EVALUATORS, *LEARNERS, *CLUSTERERS),
-    *(*DECODERS, *STORES, *SHORTLISTERS),
+    *(*DECODERS, *STORES, *SHORTLISTERS, *SCHEDULERS),
 ]
-OPTIONS = {"criterion": {"density": "point"}, "decoder": {"files": [b"dot"]}}
+OPTIONS = {
+    "criterion": {"density": "point"},
+    "decoder": {"files": [b"dot"]},
+    "scheduler": {"address": "inline:"},
+}
 
 
 @pytest.mark.parametrize(
-    "sound", [Grey, Mean, Manhattan, Unchanged, Farthest, Dot, Kept, Exhaustive]
+    "sound", [Grey, Mean, Manhattan, Unchanged, Farthest, Dot, Kept, Exhaustive, Inline]
 )
 def test_without_its_fault_it_passes(sound, registry):
     check(sound, registry=registry, **OPTIONS.get(sound.kind, {}))

@@ -25,7 +25,7 @@ BUILT_IN = sorted(
         (entry.kind, entry.name)
         for catalogue in semblant.Registry().catalogues().values()
         for entry in catalogue
-        if entry.name not in (*NEURAL, "heif")
+        if entry.name not in (*NEURAL, "heif", "dask")
     }
 )
 
@@ -83,6 +83,7 @@ def test_an_unregistered_criterion_needs_a_density(registry):
         ("yuv", {"kind": "extractors"}, InputError, "did you mean 'extractor'"),
         ("cosine", {"density": "gaussian"}, SpecError, "does not work on gaussian"),
         ("template", {"extractor": "yuv"}, InputError, "takes no extractor at hand"),
+        ("dask", {}, InputError, "start some, and give address="),
         (object(), {}, InputError, "is no component"),
     ],
 )

@@ -1,0 +1,5 @@
+import semblant
+
+
+def test_dask_keeps_the_protocol(cluster, registry):
+    semblant.testing.check("dask", address=cluster.address, registry=registry)
