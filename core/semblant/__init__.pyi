@@ -55,7 +55,7 @@ from .indexing.report import IndexReport as IndexReport
 from .indexing.scheduling import workers_at as workers_at
 from .info import Info as Info
 from .inventory import Inventory as Inventory
-from .learning.report import Learned as Learned
+from .learning.report import LearnReport as LearnReport
 from .plain import LearnedDistance as LearnedDistance
 from .plain import compare as compare
 from .plain import kappa as kappa

@@ -39,7 +39,7 @@ if TYPE_CHECKING:
     from semblant.info import Info
     from semblant.labels import Labels
     from semblant.learning.exchange import ImportedView
-    from semblant.learning.report import Learned
+    from semblant.learning.report import LearnReport
     from semblant.ranking.examples import Inquiry
     from semblant.ranking.hits import Rankings
     from semblant.ranking.matrix import Distances
@@ -446,7 +446,7 @@ class Collection(Searchable):
         replace: bool = False,
         validate: bool = True,
         progress: Progress = quiet,
-    ) -> Learned:
+    ) -> LearnReport:
         """Add the view `name`, which maps `views` to distances that follow a study's.
 
         To `validate` is to train three times more, for figures on held-out images and subjects.

@@ -59,7 +59,7 @@ class Criterion(Component):
 
     kind: ClassVar[str] = "criterion"
     lowest: ClassVar[float] = -np.inf
-    """0 if a copy is at 0. Otherwise fusion takes off each query's distance to its own model."""
+    """0 if no distance is below 0. Otherwise fusion takes off each query's distance to its own model."""
     heavy_tailed: ClassVar[bool] = False
     """Whether unlike images can be many times as far as usual, so that fusion must rein it in."""
     shortlist: ClassVar[int | None] = None

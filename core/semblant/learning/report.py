@@ -10,7 +10,7 @@ from semblant.reports import Report, Row, counted
 
 
 @dataclass(frozen=True, eq=False)
-class Learned(Report):
+class LearnReport(Report):
     view: str
     learner: str
     sources: list[str]

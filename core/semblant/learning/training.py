@@ -18,7 +18,7 @@ from semblant.errors import InputError, blame
 from semblant.learning import filling
 from semblant.learning.features import features_of
 from semblant.learning.learned import joined, transformed
-from semblant.learning.report import Learned
+from semblant.learning.report import LearnReport
 from semblant.ranking.ranker import Ranker
 from semblant.ranking.reading import Reading
 from semblant.registry import Registry
@@ -40,7 +40,7 @@ class Trained:
 
     stored: StoredView
     state: Arrays
-    report: Learned
+    report: LearnReport
 
 
 def train(
@@ -89,7 +89,7 @@ def train(
     sources = [modeller.stored for modeller in modellers]
     names, size = [source.name for source in sources], (len(study.items), len(study.subjects))
     with blame(learner):
-        report = Learned(
+        report = LearnReport(
             name,
             full,
             names,
