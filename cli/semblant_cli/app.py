@@ -10,7 +10,6 @@ import typer
 
 from semblant import PluginError, Registry, Report, SemblantError
 from semblant_cli import formats as printing
-from semblant_cli.commands import plugins
 from semblant_cli.terminal import Terminal, complain
 
 Command = Callable[..., Report | None]
@@ -25,9 +24,9 @@ Start with "semblant demo", or with "semblant index FOLDER" and "semblant search
 
 
 class Commands:
-    """`semblant.Commands`, on a Typer app."""
+    """`semblant.Commands`, on a Typer app. Typer is slow to set a command up, so it gets `only` one."""
 
-    def __init__(self, registry: Registry) -> None:
+    def __init__(self, registry: Registry, only: str | None = None) -> None:
         self.app = typer.Typer(
             help=_SUMMARY,
             no_args_is_help=True,
@@ -45,8 +44,9 @@ class Commands:
                 register(commands=self)
             except Exception as error:
                 registry.problems.append(f"the commands of {self._owner} are left out: {error}")
-        if "plugins" in self._runs:
-            self.add("plugins new", plugins.new)
+        if only in self._owners:
+            self.app.registered_commands = [c for c in self.app.registered_commands if c.name == only]
+            self.app.registered_groups = [g for g in self.app.registered_groups if g.name == only]
 
     def group(self, name: str, summary: str) -> None:
         self._claim(name)
@@ -92,7 +92,7 @@ class Commands:
 
 
 def main() -> None:
-    Commands(Registry()).app(prog_name="semblant")
+    Commands(Registry(), next(iter(sys.argv[1:]), None)).app(prog_name="semblant")
 
 
 def _wrapped(

@@ -53,4 +53,5 @@ def register_commands(commands: Commands) -> None:
     commands.add("split", split.split)
     commands.add("relocate", relocate.relocate)
     commands.add("plugins", plugins.plugins)
+    commands.add("plugins new", plugins.new)
     commands.add("demo", demo.demo)
