@@ -1,0 +1,62 @@
+"""The application: the routes, behind the guard."""
+
+import contextlib
+import importlib.metadata
+import mimetypes
+from collections.abc import AsyncIterator
+from pathlib import Path
+
+from fastapi import FastAPI
+from fastapi.responses import FileResponse
+from fastapi.staticfiles import StaticFiles
+
+import semblant
+from semblant_web import errors
+from semblant_web.access import Access
+from semblant_web.guard import Guard
+from semblant_web.routes import items, results, search, sorting, studies
+from semblant_web.services import Services
+
+_STATIC = Path(__file__).with_name("static")
+
+# Some systems call scripts plain text, and a browser will not run such a module.
+mimetypes.add_type("text/javascript", ".js")
+
+
+def create_app(
+    collection: semblant.Collection, access: Access | None = None, *, max_upload: int = 32_000_000
+) -> FastAPI:
+    """The page and its routes over an open collection, which stays the caller's to close."""
+    services = Services(collection, max_upload)
+
+    @contextlib.asynccontextmanager
+    async def lifespan(app: FastAPI) -> AsyncIterator[None]:
+        yield
+        services.learning.stop()
+
+    app = FastAPI(
+        title="Semblant",
+        version=importlib.metadata.version("semblant"),
+        lifespan=lifespan,
+        responses={"4XX": {"model": errors.Problem, "description": "The cause and the remedy"}},
+        # These two pages would load their scripts from the network.
+        docs_url=None,
+        redoc_url=None,
+    )
+    app.state.services = services
+    app.middleware("http")(Guard(access or Access(), max_upload))
+    errors.install(app)
+    for routes in (items, search, studies, results, sorting):
+        app.include_router(routes.router, prefix="/api")
+    app.mount("/static", StaticFiles(directory=_STATIC))
+
+    @app.get("/", include_in_schema=False)
+    def owners_page() -> FileResponse:
+        return FileResponse(_STATIC / "owner.html")
+
+    @app.get("/sort/{link}", include_in_schema=False)
+    def participants_page(link: str) -> FileResponse:
+        services.invitations.with_link(link)
+        return FileResponse(_STATIC / "participant.html")
+
+    return app

@@ -1,0 +1,93 @@
+"""The checks that every request passes before it reaches a route."""
+
+import re
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+
+from fastapi import Request, Response
+from fastapi.responses import RedirectResponse
+
+from semblant_web import errors
+from semblant_web.access import Access
+
+# All else is the owner's, so a new route is closed until it is listed here.
+_OPEN = ("/static/", "/sort/", "/api/sorting/")
+_UPLOADS = "/api/uploads"
+_MAX_JSON = 100_000
+_HOST = re.compile(r"(?:\[(?P<address>[\da-f:.]+)\]|(?P<name>[\w.-]+))(?::(?P<port>\d+))?")
+_HEADERS = {
+    "Cache-Control": "no-cache",
+    "Content-Security-Policy": "default-src 'self'; base-uri 'none'; frame-ancestors 'none'",
+    "Cross-Origin-Resource-Policy": "same-origin",
+    "Referrer-Policy": "same-origin",
+    "X-Content-Type-Options": "nosniff",
+}
+
+
+@dataclass(frozen=True)
+class Guard:
+    access: Access
+    max_upload: int
+
+    async def __call__(
+        self, request: Request, route: Callable[[Request], Awaitable[Response]]
+    ) -> Response:
+        response = self._instead(request) or await route(request)
+        for name, value in _HEADERS.items():
+            response.headers.setdefault(name, value)
+        return response
+
+    def _instead(self, request: Request) -> Response | None:
+        """The reply to a request that is to go no further."""
+        host = _HOST.fullmatch(request.headers.get("host", "").lower())
+        if not host or not self.access.answers_to(host["address"] or host["name"]):
+            return errors.reply(
+                request, 400, "the server does not go by this name; add it with --allow-host"
+            )
+        if _is_from_another_site(request, host[0]):
+            return errors.reply(
+                request, 403, "the request comes from another site; use the server's own page"
+            )
+        # Browsers do not keep cookies apart by port, so each server names its own.
+        cookie = f"semblant-{host['port'] or 'token'}"
+        return self._unless_allowed(request, cookie) or self._unless_small(request)
+
+    def _unless_allowed(self, request: Request, cookie: str) -> Response | None:
+        path = request.scope["path"]
+        if self.access.token is None or path.startswith(_OPEN):
+            return None
+        if path == "/" and self.access.is_owner(request.query_params.get("token", "")):
+            # The token moves out of the address, which people copy, and out of scripts' reach.
+            response = RedirectResponse("/", 303)
+            secure = request.scope["scheme"] == "https"
+            response.set_cookie(cookie, self.access.token, httponly=True, secure=secure)
+            return response
+        bearer = request.headers.get("authorization", "").removeprefix("Bearer ")
+        if any(map(self.access.is_owner, [bearer, request.cookies.get(cookie, "")])):
+            return None
+        message = "this is for the collection's owner; open the link that `semblant serve` printed"
+        return errors.reply(request, 401, message, {"WWW-Authenticate": "Bearer"})
+
+    def _unless_small(self, request: Request) -> Response | None:
+        """The HTTP server holds a body to the length that it declares."""
+        if "transfer-encoding" in request.headers:
+            return errors.reply(request, 411, "the body's size is not given; send Content-Length")
+        limit = self.max_upload if request.scope["path"] == _UPLOADS else _MAX_JSON
+        if int(request.headers.get("content-length", 0)) <= limit:
+            return None
+        remedy = "use a smaller picture, or raise --max-upload"
+        return errors.reply(
+            request,
+            413,
+            f"that is over the limit of {limit / 1e6:g} MB; "
+            + (remedy if request.scope["path"] == _UPLOADS else "send less"),
+        )
+
+
+def _is_from_another_site(request: Request, host: str) -> bool:
+    """Following a link from elsewhere is fine, and is how participants arrive."""
+    headers = request.headers
+    if "origin" in headers:
+        return headers["origin"].lower() not in (f"http://{host}", f"https://{host}")
+    is_foreign = headers.get("sec-fetch-site") in ("cross-site", "same-site")
+    return is_foreign and headers.get("sec-fetch-mode") != "navigate"

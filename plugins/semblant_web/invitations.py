@@ -1,0 +1,89 @@
+"""An invitation is what the owner asks people to sort, and the link that lets them."""
+
+import secrets
+from collections.abc import Callable
+from typing import Annotated, Any
+
+from pydantic import BaseModel, Field, StringConstraints
+
+import semblant
+from semblant_web.errors import ConflictError, NotFoundError
+
+FEWEST_ITEMS, MOST_ITEMS = 3, 500
+_MOST_PARTICIPANTS = 2000
+_SHELF = "web/invitations"
+
+
+class Plan(BaseModel):
+    study: Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=80)]
+    instructions: str = Field(default="", max_length=4000)
+    max_groups: int = Field(default=8, ge=2, le=50)
+    items: list[int] = Field(min_length=FEWEST_ITEMS, max_length=MOST_ITEMS)
+
+
+class Invitation(Plan):
+    link: str = Field(description="Participants open /sort/LINK.")
+    open: bool = True
+    joined: int = 0
+
+    def require_open(self) -> None:
+        if not self.open:
+            raise ConflictError("this study is closed; ask its owner to open it again")
+
+
+class Invitations:
+    def __init__(self, collection: semblant.Collection) -> None:
+        self._collection = collection
+        self._records = collection.records
+
+    def create(self, plan: Plan) -> Invitation:
+        numbers = set(plan.items)
+        entries = self._collection.gallery.entries(numbers)
+        if lacking := len(plan.items) - sum(bool(e.path and e.path.is_file()) for e in entries):
+            raise semblant.InputError(
+                f"{lacking} of the pictures are repeated or have no file at hand; leave them out"
+            )
+        is_imported = any(row["name"] == plan.study for row in self._collection.studies.list())
+        invitation = Invitation(**plan.model_dump(), link=secrets.token_urlsafe(16))
+
+        def claim(held: object) -> dict[str, Any]:
+            if held or is_imported:
+                raise ConflictError(f"there is a study {plan.study!r} already; choose another name")
+            return invitation.model_dump()
+
+        self._records.update(_SHELF, plan.study, claim)
+        return invitation
+
+    def by_study(self) -> dict[str, Invitation]:
+        return {study: Invitation(**held) for study, held in self._records.list(_SHELF).items()}
+
+    def with_link(self, link: str) -> Invitation:
+        for held in self._records.list(_SHELF).values():
+            if secrets.compare_digest(held["link"].encode(), link.encode()):
+                return Invitation(**held)
+        raise NotFoundError("this link leads to no study; ask for a new one")
+
+    def set_open(self, study: str, is_open: bool) -> None:
+        self._change(study, lambda _: {"open": is_open})
+
+    def admit(self, study: str) -> int:
+        """Count one more participant, and give their number."""
+
+        def count(invitation: Invitation) -> dict[str, int]:
+            invitation.require_open()
+            if invitation.joined >= _MOST_PARTICIPANTS:
+                raise ConflictError("this study is full; ask its owner to start another")
+            return {"joined": invitation.joined + 1}
+
+        return self._change(study, count).joined
+
+    def remove(self, study: str) -> None:
+        self._records.remove(_SHELF, study)
+
+    def _change(self, study: str, changes: Callable[[Invitation], dict[str, Any]]) -> Invitation:
+        def change(held: dict[str, Any] | None) -> dict[str, Any]:
+            if held is None:
+                raise NotFoundError(f"{study!r} has no link; choose a study that was started here")
+            return held | changes(Invitation(**held))
+
+        return Invitation(**self._records.update(_SHELF, study, change))

@@ -1,0 +1,1 @@
+"""The JSON routes. Their docstrings and models are what /openapi.json says."""

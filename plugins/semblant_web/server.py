@@ -1,0 +1,29 @@
+"""The socket, and uvicorn on it."""
+
+import socket
+
+import uvicorn
+from starlette.types import ASGIApp
+
+from semblant import InputError
+
+
+def listen(host: str, port: int) -> socket.socket:
+    """Bound here and not by uvicorn, so that a failure is one line and a free port is known."""
+    try:
+        family, *_, address = socket.getaddrinfo(host, port, type=socket.SOCK_STREAM)[0]
+        listener = socket.create_server(address, family=family)
+    except (OSError, UnicodeError) as error:
+        cause = str(getattr(error, "strerror", error)).partition(" (")[0]
+        raise InputError(
+            f"cannot listen on {host}, port {port} ({cause}); choose another --port or --host"
+        ) from error
+    # Otherwise each small reply's body waits 40 ms for its headers to be acknowledged.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
+
+
+def create_server(app: ASGIApp) -> uvicorn.Server:
+    # No access log: the addresses that are asked for hold tokens and participants' keys.
+    config = uvicorn.Config(app, log_level="warning", access_log=False, ws="none")
+    return uvicorn.Server(config)

@@ -1,0 +1,53 @@
+// The owner's page. The address says which screen is shown, and all that is on it.
+
+import { browseScreen } from "./search/browse.js";
+import { acceptFiles } from "./search/intake.js";
+import { searchScreen } from "./search/search.js";
+import { api } from "./shared/api.js";
+import { h } from "./shared/dom.js";
+import { empty, loadInto } from "./shared/notices.js";
+import { counted } from "./shared/words.js";
+import { listScreen } from "./studies/list.js";
+import { startScreen } from "./studies/start.js";
+import { studyScreen } from "./studies/study.js";
+
+const SCREENS = new Map([
+  ["/", { section: "search", screen: browseScreen, needsImages: true }],
+  ["/search", { section: "search", screen: searchScreen, needsImages: true }],
+  ["/studies", { section: "studies", screen: listScreen }],
+  ["/start", { section: "studies", screen: startScreen, needsImages: true }],
+  ["/study", { section: "studies", screen: studyScreen }],
+]);
+
+let visit = new AbortController();
+
+async function show() {
+  visit.abort();
+  const { signal } = (visit = new AbortController());
+  const [path, query] = location.hash.slice(1).split("?");
+  const { section, screen, needsImages } = SCREENS.get(path) ?? SCREENS.get("/");
+  for (const link of document.querySelectorAll("nav a")) {
+    link.ariaCurrent = link.dataset.section === section ? "page" : null;
+  }
+  const focused = document.activeElement.id;
+  const main = document.querySelector("main");
+  await loadInto(main, async () => {
+    const collection = await api("GET", "/collection", { signal });
+    const summary = `${collection.name} · ${counted(collection.images, "picture")}`;
+    document.getElementById("collection").textContent = summary;
+    document.title = `${collection.name} · Semblant`;
+    if (needsImages && !collection.images) return noImages();
+    return screen({ parameters: new URLSearchParams(query), collection, signal });
+  });
+  main.scrollTop = 0;
+  if (focused) document.getElementById(focused)?.focus();
+}
+
+function noImages() {
+  const command = h("code", {}, "semblant index FOLDER");
+  return empty("picture", "The collection is empty", h("p", {}, "Run ", command, ", then reload."));
+}
+
+addEventListener("hashchange", show);
+acceptFiles();
+show();

@@ -1,0 +1,61 @@
+// Starting a search from outside the collection: a dropped, pasted or chosen file, or words.
+
+import { api } from "../shared/api.js";
+import { button, h } from "../shared/dom.js";
+import { icon } from "../shared/icons.js";
+import { notify, reporting } from "../shared/notices.js";
+import { addressFor } from "./query.js";
+
+export function acceptFiles() {
+  const hasFiles = (event) => event.dataTransfer.types.includes("Files");
+  const showTarget = (shown) => document.body.classList.toggle("dropping", shown);
+  addEventListener("dragover", (event) => {
+    event.preventDefault();
+    showTarget(hasFiles(event));
+  });
+  addEventListener("dragleave", (event) => event.relatedTarget || showTarget(false));
+  addEventListener("drop", (event) => {
+    event.preventDefault();
+    showTarget(false);
+    if (hasFiles(event)) searchBy(event.dataTransfer.files[0]);
+    else notify("that is not a file; save or copy the picture, then drop or paste it");
+  });
+  addEventListener("paste", ({ clipboardData: { files } }) => files.length && searchBy(files[0]));
+}
+
+export function fileButton() {
+  const input = h("input", { type: "file", hidden: true });
+  input.onchange = async () => {
+    if (input.files.length) await searchBy(input.files[0]);
+    input.value = "";
+  };
+  return [button("", () => input.click(), icon("upload"), "Search by a file"), input];
+}
+
+/** Nothing, unless a view can be searched by words. */
+export function wordsForm(collection, value, onsearch) {
+  if (!collection.views.some((view) => view.text)) return null;
+  const hint = "Search by words";
+  const input = h("input", {
+    id: "words",
+    type: "search",
+    placeholder: hint,
+    ariaLabel: hint,
+    value,
+  });
+  const onsubmit = (event) => {
+    event.preventDefault();
+    onsearch(input.value.trim());
+  };
+  return h("form.words", { role: "search", onsubmit }, input, h("button.primary", {}, "Search"));
+}
+
+const searchBy = reporting(async (file) => {
+  // The server refuses it too, but a browser may not read a reply while it is still sending.
+  const limit = (await api("GET", "/collection")).max_upload;
+  if (file.size > limit) {
+    throw new Error(`that is over the limit of ${limit / 1e6} MB; use a smaller picture`);
+  }
+  const { key } = await api("POST", "/uploads", { body: file });
+  location.hash = addressFor(key);
+});

@@ -1,0 +1,38 @@
+// Hits that have been marked as more or less like the query, and not yet searched with.
+
+import { button, h, named } from "../shared/dom.js";
+import { icon } from "../shared/icons.js";
+
+export class Marks extends EventTarget {
+  #marks = new Map();
+
+  get size() {
+    return this.#marks.size;
+  }
+
+  /** A hit's two buttons. They follow the same item's in another column. */
+  buttonsFor({ item, box, contains }) {
+    const toggle = (kind, label, symbol) => {
+      const isOn = () => this.#marks.get(item.number)?.kind === kind;
+      const element = button(`.square.${kind}`, null, icon(symbol));
+      const show = () => (element.ariaPressed = isOn());
+      element.onclick = () => {
+        if (isOn()) this.#marks.delete(item.number);
+        // A box that is only a guess is not what the person judged.
+        else this.#marks.set(item.number, { kind, region: contains && item.picture ? box : null });
+        this.dispatchEvent(new Event("change"));
+      };
+      this.addEventListener("change", show);
+      show();
+      return named(label, element);
+    };
+    const more = toggle("like", "More like this", "plus");
+    return h("span.marks", {}, more, toggle("unlike", "Less like this", "minus"));
+  }
+
+  appliedTo(query) {
+    const refined = { ...query, like: [...query.like], unlike: [...query.unlike] };
+    for (const [image, { kind, region }] of this.#marks) refined[kind].push({ image, region });
+    return refined;
+  }
+}

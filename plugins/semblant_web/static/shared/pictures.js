@@ -1,0 +1,37 @@
+// Items and uploads as pictures.
+
+import { h, styled } from "./dom.js";
+import { icon } from "./icons.js";
+
+/** An image or, if there is no file to show, a card with the item's id. */
+export function thumbnail({ id, picture }, size = "small") {
+  const card = () => h("span.no-picture", {}, icon("picture"), h("span", {}, id));
+  if (!picture) return card();
+  const address = new URL(picture, location.href);
+  address.searchParams.set("size", size);
+  const image = h("img", {
+    loading: "lazy",
+    decoding: "async",
+    alt: id,
+    draggable: false,
+    src: address,
+  });
+  image.onerror = () => image.replaceWith(card());
+  return image;
+}
+
+/** The whole picture, in a frame of its own shape, with a box on it if one is given. */
+export function framed(item, box, size) {
+  const [width, height] = item.size ?? [1, 1];
+  const frame = h("span.frame", {}, thumbnail(item, size), h("span.box"));
+  showBox(frame, box, [width, height]);
+  return styled(frame, { "--ratio": width / height });
+}
+
+export function showBox(frame, box, size) {
+  const element = frame.querySelector(".box");
+  element.hidden = !box;
+  box?.forEach((pixels, n) => {
+    element.style[["left", "top", "width", "height"][n]] = `${(100 * pixels) / size[n % 2]}%`;
+  });
+}

@@ -1,0 +1,36 @@
+// The list of studies.
+
+import { api } from "../shared/api.js";
+import { h } from "../shared/dom.js";
+import { icon } from "../shared/icons.js";
+import { empty } from "../shared/notices.js";
+import { thumbnail } from "../shared/pictures.js";
+import { badge, studyAddress, summary } from "./parts.js";
+
+export async function listScreen({ signal }) {
+  const studies = await api("GET", "/studies", { signal });
+  const start = h("a.button.primary", { href: "#/start" }, icon("plus"), "New study");
+  if (!studies.length) {
+    const why =
+      "Ask people to sort some pictures into groups. Then see how far they agree, " +
+      "and learn a view that searches the way they sort.";
+    return empty("piles", "No studies yet", h("p", {}, why), start);
+  }
+  return h(
+    "div.page",
+    {},
+    h("div.row.apart", {}, h("h1", {}, "Studies"), start),
+    h("div.studies", {}, studies.map(card)),
+  );
+}
+
+function card(study) {
+  const cover = study.cover.map((item) => h("span.tile", {}, thumbnail(item)));
+  return h(
+    "a.card",
+    { href: studyAddress(study.name) },
+    h("div.cover", { ariaHidden: "true" }, cover.length ? cover : icon("piles")),
+    h("div.row.apart", {}, h("h2", {}, study.name), badge(study)),
+    h("p.quiet", {}, summary(study)),
+  );
+}

@@ -1,0 +1,56 @@
+import signal
+import socket
+import subprocess
+import sys
+
+import httpx
+import pytest
+from typer.testing import CliRunner
+
+from semblant_cli.app import Commands
+
+HEAVY = {"fastapi", "starlette", "pydantic", "uvicorn", "numpy"}
+
+
+def imported(code):
+    command = [sys.executable, "-X", "importtime", "-c", code]
+    lines = subprocess.run(command, capture_output=True, text=True, check=True).stderr.splitlines()
+    return {line.rpartition("|")[2].strip().partition(".")[0] for line in lines}
+
+
+def test_help_loads_no_server():
+    modules = imported("from semblant_cli.app import main; import sys; sys.argv += ['-h']; main()")
+    assert "semblant_web" in modules
+    assert not modules & HEAVY
+
+
+def test_a_program_that_embeds_semblant_loads_no_command():
+    modules = imported("import semblant, semblant_web; semblant.Registry()")
+    assert not modules & {*HEAVY, "typer"}
+
+
+def test_serve_prints_a_link_that_works_and_stops_quietly(collection):
+    command = [sys.executable, "-m", "semblant_cli", "serve", "--store", collection.path]
+    command += ["--port", "0", "--token", "a-long-enough-token"]
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+    with subprocess.Popen(command, **pipes) as server:
+        try:
+            link = server.stdout.readline().strip()
+            page = httpx.get(link, follow_redirects=True, timeout=60)
+        finally:
+            server.send_signal(signal.SIGINT)
+        assert (server.wait(), len(server.stderr.readlines())) == (0, 1)
+    assert link.startswith("http://127.0.0.1:")
+    assert "<title>Semblant</title>" in page.raise_for_status().text
+
+
+@pytest.mark.parametrize(
+    ("options", "remedy"), [([], "choose another --port"), (["--token", "short"], "12 or more")]
+)
+def test_a_server_that_cannot_start_says_why_in_one_line(empty, registry, options, remedy):
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        arguments = ["serve", "--store", str(empty.path), "--port", str(taken.getsockname()[1])]
+        result = CliRunner().invoke(Commands(registry).app, [*arguments, *options])
+    [line] = result.stderr.splitlines()
+    assert (result.exit_code, result.stdout) == (1, "")
+    assert remedy in line

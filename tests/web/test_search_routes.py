@@ -1,0 +1,90 @@
+import io
+import os
+
+import pytest
+from PIL import Image
+
+import pictures
+
+
+def found(client, **query):
+    hits = client.post("/api/search", json=query).raise_for_status().json()["hits"]
+    return [(hit["item"]["id"], hit["distance"]) for hit in hits]
+
+
+def test_pages_and_the_filter(client, collection):
+    pages = [client.get(f"/api/items?start={start}&count=5").json() for start in (0, 5, 10, 15)]
+    assert sorted(item["id"] for page in pages for item in page["items"]) == collection.ids()
+    assert client.get("/api/items?containing=Water&count=0").json() == {"total": 4, "items": []}
+
+
+def test_a_picture_is_only_pixels_and_its_address_changes_with_it(client, collection, photos):
+    def address():
+        collection.index(jobs=1)
+        return client.get("/api/items?containing=noted").json()["items"][0]["picture"]
+
+    pictures.save(pictures.scene(0, (640, 480)), photos / "noted.jpg", comment="private note")
+    small, large = (client.get(f"{address()}&size={size}").content for size in ("small", "large"))
+    assert [Image.open(io.BytesIO(jpeg)).size for jpeg in (small, large)] == [
+        (320, 240),
+        (640, 480),
+    ]
+    assert b"private note" not in small + large
+
+    before = address()
+    pictures.save(pictures.scene(1), photos / "noted.jpg")
+    assert address() != before
+    assert client.get(address()).content != small
+
+
+def test_an_item_with_no_file_or_an_unspellable_name_can_be_searched(client, collection, photos):
+    pictures.save(pictures.picture("grass", 8), photos / os.fsdecode(b"caf\xe9.png"))
+    collection.index(jobs=1)
+    collection.add([("sku-1", pictures.picture("grass", 9))])
+    named, fileless = client.get("/api/items?start=12").json()["items"]
+    assert (named["id"], fileless["picture"]) == ("caf\\udce9.png", None)
+    assert "sku-1" in dict(found(client, like=[{"image": named["number"]}], k=5))
+    assert named["id"] in dict(found(client, like=[{"image": fileless["number"]}], k=5))
+
+
+def test_a_search_gives_what_the_library_does(client, collection, number_of):
+    data = pictures.encoded(pictures.picture("water", 7))
+    key = client.post("/api/uploads", content=data).json()["key"]
+    hits = collection.search(
+        [data, "water/1.png"], unlike=["grass/0.png"], views="yuv/histogram", criterion="chi2", k=6
+    )
+    assert [(hit.id, hit.distance) for hit in hits] == found(
+        client,
+        like=[{"image": key}, {"image": number_of("water/1.png")}],
+        unlike=[{"image": number_of("grass/0.png")}],
+        view="yuv/histogram",
+        criterion="chi2",
+        k=6,
+    )
+
+
+def test_every_criterion_that_is_offered_works(client):
+    views = client.get("/api/collection").json()["views"]
+    offered = [(view["name"], criterion) for view in views for criterion in view["criteria"]]
+    assert ("yuv/histogram", "intersection") in offered
+    for view, criterion in offered:
+        assert len(found(client, like=[{"image": 0}], view=view, criterion=criterion)) == 11
+
+
+@pytest.mark.parametrize(
+    ("query", "status", "cause"),
+    [
+        ({}, 400, "nothing to search for"),
+        ({"like": [{"image": 10**30}]}, 404, "has no item"),
+        ({"like": [{"image": 0, "region": [60, 0, 30, 30]}]}, 400, "not inside the image"),
+        ({"like": [{"image": 0, "region": [1, 2]}]}, 422, "like.0.region.2 is not valid"),
+        ({"like": [{"image": 0}], "view": "absent"}, 400, "no view 'absent'"),
+        ({"like": [{"image": 0}], "criterion": "("}, 400, ""),
+        ({"like": [{"image": 0}], "k": 0}, 422, "k is not valid"),
+        ({"text": "a red wall"}, 400, "words"),
+    ],
+)
+def test_a_bad_query_gets_its_cause_and_a_remedy(client, query, status, cause):
+    reply = client.post("/api/search", json=query)
+    [line] = reply.json()["detail"].splitlines()
+    assert (reply.status_code, cause in line, "; " in line) == (status, True, True)

@@ -1,0 +1,209 @@
+import re
+
+import pytest
+from playwright.sync_api import expect
+
+import pictures
+
+MARKUP = "<img src=x onerror=alert(1)>"
+PHONE = {"viewport": {"width": 390, "height": 780}, "has_touch": True, "is_mobile": True}
+MEAN_COLOURS = """images => Promise.all(images.map(async (image) => {
+    await image.decode();
+    const context = new OffscreenCanvas(1, 1).getContext("2d");
+    context.drawImage(image, 0, 0, 1, 1);
+    return [...context.getImageData(0, 0, 1, 1).data];
+}))"""
+
+
+class Board:
+    """A simulated participant at a page. Pictures go by their places, from 0."""
+
+    def __init__(self, page):
+        self.page = page
+        page.get_by_role("button", name="Start").click()
+        expect(page.get_by_role("status")).to_contain_text("0 of")
+
+    def picture(self, place):
+        return self.page.get_by_role("option", name=f"Picture {place + 1}", exact=True)
+
+    def group(self, number):
+        return self.page.locator(".groups .zone").nth(number - 1)
+
+    def classes(self, class_of):
+        seen = list(map(class_of, self.page.locator(".picture img").evaluate_all(MEAN_COLOURS)))
+        return [[p for p, name in enumerate(seen) if name == each] for each in pictures.CLASSES]
+
+    def by_mouse(self, places, group):
+        for place in places:
+            self.picture(place).click()
+        self.picture(places[0]).drag_to(self.group(group))
+
+    def by_keyboard(self, places, group):
+        for place in places:
+            self.picture(place).press("Space")
+        self.page.keyboard.press(str(group))
+
+    def by_touch(self, places, group):
+        """Drags the first with a finger, and taps the rest."""
+        start, end = (centre(each) for each in (self.picture(places[0]), self.group(group)))
+        screen = self.page.context.new_cdp_session(self.page)
+        for kind, points in (("Start", [start]), ("Move", [end]), ("End", [])):
+            screen.send("Input.dispatchTouchEvent", {"type": f"touch{kind}", "touchPoints": points})
+        self.expect(group, places[:1])
+        for place in places[1:]:
+            self.picture(place).tap()
+        self.group(group).get_by_role("button", name="Move here").tap()
+
+    def expect(self, group, places):
+        options = self.group(group).get_by_role("option")
+        expect(options).to_have_count(len(places))
+        labels = options.evaluate_all("all => all.map((each) => each.ariaLabel)")
+        assert labels == [f"Picture {place + 1}" for place in places]
+
+    def expect_saved(self):
+        expect(self.page.locator(".saving")).to_have_text("Saved")
+
+    def finish(self):
+        self.page.get_by_role("button", name="Finish").click()
+        self.page.get_by_role("button", name="Yes, finish").click()
+        expect(self.page.get_by_role("heading", name="Thank you")).to_be_visible()
+
+
+def centre(element):
+    box = element.bounding_box()
+    return {"x": box["x"] + box["width"] / 2, "y": box["y"] + box["height"] / 2}
+
+
+@pytest.fixture
+def board(invitation, new_page):
+    return Board(new_page(f"/sort/{invitation['link']}"))
+
+
+def test_three_people_sort_and_the_owner_searches_with_what_is_learned(
+    collection, new_page, class_of
+):
+    owner = new_page("/#/studies")
+    owner.get_by_role("link", name="New study").click()
+    owner.get_by_label("Name", exact=True).fill(f"Pilot {MARKUP}")
+    owner.get_by_label("Instructions").fill(f"By colour {MARKUP}")
+    owner.get_by_label("Most groups").fill("3")
+    owner.get_by_role("button", name="At random").click()
+    expect(owner.get_by_role("button", name="Chosen (12)")).to_be_visible()
+    owner.get_by_role("button", name="Start the study").click()
+    link = owner.get_by_label("Link for participants").input_value()
+
+    pages = [new_page(link), new_page(link), new_page(link, **PHONE)]
+    expect(pages[0].get_by_text(f"By colour {MARKUP}")).to_be_visible()
+    boards = list(map(Board, pages))
+    classes = [board.classes(class_of) for board in boards]
+    assert classes[0] != classes[1] or classes[0] != classes[2]
+    ways = [boards[0].by_mouse, boards[1].by_keyboard, boards[2].by_touch]
+    for number in (1, 2, 3):
+        for board, move, own in zip(boards, ways, classes, strict=True):
+            move(own[number - 1], number)
+            if number == 2:
+                board.page.reload()
+                board.expect(1, own[0])
+            board.expect(number, own[number - 1])
+    pages[0].get_by_label("Name of group 1").fill(MARKUP)
+    for board in boards:
+        expect(board.page.locator(".groups .zone")).to_have_count(3)
+        assert not re.search(r"brick|\.png|Pilot", board.page.content())
+        board.finish()
+
+    expect(owner.get_by_text("3 of 3 done")).to_be_visible()
+    expect(owner.locator(".heat:not(.unknown)")).to_have_text(["1.00"] * 6)
+    red = owner.locator(".consensus section").filter(has_text=MARKUP)
+    expect(red.get_by_alt_text("brick/")).to_have_count(4)
+    expect(owner.get_by_role("heading", level=1)).to_have_text(f"Pilot {MARKUP}")
+    expect(owner.locator("img[src=x]")).to_have_count(0)
+
+    owner.get_by_role("button", name="Learn a view").click()
+    expect(owner.get_by_role("row", name="held-out images").first).to_contain_text("→")
+    view = collection.info().views[-1]["name"]
+    expect(owner.get_by_role("region", name="Views")).to_contain_text(f"{view} *")
+    owner.get_by_role("link", name="Search with it").click()
+    expect(owner.locator("#view-0")).to_have_value(view)
+    hits = collection.search(owner.locator("h1.name").inner_text(), views=view, k=20)
+    expect(owner.locator(".column").first.locator(".name")).to_have_text(pictures.ids(hits))
+
+
+def test_moves_made_while_the_server_is_away_are_not_lost(board, site):
+    board.by_keyboard([0, 1], 1)
+    board.expect_saved()
+    site.stop()
+    board.by_keyboard([2], 2)
+    expect(board.page.locator(".saving")).to_contain_text("Offline")
+    site.start()
+    board.expect_saved()
+
+    board.page.route("**/sorts/*", lambda route: route.abort(), times=1)
+    board.by_keyboard([3], 2)
+    board.page.reload()
+    board.expect_saved()
+    board.page.evaluate("localStorage.clear()")
+    board.page.reload()
+    board.expect(1, [0, 1])
+    board.expect(2, [2, 3])
+
+
+def test_a_second_window_carries_on_and_the_first_catches_up(board):
+    board.by_keyboard([0], 1)
+    board.expect_saved()
+    second = board.page.context.new_page()
+    second.goto(board.page.url)
+    second.get_by_role("button", name="Continue my sort").click()
+    second.get_by_role("option", name="Picture 2", exact=True).press("1")
+    expect(second.locator(".saving")).to_have_text("Saved")
+    board.by_keyboard([5], 2)
+    expect(board.page.get_by_role("alert")).to_contain_text("another window")
+    board.expect(1, [0, 1])
+
+
+def test_keys_ranges_undo_and_the_limit_on_groups(board):
+    page = board.page
+    board.picture(0).focus()
+    for key in ("1", "2", "ArrowRight", "3", "4", "5"):
+        page.keyboard.press(key)
+    for group, places in enumerate([[0], [1], [3], [4]], start=1):
+        board.expect(group, places)
+    expect(page.locator(".groups .zone")).to_have_count(4)
+
+    board.picture(6).click()
+    board.picture(8).click(modifiers=["Shift"])
+    board.group(2).get_by_role("button", name="Move here").click()
+    board.expect(2, [1, 6, 7, 8])
+    page.keyboard.press("Control+z")
+    board.expect(2, [1])
+    page.get_by_label("Redo").click()
+    board.picture(7).press("0")
+    board.expect(2, [1, 6, 8])
+    page.get_by_label("Name of group 2").press_sequentially("Sky")
+    page.reload()
+    expect(page.get_by_label("Name of group 2")).to_have_value("Sky")
+    page.get_by_label("Undo").click(click_count=2)
+    board.expect(2, [1, 6, 7, 8])
+    expect(page.get_by_role("button", name="Finish")).to_be_disabled()
+
+
+def test_a_hundred_pictures_are_all_in_sight_until_they_are_zoomed(empty, tmp_path, new_page):
+    for seed in range(100):
+        pictures.save(pictures.picture("grass", seed, (16, 12)), tmp_path / f"many/{seed}.png")
+    empty.index(tmp_path / "many", views="yuv/histogram", jobs=1)
+    page = new_page("/static/icon.svg")
+    plan = {"study": "paper", "items": empty.gallery.numbers()}
+    page.goto(f"/sort/{page.request.post('/api/studies', data=plan).json()['link']}")
+    board = Board(page)
+    expect(board.picture(99)).to_be_in_viewport(ratio=1)
+
+    board.picture(0).focus()
+    page.keyboard.type("12345678")
+    board.picture(8).click()
+    board.picture(95).click(modifiers=["Shift"])
+    page.keyboard.press("8")
+    expect(page.get_by_role("status")).to_have_text("96 of 100 sorted")
+    expect(board.picture(95)).to_be_in_viewport(ratio=1)
+    page.get_by_role("slider", name="Zoom").fill("4")
+    expect(board.picture(95)).not_to_be_in_viewport()
+    board.picture(96).dblclick()
+    expect(page.get_by_role("dialog").get_by_alt_text("Picture 97")).to_be_visible()
