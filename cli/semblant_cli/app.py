@@ -45,7 +45,9 @@ class Commands:
             except Exception as error:
                 registry.problems.append(f"the commands of {self._owner} are left out: {error}")
         if only in self._owners:
-            self.app.registered_commands = [c for c in self.app.registered_commands if c.name == only]
+            self.app.registered_commands = [
+                c for c in self.app.registered_commands if c.name == only
+            ]
             self.app.registered_groups = [g for g in self.app.registered_groups if g.name == only]
 
     def group(self, name: str, summary: str) -> None:
