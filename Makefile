@@ -23,6 +23,7 @@ lint: $(VENV)/installed-dev
 format: $(VENV)/installed-dev
 	$(BIN)/ruff check --fix-only .
 	$(BIN)/ruff format .
+	$(BIN)/python docs/commands.py
 
 wheel: $(VENV)/installed-dev
 	rm -rf dist

@@ -9,6 +9,9 @@ from semblant import Report, Terminal
 def backup(
     terminal: Terminal,
     folder: Annotated[Path, typer.Argument(metavar="NEW_DIR", help="Where the copy goes.")],
+    kind: Annotated[
+        str, typer.Option(metavar="SPEC", help="The copy's kind of store, which a plugin may add.")
+    ] = "lmdb",
 ) -> Report:
     """Make a consistent, compact copy of a store, even while others use it.
 
@@ -18,4 +21,4 @@ def backup(
     Example:
       semblant backup backups/monday.semblant
     """
-    return terminal.open().upkeep.backup(folder, progress=terminal.progress)
+    return terminal.open().upkeep.backup(folder, store=kind, progress=terminal.progress)

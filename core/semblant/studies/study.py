@@ -87,15 +87,15 @@ class Study(Report):
     def select(self, only: Sequence[str] = (), without: Sequence[str] = ()) -> "Study":
         """The judgements of some subjects. Just one gives a personal study."""
         chosen = np.full(len(self.subjects), not only)
-        chosen[self.find_subjects(only)] = True
-        chosen[self.find_subjects(without)] = False
+        chosen[self._subjects_named(only)] = True
+        chosen[self._subjects_named(without)] = False
         if not chosen.any():
             raise InputError(
                 f"that leaves the study {self.name} with no subject; keep at least one"
             )
         return self if chosen.all() else self.keeping(chosen[self.by])
 
-    def find_subjects(self, names: Sequence[str]) -> list[int]:
+    def _subjects_named(self, names: Sequence[str]) -> list[int]:
         places = {folded(subject): place for place, subject in enumerate(self.subjects)}
         names = [names] if isinstance(names, str) else names
         for name in names:
