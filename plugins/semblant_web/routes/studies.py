@@ -1,8 +1,8 @@
 """Starting and keeping studies. A study's name can be any text, so it goes in the query string."""
 
-from typing import Annotated, Literal
+from typing import Literal
 
-from fastapi import APIRouter, Body, Response
+from fastapi import APIRouter, Response
 from pydantic import BaseModel, Field
 
 from semblant_web import sampling
@@ -50,6 +50,10 @@ def sample(services: Using, asked: Sample) -> list[Item]:
     return list(services.pictures.items(ids).values())
 
 
+class Change(BaseModel):
+    open: bool
+
+
 @router.get("/studies")
 def studies(services: Using) -> list[Study]:
     """Every study, whether it was started here or imported."""
@@ -86,9 +90,9 @@ def study(services: Using, name: str) -> Study:
 
 
 @router.patch("/study", status_code=204)
-def set_open(services: Using, name: str, open: Annotated[bool, Body(embed=True)]) -> None:
+def set_open(services: Using, name: str, change: Change) -> None:
     """Close a study's link, or open it again. Unfinished sorts are kept."""
-    services.invitations.set_open(name, open)
+    services.invitations.set_open(name, change.open)
 
 
 @router.delete("/study", status_code=204)
