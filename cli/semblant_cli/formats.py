@@ -52,8 +52,9 @@ def _print_tables(report: Report) -> None:
     console = Console(width=None if sys.stdout.isatty() else 1 << 14)
     for index, rows in enumerate(filter(None, report.tables())):
         table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
-        for name in rows[0]:
-            numeric = all(isinstance(row[name], int | float | None) for row in rows)
+        names = dict.fromkeys(name for row in rows for name in row)
+        for name in names:
+            numeric = all(isinstance(row.get(name), int | float | None) for row in rows)
             table.add_column(
                 Text(shown(name)),
                 justify="right" if numeric else "left",
@@ -61,7 +62,7 @@ def _print_tables(report: Report) -> None:
                 no_wrap=numeric,
             )
         for row in rows:
-            table.add_row(*(Text(shown(cell)) for cell in row.values()))
+            table.add_row(*(Text(shown(row.get(name))) for name in names))
         if index:
             console.line()
         console.print(table)

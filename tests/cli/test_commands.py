@@ -234,6 +234,8 @@ def test_demo(program, tmp_path):
         "coffee/"
     )
     assert Image.open(tmp_path / "shown/hits.png").convert("RGB").width > 1000
+    header = program("demo", "shown").stdout.splitlines()[0]
+    assert header.split() == ["query", "rank", "distance", "id", "box", "contains"]
 
 
 def test_a_part_is_located_explained_and_said_to_be_there_or_not(program, tmp_path):
