@@ -18,6 +18,13 @@ from benchmarks.common import (
 )
 
 COUNT, QUERIES = 100_000, 100
+IMPORTS = "import numpy, PIL.Image, lmdb, typer"
+IDLE_PROGRAM = """
+import rich, rich.table
+def main(k: int = 10):
+    rich.print(rich.table.Table("rank"))
+typer.run(main)
+"""
 
 
 def run() -> None:
@@ -43,10 +50,19 @@ def thousand() -> None:
         def process(*command: object) -> None:
             subprocess.run(command, stdout=subprocess.DEVNULL, check=True)
 
-        peer = typical(
-            lambda _: process(sys.executable, "-c", "import numpy, PIL.Image, lmdb, typer"), outside
+        peer, idle = (
+            typical(lambda _, code=code: process(sys.executable, "-c", code), outside)
+            for code in (IMPORTS, f"{IMPORTS}\n{IDLE_PROGRAM}")
         )
-        rows = [["Peer: importing NumPy, Pillow, lmdb and Typer", ms(peer), "1", ""]]
+        rows = [
+            ["Peer: importing NumPy, Pillow, lmdb and Typer", ms(peer), "1", ""],
+            [
+                "The same, parsing one option and printing a table",
+                ms(idle),
+                f"{idle / peer:.2f}",
+                "",
+            ],
+        ]
         for title, options in {
             "default views": [],
             "one view": ["--view", "yuv/histogram"],

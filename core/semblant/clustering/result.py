@@ -28,9 +28,9 @@ class Clustering(Report):
     kappa: float | None
     """The mean agreement with the subjects of the study, if there is one."""
     people: float | None
-    files: dict[str, Path] = field(repr=False)
+    _files: dict[str, Path] = field(repr=False)
     tree: Array | None = field(repr=False)
-    reader: Reader = field(repr=False)
+    _reader: Reader = field(repr=False)
 
     def members(self) -> dict[int, list[str]]:
         members: dict[int, list[str]] = {group: [] for group in sorted(set(self.groups.values()))}
@@ -82,11 +82,11 @@ class Clustering(Report):
                         f"Group {group}", self.names.get(group, ""), counted(len(items), "item")
                     )
                 ],
-                [sheets.Tile(self.files.get(item), "", item) for item in items[:most]],
+                [sheets.Tile(self._files.get(item), "", item) for item in items[:most]],
             )
             for group, items in members.items()
         ]
-        return sheets.draw(bands, min(10, len(members[1])), self.reader, path)
+        return sheets.draw(bands, min(10, len(members[1])), self._reader, path)
 
     def dendrogram(self, path: str | os.PathLike[str] | None = None) -> Any:
         """The tree as a matplotlib figure, saved if `path` is given."""
@@ -109,7 +109,7 @@ class Clustering(Report):
                 target = root / f"{group:02} {_harmless(self.names.get(group, ''))}".rstrip()
                 target.mkdir()
                 for file in (
-                    self.files[i] for i in items if i in self.files and self.files[i].exists()
+                    self._files[i] for i in items if i in self._files and self._files[i].exists()
                 ):
                     link, count = target / file.name, 1
                     while os.path.lexists(link):
