@@ -5,6 +5,7 @@ import sys
 
 import pytest
 from PIL import Image
+from typer.testing import CliRunner
 
 import pictures
 import semblant
@@ -269,3 +270,11 @@ def test_feedback_tuning_and_duplicates(indexed, photos):
         == []
     )
     assert len(indexed.json("duplicates", "--verdicts")) == 1
+
+
+def test_the_shell_is_given_completions(program):
+    asked = {"COMP_WORDS": "semblant search --loc", "COMP_CWORD": "2"}
+    result = CliRunner().invoke(
+        program.app, prog_name="semblant", env=asked | {"_SEMBLANT_COMPLETE": "complete_bash"}
+    )
+    assert result.stdout.split() == ["--locate"]
