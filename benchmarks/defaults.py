@@ -17,7 +17,7 @@ from benchmarks.common import (
     typical,
 )
 
-COUNT, QUERIES = 100_000, 100
+COUNT = 100_000
 IMPORTS = "import numpy, PIL.Image, lmdb, typer"
 IDLE_PROGRAM = """
 import rich, rich.table
@@ -98,7 +98,7 @@ def crowded() -> semblant.Collection:
 
 
 def hundred_thousand() -> None:
-    truth = dict(list(parts.truth_of(data("corel-crops")).items())[:: 200 // QUERIES])
+    truth = parts.truth_of(data("corel-crops"))
     outside = sorted(data("ratings/animals/images").iterdir())[:25]
     with crowded() as collection:
         whole = typical(collection.search, outside)

@@ -91,7 +91,7 @@ class MixtureKl(Criterion):
 
     lowest = 0.0
     heavy_tailed = True
-    shortlist = 1000
+    shortlist = 2000
 
     def prepare(self, models: Arrays, calibration: Arrays) -> Arrays:
         terms = mixture.log_terms(models, calibration["centre"])

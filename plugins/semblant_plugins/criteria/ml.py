@@ -18,7 +18,7 @@ class Ml(Criterion):
     limit: Annotated[int, Between(1, 100_000)] = 256
 
     heavy_tailed = True
-    shortlist = 1000
+    shortlist = 2000
 
     @classmethod
     def accepts(cls, density: type[Density]) -> bool:
