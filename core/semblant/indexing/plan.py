@@ -55,13 +55,14 @@ class Planner:
         self.scan.follow_links()
         self._plan.failed += self.scan.unreadable
         self._plan.mounts = [self._place(path) for path in self.scan.mounts]
-        new = dict(self.scan.files)
-        edited, unseen = self._compare(new)
+        found = dict(self.scan.files)
+        edited, unseen = self._compare(found)
+        new = {path: File(*file) for path, file in found.items()}
         self._strike_second_paths(new, unseen)
         self._sort_out(new, edited, unseen)
         return self._plan
 
-    def _compare(self, new: dict[str, File]) -> tuple[dict[str, Item], dict[str, Item]]:
+    def _compare(self, new: dict[str, tuple[int, int]]) -> tuple[dict[str, Item], dict[str, Item]]:
         """Strike known files from `new`. Give the items whose file differs, and those not found."""
         prefixes = {key: os.path.join(root, "") for key, root in self._contents.items.roots.items()}
         unchanged, differing, unseen, excluded = self._plan.unchanged, {}, {}, []
@@ -108,7 +109,7 @@ class Planner:
     ) -> None:
         arrivals = {path: Arrival(path, self._place(path), file) for path, file in new.items()}
         for path, item in list(edited.items()):
-            file = self.scan.files[self.scan.aliases.get(path, path)]
+            file = File(*self.scan.files[self.scan.aliases.get(path, path)])
             if file.size == item.size and _digest(path) == item.digest:
                 self._plan.touched.append(replace(edited.pop(path), modified=file.modified))
                 self._plan.unchanged[item.number] = path

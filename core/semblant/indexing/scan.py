@@ -6,7 +6,7 @@ import os
 import re
 import stat
 import unicodedata
-from collections import Counter, deque
+from collections import Counter, defaultdict, deque
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -60,7 +60,8 @@ class Scan:
     """The files found so far, by absolute path. A file that has several paths is found once."""
 
     def __init__(self, suffixes: frozenset[str], excludes: Excludes, store: str | None) -> None:
-        self.files: dict[str, File] = {}
+        self.files: dict[str, tuple[int, int]] = {}
+        """Each one's `File`, as a plain tuple, which the garbage collector need not follow."""
         self.aliases: dict[str, str] = {}
         """For each further path of a file, the path that it was found by first."""
         self.mounts: list[str] = []
@@ -70,7 +71,7 @@ class Scan:
         self._suffixes = suffixes
         self._excludes = excludes or None
         self._store = store
-        self._seen: dict[tuple[int, int], str] = {}
+        self._seen: defaultdict[int, dict[int, str]] = defaultdict(dict)
         self._links: deque[_Entry] = deque()
 
     def add(self, path: str, relative: str) -> None:
@@ -115,7 +116,7 @@ class Scan:
         elif not stat.S_ISREG(status.st_mode):
             raise OSError(0, "not a regular file")
         elif (first := self._first_path(path, status)) is path:
-            self.files[path] = File(status.st_size, status.st_mtime_ns)
+            self.files[path] = status.st_size, status.st_mtime_ns
         elif first != path:
             self.aliases[path] = first
         return []
@@ -144,14 +145,12 @@ class Scan:
             return False
         if status.st_nlink > 1 or self._first_path(path, status) is not path:
             return False
-        self.files[path] = File(status.st_size, status.st_mtime_ns)
+        self.files[path] = status.st_size, status.st_mtime_ns
         return True
 
     def _first_path(self, path: str, status: os.stat_result) -> str:
         # Some network file systems number every file 0.
-        return (
-            self._seen.setdefault((status.st_dev, status.st_ino), path) if status.st_ino else path
-        )
+        return self._seen[status.st_dev].setdefault(status.st_ino, path) if status.st_ino else path
 
 
 def images_in(path: str, suffixes: frozenset[str], *, required: bool = True) -> list[str]:
