@@ -11,6 +11,8 @@ import semblant
 from semblant import InputError, StoreError, Study
 from semblant.ranking import diffusion, rough
 from semblant.shards import head
+from semblant.shards.excerpt import Excerpt
+from semblant_plugins.criteria import match, ml
 
 SCENES = 130
 COLOUR = semblant.DEFAULT_VIEWS[0]
@@ -89,6 +91,27 @@ def test_hits_equal_those_of_one_store(name, whole, shards, root, monkeypatch):
     monkeypatch.setattr(diffusion, "SHORTLIST", 50)  # So that it cuts among the pictures too.
     (root / "list.txt").write_text("a/3.png\n\nc/98.png\n95\n")
     assert_same(shards.search(**SEARCHES[name]), whole.search(**SEARCHES[name]))
+
+
+@pytest.mark.parametrize("k", [3, 60])
+def test_parts_have_the_same_hits_when_each_stage_cuts(k, whole, shards, monkeypatch):
+    monkeypatch.setattr(ml.Ml, "shortlist", 40)
+    monkeypatch.setattr(match.TemplateMatch, "shortlist", 5)
+    request = {"images": [CROP, OUTSIDE, "c/98.png"], "part": True, "k": k}
+    for pair in zip(shards.search_each(**request), whole.search_each(**request), strict=True):
+        assert_same(*pair)
+
+
+def test_a_search_for_a_part_fetches_only_the_rows_that_it_verifies(shards, monkeypatch):
+    fetched, include = [], Excerpt.include
+
+    def counting(excerpt, parts):
+        fetched.extend(item for part in parts for item in part.items)
+        include(excerpt, parts)
+
+    monkeypatch.setattr(Excerpt, "include", counting)
+    assert shards.search(CROP, part=True)[0].id == "c/77.png"
+    assert len(fetched) == match.TemplateMatch.shortlist
 
 
 def test_a_later_round_refines_an_earlier_one(whole, shards):

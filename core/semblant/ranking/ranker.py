@@ -2,6 +2,7 @@
 
 import dataclasses
 import functools
+import itertools
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
@@ -66,10 +67,11 @@ class Ranker:
         needed = len(self.scorers) > 1 or self.scaled or self.rerank
         return Fusion(self.weights, self.part) if needed else None
 
-    def depth(self, k: int) -> int:
-        """How many items, by the quick views, can end among the first k."""
+    def depth(self, k: int, *, sifted: bool = False) -> int:
+        """How many items, by the quick views or by the sifting ones too, can end among the first k."""
+        later = self.verifying if sifted else self.slow
         return max(
-            k, diffusion.SHORTLIST * self.rerank, *(s.criterion.shortlist or 0 for s in self.slow)
+            k, diffusion.SHORTLIST * self.rerank, *(s.criterion.shortlist or 0 for s in later)
         )
 
     @property
@@ -84,6 +86,15 @@ class Ranker:
         ]
         slow.sort(key=lambda scorer: -(scorer.criterion.shortlist or 0))
         return slow[1:] if len(slow) == len(self.scorers) else slow
+
+    @property
+    def sifting(self) -> list[Scorer]:
+        """The slow views before any that can tell whether an item holds the query."""
+        return list(itertools.takewhile(lambda s: s.criterion.certain is None, self.slow))
+
+    @property
+    def verifying(self) -> list[Scorer]:
+        return self.slow[len(self.sifting) :]
 
     def only(self, scorers: Sequence[Scorer]) -> "Ranker":
         """Some of its views, on the scale that they have among all."""

@@ -76,7 +76,7 @@ def search(
     reading: Reading, inquiries: Sequence[Inquiry], options: SearchOptions, progress: Progress
 ) -> Rankings:
     ranker = ranker_for(reading, inquiries, options)
-    answers = _Answers(reading, ranker, options.get("k", DEFAULT_K), options)
+    answers = Answers(reading, ranker, options)
     scope = reading.scope(options.get("within"))
     rankings = Rankings()
     for start in range(0, len(inquiries), QUERY_BATCH):
@@ -90,17 +90,31 @@ def is_for_part(options: SearchOptions) -> bool:
 
 
 @dataclass(frozen=True)
-class _Answers:
+class Answers:
     reading: Reading
     ranker: Ranker
-    k: int
     options: SearchOptions
 
+    @property
+    def k(self) -> int:
+        return self.options.get("k", DEFAULT_K)
+
+    def batch(self, inquiries: Sequence[Inquiry]) -> Batch:
+        include_query = self.options.get("include_query", False)
+        return Batch(self.ranker, inquiries, include_query=include_query)
+
     def to(self, inquiries: Sequence[Inquiry], scope: Array | None) -> Iterator[Hits]:
-        batch = Batch(
-            self.ranker, inquiries, include_query=self.options.get("include_query", False)
-        )
-        found = batch.rank(self.k, scope)
+        batch = self.batch(inquiries)
+        return self._all_hits(inquiries, batch, batch.rank(self.k, scope))
+
+    def from_sifted(self, inquiries: Sequence[Inquiry], sifted: list[Ranked]) -> Iterator[Hits]:
+        """For a search whose first stages ran elsewhere."""
+        batch = self.batch(inquiries)
+        return self._all_hits(inquiries, batch, batch.finish(sifted, self.k))
+
+    def _all_hits(
+        self, inquiries: Sequence[Inquiry], batch: Batch, found: list[Ranked]
+    ) -> Iterator[Hits]:
         numbers = np.unique(np.concatenate([ranked.numbers for ranked in found]))
         known = {item.number: item for item in self.reading.contents.items.get(numbers)}
         for inquiry, ranked, certain in zip(inquiries, found, batch.certain, strict=True):

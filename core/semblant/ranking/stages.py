@@ -27,6 +27,7 @@ class Batch:
         examples = [example for inquiry in inquiries for example in inquiry.examples]
         ranker.require_models(examples)
         self._slow, self._depth = ranker.slow, ranker.depth
+        self._sifting, self._verifying = ranker.sifting, ranker.verifying
         self._ranker = ranker.only([s for s in ranker.scorers if s not in self._slow])
         self._measure = self._ranker.measure(examples)
         ends = np.cumsum([len(inquiry.examples) for inquiry in inquiries]).tolist()
@@ -64,27 +65,34 @@ class Batch:
 
     def rank(self, depth: int, scope: Array | None) -> list[Ranked]:
         """The first `depth` items for each query, and all that tie with them."""
-        found = self.shortlists(depth, scope)
-        for scorer in self._slow:
-            found = [self._refined(n, scorer, ranked) for n, ranked in enumerate(found)]
+        return self.finish(self._through(self._sifting, self.shortlists(depth, scope)), depth)
+
+    def finish(self, sifted: list[Ranked], depth: int) -> list[Ranked]:
+        """The last stages of `rank`, which read only the first few items."""
+        found = self._through(self._verifying, sifted)
         if self._ranker.rerank:
             found = self._reranked(found)
         return [ranked.first(depth) for ranked in found]
 
-    def _refined(self, query: int, scorer: Scorer, ranked: Ranked) -> Ranked:
-        """Add a slow view's distances. What it does not see gets the worst that it gave."""
+    def added_by(self, scorer: Scorer, query: int, seen: Array) -> Array:
+        """What a slow view adds to the distance of each of these items."""
         inquiry, certain = self._inquiries[query], scorer.criterion.certain
         if certain is not None:  # It asks whether an item holds this very part.
             inquiry = Inquiry([e for e in inquiry.like if e.is_part] or inquiry.like)
-        seen = ranked.numbers[: scorer.criterion.shortlist]
         measure = self._ranker.only([scorer]).measure(inquiry.examples)
         own = measure.to_items(seen)
         if certain is not None:
             self.certain[query] = set(seen[(own[0] < certain).any(axis=0)].tolist())
-        added = np.full(len(ranked.numbers), np.nan)
-        added[: len(seen)] = feedback.by_likelihood(len(inquiry.like))(measure.fused(own))
-        added[np.isnan(added)] = added[np.isfinite(added)].max(initial=0)
-        return Ranked.of(ranked.numbers, rounded(ranked.distances + added))
+        return feedback.by_likelihood(len(inquiry.like))(measure.fused(own))
+
+    def _through(self, scorers: Sequence[Scorer], found: list[Ranked]) -> list[Ranked]:
+        for scorer in scorers:
+            seen = slice(scorer.criterion.shortlist)
+            found = [
+                refined(ranked, self.added_by(scorer, query, ranked.numbers[seen]))
+                for query, ranked in enumerate(found)
+            ]
+        return found
 
     def _reranked(self, found: list[Ranked]) -> list[Ranked]:
         heads = [ranked.numbers[: diffusion.SHORTLIST] for ranked in found]
@@ -114,3 +122,11 @@ class Batch:
         assert measure.fusion is not None
         among = measure.fusion.add(measure.fusion.among(measure.scorers, numbers))
         return measure.fused(measure.to_items(numbers)), among
+
+
+def refined(ranked: Ranked, added: Array) -> Ranked:
+    """With a slow view's distances to the first items. The others get the worst that it gave."""
+    padded = np.full(len(ranked.numbers), np.nan)
+    padded[: len(added)] = added
+    padded[np.isnan(padded)] = padded[np.isfinite(padded)].max(initial=0)
+    return Ranked.of(ranked.numbers, rounded(ranked.distances + padded))

@@ -2,10 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 
-from semblant.arrays import Array
 from semblant.components.store import Snapshot
 from semblant.ranking.reading import Reading
-from semblant.scope import Within
 from semblant.shards import rows
 from semblant.shards.rows import Rows
 from semblant.storage.contents import Contents
@@ -17,17 +15,12 @@ class Excerpt(Reading):
     def __init__(self, reading: Reading, images: int) -> None:
         under = reading.contents
         super().__init__(reading.workspace, Contents(_Overlay(under.snapshot), under.store))
-        self.chosen: Array | None = None
-        """The items that a search sees, whatever its `within`."""
         # The uniform prior of `bayes` is one in all the images.
         self.contents.manifest.count = images
 
     def include(self, parts: Sequence[Rows]) -> None:
         """The counts stay as they were: a view that seemed large would get a search cache."""
         rows.put(Contents(self.contents.snapshot, self.contents.store), parts)
-
-    def scope(self, within: Within | None) -> Array | None:
-        return self.chosen
 
 
 class _Overlay:
