@@ -9,9 +9,11 @@ from typing import TypeVar
 
 import numpy as np
 
+from semblant import arrays
 from semblant.arrays import Array
 from semblant.components.criterion import LinearCriterion
 from semblant.ranking import files, slab
+from semblant.ranking.cache import Prepared
 from semblant.ranking.measure import Measure
 from semblant.ranking.scorer import Scorer, Scoring
 from semblant.ranking.slab import Columns, Slab
@@ -22,6 +24,8 @@ T = TypeVar("T")
 LARGE = 8192
 """From this many items on, slabs are worth their space."""
 _LAYOUT = 1
+# Preparing a whole block of Gaussians would take twice the memory of the rest of `index`.
+_PREPARED_AT_ONCE = 512
 
 
 @dataclass(frozen=True)
@@ -87,8 +91,7 @@ def slabs_of(scorer: Scorer) -> Slabs:
 
         def write(blocks: Sequence[Block], path: Path) -> None:
             count = sum(len(block.read(())[0]) for block in blocks)
-            prepared = ((n, scorer.prepare(rows)) for n, rows in (block.read() for block in blocks))
-            slab.write(path, columns, count, prepared)
+            slab.write(path, columns, count, _in_pieces(scorer, blocks))
 
         def opened(paths: dict[int, Path]) -> Slabs:
             return Slabs(columns, {start: Slab(path, columns) for start, path in paths.items()})
@@ -96,6 +99,13 @@ def slabs_of(scorer: Scorer) -> Slabs:
         return with_run_files(scorer, "slab", write, opened)
 
     return scorer.cache.get(("slabs", scorer.stored.key, scorer.criterion), load, scorer.extent)
+
+
+def _in_pieces(scorer: Scorer, blocks: Sequence[Block]) -> Iterator[Prepared]:
+    for numbers, statistics in (block.read() for block in blocks):
+        for start in range(0, len(numbers), _PREPARED_AT_ONCE):
+            rows = slice(start, start + _PREPARED_AT_ONCE)
+            yield numbers[rows], scorer.prepare(arrays.take(statistics, rows))
 
 
 def columns_of(scorer: Scorer) -> Columns:
