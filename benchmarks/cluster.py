@@ -3,6 +3,7 @@
 import contextlib
 import functools
 import logging
+import os
 import socket
 import tempfile
 import threading
@@ -35,6 +36,8 @@ def run(step: int = 1) -> None:
         dashboard_address=None,
         silence_logs=logging.ERROR,
     ) as cluster:
+        # Dask leaves this in our environment, where it would slow the peer's processes.
+        os.environ.pop("MALLOC_TRIM_THRESHOLD_", None)
         _indexing(files, cluster.scheduler_address)
         _searching(files, queries, cluster.scheduler.port)
 

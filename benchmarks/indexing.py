@@ -48,7 +48,8 @@ def indexing_time(folder: Path, views: object = (), jobs: int | None = None) -> 
 
 def corel() -> list[list]:
     files = sorted(data("corel").glob("*/*"))
-    two, one = (len(files) / indexing_time(data("corel"), jobs=jobs) for jobs in (2, 1))
+    times = [[indexing_time(data("corel"), jobs=jobs) for jobs in (2, 1)] for _ in range(3)]
+    two, one = len(files) / np.min(times, axis=0)
     peer = measured_apart(_dinov2_rate, files[:160])[0]
     return [
         [

@@ -1,7 +1,10 @@
 """The workers of a Dask cluster."""
 
 import asyncio
+import ctypes
+import functools
 import socket
+import sys
 import urllib.parse
 from collections.abc import Callable, Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -12,6 +15,8 @@ from semblant import Scheduler, SchedulerError, SemblantError, WorkerLostError, 
 
 _CONNECT_SECONDS = 5
 _WATCH_SECONDS = 0.5
+# glibc's M_TRIM_THRESHOLD and M_MMAP_THRESHOLD, at the most that it would raise them to by itself.
+_MALLOC_OPTIONS = {-1: 64 << 20, -3: 32 << 20}
 
 
 class Dask(Scheduler):
@@ -53,7 +58,7 @@ class _DaskWorkers:
         self, worker: str, function: Callable[[bytes], bytes], message: bytes
     ) -> Future[bytes]:
         try:
-            task = self._client.submit(function, message, workers=[worker], pure=False)
+            task = self._client.submit(_call, function, message, workers=[worker], pure=False)
         except Exception as error:
             raise self._gone() from error
         loop = self._client.loop.asyncio_loop
@@ -101,6 +106,19 @@ class _DaskWorkers:
         return SchedulerError(
             f"the scheduler at {self._address} no longer answers; start it, and run this again"
         )
+
+
+def _call(function: Callable[[bytes], bytes], message: bytes) -> bytes:
+    _reuse_freed_memory()
+    return function(message)
+
+
+@functools.cache
+def _reuse_freed_memory() -> None:
+    """Dask has glibc give each freed array back to the system, which slows indexing by a third."""
+    if sys.platform == "linux" and (mallopt := getattr(ctypes.CDLL(None), "mallopt", None)):
+        for option, value in _MALLOC_OPTIONS.items():
+            mallopt(option, value)
 
 
 async def _check_identity(address: str) -> None:
