@@ -7,6 +7,7 @@ import os
 import socket
 import tempfile
 import threading
+import time
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -43,16 +44,27 @@ def run(step: int = 1) -> None:
 
 
 def _indexing(files: Sequence[Path], address: str) -> None:
-    def rate(**where: object) -> float:
+    def rates(**where: object) -> tuple[float, float]:
+        """By the clock, and by the processor time of this process: the client and the scheduler."""
         with new_collection() as collection:
-            return len(files) / seconds(lambda: collection.index(files, **where))
+            start = time.process_time()
+            elapsed = seconds(lambda: collection.index(files, **where))
+            return len(files) / elapsed, len(files) / (time.process_time() - start)
 
-    pairs = [(rate(jobs=2), rate(scheduler=address)) for _ in range(ROUNDS)]
-    local, remote = map(max, zip(*pairs, strict=True))
+    pairs = [(rates(jobs=2), rates(scheduler=address)) for _ in range(ROUNDS)]
+    (local, _), (remote, client) = map(max, zip(*pairs, strict=True))
     table(
         f"Indexing {len(files):,} pictures of corel in the default views, best of {ROUNDS}",
-        ["--jobs 2, images/s", "Two one-core Dask workers, images/s", "Ratio", "Goal"],
-        [[f"{local:.1f}", f"{remote:.1f}", remote / local, verdict(remote / local, 0.8)]],
+        ["`--jobs 2`", "Two one-core Dask workers", "Ratio", "Goal", "The client, fully busy"],
+        [
+            [
+                f"{local:.0f}/s",
+                f"{remote:.0f}/s",
+                remote / local,
+                verdict(remote / local, 0.8),
+                f"{client:.0f}/s",
+            ]
+        ],
     )
 
 

@@ -26,6 +26,8 @@ _BATCH = 8
 _ONE_THREAD = dict.fromkeys(
     ["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"], "1"
 )
+# In a new process, glibc would give each image's arrays back to the system, and be a tenth slower.
+_REUSED_MEMORY = {"MALLOC_TRIM_THRESHOLD_": str(64 << 20), "MALLOC_MMAP_THRESHOLD_": str(32 << 20)}
 # loky would print a traceback for a crash, which is reported with its file's name instead.
 _QUIET = {"PYTHONFAULTHANDLER": ""}
 CRASHED = (
@@ -134,7 +136,7 @@ class _Pool:
             self._size,
             initializer=_begin,
             initargs=(self._pickled, os.getpid()),
-            env=_QUIET | _ONE_THREAD,
+            env=_QUIET | _ONE_THREAD | _REUSED_MEMORY,
         )
         return executor
 

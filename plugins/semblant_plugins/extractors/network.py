@@ -87,7 +87,7 @@ def _load(folder: Path) -> Network:
 
 
 def _precision() -> torch.dtype:
-    """bfloat16 where the hardware has it. It is several times as fast, and moves a cosine by 1e-4."""
+    """bfloat16 only where the hardware has it: emulated, it is slower than float32."""
     if torch.cuda.is_available():
         native = torch.cuda.is_bf16_supported(including_emulation=False)
     else:
