@@ -15,7 +15,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-import httpx
+import httpx2
 import numpy as np
 from PIL import Image
 
@@ -71,10 +71,10 @@ class Client:
         members = ([p for p, group in self.groups.items() if group == g] for g in range(GROUPS))
         return {"moves": self.moves, "groups": [{"name": "", "pictures": m} for m in members]}
 
-    def check(self, reply: httpx.Response) -> None:
+    def check(self, reply: httpx2.Response) -> None:
         self.has_lost |= reply.is_error or reply.json()["arrangement"] != self.arrangement()
 
-    def call(self, kind: str, method: str, path: str, body: object = None) -> httpx.Response:
+    def call(self, kind: str, method: str, path: str, body: object = None) -> httpx2.Response:
         reply = self.http.request(method, path, json=body)
         self.outcome.times[kind].append(reply.elapsed.total_seconds())
         if reply.is_error:
@@ -158,9 +158,9 @@ def serving(store: Path | None) -> Iterator[str]:
             server.kill()
 
 
-def connect(url: str) -> httpx.Client:
+def connect(url: str) -> httpx2.Client:
     # There is no TLS to verify, and loading certificates takes longer than a search.
-    return httpx.Client(base_url=f"{url}/api", timeout=60, verify=False)
+    return httpx2.Client(base_url=f"{url}/api", timeout=60, verify=False)
 
 
 def draw(folder: Path, seeds: Iterator[int], count: int) -> None:

@@ -3,7 +3,7 @@ import socket
 import subprocess
 import sys
 
-import httpx
+import httpx2
 import pytest
 from typer.testing import CliRunner
 
@@ -36,7 +36,7 @@ def test_serve_prints_a_link_that_works_and_stops_quietly(collection):
     with subprocess.Popen(command, **pipes) as server:
         try:
             link = server.stdout.readline().strip()
-            page = httpx.get(link, follow_redirects=True, timeout=60)
+            page = httpx2.get(link, follow_redirects=True, timeout=60)
         finally:
             server.send_signal(signal.SIGINT)
         assert (server.wait(), len(server.stderr.readlines())) == (0, 1)
