@@ -26,10 +26,9 @@ class Batch:
         self._inquiries = inquiries
         examples = [example for inquiry in inquiries for example in inquiry.examples]
         ranker.require_models(examples)
-        self._slow, self._depth = ranker.slow, ranker.depth
-        self._sifting, self._verifying = ranker.sifting, ranker.verifying
-        self._ranker = ranker.only([s for s in ranker.scorers if s not in self._slow])
-        self._measure = self._ranker.measure(examples)
+        self._ranker, slow = ranker, ranker.slow
+        self._quick = ranker.only([s for s in ranker.scorers if s not in slow])
+        self._measure = self._quick.measure(examples)
         ends = np.cumsum([len(inquiry.examples) for inquiry in inquiries]).tolist()
         self._rows = list(map(slice, [0, *ends], ends))
         self._own = [
@@ -40,8 +39,8 @@ class Batch:
             ]
             for inquiry in inquiries
         ]
-        has_scale = self._ranker.fusion is not None and not ranker.part
-        self._between = [self._ranker.between(i.examples) if has_scale else None for i in inquiries]
+        has_scale = ranker.fusion is not None and not ranker.part
+        self._between = [self._quick.between(i.examples) if has_scale else None for i in inquiries]
         combinations = [
             feedback.by_likelihood(len(inquiry.like))
             if between is None or len(between) == 1
@@ -54,7 +53,7 @@ class Batch:
 
     def shortlists(self, depth: int, scope: Array | None) -> list[Ranked]:
         """By the quick views: all the items that can end among a query's first `depth`."""
-        wanted = self._depth(depth)
+        wanted = self._ranker.depth(depth)
         needed = wanted + max(map(len, self._own))
         return [
             Ranked(*(column[~np.isin(ranked.numbers, own)] for column in ranked)).first(wanted)
@@ -65,11 +64,12 @@ class Batch:
 
     def rank(self, depth: int, scope: Array | None) -> list[Ranked]:
         """The first `depth` items for each query, and all that tie with them."""
-        return self.finish(self._through(self._sifting, self.shortlists(depth, scope)), depth)
+        sifted = self._through(self._ranker.sifting, self.shortlists(depth, scope))
+        return self.finish(sifted, depth)
 
     def finish(self, sifted: list[Ranked], depth: int) -> list[Ranked]:
         """The last stages of `rank`, which read only the first few items."""
-        found = self._through(self._verifying, sifted)
+        found = self._through(self._ranker.verifying, sifted)
         if self._ranker.rerank:
             found = self._reranked(found)
         return [ranked.first(depth) for ranked in found]
@@ -107,7 +107,7 @@ class Batch:
             distances, between = ranked.distances.copy(), self._between[n]
             if len(head) >= diffusion.FEWEST and between is not None:
                 if shared is None:
-                    to_examples, among = self._graph(head, self._ranker.measure(inquiry.examples))
+                    to_examples, among = self._graph(head, self._quick.measure(inquiry.examples))
                 else:
                     places = np.searchsorted(everything, head)
                     to_examples = shared[0][self._rows[n], places]

@@ -40,32 +40,36 @@ class Question:
     scope: Scope
     images: int
 
+    def answers(self, reading: Reading) -> Answers:
+        ranker = search.ranker_for(reading, self.inquiries, self.options)
+        return Answers(reading, ranker, self.options)
+
     def shortlists(self, shard: Reading) -> list[Ranked]:
-        answers = self._answers(shard)
+        answers = self._in_shard(shard)
         return answers.batch(self.inquiries).shortlists(answers.k, self.scope(shard))
 
     def added(self, stage: int, seen: Sequence[Array], shard: Reading) -> list[Array]:
         """What that sifting view adds for each query's items."""
-        answers = self._answers(shard)
+        answers = self._in_shard(shard)
         batch, scorer = answers.batch(self.inquiries), answers.ranker.sifting[stage]
         return [batch.added_by(scorer, query, numbers) for query, numbers in enumerate(seen)]
 
-    def _answers(self, shard: Reading) -> Answers:
+    def _in_shard(self, shard: Reading) -> Answers:
         shard.contents.manifest.count = self.images
-        ranker = search.ranker_for(shard, self.inquiries, self.options)
+        answers = self.answers(shard)
         # Only the examples are looked up in the excerpt. The search cache is of the shard as it is.
         excerpt = Excerpt(shard, self.images)
         excerpt.include([self.items])
-        for scorer in ranker.scorers:
+        for scorer in answers.ranker.scorers:
             scorer.modeller = Modeller(excerpt.contents, scorer.stored, shard.registry)
-        return Answers(shard, ranker, self.options)
+        return answers
 
 
 def answer(holders: Holders, head: Reading, question: Question) -> Rankings:
-    inquiries, options = question.inquiries, question.options
     scratch = Excerpt(head, question.images)
     scratch.include([question.items])
-    ranker, k = search.ranker_for(scratch, inquiries, options), options.get("k", search.DEFAULT_K)
+    asked = question.answers(scratch)
+    ranker, k = asked.ranker, asked.k
     sent = _portable(question, ranker, lambda batch: batch.shortlists(1, None))
     shortlists = run_on_all(holders, sent.shortlists)
     found = [_merged(of_query).first(ranker.depth(k)) for of_query in zip(*shortlists, strict=True)]
@@ -76,11 +80,10 @@ def answer(holders: Holders, head: Reading, question: Question) -> Rankings:
     found = [ranked.first(ranker.depth(k, sifted=True)) for ranked in found]
 
     best = np.unique(np.concatenate([ranked.numbers for ranked in found]))
-    holder, views = _holder_of(best, offered), _views(scratch, ranker, options)
+    holder, views = _holder_of(best, offered), _views(scratch, ranker, question.options)
     fetches = {n: partial(_rows, best[holder == n], views) for n in set(holder.tolist())}
     scratch.include([*holders.run(fetches).values()])
-    answers = Answers(scratch, search.ranker_for(scratch, inquiries, options), options)
-    return Rankings(answers.from_sifted(inquiries, found))
+    return Rankings(question.answers(scratch).from_sifted(question.inquiries, found))
 
 
 def _sifted(
