@@ -1,14 +1,15 @@
 """The forms that users' arguments may take."""
 
+import numbers
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence, Sized
 from typing import Any, TypeAlias
 
 import numpy as np
 
 from semblant.arrays import Array
 from semblant.errors import InputError
-from semblant.images.reader import Box, ImageLike
+from semblant.images.reader import Box, ImageLike, rereadable
 
 PathLike: TypeAlias = str | os.PathLike[str]
 Specs: TypeAlias = str | Sequence[str]
@@ -17,11 +18,57 @@ Regions: TypeAlias = Box | Sequence[Box | None] | None
 
 
 def listed(given: Any) -> list[Any]:
-    """One thing or several, as a list. Text, bytes, a path and an array are each one thing."""
+    """One thing or several, as a list. Text, bytes, a path, a file and an array are each one."""
     if given is None:
         return []
-    is_single = isinstance(given, str | bytes | bytearray | np.ndarray)
+    is_single = isinstance(given, str | bytes | bytearray | np.ndarray) or hasattr(given, "read")
     return list(given) if isinstance(given, Iterable) and not is_single else [given]
+
+
+def names_of(given: Any) -> list[str]:
+    """One name or path, or several. An `Id` stays one."""
+    names = listed(given)
+    for name in names:
+        if not isinstance(name, str | os.PathLike):
+            raise InputError(f"{name!r:.60} cannot name an item or a folder; give text or a path")
+    return list(map(os.fspath, names))
+
+
+def texts_of(given: Any, what: str) -> list[Any]:
+    """One spec or name, or several. None among them stands for the default."""
+    if isinstance(given, Mapping):
+        raise InputError(f"the values in a mapping of {what} mean nothing; give a list of names")
+    texts = listed(given)
+    for text in texts:
+        check_text(text, f"each of the {what}")
+    return texts
+
+
+def check_text(given: object, what: str) -> None:
+    """Refuse a list, or anything else, where one spec, name or phrase goes."""
+    if not isinstance(given, str | None):
+        raise InputError(f"{what} is one string, not {given!r:.60}; give just one, as text")
+
+
+def check_whole(given: object, what: str, least: int = 1) -> None:
+    if given is not None and not (isinstance(given, numbers.Integral) and int(given) >= least):
+        raise InputError(f"{what} is {given!r:.60}; give a whole number, {least} or more")
+
+
+def pairs_of(images: Any) -> Iterable[tuple[str, ImageLike]]:
+    """Ids with their images, from a mapping or from pairs. A stream of them stays one."""
+
+    def pairs() -> Iterator[tuple[str, ImageLike]]:
+        for pair in images.items() if isinstance(images, Mapping) else images:
+            if len(parts := list(pair) if isinstance(pair, np.ndarray) else listed(pair)) != 2:
+                raise InputError(
+                    f"{pair!r:.60} is no id with an image; give such pairs, or a mapping"
+                )
+            yield parts[0], rereadable(parts[1])
+
+    if not isinstance(images, Iterable):
+        raise InputError(f"{images!r:.60} has no ids; give pairs of id and image, or a mapping")
+    return list(pairs()) if isinstance(images, Sized) else pairs()
 
 
 def as_rows(rows: Array) -> Array:

@@ -6,16 +6,28 @@ It imports that work only then, so that a search loads nothing else.
 from __future__ import annotations
 
 import contextlib
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, Self
 
 from semblant import selection
-from semblant.arguments import Images, PathLike, Regions, Specs, as_rows, listed
+from semblant.arguments import (
+    Images,
+    PathLike,
+    Regions,
+    Specs,
+    as_rows,
+    check_whole,
+    listed,
+    names_of,
+    pairs_of,
+    texts_of,
+)
 from semblant.components.clusterer import DEFAULT_CLUSTERER
 from semblant.errors import InputError
 from semblant.images.reader import MAX_PIXELS, ImageLike
+from semblant.names import on_disk
 from semblant.ranking import search
 from semblant.ranking.reading import Reading
 from semblant.registry import Registry
@@ -69,7 +81,7 @@ def open(
     With no path it is $SEMBLANT_STORE, or the nearest `.semblant` from here upwards. `create`
     makes a store of the kind `store` if there is none. Larger images than `max_pixels` are refused.
     """
-    registry, max_pixels = registry or Registry(), max_pixels or MAX_PIXELS
+    registry, max_pixels = registry or Registry(), MAX_PIXELS if max_pixels is None else max_pixels
     if path == ":memory:":
         return Collection(Workspace(MemoryConnection(), None, registry, max_pixels))
     folder = Path(locating.find_store(create=create) if path is None else path).resolve()
@@ -181,15 +193,18 @@ class Collection(Searchable):
         from semblant.indexing import indexer, request
         from semblant.ranking import preparation
 
+        check_whole(jobs, "jobs")
+        if scheduler is not None and jobs is not None:
+            raise InputError("a scheduler's workers take the place of jobs; give one or the other")
         changes: dict[str, Any] = {} if range is None else {"range": tuple(map(float, range))}
         if max_side is not None:
             changes["max_side"] = None if max_side == "full" else max_side
         report = indexer.index(
             self._workspace,
-            listed(paths),
-            specs=request.requested(self._workspace, listed(views), neural=neural),
+            [on_disk(path) or path for path in names_of(paths)],
+            specs=request.requested(self._workspace, texts_of(views, "views"), neural=neural),
             decoding_changes=changes,
-            excludes=listed(exclude),
+            excludes=texts_of(exclude, "exclusions"),
             jobs=jobs,
             scheduler=scheduler,
             refresh=refresh,
@@ -200,18 +215,20 @@ class Collection(Searchable):
 
     def add(
         self,
-        images: Iterable[tuple[str, ImageLike]],
+        images: Mapping[str, ImageLike] | Iterable[tuple[str, ImageLike]],
         *,
         views: Specs = (),
         neural: bool = False,
         jobs: int | None = 1,
         progress: Progress = quiet,
     ) -> IndexReport:
-        """Add pairs of id and image, keeping only their models. An id given again is replaced."""
+        """Add images by their ids, keeping only their models. An id given again is replaced."""
         from semblant.indexing import indexer, request
 
-        specs = request.requested(self._workspace, listed(views), neural=neural)
-        return indexer.add(self._workspace, images, specs=specs, jobs=jobs, progress=progress)
+        check_whole(jobs, "jobs")
+        pairs = pairs_of(images)
+        specs = request.requested(self._workspace, texts_of(views, "views"), neural=neural)
+        return indexer.add(self._workspace, pairs, specs=specs, jobs=jobs, progress=progress)
 
     def add_vectors(self, view: str, ids: Sequence[str], vectors: Array) -> None:
         """Put your own features, a row for each id, into the `point` view called `view`."""
@@ -239,10 +256,13 @@ class Collection(Searchable):
     def remove(
         self, items: PathLike | Iterable[PathLike] = (), *, views: Specs = (), exclude: Specs = ()
     ) -> Removal:
-        """Remove items (by id, file or folder), views and exclusions: all of them, or none."""
+        """Remove items (by id, file or folder), views and exclusions: all of them, or none.
+
+        A name that can mean two things is refused. An `Id` is only ever the item with just that id.
+        """
         from semblant import removal
 
-        named = listed(items), listed(views), listed(exclude)
+        named = names_of(items), texts_of(views, "views"), texts_of(exclude, "exclusions")
         return self._workspace.write(
             lambda contents: removal.remove(contents, self.registry, *named)
         )
@@ -260,7 +280,7 @@ class Collection(Searchable):
         from semblant.ranking import matrix
 
         with self._reading() as reading:
-            ranker = reading.ranker(listed(views), criterion)
+            ranker = reading.ranker(texts_of(views, "views"), criterion)
             chosen = reading.examples(listed(images))
             if within is not None or not chosen:
                 chosen += reading.examples_within(within)
@@ -290,7 +310,7 @@ class Collection(Searchable):
         from semblant.classes import classify
 
         with self._reading() as reading:
-            ranker = reading.ranker(listed(views), criterion)
+            ranker = reading.ranker(texts_of(views, "views"), criterion)
             chosen = reading.examples(listed(images), region)
             ranker.require_models(chosen)
             classes = labelling.classes_of_items(reading.contents.items, labels)
@@ -311,7 +331,9 @@ class Collection(Searchable):
         from semblant.classes import bayes_error
 
         with self._reading() as reading:
-            return bayes_error.between(reading, (first, second), listed(views), labels, prior)
+            return bayes_error.between(
+                reading, (first, second), texts_of(views, "views"), labels, prior
+            )
 
     def evaluate(
         self,
@@ -340,7 +362,7 @@ class Collection(Searchable):
         from semblant.evaluation.experiment import Experiment
 
         with self._reading() as reading:
-            systems = reading.systems(listed(views), fused=fused)
+            systems = reading.systems(texts_of(views, "views"), fused=fused)
             rankers = [
                 reading.ranker(
                     system,
@@ -353,8 +375,10 @@ class Collection(Searchable):
                     lenient=True,
                 )
                 for system in systems
-                for criterion in listed(criteria) or [None]
+                for criterion in texts_of(criteria, "criteria") or [None]
             ]
+            if priors is not None and not any(r.scorers[0].criterion.prior_weight for r in rankers):
+                raise InputError("none of these criteria takes priors; add the criterion bayes")
             experiment = Experiment(
                 reading,
                 labels=labels,
@@ -364,7 +388,7 @@ class Collection(Searchable):
                 sample=sample,
                 seed=seed,
             )
-            return experiment.run(rankers, listed(measures), progress)
+            return experiment.run(rankers, texts_of(measures, "measures"), progress)
 
     def evaluate_study(
         self,
@@ -388,16 +412,16 @@ class Collection(Searchable):
 
         with self._reading() as reading:
             shown = scoring.with_images(reading.study(study), reading.scope(within))
-            systems = reading.systems(listed(views), fused=fused, every=True)
+            systems = reading.systems(texts_of(views, "views"), fused=fused, every=True)
             return scoring.evaluate(
                 reading,
                 shown,
                 [
                     reading.ranker(s, criterion)
                     for s in systems
-                    for criterion in listed(criteria) or [None]
+                    for criterion in texts_of(criteria, "criteria") or [None]
                 ],
-                specs=listed(measures),
+                specs=texts_of(measures, "measures"),
                 k=k,
                 clusterer=clusterer,
                 seed=seed,
@@ -425,7 +449,7 @@ class Collection(Searchable):
         with self._reading() as reading:
             return cluster.cluster(
                 reading,
-                None if consensus else reading.ranker(listed(views), criterion),
+                None if consensus else reading.ranker(texts_of(views, "views"), criterion),
                 None if study is None else reading.study(study),
                 reading.scope(within),
                 k=k,
@@ -457,7 +481,7 @@ class Collection(Searchable):
         with self._reading() as reading:
             training.check_free(reading.contents, name, replace=replace)
             shown = scoring.with_images(reading.study(study), reading.scope(within))
-            ranker = reading.ranker(listed(views))
+            ranker = reading.ranker(texts_of(views, "views"))
             trained = training.train(
                 reading,
                 ranker,
@@ -493,11 +517,13 @@ class Collection(Searchable):
 
         if labels is not None and study is not None:
             raise InputError("labels and a study are two sources of truth; give one")
+        if reset and any(given is not None for given in (labels, study, within)):
+            raise InputError("a reset learns nothing; leave out --labels, --study and --within")
         with self._reading() as reading:
             found = tuning.untuned(reading)
             if not reset:
                 found = tuning.tune(reading, labels, study, reading.scope(within), seed, progress)
-        self._workspace.write(lambda contents: tuning.keep(contents, found))
+        self._workspace.write(lambda contents: tuning.keep(contents, found, study))
         return found
 
     def duplicates(self, *, within: Within | None = None, progress: Progress = quiet) -> Duplicates:
@@ -511,6 +537,7 @@ class Collection(Searchable):
         """Copy the collection into `count` stores in a new folder, for `semblant.Shards` to search."""
         from semblant.shards import splitting
 
+        check_whole(count, "the count of shards", 0)
         return splitting.split(self._workspace, folder, count, progress)
 
     def export_view(self, name: str, path: PathLike) -> None:

@@ -8,6 +8,7 @@ from pathlib import Path
 from semblant.errors import ImageError
 from semblant.images.pixels import Pixels
 from semblant.images.reader import ImageLike
+from semblant.names import composed
 from semblant.ranking import examples
 from semblant.storage.catalog import Catalog, Item
 from semblant.storage.contents import Contents
@@ -41,8 +42,10 @@ class Gallery:
         every: list[int] = numbers.tolist()
         if not (containing and every):
             return every
-        text, ids = containing.casefold(), columns["id"].tolist()
-        return [n for n, item_id in zip(every, ids, strict=True) if text in item_id.casefold()]
+        text, ids = composed(containing).casefold(), columns["id"].tolist()
+        return [
+            n for n, item_id in zip(every, ids, strict=True) if text in composed(item_id).casefold()
+        ]
 
     def entries(self, items: Iterable[int | str]) -> list[Entry]:
         """The items with these numbers or ids, in that order. Unknown ones are left out."""

@@ -1,5 +1,6 @@
-"""Finding the picture that a name in a table stands for."""
+"""Finding the picture, or the file, that a name stands for."""
 
+import os
 import posixpath
 import unicodedata
 from collections import defaultdict
@@ -13,8 +14,15 @@ from semblant.storage.catalog import Catalog
 K = TypeVar("K")
 
 
+class Id(str):
+    """An item's id: never a path, a folder or a loose match. Use it for text from someone else."""
+
+
 class Names(Generic[K]):
-    """Matches ids and paths with or without folder and suffix, in any case and Unicode form."""
+    """Matches ids and paths with or without folder and suffix, in any case and Unicode form.
+
+    An `Id` matches only an id.
+    """
 
     def __init__(self, entries: Iterable[tuple[K, str, Path | None]] = ()) -> None:
         self._by_id: dict[str, K] = {}
@@ -41,8 +49,11 @@ class Names(Generic[K]):
 
     def matches(self, name: str) -> dict[K, str]:
         """The best matches, with their ids."""
-        if name in self._by_id:
-            return {self._by_id[name]: name}
+        for form in forms(name):
+            if form in self._by_id:
+                return {self._by_id[form]: form}
+        if isinstance(name, Id):
+            return {}
         parts = _parts(name)
         ranked: defaultdict[tuple[int, bool, bool], dict[K, str]] = defaultdict(dict)
         for key, item_id, known, id_length in self._by_last.get(parts[-1], ()):
@@ -53,6 +64,35 @@ class Names(Generic[K]):
             if shared >= min(len(parts), id_length):
                 ranked[shared, parts[-1] == known[-1], item_id.endswith(name)][key] = item_id
         return ranked[max(ranked)] if ranked else {}
+
+
+def forms(name: str) -> list[str]:
+    """As typed, then with its accents composed, then decomposed, as macOS may store them."""
+    return list(dict.fromkeys([name, composed(name), unicodedata.normalize("NFD", name)]))
+
+
+def composed(name: str) -> str:
+    return unicodedata.normalize("NFC", name)
+
+
+def may_be_path(name: str | os.PathLike[str]) -> bool:
+    """An empty name is not: as a path it would mean this folder, and all that is below it."""
+    text = os.fspath(name)
+    return not isinstance(name, Id) and text != "" and "\0" not in text
+
+
+def on_disk(name: str | os.PathLike[str]) -> str | None:
+    """The file or folder of that name, in whichever Unicode form each of its parts is stored."""
+    if not may_be_path(name):
+        return None
+    if os.path.exists(name):
+        return os.fspath(name)
+    found = ""
+    for part in Path(name).parts:
+        spellings = (os.path.join(found, form) for form in forms(part))
+        if not (found := next(filter(os.path.exists, spellings), "")):
+            return None
+    return found
 
 
 def folded(text: str) -> str:

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from semblant import arrays
+from semblant.arguments import check_text, check_whole
 from semblant.arrays import Array, Arrays
 from semblant.components.criterion import Queries
 from semblant.components.evaluator import Partitions
@@ -32,6 +33,8 @@ def compare(
 
     The `stored` sets stand for the collection: the calibration is made from them.
     """
+    check_text(density, "the density")
+    check_text(criterion, "the criterion")
     registry = registry or Registry()
     view = View.supplied(density, density, registry)
     measure = view.criterion(criterion, registry)
@@ -54,6 +57,7 @@ def kappa(
 
     Each has a group for every item: a name or a number, or None, NaN or -1 for one left unsorted.
     """
+    check_text(measure, "the measure")
     evaluator = measures.evaluator(measure, registry or Registry())
     ours, theirs = _numbered(first), _numbered(second)
     if len(ours) != len(theirs):
@@ -95,6 +99,8 @@ def learn(
 
     Give `Judgements` about the rows, or sorts: for each subject a partition, as `kappa` takes it.
     """
+    check_text(learner, "the learner")
+    check_whole(seed, "the seed", 0)
     built, rows = (registry or Registry()).learners.build(learner), _rows(features)
     if not isinstance(judgements, Judgements):
         judgements = _of_sorts(judgements, len(rows))

@@ -1,16 +1,22 @@
 """Taking items, folders, views and exclusions out of a collection. No image file is touched."""
 
+import contextlib
+import functools
 import os
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any
+from pathlib import Path
+from typing import Any, NamedTuple
 
 from semblant import scope, selection
 from semblant.errors import InputError, choices
-from semblant.indexing import calibration, roots
+from semblant.indexing import calibration, identity, roots
+from semblant.names import composed, forms, may_be_path, on_disk
 from semblant.registry import Registry
 from semblant.reports import Report, Row
 from semblant.storage import folders
+from semblant.storage.catalog import Catalog, Item
 from semblant.storage.contents import Contents
 
 
@@ -30,13 +36,14 @@ class Removal(Report):
 def remove(
     contents: Contents,
     registry: Registry,
-    names: Sequence[str | os.PathLike[str]],
+    names: Sequence[str],
     views: Sequence[str],
     excludes: Sequence[str],
 ) -> Removal:
     manifest = contents.manifest
     numbers = sorted({number for name in names for number in _numbers(contents, name)})
-    contents.remove_items(contents.items.get(numbers))
+    identity.remove(contents, contents.items.get(numbers))
+    identity.relink(contents, registry, everywhere=True)
     gone = {view.key: view for view in (selection.require(v, manifest, registry) for v in views)}
     for view in gone.values():
         contents.remove_view(view)
@@ -51,26 +58,83 @@ def remove(
     return Removal(len(numbers), [view.name for view in gone.values()])
 
 
-def _numbers(contents: Contents, name: str | os.PathLike[str]) -> list[int]:
+def _numbers(contents: Contents, name: str) -> list[int]:
+    """The items of the one thing that `name` can mean."""
     items = contents.items
-    if not os.fspath(name):  # As a path it would mean this folder, and all that is below it.
+    if not name:
         raise InputError("an empty name was given, so nothing was removed; give an id or a path")
-    for find in (items.at_path, items.with_id):
-        if (number := find(os.fspath(name))) is not None:
-            return [number]
-    numbers = scope.in_folder(items, name)
-    # An indexed folder goes with its items, or the next `index` would bring them back.
-    kept = [
-        folder
-        for folder in contents.manifest.folders
-        if all(
-            folders.below(items.roots[folder.key], path) is None for path in folders.spellings(name)
-        )
-    ]
-    if not numbers and len(kept) == len(contents.manifest.folders):
+    if not may_be_path(name):
+        if found := [item.number for item in _with_id(items, name) if item.id == name]:
+            return found
+        raise InputError(f"no item has the id {name!r}, so nothing was removed; check it")
+    meanings = list(_meanings(items, name))
+    if not meanings:
         raise InputError(
-            f"{os.fspath(name)} is no item or folder of the collection, so nothing was removed; "
+            f"{name} is no item or folder of the collection, so nothing was removed; "
             "give an id, an indexed file or an indexed folder"
         )
-    contents.manifest.folders = kept
-    return numbers
+    if len({meaning.numbers for meaning in meanings}) > 1:
+        raise InputError(
+            f"{name} can mean {' or '.join(dict.fromkeys(m.described for m in meanings))}, so "
+            "nothing was removed; give a full path, an id with --id or as semblant.Id, or ids' "
+            "start with a final /"
+        )
+    # An indexed folder goes with its items, or the next `index` would bring them back.
+    manifest, whole = contents.manifest, {key for meaning in meanings for key in meaning.roots}
+    manifest.folders = [folder for folder in manifest.folders if folder.key not in whole]
+    return list(meanings[0].numbers)
+
+
+class _Meaning(NamedTuple):
+    described: str
+    numbers: frozenset[int]
+    roots: Sequence[int] = ()
+    """The keys of the indexed folders that it holds whole."""
+
+
+def _meanings(items: Catalog, name: str) -> Iterator[_Meaning]:
+    """A name that exists on disk never stands for a file elsewhere, even when its own are gone."""
+    here = on_disk(name)
+
+    @functools.cache
+    def is_here(path: Path | None) -> bool:
+        if here is None or path is None:
+            return True
+        with contextlib.suppress(OSError):
+            if path.samefile(here):
+                return True
+        return path != path.parent and is_here(path.parent)
+
+    def kept(numbers: list[int]) -> list[Item]:
+        files = ((item, items.file(item)) for item in items.get(numbers))
+        return [item for item, file in files if is_here(file and file.parent)]
+
+    by_id, at_path = _with_id(items, name), items.at_path(name)
+    by_path = [] if at_path is None else items.get([at_path])
+    by_path = [item for item in by_path if is_here(items.file(item))]
+    for item in [*by_path, *by_id]:
+        if by_path or is_here(items.file(item)):
+            yield _Meaning(f"the item {items.file(item) or item.id}", frozenset([item.number]))
+    if here is not None and os.path.isfile(here):
+        return
+
+    spellings = folders.spellings(name)
+    starts = scope.roots_of(items, spellings)
+    whole = [key for key, start in starts.items() if not start and is_here(Path(items.roots[key]))]
+    inside = frozenset(item.number for item in kept(scope.under(items, spellings)))
+    if inside or whole:
+        yield _Meaning(f"the folder {os.path.abspath(name)}", inside, whole)
+    start, places = scope.start_of(name), defaultdict(set)
+    for item in kept(scope.starting(items, name)):
+        path = item.path or item.id
+        if item.number not in inside and composed(path).startswith(start):
+            folder = "/".join(path.split("/")[: start.count("/")])
+            places[items.roots.get(item.folder), folder].add(item.number)
+    for (root, folder), numbers in places.items():
+        described = f"the folder {folders.join(root, folder)}" if root else f"the ids in {folder}/"
+        yield _Meaning(described, frozenset(numbers))
+
+
+def _with_id(items: Catalog, name: str) -> list[Item]:
+    """Those that have it in any Unicode form."""
+    return items.get(sorted({n for n in map(items.with_id, forms(name)) if n is not None}))

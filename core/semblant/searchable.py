@@ -10,8 +10,9 @@ import numpy as np
 from semblant.arguments import Images, Regions, as_rows, as_samples, listed
 from semblant.arrays import Array
 from semblant.images.reader import ImageLike
+from semblant.names import Id
 from semblant.ranking import examples
-from semblant.ranking.examples import Id, Inquiry
+from semblant.ranking.examples import Inquiry
 from semblant.ranking.hits import Hits, Rankings
 from semblant.ranking.reading import Reading
 from semblant.ranking.search import SearchOptions, is_for_part

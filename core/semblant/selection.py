@@ -33,6 +33,8 @@ def find(text: str, stored: Sequence[StoredView], registry: Registry) -> StoredV
 
 
 def require(text: str, manifest: Manifest, registry: Registry) -> StoredView:
+    if not isinstance(text, str):
+        raise InputError(f"{text!r:.60} cannot name a view; give one name or spec, as text")
     if found := find(text, manifest.visible_views, registry):
         return found
     names = [view.name for view in manifest.visible_views]

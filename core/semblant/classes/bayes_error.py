@@ -1,6 +1,7 @@
 """Equation 2 for two models, and the Bhattacharyya bound on it (section 3.1)."""
 
 import dataclasses
+import logging
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -14,12 +15,16 @@ from semblant.components.criterion import Queries
 from semblant.errors import InputError, SpecError, blame
 from semblant.images.reader import ImageLike
 from semblant.labels import Labels, classes_of_items
+from semblant.names import composed, may_be_path, on_disk
+from semblant.ranking.examples import Example
 from semblant.ranking.reading import Reading
 from semblant.registry import Registry
 from semblant.reports import Report, Row
 from semblant.views import View, criteria_for
 
 _DRAWS = 1 << 15
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -50,23 +55,39 @@ def between(
     items = reading.contents.items
 
     def members(side: ImageLike) -> list[int]:
-        if not isinstance(side, str | os.PathLike) or os.path.isfile(side):
+        if not (isinstance(side, str | os.PathLike) and may_be_path(side)):
             return []
-        named = classes_of_items(items, labels).get(os.fspath(side))
-        return named or scope.in_folder(items, side)
+        if os.path.isfile(on_disk(side) or side):
+            return []
+        name = os.fspath(side)
+        found = classes.get(composed(name)) or scope.in_folder(items, side)
+        if found and items.with_id(name) is not None:
+            log.warning("%s is taken as a class, though an item has that id too", name)
+        return found
 
-    sides = [members(side) or reading.examples([side])[0] for side in pair]
+    def image(side: ImageLike) -> Example:
+        first, *rest = reading.examples([side])
+        if rest:
+            raise InputError(f"{side!s} is a folder of images that are not items; index it first")
+        return first
+
+    named = [os.fspath(side) for side in pair if isinstance(side, str | os.PathLike)]
+    found = classes_of_items(items, labels) if named else {}
+    classes = {composed(name): numbers for name, numbers in found.items()}
+    if labels is not None and classes.keys().isdisjoint(map(composed, named)):
+        raise InputError("neither of the two is a class of the labels; name one, or leave them out")
+    sides = [members(side) or image(side) for side in pair]
     errors = BayesErrors()
     for scorer in reading.ranker(specs, None if specs else "ml").scorers:
         both = [
             pooled(scorer, s) if isinstance(s, list) else scorer.modeller.statistics([s])[1]
             for s in sides
         ]
-        if len(found := [statistics for statistics in both if statistics]) < 2:
+        if len(held := [statistics for statistics in both if statistics]) < 2:
             raise InputError(
                 f"one of the two has no model in {scorer.stored.name}; use another view"
             )
-        models = scorer.view.smooth(arrays.concatenate(found), scorer.calibration)
+        models = scorer.view.smooth(arrays.concatenate(held), scorer.calibration)
         errors.append(_of_models(scorer.view, models, scorer.calibration, prior, reading.registry))
     return errors
 

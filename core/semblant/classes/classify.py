@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from semblant import arrays
+from semblant.arguments import check_whole
 from semblant.arrays import Array, Arrays
 from semblant.classes.pooling import pooled
 from semblant.errors import InputError, SpecError, choices
@@ -49,6 +50,7 @@ def classify(
     progress: Progress,
 ) -> Posteriors:
     """An example that is an item is left out of its class. Views count as independent evidence."""
+    check_whole(k, "k")
     if len(classes) < 2:
         raise InputError(
             "classifying needs two classes or more; put the images in subfolders, or give --labels"
@@ -98,5 +100,7 @@ def _class_priors(names: Sequence[str], priors: Priors | None) -> Array:
     for name, prior in read_priors({} if priors is None else priors):
         if folded(name) not in columns:
             raise InputError(f"the prior for {name!r} names no class; {choices(name, names)}")
+        if not np.isnan(stated[columns[folded(name)]]):
+            raise InputError(f"the class {name!r} is given two priors; keep one")
         stated[columns[folded(name)]] = prior
     return completed(stated)

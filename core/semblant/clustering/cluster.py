@@ -4,6 +4,7 @@ import logging
 
 import numpy as np
 
+from semblant.arguments import check_text, check_whole
 from semblant.arrays import Array
 from semblant.clustering import grouping, naming
 from semblant.clustering.result import Clustering
@@ -30,6 +31,9 @@ def cluster(
     progress: Progress,
 ) -> Clustering:
     """By `ranker`'s distances or, if it is None, by the study's consensus."""
+    check_text(spec, "the clusterer")
+    check_whole(k, "k")
+    check_whole(seed, "the seed", 0)
     clusterer, items = reading.registry.clusterers.build(spec), reading.contents.items
     space: Space
     if ranker is None:

@@ -1,5 +1,6 @@
 """What `cluster` returns."""
 
+import logging
 import os
 import re
 import shutil
@@ -17,6 +18,8 @@ from semblant.reports import Report, Row, counted
 
 _LISTED = 40
 _DRAWN = 20
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True, eq=False)
@@ -99,7 +102,10 @@ class Clustering(Report):
         return plots.dendrogram(self.tree, self.groups, path)
 
     def lay_out(self, folder: str | os.PathLike[str], *, copy: bool = False) -> int:
-        """Make a folder of links, or copies, for each group, in a new or empty one. Count them."""
+        """Make a folder of links, or copies, for each group, in a new or empty one. Count them.
+
+        Where links cannot be made, as on Windows without the privilege, it copies and says so.
+        """
         made = 0
         with writing(folder) as root:
             root.mkdir(exist_ok=True)
@@ -114,9 +120,22 @@ class Clustering(Report):
                     link, count = target / file.name, 1
                     while os.path.lexists(link):
                         link = target / f"{file.stem[:100]} ({(count := count + 1)}){file.suffix}"
-                    shutil.copy2(file, link) if copy else link.symlink_to(file)
+                    copy = copy or not _linked(link, file)
+                    if copy:
+                        shutil.copy2(file, link)
                     made += 1
+        if away := len(self.groups) - made:
+            log.warning("left out of the folders: %s with no file at hand", counted(away, "item"))
         return made
+
+
+def _linked(link: Path, file: Path) -> bool:
+    try:
+        link.symlink_to(file)
+    except OSError as error:
+        log.warning("links cannot be made there (%s), so the pictures are copied", error.strerror)
+        return False
+    return True
 
 
 def _harmless(name: str) -> str:

@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from semblant import settings
+from semblant.arguments import check_whole
 from semblant.arrays import Array
 from semblant.components.evaluator import Ranking, RankingEvaluator
 from semblant.errors import InputError, SpecError, blame
@@ -17,6 +18,7 @@ from semblant.evaluation.report import Evaluation, System
 from semblant.evaluation.truth import Key, Outsider, Relevant
 from semblant.indexing.scan import images_in
 from semblant.labels import Labels
+from semblant.names import on_disk
 from semblant.ranking import examples
 from semblant.ranking.examples import Example, Inquiry
 from semblant.ranking.ranker import QUERY_BATCH, Ranker
@@ -47,8 +49,8 @@ class Experiment:
     ) -> None:
         if labels is not None and qrels is not None:
             raise InputError("labels and qrels are two sources of truth; give one")
-        if sample is not None and sample < 1:
-            raise InputError(f"a sample of {sample} has no query; ask for 1 or more")
+        check_whole(sample, "the sample")
+        check_whole(seed, "the seed", 0)
         contents, self._reading = reading.contents, reading
         self._contents, self._reader, self._scope, self._seed = (
             contents,
@@ -73,8 +75,9 @@ class Experiment:
         keys_judged = [key for key in keys if key in self._truth]
         if sample is not None:
             order = np.random.default_rng(seed).permutation(len(keys_judged))
+            wanted = min(sample, len(order))
             drawn = (n for n in order if len(self._relevant(keys_judged[n]).numbers))
-            self._keys = [keys_judged[n] for n in sorted(itertools.islice(drawn, sample))]
+            self._keys = [keys_judged[n] for n in sorted(itertools.islice(drawn, wanted))]
         else:
             self._keys = [key for key in keys_judged if len(self._relevant(key).numbers)]
         self._left_out = 0 if sample else len(keys) - len(self._keys)
@@ -122,7 +125,7 @@ class Experiment:
         return Evaluation(systems, names, self._seed, self._left_out, described)
 
     def _files(self, path: str | os.PathLike[str]) -> list[Key]:
-        root = os.path.abspath(path)
+        root = os.path.abspath(on_disk(path) or path)
         return [
             Outsider(folders.below(file, root) or os.path.basename(file), Path(file))
             if (number := self._contents.items.at_path(file)) is None

@@ -7,7 +7,7 @@ import math
 import os
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import BinaryIO, TypeAlias
+from typing import BinaryIO, TypeAlias, cast
 
 import numpy as np
 from PIL import ExifTags, Image
@@ -19,7 +19,7 @@ from semblant.images import colour
 from semblant.images.pixels import Pixels
 from semblant.registry import Registry
 
-ImageLike: TypeAlias = str | os.PathLike[str] | bytes | bytearray | Image.Image | Array
+ImageLike: TypeAlias = str | os.PathLike[str] | bytes | bytearray | Image.Image | Array | BinaryIO
 Box: TypeAlias = tuple[int, int, int, int]
 """x, y, width and height, in pixels of the upright, full-size image."""
 
@@ -84,6 +84,7 @@ class Reader:
 
     def read(self, image: ImageLike, region: Box | None = None) -> Pixels:
         """The image, or a region of it, at working size."""
+        image = rereadable(image)
         with _explained():
             if isinstance(image, Image.Image):
                 # Drafting changes an image object, so never do it to the caller's own.
@@ -163,6 +164,21 @@ class Reader:
         if region is not None and min(region[2:]) > 0:
             scale = max(scale, min(_MIN_REGION_SIDE / min(region[2:]), limit / max(region[2:])))
         return min(scale, 1.0)
+
+
+def rereadable(image: ImageLike) -> ImageLike:
+    """An open file's bytes, from its start as Pillow reads it. Any other image is left as it is."""
+    if not hasattr(image, "read"):
+        return image
+    file = cast(BinaryIO, image)
+    try:
+        with contextlib.suppress(AttributeError, OSError):  # A pipe or a response cannot seek.
+            file.seek(0)
+        return bytes(memoryview(file.read()))
+    except (OSError, TypeError, ValueError) as error:
+        raise ImageError(
+            f"the file cannot be read as bytes ({error}); give one that is open in the mode 'rb'"
+        ) from error
 
 
 @contextlib.contextmanager

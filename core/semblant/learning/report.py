@@ -20,7 +20,7 @@ class LearnReport(Report):
     figures: list[Row]
     """Before and after, on what was trained on and on what was held out."""
     helped: bool | None
-    """Whether held-out judgements are followed better than before; None if there were too few."""
+    """Whether held-out judgements are followed better than before; None if none were held out."""
     maps: Mapping[str, Array] = field(repr=False)
     distances: Mapping[str, Array] = field(repr=False)
     """For each judged pair: people's distance, and the machine's before and after."""
@@ -37,7 +37,12 @@ class LearnReport(Report):
         return [
             f"Learned {self.view} from {counted(self.items, 'image')} and "
             f"{counted(self.subjects, 'subject')}; use it with --view {self.view}.",
-            "r is the correlation with people's distances. Held-out rows are means over folds.",
+            "r is the correlation with people's distances. "
+            + (
+                "Held-out rows are means over folds."
+                if self.figures[1:]
+                else "Nothing was held out, so these figures flatter the view."
+            ),
         ]
 
     def plot(self, path: str | os.PathLike[str] | None = None) -> Any:

@@ -9,13 +9,14 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from semblant import arrays, settings, specs
+from semblant.arguments import check_text, check_whole
 from semblant.arrays import Array, Arrays
 from semblant.clustering import grouping
 from semblant.clustering.spaces import ViewSpace, symmetric
 from semblant.components.clusterer import DEFAULT_CLUSTERER, Objects
 from semblant.components.learner import Learner
-from semblant.errors import InputError, blame
-from semblant.learning import filling
+from semblant.errors import InputError, blame, some
+from semblant.learning import filling, provenance
 from semblant.learning.features import features_of
 from semblant.learning.learned import joined, transformed
 from semblant.learning.report import LearnReport
@@ -54,6 +55,8 @@ def train(
     validate: bool,
     progress: Progress,
 ) -> Trained:
+    check_text(spec, "the learner")
+    check_whole(seed, "the seed", 0)
     learner = reading.registry.learners.build(spec)
     modellers = [scorer.modeller for scorer in ranker.scorers]
     study = scoring.with_images(study)
@@ -65,6 +68,14 @@ def train(
     _, scaling, features = features_of(modellers, study.numbers)
     before = ViewSpace(reading, ranker, study.numbers).objects(np.arange(len(features))).distances
     trial = _Trial(learner, study, features, before, reading.registry, seed)
+    sources = [modeller.stored for modeller in modellers]
+    if validate and (taught := provenance.learned_from(reading.contents, sources, study)):
+        log.warning(
+            "%s already learned from these images, so none can be held out, and whether learning "
+            "helped is unknown; for held-out figures, learn from views that did not",
+            some(taught),
+        )
+        validate = False
 
     progress("Learning", 0, _FOLDS + 1)
     state, after = trial.fit(study)
@@ -86,7 +97,6 @@ def train(
         "before": before[*judged.pairs.T],
         "after": after[*judged.pairs.T],
     }
-    sources = [modeller.stored for modeller in modellers]
     names, size = [source.name for source in sources], (len(study.items), len(study.subjects))
     with blame(learner):
         report = LearnReport(
@@ -105,11 +115,14 @@ def train(
     stored = StoredView(
         -1, name, full, [learner.version], "learned", sources=keys, study=study.name
     )
-    return Trained(stored, joined({"learner": state, "scaling": scaling, **calibrations}), report)
+    whole = joined({"learner": state, "scaling": scaling, **calibrations})
+    pictures = provenance.fingerprints(reading.contents, study)
+    return Trained(stored, {**whole, provenance.TAUGHT: pictures}, report)
 
 
 def check_free(contents: Contents, name: str, *, replace: bool) -> None:
     """A learned view is people's work, and is overwritten only when that is asked for."""
+    check_text(name, "the name")
     specs.check_name(name)
     taken = next((view for view in contents.manifest.views if view.name == name), None)
     if taken and not (replace and taken.origin == "learned"):

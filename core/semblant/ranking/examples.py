@@ -1,25 +1,26 @@
 """An example is one picture of a query, whichever way the user named it."""
 
-import numbers
+import logging
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
+from semblant.arguments import check_text
 from semblant.arrays import Array, Arrays
 from semblant.components.extractor import Extractor, Samples
 from semblant.errors import ImageError, InputError
 from semblant.images.pixels import Pixels
-from semblant.images.reader import Box, ImageLike, Reader
+from semblant.images.reader import Box, ImageLike, Reader, rereadable
+from semblant.names import Id as Id
+from semblant.names import may_be_path, on_disk
 from semblant.storage.catalog import Catalog, Item
 
 _USUAL_PART = 3 / 8
 _SMALLEST_PART = 64
 
-
-class Id(str):
-    """An item's id that is never taken for a path. Use it for text from someone else."""
+log = logging.getLogger(__name__)
 
 
 @dataclass(eq=False)
@@ -99,6 +100,7 @@ def of_item(item: Item, items: Catalog, reader: Reader) -> Example:
 
 
 def of_text(text: str, reader: Reader) -> Example:
+    check_text(text, "the text")
     if not text.strip():
         raise InputError("there are no words to search by; give some")
     return Example(text, reader, text=text)
@@ -115,17 +117,24 @@ def of_image(
     """An example from pixels, a path, or the id of an item."""
     region = _checked(region)
     if not isinstance(image, str | os.PathLike):
-        return Example(name, reader, image, region)
-    name, may_be_path = os.fspath(image), not isinstance(image, Id) and "\0" not in str(image)
-    number = items.at_path(image) if may_be_path else None
-    if number is None and not (may_be_path and os.path.isfile(image)):
-        number = items.with_id(name)
+        return Example(name, reader, rereadable(image), region)
+    name, found = os.fspath(image), on_disk(image)
+    is_file, by_id = found is not None and os.path.isfile(found), items.with_id(name)
+    number = items.at_path(name) if may_be_path(name) else None
+    if number is None and not is_file:
+        number = by_id
+    if isinstance(image, str) and by_id is not None and by_id != number:
+        [other] = items.get([by_id])
+        if other_file := items.file(other):
+            log.warning(
+                "%s is taken as a path; for the item with that id, give %s", name, other_file
+            )
     if number is None:
-        if not may_be_path:
-            raise ImageError(f"no item has the id {name}; check it")
-        if not os.path.exists(image):
+        if not may_be_path(name):
+            raise ImageError(f"no item has the id {name!r}; check it")
+        if found is None:
             raise ImageError(f"{name} is neither a file nor the id of an item; check the path")
-        return Example(name, reader, image, region)
+        return Example(name, reader, found, region)
     [item] = items.get([number])
     file = items.file(item)
     if file is not None and file.exists():
@@ -149,7 +158,10 @@ def _unchanged(item: Item, file: Path | None) -> Path | None:
 def _checked(region: Box | None) -> Box | None:
     if region is None:
         return None
-    if len(region) != 4 or not all(isinstance(value, numbers.Real) for value in region):
-        raise InputError(f"{region!r} is no region; give four numbers: x, y, width and height")
-    x, y, width, height = (round(float(value)) for value in region)
+    try:
+        x, y, width, height = (round(value) for value in region)
+    except (TypeError, ValueError, OverflowError):
+        raise InputError(
+            f"{region!r} is no region; give four numbers: x, y, width and height"
+        ) from None
     return x, y, width, height

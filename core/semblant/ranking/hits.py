@@ -3,14 +3,16 @@
 import os
 import re
 import urllib.parse
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from PIL import Image
 
-from semblant.errors import some
+from semblant.errors import InputError, some
 from semblant.images.reader import Box
 from semblant.ranking.examples import Inquiry
 from semblant.reports import Report, Row
@@ -99,11 +101,18 @@ class Hits(list[Hit], Report):
         )
 
     def to_trec(self) -> str:
-        """A TREC run, with percent-encoded ids and a score of minus the distance."""
-        return "".join(
-            f"{trec_name(self.query)} Q0 {trec_name(hit.id)} {hit.rank} {-hit.distance!r} semblant\n"
-            for hit in self
-        )
+        """A TREC run, with percent-encoded ids and a score of minus the distance.
+
+        trec_eval sorts by the score alone, in float32, so one that ties there is lowered a step.
+        """
+        lines, ceiling, single = [], np.float32(np.inf), np.finfo(np.float32)
+        for hit in self:
+            score = -hit.distance if np.float32(-hit.distance) <= ceiling else float(ceiling)
+            held = np.float32(score)
+            ceiling = held - max(abs(held) * single.eps, single.smallest_normal)
+            names = f"{trec_name(self.query)} Q0 {trec_name(hit.id)}"
+            lines.append(f"{names} {hit.rank} {score!r} semblant\n")
+        return "".join(lines)
 
     def sheet(self, path: str | os.PathLike[str] | None = None) -> Image.Image:
         """The query and its hits as one picture, saved if `path` is given."""
@@ -135,6 +144,12 @@ class Rankings(list[Hits], Report):
         return [[{"query": hits.query} | row for hits in self for row in hits.tables()[0]]]
 
     def to_trec(self) -> str:
+        counts = Counter(hits.query for hits in self)
+        if repeated := [query for query, count in counts.items() if count > 1]:
+            raise InputError(
+                f"a TREC run cannot tell apart several queries called {some(repeated)}; "
+                "give each once, or write a run for each"
+            )
         return "".join(hits.to_trec() for hits in self)
 
     def sheet(self, path: str | os.PathLike[str] | None = None) -> Image.Image:

@@ -1,20 +1,23 @@
 """One look at a collection: turning a user's arguments into views, examples and rankers."""
 
 import itertools
+import logging
 import numbers
 import os
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, cast
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from semblant import selection
+from semblant.arguments import check_text, listed
 from semblant.arrays import Array
 from semblant.errors import InputError
 from semblant.images.reader import Box, ImageLike
 from semblant.labels import Labels
+from semblant.names import on_disk
 from semblant.ranking import examples
-from semblant.ranking.examples import Example, Id, Inquiry
+from semblant.ranking.examples import Example, Inquiry
 from semblant.ranking.priors import Priors, surprise
 from semblant.ranking.ranker import Ranker
 from semblant.ranking.scorer import Scorer
@@ -30,6 +33,8 @@ if TYPE_CHECKING:
     from semblant.studies.study import Study
 
 _SIZED = 32
+
+log = logging.getLogger(__name__)
 
 
 class Reading:
@@ -91,6 +96,7 @@ class Reading:
         With no `specs`, the default leaves out views that cannot take the queries and, for `ml` and
         `bayes`, those that have no likelihood.
         """
+        check_text(criterion, "the criterion")
         if priors is not None:
             criterion = criterion or "bayes"
         if part and rerank:
@@ -127,8 +133,12 @@ class Reading:
     def study(self, study: "str | Study") -> "Study":
         """The stored study of that name, or one from `studies.get` that has been narrowed."""
         from semblant.studies import keeping
+        from semblant.studies.study import Study
 
-        return keeping.current(self.contents, study) if isinstance(study, str) else study
+        if isinstance(study, Study):
+            return study
+        check_text(study, "the study")
+        return keeping.current(self.contents, study)
 
     def scope(self, within: Within | None) -> Array | None:
         return numbers_within(self.contents.items, within)
@@ -150,10 +160,9 @@ class Reading:
         part: bool = False,
     ) -> list[Example]:
         """The nth region belongs to the nth image. A folder stands for the images in it."""
-        single = region is not None and len(region) > 0 and isinstance(region[0], numbers.Real)
-        regions = cast(
-            "list[Box | None]", [region] if single else [] if region is None else [*region]
-        )
+        regions: list[Any] = [*region] if isinstance(region, np.ndarray) else listed(region)
+        if regions and isinstance(regions[0], numbers.Real):
+            regions = [tuple(regions)]
         files = [file for image in images for file in self._expanded(image)]
         if len(regions) > len(files):
             raise InputError("there are more regions than images; give at most one for each image")
@@ -161,7 +170,7 @@ class Reading:
             examples.of_image(image, self.contents.items, self.reader, box, f"image-{place}")
             for place, (image, box) in enumerate(itertools.zip_longest(files, regions), start=1)
         ]
-        return self.as_parts(found) if part and not any(regions) else found
+        return self.as_parts(found) if part and all(box is None for box in regions) else found
 
     def as_parts(self, given: Sequence[Example]) -> list[Example]:
         """Each as a part of some picture like the collection's, at a scale that is not known."""
@@ -174,12 +183,11 @@ class Reading:
         return [example.as_part(max(side, 1)) for example in given]
 
     def _expanded(self, image: ImageLike) -> Sequence[ImageLike]:
-        if (
-            isinstance(image, str | os.PathLike)
-            and not isinstance(image, Id)
-            and os.path.isdir(image)
-        ):
+        folder = on_disk(image) if isinstance(image, str | os.PathLike) else None
+        if folder is not None and os.path.isdir(folder):
             from semblant.indexing.scan import images_in
 
-            return images_in(os.fspath(image), self.reader.suffixes)
+            if isinstance(image, str) and self.contents.items.with_id(image) is not None:
+                log.warning("%s is taken as a folder, though an item has that id too", image)
+            return images_in(folder, self.reader.suffixes)
         return [image]

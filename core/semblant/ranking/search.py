@@ -2,11 +2,12 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from numbers import Real
 from typing import TypedDict
 
 import numpy as np
 
-from semblant.arguments import listed
+from semblant.arguments import check_whole, texts_of
 from semblant.arrays import Array
 from semblant.errors import InputError, choices
 from semblant.labels import Labels
@@ -58,10 +59,14 @@ def ranker_for(reading: Reading, inquiries: Sequence[Inquiry], options: SearchOp
         )
     if not all(inquiry.like for inquiry in inquiries):
         raise InputError("there is nothing to search for; give an image, words or a vector")
-    if (k := options.get("k", DEFAULT_K)) < 1:
-        raise InputError(f"k is {k}; ask for 1 hit or more")
+    check_whole(options.get("k"), "k")
+    limit: object = options.get("max_distance")
+    if limit is not None and not (isinstance(limit, Real) and limit == limit):
+        raise InputError(f"the greatest distance is {limit!r}; give a number")
+    if options.get("labels") is not None and options.get("priors") is None:
+        raise InputError("in a search, labels only name the classes of priors; give --prior too")
     return reading.ranker(
-        listed(options.get("views") or ()),
+        texts_of(options.get("views"), "views"),
         options.get("criterion"),
         inquiries=inquiries,
         part=is_for_part(options) or any(e.is_part for i in inquiries for e in i.like),
@@ -97,7 +102,7 @@ class Answers:
 
     @property
     def k(self) -> int:
-        return self.options.get("k", DEFAULT_K)
+        return min(self.options.get("k") or DEFAULT_K, self.reading.contents.manifest.count)
 
     def batch(self, inquiries: Sequence[Inquiry]) -> Batch:
         include_query = self.options.get("include_query", False)

@@ -52,7 +52,8 @@ class Shards(Searchable):
             else Remote(path, registry, scheduling.connect(scheduler, registry))
         )
         connection = MemoryConnection()
-        self._head = Workspace(connection, None, registry, max_pixels or MAX_PIXELS)
+        limit = MAX_PIXELS if max_pixels is None else max_pixels
+        self._head = Workspace(connection, None, registry, limit)
         with contextlib.ExitStack() as on_error:
             on_error.callback(self.close)
             connection.write(self._holders.run({0: _head_of})[0].as_one_block().write)

@@ -8,12 +8,15 @@ from typing import Any
 
 import numpy as np
 
+from semblant.arguments import check_text, check_whole
 from semblant.arrays import Array
 from semblant.clustering import grouping, spaces
+from semblant.components.clusterer import DEFAULT_CLUSTERER
 from semblant.errors import InputError
 from semblant.evaluation import statistics
 from semblant.evaluation.report import versions
 from semblant.files import writing
+from semblant.learning import provenance
 from semblant.ranking.matrix import check_side
 from semblant.ranking.ranker import Ranker
 from semblant.ranking.reading import Reading
@@ -57,7 +60,9 @@ class StudyEvaluation(Report):
             notes.append(f"The share is of the agreement between people, {people:.4f}.")
         notes.append("r is the correlation of a view's distances with people's.")
         if any(row["trained"] for row in self.systems):
-            notes.append("A trained view was learned from this study, so its figures flatter it.")
+            notes.append(
+                "A trained view was learned or tuned on this study or its images, which flatters it."
+            )
         return notes
 
     def save(self, path: str | os.PathLike[str]) -> None:
@@ -122,6 +127,14 @@ def evaluate(
 ) -> StudyEvaluation:
     check_side(len(study.items))
     registry, is_sorts = reading.registry, study.kind == "sorts"
+    check_text(clusterer, "the clusterer")
+    check_whole(k, "k")
+    check_whole(seed, "the seed", 0)
+    if not is_sorts and (specs or k or clusterer != DEFAULT_CLUSTERER):
+        raise InputError(
+            f"{study.name} holds {study.kind}, so nothing is clustered; "
+            "leave out --measure, -k and --clusterer"
+        )
     evaluators = {
         spec: measures.evaluator(spec, registry) for spec in (specs or ["kappa"]) if is_sorts
     }
@@ -143,7 +156,9 @@ def evaluate(
             row |= {spec: known_mean(each) for spec, each in values.items()}
             row |= _spread(next(iter(values.values())), people, seed)
         row |= fit_of(study, objects.distances)
-        row["trained"] = any(scorer.stored.study == study.name for scorer in ranker.scorers)
+        views = [scorer.stored for scorer in ranker.scorers]
+        taught = provenance.learned_from(reading.contents, views, study)
+        row["trained"] = bool(taught) or provenance.tuned_on(views, study)
         each = {spec: list(map(measures.or_none, listed)) for spec, listed in values.items()}
         found.append((row, each, ranker.specs))
         progress("Evaluating", done, len(rankers))

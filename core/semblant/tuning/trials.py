@@ -27,6 +27,10 @@ class Trial(ABC):
     def values(self, distances: Array, queries: Array) -> Array:
         """How good each query's row of distances is. Its own item is NaN there."""
 
+    def blind(self, fold: Array) -> Array:
+        """Which items no query may be compared with while the items of a mask are held out."""
+        return np.zeros_like(fold)
+
     def score(self, fused: Array, queries: Array, *, rerank: bool) -> Array:
         """From the distances between all the items."""
         rows = fused[queries]
@@ -80,6 +84,9 @@ class ByStudy(Trial):
         self.queries = random.permutation(np.flatnonzero(varied))[:_MAX_QUERIES]
         if len(self.queries) < 4:
             raise InputError(f"{study.name} compares too few images to tune by; import more of it")
+
+    def blind(self, fold: Array) -> Array:
+        return fold  # A pair's judgement is in the rows of both its items.
 
     def values(self, distances: Array, queries: Array) -> Array:
         known = np.isfinite(distances + self._people[queries])

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from semblant.arguments import check_whole
 from semblant.arrays import Array
 from semblant.errors import InputError
 from semblant.labels import Labels, classes_of_items
@@ -36,6 +37,7 @@ def tune(
     seed: int,
     progress: Progress,
 ) -> Tuning:
+    check_whole(seed, "the seed", 0)
     ranker, found = reading.ranker(()), untuned(reading)
     if len(ranker.scorers) < 2:
         raise InputError("one view has no weight to tune; add more with `semblant index --view`")
@@ -57,7 +59,8 @@ def tune(
     after = before.copy()
     for fold in range(_FOLDS):
         progress("Tuning", fold, _FOLDS + 1)
-        weights = _climb(trial, scaled, defaults, trial.queries[folds != fold])
+        blind = trial.blind(trial.groups % _FOLDS == fold)
+        weights = _climb(trial, scaled, defaults, trial.queries[folds != fold], blind)
         if weights != defaults:
             after[folds == fold] = as_searched(weights, trial.queries[folds == fold])
     helped = _sure_gain(after - before, trial.groups[trial.queries]) > 0
@@ -73,17 +76,26 @@ def tune(
     )
 
 
-def keep(contents: Contents, found: Tuning) -> None:
+def keep(contents: Contents, found: Tuning, study: str | Study | None) -> None:
+    name = study.name if isinstance(study, Study) else study
     for view in contents.manifest.views:
         view.weight = None if found.weights == found.defaults else found.weights.get(view.name)
+        if view.origin != "learned":
+            view.study = None if view.weight is None else name
 
 
 def _climb(
-    trial: Trial, scaled: Sequence[Array], start: list[float], queries: Array
+    trial: Trial,
+    scaled: Sequence[Array],
+    start: list[float],
+    queries: Array,
+    blind: Array | None = None,
 ) -> list[float]:
     def values(weights: Sequence[float]) -> Array:
         rows = Fusion(weights, part=False).add([view[queries] for view in scaled])
         rows[np.arange(len(queries)), queries] = np.nan
+        if blind is not None:
+            rows[:, blind] = np.nan
         return trial.values(rows, queries)
 
     weights, best = start, values(start)
