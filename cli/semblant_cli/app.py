@@ -10,6 +10,7 @@ import typer
 
 from semblant import PluginError, Registry, Report, SemblantError
 from semblant_cli import formats as printing
+from semblant_cli import parsing, windows
 from semblant_cli.terminal import Terminal, complain
 
 Command = Callable[..., Report | None]
@@ -66,10 +67,10 @@ class Commands:
         if group not in self._groups:
             self._make_group_of_command(group)
         self._runs[name] = _wrapped(command, self._registry, formats or {}, default_format)
-        self._groups[group].command(last)(self._runs[name])
+        self._groups[group].command(last, cls=parsing.Command)(self._runs[name])
 
     def _start_group(self, name: str, **options: Any) -> None:
-        self._groups[name] = typer.Typer(rich_markup_mode=None, **options)
+        self._groups[name] = typer.Typer(cls=parsing.Group, rich_markup_mode=None, **options)
         self.app.add_typer(self._groups[name], name=name)
 
     def _make_group_of_command(self, name: str) -> None:
@@ -94,7 +95,9 @@ class Commands:
 
 
 def main() -> None:
-    Commands(Registry(), next(iter(sys.argv[1:]), None)).app(prog_name="semblant")
+    app = Commands(Registry(), next(iter(sys.argv[1:]), None)).app
+    # Typer would expand every word as a pattern, that of --exclude too. `parsing` does it instead.
+    app(prog_name="semblant", windows_expand_args=False)
 
 
 def _wrapped(
@@ -106,17 +109,28 @@ def _wrapped(
     """`command` with `--store` and `--format`, its report printed and its errors made one line."""
 
     def run(*, _context: typer.Context, store: str | None, output: str, **arguments: Any) -> None:
-        if _context.invoked_subcommand:
+        if below := _context.invoked_subcommand:
+            for option in _context.command.params:
+                source = _context.get_parameter_source(option.name or "")
+                if source is not None and source.name == "COMMANDLINE":
+                    raise typer.BadParameter(f"put it after {below}", param_hint=option.opts[0])
             return
+        report = None
         try:
             with Terminal(registry, store) as terminal:
                 report = command(terminal, **arguments)
+            if terminal.ignored_store:
+                complain("warning", "this command uses no store, so --store has no effect")
             if report is not None:
                 printing.show(report, output, extra)
+            elif output != default_format:
+                complain("warning", "this command prints no result, so --format has no effect")
             if terminal.failure:
                 raise SemblantError(terminal.failure)
         except SemblantError as error:
-            complain("error", str(error))
+            # With a result at hand, what failed is printing it. A reader may leave, as `head` does.
+            if report is None or not windows.is_closed_pipe(error.__cause__):
+                complain("error", str(error))
             raise typer.Exit(1) from None
         except MemoryError:
             complain("error", "out of memory; narrow the work with --within, or use fewer --jobs")

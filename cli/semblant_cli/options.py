@@ -1,11 +1,14 @@
 """Options that several commands share."""
 
+import os
+import unicodedata
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 import semblant
+from semblant_cli.terminal import complain
 
 Views = Annotated[
     list[str] | None,
@@ -82,7 +85,11 @@ Groups = Annotated[
     ),
 ]
 Clusterer = Annotated[
-    str, typer.Option(metavar="SPEC", help="Such as pair-group(linkage=sum) or factor-analysis.")
+    str | None,
+    typer.Option(
+        metavar="SPEC",
+        help="Such as factor-analysis or pair-group(linkage=sum). Default: pair-group.",
+    ),
 ]
 ReplaceView = Annotated[
     bool, typer.Option("--replace", help="Replace a learned view of that name.")
@@ -93,14 +100,36 @@ Seed = Annotated[int, typer.Option(metavar="N", min=0, help="The seed of all tha
 def only_with(needed: str, given: object, dependants: dict[str, object]) -> None:
     """Refuse options that would otherwise be ignored."""
     for name, value in dependants.items():
-        if value and not given:
+        if _is_stated(value) and not _is_stated(given):
             raise typer.BadParameter(f"it goes with {needed}", param_hint=name)
 
 
 def not_with(option: str, others: dict[str, object]) -> None:
     for name, value in others.items():
-        if value:
+        if _is_stated(value):
             raise typer.BadParameter(f"it does not go with {option}", param_hint=name)
+
+
+def _is_stated(value: object) -> bool:
+    return value is not None and value is not False
+
+
+def check_encoding(encoding: str | None, *tables: object) -> None:
+    """Say so if there is no table to read in it. Each of `tables` is a path, a list, or None."""
+    if encoding is not None and not any(_is_file(table) for table in tables):
+        complain("warning", "no table is read, so --encoding has no effect")
+
+
+def _is_file(given: object) -> bool:
+    if isinstance(given, list):
+        return any(map(_is_file, given))
+    return isinstance(given, str | Path) and os.path.isfile(stored_as(given))
+
+
+def stored_as(path: str | Path) -> str:
+    """A path in the Unicode form that it has on disk: as typed, composed or decomposed."""
+    forms = [str(path), *(unicodedata.normalize(form, str(path)) for form in ("NFC", "NFD"))]
+    return next(filter(os.path.exists, forms), forms[0])
 
 
 def study(
@@ -127,7 +156,7 @@ def boxes(regions: list[str] | None) -> list[tuple[int, int, int, int] | None]:
 
 
 def table(path: str | Path | None, encoding: str | None) -> "semblant.TextFile | None":
-    return None if path is None else semblant.TextFile(path, encoding)
+    return None if path is None else semblant.TextFile(stored_as(path), encoding)
 
 
 def priors(
@@ -136,11 +165,14 @@ def priors(
     """NAME=P pairs as a mapping, or the one path of a table."""
     if not given:
         return None
-    if len(given) == 1 and ("=" not in given[0] or Path(given[0]).is_file()):
+    if len(given) == 1 and ("=" not in given[0] or _is_file(given[0])):
         return table(given[0], encoding)
     try:
-        return {name: float(prior) for name, prior in (pair.rsplit("=", 1) for pair in given)}
+        pairs = {(name, float(prior)) for name, prior in (pair.rsplit("=", 1) for pair in given)}
     except ValueError:
         raise typer.BadParameter(
             "give pairs such as cats=0.8, or one table", param_hint="--prior"
         ) from None
+    if len(dict(pairs)) < len(pairs):
+        raise typer.BadParameter("a name is given two priors; keep one", param_hint="--prior")
+    return dict(sorted(pairs))

@@ -19,9 +19,15 @@ class Terminal(contextlib.ExitStack):
     def __init__(self, registry: semblant.Registry, store: str | None) -> None:
         super().__init__()
         self.registry = registry
-        self.store = store
+        self._store = store
+        self.ignored_store = store is not None
         self.failure: str | None = None
         self._bar: Bar | None = None
+
+    @property
+    def store(self) -> str | None:
+        self.ignored_store = False
+        return self._store
 
     def __enter__(self) -> Self:
         handler, logger = _Warnings(logging.WARNING), logging.getLogger("semblant")

@@ -30,6 +30,7 @@ def classify(
     Example:
       semblant classify new.jpg --prior beaches=0.5 -k 3
     """
+    options.check_encoding(encoding, labels, priors)
     return terminal.open().classify(
         images,
         region=options.boxes(regions),

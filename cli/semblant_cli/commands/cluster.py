@@ -21,8 +21,9 @@ def cluster(
     without: options.Without = None,
     views: options.Views = None,
     criterion: options.Criterion = None,
-    clusterer: options.Clusterer = "pair-group",
+    clusterer: options.Clusterer = None,
     within: options.Within = None,
+    encoding: options.Encoding = None,
     seed: options.Seed = 0,
     sheet: Annotated[Path | None, typer.Option(metavar="OUT.png", help="Draw the groups.")] = None,
     plot: Annotated[
@@ -47,6 +48,7 @@ def cluster(
         "--study", study, {"--consensus": consensus, "--subject": only, "--without": without}
     )
     options.only_with("--folders", folders, {"--copy": copy})
+    options.check_encoding(encoding, within)
     if k is None and study is None:
         raise typer.BadParameter("say how many groups to make", param_hint="-k")
     if plot is not None:
@@ -54,12 +56,12 @@ def cluster(
     collection = terminal.open()
     found = collection.cluster(
         k,
-        study=options.study(collection, study, only, without) if study else None,
+        study=options.study(collection, study, only, without) if study is not None else None,
         consensus=consensus,
         views=views or (),
         criterion=criterion,
-        clusterer=clusterer,
-        within=within,
+        clusterer="pair-group" if clusterer is None else clusterer,
+        within=options.table(within, encoding),
         seed=seed,
         progress=terminal.progress,
     )

@@ -37,14 +37,16 @@ def distances(
       semblant distances --within holiday --criterion kl --format csv
     """
     options.only_with("--study", study, {"--subject": only, "--without": without})
-    if study:
-        machine = {
+    options.only_with("--bayes-error", bayes_error, {"--labels": labels})
+    options.check_encoding(encoding, labels, within)
+    if study is not None:
+        machine: dict[str, object] = {
             "IMAGE": images,
             "--view": views,
             "--criterion": criterion,
             "--bayes-error": bayes_error,
         }
-        options.not_with("--study", {**machine})
+        options.not_with("--study", machine)
         collection = terminal.open()
         chosen = options.study(collection, study, only, without)
         if within is not None:
@@ -58,7 +60,7 @@ def distances(
             within=options.table(within, encoding),
             progress=terminal.progress,
         )
-    if not images or len(images) != 2 or criterion or within:
+    if not images or len(images) != 2 or (criterion, within) != (None, None):
         raise typer.BadParameter(
             "give two images or classes, and no --criterion or --within", param_hint="--bayes-error"
         )

@@ -3,13 +3,15 @@ from typing import Annotated
 
 import typer
 
-from semblant import Report, Terminal
+from semblant import Report, Terminal, TextFile
 from semblant_cli import options
+from semblant_cli.terminal import complain
 
 
 def duplicates(
     terminal: Terminal,
     within: options.Within = None,
+    encoding: options.Encoding = None,
     apart: Annotated[
         tuple[str, str] | None,
         typer.Option(metavar="A B", help="Remember that these two are not the same picture."),
@@ -33,16 +35,23 @@ def duplicates(
       semblant duplicates --sheet copies.png
       semblant duplicates --apart left.jpg right.jpg
     """
+    if verdicts:
+        options.not_with("--verdicts", {"--within": within, "--sheet": sheet})
+    options.check_encoding(encoding, within, read)
     collection = terminal.open()
     if apart:
         collection.verdicts.add(apart)
     if read:
-        collection.verdicts.read(read)
+        collection.verdicts.read(TextFile(options.stored_as(read), encoding))
     if forget:
         collection.verdicts.remove(forget)
     if verdicts:
         return collection.verdicts.list()
-    found = collection.duplicates(within=within, progress=terminal.progress)
+    found = collection.duplicates(
+        within=options.table(within, encoding), progress=terminal.progress
+    )
     if sheet is not None and found:
         found.sheet(sheet)
+    elif sheet is not None:
+        complain("warning", f"there are no copies, so {sheet} was not drawn")
     return found

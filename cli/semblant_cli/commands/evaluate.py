@@ -21,7 +21,7 @@ def evaluate(
     only: options.Only = None,
     without: options.Without = None,
     k: options.Groups = None,
-    clusterer: options.Clusterer = "pair-group",
+    clusterer: options.Clusterer = None,
     queries: Annotated[
         Path | None,
         typer.Option(metavar="PATH", help="A folder of query images. Default: every item."),
@@ -68,7 +68,12 @@ def evaluate(
       semblant evaluate --view yuv/histogram --criterion ml --criterion intersection
       semblant evaluate --study pilot
     """
-    options.only_with("--study", study, {"--subject": only, "--without": without, "-k": k})
+    options.only_with(
+        "--study",
+        study,
+        {"--subject": only, "--without": without, "-k": k, "--clusterer": clusterer},
+    )
+    options.check_encoding(encoding, labels, qrels, within, priors)
     if qrels:
         options.not_with("--qrels", {"--labels": labels})
     if plot is not None:
@@ -83,14 +88,15 @@ def evaluate(
         "progress": terminal.progress,
     }
     evaluation: semblant.Evaluation | semblant.StudyEvaluation
-    if study:
+    if study is not None:
         ranked = {"--labels": labels, "--qrels": qrels, "--queries": queries, "--sample": sample}
         options.not_with(
             "--study", ranked | {"--part": part, "--rerank": rerank, "--prior": priors}
         )
         collection = terminal.open()
         chosen = options.study(collection, study, only, without)
-        evaluation = collection.evaluate_study(chosen, k=k, clusterer=clusterer, **request)
+        request |= {} if clusterer is None else {"clusterer": clusterer}
+        evaluation = collection.evaluate_study(chosen, k=k, **request)
     else:
         evaluation = terminal.open().evaluate(
             part=part,

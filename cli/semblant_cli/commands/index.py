@@ -72,7 +72,7 @@ def index(
         for spec in views or ():
             semblant.View.parse(spec, terminal.registry)
         for path in paths:
-            if not path.exists():
+            if not Path(options.stored_as(path)).exists():
                 raise InputError(f"there is no file or folder {path}; check the path") from None
         if scheduler is not None:
             semblant.workers_at(scheduler, terminal.registry)

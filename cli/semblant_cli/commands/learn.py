@@ -16,6 +16,7 @@ def learn(
     only: options.Only = None,
     without: options.Without = None,
     within: options.Within = None,
+    encoding: options.Encoding = None,
     seed: options.Seed = 0,
     replace: options.ReplaceView = False,
     plot: Annotated[
@@ -29,6 +30,7 @@ def learn(
       semblant learn --study pilot --name people
       semblant search cat.jpg --view people
     """
+    options.check_encoding(encoding, within)
     if plot is not None:
         require_extra("plot")
     collection = terminal.open()
@@ -37,7 +39,7 @@ def learn(
         name,
         views=views or (),
         learner=learner,
-        within=within,
+        within=options.table(within, encoding),
         seed=seed,
         replace=replace,
         progress=terminal.progress,

@@ -2,13 +2,19 @@ from typing import Annotated
 
 import typer
 
-from semblant import Report, Terminal
+from semblant import Id, Report, Terminal
 
 
 def remove(
     terminal: Terminal,
     items: Annotated[
         list[str] | None, typer.Argument(metavar="ITEM", help="Ids, files or folders.")
+    ] = None,
+    ids: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--id", metavar="ID", help="An item by its exact id, never a path or a folder."
+        ),
     ] = None,
     views: Annotated[
         list[str] | None, typer.Option("--view", metavar="SPEC", help="A view to remove.")
@@ -25,6 +31,7 @@ def remove(
     Example:
       semblant remove holiday/blurred.jpg --view gabor/gaussian
     """
-    if not (items or views or exclude):
+    if not (items or ids or views or exclude):
         raise typer.BadParameter("name an item, a folder, a --view or an --exclude")
-    return terminal.open().remove(items or (), views=views or (), exclude=exclude or ())
+    names = [*(items or ()), *map(Id, ids or ())]
+    return terminal.open().remove(names, views=views or (), exclude=exclude or ())

@@ -78,6 +78,8 @@ def search(
     if each:
         options.not_with("--each", {"--text": text, "--unlike-region": unlike_regions})
     options.only_with("--shards", shards, {"--scheduler": scheduler})
+    options.only_with("--prior", priors, {"--labels": labels})
+    options.check_encoding(encoding, within, priors, labels)
     if shards is not None:
         options.not_with("--shards", {"--store": terminal.store})
     request: dict[str, Any] = {

@@ -24,12 +24,13 @@ def tune(
       semblant tune --labels classes.csv
     """
     options.only_with("--study", study, {"--subject": only, "--without": without})
-    if study:
+    options.check_encoding(encoding, labels, within)
+    if study is not None:
         options.not_with("--study", {"--labels": labels})
     collection = terminal.open()
     return collection.tune(
         labels=options.table(labels, encoding),
-        study=options.study(collection, study, only, without) if study else None,
+        study=options.study(collection, study, only, without) if study is not None else None,
         within=options.table(within, encoding),
         reset=reset,
         seed=seed,
