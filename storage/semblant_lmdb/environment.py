@@ -11,7 +11,7 @@ from typing import ClassVar, TypeVar
 import lmdb
 
 from semblant import Snapshot, StoreError, Transaction
-from semblant_lmdb import files, mounts
+from semblant_lmdb import files, mounts, writers
 from semblant_lmdb.gate import Gate
 from semblant_lmdb.transaction import LmdbTransaction
 
@@ -24,7 +24,7 @@ log = logging.getLogger("semblant.lmdb")
 
 
 class SharedEnvironment:
-    """A `Connection`. LMDB forbids opening a store twice in a process, so openers share one."""
+    """LMDB forbids opening a store twice in a process, so openers share one."""
 
     _opened: ClassVar[dict[tuple[int, int], "SharedEnvironment"]] = {}
     _opening: ClassVar[threading.Lock] = threading.Lock()
@@ -32,8 +32,9 @@ class SharedEnvironment:
     @classmethod
     def open(cls, folder: Path) -> "SharedEnvironment":
         with cls._opening:
-            shared = cls._opened.get(files.identity(folder)) or cls(folder)
+            shared = cls._opened.get(files.identity(folder / files.DATA)) or cls(folder)
             shared._check_process()
+            shared._folder = folder  # It may have moved since it was first opened.
             cls._opened[shared._identity] = shared
             shared._users += 1
             return shared
@@ -42,6 +43,7 @@ class SharedEnvironment:
         self._folder = folder
         self._process = os.getpid()
         self._users = 0
+        self._last_commit = 0
         self._gate = Gate()
         self._writing = threading.Lock()
         if kind := mounts.network_file_system(folder):
@@ -59,7 +61,14 @@ class SharedEnvironment:
             files.check_length(folder, pages, self._environment.stat()["psize"])
             self._environment.reader_check()  # Frees the slots of readers that were killed.
             on_error.pop_all()
-        self._identity = files.identity(folder)
+        self._identity = files.identity(folder / files.DATA)
+        self._lock_identity = files.identity(folder / files.LOCK)
+
+    def is_at(self, folder: Path) -> bool:
+        """Whether others who open `folder` get these data, and for writers this lock."""
+        return files.identity(folder / files.DATA) == self._identity and (
+            not self._writable or files.identity(folder / files.LOCK) == self._lock_identity
+        )
 
     @contextlib.contextmanager
     def read(self) -> Iterator[Snapshot]:
@@ -116,7 +125,9 @@ class SharedEnvironment:
     def _begin(self, *, write: bool) -> Iterator[LmdbTransaction]:
         self._check_process()
         while True:
-            with self._gate.together():
+            turn = writers.turn(self._folder) if write else contextlib.nullcontext()
+            with self._gate.together(), turn:
+                seen = self._last_commit
                 try:
                     # A writer gets copies, as its own changes may move the pages under a buffer.
                     begin = self._environment.begin
@@ -125,10 +136,22 @@ class SharedEnvironment:
                     pass
                 else:
                     with transaction:
+                        self._check_history(transaction.id() - write, seen, write=write)
                         yield LmdbTransaction(transaction)
                     return
             with self._gate.alone():
                 self._environment.set_mapsize(0)  # Adopts the size that another process chose.
+
+    def _check_history(self, commit: int, seen: int, *, write: bool) -> None:
+        """Notice a data file that was overwritten in place, by its number of commits.
+
+        A transaction starts from the `commit` that the lock file names. That never goes back, and
+        is the data file's last, unless a writer has committed since a reader began.
+        """
+        last = self._environment.info()["last_txnid"]
+        if not seen <= commit <= last or (write and commit != last):
+            raise files.replaced(self._folder)
+        self._last_commit = commit
 
     def _check_process(self) -> None:
         if self._process != os.getpid():

@@ -13,6 +13,8 @@ DATA = "data.mdb"
 LOCK = "lock.mdb"
 # LMDB takes a missing or empty data file for a new store. This file is there only while that is so.
 MAKING = "making"
+# Where LMDB's lock can outlive a writer, this file is there while one holds it.
+WRITING = "writing"
 RESTORE = "copy the store again or restore a backup, or else delete it and index again"
 
 
@@ -26,13 +28,20 @@ def are_writable(folder: Path) -> bool:
     return all(os.access(path, os.W_OK) for path in paths if path.exists())
 
 
-def identity(folder: Path) -> tuple[int, int]:
-    """The data file's device and inode: the same under any name, and new if it is made anew."""
+def identity(file: Path) -> tuple[int, int]:
+    """A file's device and inode: the same under any name, and new if it is made anew."""
     try:
-        status = (folder / DATA).stat()
-    except FileNotFoundError:
+        status = file.stat()
+    except (FileNotFoundError, NotADirectoryError):
         return -1, -1
     return status.st_dev, status.st_ino
+
+
+def replaced(folder: Path) -> StoreError:
+    return StoreError(
+        f"the store at {folder} was replaced, moved or deleted while it was open; close it in "
+        "every program that has it open, open it again, and repeat any change"
+    )
 
 
 @contextlib.contextmanager
@@ -63,9 +72,14 @@ def _is_readable(folder: Path) -> bool:
 
     The only way to tell is to read every page in use, which a process of its own can risk.
     """
+    return probe(folder) == 0
+
+
+def probe(folder: Path, *arguments: str) -> int:
+    """The exit status of `probe.py`."""
     # -P, or it would import from the current folder, which may be the stranger's store itself.
-    probe = [sys.executable, "-P", str(Path(__file__).with_name("probe.py")), str(folder)]
-    return subprocess.run(probe, capture_output=True).returncode == 0
+    command = [sys.executable, "-P", str(Path(__file__).with_name("probe.py")), str(folder)]
+    return subprocess.run([*command, *arguments], capture_output=True).returncode
 
 
 def _size(folder: Path) -> int:

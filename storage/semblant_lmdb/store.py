@@ -4,7 +4,7 @@ from pathlib import Path
 
 from semblant import Connection, Store
 from semblant_lmdb import files
-from semblant_lmdb.environment import SharedEnvironment
+from semblant_lmdb.connection import LmdbConnection
 
 
 class LmdbStore(Store):
@@ -14,4 +14,4 @@ class LmdbStore(Store):
         return files.any_in(folder)
 
     def connect(self, folder: Path) -> Connection:
-        return SharedEnvironment.open(folder)
+        return LmdbConnection(folder)
