@@ -16,6 +16,7 @@ import semblant
 from faults import victims
 from faults.victims import VIEWS, outcome
 from pictures import picture, save
+from semblant_lmdb import writers
 
 
 def small(folder, seeds):
@@ -128,3 +129,52 @@ def test_a_file_that_kills_its_worker_is_listed_and_the_run_finishes(photos, cap
             calm.index(photos, views=VIEWS, jobs=1)
             assert outcome(collection) == outcome(calm)
     assert capfd.readouterr() == ("", "")
+
+
+def test_a_worker_ends_with_its_parent_where_getppid_never_changes(start, forks):
+    told, sent = forks.Pipe(duplex=False)
+    start(victims.orphan_a_worker, sent)
+    sent.close()
+    assert told.recv() == "started"
+    with pytest.raises(EOFError):
+        told.recv()
+
+
+@pytest.fixture
+def pair(empty):
+    empty.add_vectors("mine", ["a", "b"], [[1, 0], [0, 1]])
+    return empty
+
+
+@pytest.mark.parametrize("how", ["backup", "split"])
+def test_what_a_killed_copy_leaves_goes_with_the_next(how, pair, start):
+    start(victims.copy_until_killed, pair.path, how, os.path.abspath("out/first")).join()
+    assert {name[:12] for name in os.listdir("out")} == {".unfinished-"}
+    Path("out/.unfinished-novel").mkdir()
+    pair.upkeep.backup("out/second")
+    assert sorted(os.listdir("out")) == [".unfinished-novel", "second"]
+
+
+def test_a_copy_under_way_is_left_alone(pair):
+    pair.upkeep.backup("out/slow", progress=lambda *_: pair.upkeep.backup("out/quick"))
+    assert sorted(os.listdir("out")) == ["quick", "slow"]
+    with semblant.open("out/slow") as copy:
+        assert copy.ids() == pair.ids()
+
+
+def test_a_lock_that_outlives_its_writer_is_an_error_until_it_is_freed(
+    pair, start, forks, monkeypatch
+):
+    monkeypatch.setattr(writers, "LOCK_OUTLIVES_WRITER", True)
+    monkeypatch.setattr(writers, "_PATIENCE_SECONDS", 1)
+    start(victims.write_until_killed, pair.path).join()
+    held = forks.Event()
+    holder = start(victims.hold_the_lock, pair.path, held)
+    held.wait()
+    with pytest.raises(semblant.StoreError, match="writer that was killed; close it"):
+        pair.remove("a")
+    assert len(pair) == 2
+    holder.kill()
+    holder.join()
+    pair.remove("a")
+    assert (len(pair), (pair.path / "writing").exists()) == (1, False)

@@ -2,6 +2,7 @@
 
 import ctypes
 import itertools
+import multiprocessing
 import os
 import resource
 import signal
@@ -9,14 +10,15 @@ import sys
 import threading
 from pathlib import Path
 
+import lmdb
 import numpy as np
 import pytest
 
 import semblant
 from pictures import picture
-from semblant.indexing import writer
+from semblant.indexing import workers, writer
 from semblant.storage.manifest import Manifest
-from semblant_lmdb import environment
+from semblant_lmdb import environment, writers
 from semblant_lmdb.transaction import LmdbTransaction
 
 VIEWS = ["yuv/histogram", "dct/gaussian"]
@@ -102,6 +104,46 @@ def command_with_memory(limit, results, arguments):
 def backup(store, target):
     with semblant.open(store) as collection:
         collection.upkeep.backup(target)
+
+
+def copy_until_killed(store, how, target):
+    def die(*_):
+        os.kill(os.getpid(), signal.SIGKILL)
+
+    with semblant.open(store) as collection:
+        if how == "backup":
+            collection.upkeep.backup(target, progress=die)
+        else:
+            collection.split(target, 2, progress=die)
+
+
+def write_until_killed(store):
+    """As on macOS, but for LMDB's own lock, which Linux frees."""
+    writers.LOCK_OUTLIVES_WRITER = True
+    with semblant.open(store) as collection:
+        collection._workspace.write(lambda _: os.kill(os.getpid(), signal.SIGKILL))
+
+
+def hold_the_lock(store, held):
+    """Stands in for a semaphore that a killed writer has left taken."""
+    with lmdb.open(str(store), lib_version=0) as opened, opened.begin(write=True):
+        held.set()
+        signal.pause()
+
+
+def orphan_a_worker(pipe):
+    """As on Windows: the worker has a sentinel, and a `getppid` that never changes."""
+    context = multiprocessing.get_context("fork")
+    context.Process(target=_work_for, args=(os.getpid(), pipe)).start()
+    os.kill(os.getpid(), signal.SIGKILL)
+
+
+def _work_for(parent, pipe):
+    os.getppid = lambda: parent
+    signal.signal(signal.SIGALRM, lambda *_: (pipe.send("outlived it"), os._exit(0)))
+    signal.alarm(30)
+    pipe.send("started")
+    workers._exit_with(parent)
 
 
 def read_until_killed(store):

@@ -175,8 +175,13 @@ def _begin(describer: bytes, parent: int) -> None:
 
 
 def _exit_with(parent: int) -> None:
-    while os.getppid() == parent:
-        time.sleep(0.2)
+    # On Windows `getppid` never changes, and loky gives a handle on the parent. Elsewhere it gives none.
+    process = multiprocessing.parent_process()
+    if process is not None and process.sentinel is not None:
+        process.join()
+    else:
+        while os.getppid() == parent:
+            time.sleep(0.2)
     os._exit(1)
 
 
