@@ -2,13 +2,18 @@
 
 import contextlib
 import hashlib
+import logging
 import os
+import shutil
 import tempfile
 from collections.abc import Callable, Collection, Iterator, Sequence
 from pathlib import Path
 from typing import TypeVar
 
+import xxhash
+
 from semblant.errors import PluginError, StoreError
+from semblant.files import draft_in, is_draft
 from semblant.storage.table import Block
 
 T = TypeVar("T")
@@ -16,45 +21,49 @@ T = TypeVar("T")
 FOLDER = "cache"
 _BLOCKS_IN_A_RUN = 16
 
+log = logging.getLogger(__name__)
+
 
 class CacheFolder:
-    """In the store's folder if that can be written, or else while the collection is open."""
+    """In the store's folder if that can be written, or else while the collection is open.
+
+    A file's suffix is its checksum, which is verified before the file is first used.
+    """
 
     def __init__(self, store: Path | None) -> None:
-        self._store = store
+        self._kept = store / FOLDER if store else None
+        self._is_writable = store is not None and os.access(store, os.W_OK)
         self._temporary: tempfile.TemporaryDirectory[str] | None = None
+        self._verified: set[Path] = set()
 
     def file(self, family: str, content: object, write: Callable[[Path], None]) -> Path:
-        """The file for `content`, which is written, whole or not at all, if it is not there."""
+        """The file for `content`. If it is missing, damaged or unreadable, it is rebuilt."""
         name = f"{family}-{digest(content)}"
-        if self._store and (self._store / FOLDER / name).is_file():
-            return self._store / FOLDER / name
-        try:
-            path = self._writable() / name
-            if not path.is_file():
-                with tempfile.TemporaryDirectory(
-                    prefix=f"{family}-draft", dir=path.parent
-                ) as draft:
-                    write(Path(draft, name))
-                    with Path(draft, name).open("r+b") as file:
-                        os.fsync(file.fileno())
-                    os.replace(Path(draft, name), path)
-        except OSError as error:
-            raise StoreError(
-                f"cannot write the search cache ({error.strerror}); free some space on its disk"
-            ) from error
+        for path in self._listed(f"{name}."):
+            if path in self._verified or _is_intact(path):
+                break
+            self._delete(path)
+        else:
+            path = self._built(name, write)
+        self._verified.add(path)
         return path
+
+    def damaged(self) -> list[Path]:
+        """Verify every file now. Searches stop trusting those that fail."""
+        files = [path for path in self._listed() if path.suffix and not is_draft(path)]
+        failed = [path for path in files if not _is_intact(path) and os.path.lexists(path)]
+        self._verified.difference_update(failed)
+        return failed
 
     def prune(self, families: Collection[str], family: str, kept: Collection[Path]) -> None:
         """Drop the other files of `family`, and all whose names start with none of `families`."""
-        with contextlib.suppress(OSError):  # Another process may be at it too.
-            for path in self._writable().iterdir():
-                is_stale = path.name.startswith(family) or not path.name.startswith(tuple(families))
-                if is_stale and path not in kept and path.is_file():
-                    path.unlink()
+        for path in self._listed():
+            is_stale = path.name.startswith(family) or not path.name.startswith(tuple(families))
+            if (is_stale or not path.suffix) and path not in kept and not is_draft(path):
+                self._delete(path)
 
     def mended(self, family: str, use: Callable[["CacheFolder"], T]) -> T:
-        """If a file turns out to be damaged, or to have just been pruned, make its family again."""
+        """If a file turns out to be unusable, or to have just been pruned, rebuild its family."""
         try:
             return use(self)
         except (StoreError, PluginError, OSError, ValueError, LookupError):
@@ -65,16 +74,63 @@ class CacheFolder:
         if self._temporary is not None:
             self._temporary.cleanup()
 
-    def _writable(self) -> Path:
-        if (
-            self._store
-            and os.access(self._store, os.W_OK)
-            and not (self._store / FOLDER).is_symlink()
-        ):
-            (self._store / FOLDER).mkdir(exist_ok=True)
-            return self._store / FOLDER
-        self._temporary = self._temporary or tempfile.TemporaryDirectory(ignore_cleanup_errors=True)
-        return Path(self._temporary.name)
+    def _listed(self, prefix: str = "") -> Iterator[Path]:
+        temporary = Path(self._temporary.name) if self._temporary else None
+        for folder in filter(None, (temporary, self._kept)):
+            with contextlib.suppress(OSError):
+                yield from (folder / n for n in os.listdir(folder) if n.startswith(prefix))
+
+    def _built(self, name: str, write: Callable[[Path], None]) -> Path:
+        if self._kept and self._is_writable and not self._kept.is_symlink():
+            try:
+                self._kept.mkdir(exist_ok=True)
+                return _written(self._kept, name, write)
+            except OSError as error:
+                if self._temporary is None:
+                    log.warning(
+                        "cannot write the search cache at %s (%s), so a temporary one is built; "
+                        "check its permissions and the disk's free space",
+                        self._kept,
+                        error.strerror,
+                    )
+        try:
+            self._temporary = self._temporary or tempfile.TemporaryDirectory(
+                ignore_cleanup_errors=True
+            )
+            return _written(Path(self._temporary.name), name, write)
+        except OSError as error:
+            raise StoreError(
+                f"cannot write the search cache ({error.strerror}); free some space on its disk"
+            ) from error
+
+    def _delete(self, path: Path) -> None:
+        self._verified.discard(path)
+        if path.parent != self._kept or (self._is_writable and not path.parent.is_symlink()):
+            shutil.rmtree(path, ignore_errors=True)
+            with contextlib.suppress(OSError):  # Another process may be at it too.
+                path.unlink()
+
+
+def _written(folder: Path, name: str, write: Callable[[Path], None]) -> Path:
+    """Whole or not at all."""
+    with draft_in(folder) as draft:
+        write(draft / name)
+        with (draft / name).open("r+b") as file:
+            os.fsync(file.fileno())
+        return (draft / name).replace(folder / f"{name}{_checksum(draft / name)}")
+
+
+def _is_intact(path: Path) -> bool:
+    try:
+        return path.is_file() and path.suffix == _checksum(path)
+    except OSError:
+        return False
+
+
+def _checksum(path: Path) -> str:
+    """By reading, not mapping: a bad sector is then an error, and does not kill the process."""
+    with path.open("rb") as file:
+        return f".{hashlib.file_digest(file, xxhash.xxh3_64).hexdigest()}"
 
 
 def digest(content: object) -> str:

@@ -8,8 +8,9 @@ from typing import Any, Literal
 
 from semblant.components.store import Verifiable
 from semblant.errors import StoreError
+from semblant.ranking.cache import Cache
 from semblant.registry import Registry
-from semblant.reports import Progress
+from semblant.reports import Progress, counted
 from semblant.storage.contents import Contents
 from semblant.storage.manifest import Manifest, StoredView
 from semblant.upkeep import integrity, staleness
@@ -105,7 +106,16 @@ def check(workspace: Workspace, progress: Progress) -> Checkup:
         # Reading on through broken pages could kill the process.
         faults = [Fault("damage", "files", problem, _RESTORE) for problem in broken[:1]]
         faults = faults or list(_faults(contents, _rules(workspace.registry), progress))
-        return Checkup(contents.manifest.count, faults)
+        return Checkup(contents.manifest.count, [*faults, *_cache_faults(workspace)])
+
+
+def _cache_faults(workspace: Workspace) -> Iterator[Fault]:
+    """A warning, as the search cache holds nothing that cannot be rebuilt."""
+    if damaged := workspace.files.damaged():
+        workspace.cache = Cache()  # It may have them mapped.
+        problem = f"{counted(len(damaged), 'file')} cannot be read or failed the checksum"
+        remedy = f"delete {damaged[0].parent}, or leave it to searches to rebuild what they need"
+        yield Fault("warning", "search cache", problem, remedy)
 
 
 def _faults(contents: Contents, rules: list[Rule], progress: Progress) -> Iterator[Fault]:
