@@ -81,6 +81,50 @@ def test_float32_cancellation_and_ties_do_not_lose_a_hit(empty, both_ways):
     both_ways(empty, vectors=vectors[:6], criterion="euclidean")
 
 
+def far_out(kind):
+    vectors = np.random.default_rng(0).normal(size=(COUNT, 8))
+    if kind[0] == "scale":
+        vectors *= kind[1]
+    else:
+        vectors[: kind[0]] += kind[1]
+    return vectors.astype(np.float32)
+
+
+def literally(vectors, queries, k=10):
+    """The k lowest squared distances from each query."""
+    return np.sort(np.square(queries[:, None].astype(float) - vectors).sum(axis=2))[:, :k]
+
+
+FAR_OUT = [
+    (1, 1e10),
+    (1, 1e20),
+    (1, 3e38),
+    (60, 1e6),
+    (350, 1e6),
+    ("scale", 1e20),
+    ("scale", 1e-25),
+]
+
+
+@pytest.mark.parametrize("kind", FAR_OUT, ids=str)
+def test_vectors_of_any_size_keep_their_euclidean_hits(empty, both_ways, kind):
+    vectors = far_out(kind)
+    empty.add_vectors("mine", ITEMS, vectors)
+    for queries in (vectors[:1], vectors[1:4], vectors[-4:]):
+        found = both_ways(empty, vectors=queries, criterion="euclidean")
+        distances = [[hit.distance for hit in hits[:10]] for hits in found]
+        np.testing.assert_allclose(distances, literally(vectors, queries), rtol=1e-9)
+
+
+@pytest.mark.parametrize("criterion", ["ml", "kl(symmetric=True)", "mahalanobis", "euclidean"])
+@pytest.mark.parametrize("offset", [1e10, 1e20])
+def test_the_float32_scan_loses_no_gaussian_that_lies_far_out(large, both_ways, criterion, offset):
+    large.add_samples("gaussian", "gaussian", ["far"], [samples(0, offset)])
+    asked = [samples(0, offset), samples(1000)]
+    found = both_ways(large, samples=asked, views="gaussian", criterion=criterion, rerank=False)
+    assert (found[0][0].id, min(map(len, found))) == ("far", 10)
+
+
 def test_only_the_slab_that_changed_is_made_again_and_old_ones_go(large, both_ways):
     both_ways(large, ITEMS[:2], views="gaussian")
     before = cached(large)
@@ -149,6 +193,19 @@ class TestApproximate:
         assert best() == first
         large.add_samples("gaussian", "gaussian", [ITEMS[3]], [samples(2000)])
         assert best() == ITEMS[3]
+
+    @pytest.mark.parametrize("kind", [*FAR_OUT, (20, 1e4)], ids=str)
+    @pytest.mark.parametrize("calibrated", [True, False])
+    def test_vectors_that_float32_cannot_compare_keep_their_hits(self, empty, kind, calibrated):
+        vectors = far_out(kind)
+        empty.add_vectors("mine", ITEMS[60:], vectors[60:])
+        empty.add_vectors("mine", ITEMS[:60], vectors[:60])
+        if calibrated:
+            empty.index(refresh=True)
+        for queries in (vectors[:10], vectors[-10:]):
+            found = empty.search_each(vectors=queries, criterion="euclidean")
+            distances = np.array([[hit.distance for hit in hits[:10]] for hits in found])
+            assert np.mean(distances <= literally(vectors, queries)[:, -1:] * (1 + 1e-9)) > 0.8
 
     def test_within_is_searched_exactly(self, large):
         request = {"views": "gaussian", "within": ITEMS[::2], "k": 20}

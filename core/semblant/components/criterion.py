@@ -110,12 +110,14 @@ class LinearCriterion(Criterion):
     """
 
     lowest: ClassVar[float] = 0.0
+    auxiliary: ClassVar[tuple[str, ...]] = ()
+    """Names of prepared arrays that are no terms of the sum, for a `score` that refines it."""
 
     def score(self, queries: Arrays, block: Arrays) -> Array:
         distances = sum(
             terms.dot(queries[name]) if isinstance(terms, Sparse) else queries[name] @ terms.T
             for name, terms in block.items()
-            if name != "constant"
+            if name not in ("constant", *self.auxiliary)
         )
         distances += np.reshape(queries.get("constant", 0), (-1, 1)) + block.get("constant", 0)
         return np.asarray(np.maximum(distances, self.lowest))

@@ -11,7 +11,7 @@ from semblant.arrays import Array, Arrays
 from semblant.components.shortlister import Shortlister, Shortlists
 from semblant.errors import blame
 from semblant.learning.features import embedded
-from semblant.ranking import files, rough
+from semblant.ranking import files, rough, slab
 from semblant.ranking.scorer import Scorer, Scoring
 from semblant.ranking.slab import Columns
 from semblant.storage import codec
@@ -20,6 +20,11 @@ from semblant.storage.table import Block
 VERY_LARGE = 250_000
 _TRAINING_ITEMS = 100_000
 _TRAINING_QUERIES = 500
+_TRIED_ITEMS = 100
+# The share of a usual distance that float32 may lose, before shortlists are no longer trusted.
+_TOLERANCE = 1e-3
+# What rounding may add up to in a float32 sum, as a share of its largest term.
+_NOISE = 1e-5
 
 
 def shortlister_for(scorers: Sequence[Scorer]) -> Shortlister | None:
@@ -32,18 +37,43 @@ def shortlister_for(scorers: Sequence[Scorer]) -> Shortlister | None:
         columns, catalogue = rough.columns_of(scorer), scorer.registry.shortlisters
         built = (catalogue.build(entry.name) for entry in reversed(list(catalogue)))
         is_dense = len(columns.dense) == len(columns.floor)
-        return next((found for found in built if is_dense and found.is_available), None)
+        suits = is_dense and _fits_float32(scorer, columns)
+        return next((found for found in built if suits and found.is_available), None)
 
     return scorer.cache.get(
         ("shortlister", scorer.stored.key, scorer.criterion), choose, scorer.version
     )
 
 
+def _fits_float32(scorer: Scorer, columns: Columns) -> bool:
+    """Whether the distances in the reference sample survive rounding and cancellation."""
+    numbers, statistics = scorer.table.get(scorer.modeller.reference[:_TRIED_ITEMS])
+    if len(numbers) < 2:
+        return False
+    scoring = Scoring(scorer, len(numbers), np.arange(len(numbers)), statistics)
+    prepared = scorer.prepare(statistics)
+    exact = scoring((numbers, prepared))
+    with np.errstate(over="ignore", invalid="ignore"):
+        errors = np.abs(columns.weights(scoring.encoded) @ columns.split(prepared)[0] - exact)
+    usual = np.median(np.abs(exact - exact.diagonal()[:, None]))
+    return bool(np.mean(errors <= _TOLERANCE * usual) > 0.5)
+
+
 def shortlists(shortlister: Shortlister, scoring: Scoring, count: int) -> Array:
     """Item numbers for each query, with -1 for a gap."""
     columns, search = opened(shortlister, scoring.scorer)
+    weights = columns.weights(scoring.encoded)
+    if np.abs(weights).max() >= slab.LARGEST:
+        return np.full((len(weights), count), -1)
     with blame(shortlister):
-        return np.asarray(search(columns.weights(scoring.encoded), count), dtype=np.int64)
+        return np.asarray(search(weights, count), dtype=np.int64)
+
+
+def is_cancelled(scoring: Scoring, distances: Array) -> bool:
+    """Whether a query lies so far out that float32 cannot tell the items of its shortlist apart."""
+    noise = _NOISE * np.abs(scoring.encoded.get("constant", 0))
+    farthest = distances.max(axis=1)
+    return bool(((farthest > scoring.scorer.criterion.lowest) & (np.abs(farthest) < noise)).any())
 
 
 def opened(shortlister: Shortlister, scorer: Scorer) -> tuple[Columns, Shortlists]:
@@ -84,7 +114,7 @@ def _trained(shortlister: Shortlister, scorer: Scorer, columns: Columns) -> Arra
     batches = np.array_split(np.sort(training), 16)
     _, terms, places = _joined(_described(scorer, columns, *scorer.table.get(b)) for b in batches)
     queries = Scoring(scorer, len(asking), np.arange(len(asking)), scorer.table.get(asking)[1])
-    with blame(shortlister):
+    with blame(shortlister), np.errstate(over="ignore", invalid="ignore"):
         state = shortlister.train(terms, places, columns.weights(queries.encoded))
         arrays.check_numeric(state)
         return state
@@ -93,7 +123,8 @@ def _trained(shortlister: Shortlister, scorer: Scorer, columns: Columns) -> Arra
 def _described(
     scorer: Scorer, columns: Columns, numbers: Array, statistics: Arrays
 ) -> tuple[Array, ...]:
-    places = embedded(scorer.view, statistics, scorer.calibration).astype(np.float32)
+    # A shortlister squares them.
+    places = slab.narrowed(embedded(scorer.view, statistics, scorer.calibration), slab.LARGEST**0.5)
     return numbers, columns.split(scorer.prepare(statistics))[0].T, places
 
 

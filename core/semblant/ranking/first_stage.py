@@ -35,10 +35,10 @@ class FirstStage:
             if is_plain and (shortlister := approximate.shortlister_for(scorers)):
                 found = approximate.shortlists(shortlister, self.measure.scorings[0], count)
                 if (found >= 0).all():
-                    return [
-                        Ranked.of(*pair) for pair in zip(found, self._rescored(found), strict=True)
-                    ]
-            while 4 * (count + margin) < size:
+                    exact = self._rescored(found)
+                    if not approximate.is_cancelled(self.measure.scorings[0], np.array(exact)):
+                        return list(map(Ranked.of, found, exact))
+            while 4 * (count + margin) < size and not rough.may_overflow(self.measure):
                 if sure := self._roughly(count, count + margin, scope):
                     return sure
                 margin *= 8

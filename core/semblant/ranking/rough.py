@@ -10,7 +10,7 @@ from typing import TypeVar
 import numpy as np
 
 from semblant import arrays
-from semblant.arrays import Array
+from semblant.arrays import Array, Arrays
 from semblant.components.criterion import LinearCriterion
 from semblant.ranking import files, slab
 from semblant.ranking.cache import Prepared
@@ -23,7 +23,7 @@ T = TypeVar("T")
 
 LARGE = 8192
 """From this many items on, slabs are worth their space."""
-_LAYOUT = 1
+_LAYOUT = 2
 # Preparing a whole block of Gaussians would take twice the memory of the rest of `index`.
 _PREPARED_AT_ONCE = 512
 
@@ -33,10 +33,24 @@ class Slabs:
     columns: Columns
     runs: dict[int, Slab]
 
+    @functools.cached_property
+    def peaks(self) -> Array:
+        """The largest magnitude in each column."""
+        return np.asarray(np.max([run.peaks for run in self.runs.values()], axis=0))
+
+    def may_overflow(self, encoded: Arrays) -> bool:
+        largest = max(self.peaks.max(), (np.abs(self.columns.weights(encoded)) @ self.peaks).max())
+        return bool(largest >= slab.LARGEST)
+
 
 def suits(scorers: Sequence[Scorer]) -> bool:
     linear = all(isinstance(scorer.criterion, LinearCriterion) for scorer in scorers)
     return linear and max(scorer.stored.count for scorer in scorers) >= LARGE
+
+
+def may_overflow(measure: Measure) -> bool:
+    """Whether a sum may be too large for the float32 scan, which would then lose its item."""
+    return any(slabs_of(s.scorer).may_overflow(s.encoded) for s in measure.scorings if len(s.able))
 
 
 def scan(measure: Measure, scope: Array | None) -> Iterator[tuple[Array, Array]]:
@@ -115,7 +129,8 @@ def columns_of(scorer: Scorer) -> Columns:
         sample = (
             scorer.table.get(scorer.modeller.reference)[1] or next(scorer.table.blocks()).read()[1]
         )
-        path.write_bytes(Columns.of(scorer.prepare(sample)).packed())
+        assert isinstance(scorer.criterion, LinearCriterion)
+        path.write_bytes(Columns.of(scorer.prepare(sample), scorer.criterion.auxiliary).packed())
 
     def opened(folder: files.CacheFolder) -> Columns:
         return Columns.unpacked(folder.file(family_of(scorer, "columns"), (), write).read_bytes())

@@ -5,7 +5,7 @@ matrix; each of the others is a list of its items.
 """
 
 import mmap
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -20,6 +20,8 @@ _DENSE_SHARE = 0.2
 # The products that are worked out at once, so that they stay in the processor's cache.
 _PRODUCTS = 1 << 19
 _GATHERED = 1 << 17
+LARGEST = 2.0**100
+"""Terms are clipped to this, and a sum that may reach it is left to float64."""
 
 
 @dataclass(frozen=True)
@@ -32,7 +34,8 @@ class Columns:
     """Which columns are kept dense, ascending."""
 
     @classmethod
-    def of(cls, sample: Arrays) -> "Columns":
+    def of(cls, prepared: Arrays, auxiliary: Container[str] = ()) -> "Columns":
+        sample = {name: terms for name, terms in prepared.items() if name not in auxiliary}
         floors, shares = [], []
         for terms in sample.values():
             width = terms.shape[1] if len(terms.shape) > 1 else 1
@@ -70,7 +73,7 @@ class Columns:
             [*(ones if n == "constant" else encoded[n] for n in self.widths), 0 * ones]
         )
         weights[:, -1] = weights @ self.floor + encoded.get("constant", 0)
-        return np.asarray(weights, dtype=np.float32)
+        return narrowed(weights)
 
     def split(self, block: Arrays) -> tuple[Array, tuple[Array, Array, Array]]:
         """A prepared block's dense part `(columns, n)`, and the column, row and value of the rest."""
@@ -88,13 +91,13 @@ class Columns:
                     np.repeat(np.arange(count), np.diff(terms.starts)),
                 )
                 is_dense = places[columns] >= 0
-                matrix[places[columns[is_dense]], rows[is_dense]] = terms.values[is_dense]
+                matrix[places[columns[is_dense]], rows[is_dense]] = narrowed(terms.values[is_dense])
                 listed.append((columns[~is_dense], rows[~is_dense], terms.values[~is_dense]))
             else:
-                matrix[places[start : start + width]] = terms.reshape(count, width).T
+                matrix[places[start : start + width]] = narrowed(terms).reshape(count, width).T
             start += width
         columns, rows, values = map(np.concatenate, zip(*listed, strict=True))
-        return matrix, (columns, rows, values.astype(np.float32))
+        return matrix, (columns, rows, narrowed(values))
 
 
 class Slab:
@@ -104,7 +107,7 @@ class Slab:
         start = int.from_bytes(data[-8:], "little")
         directory = codec.unpack(data[start:-8])
         self.numbers, self._starts = directory["numbers"], directory["starts"]
-        self._columns = columns
+        self._columns, self.peaks = columns, directory["peaks"]
         self._dense, self._values, self._rows = _arrays(
             data, columns, len(self.numbers), self._starts[-1]
         )
@@ -136,6 +139,10 @@ class Slab:
         return sums
 
 
+def narrowed(values: Array, largest: float = LARGEST) -> Array:
+    return np.asarray(np.clip(values, -largest, largest), dtype=np.float32)
+
+
 def piece_size(queries: int) -> int:
     return max(1024, _PRODUCTS // queries)
 
@@ -143,10 +150,13 @@ def piece_size(queries: int) -> int:
 def write(path: Path, columns: Columns, count: int, blocks: Iterable[Prepared]) -> None:
     """The dense matrix, the listed values and their rows, a directory, and where that starts."""
     numbers, entries, lengths = [], [], np.zeros(len(columns.floor), dtype=int)
+    peaks = np.ones(len(columns.floor))  # At least 1, so that a clipped weight shows too.
     with path.open("w+b") as file:
         first = 0
         for held, block in blocks:
             matrix, (where, rows, values) = columns.split(block)
+            peaks[columns.dense] = np.maximum(peaks[columns.dense], np.abs(matrix).max(axis=1))
+            np.maximum.at(peaks, where, np.abs(values, dtype=float))
             for column, part in enumerate(matrix):
                 file.seek(4 * (column * count + first))
                 file.write(part)
@@ -172,7 +182,8 @@ def write(path: Path, columns: Columns, count: int, blocks: Iterable[Prepared]) 
             file.write(merged.data)
         file.write(bytes(-file.tell() % 16))
         start = file.tell()
-        file.write(codec.pack({"numbers": np.concatenate(numbers), "starts": starts}))
+        directory = {"numbers": np.concatenate(numbers), "starts": starts, "peaks": peaks}
+        file.write(codec.pack(directory))
         file.write(start.to_bytes(8, "little"))
 
 

@@ -29,7 +29,7 @@ class Top:
 
     def __init__(self, queries: int, k: int) -> None:
         self._k = k
-        self._limits = np.full(queries, float(np.finfo(np.float32).max))
+        self._limits = np.full(queries, np.finfo(np.float64).max)
         self._kept = [(np.empty(0, dtype=int), np.empty(0, dtype=int), np.empty(0))]
         self._pending = 0
 
@@ -37,7 +37,8 @@ class Top:
         if len(self._kept) == 1 and not len(self._kept[0][0]) and len(numbers) > self._k:
             kth = np.partition(distances, self._k - 1, axis=1)[:, self._k - 1]
             self._limits = np.fmin(self._limits, kth)
-        places = np.flatnonzero(distances <= self._limits[:, None].astype(distances.dtype))
+        limits = np.minimum(self._limits, np.finfo(distances.dtype).max).astype(distances.dtype)
+        places = np.flatnonzero(distances <= limits[:, None])
         rows, columns = np.divmod(places, max(len(numbers), 1))
         self._kept.append((rows, numbers[columns], distances[rows, columns]))
         self._pending += len(rows)
