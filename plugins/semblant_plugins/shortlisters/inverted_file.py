@@ -53,19 +53,14 @@ class InvertedFile(Shortlister):
 
         index = _empty(state)
         add_preassigned(index, terms, _nearest(state["centres"], places), numbers)
-        faiss.write_index(index, str(file))
+        with file.open("wb") as opened:
+            faiss.write_index(index, faiss.PyCallbackIOWriter(opened.write))
 
     def open(self, state: Arrays, files: Sequence[Path]) -> Callable[[Array, int], Array]:
-        import faiss
-
-        parts = [
-            faiss.read_index(str(f), faiss.IO_FLAG_MMAP | faiss.IO_FLAG_READ_ONLY) for f in files
-        ]
+        parts = [_mapped(file) for file in files]
         chooser, probes = _empty(state), int(state["probes"])
         for part in parts:
             part.nprobe = probes
-            # Else every search starts 32 threads to read pages that are in memory already.
-            faiss.downcast_InvertedLists(part.invlists).prefetch_nthread = 0
 
         def search(weights: Array, count: int) -> Array:
             scores, lists = chooser.quantizer.search(-weights, probes)
@@ -74,6 +69,20 @@ class InvertedFile(Shortlister):
             return np.take_along_axis(numbers, np.argsort(-products)[:, :count], axis=1)
 
         return search
+
+
+def _mapped(file: Path) -> Any:
+    """An index that reads its lists in place, from our own memory map.
+
+    faiss's own maps are not portable: `IO_FLAG_MMAP` is missing on Windows, and `IO_FLAG_MMAP_IFC`
+    opens files there only by names in the system's code page.
+    """
+    import faiss
+
+    data = np.memmap(file, dtype=np.uint8, mode="r")
+    index = faiss.read_index(faiss.ZeroCopyIOReader(faiss.swig_ptr(data), len(data)))
+    index.referenced_objects = [data]  # faiss's way to keep alive what an index points into.
+    return index
 
 
 def _empty(state: Arrays) -> Any:
