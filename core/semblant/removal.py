@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 from semblant import scope, selection
 from semblant.errors import InputError, choices
 from semblant.indexing import calibration, identity, roots
-from semblant.names import composed, forms, may_be_path, on_disk
+from semblant.names import composed, may_be_path, on_disk
 from semblant.registry import Registry
 from semblant.reports import Report, Row
 from semblant.storage import folders
@@ -64,8 +64,8 @@ def _numbers(contents: Contents, name: str) -> list[int]:
     if not name:
         raise InputError("an empty name was given, so nothing was removed; give an id or a path")
     if not may_be_path(name):
-        if found := [item.number for item in _with_id(items, name) if item.id == name]:
-            return found
+        if (number := items.with_id(name, exact=True)) is not None:
+            return [number]
         raise InputError(f"no item has the id {name!r}, so nothing was removed; check it")
     meanings = list(_meanings(items, name))
     if not meanings:
@@ -75,7 +75,7 @@ def _numbers(contents: Contents, name: str) -> list[int]:
         )
     if len({meaning.numbers for meaning in meanings}) > 1:
         raise InputError(
-            f"{name} can mean {' or '.join(dict.fromkeys(m.described for m in meanings))}, so "
+            f"{name} can mean {' or '.join(m.described for m in meanings[:3])}, so "
             "nothing was removed; give a full path, an id with --id or as semblant.Id, or ids' "
             "start with a final /"
         )
@@ -112,7 +112,7 @@ def _meanings(items: Catalog, name: str) -> Iterator[_Meaning]:
     by_id, at_path = _with_id(items, name), items.at_path(name)
     by_path = [] if at_path is None else items.get([at_path])
     by_path = [item for item in by_path if is_here(items.file(item))]
-    for item in [*by_path, *by_id]:
+    for item in dict.fromkeys([*by_path, *by_id]):
         if by_path or is_here(items.file(item)):
             yield _Meaning(f"the item {items.file(item) or item.id}", frozenset([item.number]))
     if here is not None and os.path.isfile(here):
@@ -137,4 +137,5 @@ def _meanings(items: Catalog, name: str) -> Iterator[_Meaning]:
 
 def _with_id(items: Catalog, name: str) -> list[Item]:
     """Those that have it in any Unicode form."""
-    return items.get(sorted({n for n in map(items.with_id, forms(name)) if n is not None}))
+    found = (items.with_id(form, exact=True) for form in folders.unicode_forms(name))
+    return items.get([number for number in found if number is not None])

@@ -13,6 +13,7 @@ import pictures
 import semblant
 from pictures import ids, picture, save, scene
 from semblant.images.reader import Reader
+from semblant.storage import folders
 
 COLOUR = "yuv/histogram"
 
@@ -251,12 +252,12 @@ def test_folders_may_be_nested_deeper_than_python_s_calls(empty, tmp_path):
 
 
 @pytest.mark.parametrize("named", [False, True])
-@pytest.mark.parametrize("mount_point", [False, True])
-def test_a_missing_drive_drops_nothing(mount_point, named, sorted_photos, photos, caplog):
+@pytest.mark.parametrize("left", [None, ".DS_Store", "NOT_MOUNTED", "brick/", "@eaDir/0.png"])
+def test_a_missing_drive_drops_nothing(left, named, sorted_photos, photos, caplog):
     photos.rename("unplugged")
-    if mount_point:
-        photos.mkdir()
-        (photos / ".DS_Store").touch()
+    if left:
+        (photos / os.path.dirname(left)).mkdir(parents=True)
+        (photos / left).touch()
     report = sorted_photos.index([photos] * named, jobs=1)
     assert (counts(report), report.missing) == ({}, [str(photos)])
     assert "semblant relocate" in caplog.text
@@ -312,6 +313,15 @@ def test_indexing_one_folder_leaves_the_others_alone(sorted_photos, photos):
         ("[old]", 12),
         ("caf\u00e9", 12),
         ("photos", 13),
+        ("**/water/**", 8),
+        ("/**/water", 8),
+        ("/**/caf\u00e9/**/*.png", 12),
+        ("photos\\water", 9),
+        (".\\water\\*.png", 8),
+        ("[old]/*/water", 12),
+        ("\\[old\\]", 12),
+        ("*[old]*", 12),
+        ("[0-2].png", 4),
     ],
 )
 def test_an_exclusion_is_remembered_and_applies_to_what_is_indexed(glob, left, empty, photos):
@@ -321,6 +331,50 @@ def test_an_exclusion_is_remembered_and_applies_to_what_is_indexed(glob, left, e
     assert refreshed(empty) == {"unchanged": left}
     empty.remove(exclude=glob)
     assert empty.index(jobs=1).added == 13 - left
+
+
+def test_a_year_in_brackets_is_text(empty):
+    for name in ("Trip [2019]", "Trip 2", "Trip [1789]", "Trip 1"):
+        save(picture(), Path("in", name, "a.png"))
+    empty.index("in", views=COLOUR, exclude=["Trip [2019]", "Trip [1789]"], jobs=1)
+    assert empty.ids() == ["Trip 1/a.png", "Trip 2/a.png"]
+
+
+def test_a_cloud_stub_is_no_deletion(sorted_photos, photos):
+    (photos / "brick/0.png").rename(photos / "brick/.0.png.icloud")
+    report = sorted_photos.index(jobs=1)
+    assert (report.removed, report.offloaded) == (0, [str(photos / "brick/0.png")])
+    assert (sorted_photos.upkeep.check().faults, "iCloud" in report.notes()[0]) == ([], True)
+
+
+@pytest.mark.parametrize("ctime_is_kept", [False, True])
+def test_a_file_replaced_with_the_same_size_and_date(ctime_is_kept, empty, monkeypatch):
+    file = save(picture(), Path("in/a.bmp"))
+    empty.index("in", views=COLOUR, jobs=1)
+    before, stat = file.stat(), os.stat
+    os.utime(save(picture("water"), file), ns=(before.st_atime_ns, before.st_mtime_ns))
+    if ctime_is_kept:  # As on Windows, where it is the time of creation.
+        monkeypatch.setattr(
+            os, "stat", lambda path, **o: before if str(path).endswith("a.bmp") else stat(path, **o)
+        )
+    else:
+        assert "a.bmp" in empty.upkeep.check().faults[0].problem
+    assert empty.index(jobs=1, refresh=ctime_is_kept).updated == 1
+
+
+def test_a_view_that_finds_no_pixels_says_so(empty, photos, caplog):
+    empty.add([("sku-1", picture())], views=COLOUR)
+    assert empty.index(photos, views="yuv/point", jobs=1).unmodelled == {"yuv/point": 1}
+    assert "no model of 1 item ('sku-1')" in caplog.text
+    assert empty.index(jobs=1).unmodelled == {}
+
+
+def test_work_grows_in_step_with_the_number_of_named_folders(empty, monkeypatch):
+    named = [save(picture(size=(4, 4)), Path(f"in/{n}/{n}.png")).parent for n in range(200)]
+    calls, below = [], folders.below
+    monkeypatch.setattr(folders, "below", lambda *paths: calls.append(paths) or below(*paths))
+    assert empty.index(named, views="yuv/point", jobs=1).added == 200
+    assert len(calls) < 20 * 200
 
 
 def test_an_exclusion_may_be_an_absolute_path(empty, photos):

@@ -47,11 +47,66 @@ def test_it_names_no_other_path_than_its_neutral_folder(store):
     assert set(paths) == {bytes(make.WORKSHOP / "photos")}
 
 
-def test_a_newer_format_is_refused_by_name_and_left_as_it_is(store):
+def manifest_of(store):
+    with lmdb.open(str(store)) as opened, opened.begin() as transaction:
+        return json.loads(transaction.get(b"manifest"))
+
+
+def rewrite(store, manifest):
     with lmdb.open(str(store)) as opened, opened.begin(write=True) as transaction:
-        newer = json.loads(transaction.get(b"manifest")) | {"format": 2, "novelty": True}
-        transaction.put(b"manifest", json.dumps(newer).encode())
+        transaction.put(b"manifest", json.dumps(manifest).encode())
+
+
+def test_the_first_write_migrates_it_with_no_picture_at_hand(store, registry):
+    with semblant.open(store, registry=registry) as collection:
+        before = make.results(collection)
+        assert collection.info().format == 1
+        Path("photos").rename("unplugged")
+        collection.records.put("another shelf", "name", 1)
+        assert (collection.info().format, collection.upkeep.check().sound) == (2, True)
+        Path("unplugged").rename("photos")
+        assert make.results(collection) == before
+
+
+def test_its_judgements_follow_a_picture_that_leaves_and_returns(store, registry):
+    with semblant.open(store, registry=registry) as collection:
+        name = collection.studies.list()[0]["name"]
+        before = collection.studies.get(name)
+        file = Path("photos", before.items[0]).rename("away.ppm")
+        collection.index(jobs=1)
+        file.rename("photos/back.ppm")
+        collection.index(jobs=1)
+        assert collection.studies.get(name).items == ["back.ppm", *before.items[1:]]
+
+
+def test_its_exclusions_keep_their_meaning(store, registry):
+    rewrite(store, manifest_of(store) | {"excludes": ["Trip [2019]", "**/Raw/**"]})
+    for folder in ("Trip 2", "Raw"):
+        Path("photos", folder).mkdir()
+        make.picture("red", 5).save(f"photos/{folder}/new.ppm")
+    with semblant.open(store, registry=registry) as collection:
+        collection.index(jobs=1, exclude="drafts")
+        assert [item for item in collection.ids() if "new" in item] == ["Raw/new.ppm"]
+
+
+def test_fields_from_a_later_version_are_kept(store, registry):
+    def records(manifest):
+        parts = (manifest[part][0] for part in ("folders", "views", "studies"))
+        return [manifest, manifest["decoding"], *parts]
+
+    later = manifest_of(store)
+    for n, record in enumerate(records(later)):
+        record["novelty"] = n
+    rewrite(store, later)
+    with semblant.open(store, registry=registry) as collection:
+        collection.index(jobs=1)
+        assert collection.upkeep.check().faults == []
+    assert [record["novelty"] for record in records(manifest_of(store))] == [0, 1, 2, 3, 4]
+
+
+def test_a_newer_format_is_refused_by_name_and_left_as_it_is(store):
+    rewrite(store, manifest_of(store) | {"format": 3})
     before = Path(store, "data.mdb").read_bytes()
-    with pytest.raises(semblant.StoreError, match=r"has format 2, .* up to format 1; upgrade"):
+    with pytest.raises(semblant.StoreError, match=r"has format 3, .* up to format 2; upgrade"):
         semblant.open(store, create=True)
     assert Path(store, "data.mdb").read_bytes() == before

@@ -4,13 +4,17 @@ import itertools
 import json
 import os
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
+from functools import partial
 
 from semblant.errors import InputError
+from semblant.names import Names
 from semblant.reports import Report, Row
+from semblant.storage import links
 from semblant.storage.catalog import Catalog, Item
 from semblant.storage.contents import Contents
-from semblant.tables import read_table
+from semblant.storage.links import Link
 from semblant.workspace import Workspace
 
 PREFIX = "verdict/"
@@ -28,30 +32,43 @@ class VerdictList(list[tuple[str, str]], Report):
 
 
 class Verdicts:
-    """A verdict follows its items when they move or are edited, and their content if they come back."""
+    """A verdict follows its pictures as judgements do: through moves, edits, copies and returns."""
 
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
 
     def add(self, *pairs: Sequence[str | os.PathLike[str]]) -> None:
         """Record that the items of each pair, or longer list, are all different pictures."""
-
-        def change(contents: Contents) -> None:
-            for pair in _pairs(contents.items, pairs):
-                sides = [[item.number, item.digest.hex(), item.id] for item in pair]
-                contents.transaction.put(_key(pair), json.dumps(sides).encode())
-
-        self._workspace.write(change)
+        self._workspace.write(lambda c: _add(c, _pairs(c.items, pairs, partial(_number, c.items))))
 
     def read(self, path: str | os.PathLike[str]) -> None:
         """Add those of a table with the columns item and other, as `list` gives them."""
-        table = read_table(path)
-        self.add(*(line.cells[:2] for line in table.lines[table.column(["other"]) is not None :]))
+        from semblant.duplicates.pairs import read_pairs
+
+        pairs = read_pairs(path)
+
+        def change(contents: Contents) -> None:
+            names, items = Names.of_items(contents.items), contents.items
+            known = {frozenset(pair) for pair in _listed(contents).values()}
+
+            def number(name: str) -> int:
+                return _number(items, name) if (found := names.find(name)) is None else found
+
+            _add(contents, _pairs(items, [p for p in pairs if frozenset(p) not in known], number))
+
+        self._workspace.write(change)
 
     def remove(self, *pairs: Sequence[str | os.PathLike[str]]) -> None:
+        """Forget verdicts. A picture that has left goes by the name that `list` gives it."""
+
         def change(contents: Contents) -> None:
-            for first, second in _pairs(contents.items, pairs):
-                for key, sides in list(_stored(contents)):
+            listed = {frozenset[object](pair): key for key, pair in _listed(contents).items()}
+            for names in pairs:
+                if key := listed.get(frozenset(names)):
+                    contents.transaction.delete(key)
+            rest = [names for names in pairs if frozenset(names) not in listed]
+            for first, second in _pairs(contents.items, rest, partial(_number, contents.items)):
+                for key, sides in _stored(contents).items():
                     if any(_is(a, first) and _is(b, second) for a, b in (sides, sides[::-1])):
                         contents.transaction.delete(key)
 
@@ -60,49 +77,110 @@ class Verdicts:
     def list(self) -> VerdictList:
         """By the ids that the items have now, or had last."""
         with self._workspace.read() as contents:
-            pairs = [sides for _, sides in _stored(contents)]
-            ids = {i.number: i.id for i in contents.items.get([s[0] for p in pairs for s in p])}
-        return VerdictList((ids.get(a[0], a[2]), ids.get(b[0], b[2])) for a, b in pairs)
+            return VerdictList(_listed(contents).values())
 
 
 def kept_apart(contents: Contents, items: Iterable[Item]) -> dict[int, set[int]]:
     """For each number, those that it must not be grouped with, among `items`."""
-    known: defaultdict[int | str, set[int]] = defaultdict(set)
-    for item in items:
-        known[item.number].add(item.number)
-        known[item.digest.hex()].add(item.number)
+    digests = {item.number: item.digest for item in items}
+    copies: defaultdict[bytes | None, set[int]] = defaultdict(set)
+    for number, digest in digests.items():
+        copies[digest].add(number)
     apart: defaultdict[int, set[int]] = defaultdict(set)
-    for _, (a, b) in _stored(contents):
+    for a, b in _stored(contents).values():
+        first, second = ({side.number} & digests.keys() for side in (a, b))
         # What is true of a picture is true of its exact copies, unless they are the pair.
-        first, second = (known[s[0]] | (known[s[1]] if a[1] != b[1] else set()) for s in (a, b))
+        if set(a.digests).isdisjoint(b.digests):
+            first, second = (
+                own.union(*(copies[digest] for digest in side.digests))
+                for own, side in ((first, a), (second, b))
+            )
         for ours, theirs in ((first, second), (second, first)):
             for number in ours:
                 apart[number] |= theirs
     return apart
 
 
-def _stored(contents: Contents) -> Iterator[tuple[str, list[tuple[int, str, str]]]]:
-    for key in contents.snapshot.keys(PREFIX):
-        yield key, json.loads(bytes(contents.snapshot.get(key) or b""))
+def all_links(contents: Contents) -> Iterator[Link]:
+    return itertools.chain.from_iterable(_stored(contents).values())
 
 
-def _is(side: tuple[int, str, str], item: Item) -> bool:
-    return side[0] == item.number or side[1] == item.digest.hex()
+def remember(contents: Contents, items: Sequence[Item]) -> None:
+    """Note the present id and content of `items` in the verdicts that are about them."""
+    known = {item.number: item for item in items}
+    for sides in _stored(contents).values():
+        if any(side.number in known for side in sides):
+            _put(contents, [_as_now(side, known.get(side.number)) for side in sides])
+
+
+def attach(contents: Contents, *, everywhere: bool) -> None:
+    """Link the verdicts to their pictures, by content."""
+    stored = _stored(contents)
+    found = links.followed(contents, [*stored.values()], everywhere=everywhere)
+    changed = {
+        key: sides
+        for key, sides in zip(stored, found, strict=True)
+        if sides != stored[key] and sides[0].number != sides[1].number
+    }
+    for key in changed:
+        contents.transaction.delete(key)
+    for sides in changed.values():
+        _put(contents, sides)
+
+
+def _add(contents: Contents, pairs: Iterable[Sequence[Item]]) -> None:
+    for pair in pairs:
+        _put(contents, [Link(item.id, item.number, (item.digest,)) for item in pair])
+
+
+def _put(contents: Contents, sides: Sequence[Link]) -> None:
+    first, second = sorted(sides, key=lambda side: side.number)
+    value = [
+        [side.number, side.digests[0].hex(), side.name, *(d.hex() for d in side.digests[1:])]
+        for side in (first, second)
+    ]
+    contents.transaction.put(f"{PREFIX}{first.number}/{second.number}", json.dumps(value).encode())
+
+
+def _stored(contents: Contents) -> dict[str, list[Link]]:
+    return {
+        key: [
+            Link(name, number, tuple(map(bytes.fromhex, (digest, *edits))))
+            for number, digest, name, *edits in json.loads(bytes(contents.snapshot.get(key) or b""))
+        ]
+        for key in contents.snapshot.keys(PREFIX)
+    }
+
+
+def _listed(contents: Contents) -> dict[str, tuple[str, str]]:
+    stored = _stored(contents)
+    numbers = [side.number for sides in stored.values() for side in sides]
+    ids = {item.number: item.id for item in contents.items.get(numbers)}
+
+    def name(side: Link) -> str:
+        return ids.get(side.number) or links.label(contents, side.name)
+
+    return {key: (name(first), name(second)) for key, (first, second) in stored.items()}
+
+
+def _as_now(side: Link, item: Item | None) -> Link:
+    return side if item is None else replace(side.seen_as(item), name=item.id)
+
+
+def _is(side: Link, item: Item) -> bool:
+    return side.number == item.number or item.digest in side.digests
 
 
 def _pairs(
-    items: Catalog, lists: Sequence[Sequence[str | os.PathLike[str]]]
+    items: Catalog,
+    lists: Sequence[Sequence[str | os.PathLike[str]]],
+    number: Callable[[str], int],
 ) -> Iterator[Sequence[Item]]:
     for names in lists:
-        numbers = sorted(
-            {
-                _number(items, os.fspath(name))
-                for name in ([names] if isinstance(names, str) else names)
-            }
-        )
+        numbers = {number(os.fspath(n)) for n in ([names] if isinstance(names, str) else names)}
         if len(numbers) < 2:
             raise InputError("a verdict is about two different items; name both")
-        yield from itertools.combinations(items.get(numbers), 2)
+        yield from itertools.combinations(items.get(sorted(numbers)), 2)
 
 
 def _number(items: Catalog, name: str) -> int:
@@ -110,7 +188,3 @@ def _number(items: Catalog, name: str) -> int:
         if (number := find(name)) is not None:
             return number
     raise InputError(f"{name} is no item of the collection; give an id or an indexed file")
-
-
-def _key(pair: Sequence[Item]) -> str:
-    return f"{PREFIX}{pair[0].number}/{pair[1].number}"

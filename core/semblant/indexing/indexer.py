@@ -10,19 +10,28 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from semblant.errors import InputError
+from semblant.errors import InputError, some
 from semblant.images.reader import Decoding, ImageLike
-from semblant.indexing import calibration, configure, remote, roots, scheduling, workers, writer
+from semblant.indexing import (
+    calibration,
+    configure,
+    identity,
+    remote,
+    roots,
+    scheduling,
+    workers,
+    writer,
+)
 from semblant.indexing.describe import Describer, Description, Job
+from semblant.indexing.excludes import as_globs
 from semblant.indexing.plan import Arrival, Plan, Planner
 from semblant.indexing.report import IndexReport
 from semblant.indexing.roots import Place
 from semblant.indexing.scan import File
 from semblant.indexing.writer import Origin, Writer
 from semblant.learning import filling
-from semblant.reports import Progress, shown
+from semblant.reports import Progress, counted, shown
 from semblant.storage.contents import Contents
-from semblant.studies import keeping
 from semblant.views import View
 from semblant.workspace import Workspace
 
@@ -88,14 +97,17 @@ def _index(
         if decoding != manifest.decoding or any(v.count == 0 for v in manifest.views):
             places += roots.register(contents, [])
         configure.change_decoding(contents, decoding)
-        globs = [roots.anchored(glob, contents) for glob in excludes]
-        manifest.excludes = list(dict.fromkeys([*manifest.excludes, *globs]))
+        given = {text: as_globs(text) for text in (roots.anchored(e, contents) for e in excludes)}
+        manifest.excludes = list(dict.fromkeys([*manifest.excludes, *given]))
+        manifest.globs = {
+            t: g for t, g in (manifest.globs | given).items() if t in manifest.excludes
+        }
         return places, views, decoding
 
     places, views, decoding = workspace.write(begin)
     describer = Describer(workspace.reader(decoding), views)
     with workspace.read() as contents:
-        planner = Planner(contents, places, describer.reader.suffixes)
+        planner = Planner(contents, places, describer.reader.suffixes, rehash=refresh)
         plan = planner.plan()
     workspace.write(lambda contents: writer.apply(contents, plan))
     with workspace.read() as contents:
@@ -108,18 +120,19 @@ def _index(
         unchanged=len(plan.unchanged.keys() - moved - lacking.keys()),
         skipped=planner.scan.skipped,
         missing=plan.missing,
+        offloaded=plan.offloaded,
     )
     for failure in plan.failed:
         writer.fail(report, failure)
     for folder in plan.missing:
         log.warning(
-            "%s is missing or empty, so its images are kept as they were; bring it back, follow it "
-            "with `semblant relocate`, or drop it with `semblant remove`",
+            "%s is missing or has no image left, so its items are kept as they were; bring it back, "
+            "follow it with `semblant relocate`, or drop it with `semblant remove`",
             shown(folder),
         )
     work: list[tuple[Origin, Job]] = [(new, Job(new.path, tuple(views))) for new in plan.arrivals]
     work += lacking.values()
-    _run(workspace, describer, work, report, describe_all, refresh, progress)
+    _run(workspace, describer, work, report, describe_all, progress, files=True, refresh=refresh)
     return report
 
 
@@ -143,13 +156,13 @@ def add(
     describer = Describer(workspace.reader(decoding), views)
     listed = list(work()) if isinstance(images, Sized) else work()
     describe_all = partial(workers.describe_all, workers=jobs)
-    _run(workspace, describer, listed, report, describe_all, False, progress)
+    _run(workspace, describer, listed, report, describe_all, progress)
     return report
 
 
 def checked_id(item_id: object) -> str:
-    if not isinstance(item_id, str) or not item_id:
-        raise InputError(f"{item_id!r} cannot be an id; give a string that is not empty")
+    if not isinstance(item_id, str) or not item_id or "\0" in item_id:
+        raise InputError(f"{item_id!r} cannot be an id; give a string, not empty and with no NUL")
     return str(item_id)
 
 
@@ -164,8 +177,10 @@ def _lacking(
             for number in np.setdiff1d([*plan.unchanged], held).tolist():
                 wanted.setdefault(number, []).append(stored.key)
     jobs: dict[int, tuple[Origin, Job]] = {}
-    for item in contents.items.get(sorted(wanted)):
-        path, file = plan.unchanged[item.number], File(item.size, item.modified)
+    items = contents.items.get(sorted(wanted))
+    ctimes = contents.items.get_ctimes(np.array([item.number for item in items])).tolist()
+    for item, ctime in zip(items, ctimes, strict=True):
+        path, file = plan.unchanged[item.number], File(item.size, item.modified, ctime)
         arrival = Arrival(path, Place(item.folder, item.path), file)
         jobs[item.number] = arrival, Job(path, tuple(wanted[item.number]))
     return jobs
@@ -177,9 +192,13 @@ def _run(
     work: Iterable[tuple[Origin, Job]],
     report: IndexReport,
     describe_all: _DescribeAll,
-    refresh: bool,
     progress: Progress,
+    *,
+    files: bool = False,
+    refresh: bool = False,
 ) -> None:
+    with workspace.read() as contents:
+        empty = {view.key for view in contents.manifest.views if not view.count}
     total = len(work) if isinstance(work, Sized) else 0
     gathered = Writer(workspace, describer.views, describer.reader.decoding, report)
     with contextlib.closing(describe_all(describer, work)) as described:
@@ -190,13 +209,31 @@ def _run(
         finally:
             gathered.commit()
 
-    def finish(contents: Contents) -> None:
+    def finish(contents: Contents) -> dict[str, list[str]]:
         for stored in list(contents.manifest.views):
             # A view that has never given a model would make every later run fail in the same way.
             if stored.layout is None and report.failed and stored.key in describer.views:
                 contents.remove_view(stored)
+        identity.relink(contents, workspace.registry, everywhere=files)
         filling.catch_up(contents, workspace.registry)
         calibration.renew(contents, workspace.registry, always=refresh)
-        keeping.attach(contents)
+        return _unmodelled(contents, empty & describer.views.keys())
 
-    workspace.write(finish)
+    for view, ids in workspace.write(finish).items():
+        report.unmodelled[view] = len(ids)
+        log.warning(
+            "the view %s has no model of %s (%s), as no pixels were at hand; "
+            "index their files, or give them to `add` again",
+            *(view, counted(len(ids), "item"), some(ids)),
+        )
+
+
+def _unmodelled(contents: Contents, keys: set[int]) -> dict[str, list[str]]:
+    """By view, the ids of the items that it lacks, for the views with these keys."""
+    found = {}
+    for view in contents.manifest.views:
+        if view.key in keys and view.count < contents.manifest.count:
+            numbers, columns = contents.items.table.read(["id"])
+            lacking = ~np.isin(numbers, contents.statistics(view).read()[0])
+            found[view.name] = columns["id"][lacking].tolist()
+    return found

@@ -2,12 +2,14 @@
 
 import os
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
-from semblant.indexing import roots
+from semblant.indexing import identity, roots
+from semblant.indexing.excludes import Excludes
 from semblant.indexing.report import Failure
 from semblant.indexing.roots import Place
-from semblant.indexing.scan import Excludes, File, Scan
+from semblant.indexing.scan import File, Scan, is_offloaded
+from semblant.storage import folders
 from semblant.storage.catalog import NO_FOLDER, Item, digest_of_file
 from semblant.storage.contents import Contents
 
@@ -26,31 +28,34 @@ class Plan:
     arrivals: list[Arrival] = field(default_factory=list)
     unchanged: dict[int, str] = field(default_factory=dict)
     """The path of each item, by its number, whose content is as it was; moved ones too."""
-    touched: list[Item] = field(default_factory=list)
-    """Items with a new modification time and the same content."""
+    touched: list[tuple[Item, File]] = field(default_factory=list)
+    """Items whose file has new times and the same content."""
     moved: list[tuple[Item, Arrival]] = field(default_factory=list)
     removed: list[Item] = field(default_factory=list)
     missing: list[str] = field(default_factory=list)
+    offloaded: list[str] = field(default_factory=list)
     mounts: list[Place] = field(default_factory=list)
     failed: list[Failure] = field(default_factory=list)
 
 
 class Planner:
     def __init__(
-        self, contents: Contents, places: Sequence[Place], suffixes: frozenset[str]
+        self, contents: Contents, places: Sequence[Place], suffixes: frozenset[str], *, rehash: bool
     ) -> None:
+        """With `rehash`, no file is taken for unchanged by its size and times."""
+        self._rehash = rehash
         self._contents = contents
         self._store = str(contents.store) if contents.store else None
-        self._excludes = Excludes(contents.manifest.excludes)
+        self._excludes = Excludes.of(contents.manifest)
         self._places = {place.absolute(contents.items): place for place in places}
-        self._offline = roots.offline(contents)
+        self._offline = roots.offline(contents, suffixes)
         self.scan = Scan(suffixes, self._excludes, self._store)
         self._plan = Plan()
 
     def plan(self) -> Plan:
         for path, place in self._places.items():
             root = self._contents.items.roots[place.folder]
-            if root not in self._offline and os.path.lexists(path):
+            if os.path.lexists(path) and (root not in self._offline or os.path.isfile(path)):
                 self.scan.add(path, place.path)
         self.scan.follow_links()
         self._plan.failed += self.scan.unreadable
@@ -62,7 +67,9 @@ class Planner:
         self._sort_out(new, edited, unseen)
         return self._plan
 
-    def _compare(self, new: dict[str, tuple[int, int]]) -> tuple[dict[str, Item], dict[str, Item]]:
+    def _compare(
+        self, new: dict[str, tuple[int, int, int]]
+    ) -> tuple[dict[str, Item], dict[str, Item]]:
         """Strike known files from `new`. Give the items whose file differs, and those not found."""
         prefixes = {key: os.path.join(root, "") for key, root in self._contents.items.roots.items()}
         unchanged, differing, unseen, excluded = self._plan.unchanged, {}, {}, []
@@ -70,8 +77,9 @@ class Planner:
             numbers, columns = block.read(("folder", "path", "size", "modified"))
             values = (columns[name].tolist() for name in ("folder", "path", "size", "modified"))
             is_excluding = bool(self._excludes)
-            for number, folder, relative, size, modified in zip(
-                numbers.tolist(), *values, strict=True
+            ctimes = self._contents.items.get_ctimes(numbers).tolist()
+            for number, folder, relative, size, modified, ctime in zip(
+                numbers.tolist(), *values, ctimes, strict=True
             ):
                 if folder == NO_FOLDER:
                     continue
@@ -83,7 +91,7 @@ class Planner:
                 new.pop(found_as, None)
                 if (file := self.scan.files.get(found_as)) is None:
                     unseen[number] = path
-                elif file == (size, modified):
+                elif file == (size, modified, ctime) and not self._rehash:
                     unchanged[number] = path
                 else:
                     differing[number] = path
@@ -98,7 +106,7 @@ class Planner:
         """A new path may lead to the file of an item that this run did not come across."""
         if not (new and unseen):
             return
-        alike = set(new.values())
+        alike = {(file.size, file.modified) for file in new.values()}
         known = {_identity(p) for p, i in unseen.items() if (i.size, i.modified) in alike} - {None}
         for path in list(new):
             if (known and _identity(path) in known) or os.path.realpath(path) in unseen:
@@ -111,13 +119,16 @@ class Planner:
         for path, item in list(edited.items()):
             file = File(*self.scan.files[self.scan.aliases.get(path, path)])
             if file.size == item.size and _digest(path) == item.digest:
-                self._plan.touched.append(replace(edited.pop(path), modified=file.modified))
+                self._plan.touched.append((edited.pop(path), file))
                 self._plan.unchanged[item.number] = path
             else:
                 arrivals[path] = Arrival(path, Place(item.folder, item.path), file)
 
+        self._plan.offloaded = [p for p in unseen if self._is_sought(p) and is_offloaded(p)]
+        for path in self._plan.offloaded:
+            del unseen[path]
         self._follow_moves(arrivals, edited, unseen)
-        taken = {arrival.path for _, arrival in self._plan.moved}
+        taken = {arrival.path for _, arrival in self._plan.moved} | self._replaced(edited)
         left = {p: i for p, i in (edited | unseen).items() if i.number not in self._plan.unchanged}
         self._plan.removed += [item for path, item in left.items() if path in taken]
         self._settle_unseen({path: item for path, item in left.items() if path in unseen})
@@ -145,14 +156,25 @@ class Planner:
             else:
                 self._plan.arrivals.append(arrivals[path])
 
+    def _replaced(self, edited: dict[str, Item]) -> set[str]:
+        """The paths that now hold a picture which is known as another: that is no edit."""
+        if not (edited and identity.is_at_stake(self._contents)):
+            return set()
+        digests = {path: digest for path in edited if (digest := _digest(path))}
+        owners = identity.owners(self._contents, set(digests.values()))
+        return {p for p, d in digests.items() if d in owners and edited[p].number not in owners[d]}
+
+    def _is_sought(self, path: str) -> bool:
+        return any(above in self._places for above in folders.with_parents(path))
+
     def _settle_unseen(self, unseen: dict[str, Item]) -> None:
         """Remove the items whose file is surely gone. An unreadable place proves nothing."""
         unreadable = {failure.path for failure in self.scan.unreadable}
         missing = set()
         for path, item in unseen.items():
-            above = _with_parents(path)
-            if above.isdisjoint(self._places):
+            if not self._is_sought(path):
                 continue
+            above = set(folders.with_parents(path))
             if offline := above & self._offline:
                 missing.add(min(offline, key=len))
             elif above.isdisjoint(unreadable) and _is_gone(path):
@@ -170,13 +192,6 @@ def _taken(copies: dict[str, list[Item]], name: str) -> Item:
     if not copies[name]:
         del copies[name]
     return item
-
-
-def _with_parents(path: str) -> set[str]:
-    paths = {path}
-    while (path := os.path.dirname(path)) not in paths:
-        paths.add(path)
-    return paths
 
 
 def _is_gone(path: str) -> bool:

@@ -6,6 +6,7 @@ from typing import Any
 from semblant.reports import Report, Row, counted
 
 _COUNTS = ("added", "updated", "moved", "removed", "unchanged")
+_RARE = ("out_of_range", "offloaded", "unmodelled")
 
 
 @dataclass(frozen=True)
@@ -29,9 +30,13 @@ class IndexReport(Report):
     skipped: Counter[str] = field(default_factory=Counter)
     """How many files of each suffix no decoder claims."""
     missing: list[str] = field(default_factory=list)
-    """Indexed folders that are gone or empty. Their items are kept."""
+    """Indexed folders that are gone or have no image left. Their items are kept."""
     out_of_range: int = 0
     """How many 16-bit or float images came out almost black or white."""
+    offloaded: list[str] = field(default_factory=list)
+    """Files that iCloud has replaced with stubs. Their items are kept."""
+    unmodelled: dict[str, int] = field(default_factory=dict)
+    """For each view that this run began to fill, how many items it had no pixels for."""
 
     def rows(self) -> list[Row]:
         return [self._counts() | {"failed": len(self.failed), "skipped": self.skipped.total()}]
@@ -41,7 +46,7 @@ class IndexReport(Report):
             "failed": [dataclasses.asdict(failure) for failure in self.failed],
             "skipped": dict(self.skipped),
             "missing": self.missing,
-            **({"out_of_range": self.out_of_range} if self.out_of_range else {}),
+            **{name: getattr(self, name) for name in _RARE if getattr(self, name)},
         }
 
     def notes(self) -> list[str]:
@@ -52,6 +57,9 @@ class IndexReport(Report):
                 f"{counted(self.out_of_range, 'deep grey image')} came out almost black or white. "
                 "Give the values of black and white with --range, such as 0,4095 for 12 bits."
             )
+        if self.offloaded:
+            files = counted(len(self.offloaded), "file is", "files are")
+            notes.append(f"{files} in iCloud only, and kept as last indexed.")
         return notes
 
     def _counts(self) -> Row:

@@ -1,16 +1,14 @@
 """Finding the image files in folders, at the cost of one `stat` each."""
 
-import fnmatch
+import contextlib
 import operator
 import os
-import re
 import stat
-import unicodedata
 from collections import Counter, defaultdict, deque
-from collections.abc import Sequence
 from typing import NamedTuple
 
 from semblant.errors import InputError
+from semblant.indexing.excludes import Excludes
 from semblant.indexing.report import Failure
 from semblant.storage import folders
 
@@ -25,6 +23,7 @@ _SYSTEM_NAMES = {
 class File(NamedTuple):
     size: int
     modified: int
+    ctime: int
 
 
 class _Entry(NamedTuple):
@@ -34,33 +33,11 @@ class _Entry(NamedTuple):
     """The drive of the folder that it was found in; None if the user named it."""
 
 
-class Excludes:
-    """Globs for any run of the names in a file's relative path. A slash in front ties one to the top."""
-
-    def __init__(self, globs: Sequence[str]) -> None:
-        plain = [_plain(glob).removeprefix("./").rstrip("/") for glob in globs]
-        self._anywhere = _any_of([glob for glob in plain if not glob.startswith("/")])
-        self._from_top = _any_of([glob[1:] for glob in plain if glob.startswith("/")])
-
-    def __bool__(self) -> bool:
-        return bool(self._anywhere or self._from_top)
-
-    def match(self, relative: str) -> bool:
-        names = _plain(relative).split("/")
-        return any(
-            pattern.match("/".join(names[start:end]))
-            for end in range(1, len(names) + 1)
-            for pattern, starts in ((self._anywhere, end), (self._from_top, 1))
-            if pattern
-            for start in range(starts)
-        )
-
-
 class Scan:
     """The files found so far, by absolute path. A file that has several paths is found once."""
 
     def __init__(self, suffixes: frozenset[str], excludes: Excludes, store: str | None) -> None:
-        self.files: dict[str, tuple[int, int]] = {}
+        self.files: dict[str, tuple[int, int, int]] = {}
         """Each one's `File`, as a plain tuple, which the garbage collector need not follow."""
         self.aliases: dict[str, str] = {}
         """For each further path of a file, the path that it was found by first."""
@@ -116,7 +93,7 @@ class Scan:
         elif not stat.S_ISREG(status.st_mode):
             raise OSError(0, "not a regular file")
         elif (first := self._first_path(path, status)) is path:
-            self.files[path] = status.st_size, status.st_mtime_ns
+            self.files[path] = status.st_size, status.st_mtime_ns, status.st_ctime_ns
         elif first != path:
             self.aliases[path] = first
         return []
@@ -145,7 +122,7 @@ class Scan:
             return False
         if status.st_nlink > 1 or self._first_path(path, status) is not path:
             return False
-        self.files[path] = status.st_size, status.st_mtime_ns
+        self.files[path] = status.st_size, status.st_mtime_ns, status.st_ctime_ns
         return True
 
     def _first_path(self, path: str, status: os.stat_result) -> str:
@@ -155,12 +132,36 @@ class Scan:
 
 def images_in(path: str, suffixes: frozenset[str], *, required: bool = True) -> list[str]:
     """The image files in a folder, or the file itself."""
-    scan = Scan(suffixes, Excludes(()), None)
-    scan.add(path, "")
+    scan = Scan(suffixes, Excludes(), None)
+    scan.add(folders.on_disk(path), "")
     scan.follow_links()
     if not scan.files and required:
         raise InputError(f"there is no image at {path}; name an image file, or a folder of them")
     return sorted(scan.files)
+
+
+def holds_image(folder: str, suffixes: frozenset[str]) -> bool:
+    """Whether any image lies in or below `folder`. It stops at the first."""
+    pending, seen = [folder], set()
+    while pending:
+        with contextlib.suppress(OSError):
+            if (real := os.path.realpath(path := pending.pop())) in seen:
+                continue
+            seen.add(real)
+            with os.scandir(path) as listing:
+                for entry in (entry for entry in listing if not is_passed_over(entry.name)):
+                    if not entry.is_dir():
+                        if _suffix(entry.path) in suffixes:
+                            return True
+                    elif folders.below(real, os.path.realpath(entry.path)) is None:
+                        pending.append(entry.path)
+    return False
+
+
+def is_offloaded(path: str) -> bool:
+    """Whether iCloud has put a stub in the place of a file, to save space."""
+    folder, name = os.path.split(path)
+    return os.path.lexists(os.path.join(folder, f".{name}.icloud"))
 
 
 def is_passed_over(name: str) -> bool:
@@ -170,13 +171,3 @@ def is_passed_over(name: str) -> bool:
 def _suffix(path: str) -> str:
     suffix = path[path.rfind(".") :]
     return suffix.lower() if suffix[0] == "." and os.sep not in suffix else ""
-
-
-def _any_of(globs: Sequence[str]) -> re.Pattern[str] | None:
-    # Each also stands for itself, so that a name such as "[old]" needs no escaping.
-    patterns = [f"{fnmatch.translate(glob)}|{re.escape(glob)}$" for glob in globs]
-    return re.compile("|".join(patterns)) if globs else None
-
-
-def _plain(text: str) -> str:
-    return unicodedata.normalize("NFC", text)

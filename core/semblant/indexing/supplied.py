@@ -10,14 +10,13 @@ from semblant import arrays, specs
 from semblant.arguments import as_samples
 from semblant.arrays import Array, Arrays, Sparse
 from semblant.errors import InputError, PluginError, some
-from semblant.indexing import calibration
+from semblant.indexing import calibration, identity
 from semblant.indexing.indexer import checked_id
 from semblant.learning import filling
 from semblant.storage import codec
 from semblant.storage.catalog import Item, digest_of
 from semblant.storage.contents import Contents
 from semblant.storage.manifest import StoredView
-from semblant.studies import keeping
 from semblant.views import View
 from semblant.workspace import Workspace
 
@@ -76,16 +75,18 @@ def add_statistics(workspace: Workspace, view: View, ids: Sequence[str], block: 
         stored = _stored_view(contents, view, block)
         numbers, new = [], []
         for item_id in ids:
-            if (number := contents.items.with_id(item_id)) is None:
+            if (number := contents.items.with_callers_id(item_id)) is None:
                 number = contents.items.new_number()
                 new.append(Item(number, item_id, digest_of(item_id)))
                 contents.items.enter(new[-1])
             numbers.append(number)
+        if len(set(numbers)) < len(numbers):
+            raise InputError("two ids are one file's name in two Unicode forms; give it once")
         contents.items.put(new)
         contents.put_statistics(stored, np.array(numbers), block)
         filling.follow(contents, workspace.registry, np.array(numbers))
+        identity.relink(contents, workspace.registry)
         calibration.renew(contents, workspace.registry)
-        keeping.attach(contents)
 
     if ids:
         workspace.write(change)

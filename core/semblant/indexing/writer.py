@@ -11,14 +11,14 @@ from semblant import arrays
 from semblant.arrays import Arrays
 from semblant.errors import PluginError, StoreError
 from semblant.images.reader import Decoding
-from semblant.indexing import calibration
+from semblant.indexing import calibration, identity
 from semblant.indexing.describe import Description
 from semblant.indexing.plan import Arrival, Plan
 from semblant.indexing.report import Failure, IndexReport
 from semblant.indexing.roots import Place
 from semblant.learning import filling
 from semblant.reports import shown
-from semblant.storage.catalog import Item
+from semblant.storage.catalog import NO_FOLDER, Item
 from semblant.storage.contents import Contents
 from semblant.views import View
 from semblant.workspace import Workspace
@@ -29,6 +29,9 @@ Origin = Arrival | str
 # The most work that a crash can cost, and the most models that are held in memory.
 _COMMIT_SECONDS = 2.0
 _COMMIT_IMAGES = 1024
+_ID_OF_A_FILE = (
+    "that is the id of an indexed file; give another id, or change the file and index it"
+)
 
 log = logging.getLogger(__name__)
 
@@ -67,9 +70,11 @@ class Writer:
     def commit(self) -> None:
         pending, self._pending = self._pending, []
         if pending:
-            added = self._workspace.write(lambda contents: self._store(contents, pending))
+            added, refused = self._workspace.write(lambda contents: self._store(contents, pending))
             self._report.added += added
-            self._report.updated += len(pending) - added
+            self._report.updated += len(pending) - added - len(refused)
+            for item_id in refused:
+                fail(self._report, Failure(item_id, _ID_OF_A_FILE))
         self._committed = time.monotonic()
 
     def _drop_unfit(self, description: Description) -> None:
@@ -84,13 +89,16 @@ class Writer:
                 _check_layout(view, statistics, self._layouts[key])
                 description.statistics[key] = statistics
 
-    def _store(self, contents: Contents, pending: Sequence[tuple[Origin, Description]]) -> int:
+    def _store(
+        self, contents: Contents, pending: Sequence[tuple[Origin, Description]]
+    ) -> tuple[int, list[str]]:
+        """Count the new items, and give the ids that were refused."""
         if contents.manifest.decoding != self._decoding:
             raise StoreError(
                 "another run has changed the working size or range; run this one again"
             )
         before = contents.manifest.count
-        described, edited = _put_items(contents, pending)
+        described, edited, refused = _put_items(contents, pending)
         for stored in contents.manifest.views:
             rows: dict[int, Arrays] = {
                 number: description.statistics[stored.key]
@@ -108,7 +116,7 @@ class Writer:
                 if stored.calibration is None:
                     calibration.calibrate(contents, stored, self._views[stored.key])
         filling.follow(contents, self._workspace.registry, np.array([*described]))
-        return contents.manifest.count - before
+        return contents.manifest.count - before, refused
 
 
 def _check_layout(view: View, statistics: Arrays, expected: dict[str, str] | None) -> None:
@@ -128,25 +136,24 @@ def apply(contents: Contents, plan: Plan) -> None:
     """Carry out the parts of a plan that need no decoding."""
     items = contents.items
     # Another writer may have dealt with an item since the plan was made.
-    numbers = [item.number for item in (*plan.removed, *plan.touched)]
-    current = {i.number: i for i in items.get(numbers + [item.number for item, _ in plan.moved])}
-    contents.remove_items([item for item in plan.removed if current.get(item.number) == item])
-    changed = [
-        item
-        for item in plan.touched
-        if item.number in current and replace(current[item.number], modified=item.modified) == item
-    ]
-    moves = [(item, to) for item, to in plan.moved if current.get(item.number) == item]
+    planned = [*plan.removed, *(item for item, _ in (*plan.touched, *plan.moved))]
+    current = set(items.get([item.number for item in planned]))
+    identity.remove(contents, [item for item in plan.removed if item in current])
+    touched = [(item, file) for item, file in plan.touched if item in current]
+    changed = [replace(i, modified=f.modified) for i, f in touched if i.modified != f.modified]
+    moves = [(item, to) for item, to in plan.moved if item in current]
     for item, _ in moves:
         items.withdraw(item)
     for item, arrival in moves:
         _check_folder(contents, place := arrival.place)
         if (other := items.in_folder(place.folder, place.path)) is not None:
-            contents.remove_items(items.get([other]))
+            identity.remove(contents, items.get([other]))
         item_id = items.free_id(place.folder, place.path)
         changed.append(_at(replace(item, id=item_id), arrival))
         items.enter(changed[-1])
     items.put(changed)
+    files = [*touched, *((item, to.file) for item, to in moves)]
+    items.put_ctimes({item.number: file.ctime for item, file in files})
     for folder in contents.manifest.folders:
         found = [place.path for place in plan.mounts if place.folder == folder.key]
         folder.mounts = sorted({*folder.mounts, *found})
@@ -157,13 +164,13 @@ def apply(contents: Contents, plan: Plan) -> None:
 
 def _put_items(
     contents: Contents, pending: Sequence[tuple[Origin, Description]]
-) -> tuple[dict[int, Description], set[int]]:
-    """Write the items' records. Give the description for each number, and the edited numbers."""
+) -> tuple[dict[int, Description], set[int], list[str]]:
+    """Write the items' records. Give each number's description, the edited ones and the refused."""
     items = contents.items
 
     def number_of(origin: Origin) -> int | None:
         if isinstance(origin, str):
-            return items.with_id(origin)
+            return items.with_callers_id(origin)
         _check_folder(contents, origin.place)
         number = items.in_folder(origin.place.folder, origin.place.path)
         # Another writer may have brought the file in through a folder above or below this one.
@@ -171,26 +178,32 @@ def _put_items(
 
     known = [number for origin, _ in pending if (number := number_of(origin)) is not None]
     records = {item.number: item for item in items.get(known)}
-    described, edited = {}, set()
+    described, refused, ctimes = {}, [], {}
+    edited: dict[int, Item] = {}
     for origin, description in pending:
-        number = number_of(origin)
-        if number is None:
-            number = items.new_number()
+        if (number := number_of(origin)) is None:
             name = origin
             if not isinstance(name, str):
                 name = items.free_id(name.place.folder, name.place.path)
+            old = Item(items.new_number(), name, description.digest)
         else:
-            name = records[number].id
-            items.withdraw(records[number])
-            if records[number].digest != description.digest:
-                edited.add(number)
+            old = records[number]
+            if old.digest != description.digest:
+                if isinstance(origin, str) and old.folder != NO_FOLDER:
+                    refused.append(origin)
+                    continue
+                edited.setdefault(number, old)
+            items.withdraw(old)
         width, height = description.size
-        item = Item(number, name, description.digest, width=width, height=height)
-        records[number] = item if isinstance(origin, str) else _at(item, origin)
-        items.enter(records[number])
-        described[number] = description
+        item = replace(old, digest=description.digest, width=width, height=height)
+        if not isinstance(origin, str):
+            item, ctimes[item.number] = _at(item, origin), origin.file.ctime
+        records[item.number], described[item.number] = item, description
+        items.enter(item)
+    identity.remember(contents, [*edited.values()])
     items.put(records.values())
-    return described, edited
+    items.put_ctimes(ctimes)
+    return described, set(edited), refused
 
 
 def _check_folder(contents: Contents, place: Place) -> None:
@@ -199,5 +212,5 @@ def _check_folder(contents: Contents, place: Place) -> None:
 
 
 def _at(item: Item, arrival: Arrival) -> Item:
-    place, (size, modified) = arrival.place, arrival.file
+    place, (size, modified, _) = arrival.place, arrival.file
     return replace(item, folder=place.folder, path=place.path, size=size, modified=modified)

@@ -4,7 +4,8 @@ import dataclasses
 import hashlib
 import itertools
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -15,6 +16,7 @@ import numpy as np
 from semblant.arrays import Array, Arrays
 from semblant.components.store import Snapshot, Transaction
 from semblant.storage import folders
+from semblant.storage.folders import Folder
 from semblant.storage.manifest import Manifest
 from semblant.storage.table import Table
 
@@ -63,6 +65,8 @@ def digest_of_file(path: str | os.PathLike[str]) -> bytes:
 class Catalog:
     def __init__(self, snapshot: Snapshot, manifest: Manifest, store: Path | None) -> None:
         self.table = Table(snapshot, "items", manifest.span)
+        self.ctimes = Table(snapshot, "ctimes", manifest.span)
+        """Each file's `st_ctime_ns`, which tells it from another of the same size and date."""
         self._snapshot = snapshot
         self._manifest = manifest
         self._store = store
@@ -71,6 +75,33 @@ class Catalog:
     def roots(self) -> dict[int, str]:
         """Where each indexed folder is now, by its key."""
         return {folder.key: folder.locate(self._store) for folder in self._manifest.folders}
+
+    @cached_property
+    def _folders(self) -> dict[int, Folder]:
+        return {folder.key: folder for folder in self._manifest.folders}
+
+    @cached_property
+    def _folders_at(self) -> defaultdict[str, list[Folder]]:
+        found = defaultdict(list)
+        for key, folder in self._folders.items():
+            found[self.roots[key]].append(folder)
+        return found
+
+    def add_folder(self, root: str) -> Folder:
+        """The indexed folder at `root`, which is made if there is none."""
+        if not self._folders_at[root]:
+            folder = Folder(self._manifest.new_key(), root, whole=False)
+            folder.settle(root, self._store)
+            self._manifest.folders.append(folder)
+            self.roots[folder.key], self._folders[folder.key] = root, folder
+            self._folders_at[root].append(folder)
+        return self._folders_at[root][0]
+
+    def folders_around(self, path: str) -> Iterator[tuple[Folder, str]]:
+        """The indexed folders that hold an absolute path, innermost first, and its path in each."""
+        for root in folders.with_parents(path):
+            for folder in self._folders_at.get(root, ()):
+                yield folder, folders.below(path, root) or ""
 
     def __iter__(self) -> Iterator[Item]:
         for block in self.table.blocks():
@@ -84,29 +115,55 @@ class Catalog:
         """The item's absolute path, if it came from a file."""
         return None if item.folder == NO_FOLDER else Path(self.roots[item.folder], item.path)
 
-    def with_id(self, item_id: str) -> int | None:
-        return self._look_up(_id_key(item_id))
+    def with_id(self, item_id: str, *, exact: bool = False) -> int | None:
+        """The item with this id or else, unless `exact`, with it in another Unicode form."""
+        forms = [item_id] if exact else folders.unicode_forms(item_id)
+        return _first(self._look_up(_id_key(form)) for form in forms)
+
+    def with_callers_id(self, item_id: str) -> int | None:
+        """The item that new data for `item_id` goes to. Only a file's name may differ in form."""
+        number = self.with_id(item_id, exact=True)
+        if number is None and (other := self.with_id(item_id)) is not None:
+            return next((i.number for i in self.get([other]) if i.folder != NO_FOLDER), None)
+        return number
+
+    def with_digests(self, digests: Collection[bytes], first: int = 0) -> dict[bytes, list[Item]]:
+        """The items with each content, among those from the number `first` on."""
+        if not digests:
+            return {}
+        # Half of a digest is a number, which NumPy compares quickly.
+        halves = np.frombuffer(b"".join(digests), np.uint64)[::2]
+        found: dict[bytes, list[Item]] = {}
+        for block in self.table.blocks():
+            if block.index >= first // self.table.span:
+                numbers, columns = block.read(["digest"])
+                alike = np.isin(columns["digest"].view(np.uint64)[::2], halves)
+                for item in self.get(numbers[alike & (numbers >= first)]):
+                    found.setdefault(item.digest, []).append(item)
+        return {digest: items for digest, items in found.items() if digest in digests}
 
     def in_folder(self, folder: int, path: str) -> int | None:
         return self._look_up(_path_key(folder, path))
 
     def at_path(self, path: str | os.PathLike[str]) -> int | None:
-        found = map(self.spelt, folders.spellings(path))
-        return next((number for number in found if number is not None), None)
+        spellings = folders.spellings(path)
+        if not os.path.lexists(spellings[0]):
+            spellings = [form for known in spellings for form in folders.unicode_forms(known)]
+        elif not spellings[0].isascii():
+            # Where each form is a file of its own, another form is another file.
+            forms = (form for known in spellings for form in folders.unicode_forms(known))
+            spellings += [f for f in forms if os.path.exists(f) and _is_same(f, spellings[0])]
+        return _first(map(self.spelt, spellings))
 
     def spelt(self, path: str) -> int | None:
         """The item with just this absolute path, whichever indexed folder brought it in."""
-        for key, root in self.roots.items():
-            relative = folders.below(path, root)
-            if relative and (number := self.in_folder(key, relative)) is not None:
-                return number
-        return None
+        return _first(self.in_folder(f.key, relative) for f, relative in self.folders_around(path))
 
     def free_id(self, folder: int, path: str) -> str:
         """An id for a file: its relative path, with its folder's name in front if that is taken."""
         longer = f"{os.path.basename(self.roots[folder])}/{path}"
-        numbered = (f"{longer}#{count}" for count in itertools.count(2))
-        return next(c for c in itertools.chain([path, longer], numbered) if self.with_id(c) is None)
+        ids = itertools.chain([path, longer], (f"{longer}#{count}" for count in itertools.count(2)))
+        return next(item_id for item_id in ids if self.with_id(item_id, exact=True) is None)
 
     def new_number(self) -> int:
         self._manifest.next_number += 1
@@ -120,9 +177,8 @@ class Catalog:
     def withdraw(self, item: Item) -> None:
         for key in lookup_keys(item):
             cast(Transaction, self._snapshot).delete(key)
-        for folder in self._manifest.folders:
-            if folder.key == item.folder and item.path in folder.witnesses:
-                folder.witnesses.remove(item.path)
+        if (folder := self._folders.get(item.folder)) and item.path in folder.witnesses:
+            folder.witnesses.remove(item.path)
 
     def put(self, items: Iterable[Item]) -> None:
         """Write the rows of items that have been entered."""
@@ -132,23 +188,45 @@ class Catalog:
             for name, kind in _COLUMN_TYPES.items()
         }
         self._manifest.count += self.table.put(np.array([*latest]), columns)
-        for folder in self._manifest.folders:
-            folder.consider(columns["path"][columns["folder"] == folder.key])
+        self._offer_witnesses(columns, self._folders)
+
+    def put_ctimes(self, ctimes: dict[int, int]) -> None:
+        self.ctimes.put(np.array([*ctimes]), {"ctime": np.array([*ctimes.values()], np.int64)})
+
+    def get_ctimes(self, numbers: Array) -> Array:
+        """0 where none is known."""
+        held, columns = self.ctimes.get(numbers)
+        ctimes = np.zeros(len(numbers), np.int64)
+        ctimes[np.isin(numbers, held)] = columns.get("ctime", 0)
+        return ctimes
 
     def delete(self, items: Sequence[Item]) -> None:
         for item in items:
             self.withdraw(item)
-        self._manifest.count -= self.table.delete(np.array([item.number for item in items]))
-        touched = {item.folder for item in items}
-        for folder in self._manifest.folders:
-            if folder.key in touched and len(folder.witnesses) < folders.WITNESSES // 2:
-                for block in self.table.blocks():
-                    columns = block.read(("folder", "path"))[1]
-                    folder.consider(columns["path"][columns["folder"] == folder.key])
+        numbers = np.array([item.number for item in items])
+        self._manifest.count -= self.table.delete(numbers)
+        self.ctimes.delete(numbers)
+        touched = {item.folder for item in items} & self._folders.keys()
+        short = {k for k in touched if len(self._folders[k].witnesses) < folders.WITNESSES // 2}
+        for block in self.table.blocks() if short else ():
+            self._offer_witnesses(block.read(("folder", "path"))[1], short)
+
+    def _offer_witnesses(self, columns: Arrays, keys: Collection[int]) -> None:
+        for key in np.unique(columns["folder"]).tolist():
+            if key in keys:
+                self._folders[key].consider(columns["path"][columns["folder"] == key])
 
     def _look_up(self, key: str) -> int | None:
         value = self._snapshot.get(key)
         return None if value is None else int.from_bytes(value, "little")
+
+
+def _first(numbers: Iterable[int | None]) -> int | None:
+    return next((number for number in numbers if number is not None), None)
+
+
+def _is_same(path: str, other: str) -> bool:
+    return os.path.exists(other) and os.path.samefile(path, other)
 
 
 def lookup_keys(item: Item) -> list[str]:

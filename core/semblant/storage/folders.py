@@ -1,13 +1,17 @@
 """The folders that a collection's files lie in."""
 
 import heapq
+import itertools
 import os
+import re
+import unicodedata
 import zlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
 WITNESSES = 16
+_MAX_FORMS = 256
 
 
 @dataclass
@@ -34,7 +38,11 @@ class Folder:
         return self.absolute
 
     def is_at(self, path: str) -> bool:
-        return any(os.path.exists(join(path, witness)) for witness in self.witnesses)
+        return any(map(os.path.exists, self.files(path)))
+
+    def files(self, path: str) -> Iterator[str]:
+        """The witnesses, if the folder were at `path`."""
+        return (join(path, witness) for witness in self.witnesses)
 
     def consider(self, paths: Iterable[str]) -> None:
         """Choose witnesses by hash, so that they are spread out and seldom all go together."""
@@ -62,8 +70,32 @@ def join(folder: str, relative: str) -> str:
     return os.path.join(folder, relative.replace("/", os.sep))
 
 
+def with_parents(path: str) -> Iterator[str]:
+    """`path`, then each folder above it."""
+    yield path
+    while path != (path := os.path.dirname(path)):
+        yield path
+
+
+def unicode_forms(name: str) -> list[str]:
+    """`name`, then its other forms. Each folder in it may be composed or, as on macOS, not."""
+    if name.isascii():
+        return [name]
+    whole = [name, unicodedata.normalize("NFC", name), unicodedata.normalize("NFD", name)]
+    parts = (re.split(r"([/\\])", form) for form in whole)
+    mixed = itertools.product(*map(dict.fromkeys, zip(*parts, strict=True)))
+    return list(dict.fromkeys([*whole, *map("".join, itertools.islice(mixed, _MAX_FORMS))]))
+
+
+def on_disk(path: str | os.PathLike[str]) -> str:
+    """`path` in the Unicode form in which it exists, or else as it is."""
+    given = os.fspath(path)
+    return given if given.isascii() else next(filter(os.path.lexists, unicode_forms(given)), given)
+
+
 def spellings(path: str | os.PathLike[str]) -> list[str]:
     """The absolute paths that a file may be known by: as given, then with its links resolved."""
+    path = on_disk(path)
     given = os.path.abspath(path)
     parent, name = os.path.split(given)
     in_real_folder = os.path.join(os.path.realpath(parent), name)

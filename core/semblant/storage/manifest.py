@@ -3,15 +3,17 @@
 import dataclasses
 import json
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Any, Literal, TypeVar
 
 from semblant.components.store import Snapshot, Transaction
 from semblant.errors import StoreError
 from semblant.images.reader import Decoding
 from semblant.storage.folders import Folder
 
-FORMAT = 1
+FORMAT = 2
 KEY = "manifest"
+
+T = TypeVar("T")
 
 
 @dataclass
@@ -57,11 +59,18 @@ class Manifest:
     count: int = 0
     next_number: int = 0
     next_key: int = 0
+    linked_up_to: int = 0
+    """The items below this number have been given the judgements that belong to their content."""
     decoding: Decoding = field(default_factory=Decoding)
     excludes: list[str] = field(default_factory=list)
+    """As they were written."""
+    globs: dict[str, list[str]] = field(default_factory=dict)
+    """What each exclusion meant when it was given. One that is not here is a glob itself."""
     folders: list[Folder] = field(default_factory=list)
     views: list[StoredView] = field(default_factory=list)
     studies: list[StoredStudy] = field(default_factory=list)
+    unknown: dict[int | str, dict[str, Any]] = field(default_factory=dict)
+    """The fields that a later version wrote, by the key or name of their record. They are kept."""
 
     @classmethod
     def load(cls, snapshot: Snapshot) -> "Manifest":
@@ -77,20 +86,43 @@ class Manifest:
                     f"the store has format {fields['format']}, and this version of Semblant reads "
                     f"up to format {FORMAT}; upgrade Semblant"
                 )
-            value_range = fields["decoding"]["range"]
-            fields["decoding"]["range"] = value_range and tuple(value_range)
-            fields["decoding"] = Decoding(**fields["decoding"])
-            fields["folders"] = [Folder(**folder) for folder in fields["folders"]]
-            fields["views"] = [StoredView(**view) for view in fields["views"]]
-            fields["studies"] = [StoredStudy(**study) for study in fields["studies"]]
-            return cls(**fields)
-        except (ValueError, TypeError, KeyError) as error:
+            return cls._of(fields)
+        except (ValueError, TypeError, KeyError, AttributeError) as error:
             raise StoreError(
                 f"the store's manifest is damaged ({error!r}); restore the store from a backup"
             ) from error
 
+    @classmethod
+    def _of(cls, fields: dict[str, Any]) -> "Manifest":
+        unknown: dict[int | str, dict[str, Any]] = {}
+
+        def record(kind: type[T], name: int | str, given: dict[str, Any]) -> T:
+            known = kind.__annotations__.keys() - {"unknown"}
+            if not known.issuperset(given):
+                unknown[name] = {key: given.pop(key) for key in given.keys() - known}
+            return kind(**given)
+
+        if fields["format"] == 1:
+            fields["linked_up_to"] = fields["next_number"]
+        value_range = fields["decoding"]["range"]
+        fields["decoding"]["range"] = value_range and tuple(value_range)
+        fields["decoding"] = record(Decoding, "decoding", fields["decoding"])
+        for part, kind in (("folders", Folder), ("views", StoredView), ("studies", StoredStudy)):
+            fields[part] = [record(kind, given["key"], given) for given in fields[part]]
+        manifest = record(cls, KEY, fields)
+        manifest.unknown = unknown
+        return manifest
+
     def save(self, transaction: Transaction) -> None:
-        transaction.put(KEY, json.dumps(dataclasses.asdict(self)).encode())
+        """Always in today's format, which only adds to format 1: this is all of the migration."""
+        self.format = FORMAT
+        fields = dataclasses.asdict(self)
+        unknown = fields.pop("unknown")
+        fields |= unknown.get(KEY, {})
+        fields["decoding"] |= unknown.get("decoding", {})
+        for record in (*fields["folders"], *fields["views"], *fields["studies"]):
+            record |= unknown.get(record["key"], {})
+        transaction.put(KEY, json.dumps(fields).encode())
 
     @property
     def visible_views(self) -> list[StoredView]:

@@ -1,18 +1,27 @@
 """Studies in the store, and the links from their items to the collection's."""
 
+import json
 import logging
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from typing import TypeAlias
 
 import numpy as np
 
 from semblant.arrays import Array
 from semblant.errors import InputError, choices, some
 from semblant.names import Names
-from semblant.storage import codec
-from semblant.storage.catalog import DIGEST_SIZE
+from semblant.storage import codec, links
+from semblant.storage.catalog import DIGEST_SIZE, Item
 from semblant.storage.contents import Contents
+from semblant.storage.links import Link
 from semblant.storage.manifest import StoredStudy
 from semblant.studies.study import Study
+
+History: TypeAlias = dict[bytes, list[str]]
+"""Each content that a picture has had, oldest first. A later one lists the subjects who first saw it."""
+
+_UNKNOWN = bytes(DIGEST_SIZE)
 
 log = logging.getLogger(__name__)
 
@@ -50,29 +59,29 @@ def current(contents: Contents, name: str) -> Study:
     """With each item that has an image called by the id that it has now."""
     study = load(contents, require(contents, name))
     ids = {item.number: item.id for item in contents.items.get(study.numbers[study.numbers >= 0])}
-    taken = set(ids.values())
     items = [
-        ids.get(number) or (f"{item} (no image)" if item in taken else item)
+        ids.get(number) or links.label(contents, item)
         for item, number in zip(study.items, study.numbers.tolist(), strict=True)
     ]
     return replace(study, items=items)
 
 
-def save(contents: Contents, study: Study) -> None:
+def departed(contents: Contents, stored: StoredStudy) -> set[str]:
+    """The items whose picture has left. No other picture may take their place by its name."""
+    study, histories = load(contents, stored), _histories(contents, stored)
+    return {link.name for link in _links(study, histories) if link.number < 0 and link.digests}
+
+
+def save(contents: Contents, study: Study, histories: dict[str, History] | None = None) -> None:
     stored = find(contents, study.name)
     if stored is None:
         stored = StoredStudy(contents.manifest.new_key(), study.name, study.kind)
         contents.manifest.studies.append(stored)
-    # An item's last known digest finds its image again if that is removed and comes back.
-    digests = _digests(contents, stored)
-    linked = {
-        item.number: item.digest for item in contents.items.get(study.numbers[study.numbers >= 0])
-    }
-    digests |= {
-        item: linked[n]
-        for item, n in zip(study.items, study.numbers.tolist(), strict=True)
-        if n >= 0
-    }
+        histories = _brought_up_to_date(contents, study, study, {})
+    elif histories is None:
+        before = load(contents, stored)
+        histories = _brought_up_to_date(contents, before, study, _histories(contents, stored))
+    versions = [list(histories.get(item, {}).items()) or [(_UNKNOWN, [])] for item in study.items]
     groups: dict[str, int] = {}
     values = study.values
     if study.kind == "sorts":
@@ -83,8 +92,9 @@ def save(contents: Contents, study: Study) -> None:
         "subjects": np.array(study.subjects, dtype=object),
         "items": np.array(study.items, dtype=object),
         "groups": np.array([*groups], dtype=object),
-        "digests": np.array(
-            [digests.get(item, b"") for item in study.items], dtype=f"V{DIGEST_SIZE}"
+        "digests": np.array([own[0][0] for own in versions], dtype=f"V{DIGEST_SIZE}"),
+        "edits": np.array(
+            [json.dumps({d.hex(): who for d, who in own[1:]}) for own in versions], dtype=object
         ),
         "numbers": study.numbers,
         "by": study.by,
@@ -99,35 +109,83 @@ def remove(contents: Contents, stored: StoredStudy) -> None:
     contents.manifest.studies.remove(stored)
 
 
-def attach(contents: Contents) -> None:
-    """Link items that have no image to the images that have come since each study last looked."""
+def all_links(contents: Contents) -> Iterator[Link]:
+    for stored in contents.manifest.studies:
+        yield from _links(load(contents, stored), _histories(contents, stored))
+
+
+def remember(contents: Contents, items: Sequence[Item]) -> None:
+    """Note the present content of `items` in the studies that have them."""
+    for stored in contents.manifest.studies:
+        study = load(contents, stored)
+        if np.isin(study.numbers, [item.number for item in items]).any():
+            save(contents, study)
+
+
+def attach(contents: Contents, *, everywhere: bool = False) -> None:
+    """Link the studies' items to their pictures: by content or, if none was ever seen, by name."""
     manifest = contents.manifest
     for stored in manifest.studies:
-        if stored.looked_up_to == manifest.next_number:
+        if stored.looked_up_to == manifest.next_number and not everywhere:
             continue
-        study = load(contents, stored)
-        if (study.numbers < 0).any():
-            numbers = _found(contents, study, _digests(contents, stored), stored.looked_up_to)
-            if (numbers != study.numbers).any():
-                save(contents, _without_doubles(replace(study, numbers=numbers)))
+        study = before = load(contents, stored)
+        histories = _brought_up_to_date(contents, study, study, _histories(contents, stored))
+        old = _links(study, histories)
+        [new] = links.followed(contents, [old], everywhere=everywhere)
+        for row in (row for row, link in enumerate(new) if link != old[row]):
+            study = _relinked(study, histories, row, new[row])
+        if taken := [a.name for a, b in zip(old, new, strict=True) if a.number >= 0 and a != b]:
+            log.warning(
+                "in %s, the judgements of %s go back to the pictures that were judged, "
+                "from the files that had replaced them",
+                *(study.name, some(taken)),
+            )
+        unseen = [row for row, link in enumerate(old) if link.number < 0 and not link.digests]
+        numbers = _named(contents, study, unseen, stored.looked_up_to) if unseen else study.numbers
+        if not np.array_equal(numbers, before.numbers):
+            study = _without_doubles(replace(study, numbers=numbers))
+            save(contents, study, _brought_up_to_date(contents, study, study, histories))
         stored.looked_up_to = manifest.next_number
 
 
-def _found(contents: Contents, study: Study, digests: dict[str, bytes], first: int) -> Array:
+def _links(study: Study, histories: dict[str, History]) -> list[Link]:
+    pairs = zip(study.items, study.numbers.tolist(), strict=True)
+    return [Link(item, number, tuple(histories.get(item, ()))) for item, number in pairs]
+
+
+def _relinked(study: Study, histories: dict[str, History], row: int, link: Link) -> Study:
+    """Tie an item to another image. Those who saw only a later content keep that, as another item."""
+    history = histories[link.name]
+    later = {digest: history.pop(digest) for digest in list(history) if digest not in link.digests}
+    seers = {subject for subjects in later.values() for subject in subjects}
+    theirs = (study.about == row) & np.array([s in seers for s in study.subjects])[study.by, None]
+    numbers = study.numbers.copy()
+    numbers[row] = link.number
+    if not theirs.any():
+        return replace(study, numbers=numbers)
+    name = link.name
+    while name in study.items:
+        name += "'"
+    histories[name] = later
+    return replace(
+        study,
+        items=[*study.items, name],
+        about=np.where(theirs, len(numbers), study.about).astype(np.int32),
+        numbers=np.append(numbers, study.numbers[row]),
+    )
+
+
+def _named(contents: Contents, study: Study, rows: Sequence[int], first: int) -> Array:
+    """The study's numbers, with `rows` looked up by name among the items from `first` on."""
     new = contents.items.get(np.arange(first, contents.manifest.next_number))
     names = Names((item.number, item.id, contents.items.file(item)) for item in new)
-    copies: dict[bytes, list[int]] = {}
-    for item in new:
-        copies.setdefault(item.digest, []).append(item.number)
     numbers, ambiguous = study.numbers.copy(), []
-    for row in np.flatnonzero(numbers < 0):
-        name = study.items[row]
-        named, same = list(names.matches(name)), copies.get(digests.get(name, b""), [])
-        matches = [number for number in same if number in named] or same[:1] or named
+    for row in rows:
+        matches = list(names.matches(study.items[row]))
         if len(matches) == 1:
             numbers[row] = matches[0]
         elif matches:
-            ambiguous.append(name)
+            ambiguous.append(study.items[row])
     if ambiguous:
         log.warning(
             "in %s, %s match several images, and so have none; import it again with their folders",
@@ -151,12 +209,34 @@ def _without_doubles(study: Study) -> Study:
     return replace(study, about=about, numbers=numbers).keeping(np.ones(len(about), dtype=bool))
 
 
-def _digests(contents: Contents, stored: StoredStudy) -> dict[str, bytes]:
-    value = contents.snapshot.get(_key(stored))
-    if value is None:
-        return {}
-    columns = codec.unpack(value, ("items", "digests"))
-    return dict(zip(columns["items"].tolist(), columns["digests"].tolist(), strict=True))
+def _histories(contents: Contents, stored: StoredStudy) -> dict[str, History]:
+    columns = codec.unpack(contents.snapshot.get(_key(stored)), ("items", "digests", "edits"))
+    items, firsts = columns["items"].tolist(), columns["digests"].tolist()
+    edits = map(json.loads, columns.get("edits", ["{}"] * len(items)))  # Format 1 has none.
+    return {
+        item: {first: [], **{bytes.fromhex(digest): who for digest, who in later.items()}}
+        for item, first, later in zip(items, firsts, edits, strict=True)
+        if first != _UNKNOWN
+    }
+
+
+def _brought_up_to_date(
+    contents: Contents, before: Study, study: Study, histories: dict[str, History]
+) -> dict[str, History]:
+    """With each image's present content, and the subjects who have judged it since `before`."""
+    digests = {item.number: item.digest for item in contents.items.get(study.numbers)}
+    for item, number in zip(study.items, study.numbers.tolist(), strict=True):
+        if number in digests:
+            history = histories.setdefault(item, {})
+            seers = history.setdefault(digests[number], [])
+            if len(history) > 1 and study is not before:
+                seers += sorted(_judges(study, item) - _judges(before, item))
+    return histories
+
+
+def _judges(study: Study, item: str) -> set[str]:
+    row = study.items.index(item) if item in study.items else -1
+    return {study.subjects[n] for n in study.by[(study.about == row).any(axis=1)].tolist()}
 
 
 def _key(stored: StoredStudy) -> str:

@@ -27,6 +27,8 @@ def manifest(contents: Contents, record: Manifest) -> Iterator[str]:
 
 def items(contents: Contents, record: Manifest) -> Iterator[str]:
     yield from _table(contents.items.table, record.count)
+    ctimes = contents.items.ctimes
+    yield from _table(ctimes, len(ctimes.read()[0]))
     for item in contents.items:
         if item.number >= record.next_number:
             yield f"{item.id} has a number that is yet to be given out"
@@ -61,6 +63,8 @@ def statistics(contents: Contents, view: StoredView) -> Iterator[str]:
 
 
 def state(contents: Contents, view: StoredView) -> Iterator[str]:
+    for key in contents.snapshot.keys(f"view/{view.key}/retained/"):
+        _verified(contents, key)
     if view.origin == "learned":
         yield from _finite(_verified(contents, f"view/{view.key}/state"))
 

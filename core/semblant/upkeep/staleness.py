@@ -10,10 +10,11 @@ import numpy as np
 from semblant import selection
 from semblant.errors import some
 from semblant.indexing import roots
+from semblant.indexing.scan import is_offloaded
 from semblant.registry import Registry
 from semblant.reports import counted
 from semblant.storage import folders
-from semblant.storage.catalog import NO_FOLDER, Item
+from semblant.storage.catalog import NO_FOLDER, Item, digest_of_file
 from semblant.storage.contents import Contents
 from semblant.storage.manifest import StoredView
 
@@ -28,7 +29,7 @@ class Holding(NamedTuple):
 
 
 def holdings(contents: Contents) -> Iterator[Holding]:
-    items, gone = defaultdict(list), roots.offline(contents)
+    items, gone = defaultdict(list), roots.offline(contents, _suffixes(contents))
     for item in contents.items:
         items[item.folder].append(item)
     for folder in contents.manifest.folders:
@@ -58,14 +59,23 @@ def offline(contents: Contents, holding: Holding) -> Iterator[str]:
 
 
 def files(contents: Contents, holding: Holding) -> Iterator[str]:
-    at_hand = (item for item in holding.items if not item.path.startswith(holding.away))
-    if changed := [item.path for item in at_hand if _has_changed(item, holding.root)]:
+    at_hand = [item for item in holding.items if not item.path.startswith(holding.away)]
+    ctimes = contents.items.get_ctimes(np.array([item.number for item in at_hand])).tolist()
+    known = zip(at_hand, ctimes, strict=True)
+    if changed := [i.path for i, ctime in known if _has_changed(i, ctime, holding.root)]:
         yield f"{counted(len(changed), 'file has', 'files have')} changed or gone: {some(changed)}"
 
 
-def _has_changed(item: Item, root: str) -> bool:
+def _suffixes(contents: Contents) -> frozenset[str]:
+    return frozenset(os.path.splitext(item.path)[1].lower() for item in contents.items) - {""}
+
+
+def _has_changed(item: Item, ctime: int, root: str) -> bool:
+    path = folders.join(root, item.path)
     try:
-        status = os.stat(folders.join(root, item.path))
+        status = os.stat(path)
+        if (status.st_size, status.st_mtime_ns) != (item.size, item.modified):
+            return True
+        return status.st_ctime_ns != ctime and digest_of_file(path) != item.digest
     except OSError:
-        return True
-    return (status.st_size, status.st_mtime_ns) != (item.size, item.modified)
+        return not is_offloaded(path)
