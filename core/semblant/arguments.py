@@ -16,6 +16,10 @@ Specs: TypeAlias = str | Sequence[str]
 Images: TypeAlias = ImageLike | Sequence[ImageLike]
 Regions: TypeAlias = Box | Sequence[Box | None] | None
 
+SEEDS = 2**32
+"""A component gets a seed below this, which is all that scikit-learn takes."""
+_MAX_JOBS = 4096
+
 
 def listed(given: Any) -> list[Any]:
     """One thing or several, as a list. Text, bytes, a path, a file and an array are each one."""
@@ -53,6 +57,12 @@ def check_text(given: object, what: str) -> None:
 def check_whole(given: object, what: str, least: int = 1) -> None:
     if given is not None and not (isinstance(given, numbers.Integral) and int(given) >= least):
         raise InputError(f"{what} is {given!r:.60}; give a whole number, {least} or more")
+
+
+def check_jobs(jobs: int | None) -> None:
+    check_whole(jobs, "jobs")
+    if jobs is not None and jobs > _MAX_JOBS:
+        raise InputError(f"{jobs:,} processes are too many; give at most {_MAX_JOBS:,} jobs")
 
 
 def pairs_of(images: Any) -> Iterable[tuple[str, ImageLike]]:

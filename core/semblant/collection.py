@@ -18,6 +18,7 @@ from semblant.arguments import (
     Regions,
     Specs,
     as_rows,
+    check_jobs,
     check_whole,
     listed,
     names_of,
@@ -27,13 +28,12 @@ from semblant.arguments import (
 from semblant.components.clusterer import DEFAULT_CLUSTERER
 from semblant.errors import InputError
 from semblant.images.reader import MAX_PIXELS, ImageLike
-from semblant.names import on_disk
 from semblant.ranking import search
 from semblant.ranking.reading import Reading
 from semblant.registry import Registry
 from semblant.reports import Progress, quiet
 from semblant.searchable import Searchable
-from semblant.storage import locating
+from semblant.storage import folders, locating
 from semblant.storage.memory import MemoryConnection
 from semblant.views import View
 from semblant.workspace import Workspace
@@ -193,7 +193,7 @@ class Collection(Searchable):
         from semblant.indexing import indexer, request
         from semblant.ranking import preparation
 
-        check_whole(jobs, "jobs")
+        check_jobs(jobs)
         if scheduler is not None and jobs is not None:
             raise InputError("a scheduler's workers take the place of jobs; give one or the other")
         changes: dict[str, Any] = {} if range is None else {"range": tuple(map(float, range))}
@@ -201,7 +201,7 @@ class Collection(Searchable):
             changes["max_side"] = None if max_side == "full" else max_side
         report = indexer.index(
             self._workspace,
-            [on_disk(path) or path for path in names_of(paths)],
+            [folders.on_disk(path) for path in names_of(paths)],
             specs=request.requested(self._workspace, texts_of(views, "views"), neural=neural),
             decoding_changes=changes,
             excludes=texts_of(exclude, "exclusions"),
@@ -225,7 +225,7 @@ class Collection(Searchable):
         """Add images by their ids, keeping only their models. An id given again is replaced."""
         from semblant.indexing import indexer, request
 
-        check_whole(jobs, "jobs")
+        check_jobs(jobs)
         pairs = pairs_of(images)
         specs = request.requested(self._workspace, texts_of(views, "views"), neural=neural)
         return indexer.add(self._workspace, pairs, specs=specs, jobs=jobs, progress=progress)

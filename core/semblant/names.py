@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Generic, TypeVar
 
 from semblant.errors import InputError, some
+from semblant.storage import folders
 from semblant.storage.catalog import Catalog
 
 K = TypeVar("K")
@@ -49,7 +50,7 @@ class Names(Generic[K]):
 
     def matches(self, name: str) -> dict[K, str]:
         """The best matches, with their ids."""
-        for form in forms(name):
+        for form in folders.unicode_forms(name):
             if form in self._by_id:
                 return {self._by_id[form]: form}
         if isinstance(name, Id):
@@ -66,11 +67,6 @@ class Names(Generic[K]):
         return ranked[max(ranked)] if ranked else {}
 
 
-def forms(name: str) -> list[str]:
-    """As typed, then with its accents composed, then decomposed, as macOS may store them."""
-    return list(dict.fromkeys([name, composed(name), unicodedata.normalize("NFD", name)]))
-
-
 def composed(name: str) -> str:
     return unicodedata.normalize("NFC", name)
 
@@ -81,18 +77,9 @@ def may_be_path(name: str | os.PathLike[str]) -> bool:
     return not isinstance(name, Id) and text != "" and "\0" not in text
 
 
-def on_disk(name: str | os.PathLike[str]) -> str | None:
-    """The file or folder of that name, in whichever Unicode form each of its parts is stored."""
-    if not may_be_path(name):
-        return None
-    if os.path.exists(name):
-        return os.fspath(name)
-    found = ""
-    for part in Path(name).parts:
-        spellings = (os.path.join(found, form) for form in forms(part))
-        if not (found := next(filter(os.path.exists, spellings), "")):
-            return None
-    return found
+def existing(name: str | os.PathLike[str]) -> str | None:
+    """The file or folder of that name, if there is one, in the Unicode form that it has."""
+    return found if may_be_path(name) and os.path.exists(found := folders.on_disk(name)) else None
 
 
 def folded(text: str) -> str:

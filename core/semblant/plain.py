@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from semblant import arrays
-from semblant.arguments import check_text, check_whole
+from semblant.arguments import SEEDS, check_text, check_whole
 from semblant.arrays import Array, Arrays
 from semblant.components.criterion import Queries
 from semblant.components.evaluator import Partitions
@@ -111,7 +111,7 @@ def learn(
     # As in a collection: centred, with a mean square length of 1.
     scaling = {"centre": rows.mean(axis=0), "scale": np.sqrt(rows.var(axis=0).sum()) or 1.0}
     with blame(built):
-        state = built.fit(scaled([rows], scaling), judgements, seed)
+        state = built.fit(scaled([rows], scaling), judgements, seed % SEEDS)
         arrays.check_numeric(state)
     return LearnedDistance(built, state, scaling)
 

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 from semblant import scope, selection
 from semblant.errors import InputError, choices
 from semblant.indexing import calibration, identity, roots
-from semblant.names import composed, may_be_path, on_disk
+from semblant.names import composed, existing, may_be_path
 from semblant.registry import Registry
 from semblant.reports import Report, Row
 from semblant.storage import folders
@@ -94,7 +94,7 @@ class _Meaning(NamedTuple):
 
 def _meanings(items: Catalog, name: str) -> Iterator[_Meaning]:
     """A name that exists on disk never stands for a file elsewhere, even when its own are gone."""
-    here = on_disk(name)
+    here = existing(name)
 
     @functools.cache
     def is_here(path: Path | None) -> bool:

@@ -10,7 +10,7 @@ import numpy as np
 from semblant.arguments import names_of
 from semblant.arrays import Array
 from semblant.errors import InputError, some
-from semblant.names import Id, Names, composed, may_be_path, on_disk
+from semblant.names import Id, Names, composed, existing, may_be_path
 from semblant.storage import folders
 from semblant.storage.catalog import Catalog
 from semblant.tables import TextFile, read_text
@@ -37,7 +37,7 @@ def folder_or_names(within: Within) -> str | list[str]:
         return names_of(within)
     if not may_be_path(within):
         return []
-    file = on_disk(within)
+    file = existing(within)
     if file is None or not os.path.isfile(file):
         return os.fspath(within)
     text = read_text(TextFile(file, within.encoding if isinstance(within, TextFile) else None))

@@ -28,6 +28,7 @@ REFUSED = {
     "k is 2.5": lambda c: c.search(QUERY, k=2.5),
     "k is -1": lambda c: c.classify(QUERY, k=-1),
     "k is 0": lambda c: c.evaluate_study("pilot", k=0),
+    "processes are too many": lambda c: c.index(jobs=10**30),
     "the seed is -1": lambda c: c.evaluate(seed=-1),
     "greatest distance is nan": lambda c: c.search(QUERY, max_distance=NAN),
     r"nan, 3\) is no region": lambda c: c.search(QUERY, region=(0, 0, NAN, 3)),
@@ -67,6 +68,10 @@ def test_a_count_past_all_the_items_means_all(collection):
     assert collection.search(QUERY, k=10**30) == collection.search(QUERY, k=11)
     assert collection.evaluate(sample=10**30).rows() == collection.evaluate().rows()
     assert len(collection.classify(QUERY, k=10**30).rows()) == 3
+
+
+def test_any_seed_suits_any_component(collection):
+    assert len(collection.cluster(3, clusterer="factor-analysis", seed=10**30).members()) == 3
 
 
 def test_regions_may_be_arrays(collection):

@@ -94,6 +94,12 @@ class TestRemove:
         with pytest.raises(InputError, match="no item has the id"):
             empty.remove(Id(DECOMPOSED))
 
+    def test_ids_in_both_unicode_forms_need_an_id(self, empty):
+        add(empty, COMPOSED, DECOMPOSED)
+        with pytest.raises(InputError, match="can mean"):
+            empty.remove(COMPOSED)
+        assert (empty.remove(Id(COMPOSED)).removed, empty.ids()) == (1, [DECOMPOSED])
+
     def test_both_unicode_forms_of_a_folder_are_two_folders(self, empty):
         index(empty, f"p/{COMPOSED}/1.png", f"p/{DECOMPOSED}/2.png")
         assert empty.remove(f"p/{COMPOSED}").removed == 1

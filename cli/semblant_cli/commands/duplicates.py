@@ -3,7 +3,8 @@ from typing import Annotated
 
 import typer
 
-from semblant import Report, Terminal, TextFile
+import semblant
+from semblant import Report, Terminal
 from semblant_cli import options
 from semblant_cli.terminal import complain
 
@@ -42,7 +43,7 @@ def duplicates(
     if apart:
         collection.verdicts.add(apart)
     if read:
-        collection.verdicts.read(TextFile(options.stored_as(read), encoding))
+        collection.verdicts.read(semblant.TextFile(options.stored_as(read), encoding))
     if forget:
         collection.verdicts.remove(forget)
     if verdicts:

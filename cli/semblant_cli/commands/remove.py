@@ -2,7 +2,8 @@ from typing import Annotated
 
 import typer
 
-from semblant import Id, Report, Terminal
+import semblant
+from semblant import Report, Terminal
 
 
 def remove(
@@ -33,5 +34,5 @@ def remove(
     """
     if not (items or ids or views or exclude):
         raise typer.BadParameter("name an item, a folder, a --view or an --exclude")
-    names = [*(items or ()), *map(Id, ids or ())]
+    names = [*(items or ()), *map(semblant.Id, ids or ())]
     return terminal.open().remove(names, views=views or (), exclude=exclude or ())

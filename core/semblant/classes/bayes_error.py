@@ -15,7 +15,7 @@ from semblant.components.criterion import Queries
 from semblant.errors import InputError, SpecError, blame
 from semblant.images.reader import ImageLike
 from semblant.labels import Labels, classes_of_items
-from semblant.names import composed, may_be_path, on_disk
+from semblant.names import composed, existing, may_be_path
 from semblant.ranking.examples import Example
 from semblant.ranking.reading import Reading
 from semblant.registry import Registry
@@ -57,7 +57,7 @@ def between(
     def members(side: ImageLike) -> list[int]:
         if not (isinstance(side, str | os.PathLike) and may_be_path(side)):
             return []
-        if os.path.isfile(on_disk(side) or side):
+        if os.path.isfile(existing(side) or ""):
             return []
         name = os.fspath(side)
         found = classes.get(composed(name)) or scope.in_folder(items, side)

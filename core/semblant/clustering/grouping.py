@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from semblant.arguments import SEEDS
 from semblant.arrays import Array
 from semblant.components.clusterer import Clusterer, Objects, cut
 from semblant.errors import InputError, blame
@@ -29,6 +30,7 @@ def grouped(
         )
     if objects.count == 1:
         return np.zeros(1, dtype=int), None
+    seed %= SEEDS
     with blame(clusterer):
         tree = clusterer.tree(objects, seed)
         groups = np.asarray(clusterer.partition(objects, k, seed) if tree is None else cut(tree, k))

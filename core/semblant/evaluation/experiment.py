@@ -18,7 +18,6 @@ from semblant.evaluation.report import Evaluation, System
 from semblant.evaluation.truth import Key, Outsider, Relevant
 from semblant.indexing.scan import images_in
 from semblant.labels import Labels
-from semblant.names import on_disk
 from semblant.ranking import examples
 from semblant.ranking.examples import Example, Inquiry
 from semblant.ranking.ranker import QUERY_BATCH, Ranker
@@ -125,7 +124,7 @@ class Experiment:
         return Evaluation(systems, names, self._seed, self._left_out, described)
 
     def _files(self, path: str | os.PathLike[str]) -> list[Key]:
-        root = os.path.abspath(on_disk(path) or path)
+        root = os.path.abspath(folders.on_disk(path))
         return [
             Outsider(folders.below(file, root) or os.path.basename(file), Path(file))
             if (number := self._contents.items.at_path(file)) is None

@@ -9,7 +9,7 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from semblant import arrays, settings, specs
-from semblant.arguments import check_text, check_whole
+from semblant.arguments import SEEDS, check_text, check_whole
 from semblant.arrays import Array, Arrays
 from semblant.clustering import grouping
 from semblant.clustering.spaces import ViewSpace, symmetric
@@ -179,7 +179,9 @@ class _Trial:
             )
         # Small products in NumPy's and SciPy's thread pools by turns are four times slower than in one.
         with blame(self._learner), threadpool_limits(1):
-            state = self._learner.fit(self._features[self._rows_of(part)], judgements, self._seed)
+            state = self._learner.fit(
+                self._features[self._rows_of(part)], judgements, self._seed % SEEDS
+            )
             arrays.check_numeric(state)
             state = {name: np.asarray(array) for name, array in state.items()}
             points = transformed(self._learner, state, self._features).astype(float)

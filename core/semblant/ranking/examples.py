@@ -14,7 +14,7 @@ from semblant.errors import ImageError, InputError
 from semblant.images.pixels import Pixels
 from semblant.images.reader import Box, ImageLike, Reader, rereadable
 from semblant.names import Id as Id
-from semblant.names import may_be_path, on_disk
+from semblant.names import existing, may_be_path
 from semblant.storage.catalog import Catalog, Item
 
 _USUAL_PART = 3 / 8
@@ -118,7 +118,7 @@ def of_image(
     region = _checked(region)
     if not isinstance(image, str | os.PathLike):
         return Example(name, reader, rereadable(image), region)
-    name, found = os.fspath(image), on_disk(image)
+    name, found = os.fspath(image), existing(image)
     is_file, by_id = found is not None and os.path.isfile(found), items.with_id(name)
     number = items.at_path(name) if may_be_path(name) else None
     if number is None and not is_file:

@@ -15,7 +15,7 @@ from semblant.arrays import Array
 from semblant.errors import InputError
 from semblant.images.reader import Box, ImageLike
 from semblant.labels import Labels
-from semblant.names import on_disk
+from semblant.names import existing
 from semblant.ranking import examples
 from semblant.ranking.examples import Example, Inquiry
 from semblant.ranking.priors import Priors, surprise
@@ -183,7 +183,7 @@ class Reading:
         return [example.as_part(max(side, 1)) for example in given]
 
     def _expanded(self, image: ImageLike) -> Sequence[ImageLike]:
-        folder = on_disk(image) if isinstance(image, str | os.PathLike) else None
+        folder = existing(image) if isinstance(image, str | os.PathLike) else None
         if folder is not None and os.path.isdir(folder):
             from semblant.indexing.scan import images_in
 

@@ -13,7 +13,7 @@ import numpy as np
 from semblant.arrays import Array
 from semblant.images.reader import ImageLike
 from semblant.indexing.scan import images_in
-from semblant.names import Names, may_be_path, on_disk
+from semblant.names import Names, existing, may_be_path
 from semblant.ranking.reading import Reading
 from semblant.scope import Within, folder_or_names, named, required, starting, under
 from semblant.shards.excerpt import Excerpt
@@ -29,7 +29,7 @@ def include_examples(holders: Holders, excerpt: Excerpt, images: Sequence[ImageL
     """Bring in every item that one of `images` may stand for."""
     ids, paths = [], []
     for name in (os.fspath(image) for image in images if isinstance(image, str | os.PathLike)):
-        found, suffixes = on_disk(name), excerpt.reader.suffixes
+        found, suffixes = existing(name), excerpt.reader.suffixes
         files = images_in(found, suffixes) if found and os.path.isdir(found) else []
         for each in [name, *files]:
             ids.append(each)
