@@ -3,20 +3,17 @@
 import csv
 import html
 import io
-import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from typing import Any, TypeAlias
+
+from semblant.cells import UNPRINTABLE, quoted
 
 Row: TypeAlias = dict[str, Any]
 Progress: TypeAlias = Callable[[str, int, int], None]
 """Called with what is being done, how much of it is done, and how much there is."""
 
 _NOTEBOOK_ROWS = 200
-# Control codes, direction overrides, and the surrogates that stand for bytes that are not UTF-8.
-_UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
-# Apostrophes in front count too, so that text that has its own comes back with them.
-_FORMULA = re.compile(r"'*(\s*[=+\-@＝＋－＠]|[\t\r])")
 
 
 def quiet(task: str, done: int, total: int) -> None:
@@ -84,16 +81,11 @@ def shown(value: object) -> str:
         return f"{value:.4f}" if value == 0 or 1e-3 <= abs(value) < 1e6 else f"{value:.2e}"
     if isinstance(value, list | tuple):
         return ", ".join(map(shown, value))
-    return _UNPRINTABLE.sub(lambda found: ascii(found[0])[1:-1], str(value))
+    return UNPRINTABLE.sub(lambda found: ascii(found[0])[1:-1], str(value))
 
 
 def counted(count: int, noun: str, plural: str | None = None) -> str:
     return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
-
-
-def unquoted(cell: str) -> str:
-    """Undo the apostrophe that `to_csv` puts before text that looks like a formula."""
-    return cell[1:] if cell.startswith("'") and _FORMULA.match(cell, 1) else cell
 
 
 def _html_table(rows: list[Row]) -> str:
@@ -106,8 +98,4 @@ def _html_table(rows: list[Row]) -> str:
 def _csv_cell(value: object) -> object:
     if isinstance(value, list | tuple):
         value = ",".join(map(str, value))
-    if not isinstance(value, str):
-        return value
-    # CSV can quote a line break; every other control code would reach a terminal as it is.
-    text = "\n".join(map(shown, value.split("\n")))
-    return f"'{text}" if _FORMULA.match(text) else text
+    return quoted(value) if isinstance(value, str) else value

@@ -30,10 +30,35 @@ def import_(
         str | None, typer.Option(metavar="COLUMN", help="Its heading or number.")
     ] = None,
     group: Annotated[
-        str | None, typer.Option(metavar="COLUMN", help="Or that of the ratings.")
+        str | None,
+        typer.Option(metavar="COLUMN", help="Or that of the ratings, or a Qualtrics question."),
     ] = None,
     rows: Annotated[
         Literal["items", "subjects"] | None, typer.Option(help="What the rows of a wide table are.")
+    ] = None,
+    columns: Annotated[
+        Literal["groups"] | None,
+        typer.Option(help="The table is one person's sort, with a column for each group."),
+    ] = None,
+    header: Annotated[
+        int | None, typer.Option(metavar="ROW", min=0, help="Its number, or 0 if there is none.")
+    ] = None,
+    worksheet: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Default: the first visible one.")
+    ] = None,
+    skip: Annotated[
+        list[str] | None, typer.Option(metavar="NAME", help="Pass over this column or row.")
+    ] = None,
+    keep: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME", help="A subject or item that looks like notes or totals."),
+    ] = None,
+    missing: Annotated[
+        list[str] | None,
+        typer.Option(metavar="TEXT", help="What means no judgement, in place of NA and the like."),
+    ] = None,
+    decimal: Annotated[
+        Literal["point", "comma"] | None, typer.Option(help="The decimal mark, as in 1,234.")
     ] = None,
     conflicts: Annotated[
         Literal["refuse", "first", "skip"],
@@ -60,6 +85,13 @@ def import_(
         "item": item,
         "group": group,
         "rows": rows,
+        "columns": columns,
+        "header": header,
+        "worksheet": worksheet,
+        "skip": skip or (),
+        "keep": keep or (),
+        "missing": missing or None,
+        "decimal": decimal,
     }
 
     def read(collection: "semblant.Collection") -> Report:

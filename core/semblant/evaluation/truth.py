@@ -2,6 +2,7 @@
 
 import logging
 import os
+import re
 import urllib.parse
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -16,7 +17,21 @@ from semblant.errors import InputError, TableError, some
 from semblant.labels import Labels
 from semblant.names import Names
 from semblant.storage.catalog import Catalog
-from semblant.tables import ITEM_HEADINGS, WORKBOOK_SUFFIXES, Line, Table, read_table, read_text
+from semblant.tables import (
+    ITEM_HEADINGS,
+    WORKBOOK_SUFFIXES,
+    Line,
+    Table,
+    headings,
+    is_number,
+    plain_heading,
+    read_table,
+    read_text,
+)
+
+_QUERY_HEADINGS = (*headings("query", "topic"), "qid")
+_ITEM_HEADINGS = (*headings(*ITEM_HEADINGS, "source", "doc", "document"), "corpusid")
+_GAIN_HEADINGS = ("gain", "relevance", "relevant", "rel", "grade", "score", "rating", "judgement")
 
 log = logging.getLogger(__name__)
 
@@ -76,6 +91,7 @@ def by_qrels(
     query_names = _names(items, outsiders)
     item_names = Names.of_items(items)
     judged: defaultdict[Key, dict[int | str, float]] = defaultdict(dict)
+    stated: dict[tuple[Key, int | str], float] = {}
     unknown: dict[str, None] = {}
     table = _qrels(path)
     for line in table.lines:
@@ -86,8 +102,13 @@ def by_qrels(
         unknown |= {
             name: None for name, key in zip(line.cells, (query, item), strict=False) if key is None
         }
-        if query is not None and (gain := table.number(line, 2)) > 0:
-            judged[query][line.cells[1] if item is None else item] = gain
+        gain, judged_item = table.number(line, 2), line.cells[1] if item is None else item
+        if query is None:
+            continue
+        if (earlier := stated.setdefault((query, judged_item), gain)) != gain:
+            table.fail(line, f"an earlier row gives this pair the gain {earlier:g}; keep one")
+        if gain > 0:
+            judged[query][judged_item] = gain
     if not judged:
         raise InputError(
             f"{table.name} gives no known query a relevant item; name queries and items by their "
@@ -118,28 +139,39 @@ def _qrels(file: str | os.PathLike[str]) -> Table:
     """The judgements as lines of query, item and gain, with no header."""
     path = Path(file)
     if path.suffix.lower() in (".csv", *WORKBOOK_SUFFIXES):
-        table = read_table(file)
-        query, item = (
-            table.column(("query", "qid")),
-            table.column((*ITEM_HEADINGS, "source", "docid")),
-        )
-        gain = table.column(("gain", "relevance", "grade", "score"))
-        if query is None or item is None:
-            raise TableError(
-                f"{path} needs the columns 'query' and 'item'; name them so in its header"
+        return _headed_qrels(file)
+    texts = read_text(file).splitlines()
+    first = next((text for text in texts if text.strip() and not text.startswith("#")), "")
+    if plain_heading(re.split("[\t,;|]", first)[0]) in _QUERY_HEADINGS and not first[-1].isdigit():
+        return _headed_qrels(file)
+    table = Table(str(path), [], value_columns=[2])
+    for number, text in enumerate(texts, start=1):
+        cells = [urllib.parse.unquote(cell, errors="surrogateescape") for cell in text.split()]
+        is_judgement = len(cells) == 4 and (is_number(cells[3]) or not text.startswith("#"))
+        if is_judgement:
+            table.lines.append(Line(number, [cells[0], *cells[2:]]))
+        elif cells and not text.lstrip().startswith("#"):
+            table.fail(
+                Line(number, cells), "expected QUERY 0 ITEM GAIN; write a space in a name as %20"
             )
-        lines = [
-            Line(number, [cells[query], cells[item], "1" if gain is None else cells[gain]])
-            for number, cells in table.lines[1:]
-        ]
-        return Table(table.name, lines)
-    table = Table(str(path), [])
-    for number, text in enumerate(read_text(file).splitlines(), start=1):
-        line = Line(
-            number, [urllib.parse.unquote(c, errors="surrogateescape") for c in text.split()]
-        )
-        if len(line.cells) == 4:
-            table.lines.append(Line(number, [line.cells[0], *line.cells[2:]]))
-        elif line.cells and not text.startswith("#"):
-            table.fail(line, "expected QUERY 0 ITEM GAIN; write a space in a name as %20")
     return table
+
+
+def _headed_qrels(file: str | os.PathLike[str]) -> Table:
+    table = read_table(file, [*_QUERY_HEADINGS, *_ITEM_HEADINGS, *_GAIN_HEADINGS])
+    query, item, gain = map(table.column, (_QUERY_HEADINGS, _ITEM_HEADINGS, _GAIN_HEADINGS))
+    if query is None or item is None:
+        raise TableError(
+            f"{table.name} needs the columns 'query' and 'item'; name them so in its header"
+        )
+    rest = [n for n in range(len(table.header)) if n not in (query, item) and not table.is_index(n)]
+    if gain is None and len(rest) == 1 and is_number(table.lines[-1].cells[rest[0]]):
+        raise TableError(
+            f"{table.name} may have its gains in {table.label(rest[0])}; call it 'gain', or delete it"
+        )
+    lines = [
+        Line(number, [cells[query], cells[item], "1" if gain is None else cells[gain]])
+        for number, cells, _ in table.records((query, item), () if gain is None else [gain], True)
+    ]
+    table.warn()
+    return Table(table.name, lines, delimiter=table.delimiter, value_columns=[2])

@@ -9,9 +9,12 @@ import numpy as np
 
 from semblant.arrays import Array
 from semblant.components.learner import Judgements
+from semblant.errors import InputError, some
+from semblant.studies import scales
 from semblant.studies.study import Study
 
 _ROWS_AT_ONCE = 512
+_MOST_REPEATS = 2_000_000
 
 
 class Consensus:
@@ -27,10 +30,10 @@ class Consensus:
             self._members = sparse.csr_array((np.ones(len(items), np.float32), (items, groups)))
             self._saw = (study.partitions >= 0).T.astype(np.float32)
         else:
-            pairs, values = _pair_values(study)
+            pairs, values, weights = _pair_values(study)
             ends, shape = (pairs.ravel(), pairs[:, ::-1].ravel()), (self._count, self._count)
-            self._sums = sparse.csr_array((np.repeat(values, 2), ends), shape)
-            self._counts = sparse.csr_array((np.ones(pairs.size), ends), shape)
+            self._sums = sparse.csr_array((np.repeat(values * weights, 2), ends), shape)
+            self._counts = sparse.csr_array((np.repeat(weights, 2), ends), shape)
 
     def tally(self, rows: Array, columns: Array) -> tuple[Array, Array]:
         """For each pair, the sum of the distances that people gave it, and how many they gave."""
@@ -64,15 +67,31 @@ def judgements(study: Study) -> Judgements:
         weights = counts[known].astype(float)
         parts.append((np.argwhere(known) + np.array([start, 0]), sums[known] / weights, weights))
     pairs, distances, weights = map(np.concatenate, zip(*parts, strict=True))
-    triplets = study.about if study.kind == "triplets" else np.empty((0, 3), dtype=int)
+    triplets = _repeated(study) if study.kind == "triplets" else np.empty((0, 3), dtype=int)
     return Judgements(pairs, distances, weights, triplets)
 
 
-def _pair_values(study: Study) -> tuple[Array, Array]:
-    """Ratings scaled to run from 0 to 1. A triplet gives 0 to its near pair and 1 to its far one."""
+def _repeated(study: Study) -> Array:
+    """Each triplet as often as it was said, so that every learner weighs it.
+
+    Counts that are fractions, or add up to too many, are kept in proportion.
+    """
+    counts = study.weights
+    if (counts % 1).any():
+        counts = counts * (10 / counts.min())
+    most = max(_MOST_REPEATS, len(counts))
+    ends = np.round(np.cumsum(counts * min(1, most / max(counts.sum(), 1))))
+    return np.repeat(study.about, np.diff(ends, prepend=0).astype(int), axis=0)
+
+
+def _pair_values(study: Study) -> tuple[Array, Array, Array]:
+    """Pairs, distances from 0 to 1, and weights. A triplet's near pair has 0 and its far one 1."""
     if study.kind == "triplets":
         pairs = np.concatenate([study.about[:, [0, 1]], study.about[:, [0, 2]]])
-        return pairs, np.repeat([0.0, 1.0], len(study.about))
-    values = study.values if study.kind == "dissimilarities" else study.values.max() - study.values
-    values = values - min(values.min(), 0)
-    return study.about, values / (values.max() or 1)
+        return pairs, np.repeat([0.0, 1.0], len(study.about)), np.tile(study.weights, 2)
+    if (faulty := np.unique(study.by[~np.isfinite(study.values)])).size:
+        raise InputError(
+            f"{study.name} has a NaN or infinite rating by {some(study.subjects[n] for n in faulty)}; "
+            "import theirs again with --replace, or leave them out with --without"
+        )
+    return study.about, scales.distances(study), study.weights

@@ -10,7 +10,7 @@ import numpy as np
 
 from semblant.errors import InputError, TableError, some
 from semblant.names import Names, folded
-from semblant.studies.sources import Said
+from semblant.studies.reading import Said
 from semblant.studies.study import Kind, Study
 
 Conflicts: TypeAlias = Literal["refuse", "first", "skip"]
@@ -29,9 +29,17 @@ class Spellings:
         self.numbers = dict(zip(study.items, study.numbers.tolist(), strict=True))
         self._by_number = {number: item for item, number in self.numbers.items() if number >= 0}
         self._written: dict[str, str] = {}
+        self.taken_as_one: dict[str, None] = {}
+        """Names of subjects and groups that were spelt in two ways."""
 
     def subject(self, written: str) -> str:
-        return self._subjects.setdefault(folded(self._prefix + written), self._prefix + written)
+        written = self._prefix + written
+        return self.same(written, self._subjects.setdefault(folded(written), written))
+
+    def same(self, written: str, known: str) -> str:
+        if written != known:
+            self.taken_as_one[f"{written!r} as {known!r}"] = None
+        return known
 
     def item(self, written: str) -> str:
         if written not in self._written:
@@ -50,13 +58,17 @@ class Spellings:
 
 def gather(
     kind: Kind, judgements: Iterable[Said], spellings: Spellings, conflicts: Conflicts
-) -> list[Record]:
-    """Records with the study's spellings, and each item of a sort in just one group."""
+) -> tuple[list[Record], list[str]]:
+    """Records with the study's spellings and each item of a sort in one group; and those left out."""
     subjects: dict[str, str] = {}
     groups: dict[tuple[str, str], str] = {}
+    spelt: dict[tuple[str, str], str] = {}
     placed: defaultdict[str, dict[str, str | None]] = defaultdict(dict)
     records: list[Record] = []
+    doubled, own = [], []
     for place, who, written, value in judgements:
+        if "" in (who, *written):
+            raise TableError(f"{place}: a subject or an item has no name; give it one")
         subject = subjects.get(who) or subjects.setdefault(who, spellings.subject(who))
         try:
             items = [spellings.item(name) for name in written]
@@ -64,7 +76,8 @@ def gather(
             raise TableError(f"{place}: {error}") from None
         if kind == "sorts":
             if (subject, value) not in groups:
-                groups[subject, value] = groups.setdefault((subject, f"\0{folded(value)}"), value)
+                known = spelt.setdefault((subject, folded(value)), value)
+                groups[subject, value] = spellings.same(value, known)
             group = groups[subject, value]
             if (earlier := placed[subject].setdefault(items[0], group)) != group:
                 if conflicts == "refuse":
@@ -73,19 +86,31 @@ def gather(
                         "delete one, or give --conflicts first or --conflicts skip"
                     )
                 placed[subject][items[0]] = earlier if conflicts == "first" else None
+                doubled.append(f"{subject}: {written[0]}")
         elif len(set(items)) == len(items):
-            records.append((subject, *items) if kind == "triplets" else (subject, *items, value))
+            records.append((subject, *items, value))
         elif kind == "triplets":
             raise TableError(f"{place}: a triplet names one item twice; mend or delete the row")
-    return records + [
+        else:
+            own.append(place)
+    records += [
         (s, item, g) for s, sort in placed.items() for item, g in sort.items() if g is not None
     ]
+    which = "the later" if conflicts == "first" else "all"
+    left_out = [f"{which} groups of items that are in two ({some(doubled)})"] * bool(doubled)
+    return records, left_out + [f"ratings of an item against itself ({some(own)})"] * bool(own)
+
+
+def valued(study: Study) -> list[Record]:
+    """A study's records, each with its value: a triplet has its count even if that is 1."""
+    width = study.about.shape[1] + 2
+    return [(*record, 1)[:width] for record in study.records()]
 
 
 def merged(
     study: Study, records: Sequence[Record], spellings: Spellings, *, overwrite: bool
 ) -> Study:
-    held, arriving = _by_subject(study.records()), _by_subject(records)
+    held, arriving = _by_subject(valued(study)), _by_subject(records)
     extended = []
     for subject, new in arriving.items():
         old = [] if overwrite else held.get(subject, [])
@@ -113,8 +138,10 @@ def _additions(kind: Kind, old: list[Record], new: list[Record]) -> list[Record]
     """What `new` says that `old` does not, or None if they contradict each other."""
     if kind != "sorts":
         added = list((Counter(new) - Counter(old)).elements())
-        rated = {record[:3] for record in old} if kind != "triplets" else ()
-        return None if any(record[:3] in rated for record in added) else added
+        # A triplet may be said again, but a rating or a count is not given twice.
+        values = {record[:-1]: record[-1] for record in old}
+        again = [(values[r[:-1]], r[-1]) for r in added if r[:-1] in values]
+        return None if any(kind != "triplets" or both != (1, 1) for both in again) else added
     before = {item: group for _, item, group in old}
     # The items that both have say which groups are the same, whatever they are called.
     links = {(group, before[item]) for _, item, group in new if item in before}

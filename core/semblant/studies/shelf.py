@@ -1,18 +1,19 @@
 """`Collection.studies`: the studies that a collection keeps."""
 
 import os
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
-from typing import Any, Literal
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Literal, get_args
 
-from semblant.errors import InputError, TableError, some
+from semblant.errors import InputError, TableError, choices, some
 from semblant.names import Names
 from semblant.reports import Report, Row, counted
 from semblant.storage.contents import Contents
-from semblant.studies import keeping, merging, sources
+from semblant.studies import keeping, merging, reading, scales
 from semblant.studies.merging import Conflicts
-from semblant.studies.sources import Layout, Said
+from semblant.studies.reading import Layout, Read, Said
 from semblant.studies.study import Kind, Study
+from semblant.tables import TableOptions
 from semblant.workspace import Workspace
 
 
@@ -27,20 +28,34 @@ class Imported(Report):
     judgements: int
     added: int
     no_image: list[str]
+    layout: str = ""
+    passed_over: list[str] = field(default_factory=list)
+    """Every row, column and cell that holds something and was not used."""
+    assumed: list[str] = field(default_factory=list)
+    """Sentences on what was worked out and could be otherwise, such as the raters' scales."""
 
     def to_json(self) -> Any:
         return dict(vars(self))
 
     def rows(self) -> list[Row]:
-        return [vars(self) | {"no_image": len(self.no_image)}]
+        told = {"passed_over": "; ".join(self.passed_over), "assumed": " ".join(self.assumed)}
+        return [vars(self) | {"no_image": len(self.no_image)} | told]
+
+    def tables(self) -> list[list[Row]]:
+        in_notes = ("layout", "passed_over", "assumed")
+        return [[{name: value for name, value in self.rows()[0].items() if name not in in_notes}]]
 
     def notes(self) -> list[str]:
-        if not self.no_image:
-            return []
-        missing = counted(len(self.no_image), "item has", "items have")
-        return [
-            f"{missing} no image yet ({some(self.no_image)}); any that is indexed later will be linked."
-        ]
+        notes = [f"Read as {self.layout}."] if self.layout else []
+        if self.passed_over:
+            notes.append(f"Passed over: {'; '.join(self.passed_over)}.")
+        if self.no_image:
+            missing = counted(len(self.no_image), "item has", "items have")
+            notes.append(
+                f"{missing} no image yet ({some(self.no_image)}); "
+                "any that is indexed later will be linked."
+            )
+        return notes + self.assumed
 
 
 class StudyList(list[Row], Report):
@@ -77,6 +92,13 @@ class Studies:
         item: str | None = None,
         group: str | None = None,
         rows: Literal["items", "subjects"] | None = None,
+        columns: Literal["groups"] | None = None,
+        header: int | None = None,
+        worksheet: str | None = None,
+        skip: Sequence[str] = (),
+        keep: Sequence[str] = (),
+        missing: Sequence[str] | None = None,
+        decimal: Literal["point", "comma"] | None = None,
         conflicts: Conflicts = "refuse",
         prefix: str = "",
         replace: bool = False,
@@ -84,24 +106,46 @@ class Studies:
         """Import all of a table, or of folders SUBJECT/GROUP/picture, or nothing.
 
         `subject`, `item` and `group` name a long table's columns, and `rows` says what a wide
-        one's rows are. `conflicts` settles an item that a subject put in two groups. `prefix` goes
-        before each subject's name. `replace` drops what these subjects said before.
-        """
-        layout = Layout(kind, subject, item, group, rows)
+        one's rows are; `columns="groups"` is one person's sort. `header` is the number of its row,
+        or 0 for none. `skip` names rows and columns to pass over, and `keep` those that only look
+        like notes or totals. `missing` replaces the words that mean no judgement, such as NA.
 
-        def source(contents: Contents, names: Names[int]) -> tuple[Kind, Iterable[Said]]:
+        `conflicts` settles an item that a subject put in two groups. `prefix` goes before each
+        subject's name. `replace` drops what these subjects said before.
+        """
+        if conflicts not in (known := get_args(Conflicts)):
+            raise InputError(f"conflicts cannot be {conflicts!r}; {choices(str(conflicts), known)}")
+        layout = Layout(
+            kind,
+            subject,
+            item,
+            group,
+            rows,
+            columns,
+            _words(skip),
+            _words(keep),
+            None if missing is None else _words(missing),
+            TableOptions(worksheet, header, decimal),
+        )
+
+        def source(contents: Contents, names: Names[int]) -> Read:
             suffixes = self._workspace.reader(contents.manifest.decoding).suffixes
-            return sources.read(path, layout, contents.items, names, suffixes)
+            return reading.read(path, layout, contents.items, names, suffixes)
 
         return self._add(study, os.fspath(path), source, conflicts, prefix, replace)
 
     def add(self, study: Study, *, replace: bool = False) -> Imported:
         """Add judgements that were made in memory, as by `Study.of_sorts`, under their name."""
-        width = study.about.shape[1]
-        said = [Said(study.name, s, tuple(rest[:width]), rest[-1]) for s, *rest in study.records()]
-        return self._add(
-            study.name, study.name, lambda *_: (study.kind, said), "refuse", "", replace
-        )
+        if not isinstance(study, Study):
+            raise InputError(
+                f"a {type(study).__name__} is not a study; make one with Study.of_sorts or Study.of"
+            )
+        said = [
+            Said(study.name, str(s), tuple(map(str, items)), str(v) if study.kind == "sorts" else v)
+            for s, *items, v in merging.valued(study)
+        ]
+        read = Read(study.kind, "", said, [], [])
+        return self._add(study.name, study.name, lambda *_: read, "refuse", "", replace)
 
     def remove(self, name: str, *, subjects: Sequence[str] = ()) -> None:
         """Remove a study, or only some of its subjects. Views that were learned from it stay."""
@@ -119,7 +163,7 @@ class Studies:
         self,
         name: str,
         origin: str,
-        source: Callable[[Contents, Names[int]], tuple[Kind, Iterable[Said]]],
+        source: Callable[[Contents, Names[int]], Read],
         conflicts: Conflicts,
         prefix: str,
         replace: bool,
@@ -130,14 +174,14 @@ class Studies:
         def change(contents: Contents) -> Imported:
             keeping.attach(contents)
             names, stored = Names.of_items(contents.items), keeping.find(contents, name)
-            kind, judgements = source(contents, names)
+            kind, layout, judgements, passed_over, assumed = source(contents, names)
             before = keeping.load(contents, stored) if stored else Study.of(name, kind, ())
             if before.kind != kind:
                 raise TableError(
                     f"{name} holds {before.kind}, and {origin} has {kind}; use another study"
                 )
             spellings = merging.Spellings(before, names, prefix)
-            records = merging.gather(kind, judgements, spellings, conflicts)
+            records, left_out = merging.gather(kind, judgements, spellings, conflicts)
             if not records:
                 raise TableError(
                     f"{origin} holds no judgement; give a table with subject, item and group, "
@@ -149,11 +193,18 @@ class Studies:
             read = Study.of(name, kind, records)
             no_image = [item for item in read.items if spellings.numbers[item] < 0]
             added = len(after.by) - len(before.by)
-            return Imported(
-                name, kind, len(read.subjects), len(read.items), len(records), added, no_image
-            )
+            if same := [*spellings.taken_as_one]:
+                rest = f" and {len(same) - 3:,} more" if len(same) > 3 else ""
+                assumed = [*assumed, f"Read {', '.join(same[:3])}{rest}."]
+            sizes = len(read.subjects), len(read.items), len(records)
+            told = layout, passed_over + left_out, assumed + scales.described(after)
+            return Imported(name, kind, *sizes, added, no_image, *told)
 
         return self._workspace.write(change)
+
+
+def _words(given: Sequence[str]) -> Sequence[str]:
+    return [given] if isinstance(given, str) else [str(word) for word in given]
 
 
 def listed(contents: Contents) -> StudyList:

@@ -1,5 +1,6 @@
 """A study as plain arrays, with no store and no images."""
 
+import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -8,10 +9,12 @@ from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 import numpy as np
 
 from semblant.arrays import Array
+from semblant.cells import RESERVED, Verbatim
 from semblant.components.learner import Judgements
-from semblant.errors import InputError, choices
+from semblant.errors import InputError, choices, some
 from semblant.names import folded
 from semblant.reports import Report, Row
+from semblant.studies import scales
 
 if TYPE_CHECKING:
     from semblant.ranking.matrix import Distances
@@ -39,21 +42,33 @@ class Study(Report):
     about: Array
     """A column for a sort's item, two for a rated pair, and three for a triplet."""
     values: Array
-    """The name of the item's group, or the rating. Triplets have zeros."""
+    """The name of the item's group, the rating, or a triplet's count, where 0 stands for 1."""
     numbers: Array
     """For each item, its number in the collection, or -1 if it has no image there."""
 
     @classmethod
     def of(cls, name: str, kind: Kind, records: Iterable[Sequence[Any]]) -> "Study":
-        """From records such as (subject, item, group), with the fields in `COLUMNS[kind]`."""
+        """From records such as (subject, item, group), with the fields in `COLUMNS[kind]`.
+
+        A triplet may have a fifth field: how many times it was said.
+        """
+        if kind not in COLUMNS:
+            raise InputError(f"a study cannot hold {kind!r}; {choices(str(kind), COLUMNS)}")
         subjects: dict[str, int] = {}
         items: dict[str, int] = {}
         width = {"sorts": 1, "triplets": 3}.get(kind, 2)
         by, about, values = [], [], []
-        for subject, *rest in records:
+        for record in records:
+            subject, *rest = record
+            if kind == "triplets" and len(rest) == width:
+                rest.append(1)
+            if len(rest) != width + 1:
+                raise InputError(
+                    f"{name} has the record {tuple(record)!r}; give {', '.join(COLUMNS[kind])}"
+                )
             by.append(subjects.setdefault(subject, len(subjects)))
             about += [items.setdefault(item, len(items)) for item in rest[:width]]
-            values.append(rest[width] if kind != "triplets" else 0)
+            values.append(rest[-1] if kind == "sorts" else _number(name, kind, subject, rest))
         return cls(
             name,
             kind,
@@ -67,22 +82,50 @@ class Study(Report):
 
     @classmethod
     def of_sorts(cls, sorts: Mapping[str, Mapping[str, object]], name: str = "study") -> "Study":
-        """From each subject's group for each item."""
+        """From each subject's group for each item. None and NaN mean that it was not sorted."""
         records = (
-            (s, item, str(group)) for s, sort in sorts.items() for item, group in sort.items()
+            (subject, item, str(group))
+            for subject, sort in sorts.items()
+            for item, group in sort.items()
+            if group is not None and not (isinstance(group, float) and math.isnan(group))
         )
         return cls.of(name, "sorts", records)
 
+    @property
+    def weights(self) -> Array:
+        """How many times each judgement was made. Only a triplet can have a count."""
+        if self.kind != "triplets":
+            return np.ones(len(self.by))
+        return np.where(self.values == 0, 1.0, self.values)
+
     def records(self) -> list[tuple[Any, ...]]:
+        """With the fields in `columns()`."""
         subjects, items = (np.array(names, dtype=object) for names in (self.subjects, self.items))
-        values = [] if self.kind == "triplets" else [self.values.tolist()]
+        values = [self.values.tolist()]
+        if self.kind == "triplets":
+            counts = [int(n) if n.is_integer() else n for n in self.weights.tolist()]
+            values = [counts] if self._has_counts else []
         return list(zip(subjects[self.by], *items[self.about.T], *values, strict=True))
 
     def columns(self) -> list[str]:
-        return list(COLUMNS[self.kind])
+        return [*COLUMNS[self.kind], *["count"] * self._has_counts]
 
     def rows(self) -> list[Row]:
-        return [dict(zip(COLUMNS[self.kind], record, strict=True)) for record in self.records()]
+        columns = self.columns()
+        rows = [dict(zip(columns, record, strict=True)) for record in self.records()]
+        for row in rows:  # As CSV these need a mark, or an import would pass them over.
+            if row["subject"] == "subject":
+                row["subject"] = Verbatim("subject")
+            if isinstance(group := row.get("group"), str) and group.casefold() in RESERVED:
+                row["group"] = Verbatim(group)
+        return rows
+
+    def notes(self) -> list[str]:
+        return scales.described(self)
+
+    @property
+    def _has_counts(self) -> bool:
+        return bool((self.weights != 1).any())
 
     def select(self, only: Sequence[str] = (), without: Sequence[str] = ()) -> "Study":
         """The judgements of some subjects. Just one gives a personal study."""
@@ -186,3 +229,18 @@ class Study(Report):
         from semblant.studies import consensus
 
         return consensus.judgements(self)
+
+
+def _number(name: str, kind: Kind, subject: str, fields: Sequence[Any]) -> float:
+    *items, value = fields
+    try:
+        number = float(value)
+    except (TypeError, ValueError, OverflowError):
+        number = math.nan
+    if not math.isfinite(number) or (kind == "triplets" and number <= 0):
+        what, wanted = ("count", "positive") if kind == "triplets" else ("rating", "finite")
+        raise InputError(
+            f"in {name}, {subject}'s {what} of {some(items)} is {value}; "
+            f"give a {wanted} number, or leave that judgement out"
+        )
+    return number

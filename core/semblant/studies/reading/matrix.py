@@ -1,0 +1,191 @@
+"""Ratings as a matrix, or one triangle of it, with the items' names along one side or both."""
+
+from typing import NamedTuple
+
+from semblant.errors import TableError
+from semblant.names import folded
+from semblant.studies.reading import ratings
+from semblant.studies.reading.sheet import NO_SUBJECT, Read, Said, Sheet
+from semblant.studies.reading.vocabulary import ITEM, RATINGS, SUBJECT
+from semblant.studies.study import Kind
+from semblant.tables import NOTES, TOTALS, Line, is_number, plain_heading
+
+_LAYOUT = "a matrix"
+
+
+class Matrix(NamedTuple):
+    """The item of each row and of each column."""
+
+    down: list[tuple[Line, str]]
+    across: dict[int, str]
+
+
+def find(sheet: Sheet) -> Matrix | None:
+    table = sheet.table
+    if sheet.layout.named:
+        return None
+    _refuse_unlabelled(sheet)
+    return _labelled_twice(sheet) or _labelled_once(sheet) if len(table.lines) > 1 else None
+
+
+def read(sheet: Sheet, matrix: Matrix) -> Read:
+    table = sheet.table
+    table.value_columns = list(matrix.across)
+    cells = {
+        (folded(item), folded(other)): line.cells[column]
+        for line, item in matrix.down
+        for column, other in matrix.across.items()
+    }
+    if len(cells) < len(matrix.down) * len(matrix.across):
+        raise TableError(f"{table.name} has two rows or columns for one item; rename or delete one")
+    used = {line.number for line, _ in matrix.down}
+    left = [line for line in table.lines[1:] if line.number not in used]
+    table.pass_over(left, "not of the matrix")
+    table.passed_over += [
+        table.label(n) for n in range(1, len(table.header)) if n not in matrix.across
+    ]
+    judgements, own = [], []
+    for line, item in matrix.down:
+        for column, other in matrix.across.items():
+            is_own = folded(item) == folded(other)
+            # Nothing is lost with a gap on the diagonal, or one that the other triangle fills.
+            is_spare = is_own or is_number(cells.get((folded(other), folded(item)), ""))
+            if is_spare and sheet.is_missing(line, column):
+                continue
+            if (rating := sheet.rating(line, column)) is None:
+                continue
+            if is_own:
+                own.append(rating)
+            else:
+                judgements.append(sheet.said(line, NO_SUBJECT, (item, other), rating))
+    kind = sheet.layout.kind or _direction(sheet, own, [said.value for said in judgements])
+    sheet.layout.allow(_LAYOUT, kind, "skip")
+    table.passed_over += ["the diagonal"] * bool(own)
+    return sheet.read(kind, _LAYOUT, _without_padding(sheet, judgements, matrix))
+
+
+def _direction(sheet: Sheet, own: list[float], others: list[float]) -> Kind:
+    """Nothing is more like an item than itself, so the diagonal tells which way the scale runs."""
+    if stated := RATINGS.get(plain_heading(sheet.table.header[0])):
+        return stated
+    if own and others and max(own) == 0 <= min(others) and max(others) > 0:
+        return "dissimilarities"
+    if own and others and min(own) >= max(others) and min(own) > min(others):
+        return "similarities"
+    raise ratings.no_direction(sheet)
+
+
+def _without_padding(sheet: Sheet, judgements: list[Said], matrix: Matrix) -> list[Said]:
+    """A triangle that was saved as a full array has zeros for the other one."""
+    order = {name: place for place, name in enumerate(map(folded, matrix.across.values()))}
+    sides: tuple[list[Said], list[Said]] = [], []
+    for said in judgements:
+        item, other = map(folded, said.items)
+        sides[order.get(item, len(order)) < order[other]].append(said)
+    for padding, rated in (sides, sides[::-1]):
+        is_mirror = {s.items[::-1] for s in padding} == {s.items for s in rated}
+        if is_mirror and not any(s.value for s in padding) and any(s.value for s in rated):
+            sheet.table.passed_over.append("a triangle of zeros")
+            return rated
+    return judgements
+
+
+def _labelled_twice(sheet: Sheet) -> Matrix | None:
+    table = sheet.table
+    across = {n: name for n, name in enumerate(table.header) if n and name}
+    down = [(line, line.cells[0]) for line in table.lines[1:] if line.cells[0]]
+    shared = {folded(name) for name in across.values()} & {folded(name) for _, name in down}
+
+    def is_item(name: str) -> bool:
+        word = plain_heading(name)
+        return word not in NOTES | TOTALS or (folded(name) in shared and not has_margins)
+
+    has_margins = plain_heading(table.header[-1]) in TOTALS and _has_no_diagonal_at_end(sheet)
+    across = {n: name for n, name in across.items() if is_item(name)}
+    down = [(line, name) for line, name in down if is_item(name) and len(line.filled) > 1]
+    # A triangle may lack the first item's row and the last one's column.
+    is_square = len(shared) >= max(2, len(across) - 1, len(down) - 1)
+    if is_square and not sheet.layout.kind:
+        cells = [line.cells[n] for line, _ in down for n in across]
+        # Subjects and items may both be numbered, and an item's groups may be too.
+        if all(map(str.isdigit, across.values())) and not _is_mirrored(sheet, down, across):
+            return None
+        if table.columns(SUBJECT) == [0] or not any(map(is_number, cells)):
+            return None
+    is_rectangle = (
+        sheet.layout.kind
+        and (not table.header[0] or table.columns(ITEM) == [0] or len(table.header) > 4)
+        and not (sheet.pair() or table.columns([*RATINGS, *SUBJECT]))
+        and all(_are_values(sheet, [line.cells[n] for n in across]) for line, _ in down)
+        and not _are_values(sheet, table.header[1:] if table.header[0] else ["x"])
+        and not (table.header[0] and _are_values(sheet, [name for _, name in down]))
+    )
+    return Matrix(down, across) if is_square or is_rectangle else None
+
+
+def _has_no_diagonal_at_end(sheet: Sheet) -> bool:
+    """Whether the last row and column are margins, by a corner that is unlike the diagonal."""
+    lines = sheet.table.lines
+    return lines[-1].cells[-1] != lines[1].cells[1]
+
+
+def _labelled_once(sheet: Sheet) -> Matrix | None:
+    """As pandas saves it with `index=False` or with `header=False`."""
+    table = sheet.table
+    lines, width = table.lines, len(table.header)
+    if len(lines) == width + 1 and all(table.header):
+        matrix = Matrix(
+            list(zip(lines[1:], table.header, strict=True)), dict(enumerate(table.header))
+        )
+    elif len(lines) == width - 1:
+        names = [line.cells[0] for line in lines]
+        matrix = Matrix(list(zip(lines, names, strict=True)), dict(enumerate(names, start=1)))
+    else:
+        return None
+    rows = ([line.cells[n] for n in matrix.across] for line, _ in matrix.down)
+    fits = len(matrix.across) > 2 and all(_are_values(sheet, row) for row in rows)
+    return (
+        matrix
+        if fits
+        and (sheet.layout.kind or _is_mirrored(sheet, *matrix))
+        and not (sheet.pair() or table.columns(RATINGS))
+        else None
+    )
+
+
+def _refuse_unlabelled(sheet: Sheet) -> None:
+    table = sheet.table
+    lines = table.lines
+    if abs(len(lines) - len(table.header)) > 1 or not all(
+        _are_values(sheet, line.cells) for line in lines
+    ):
+        return
+    names = table.header[1:]
+    is_numbered = all(map(str.isdigit, names)) and len(set(names)) == len(names)
+    diagonal = [line.cells[n] for n, line in enumerate(lines[: len(table.header)])]
+    if is_numbered and not table.header[0] and (any(diagonal) or names[0] in "01"):
+        return
+    if len(lines) == len(table.header) + 1 and table.header == [
+        str(n) for n in range(len(lines) - 1)
+    ]:
+        return
+    raise TableError(
+        f"{table.name} is a matrix with no names for its items; add a first row and column with "
+        "them, and 'item' in the corner"
+    )
+
+
+def _are_values(sheet: Sheet, cells: list[str]) -> bool:
+    return all(is_number(cell) or sheet.layout.is_missing(cell) for cell in cells)
+
+
+def _is_mirrored(sheet: Sheet, down: list[tuple[Line, str]], across: dict[int, str]) -> bool:
+    """Whether it has one value on its diagonal, and no pair that its two triangles differ on."""
+    cells = {
+        (item, other): line.cells[n]
+        for line, item in down
+        for n, other in across.items()
+        if not sheet.layout.is_missing(line.cells[n])
+    }
+    own = {cell for (item, other), cell in cells.items() if item == other}
+    return len(own) <= 1 and all(cells.get(pair[::-1], c) == c for pair, c in cells.items())
