@@ -97,7 +97,10 @@ def typical(scorer: Scorer) -> float:
         distances = scorer.among(scorer.modeller.reference[:REFERENCE])
         excess = distances - distances.diagonal()[:, None]
         excess = excess[np.isfinite(excess)]
-        different = excess[excess > 1e-9 * excess.max(initial=1e-3)]
+        # Not by the largest, or one outlier would make all the others copies of each other.
+        large = np.quantile(np.append(excess, 0), 0.75, method="higher")
+        large = large if large > 1e-9 else excess.max(initial=1e-3)
+        different = excess[excess > 1e-9 * max(large, 1e-3)]
         return float(np.median(different)) if different.size else 1.0
 
     if (kept := scorer.stored.scales.get(scorer.spec)) is not None:

@@ -5,6 +5,7 @@ import numpy as np
 
 from semblant import Array, Arrays, Between, Density, Domain, SpecError
 from semblant_plugins import normal
+from semblant_plugins.densities.outliers import inliers
 
 MAX_FULL_DIMENSIONS = 192
 # Covariances are stored as float32; this share of the diagonal keeps them positive definite.
@@ -42,7 +43,9 @@ class Gaussian(Density):
         return _stored(count, mean, scatter / count)
 
     def calibrate(self, statistics: Arrays) -> Arrays:
-        mean, pooled = statistics["mean"].astype(float), self._covariance(statistics).mean(axis=0)
+        kept = inliers(statistics["mean"], np.sqrt(np.abs(statistics["covariance"])))
+        mean = statistics["mean"][kept].astype(float)
+        pooled = self._covariance(statistics)[kept].mean(axis=0)
         floor = normal.floor(mean.var(axis=0) + (pooled if self.diagonal else pooled.diagonal()))
         pooled = self._steadied(pooled[None], floor)[0]
         return {"centre": mean.mean(axis=0), "pooled": pooled, "floor": np.array(floor)}

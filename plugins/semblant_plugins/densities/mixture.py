@@ -6,6 +6,7 @@ import numpy as np
 from semblant import Array, Arrays, Between, Density
 from semblant_plugins import normal
 from semblant_plugins.densities import em
+from semblant_plugins.densities.outliers import inliers
 
 _NUMBERS_AT_ONCE = 1 << 17
 
@@ -31,6 +32,8 @@ class Mixture(Density):
         return self._fitted(len(samples), em.thinned(samples, self.limit), 0.0)
 
     def calibrate(self, statistics: Arrays) -> Arrays:
+        kept = inliers(statistics["means"], np.sqrt(statistics["variances"]))
+        statistics = {name: column[kept] for name, column in statistics.items()}
         weights, means = statistics["weights"].astype(float)[..., None], statistics["means"]
         typical = (weights * statistics["variances"]).sum(axis=1).mean(axis=0)
         floor = normal.floor(typical + means.var(axis=(0, 1), dtype=float))

@@ -3,6 +3,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from semblant import Array, Arrays, Density
+from semblant_plugins.densities.outliers import inliers
 
 
 @dataclass(frozen=True)
@@ -23,4 +24,5 @@ class Point(Density):
         return {"point": np.concatenate(parts).astype(np.float32)}
 
     def calibrate(self, statistics: Arrays) -> Arrays:
-        return {"centre": statistics["point"].mean(axis=0, dtype=float)}
+        points = statistics["point"]
+        return {"centre": points[inliers(points)].mean(axis=0, dtype=float)}
