@@ -9,7 +9,7 @@ from dataclasses import replace
 from functools import partial
 
 from semblant.errors import InputError
-from semblant.names import Names
+from semblant.names import Names, may_be_path
 from semblant.reports import Report, Row
 from semblant.storage import links
 from semblant.storage.catalog import Catalog, Item
@@ -184,7 +184,9 @@ def _pairs(
 
 
 def _number(items: Catalog, name: str) -> int:
-    for find in (items.at_path, items.with_id):
-        if (number := find(name)) is not None:
-            return number
-    raise InputError(f"{name} is no item of the collection; give an id or an indexed file")
+    found = {items.with_id(name), items.at_path(name) if may_be_path(name) else None} - {None}
+    if len(found) > 1:
+        raise InputError(f"{name} is one item's id and another's path; give a full path")
+    if (number := next(iter(found), None)) is None:
+        raise InputError(f"{name} is no item of the collection; give an id or an indexed file")
+    return number

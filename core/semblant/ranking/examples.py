@@ -5,7 +5,6 @@ import os
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from pathlib import Path
 
 from semblant.arguments import check_text
 from semblant.arrays import Array, Arrays
@@ -96,7 +95,7 @@ class Inquiry:
 
 
 def of_item(item: Item, items: Catalog, reader: Reader) -> Example:
-    return Example(item.id, reader, _unchanged(item, items.file(item)), item=item, is_stored=True)
+    return Example(item.id, reader, items.unchanged_file(item), item=item, is_stored=True)
 
 
 def of_text(text: str, reader: Reader) -> Example:
@@ -138,21 +137,11 @@ def of_image(
     [item] = items.get([number])
     file = items.file(item)
     if file is not None and file.exists():
-        is_stored = region is None and _unchanged(item, file) is not None
+        is_stored = region is None and items.unchanged_file(item) is not None
         return Example(item.id, reader, file, region, item, is_stored)
     if region is not None:
         raise ImageError(f"{name} has no file at hand to take a region from; give the image itself")
     return of_item(item, items, reader)
-
-
-def _unchanged(item: Item, file: Path | None) -> Path | None:
-    """`file`, if it is still what was indexed."""
-    try:
-        status = file.stat() if file else None
-    except OSError:
-        return None
-    same = status is not None and (status.st_size, status.st_mtime_ns) == (item.size, item.modified)
-    return file if same else None
 
 
 def _checked(region: Box | None) -> Box | None:

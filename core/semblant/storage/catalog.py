@@ -115,6 +115,19 @@ class Catalog:
         """The item's absolute path, if it came from a file."""
         return None if item.folder == NO_FOLDER else Path(self.roots[item.folder], item.path)
 
+    def unchanged_file(self, item: Item) -> Path | None:
+        """The item's file, if it is there and still has the content that was indexed."""
+        if (file := self.file(item)) is None:
+            return None
+        try:
+            status = file.stat()
+            if (status.st_size, status.st_mtime_ns) != (item.size, item.modified):
+                return None
+            is_untouched = self.get_ctimes(np.array([item.number]))[0] in (0, status.st_ctime_ns)
+            return file if is_untouched or digest_of_file(file) == item.digest else None
+        except OSError:
+            return None
+
     def with_id(self, item_id: str, *, exact: bool = False) -> int | None:
         """The item with this id or else, unless `exact`, with it in another Unicode form."""
         forms = [item_id] if exact else folders.unicode_forms(item_id)

@@ -34,6 +34,7 @@ class StoredView:
     sources: list[int] = field(default_factory=list)
     """For a learned view, the keys of the views that it is derived from."""
     study: str | None = None
+    """The study that it was learned from, or else that tuned its weight."""
     hidden: bool = False
     """Kept, and kept filled, only because a learned view is derived from it."""
     scales: dict[str, float] = field(default_factory=dict)
