@@ -35,8 +35,8 @@ def run() -> None:
 def thousand() -> None:
     with new_collection() as corel:
         corel.index(data("corel"))
-        with corel._reading() as reading:
-            snapshot = reading.contents.snapshot
+        with corel._searcher() as searcher:
+            snapshot = searcher.snapshot.kv
             size = (
                 sum(len(snapshot.get(k)) for k in snapshot.keys("view/") if "/rows/" in k)
                 / len(corel)

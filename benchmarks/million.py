@@ -9,7 +9,7 @@ import numpy as np
 import semblant
 from benchmarks import crowds
 from benchmarks.common import PROGRAM, at_most, ms, run_command, table, typical, verdict
-from semblant.ranking import examples, rough
+from semblant.index import examples, float32
 
 SIZES = (10_000, 100_000, 1_000_000)
 CRITERIA = {"gaussian": "ml", "colour": "ml", "vectors": "euclidean"}
@@ -94,15 +94,15 @@ def approximately(collection: semblant.Collection, view: str, queries: list[np.n
 
 
 def space(collection: semblant.Collection, view: str) -> list:
-    with collection._reading() as reading:
-        scorer = reading.ranker([view], CRITERIA[view]).scorers[0]
-        snapshot = reading.contents.snapshot
+    with collection._searcher() as searcher:
+        scorer = searcher.metric([view], CRITERIA[view]).scorers[0]
+        snapshot = searcher.snapshot.kv
         stored = sum(
             len(snapshot.get(key)) for block in scorer.table.blocks() for key in block.keys
         )
         cached = sum(
             f.stat().st_size
-            for f in collection.path.glob(f"cache/{rough.family_of(scorer, 'slab')}*")
+            for f in collection.path.glob(f"cache/{float32.family_of(scorer, 'segment')}*")
         )
     return [
         view,
@@ -150,9 +150,9 @@ def _queries(collection: semblant.Collection) -> dict[str, list[np.ndarray]]:
 
 def _peer(collection: semblant.Collection, view: str, queries: list[np.ndarray]) -> tuple:
     """A flat faiss index of the criterion's terms, the queries for it, and their top 10 in float64."""
-    with collection._reading() as reading:
-        scorer = reading.ranker([view], CRITERIA[view]).scorers[0]
-        scoring = scorer.scoring(examples.of_features(queries, reading.reader))
+    with collection._searcher() as searcher:
+        scorer = searcher.metric([view], CRITERIA[view]).scorers[0]
+        scoring = scorer.scoring(examples.of_features(queries, searcher.reader))
         name = next(iter(scoring.encoded))
         width = scoring.encoded[name].shape[1]
         index = faiss.IndexFlatL2(width) if view == "vectors" else faiss.IndexFlatIP(width)

@@ -11,61 +11,60 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, Self
 
-from semblant import selection
-from semblant.arguments import (
-    Images,
+from semblant.base.arguments import (
     PathLike,
-    Regions,
     Specs,
     as_rows,
     check_jobs,
     check_whole,
     listed,
     names_of,
-    pairs_of,
     texts_of,
 )
+from semblant.base.errors import InputError
+from semblant.base.names import on_disk
+from semblant.base.reports import Progress, quiet
 from semblant.components.clusterer import DEFAULT_CLUSTERER
-from semblant.errors import InputError
+from semblant.images.arguments import Images, Regions, pairs_of
 from semblant.images.reader import MAX_PIXELS, ImageLike
-from semblant.ranking import search
-from semblant.ranking.reading import Reading
-from semblant.registry import Registry
-from semblant.reports import Progress, quiet
-from semblant.searchable import Searchable
-from semblant.storage import folders, locating
+from semblant.plugins.registry import Registry
+from semblant.search import results
+from semblant.search.searchable import Searchable
+from semblant.search.searcher import Searcher
+from semblant.storage import locating
 from semblant.storage.memory import MemoryConnection
-from semblant.views import View
-from semblant.workspace import Workspace
+from semblant.storage.workspace import Workspace
+from semblant.views import selection
+from semblant.views.view import View
 
 if TYPE_CHECKING:
-    from semblant.arrays import Array, Arrays
-    from semblant.classes.bayes_error import BayesErrors
-    from semblant.classes.classify import Posteriors
-    from semblant.clustering.result import Clustering
-    from semblant.duplicates.report import Duplicates
-    from semblant.duplicates.verdicts import Verdicts
-    from semblant.evaluation.report import Evaluation
-    from semblant.gallery import Gallery
+    from semblant.base.arrays import Array, Arrays
+    from semblant.base.distances import Distances
+    from semblant.index.examples import SearchQuery
     from semblant.indexing.report import IndexReport
-    from semblant.info import Info
-    from semblant.labels import Labels
-    from semblant.learning.exchange import ImportedView
-    from semblant.learning.report import LearnReport
-    from semblant.ranking.examples import Inquiry
-    from semblant.ranking.hits import Rankings
-    from semblant.ranking.matrix import Distances
-    from semblant.ranking.priors import Priors
-    from semblant.records import Records
-    from semblant.removal import Removal
-    from semblant.scope import Within
+    from semblant.maintenance.info import Info
+    from semblant.maintenance.removal import Removal
+    from semblant.maintenance.upkeep import Upkeep
+    from semblant.search.hits import Rankings
+    from semblant.search.priors import Priors
     from semblant.shards.splitting import SplitReport
-    from semblant.studies.scoring import StudyEvaluation
-    from semblant.studies.shelf import Studies
+    from semblant.storage.labels import Labels
+    from semblant.storage.records import Records
+    from semblant.storage.scope import Within
+    from semblant.studies.studies import Studies
     from semblant.studies.study import Study
-    from semblant.tuning.report import Tuning
-    from semblant.upkeep.upkeep import Upkeep
-    from semblant.vectors import Vectors
+    from semblant.studies.verdicts import Verdicts
+    from semblant.tasks.classification.bayes_error import BayesErrors
+    from semblant.tasks.classification.classify import Posteriors
+    from semblant.tasks.clustering.result import Clustering
+    from semblant.tasks.duplicates.report import Duplicates
+    from semblant.tasks.evaluation.by_study import StudyEvaluation
+    from semblant.tasks.evaluation.report import Evaluation
+    from semblant.tasks.gallery import Gallery
+    from semblant.tasks.learning.exchange import ImportedView
+    from semblant.tasks.learning.report import LearnReport
+    from semblant.tasks.tuning.report import Tuning
+    from semblant.tasks.vectors import Vectors
 
 
 def open(
@@ -112,31 +111,31 @@ class Collection(Searchable):
 
     @cached_property
     def studies(self) -> Studies:
-        from semblant.studies.shelf import Studies
+        from semblant.studies.studies import Studies
 
         return Studies(self._workspace)
 
     @cached_property
     def gallery(self) -> Gallery:
-        from semblant.gallery import Gallery
+        from semblant.tasks.gallery import Gallery
 
         return Gallery(self._workspace)
 
     @cached_property
     def verdicts(self) -> Verdicts:
-        from semblant.duplicates.verdicts import Verdicts
+        from semblant.studies.verdicts import Verdicts
 
         return Verdicts(self._workspace)
 
     @cached_property
     def records(self) -> Records:
-        from semblant.records import Records
+        from semblant.storage.records import Records
 
         return Records(self._workspace)
 
     @cached_property
     def upkeep(self) -> Upkeep:
-        from semblant.upkeep.upkeep import Upkeep
+        from semblant.maintenance.upkeep import Upkeep
 
         return Upkeep(self._workspace)
 
@@ -150,23 +149,23 @@ class Collection(Searchable):
         self.close()
 
     def __len__(self) -> int:
-        with self._workspace.read() as contents:
-            return contents.manifest.count
+        with self._workspace.read() as snapshot:
+            return snapshot.manifest.count
 
     def __contains__(self, item_id: object) -> bool:
-        with self._workspace.read() as contents:
-            return isinstance(item_id, str) and contents.items.with_id(item_id) is not None
+        with self._workspace.read() as snapshot:
+            return isinstance(item_id, str) and snapshot.items.with_id(item_id) is not None
 
     def ids(self, within: Within | None = None) -> list[str]:
         """The items' ids, sorted."""
-        with self._reading() as reading:
-            return [item.id for item in reading.items_within(within)]
+        with self._searcher() as searcher:
+            return [item.id for item in searcher.items_within(within)]
 
     def info(self) -> Info:
-        from semblant import info
+        from semblant.maintenance import info
 
-        with self._workspace.read() as contents:
-            return info.describe(contents, self.registry)
+        with self._workspace.read() as snapshot:
+            return info.describe(snapshot, self.registry)
 
     def index(
         self,
@@ -191,7 +190,7 @@ class Collection(Searchable):
         `refresh` renews the calibrations however little has changed.
         """
         from semblant.indexing import indexer, request
-        from semblant.ranking import preparation
+        from semblant.search import preparation
 
         check_jobs(jobs)
         if scheduler is not None and jobs is not None:
@@ -201,7 +200,7 @@ class Collection(Searchable):
             changes["max_side"] = None if max_side == "full" else max_side
         report = indexer.index(
             self._workspace,
-            [folders.on_disk(path) for path in names_of(paths)],
+            [on_disk(path) for path in names_of(paths)],
             specs=request.requested(self._workspace, texts_of(views, "views"), neural=neural),
             decoding_changes=changes,
             excludes=texts_of(exclude, "exclusions"),
@@ -260,11 +259,11 @@ class Collection(Searchable):
 
         A name that can mean two things is refused. An `Id` is only ever the item with just that id.
         """
-        from semblant import removal
+        from semblant.maintenance import removal
 
         named = names_of(items), texts_of(views, "views"), texts_of(exclude, "exclusions")
         return self._workspace.write(
-            lambda contents: removal.remove(contents, self.registry, *named)
+            lambda snapshot: removal.remove(snapshot, self.registry, *named)
         )
 
     def distances(
@@ -277,21 +276,21 @@ class Collection(Searchable):
         progress: Progress = quiet,
     ) -> Distances:
         """The distances between all pairs of `images`, or else of the items."""
-        from semblant.ranking import matrix
+        from semblant.tasks import distances
 
-        with self._reading() as reading:
-            ranker = reading.ranker(texts_of(views, "views"), criterion)
-            chosen = reading.examples(listed(images))
+        with self._searcher() as searcher:
+            metric = searcher.metric(texts_of(views, "views"), criterion)
+            chosen = searcher.examples(listed(images))
             if within is not None or not chosen:
-                chosen += reading.examples_within(within)
-            return matrix.distances(ranker, chosen, progress)
+                chosen += searcher.examples_within(within)
+            return distances.distances(metric, chosen, progress)
 
     def vectors(self, view: str, *, within: Within | None = None) -> Vectors:
         """A vector for each item in a view: its point, or else its model's embedding."""
-        from semblant.vectors import vectors_of
+        from semblant.tasks.vectors import vectors_of
 
-        with self._reading() as reading:
-            return vectors_of(reading, view, within)
+        with self._searcher() as searcher:
+            return vectors_of(searcher, view, within)
 
     def classify(
         self,
@@ -306,16 +305,16 @@ class Collection(Searchable):
         progress: Progress = quiet,
     ) -> Posteriors:
         """Each image's posterior over the classes: the folders, or those in `labels`."""
-        from semblant import labels as labelling
-        from semblant.classes import classify
+        from semblant.storage import labels as labelling
+        from semblant.tasks.classification import classify
 
-        with self._reading() as reading:
-            ranker = reading.ranker(texts_of(views, "views"), criterion)
-            chosen = reading.examples(listed(images), region)
-            ranker.require_models(chosen)
-            classes = labelling.classes_of_items(reading.contents.items, labels)
+        with self._searcher() as searcher:
+            metric = searcher.metric(texts_of(views, "views"), criterion)
+            chosen = searcher.examples(listed(images), region)
+            metric.require_models(chosen)
+            classes = labelling.classes_of_items(searcher.snapshot.items, labels)
             return classify.classify(
-                ranker.scorers, chosen, classes, priors=priors, k=k, progress=progress
+                metric.scorers, chosen, classes, priors=priors, k=k, progress=progress
             )
 
     def bayes_error(
@@ -328,11 +327,11 @@ class Collection(Searchable):
         prior: float = 0.5,
     ) -> BayesErrors:
         """How far two images or classes can be told apart in each view. `prior` is the first's."""
-        from semblant.classes import bayes_error
+        from semblant.tasks.classification import bayes_error
 
-        with self._reading() as reading:
+        with self._searcher() as searcher:
             return bayes_error.between(
-                reading, (first, second), texts_of(views, "views"), labels, prior
+                searcher, (first, second), texts_of(views, "views"), labels, prior
             )
 
     def evaluate(
@@ -359,12 +358,12 @@ class Collection(Searchable):
         The truth is `labels`, `qrels` or else the folders. The queries are the items, or the
         images in the folder `queries`, or a `sample` of either.
         """
-        from semblant.evaluation.experiment import Experiment
+        from semblant.tasks.evaluation.experiment import Experiment
 
-        with self._reading() as reading:
-            systems = reading.systems(texts_of(views, "views"), fused=fused)
-            rankers = [
-                reading.ranker(
+        with self._searcher() as searcher:
+            systems = searcher.systems(texts_of(views, "views"), fused=fused)
+            metrics = [
+                searcher.metric(
                     system,
                     criterion,
                     part=part,
@@ -377,18 +376,18 @@ class Collection(Searchable):
                 for system in systems
                 for criterion in texts_of(criteria, "criteria") or [None]
             ]
-            if priors is not None and not any(r.scorers[0].criterion.prior_weight for r in rankers):
+            if priors is not None and not any(r.scorers[0].criterion.prior_weight for r in metrics):
                 raise InputError("none of these criteria takes priors; add the criterion bayes")
             experiment = Experiment(
-                reading,
+                searcher,
                 labels=labels,
                 qrels=qrels,
                 queries=queries,
-                scope=reading.scope(within),
+                scope=searcher.scope(within),
                 sample=sample,
                 seed=seed,
             )
-            return experiment.run(rankers, texts_of(measures, "measures"), progress)
+            return experiment.run(metrics, texts_of(measures, "measures"), progress)
 
     def evaluate_study(
         self,
@@ -408,16 +407,19 @@ class Collection(Searchable):
 
         For sorts, each is clustered into `k` groups: by default as many as people usually made.
         """
-        from semblant.studies import scoring
+        from semblant.studies import persistence
+        from semblant.tasks.evaluation import by_study
 
-        with self._reading() as reading:
-            shown = scoring.with_images(reading.study(study), reading.scope(within))
-            systems = reading.systems(texts_of(views, "views"), fused=fused, every=True)
-            return scoring.evaluate(
-                reading,
+        with self._searcher() as searcher:
+            shown = by_study.with_images(
+                persistence.given(searcher.snapshot, study), searcher.scope(within)
+            )
+            systems = searcher.systems(texts_of(views, "views"), fused=fused, every=True)
+            return by_study.evaluate(
+                searcher,
                 shown,
                 [
-                    reading.ranker(s, criterion)
+                    searcher.metric(s, criterion)
                     for s in systems
                     for criterion in texts_of(criteria, "criteria") or [None]
                 ],
@@ -442,16 +444,17 @@ class Collection(Searchable):
         progress: Progress = quiet,
     ) -> Clustering:
         """Put the items, or a study's, into `k` groups: by `views`, or by the study's `consensus`."""
-        from semblant.clustering import cluster
+        from semblant.studies import persistence
+        from semblant.tasks.clustering import cluster
 
         if consensus and (views or criterion):
             raise InputError("a consensus takes no view or criterion; leave one or the other out")
-        with self._reading() as reading:
+        with self._searcher() as searcher:
             return cluster.cluster(
-                reading,
-                None if consensus else reading.ranker(texts_of(views, "views"), criterion),
-                None if study is None else reading.study(study),
-                reading.scope(within),
+                searcher,
+                None if consensus else searcher.metric(texts_of(views, "views"), criterion),
+                None if study is None else persistence.given(searcher.snapshot, study),
+                searcher.scope(within),
                 k=k,
                 spec=clusterer,
                 seed=seed,
@@ -475,16 +478,19 @@ class Collection(Searchable):
 
         To `validate` is to train three times more, for figures on held-out images and subjects.
         """
-        from semblant.learning import training
-        from semblant.studies import scoring
+        from semblant.studies import persistence
+        from semblant.tasks.evaluation import by_study
+        from semblant.tasks.learning import training
 
-        with self._reading() as reading:
-            training.check_free(reading.contents, name, replace=replace)
-            shown = scoring.with_images(reading.study(study), reading.scope(within))
-            ranker = reading.ranker(texts_of(views, "views"))
+        with self._searcher() as searcher:
+            training.check_free(searcher.snapshot, name, replace=replace)
+            shown = by_study.with_images(
+                persistence.given(searcher.snapshot, study), searcher.scope(within)
+            )
+            metric = searcher.metric(texts_of(views, "views"))
             trained = training.train(
-                reading,
-                ranker,
+                searcher,
+                metric,
                 shown,
                 name,
                 spec=learner,
@@ -513,25 +519,25 @@ class Collection(Searchable):
 
         They are kept only if they do better on held-out queries. `reset` forgets them instead.
         """
-        from semblant.tuning import tuning
+        from semblant.tasks.tuning import tuning
 
         if labels is not None and study is not None:
             raise InputError("labels and a study are two sources of truth; give one")
         if reset and any(given is not None for given in (labels, study, within)):
             raise InputError("a reset learns nothing; leave out --labels, --study and --within")
-        with self._reading() as reading:
-            found = tuning.untuned(reading)
+        with self._searcher() as searcher:
+            found = tuning.untuned(searcher)
             if not reset:
-                found = tuning.tune(reading, labels, study, reading.scope(within), seed, progress)
-        self._workspace.write(lambda contents: tuning.keep(contents, found, study))
+                found = tuning.tune(searcher, labels, study, searcher.scope(within), seed, progress)
+        self._workspace.write(lambda snapshot: tuning.keep(snapshot, found, study))
         return found
 
     def duplicates(self, *, within: Within | None = None, progress: Progress = quiet) -> Duplicates:
         """Groups of exact and near copies. Nothing is deleted."""
-        from semblant.duplicates import finding
+        from semblant.tasks.duplicates import finding
 
-        with self._reading() as reading:
-            return finding.find(reading, reading.scope(within), progress)
+        with self._searcher() as searcher:
+            return finding.find(searcher, searcher.scope(within), progress)
 
     def split(self, folder: PathLike, count: int, *, progress: Progress = quiet) -> SplitReport:
         """Copy the collection into `count` stores in a new folder, for `semblant.Shards` to search."""
@@ -542,33 +548,33 @@ class Collection(Searchable):
 
     def export_view(self, name: str, path: PathLike) -> None:
         """Write a learned view to a file. It holds no image and no judgement."""
-        from semblant.learning import exchange
+        from semblant.tasks.learning import exchange
 
-        with self._workspace.read() as contents:
+        with self._workspace.read() as snapshot:
             exchange.export(
-                contents, selection.require(name, contents.manifest, self.registry), path
+                snapshot, selection.require(name, snapshot.manifest, self.registry), path
             )
 
     def import_view(
         self, path: PathLike, name: str | None = None, *, replace: bool = False
     ) -> ImportedView:
         """Add a learned view from a file. Any views that it needs are filled by the next `index`."""
-        from semblant.learning import exchange
+        from semblant.tasks.learning import exchange
 
         return self._workspace.write(
             lambda c: exchange.import_(c, path, name, self.registry, replace=replace)
         )
 
     @contextlib.contextmanager
-    def _reading(self, images: Sequence[ImageLike] = ()) -> Iterator[Reading]:
-        with self._workspace.read() as contents:
-            yield Reading(self._workspace, contents)
+    def _searcher(self, images: Sequence[ImageLike] = ()) -> Iterator[Searcher]:
+        with self._workspace.read() as snapshot:
+            yield Searcher(self._workspace, snapshot)
 
     def _search(
         self,
-        reading: Reading,
-        inquiries: list[Inquiry],
-        options: search.SearchOptions,
+        searcher: Searcher,
+        queries: list[SearchQuery],
+        options: results.SearchOptions,
         progress: Progress,
     ) -> Rankings:
-        return search.search(reading, inquiries, options, progress)
+        return results.search(searcher, queries, options, progress)

@@ -7,8 +7,7 @@ from typing import TYPE_CHECKING
 import pluggy
 
 if TYPE_CHECKING:
-    from semblant.components.command import Commands
-    from semblant.registry import Registrar
+    from semblant import Commands, Registrar
 
 hookimpl = pluggy.HookimplMarker("semblant")
 hookspec = pluggy.HookspecMarker("semblant")

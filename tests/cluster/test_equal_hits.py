@@ -9,9 +9,10 @@ import pytest
 import pictures
 import semblant
 from semblant import InputError, StoreError, Study
-from semblant.ranking import diffusion, rough
-from semblant.shards import head
-from semblant.shards.excerpt import Excerpt
+from semblant.index import float32
+from semblant.search import diffusion
+from semblant.shards import shared
+from semblant.shards.overlay import Overlay
 from semblant_plugins.criteria import match, ml
 
 SCENES = 130
@@ -103,13 +104,13 @@ def test_parts_have_the_same_hits_when_each_stage_cuts(k, whole, shards, monkeyp
 
 
 def test_a_search_for_a_part_fetches_only_the_rows_that_it_verifies(shards, monkeypatch):
-    fetched, include = [], Excerpt.include
+    fetched, include = [], Overlay.include
 
     def counting(excerpt, parts):
         fetched.extend(item for part in parts for item in part.items)
         include(excerpt, parts)
 
-    monkeypatch.setattr(Excerpt, "include", counting)
+    monkeypatch.setattr(Overlay, "include", counting)
     assert shards.search(CROP, part=True)[0].id == "c/77.png"
     assert len(fetched) == match.TemplateMatch.shortlist
 
@@ -137,7 +138,7 @@ def test_each_query_of_many_has_its_own_hits(whole, shards, root):
 
 
 def test_large_shards_are_searched_from_a_cache_that_no_query_changes(empty, tmp_path, monkeypatch):
-    monkeypatch.setattr(rough, "LARGE", 500)
+    monkeypatch.setattr(float32, "LARGE", 500)
     ids, random = [f"v{n}" for n in range(2000)], np.random.default_rng(0)
     empty.add_vectors("mine", ids, random.normal(size=(2000, 8)))
     empty.split("shards", 2)
@@ -161,7 +162,7 @@ def test_a_shard_is_a_sound_store_with_its_share_and_the_head(whole, root, regis
     for folder in sorted((root / "shards").iterdir()):
         with semblant.open(folder, registry=registry) as shard:
             assert [f for f in shard.upkeep.check().faults if f.severity == "damage"] == []
-            assert len(shard) <= len(whole) / 3 + 4 * head.REFERENCE
+            assert len(shard) <= len(whole) / 3 + 4 * shared.REFERENCE
             held += shard.ids()
     assert sorted(set(held)) == whole.ids()
 

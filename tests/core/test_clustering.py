@@ -3,7 +3,7 @@ import pytest
 
 import semblant
 from semblant import InputError, Study
-from semblant.clustering import grouping
+from semblant.tasks.clustering import grouping
 
 
 def folders_of(clustering):

@@ -6,7 +6,8 @@ import pytest
 import pictures
 import semblant
 from pictures import ids
-from semblant.ranking import approximate, files, rough
+from semblant.index import approximate, float32
+from semblant.storage import cache_folder
 
 COUNT = 700
 ITEMS = [f"{n % 7}/{n}" for n in range(COUNT)]
@@ -33,9 +34,9 @@ def large(empty):
 @pytest.fixture
 def both_ways(monkeypatch):
     def search(collection, *arguments, **options):
-        monkeypatch.setattr(rough, "LARGE", 10**9)
+        monkeypatch.setattr(float32, "LARGE", 10**9)
         plain = collection.search_each(*arguments, **options)
-        monkeypatch.setattr(rough, "LARGE", 100)
+        monkeypatch.setattr(float32, "LARGE", 100)
         quick = collection.search_each(*arguments, **options)
         assert list(map(ids, quick)) == list(map(ids, plain))
         for ours, theirs in zip(quick, plain, strict=True):
@@ -48,7 +49,7 @@ def both_ways(monkeypatch):
 
 
 def cached(collection):
-    return {path.name for path in (collection.path / files.FOLDER).iterdir()}
+    return {path.name for path in (collection.path / cache_folder.FOLDER).iterdir()}
 
 
 @pytest.mark.parametrize(
@@ -64,7 +65,7 @@ def cached(collection):
 def test_slabs_give_the_hits_of_float64(large, both_ways, views, criterion, queries):
     asked = [samples(1000 + n) for n in range(queries)]
     both_ways(large, samples=asked, views=views, criterion=criterion, rerank=False)
-    assert any("slab" in name for name in cached(large))
+    assert any("segment" in name for name in cached(large))
 
 
 def test_scope_priors_feedback_and_missing_models_hold_too(large, both_ways):
@@ -139,7 +140,7 @@ def test_only_the_slab_that_changed_is_made_again_and_old_ones_go(large, both_wa
 def test_a_damaged_cache_is_made_again(large, both_ways):
     both_ways(large, ITEMS[:2], rerank=False)
     large.close()
-    for path in (large.path / files.FOLDER).iterdir():
+    for path in (large.path / cache_folder.FOLDER).iterdir():
         path.write_bytes(path.read_bytes()[:-20])
     with semblant.open(large.path) as again:
         both_ways(again, ITEMS[:2], rerank=False)
@@ -148,10 +149,10 @@ def test_a_damaged_cache_is_made_again(large, both_ways):
 def test_index_prepares_the_default_searches_and_memory_needs_no_folder(
     photos, monkeypatch, both_ways
 ):
-    monkeypatch.setattr(rough, "LARGE", 10)
+    monkeypatch.setattr(float32, "LARGE", 10)
     with semblant.open("store", create=True) as collection:
         collection.index(photos, jobs=1)
-        assert sum("slab" in name for name in cached(collection)) == 7
+        assert sum("segment" in name for name in cached(collection)) == 7
     with semblant.open(":memory:") as collection:
         collection.add_vectors("mine", ITEMS, np.random.default_rng(0).normal(size=(COUNT, 4)))
         both_ways(collection, ITEMS[:2])
@@ -160,7 +161,7 @@ def test_index_prepares_the_default_searches_and_memory_needs_no_folder(
 class TestApproximate:
     @pytest.fixture(autouse=True)
     def very_large(self, monkeypatch):
-        monkeypatch.setattr(rough, "LARGE", 100)
+        monkeypatch.setattr(float32, "LARGE", 100)
         monkeypatch.setattr(approximate, "VERY_LARGE", 500)
         monkeypatch.setattr(approximate, "_TRAINING_QUERIES", 100)
 
@@ -171,7 +172,7 @@ class TestApproximate:
             "criterion": "ml",
         }
         found = large.search_each(**request)
-        assert not any("slab" in name for name in cached(large))
+        assert not any("segment" in name for name in cached(large))
         exact = large.search_each(**request, exact=True)
         pairs = [
             ({h.id: h.distance for h in a}, {h.id: h.distance for h in b})

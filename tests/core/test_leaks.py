@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import semblant
-from semblant.tuning import trials
+from semblant.tasks.tuning import trials
 
 
 def held_out(report):

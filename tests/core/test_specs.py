@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, strategies
 
 import semblant
-from semblant import specs
+from semblant.plugins import specs
 
 values = strategies.recursive(
     strategies.none()

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given, strategies
 
 import semblant
-from semblant import arrays
+from semblant.base import arrays
 from semblant.storage import codec
 from semblant.storage.table import Table
 

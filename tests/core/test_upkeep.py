@@ -11,8 +11,8 @@ import pytest
 import pictures
 import semblant
 from pictures import picture, save, scene
+from semblant.maintenance import backup
 from semblant.storage import codec
-from semblant.upkeep import backup
 
 COLOUR = "yuv/histogram"
 
@@ -32,7 +32,7 @@ def studied(empty, photos):
 
 def values(collection):
     with collection._workspace.read() as contents:
-        return {key: bytes(contents.snapshot.get(key)) for key in contents.snapshot.keys("")}
+        return {key: bytes(contents.kv.get(key)) for key in contents.kv.keys("")}
 
 
 def spoil(collection, prefix, change):

@@ -9,10 +9,11 @@ import numpy as np
 import pytest
 
 import semblant
-from semblant.ranking import approximate, files, rough
+from semblant.index import approximate, float32
+from semblant.storage import cache_folder
 
 VECTORS = np.random.default_rng(0).normal(size=(600, 8))
-CACHE = Path("large", files.FOLDER)
+CACHE = Path("large", cache_folder.FOLDER)
 
 
 def hits(collection=None):
@@ -24,7 +25,7 @@ def hits(collection=None):
 
 @pytest.fixture
 def expected(monkeypatch):
-    monkeypatch.setattr(rough, "LARGE", 100)
+    monkeypatch.setattr(float32, "LARGE", 100)
     monkeypatch.setattr(approximate, "VERY_LARGE", 500)
     monkeypatch.setattr(approximate, "_TRAINING_QUERIES", 100)
     with semblant.open("large", create=True) as collection:
@@ -49,7 +50,7 @@ def denied(*_, **__):
     raise PermissionError(errno.EACCES, "Permission denied")
 
 
-@pytest.mark.parametrize("kind", ["columns", "slab", "state", "part"])
+@pytest.mark.parametrize("kind", ["columns", "segment", "state", "part"])
 @pytest.mark.parametrize("share", [0, 0.3, 1])
 def test_a_flipped_bit_is_reported_by_check_and_rebuilt_by_a_search(kind, share, expected):
     before = contents()
@@ -65,14 +66,14 @@ def test_check_makes_an_open_collection_let_go_of_a_damaged_file(expected):
     before = contents()
     with semblant.open("large") as collection:
         hits(collection)
-        flip("slab", 0.3)
+        flip("segment", 0.3)
         assert len(collection.upkeep.check().faults) == 1
         assert (hits(collection), collection.upkeep.check().faults) == (expected, [])
     assert contents() == before
 
 
 def test_a_read_only_store_s_damaged_cache_is_passed_over(expected, monkeypatch):
-    flip("slab", 0.3)
+    flip("segment", 0.3)
     before = contents()
     monkeypatch.setattr(os, "access", lambda path, mode: "large" not in Path(path).parts)
     assert (hits(), contents()) == (expected, before)
@@ -96,8 +97,8 @@ def test_a_file_in_the_folder_s_place_is_passed_over(expected):
 
 def test_abandoned_drafts_and_files_without_a_checksum_go(expected):
     before = contents()
-    [slab] = CACHE.glob("*-slab-*")
-    slab.rename(slab.with_suffix(""))
+    [segment] = CACHE.glob("*-segment-*")
+    segment.rename(segment.with_suffix(""))
     (CACHE / ".unfinished-0123abcd").mkdir()
     (CACHE / ".unfinished-0123abcd/half").touch()
     assert (hits(), contents()) == (expected, before)

@@ -3,7 +3,7 @@ import pytest
 from sklearn.mixture import GaussianMixture
 
 import semblant
-from semblant import arrays
+from semblant.base import arrays
 
 HISTOGRAM = "histogram(bins=5, range=(-4, 8), joint={})"
 LIKELIHOODS = [

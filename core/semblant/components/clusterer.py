@@ -5,7 +5,7 @@ from typing import ClassVar
 
 import numpy as np
 
-from semblant.arrays import Array
+from semblant.base.arrays import Array
 from semblant.components.component import Component
 
 DEFAULT_CLUSTERER = "pair-group"

@@ -6,22 +6,20 @@ from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Any, Protocol
 
 if TYPE_CHECKING:
-    from semblant.collection import Collection
-    from semblant.registry import Registry
-    from semblant.reports import Report
+    import semblant
 
 
 class Terminal(Protocol):
     """A command's first argument."""
 
     @property
-    def registry(self) -> Registry: ...
+    def registry(self) -> semblant.Registry: ...
 
     @property
     def store(self) -> str | None:
         """The value of `--store`, if it was given."""
 
-    def open(self, *, create: bool = False, max_pixels: int | None = None) -> Collection:
+    def open(self, *, create: bool = False, max_pixels: int | None = None) -> semblant.Collection:
         """The collection that `--store` names. It is closed when the command ends."""
 
     def progress(self, task: str, done: int, total: int) -> None:
@@ -37,7 +35,7 @@ class Commands(Protocol):
     def add(
         self,
         name: str,
-        command: Callable[..., Report | None],
+        command: Callable[..., semblant.Report | None],
         formats: Mapping[str, Callable[[Any], str]] | None = None,
         default_format: str = "table",
     ) -> None:

@@ -4,8 +4,8 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from semblant import arrays
-from semblant.arrays import Array, Arrays, Sparse
+from semblant.base import arrays
+from semblant.base.arrays import Array, Arrays, Sparse
 from semblant.components.component import Component
 from semblant.components.density import Density
 

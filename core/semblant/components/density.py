@@ -2,7 +2,7 @@ from typing import ClassVar, Self
 
 import numpy as np
 
-from semblant.arrays import Array, Arrays, Sparse
+from semblant.base.arrays import Array, Arrays, Sparse
 from semblant.components.component import Component
 from semblant.components.extractor import Domain
 

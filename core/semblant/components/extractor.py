@@ -2,9 +2,9 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import ClassVar, Self
 
-from semblant.arrays import Array
+from semblant.base.arrays import Array
 from semblant.components.component import Component
-from semblant.images.pixels import Pixels
+from semblant.components.pixels import Pixels
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ from typing import ClassVar
 
 import numpy as np
 
-from semblant.arrays import Array, Arrays
+from semblant.base.arrays import Array, Arrays
 from semblant.components.component import Component
 
 

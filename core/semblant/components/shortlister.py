@@ -2,7 +2,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import ClassVar, TypeAlias
 
-from semblant.arrays import Array, Arrays
+from semblant.base.arrays import Array, Arrays
 from semblant.components.component import Component
 
 Shortlists: TypeAlias = Callable[[Array, int], Array]

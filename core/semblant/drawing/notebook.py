@@ -4,11 +4,10 @@ import base64
 import io
 from collections.abc import Sequence
 
+from semblant.base.reports import html_of, html_page
 from semblant.drawing import sheets
-from semblant.drawing.sheets import Heading, Tile
+from semblant.drawing.sheets import Band, Heading, Tile
 from semblant.images.reader import Reader
-from semblant.ranking.hits import Hits
-from semblant.reports import html_of, html_page
 
 # Each picture is decoded on every display, and saved in the notebook.
 _MAX_QUERIES, _MAX_HITS = 10, 100
@@ -18,18 +17,17 @@ _FRAME = f"display:flex;align-items:center;justify-content:center;height:{sheets
 _LEAD = ";background:rgba(128,128,128,.15)"
 
 
-def of_rankings(rankings: Sequence[Hits], notes: Sequence[str]) -> str:
-    drawn, bands, count = rankings[:_MAX_QUERIES], [], 0
-    for hits in drawn:
-        band, reader = sheets.band_of(hits), hits.inquiry.like[0].reader
+def of_bands(bands: Sequence[Band], reader: Reader, notes: Sequence[str]) -> str:
+    drawn, rows, count = bands[:_MAX_QUERIES], [], 0
+    for band in drawn:
         most = _MAX_HITS // len(drawn)
         figures = [_figure(lead, reader, _LEAD) for lead in band.lead[:most]]
         figures += [_figure(tile, reader) for tile in band.tiles[:most]]
-        bands.append(f'<div style="{_BAND}">{"".join(figures)}</div>')
-        count += min(most, len(hits))
-    if count < (total := sum(map(len, rankings))):
+        rows.append(f'<div style="{_BAND}">{"".join(figures)}</div>')
+        count += min(most, len(band.tiles))
+    if count < (total := sum(len(band.tiles) for band in bands)):
         notes = [*notes, f"The first {count} of {total:,} hits; rows() has all."]
-    return html_page(bands, notes)
+    return html_page(rows, notes)
 
 
 def _figure(tile: Tile | Heading, reader: Reader, style: str = "") -> str:

@@ -6,10 +6,10 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from semblant.arrays import Array
-from semblant.extras import require_extra
-from semblant.files import writing
-from semblant.reports import shown
+from semblant.base.arrays import Array
+from semblant.base.extras import require_extra
+from semblant.base.files import writing
+from semblant.base.reports import shown
 
 require_extra("plot")
 

@@ -9,12 +9,10 @@ from dataclasses import dataclass
 
 from PIL import Image, ImageDraw, ImageFont
 
-from semblant.errors import ImageError, InputError
-from semblant.files import writing
+from semblant.base.errors import ImageError, InputError
+from semblant.base.files import writing
+from semblant.base.reports import shown
 from semblant.images.reader import Box, ImageLike, Reader
-from semblant.ranking.examples import Example
-from semblant.ranking.hits import Hits
-from semblant.reports import shown
 
 MAX_TILES = 2000
 SIDE = 168
@@ -46,29 +44,6 @@ class Band:
 
     lead: Sequence[Tile | Heading]
     tiles: Sequence[Tile]
-
-
-def of_rankings(rankings: Sequence[Hits], path: str | os.PathLike[str] | None) -> Image.Image:
-    if not rankings:
-        raise InputError("there is no query to draw; search for something first")
-    bands = [band_of(hits) for hits in rankings]
-    longest = max(len(hits) for hits in rankings)
-    columns = 5 if len(rankings) == 1 and longest <= 20 else 10
-    return draw(bands, max(1, min(columns, longest)), rankings[0].inquiry.like[0].reader, path)
-
-
-def band_of(hits: Hits) -> Band:
-    """A query's examples, and its hits."""
-    lead = [_lead(example, "query") for example in hits.inquiry.like]
-    lead += [_lead(example, "unlike") for example in hits.inquiry.unlike]
-    titles = (f"{h.rank}.  {shown(h.distance)}" + "  contains it" * bool(h.contains) for h in hits)
-    return Band(lead, [Tile(h.path, t, h.id, h.box) for h, t in zip(hits, titles, strict=True)])
-
-
-def _lead(example: Example, title: str) -> Tile | Heading:
-    if example.text is not None:
-        return Heading("Words", example.text, title)
-    return Tile(example.image, title, example.name, example.region)
 
 
 def draw(

@@ -12,12 +12,12 @@ from typing import BinaryIO, TypeAlias, cast
 import numpy as np
 from PIL import ExifTags, Image
 
-from semblant.arrays import Array
+from semblant.base.arrays import Array
+from semblant.base.errors import ImageError, InputError, SemblantError
 from semblant.components.decoder import Decoder
-from semblant.errors import ImageError, InputError, SemblantError
+from semblant.components.pixels import Pixels
 from semblant.images import colour
-from semblant.images.pixels import Pixels
-from semblant.registry import Registry
+from semblant.plugins.registry import Registry
 
 ImageLike: TypeAlias = str | os.PathLike[str] | bytes | bytearray | Image.Image | Array | BinaryIO
 Box: TypeAlias = tuple[int, int, int, int]

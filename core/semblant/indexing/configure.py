@@ -2,18 +2,18 @@
 
 from collections.abc import Sequence
 
-from semblant import selection
-from semblant.errors import InputError
+from semblant.base.errors import InputError
 from semblant.images.reader import Decoding
-from semblant.registry import Registry
-from semblant.storage.contents import Contents
+from semblant.plugins.registry import Registry
 from semblant.storage.manifest import StoredView
-from semblant.views import DEFAULT_VIEWS, View
+from semblant.storage.snapshot import Snapshot
+from semblant.views import selection
+from semblant.views.view import DEFAULT_VIEWS, View
 
 
-def add_views(contents: Contents, specs: Sequence[str], registry: Registry) -> dict[int, View]:
+def add_views(snapshot: Snapshot, specs: Sequence[str], registry: Registry) -> dict[int, View]:
     """Add the views that are new, and give every view that can be filled from pixels, by key."""
-    manifest = contents.manifest
+    manifest = snapshot.manifest
     if not specs and not manifest.views_from_pixels:
         specs = DEFAULT_VIEWS
     before = manifest.visible_views
@@ -26,26 +26,26 @@ def add_views(contents: Contents, specs: Sequence[str], registry: Registry) -> d
             stored = StoredView(manifest.new_key(), view.name, view.spec, view.versions)
             manifest.views.append(stored)
         stored.hidden = False
-        selection.build(contents, stored, registry)  # A view that is asked for by name has to work.
+        selection.build(snapshot, stored, registry)  # A view that is asked for by name has to work.
     extracted = [stored for stored in manifest.views if stored.origin == "extracted"]
-    usable = selection.loadable(contents, extracted, registry)
-    return {stored.key: selection.build(contents, stored, registry) for stored in usable}
+    usable = selection.loadable(snapshot, extracted, registry)
+    return {stored.key: selection.build(snapshot, stored, registry) for stored in usable}
 
 
-def change_decoding(contents: Contents, decoding: Decoding) -> None:
+def change_decoding(snapshot: Snapshot, decoding: Decoding) -> None:
     """Adopt new decoding settings. Models made under the old ones go, to be made again."""
-    if decoding == contents.manifest.decoding:
+    if decoding == snapshot.manifest.decoding:
         return
-    from_pixels = contents.manifest.views_from_pixels
-    modelled = {int(n) for view in from_pixels for n in contents.statistics(view).read()[0]}
-    for item in contents.items.get(sorted(modelled)):
-        file = contents.items.file(item)
+    from_pixels = snapshot.manifest.views_from_pixels
+    modelled = {int(n) for view in from_pixels for n in snapshot.statistics(view).read()[0]}
+    for item in snapshot.items.get(sorted(modelled)):
+        file = snapshot.items.file(item)
         if file is None or not file.exists():
             raise InputError(
                 f"a new working size or range means reading every image again, and {item.id} has "
                 "no file at hand; bring it back, remove it, or index into a new store"
             )
     for view in from_pixels:
-        contents.statistics(view).drop()
+        snapshot.statistics(view).drop()
         view.count, view.calibration = 0, None
-    contents.manifest.decoding = decoding
+    snapshot.manifest.decoding = decoding

@@ -5,15 +5,15 @@ import os
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from semblant.arrays import Array, Arrays
+from semblant.base.arrays import Array, Arrays
+from semblant.base.errors import SemblantError, blame
 from semblant.components.extractor import Samples
-from semblant.errors import SemblantError, blame
-from semblant.images.pixels import Pixels
+from semblant.components.pixels import Pixels
 from semblant.images.reader import ImageLike, Reader
 from semblant.storage import codec
-from semblant.storage.catalog import digest_of, digest_of_file
+from semblant.storage.items import digest_of, digest_of_file
 from semblant.storage.table import NUMBER
-from semblant.views import View
+from semblant.views.view import View
 
 # Twelve bits in sixteen reach no further than this on the scale of 0 to 255.
 _ALMOST_BLACK = 16

@@ -10,30 +10,22 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from semblant.errors import InputError, some
+from semblant.base.errors import InputError, some
+from semblant.base.reports import Progress, counted, shown
 from semblant.images.reader import Decoding, ImageLike
-from semblant.indexing import (
-    calibration,
-    configure,
-    identity,
-    remote,
-    roots,
-    scheduling,
-    workers,
-    writer,
-)
+from semblant.indexing import configure, identity, remote, roots, workers, writer
 from semblant.indexing.describe import Describer, Description, Job
-from semblant.indexing.excludes import as_globs
 from semblant.indexing.plan import Arrival, Plan, Planner
 from semblant.indexing.report import IndexReport
 from semblant.indexing.roots import Place
-from semblant.indexing.scan import File
 from semblant.indexing.writer import Origin, Writer
-from semblant.learning import filling
-from semblant.reports import Progress, counted, shown
-from semblant.storage.contents import Contents
-from semblant.views import View
-from semblant.workspace import Workspace
+from semblant.plugins import scheduling
+from semblant.sources.excludes import as_globs
+from semblant.sources.scan import File
+from semblant.storage.snapshot import Snapshot
+from semblant.storage.workspace import Workspace
+from semblant.views import calibration, filling
+from semblant.views.view import View
 
 _DescribeAll: TypeAlias = Callable[
     [Describer, Iterable[tuple[Origin, Job]]], Generator[tuple[Origin, Description], None, None]
@@ -84,20 +76,20 @@ def _index(
     refresh: bool,
     progress: Progress,
 ) -> IndexReport:
-    def begin(contents: Contents) -> tuple[list[Place], dict[int, View], Decoding]:
-        manifest = contents.manifest
+    def begin(snapshot: Snapshot) -> tuple[list[Place], dict[int, View], Decoding]:
+        manifest = snapshot.manifest
         if not (paths or manifest.folders or manifest.count):
             raise InputError(
                 "the collection knows no folder yet; name one: `semblant index FOLDER`"
             )
-        views = configure.add_views(contents, specs, workspace.registry)
-        places = roots.register(contents, paths)
+        views = configure.add_views(snapshot, specs, workspace.registry)
+        places = roots.register(snapshot, paths)
         decoding = replace(manifest.decoding, **decoding_changes)
         # New views and new decoding settings are for the whole collection.
         if decoding != manifest.decoding or any(v.count == 0 for v in manifest.views):
-            places += roots.register(contents, [])
-        configure.change_decoding(contents, decoding)
-        given = {text: as_globs(text) for text in (roots.anchored(e, contents) for e in excludes)}
+            places += roots.register(snapshot, [])
+        configure.change_decoding(snapshot, decoding)
+        given = {text: as_globs(text) for text in (roots.anchored(e, snapshot) for e in excludes)}
         manifest.excludes = list(dict.fromkeys([*manifest.excludes, *given]))
         manifest.globs = {
             t: g for t, g in (manifest.globs | given).items() if t in manifest.excludes
@@ -106,12 +98,12 @@ def _index(
 
     places, views, decoding = workspace.write(begin)
     describer = Describer(workspace.reader(decoding), views)
-    with workspace.read() as contents:
-        planner = Planner(contents, places, describer.reader.suffixes, rehash=refresh)
+    with workspace.read() as snapshot:
+        planner = Planner(snapshot, places, describer.reader.suffixes, rehash=refresh)
         plan = planner.plan()
-    workspace.write(lambda contents: writer.apply(contents, plan))
-    with workspace.read() as contents:
-        lacking = _lacking(contents, plan, views)
+    workspace.write(lambda snapshot: writer.apply(snapshot, plan))
+    with workspace.read() as snapshot:
+        lacking = _lacking(snapshot, plan, views)
 
     moved = {item.number for item, _ in plan.moved}
     report = IndexReport(
@@ -167,18 +159,18 @@ def checked_id(item_id: object) -> str:
 
 
 def _lacking(
-    contents: Contents, plan: Plan, views: Mapping[int, View]
+    snapshot: Snapshot, plan: Plan, views: Mapping[int, View]
 ) -> dict[int, tuple[Origin, Job]]:
     """A job for each unchanged file, by its number, that has no model yet in some view."""
     wanted: dict[int, list[int]] = {}
-    for stored in contents.manifest.views:
-        if stored.key in views and stored.count < contents.manifest.count:
-            held = contents.statistics(stored).read()[0]
+    for stored in snapshot.manifest.views:
+        if stored.key in views and stored.count < snapshot.manifest.count:
+            held = snapshot.statistics(stored).read()[0]
             for number in np.setdiff1d([*plan.unchanged], held).tolist():
                 wanted.setdefault(number, []).append(stored.key)
     jobs: dict[int, tuple[Origin, Job]] = {}
-    items = contents.items.get(sorted(wanted))
-    ctimes = contents.items.get_ctimes(np.array([item.number for item in items])).tolist()
+    items = snapshot.items.get(sorted(wanted))
+    ctimes = snapshot.items.get_ctimes(np.array([item.number for item in items])).tolist()
     for item, ctime in zip(items, ctimes, strict=True):
         path, file = plan.unchanged[item.number], File(item.size, item.modified, ctime)
         arrival = Arrival(path, Place(item.folder, item.path), file)
@@ -197,8 +189,8 @@ def _run(
     files: bool = False,
     refresh: bool = False,
 ) -> None:
-    with workspace.read() as contents:
-        empty = {view.key for view in contents.manifest.views if not view.count}
+    with workspace.read() as snapshot:
+        empty = {view.key for view in snapshot.manifest.views if not view.count}
     total = len(work) if isinstance(work, Sized) else 0
     gathered = Writer(workspace, describer.views, describer.reader.decoding, report)
     with contextlib.closing(describe_all(describer, work)) as described:
@@ -209,15 +201,15 @@ def _run(
         finally:
             gathered.commit()
 
-    def finish(contents: Contents) -> dict[str, list[str]]:
-        for stored in list(contents.manifest.views):
+    def finish(snapshot: Snapshot) -> dict[str, list[str]]:
+        for stored in list(snapshot.manifest.views):
             # A view that has never given a model would make every later run fail in the same way.
             if stored.layout is None and report.failed and stored.key in describer.views:
-                contents.remove_view(stored)
-        identity.relink(contents, workspace.registry, everywhere=files)
-        filling.catch_up(contents, workspace.registry)
-        calibration.renew(contents, workspace.registry, always=refresh)
-        return _unmodelled(contents, empty & describer.views.keys())
+                snapshot.remove_view(stored)
+        identity.relink(snapshot, workspace.registry, everywhere=files)
+        filling.catch_up(snapshot, workspace.registry)
+        calibration.renew(snapshot, workspace.registry, always=refresh)
+        return _unmodelled(snapshot, empty & describer.views.keys())
 
     for view, ids in workspace.write(finish).items():
         report.unmodelled[view] = len(ids)
@@ -228,12 +220,12 @@ def _run(
         )
 
 
-def _unmodelled(contents: Contents, keys: set[int]) -> dict[str, list[str]]:
+def _unmodelled(snapshot: Snapshot, keys: set[int]) -> dict[str, list[str]]:
     """By view, the ids of the items that it lacks, for the views with these keys."""
     found = {}
-    for view in contents.manifest.views:
-        if view.key in keys and view.count < contents.manifest.count:
-            numbers, columns = contents.items.table.read(["id"])
-            lacking = ~np.isin(numbers, contents.statistics(view).read()[0])
+    for view in snapshot.manifest.views:
+        if view.key in keys and view.count < snapshot.manifest.count:
+            numbers, columns = snapshot.items.table.read(["id"])
+            lacking = ~np.isin(numbers, snapshot.statistics(view).read()[0])
             found[view.name] = columns["id"][lacking].tolist()
     return found

@@ -5,13 +5,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from semblant.indexing import identity, roots
-from semblant.indexing.excludes import Excludes
-from semblant.indexing.report import Failure
 from semblant.indexing.roots import Place
-from semblant.indexing.scan import File, Scan, is_offloaded
+from semblant.sources.excludes import Excludes
+from semblant.sources.scan import Failure, File, Scan, is_offloaded
 from semblant.storage import folders
-from semblant.storage.catalog import NO_FOLDER, Item, digest_of_file
-from semblant.storage.contents import Contents
+from semblant.storage.items import NO_FOLDER, Item, digest_of_file
+from semblant.storage.snapshot import Snapshot
 
 
 @dataclass(frozen=True)
@@ -40,21 +39,21 @@ class Plan:
 
 class Planner:
     def __init__(
-        self, contents: Contents, places: Sequence[Place], suffixes: frozenset[str], *, rehash: bool
+        self, snapshot: Snapshot, places: Sequence[Place], suffixes: frozenset[str], *, rehash: bool
     ) -> None:
         """With `rehash`, no file is taken for unchanged by its size and times."""
         self._rehash = rehash
-        self._contents = contents
-        self._store = str(contents.store) if contents.store else None
-        self._excludes = Excludes.of(contents.manifest)
-        self._places = {place.absolute(contents.items): place for place in places}
-        self._offline = roots.offline(contents, suffixes)
+        self._snapshot = snapshot
+        self._store = str(snapshot.store) if snapshot.store else None
+        self._excludes = Excludes.of(snapshot.manifest)
+        self._places = {place.absolute(snapshot.items): place for place in places}
+        self._offline = roots.offline(snapshot, suffixes)
         self.scan = Scan(suffixes, self._excludes, self._store)
         self._plan = Plan()
 
     def plan(self) -> Plan:
         for path, place in self._places.items():
-            root = self._contents.items.roots[place.folder]
+            root = self._snapshot.items.roots[place.folder]
             if os.path.lexists(path) and (root not in self._offline or os.path.isfile(path)):
                 self.scan.add(path, place.path)
         self.scan.follow_links()
@@ -71,13 +70,13 @@ class Planner:
         self, new: dict[str, tuple[int, int, int]]
     ) -> tuple[dict[str, Item], dict[str, Item]]:
         """Strike known files from `new`. Give the items whose file differs, and those not found."""
-        prefixes = {key: os.path.join(root, "") for key, root in self._contents.items.roots.items()}
+        prefixes = {key: os.path.join(root, "") for key, root in self._snapshot.items.roots.items()}
         unchanged, differing, unseen, excluded = self._plan.unchanged, {}, {}, []
-        for block in self._contents.items.table.blocks():
+        for block in self._snapshot.items.table.blocks():
             numbers, columns = block.read(("folder", "path", "size", "modified"))
             values = (columns[name].tolist() for name in ("folder", "path", "size", "modified"))
             is_excluding = bool(self._excludes)
-            ctimes = self._contents.items.get_ctimes(numbers).tolist()
+            ctimes = self._snapshot.items.get_ctimes(numbers).tolist()
             for number, folder, relative, size, modified, ctime in zip(
                 numbers.tolist(), *values, ctimes, strict=True
             ):
@@ -95,7 +94,7 @@ class Planner:
                     unchanged[number] = path
                 else:
                     differing[number] = path
-        get = self._contents.items.get
+        get = self._snapshot.items.get
         self._plan.removed += get(excluded)
         return (
             {differing[item.number]: item for item in get(list(differing))},
@@ -158,10 +157,10 @@ class Planner:
 
     def _replaced(self, edited: dict[str, Item]) -> set[str]:
         """The paths that now hold a picture which is known as another: that is no edit."""
-        if not (edited and identity.is_at_stake(self._contents)):
+        if not (edited and identity.is_at_stake(self._snapshot)):
             return set()
         digests = {path: digest for path in edited if (digest := _digest(path))}
-        owners = identity.owners(self._contents, set(digests.values()))
+        owners = identity.owners(self._snapshot, set(digests.values()))
         return {p for p, d in digests.items() if d in owners and edited[p].number not in owners[d]}
 
     def _is_sought(self, path: str) -> bool:
@@ -182,7 +181,7 @@ class Planner:
         self._plan.missing = sorted(missing)
 
     def _place(self, path: str) -> Place:
-        return roots.place_of(path, self._contents) or self._places[path]
+        return roots.place_of(path, self._snapshot) or self._places[path]
 
 
 def _taken(copies: dict[str, list[Item]], name: str) -> Item:

@@ -13,8 +13,8 @@ from concurrent import futures
 from dataclasses import dataclass
 from typing import Generic, TypeVar
 
+from semblant.base.errors import SchedulerError, WorkerLostError
 from semblant.components.scheduler import Workers
-from semblant.errors import SchedulerError, WorkerLostError
 from semblant.indexing.describe import Describer, Description, Job
 from semblant.indexing.workers import CRASHED, batched, packed, paired
 

@@ -3,18 +3,11 @@ from collections import Counter
 from dataclasses import dataclass, field
 from typing import Any
 
-from semblant.reports import Report, Row, counted
+from semblant.base.reports import Report, Row, counted
+from semblant.sources.scan import Failure
 
 _COUNTS = ("added", "updated", "moved", "removed", "unchanged")
 _RARE = ("out_of_range", "offloaded", "unmodelled")
-
-
-@dataclass(frozen=True)
-class Failure:
-    """A file, or the id of an image given to `add`, that could not be indexed."""
-
-    path: str
-    reason: str
 
 
 @dataclass

@@ -2,17 +2,18 @@
 
 from collections.abc import Sequence
 
-from semblant import selection, settings, specs
-from semblant.errors import blame
-from semblant.registry import Registry
-from semblant.views import DEFAULT_VIEWS, NEURAL_VIEWS, View
-from semblant.workspace import Workspace
+from semblant.base.errors import blame
+from semblant.plugins import settings, specs
+from semblant.plugins.registry import Registry
+from semblant.storage.workspace import Workspace
+from semblant.views import selection
+from semblant.views.view import DEFAULT_VIEWS, NEURAL_VIEWS, View
 
 
 def requested(workspace: Workspace, texts: Sequence[str], *, neural: bool = False) -> list[str]:
     """Their specs, with whatever they download pinned. Nothing else ever starts a download."""
-    with workspace.read() as contents:
-        manifest = contents.manifest
+    with workspace.read() as snapshot:
+        manifest = snapshot.manifest
     if neural:
         texts = [*(texts or (() if manifest.views_from_pixels else DEFAULT_VIEWS)), *NEURAL_VIEWS]
     ready = []

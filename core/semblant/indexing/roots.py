@@ -4,12 +4,13 @@ import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from semblant.errors import InputError
-from semblant.indexing import excludes
-from semblant.indexing.scan import holds_image
+from semblant.base.errors import InputError
+from semblant.base.names import on_disk
+from semblant.sources import excludes
+from semblant.sources.scan import holds_image
 from semblant.storage import folders
-from semblant.storage.catalog import Catalog
-from semblant.storage.contents import Contents
+from semblant.storage.items import Items
+from semblant.storage.snapshot import Snapshot
 
 
 @dataclass(frozen=True)
@@ -19,48 +20,48 @@ class Place:
     folder: int
     path: str
 
-    def absolute(self, items: Catalog) -> str:
+    def absolute(self, items: Items) -> str:
         root = items.roots[self.folder]
         return folders.join(root, self.path) if self.path else root
 
 
-def register(contents: Contents, paths: Sequence[str | os.PathLike[str]]) -> list[Place]:
+def register(snapshot: Snapshot, paths: Sequence[str | os.PathLike[str]]) -> list[Place]:
     """Make `paths` known to the collection, and say where they are. None means all that is known."""
-    for folder in contents.manifest.folders:
-        folder.settle(contents.items.roots[folder.key], contents.store)
-    if paths := [folders.on_disk(path) for path in paths]:
+    for folder in snapshot.manifest.folders:
+        folder.settle(snapshot.items.roots[folder.key], snapshot.store)
+    if paths := [on_disk(path) for path in paths]:
         # Outer folders first, so that an inner one that is named too is seen to lie in them.
         order = sorted(range(len(paths)), key=lambda n: os.path.realpath(paths[n]).count(os.sep))
-        places = {n: _register(contents, paths[n]) for n in order}
+        places = {n: _register(snapshot, paths[n]) for n in order}
         return [places[n] for n in range(len(paths))]
-    single = {folder.key for folder in contents.manifest.folders if not folder.whole}
-    return [Place(folder.key, "") for folder in contents.manifest.folders if folder.whole] + [
+    single = {folder.key for folder in snapshot.manifest.folders if not folder.whole}
+    return [Place(folder.key, "") for folder in snapshot.manifest.folders if folder.whole] + [
         Place(item.folder, item.path)
-        for item in (contents.items if single else ())
+        for item in (snapshot.items if single else ())
         if item.folder in single
     ]
 
 
-def place_of(path: str, contents: Contents) -> Place | None:
+def place_of(path: str, snapshot: Snapshot) -> Place | None:
     """Where an absolute path lies in the outermost folder that is indexed as a whole."""
-    around = contents.items.folders_around(path)
+    around = snapshot.items.folders_around(path)
     places = [Place(folder.key, relative) for folder, relative in around if folder.whole]
     return max(places, key=lambda place: len(place.path), default=None)
 
 
-def anchored(glob: str, contents: Contents) -> str:
+def anchored(glob: str, snapshot: Snapshot) -> str:
     """An exclusion that is a path into an indexed folder, from the top of that; else as it is."""
-    path = folders.on_disk(excludes.with_slashes(glob))
-    place = place_of(os.path.abspath(path), contents)
-    from_outside = os.path.isabs(path) or place_of(os.getcwd(), contents) is None
+    path = on_disk(excludes.with_slashes(glob))
+    place = place_of(os.path.abspath(path), snapshot)
+    from_outside = os.path.isabs(path) or place_of(os.getcwd(), snapshot) is None
     return f"/{place.path}" if place and place.path and from_outside else glob
 
 
-def offline(contents: Contents, suffixes: frozenset[str]) -> set[str]:
+def offline(snapshot: Snapshot, suffixes: frozenset[str]) -> set[str]:
     """The indexed folders, and the drives in them, that are gone or have no image left."""
     away = set()
-    for folder in contents.manifest.folders:
-        root = contents.items.roots[folder.key]
+    for folder in snapshot.manifest.folders:
+        root = snapshot.items.roots[folder.key]
         # A file that was named by itself may have any suffix.
         if not (holds_image(root, suffixes) or any(map(os.path.isfile, folder.files(root)))):
             away.add(root)
@@ -69,9 +70,9 @@ def offline(contents: Contents, suffixes: frozenset[str]) -> set[str]:
     return away
 
 
-def _register(contents: Contents, path: str | os.PathLike[str]) -> Place:
+def _register(snapshot: Snapshot, path: str | os.PathLike[str]) -> Place:
     spellings = folders.spellings(path)
-    known = next(filter(None, (place_of(spelling, contents) for spelling in spellings[::-1])), None)
+    known = next(filter(None, (place_of(spelling, snapshot) for spelling in spellings[::-1])), None)
     # An indexed folder that is missing is reported later, like one that was not named.
     if known and (os.path.exists(path) or not known.path):
         return known
@@ -79,6 +80,6 @@ def _register(contents: Contents, path: str | os.PathLike[str]) -> Place:
         raise InputError(f"there is no file or folder {os.fspath(path)}; check the path")
     real = spellings[-1]
     root, name = (real, "") if os.path.isdir(real) else os.path.split(real)
-    folder = contents.items.add_folder(root)
+    folder = snapshot.items.add_folder(root)
     folder.whole |= not name
     return Place(folder.key, name)

@@ -6,19 +6,20 @@ from dataclasses import replace
 
 import numpy as np
 
-from semblant import arrays, specs
-from semblant.arguments import as_samples
-from semblant.arrays import Array, Arrays, Sparse
-from semblant.errors import InputError, PluginError, some
-from semblant.indexing import calibration, identity
+from semblant.base import arrays
+from semblant.base.arguments import as_samples
+from semblant.base.arrays import Array, Arrays, Sparse
+from semblant.base.errors import InputError, PluginError, some
+from semblant.indexing import identity
 from semblant.indexing.indexer import checked_id
-from semblant.learning import filling
+from semblant.plugins import specs
 from semblant.storage import codec
-from semblant.storage.catalog import Item, digest_of
-from semblant.storage.contents import Contents
+from semblant.storage.items import Item, digest_of
 from semblant.storage.manifest import StoredView
-from semblant.views import View
-from semblant.workspace import Workspace
+from semblant.storage.snapshot import Snapshot
+from semblant.storage.workspace import Workspace
+from semblant.views import calibration, filling
+from semblant.views.view import View
 
 _TRIED = 64
 
@@ -71,29 +72,29 @@ def add_statistics(workspace: Workspace, view: View, ids: Sequence[str], block: 
         twice = [item_id for item_id, count in Counter(ids).items() if count > 1]
         raise InputError(f"the ids {some(twice)} are given twice; give each once")
 
-    def change(contents: Contents) -> None:
-        stored = _stored_view(contents, view, block)
+    def change(snapshot: Snapshot) -> None:
+        stored = _stored_view(snapshot, view, block)
         numbers, new = [], []
         for item_id in ids:
-            if (number := contents.items.with_callers_id(item_id)) is None:
-                number = contents.items.new_number()
+            if (number := snapshot.items.with_callers_id(item_id)) is None:
+                number = snapshot.items.new_number()
                 new.append(Item(number, item_id, digest_of(item_id)))
-                contents.items.enter(new[-1])
+                snapshot.items.enter(new[-1])
             numbers.append(number)
         if len(set(numbers)) < len(numbers):
             raise InputError("two ids are one file's name in two Unicode forms; give it once")
-        contents.items.put(new)
-        contents.put_statistics(stored, np.array(numbers), block)
-        filling.follow(contents, workspace.registry, np.array(numbers))
-        identity.relink(contents, workspace.registry)
-        calibration.renew(contents, workspace.registry)
+        snapshot.items.put(new)
+        snapshot.put_statistics(stored, np.array(numbers), block)
+        filling.follow(snapshot, workspace.registry, np.array(numbers))
+        identity.relink(snapshot, workspace.registry)
+        calibration.renew(snapshot, workspace.registry)
 
     if ids:
         workspace.write(change)
 
 
-def _stored_view(contents: Contents, view: View, block: Arrays) -> StoredView:
-    manifest = contents.manifest
+def _stored_view(snapshot: Snapshot, view: View, block: Arrays) -> StoredView:
+    manifest = snapshot.manifest
     stored = next((held for held in manifest.views if held.name == view.name), None)
     if stored is None:
         stored = StoredView(manifest.new_key(), view.name, view.spec, view.versions, "supplied")

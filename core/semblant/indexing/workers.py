@@ -15,9 +15,9 @@ from concurrent.futures import BrokenExecutor, Executor, Future
 from multiprocessing import resource_tracker
 from typing import TypeVar
 
-from semblant.errors import InputError, PluginError
+from semblant.base.errors import InputError, PluginError
 from semblant.indexing.describe import Describer, Description, Job
-from semblant.indexing.pickling import pickled
+from semblant.plugins.pickling import pickled
 
 T = TypeVar("T")
 

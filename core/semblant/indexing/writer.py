@@ -7,21 +7,22 @@ from dataclasses import replace
 
 import numpy as np
 
-from semblant import arrays
-from semblant.arrays import Arrays
-from semblant.errors import PluginError, StoreError
+from semblant.base import arrays
+from semblant.base.arrays import Arrays
+from semblant.base.errors import PluginError, StoreError
+from semblant.base.reports import shown
 from semblant.images.reader import Decoding
-from semblant.indexing import calibration, identity
+from semblant.indexing import identity
 from semblant.indexing.describe import Description
 from semblant.indexing.plan import Arrival, Plan
-from semblant.indexing.report import Failure, IndexReport
+from semblant.indexing.report import IndexReport
 from semblant.indexing.roots import Place
-from semblant.learning import filling
-from semblant.reports import shown
-from semblant.storage.catalog import NO_FOLDER, Item
-from semblant.storage.contents import Contents
-from semblant.views import View
-from semblant.workspace import Workspace
+from semblant.sources.scan import Failure
+from semblant.storage.items import NO_FOLDER, Item
+from semblant.storage.snapshot import Snapshot
+from semblant.storage.workspace import Workspace
+from semblant.views import calibration, filling
+from semblant.views.view import View
 
 Origin = Arrival | str
 """Where an image came from: a file, or the caller, who gave this id."""
@@ -52,8 +53,8 @@ class Writer:
         self._report = report
         self._pending: list[tuple[Origin, Description]] = []
         self._committed = time.monotonic()
-        with workspace.read() as contents:
-            self._layouts = {v.key: v.layout for v in contents.manifest.views if v.layout}
+        with workspace.read() as snapshot:
+            self._layouts = {v.key: v.layout for v in snapshot.manifest.views if v.layout}
 
     def add(self, origin: Origin, description: Description) -> None:
         self._drop_unfit(description)
@@ -70,7 +71,7 @@ class Writer:
     def commit(self) -> None:
         pending, self._pending = self._pending, []
         if pending:
-            added, refused = self._workspace.write(lambda contents: self._store(contents, pending))
+            added, refused = self._workspace.write(lambda snapshot: self._store(snapshot, pending))
             self._report.added += added
             self._report.updated += len(pending) - added - len(refused)
             for item_id in refused:
@@ -90,33 +91,33 @@ class Writer:
                 description.statistics[key] = statistics
 
     def _store(
-        self, contents: Contents, pending: Sequence[tuple[Origin, Description]]
+        self, snapshot: Snapshot, pending: Sequence[tuple[Origin, Description]]
     ) -> tuple[int, list[str]]:
         """Count the new items, and give the ids that were refused."""
-        if contents.manifest.decoding != self._decoding:
+        if snapshot.manifest.decoding != self._decoding:
             raise StoreError(
                 "another run has changed the working size or range; run this one again"
             )
-        before = contents.manifest.count
-        described, edited, refused = _put_items(contents, pending)
-        for stored in contents.manifest.views:
+        before = snapshot.manifest.count
+        described, edited, refused = _put_items(snapshot, pending)
+        for stored in snapshot.manifest.views:
             rows: dict[int, Arrays] = {
                 number: description.statistics[stored.key]
                 for number, description in described.items()
                 if stored.key in description.statistics
             }
-            if stored in contents.manifest.views_from_pixels:
-                contents.delete_statistics(stored, np.array([*edited - rows.keys()]))
+            if stored in snapshot.manifest.views_from_pixels:
+                snapshot.delete_statistics(stored, np.array([*edited - rows.keys()]))
             if rows:
                 block = arrays.concatenate(list(rows.values()))
                 # Another writer may have stored the view's first model since this one began.
                 _check_layout(self._views[stored.key], block, stored.layout)
-                contents.put_statistics(stored, np.array([*rows]), block)
+                snapshot.put_statistics(stored, np.array([*rows]), block)
                 # A first calibration lets others search while this run goes on.
                 if stored.calibration is None:
-                    calibration.calibrate(contents, stored, self._views[stored.key])
-        filling.follow(contents, self._workspace.registry, np.array([*described]))
-        return contents.manifest.count - before, refused
+                    calibration.calibrate(snapshot, stored, self._views[stored.key])
+        filling.follow(snapshot, self._workspace.registry, np.array([*described]))
+        return snapshot.manifest.count - before, refused
 
 
 def _check_layout(view: View, statistics: Arrays, expected: dict[str, str] | None) -> None:
@@ -132,46 +133,46 @@ def fail(report: IndexReport, failure: Failure) -> None:
     log.warning("%s: %s", shown(failure.path), shown(failure.reason))
 
 
-def apply(contents: Contents, plan: Plan) -> None:
+def apply(snapshot: Snapshot, plan: Plan) -> None:
     """Carry out the parts of a plan that need no decoding."""
-    items = contents.items
+    items = snapshot.items
     # Another writer may have dealt with an item since the plan was made.
     planned = [*plan.removed, *(item for item, _ in (*plan.touched, *plan.moved))]
     current = set(items.get([item.number for item in planned]))
-    identity.remove(contents, [item for item in plan.removed if item in current])
+    identity.remove(snapshot, [item for item in plan.removed if item in current])
     touched = [(item, file) for item, file in plan.touched if item in current]
     changed = [replace(i, modified=f.modified) for i, f in touched if i.modified != f.modified]
     moves = [(item, to) for item, to in plan.moved if item in current]
     for item, _ in moves:
         items.withdraw(item)
     for item, arrival in moves:
-        _check_folder(contents, place := arrival.place)
+        _check_folder(snapshot, place := arrival.place)
         if (other := items.in_folder(place.folder, place.path)) is not None:
-            identity.remove(contents, items.get([other]))
+            identity.remove(snapshot, items.get([other]))
         item_id = items.free_id(place.folder, place.path)
         changed.append(_at(replace(item, id=item_id), arrival))
         items.enter(changed[-1])
     items.put(changed)
     files = [*touched, *((item, to.file) for item, to in moves)]
     items.put_ctimes({item.number: file.ctime for item, file in files})
-    for folder in contents.manifest.folders:
+    for folder in snapshot.manifest.folders:
         found = [place.path for place in plan.mounts if place.folder == folder.key]
         folder.mounts = sorted({*folder.mounts, *found})
     if moves:  # A new name may be one that a study is waiting for.
-        for study in contents.manifest.studies:
+        for study in snapshot.manifest.studies:
             study.looked_up_to = 0
 
 
 def _put_items(
-    contents: Contents, pending: Sequence[tuple[Origin, Description]]
+    snapshot: Snapshot, pending: Sequence[tuple[Origin, Description]]
 ) -> tuple[dict[int, Description], set[int], list[str]]:
     """Write the items' records. Give each number's description, the edited ones and the refused."""
-    items = contents.items
+    items = snapshot.items
 
     def number_of(origin: Origin) -> int | None:
         if isinstance(origin, str):
             return items.with_callers_id(origin)
-        _check_folder(contents, origin.place)
+        _check_folder(snapshot, origin.place)
         number = items.in_folder(origin.place.folder, origin.place.path)
         # Another writer may have brought the file in through a folder above or below this one.
         return items.spelt(origin.path) if number is None else number
@@ -200,14 +201,14 @@ def _put_items(
             item, ctimes[item.number] = _at(item, origin), origin.file.ctime
         records[item.number], described[item.number] = item, description
         items.enter(item)
-    identity.remember(contents, [*edited.values()])
+    identity.remember(snapshot, [*edited.values()])
     items.put(records.values())
     items.put_ctimes(ctimes)
     return described, set(edited), refused
 
 
-def _check_folder(contents: Contents, place: Place) -> None:
-    if place.folder not in contents.items.roots:
+def _check_folder(snapshot: Snapshot, place: Place) -> None:
+    if place.folder not in snapshot.items.roots:
         raise StoreError("another run has removed a folder that this one reads; run it again")
 
 

@@ -8,17 +8,17 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeAlias, TypeVar
 
-from semblant.errors import StoreError
+from semblant.base.errors import StoreError
 from semblant.images.reader import MAX_PIXELS
-from semblant.ranking.reading import Reading
-from semblant.registry import Registry
+from semblant.plugins.registry import Registry
+from semblant.search.searcher import Searcher
 from semblant.shards.label import PREFIX, Label, name_of
 from semblant.storage import locating
-from semblant.workspace import Workspace
+from semblant.storage.workspace import Workspace
 
 T = TypeVar("T")
 
-Task: TypeAlias = Callable[[Reading], T]
+Task: TypeAlias = Callable[[Searcher], T]
 """What is asked of one shard. It, and what it gives, can be pickled."""
 
 
@@ -62,9 +62,9 @@ class Disk:
             raise StoreError(f"{folder} has been removed or replaced; open the shards again")
         shard = copy.copy(shard)  # Clients share its caches, and each has its own registry.
         shard.registry = registry
-        with shard.read() as contents:
-            Label.load(contents)  # It may have been written to since it was opened.
-            return task(Reading(shard, contents))
+        with shard.read() as snapshot:
+            Label.load(snapshot)  # It may have been written to since it was opened.
+            return task(Searcher(shard, snapshot))
 
     def close(self) -> None:
         with self._surveying:
@@ -77,7 +77,7 @@ def _opened(folder: Path, registry: Registry) -> tuple[Label, Workspace]:
     shard = Workspace(connection, folder, registry, MAX_PIXELS)
     with contextlib.ExitStack() as on_error:
         on_error.callback(shard.close)
-        with shard.read() as contents:
-            label = Label.load(contents)
+        with shard.read() as snapshot:
+            label = Label.load(snapshot)
         on_error.pop_all()
     return label, shard

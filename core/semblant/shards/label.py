@@ -4,10 +4,10 @@ import dataclasses
 import json
 from dataclasses import dataclass
 
-from semblant.errors import StoreError
-from semblant.storage.catalog import digest_of
-from semblant.storage.contents import Contents
+from semblant.base.errors import StoreError
+from semblant.storage.items import digest_of
 from semblant.storage.manifest import Manifest
+from semblant.storage.snapshot import Snapshot
 
 KEY = "shard"
 PREFIX = "shard-"
@@ -29,19 +29,19 @@ class Label:
     index: int
 
     @classmethod
-    def load(cls, contents: Contents) -> "Label":
+    def load(cls, snapshot: Snapshot) -> "Label":
         try:
-            fields = json.loads(bytes(contents.snapshot.get(KEY) or b""))
+            fields = json.loads(bytes(snapshot.kv.get(KEY) or b""))
             label, seal = cls(Split(**fields["split"]), fields["index"]), fields["seal"]
         except (ValueError, TypeError, KeyError) as error:
-            raise StoreError(f"{contents.store} is not a shard; {SPLIT_AGAIN}") from error
-        if seal != _seal(contents.manifest):
-            raise StoreError(f"{contents.store} has changed since it was split off; {SPLIT_AGAIN}")
+            raise StoreError(f"{snapshot.store} is not a shard; {SPLIT_AGAIN}") from error
+        if seal != _seal(snapshot.manifest):
+            raise StoreError(f"{snapshot.store} has changed since it was split off; {SPLIT_AGAIN}")
         return label
 
-    def save(self, contents: Contents) -> None:
-        fields = dataclasses.asdict(self) | {"seal": _seal(contents.manifest)}
-        contents.transaction.put(KEY, json.dumps(fields).encode())
+    def save(self, snapshot: Snapshot) -> None:
+        fields = dataclasses.asdict(self) | {"seal": _seal(snapshot.manifest)}
+        snapshot.transaction.put(KEY, json.dumps(fields).encode())
 
 
 def name_of(index: int) -> str:

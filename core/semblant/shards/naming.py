@@ -10,82 +10,82 @@ from typing import TypeAlias
 
 import numpy as np
 
-from semblant.arrays import Array
+from semblant.base.arrays import Array
+from semblant.base.names import existing, may_be_path
 from semblant.images.reader import ImageLike
-from semblant.indexing.scan import images_in
-from semblant.names import Names, existing, may_be_path
-from semblant.ranking.reading import Reading
-from semblant.scope import Within, folder_or_names, named, required, starting, under
-from semblant.shards.excerpt import Excerpt
-from semblant.shards.holders import Holders, run_on_all
+from semblant.search.searcher import Searcher
+from semblant.shards.overlay import Overlay
+from semblant.shards.replicas import Replicas, run_on_all
 from semblant.shards.rows import Rows
+from semblant.sources.scan import images_in
 from semblant.storage import folders
+from semblant.storage.scope import Within, folder_or_names, named, required, starting, under
 
-Scope: TypeAlias = Callable[[Reading], Array | None]
+Scope: TypeAlias = Callable[[Searcher], Array | None]
 """Gives the numbers that `within` leaves in a shard, so that a folder's never cross the wire."""
 
 
-def include_examples(holders: Holders, excerpt: Excerpt, images: Sequence[ImageLike]) -> None:
+def include_examples(replicas: Replicas, overlay: Overlay, images: Sequence[ImageLike]) -> None:
     """Bring in every item that one of `images` may stand for."""
     ids, paths = [], []
     for name in (os.fspath(image) for image in images if isinstance(image, str | os.PathLike)):
-        found, suffixes = existing(name), excerpt.reader.suffixes
+        found, suffixes = existing(name), overlay.reader.suffixes
         files = images_in(found, suffixes) if found and os.path.isdir(found) else []
         for each in [name, *files]:
             ids.append(each)
             paths += folders.spellings(each) if may_be_path(each) else []
     if ids:
-        excerpt.include(run_on_all(holders, partial(_examples, ids, paths)))
+        overlay.include(run_on_all(replicas, partial(_examples, ids, paths)))
 
 
-def scope(holders: Holders, excerpt: Excerpt, within: Within | None) -> Scope:
+def scope(replicas: Replicas, overlay: Overlay, within: Within | None) -> Scope:
     if within is None:
         return partial(_given, None)
     chosen = folder_or_names(within)
     if isinstance(chosen, str):
         # As in one store, it is the start of ids only if no item lies in such a folder on disk.
         for inside in (partial(_on_disk, folders.spellings(chosen)), partial(_by_name, chosen)):
-            if any(run_on_all(holders, partial(_has_any, inside))):
+            if any(run_on_all(replicas, partial(_has_any, inside))):
                 return inside
         chosen = []
-    _include_listed(holders, excerpt, chosen)
+    _include_listed(replicas, overlay, chosen)
     # All that could match are here now, so the choice, its warnings and its errors are one store's.
-    return partial(_given, required(named(excerpt.contents.items, chosen), within))
+    return partial(_given, required(named(overlay.snapshot.items, chosen), within))
 
 
-def _include_listed(holders: Holders, excerpt: Excerpt, names: list[str]) -> None:
-    excerpt.include(run_on_all(holders, partial(_with_ids, names)))
-    if unknown := [name for name in names if excerpt.contents.items.with_id(name) is None]:
-        excerpt.include(run_on_all(holders, partial(_best_matches, unknown)))
+def _include_listed(replicas: Replicas, overlay: Overlay, names: list[str]) -> None:
+    overlay.include(run_on_all(replicas, partial(_with_ids, names)))
+    if unknown := [name for name in names if overlay.snapshot.items.with_id(name) is None]:
+        overlay.include(run_on_all(replicas, partial(_best_matches, unknown)))
 
 
-def _examples(ids: list[str], paths: list[str], shard: Reading) -> Rows:
-    items = shard.contents.items
+def _examples(ids: list[str], paths: list[str], shard: Searcher) -> Rows:
+    items = shard.snapshot.items
     found = [*map(items.with_id, ids), *map(items.spelt, paths)]
-    return Rows.of(shard.contents, [number for number in found if number is not None])
+    return Rows.of(shard.snapshot, [number for number in found if number is not None])
 
 
-def _with_ids(ids: list[str], shard: Reading) -> Rows:
-    found = map(shard.contents.items.with_id, ids)
-    return Rows.of(shard.contents, [number for number in found if number is not None], views=())
+def _with_ids(ids: list[str], shard: Searcher) -> Rows:
+    found = map(shard.snapshot.items.with_id, ids)
+    return Rows.of(shard.snapshot, [number for number in found if number is not None], views=())
 
 
-def _best_matches(names: list[str], shard: Reading) -> Rows:
-    known = Names.of_items(shard.contents.items)
-    return Rows.of(shard.contents, [n for name in names for n in known.matches(name)], views=())
+def _best_matches(names: list[str], shard: Searcher) -> Rows:
+    known = shard.snapshot.items.names()
+    return Rows.of(shard.snapshot, [n for name in names for n in known.matches(name)], views=())
 
 
-def _on_disk(spellings: list[str], shard: Reading) -> Array:
-    return np.array(under(shard.contents.items, spellings), dtype=np.int64)
+def _on_disk(spellings: list[str], shard: Searcher) -> Array:
+    return np.array(under(shard.snapshot.items, spellings), dtype=np.int64)
 
 
-def _by_name(start: str, shard: Reading) -> Array:
-    return np.array(starting(shard.contents.items, start), dtype=np.int64)
+def _by_name(start: str, shard: Searcher) -> Array:
+    return np.array(starting(shard.snapshot.items, start), dtype=np.int64)
 
 
-def _has_any(chosen: Callable[[Reading], Array], shard: Reading) -> bool:
+def _has_any(chosen: Callable[[Searcher], Array], shard: Searcher) -> bool:
     return len(chosen(shard)) > 0
 
 
-def _given(numbers: Array | None, shard: Reading) -> Array | None:
+def _given(numbers: Array | None, shard: Searcher) -> Array | None:
     return numbers

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from semblant import arrays
-from semblant.arrays import Array, Arrays
-from semblant.storage.catalog import Item
-from semblant.storage.contents import Contents
+from semblant.base import arrays
+from semblant.base.arrays import Array, Arrays
+from semblant.storage.items import Item
+from semblant.storage.snapshot import Snapshot
 
 
 @dataclass(frozen=True)
@@ -19,31 +19,31 @@ class Rows:
 
     @classmethod
     def of(
-        cls, contents: Contents, numbers: Sequence[int] | Array, views: Container[int] | None = None
+        cls, snapshot: Snapshot, numbers: Sequence[int] | Array, views: Container[int] | None = None
     ) -> "Rows":
         """In the views with those keys, or in all."""
         distinct = np.unique(np.asarray(numbers, dtype=np.int64))
         found = {
-            view.key: contents.statistics(view).get(distinct)
-            for view in contents.manifest.views
+            view.key: snapshot.statistics(view).get(distinct)
+            for view in snapshot.manifest.views
             if views is None or view.key in views
         }
-        return cls(contents.items.get(distinct), {k: v for k, v in found.items() if len(v[0])})
+        return cls(snapshot.items.get(distinct), {k: v for k, v in found.items() if len(v[0])})
 
 
-def put(contents: Contents, parts: Sequence[Rows]) -> None:
+def put(snapshot: Snapshot, parts: Sequence[Rows]) -> None:
     """Add those that `contents` lacks, under the numbers that they have."""
     items = {item.number: item for part in parts for item in part.items}
     offered = np.array([*items], dtype=np.int64)
-    new = [items[n] for n in np.setdiff1d(offered, contents.items.table.get(offered, ())[0])]
+    new = [items[n] for n in np.setdiff1d(offered, snapshot.items.table.get(offered, ())[0])]
     for item in new:
-        contents.items.enter(item)
+        snapshot.items.enter(item)
     if new:
-        contents.items.put(new)
-    for view in contents.manifest.views:
+        snapshot.items.put(new)
+    for view in snapshot.manifest.views:
         if found := [part.statistics[view.key] for part in parts if view.key in part.statistics]:
             numbers, rows = np.unique(np.concatenate([n for n, _ in found]), return_index=True)
-            table, block = contents.statistics(view), arrays.concatenate([b for _, b in found])
+            table, block = snapshot.statistics(view), arrays.concatenate([b for _, b in found])
             lacking = ~np.isin(numbers, table.get(numbers, ())[0])
             if lacking.any():
                 view.count += table.put(numbers[lacking], arrays.take(block, rows[lacking]))

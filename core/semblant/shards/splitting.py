@@ -10,17 +10,17 @@ from pathlib import Path
 
 import numpy as np
 
-from semblant.arrays import Array
-from semblant.errors import InputError
-from semblant.files import whole_folder
-from semblant.ranking import preparation
-from semblant.reports import Progress, Report, Row
+from semblant.base.arrays import Array
+from semblant.base.errors import InputError
+from semblant.base.files import whole_folder
+from semblant.base.reports import Progress, Report, Row
+from semblant.search import preparation
 from semblant.shards import rows
-from semblant.shards.head import Head
 from semblant.shards.label import Label, Split, name_of
 from semblant.shards.rows import Rows
+from semblant.shards.shared import SharedState
 from semblant.storage import locating
-from semblant.workspace import Workspace
+from semblant.storage.workspace import Workspace
 
 
 @dataclass(frozen=True)
@@ -38,26 +38,28 @@ def split(
     target = Path(os.path.realpath(folder))
     if workspace.path is not None and target.is_relative_to(workspace.path):
         raise InputError(f"{target} is in the store itself; name a folder outside it")
-    with workspace.read() as contents:
-        total, done = contents.manifest.count, 0
+    with workspace.read() as snapshot:
+        total, done = snapshot.manifest.count, 0
         if not total:
             raise InputError("the collection is empty; fill it with `semblant index FOLDER`")
         if not 1 <= count <= total:
             raise InputError(f"there cannot be {count:,} shards; ask for 1 to {total:,}")
-        head, common = Head.of(contents), Split(secrets.token_hex(8), count, total)
+        head, common = SharedState.of(snapshot), Split(secrets.token_hex(8), count, total)
         # Runs of numbers keep the blocks full.
-        shares = np.array_split(contents.items.table.read()[0], count)
+        shares = np.array_split(snapshot.items.table.read()[0], count)
         with whole_folder(target) as draft:
             for index, share in enumerate(shares):
                 with _new_shard(draft, Label(common, index), head, workspace) as shard:
-                    for numbers in _by_block(share, contents.manifest.span):
-                        shard.write(functools.partial(rows.put, parts=[Rows.of(contents, numbers)]))
+                    for numbers in _by_block(share, snapshot.manifest.span):
+                        shard.write(functools.partial(rows.put, parts=[Rows.of(snapshot, numbers)]))
                         progress("Splitting", done := done + len(numbers), total)
     return SplitReport({target / name_of(n): len(share) for n, share in enumerate(shares)})
 
 
 @contextlib.contextmanager
-def _new_shard(parent: Path, label: Label, head: Head, source: Workspace) -> Iterator[Workspace]:
+def _new_shard(
+    parent: Path, label: Label, head: SharedState, source: Workspace
+) -> Iterator[Workspace]:
     folder = parent / name_of(label.index)
     connection = locating.connect(folder, source.registry, create=True, kind="lmdb")
     shard = Workspace(connection, folder, source.registry, source.max_pixels)

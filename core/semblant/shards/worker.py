@@ -6,7 +6,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TypeAlias, TypeVar
 
-from semblant.registry import Registry
+from semblant.plugins.registry import Registry
 from semblant.shards.disk import Disk
 
 T = TypeVar("T")

@@ -10,8 +10,8 @@ from typing import Any
 
 import numpy as np
 
-from semblant.arrays import Array, Arrays, Sparse
-from semblant.errors import StoreError
+from semblant.base.arrays import Array, Arrays, Sparse
+from semblant.base.errors import StoreError
 
 _ALIGNMENT = 16
 _FEW_ROWS = 64

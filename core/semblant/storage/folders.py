@@ -1,17 +1,15 @@
 """The folders that a collection's files lie in."""
 
 import heapq
-import itertools
 import os
-import re
-import unicodedata
 import zlib
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
-WITNESSES = 16
-_MAX_FORMS = 256
+from semblant.base.names import on_disk
+
+SENTINELS = 16
 
 
 @dataclass
@@ -24,7 +22,7 @@ class Folder:
     """Its path from the folder that holds the store, if it lies there: the two move together."""
     whole: bool = True
     """False if only single files in it were named, so that the rest are not picked up."""
-    witnesses: list[str] = field(default_factory=list)
+    sentinels: list[str] = field(default_factory=list)
     """A few of its files. They tell a store that moved with it from one that moved alone."""
     mounts: list[str] = field(default_factory=list)
     """Its subfolders that have been seen on another drive, and so may go offline by themselves."""
@@ -42,13 +40,13 @@ class Folder:
 
     def files(self, path: str) -> Iterator[str]:
         """The witnesses, if the folder were at `path`."""
-        return (join(path, witness) for witness in self.witnesses)
+        return (join(path, sentinel) for sentinel in self.sentinels)
 
     def consider(self, paths: Iterable[str]) -> None:
         """Choose witnesses by hash, so that they are spread out and seldom all go together."""
-        self.witnesses = heapq.nsmallest(
-            WITNESSES,
-            {*self.witnesses, *paths},
+        self.sentinels = heapq.nsmallest(
+            SENTINELS,
+            {*self.sentinels, *paths},
             key=lambda path: (zlib.crc32(path.encode("utf-8", "surrogatepass")), path),
         )
 
@@ -75,22 +73,6 @@ def with_parents(path: str) -> Iterator[str]:
     yield path
     while path != (path := os.path.dirname(path)):
         yield path
-
-
-def unicode_forms(name: str) -> list[str]:
-    """`name`, then its other forms. Each folder in it may be composed or, as on macOS, not."""
-    if name.isascii():
-        return [name]
-    whole = [name, unicodedata.normalize("NFC", name), unicodedata.normalize("NFD", name)]
-    parts = (re.split(r"([/\\])", form) for form in whole)
-    mixed = itertools.product(*map(dict.fromkeys, zip(*parts, strict=True)))
-    return list(dict.fromkeys([*whole, *map("".join, itertools.islice(mixed, _MAX_FORMS))]))
-
-
-def on_disk(path: str | os.PathLike[str]) -> str:
-    """`path` in the Unicode form in which it exists, or else as it is."""
-    given = os.fspath(path)
-    return given if given.isascii() else next(filter(os.path.lexists, unicode_forms(given)), given)
 
 
 def spellings(path: str | os.PathLike[str]) -> list[str]:

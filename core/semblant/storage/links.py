@@ -4,8 +4,8 @@ import posixpath
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from semblant.storage.catalog import Item
-from semblant.storage.contents import Contents
+from semblant.storage.items import Item
+from semblant.storage.snapshot import Snapshot
 
 NO_IMAGE = " (no image)"
 
@@ -25,7 +25,7 @@ class Link:
 
 
 def followed(
-    contents: Contents, groups: Sequence[Sequence[Link]], *, everywhere: bool
+    snapshot: Snapshot, groups: Sequence[Sequence[Link]], *, everywhere: bool
 ) -> list[list[Link]]:
     """Each group of links, with those whose picture has turned up now tied to it.
 
@@ -33,8 +33,8 @@ def followed(
     takes its judgements back from a file that took its name and so passed for an edit of it.
     """
     links = [link for group in groups for link in group]
-    present = {item.number: item for item in contents.items.get([link.number for link in links])}
-    first_new = contents.manifest.linked_up_to
+    present = {item.number: item for item in snapshot.items.get([link.number for link in links])}
+    first_new = snapshot.manifest.linked_up_to
 
     def sought(link: Link) -> tuple[bytes, ...]:
         if (item := present.get(link.number)) is None:
@@ -43,7 +43,7 @@ def followed(
         return digests[: digests.index(item.digest)]
 
     wanted = {digest for link in links for digest in sought(link)}
-    copies = contents.items.with_digests(wanted, first=0 if everywhere else first_new)
+    copies = snapshot.items.with_digests(wanted, first=0 if everywhere else first_new)
 
     def candidates(link: Link) -> list[Item]:
         lowest = first_new if link.number in present else 0
@@ -59,9 +59,9 @@ def likeness(name: str, item: Item) -> int:
     return len(posixpath.commonprefix([ours, theirs]))
 
 
-def label(contents: Contents, name: str) -> str:
+def label(snapshot: Snapshot, name: str) -> str:
     """What to call a picture that is not there, so that it is not taken for an item that is."""
-    return name if contents.items.with_id(name) is None else name + NO_IMAGE
+    return name if snapshot.items.with_id(name) is None else name + NO_IMAGE
 
 
 def _assigned(group: Sequence[Link], candidates: Mapping[Link, list[Item]]) -> list[Link]:

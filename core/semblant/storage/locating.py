@@ -5,9 +5,9 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 
+from semblant.base.errors import PluginError, StoreError, blame
 from semblant.components.store import Connection, Store
-from semblant.errors import PluginError, StoreError, blame
-from semblant.registry import Registry
+from semblant.plugins.registry import Registry
 
 DEFAULT_NAME = ".semblant"
 _MAKE_ONE = "name another with --store, or make one with `semblant index FOLDER`"

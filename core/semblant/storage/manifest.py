@@ -5,8 +5,8 @@ import json
 from dataclasses import dataclass, field
 from typing import Any, Literal, TypeVar
 
+from semblant.base.errors import StoreError
 from semblant.components.store import Snapshot, Transaction
-from semblant.errors import StoreError
 from semblant.images.reader import Decoding
 from semblant.storage.folders import Folder
 
@@ -74,10 +74,10 @@ class Manifest:
     """The fields that a later version wrote, by the key or name of their record. They are kept."""
 
     @classmethod
-    def load(cls, snapshot: Snapshot) -> "Manifest":
-        value = snapshot.get(KEY)
+    def load(cls, kv: Snapshot) -> "Manifest":
+        value = kv.get(KEY)
         if value is None:
-            if next(snapshot.keys(""), None) is not None:
+            if next(kv.keys(""), None) is not None:
                 raise StoreError("this database is not a Semblant store; name another with --store")
             return cls()
         try:
@@ -105,6 +105,8 @@ class Manifest:
 
         if fields["format"] == 1:
             fields["linked_up_to"] = fields["next_number"]
+            for folder in fields["folders"]:
+                folder["sentinels"] = folder.pop("witnesses")
         value_range = fields["decoding"]["range"]
         fields["decoding"]["range"] = value_range and tuple(value_range)
         fields["decoding"] = record(Decoding, "decoding", fields["decoding"])

@@ -8,8 +8,8 @@ from typing import cast
 
 import numpy as np
 
-from semblant import arrays
-from semblant.arrays import Array, Arrays
+from semblant.base import arrays
+from semblant.base.arrays import Array, Arrays
 from semblant.components.store import Snapshot, Transaction
 from semblant.storage import codec
 
@@ -23,7 +23,7 @@ _MAX_SEGMENTS = 32
 class Block:
     """The rows whose numbers fall in one span. The spans are the same in every table."""
 
-    snapshot: Snapshot
+    kv: Snapshot
     index: int
     keys: tuple[str, ...]
     """The keys of its segments. No key is ever used twice, so they identify the content."""
@@ -31,25 +31,25 @@ class Block:
     def read(self, names: Collection[str] | None = None) -> tuple[Array, Arrays]:
         """The numbers, ascending, and all columns or those in `names`, valid with the snapshot."""
         wanted = None if names is None else {NUMBER, *names}
-        segments = [codec.unpack(self.snapshot.get(key), wanted) for key in self.keys]
+        segments = [codec.unpack(self.kv.get(key), wanted) for key in self.keys]
         columns = dict(segments[0] if len(segments) == 1 else arrays.concatenate(segments))
         return columns.pop(NUMBER).copy(), columns
 
 
 @dataclass(frozen=True)
 class Table:
-    snapshot: Snapshot
+    kv: Snapshot
     name: str
     span: int
 
     def blocks(self) -> Iterator[Block]:
-        keys = list(self.snapshot.keys(f"{self.name}/"))
+        keys = list(self.kv.keys(f"{self.name}/"))
         for index, group in itertools.groupby(keys, lambda key: int(key.split("/")[-2])):
-            yield Block(self.snapshot, index, tuple(group))
+            yield Block(self.kv, index, tuple(group))
 
     def block(self, index: int) -> Block | None:
-        keys = tuple(self.snapshot.keys(self._prefix(index)))
-        return Block(self.snapshot, index, keys) if keys else None
+        keys = tuple(self.kv.keys(self._prefix(index)))
+        return Block(self.kv, index, keys) if keys else None
 
     def read(self, names: Collection[str] = ()) -> tuple[Array, Arrays]:
         """Every number, and the whole of the columns in `names`."""
@@ -63,11 +63,9 @@ class Table:
         spans = zip(indexes.tolist(), firsts.tolist(), [*firsts[1:].tolist(), None], strict=False)
         columns = None if names is None else {NUMBER, *names}
         parts = [
-            codec.unpack(
-                self.snapshot.get(key), columns, choose=(NUMBER, _among(wanted[first:end]))
-            )
+            codec.unpack(self.kv.get(key), columns, choose=(NUMBER, _among(wanted[first:end])))
             for index, first, end in spans
-            for key in list(self.snapshot.keys(self._prefix(index)))
+            for key in list(self.kv.keys(self._prefix(index)))
         ]
         if not parts:
             return np.empty(0, dtype=np.int64), {}
@@ -102,8 +100,8 @@ class Table:
         return deleted
 
     def drop(self) -> None:
-        for key in list(self.snapshot.keys(f"{self.name}/")):
-            cast(Transaction, self.snapshot).delete(key)
+        for key in list(self.kv.keys(f"{self.name}/")):
+            cast(Transaction, self.kv).delete(key)
 
     def _put_in(self, index: int, numbers: Array, columns: Arrays) -> int:
         block = self.block(index)
@@ -129,7 +127,7 @@ class Table:
         replacing: tuple[str, ...] = (),
         position: int = 0,
     ) -> None:
-        transaction = cast(Transaction, self.snapshot)
+        transaction = cast(Transaction, self.kv)
         value = codec.pack({NUMBER: numbers, **columns})
         for key in replacing:
             transaction.delete(key)

@@ -7,9 +7,9 @@ them. That follows his prose; equation 3 as printed counts the subjects who disa
 
 import numpy as np
 
-from semblant.arrays import Array
+from semblant.base.arrays import Array
+from semblant.base.errors import InputError, some
 from semblant.components.learner import Judgements
-from semblant.errors import InputError, some
 from semblant.studies import scales
 from semblant.studies.study import Study
 

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from semblant.arrays import Array
+from semblant.base.arrays import Array
+from semblant.base.errors import SpecError, blame
 from semblant.components.evaluator import PartitionEvaluator, Partitions
-from semblant.errors import SpecError, blame
-from semblant.registry import Registry
+from semblant.plugins.registry import Registry
 
 
 def evaluator(spec: str, registry: Registry) -> PartitionEvaluator:

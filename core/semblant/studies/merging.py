@@ -8,8 +8,8 @@ from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
-from semblant.errors import InputError, TableError, some
-from semblant.names import Names, folded
+from semblant.base.errors import InputError, TableError, some
+from semblant.base.names import Names, folded
 from semblant.studies.reading import Said
 from semblant.studies.study import Kind, Study
 

@@ -4,8 +4,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from semblant.arrays import Array
-from semblant.errors import some
+from semblant.base.arrays import Array
+from semblant.base.errors import some
 
 if TYPE_CHECKING:
     from semblant.studies.study import Study

@@ -8,16 +8,16 @@ from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
 import numpy as np
 
-from semblant.arrays import Array
-from semblant.cells import RESERVED, Verbatim
+from semblant.base.arrays import Array
+from semblant.base.cells import MISSING, Verbatim
+from semblant.base.errors import InputError, choices, some
+from semblant.base.names import folded
+from semblant.base.reports import Report, Row
 from semblant.components.learner import Judgements
-from semblant.errors import InputError, choices, some
-from semblant.names import folded
-from semblant.reports import Report, Row
 from semblant.studies import scales
 
 if TYPE_CHECKING:
-    from semblant.ranking.matrix import Distances
+    from semblant.base.distances import Distances
 
 Kind: TypeAlias = Literal["sorts", "similarities", "dissimilarities", "triplets"]
 
@@ -113,10 +113,8 @@ class Study(Report):
     def rows(self) -> list[Row]:
         columns = self.columns()
         rows = [dict(zip(columns, record, strict=True)) for record in self.records()]
-        for row in rows:  # As CSV these need a mark, or an import would pass them over.
-            if row["subject"] == "subject":
-                row["subject"] = Verbatim("subject")
-            if isinstance(group := row.get("group"), str) and group.casefold() in RESERVED:
+        for row in rows:  # As CSV a group such as NA needs a mark, or an import would drop it.
+            if isinstance(group := row.get("group"), str) and group.casefold() in MISSING:
                 row["group"] = Verbatim(group)
         return rows
 
@@ -217,7 +215,7 @@ class Study(Report):
 
     def distances(self) -> "Distances":
         """People's distance between all items, from 0 to 1, and NaN for a pair that nobody saw."""
-        from semblant.ranking.matrix import Distances, check_side
+        from semblant.base.distances import Distances, check_side
         from semblant.studies.consensus import Consensus
 
         check_side(len(self.items))

@@ -5,10 +5,10 @@ import os
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from semblant import settings, specs
+from semblant.base.errors import InputError, PluginError, SpecError, choices
 from semblant.components.component import Component
-from semblant.errors import InputError, PluginError, SpecError, choices
-from semblant.registry import Catalogue, Entry, Registry
+from semblant.plugins import settings, specs
+from semblant.plugins.registry import Catalogue, Entry, Registry
 from semblant.testing import (
     clusterers,
     components,

@@ -4,10 +4,10 @@ import contextlib
 
 import numpy as np
 
-from semblant.arrays import Array
-from semblant.clustering.grouping import grouped
+from semblant.base.arrays import Array
+from semblant.base.errors import InputError
 from semblant.components.clusterer import Clusterer, Objects
-from semblant.errors import InputError
+from semblant.tasks.clustering.grouping import grouped
 from semblant.testing.rules import read_only, require, require_repeatable, rule
 from semblant.testing.trial import Trial
 

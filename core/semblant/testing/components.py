@@ -5,8 +5,8 @@ import pickle
 import typing
 from typing import ClassVar
 
-from semblant import settings, specs
 from semblant.components.component import Component
+from semblant.plugins import settings, specs
 from semblant.testing.rules import require, rule
 
 _SENT_TO_WORKERS = ("extractor", "density", "decoder")

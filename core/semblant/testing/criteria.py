@@ -4,11 +4,11 @@ from typing import Any
 
 import numpy as np
 
-from semblant import specs, views
-from semblant.arrays import Array, Sparse
+from semblant.base.arrays import Array, Sparse
+from semblant.base.errors import InputError, SpecError
 from semblant.components.criterion import Criterion, LinearCriterion
-from semblant.errors import InputError, SpecError
-from semblant.registry import Entry, Registry
+from semblant.plugins import specs
+from semblant.plugins.registry import Entry, Registry
 from semblant.testing.modelling import Modelled, view_with
 from semblant.testing.rules import (
     ROUNDING,
@@ -20,6 +20,7 @@ from semblant.testing.rules import (
     rule,
 )
 from semblant.testing.trial import Trial
+from semblant.views import view
 
 _FEW = slice(2)
 
@@ -48,7 +49,7 @@ def entry_for(name: str, density: str, registry: Registry) -> Entry[Any]:
 
 def _entry(name: str, density: str, registry: Registry) -> Entry[Criterion] | None:
     kind = registry.densities.load(specs.parse(density).name)
-    return views.criterion_entry(name, kind, _family(density, registry), registry)
+    return view.criterion_entry(name, kind, _family(density, registry), registry)
 
 
 def _family(density: str, registry: Registry) -> str:

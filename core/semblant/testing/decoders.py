@@ -6,8 +6,8 @@ from pathlib import Path
 
 from PIL import Image
 
+from semblant.base.errors import InputError
 from semblant.components.decoder import Decoder
-from semblant.errors import InputError
 from semblant.images.reader import Decoding, Reader
 from semblant.testing import pictures
 from semblant.testing.rules import require, require_repeatable, rule

@@ -2,10 +2,9 @@
 
 import numpy as np
 
-from semblant import arrays
+from semblant.base import arrays
 from semblant.components.density import Density
-from semblant.learning.features import embedded
-from semblant.registry import Registry
+from semblant.plugins.registry import Registry
 from semblant.testing import components
 from semblant.testing.modelling import Modelled, calibrated, view_with
 from semblant.testing.rules import (
@@ -20,7 +19,8 @@ from semblant.testing.rules import (
     stored,
 )
 from semblant.testing.trial import Trial
-from semblant.views import criteria_for
+from semblant.views.features import embedded
+from semblant.views.view import criteria_for
 
 _BY_ROW = "work on each row by itself, and leave what they share to `calibrate`"
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from semblant.arrays import Array
+from semblant.base.arrays import Array
 from semblant.components.evaluator import (
     Evaluator,
     PartitionEvaluator,

@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from semblant import arrays
-from semblant.arrays import Array, Arrays
+from semblant.base import arrays
+from semblant.base.arrays import Array, Arrays
 from semblant.components.density import Density
 from semblant.components.extractor import Domain, Extractor, Samples
-from semblant.images.pixels import Pixels
+from semblant.components.pixels import Pixels
 from semblant.testing import components, pictures
 from semblant.testing.rules import (
     ROUNDING,
@@ -17,7 +17,7 @@ from semblant.testing.rules import (
     rule,
 )
 from semblant.testing.trial import Trial
-from semblant.views import View
+from semblant.views.view import View
 
 
 def check(trial: Trial[Extractor]) -> None:

@@ -4,10 +4,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from semblant import arrays
-from semblant.arrays import Array, Arrays
+from semblant.base import arrays
+from semblant.base.arrays import Array, Arrays
 from semblant.components.learner import Judgements, Learner
-from semblant.learning.learned import transformed
 from semblant.testing.rules import (
     ROUNDING,
     blocks_of,
@@ -19,6 +18,7 @@ from semblant.testing.rules import (
     stored,
 )
 from semblant.testing.trial import Trial
+from semblant.views.learned import transformed
 
 _ITEMS, _GROUPS = 18, 3
 

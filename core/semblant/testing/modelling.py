@@ -5,17 +5,17 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from semblant import arrays
-from semblant.arrays import Array, Arrays
+from semblant.base import arrays
+from semblant.base.arrays import Array, Arrays
+from semblant.base.errors import InputError, SemblantError, SpecError, blame
 from semblant.components.criterion import Criterion, Queries
 from semblant.components.density import Density
 from semblant.components.extractor import Domain, Extractor
-from semblant.errors import InputError, SemblantError, SpecError, blame
-from semblant.images.pixels import Pixels
+from semblant.components.pixels import Pixels
 from semblant.testing import pictures
 from semblant.testing.rules import read_only, require, rule, stored
 from semblant.testing.trial import Trial
-from semblant.views import View
+from semblant.views.view import View
 
 ALL = slice(None)
 

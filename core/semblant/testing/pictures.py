@@ -3,7 +3,7 @@
 import numpy as np
 from PIL import Image
 
-from semblant.images.pixels import Pixels
+from semblant.components.pixels import Pixels
 
 
 def ordinary() -> dict[str, Pixels]:

@@ -7,9 +7,9 @@ from typing import Any, TypeVar, cast
 
 import numpy as np
 
-from semblant import arrays
-from semblant.arrays import Array, Arrays, Sparse
-from semblant.errors import PluginError
+from semblant.base import arrays
+from semblant.base.arrays import Array, Arrays, Sparse
+from semblant.base.errors import PluginError
 from semblant.storage import codec
 
 T = TypeVar("T")

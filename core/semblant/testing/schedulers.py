@@ -7,8 +7,8 @@ import secrets
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 
+from semblant.base.errors import ImageError, InputError
 from semblant.components.scheduler import Scheduler, Workers
-from semblant.errors import ImageError, InputError
 from semblant.testing.rules import PATIENCE, require, rule
 from semblant.testing.trial import Trial
 

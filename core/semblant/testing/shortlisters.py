@@ -6,9 +6,9 @@ from pathlib import Path
 
 import numpy as np
 
-from semblant.arrays import Array
+from semblant.base.arrays import Array
+from semblant.base.errors import InputError
 from semblant.components.shortlister import Shortlister, Shortlists
-from semblant.errors import InputError
 from semblant.testing.rules import (
     blocks_of,
     read_only,

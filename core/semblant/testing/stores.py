@@ -12,10 +12,10 @@ import numpy as np
 from semblant.collection import Collection
 from semblant.components.store import Connection, Snapshot, Store, Transaction, Verifiable
 from semblant.images.reader import MAX_PIXELS
-from semblant.registry import Registry
+from semblant.plugins.registry import Registry
+from semblant.storage.workspace import Workspace
 from semblant.testing.rules import PATIENCE, require, rule
 from semblant.testing.trial import Trial
-from semblant.workspace import Workspace
 
 # Out of order, and with what a pattern or a collation would mistake for something else.
 _VALUES = {

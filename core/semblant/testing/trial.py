@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Generic, TypeVar
 
 from semblant.components.component import Component
-from semblant.registry import Entry, Registry
+from semblant.plugins.registry import Entry, Registry
 
 C = TypeVar("C", bound=Component)
 

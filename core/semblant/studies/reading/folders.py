@@ -2,13 +2,13 @@
 
 from pathlib import Path
 
-from semblant.errors import some
-from semblant.indexing.scan import images_in, is_passed_over
-from semblant.storage.catalog import Catalog, digest_of_file
+from semblant.base.errors import some
+from semblant.sources.scan import images_in, is_passed_over
+from semblant.storage.items import Items, digest_of_file
 from semblant.studies.reading.sheet import Layout, Read, Said
 
 
-def read(root: Path, layout: Layout, items: Catalog, suffixes: frozenset[str]) -> Read:
+def read(root: Path, layout: Layout, items: Items, suffixes: frozenset[str]) -> Read:
     """A picture is a link to an image, a copy of it, or has its name."""
     copies: dict[bytes, list[str]] = {}
     for item in items:

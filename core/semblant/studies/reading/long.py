@@ -1,9 +1,9 @@
 """Sorts with a row for each item of each subject."""
 
-from semblant.names import folded
+from semblant.base.names import folded
+from semblant.base.tables import NOTES
 from semblant.studies.reading.sheet import Read, Sheet
 from semblant.studies.reading.vocabulary import GROUP, ITEM, SUBJECT
-from semblant.tables import NOTES
 
 _LAYOUT = "a row for each item that a subject sorted"
 

@@ -2,13 +2,13 @@
 
 from typing import NamedTuple
 
-from semblant.errors import TableError
-from semblant.names import folded
+from semblant.base.errors import TableError
+from semblant.base.names import folded
+from semblant.base.tables import NOTES, TOTALS, Line, is_number, plain_heading
 from semblant.studies.reading import ratings
 from semblant.studies.reading.sheet import NO_SUBJECT, Read, Said, Sheet
 from semblant.studies.reading.vocabulary import ITEM, RATINGS, SUBJECT
 from semblant.studies.study import Kind
-from semblant.tables import NOTES, TOTALS, Line, is_number, plain_heading
 
 _LAYOUT = "a matrix"
 
@@ -25,7 +25,9 @@ def find(sheet: Sheet) -> Matrix | None:
     if sheet.layout.named:
         return None
     _refuse_unlabelled(sheet)
-    return _labelled_twice(sheet) or _labelled_once(sheet) if len(table.lines) > 1 else None
+    if len(table.lines) < 2:
+        return None
+    return _labelled_twice(sheet) or _labelled_once(sheet)
 
 
 def read(sheet: Sheet, matrix: Matrix) -> Read:
@@ -112,15 +114,22 @@ def _labelled_twice(sheet: Sheet) -> Matrix | None:
             return None
         if table.columns(SUBJECT) == [0] or not any(map(is_number, cells)):
             return None
-    is_rectangle = (
-        sheet.layout.kind
-        and (not table.header[0] or table.columns(ITEM) == [0] or len(table.header) > 4)
-        and not (sheet.pair() or table.columns([*RATINGS, *SUBJECT]))
-        and all(_are_values(sheet, [line.cells[n] for n in across]) for line, _ in down)
-        and not _are_values(sheet, table.header[1:] if table.header[0] else ["x"])
-        and not (table.header[0] and _are_values(sheet, [name for _, name in down]))
-    )
-    return Matrix(down, across) if is_square or is_rectangle else None
+    matrix = Matrix(down, across)
+    return matrix if is_square or (sheet.layout.kind and _is_rectangle(sheet, matrix)) else None
+
+
+def _is_rectangle(sheet: Sheet, matrix: Matrix) -> bool:
+    """Whether ratings are of some items against others, and not a row for each pair."""
+    table = sheet.table
+    if sheet.pair() or table.columns([*RATINGS, *SUBJECT]):
+        return False
+    if not all(_are_values(sheet, [ln.cells[n] for n in matrix.across]) for ln, _ in matrix.down):
+        return False
+    if not table.header[0]:
+        return True
+    sides = table.header[1:], [name for _, name in matrix.down]
+    has_names = not any(_are_values(sheet, side) for side in sides)
+    return has_names and (table.columns(ITEM) == [0] or len(table.header) > 4)
 
 
 def _has_no_diagonal_at_end(sheet: Sheet) -> bool:
@@ -143,36 +152,37 @@ def _labelled_once(sheet: Sheet) -> Matrix | None:
     else:
         return None
     rows = ([line.cells[n] for n in matrix.across] for line, _ in matrix.down)
-    fits = len(matrix.across) > 2 and all(_are_values(sheet, row) for row in rows)
-    return (
-        matrix
-        if fits
-        and (sheet.layout.kind or _is_mirrored(sheet, *matrix))
-        and not (sheet.pair() or table.columns(RATINGS))
-        else None
-    )
+    if len(matrix.across) < 3 or table.columns(RATINGS):
+        return None
+    if not all(_are_values(sheet, row) for row in rows):
+        return None
+    is_stated = sheet.layout.kind and not sheet.pair()
+    return matrix if is_stated or _is_mirrored(sheet, *matrix) else None
 
 
 def _refuse_unlabelled(sheet: Sheet) -> None:
+    """A square of nothing but numbers is refused, unless its first row numbers the items."""
     table = sheet.table
     lines = table.lines
     if abs(len(lines) - len(table.header)) > 1 or not all(
         _are_values(sheet, line.cells) for line in lines
     ):
         return
-    names = table.header[1:]
-    is_numbered = all(map(str.isdigit, names)) and len(set(names)) == len(names)
-    diagonal = [line.cells[n] for n, line in enumerate(lines[: len(table.header)])]
-    if is_numbered and not table.header[0] and (any(diagonal) or names[0] in "01"):
+    corner, *names = table.header
+    # With no labels, the corner would be on the diagonal, and empty only if all of that is.
+    has_diagonal = any(line.cells[n] for n, line in enumerate(lines[: len(table.header)]))
+    if not corner and (has_diagonal or _counts_up(names)):
         return
-    if len(lines) == len(table.header) + 1 and table.header == [
-        str(n) for n in range(len(lines) - 1)
-    ]:
+    if len(lines) == len(table.header) + 1 and _counts_up(table.header):
         return
     raise TableError(
         f"{table.name} is a matrix with no names for its items; add a first row and column with "
         "them, and 'item' in the corner"
     )
+
+
+def _counts_up(cells: list[str]) -> bool:
+    return any(cells == [str(first + n) for n in range(len(cells))] for first in (0, 1))
 
 
 def _are_values(sheet: Sheet, cells: list[str]) -> bool:

@@ -9,9 +9,9 @@ import os
 import re
 from typing import NamedTuple
 
-from semblant.errors import TableError, choices, some
+from semblant.base.errors import TableError, choices, some
+from semblant.base.tables import Line, plain_heading
 from semblant.studies.reading.sheet import Read, Sheet
-from semblant.tables import Line, plain_heading
 
 _LAYOUT = "a Qualtrics export"
 _GROUP = re.compile(r"(.+)_(\d+)_GROUP(?:_(\d+))?", re.IGNORECASE)
@@ -71,7 +71,7 @@ def _rows(sheet: Sheet) -> list[str]:
 
 
 def _import_ids(sheet: Sheet) -> list[Line]:
-    return [line for line in sheet.table.lines[1:3] if line.filled[0].startswith('{"ImportId"')]
+    return [line for line in sheet.table.lines[1:3] if line.filled[0].startswith('{"ImportId":')]
 
 
 def _labels(sheet: Sheet, subject: int) -> Line | None:

@@ -1,9 +1,9 @@
 """Ratings with a row for each pair."""
 
-from semblant.errors import TableError
+from semblant.base.errors import TableError
+from semblant.base.tables import NOTES, plain_heading
 from semblant.studies.reading.sheet import NO_SUBJECT, Read, Sheet
 from semblant.studies.reading.vocabulary import GROUP, ITEM, RATINGS, SUBJECT
-from semblant.tables import NOTES, plain_heading
 
 _LAYOUT = "a row for each pair"
 

@@ -6,12 +6,12 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Literal, NamedTuple, get_args
 
-from semblant.cells import MISSING, Verbatim
-from semblant.errors import InputError, TableError, choices, some
-from semblant.names import Names, folded
+from semblant.base.cells import MISSING, Verbatim
+from semblant.base.errors import InputError, TableError, choices, some
+from semblant.base.names import Names, folded
+from semblant.base.tables import Line, Table, TableOptions, is_number
 from semblant.studies.reading.vocabulary import KNOWN, PAIRS
 from semblant.studies.study import Kind
-from semblant.tables import Line, Table, TableOptions, is_number
 
 NO_SUBJECT = "all"
 _IMAGE_NAME = re.compile(r".+\.(jpe?g|png|gif|tiff?|webp|bmp|hei[cf]|avif)", re.IGNORECASE)

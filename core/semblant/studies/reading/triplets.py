@@ -3,8 +3,9 @@
 from collections.abc import Callable, Sequence
 from typing import TypeAlias
 
-from semblant.errors import TableError
-from semblant.names import folded
+from semblant.base.errors import TableError
+from semblant.base.names import folded
+from semblant.base.tables import NOTES, Line, plain_heading
 from semblant.studies.reading.sheet import NO_SUBJECT, Read, Sheet
 from semblant.studies.reading.vocabulary import (
     ANCHOR,
@@ -16,7 +17,6 @@ from semblant.studies.reading.vocabulary import (
     SUBJECT,
     TRIPLES,
 )
-from semblant.tables import NOTES, Line, plain_heading
 
 _LAYOUT = "a row for each triplet"
 _Answers: TypeAlias = Callable[[Line], list[tuple[tuple[int, int, int], float]]]

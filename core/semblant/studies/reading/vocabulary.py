@@ -1,7 +1,7 @@
 """The headings that people give the columns of their judgements."""
 
+from semblant.base.tables import headings
 from semblant.studies.study import Kind
-from semblant.tables import headings
 
 SUBJECT = headings(
     "subject",
@@ -37,7 +37,14 @@ ANCHOR = ("anchor", "reference", "target", "query", *ITEM)
 NEAR = ("near", "nearer", "closer", "positive", "similar", "winner", "chosen", "choice", "answer")
 FAR = ("far", "farther", "further", "negative", "dissimilar", "loser", "rejected")
 ODD = ("odd", "oddoneout", "outlier")
-COUNT = ("count", "counts", "votes", "vote", "weight", "frequency", "freq", "times", "n")
+COUNT = (
+    *("count", "counts", "votes", "vote", "weight", "frequency", "freq", "times", "n"),
+    *(
+        form.format(noun)
+        for noun in ("vote", "answer", "response", "judgement", "judgment")
+        for form in ("n{}s", "num{}s", "numberof{}s", "{}count")
+    ),
+)
 
 KNOWN = (
     *(*SUBJECT, *ITEM, *GROUP, *RATINGS, *ANCHOR, *NEAR, *FAR, *ODD, "other", "responseid"),

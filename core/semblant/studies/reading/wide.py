@@ -5,13 +5,15 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Literal
 
-from semblant.errors import TableError, some
-from semblant.names import folded
+from semblant.base.errors import TableError, some
+from semblant.base.names import folded
+from semblant.base.tables import NOTES, TOTALS, Line, is_number, plain_heading
 from semblant.studies.reading.sheet import Read, Sheet
 from semblant.studies.reading.vocabulary import ITEM, SUBJECT
-from semblant.tables import NOTES, TOTALS, Line, is_number, plain_heading
 
 _SUBJECT_CODE = re.compile(rf"(s|p|j|u|r|sub|subj|{'|'.join(SUBJECT)})[ _.-]?\d+", re.IGNORECASE)
+# pandas writes 2 as 2.0, but only in the columns that have a gap.
+_WHOLE_FLOAT = re.compile(r"\A(\d+)[.,]0\Z")
 
 
 def read(sheet: Sheet) -> Read:
@@ -32,11 +34,12 @@ def _has_groups_across(sheet: Sheet) -> bool:
         return True
     if any(map(sheet.is_image, table.header)):
         return False
-    known = table.columns([*SUBJECT, *ITEM])
+    known = table.columns([*SUBJECT, *ITEM, "name", "id"])
     if known == [0] and not plain_heading(table.header[0]).endswith("s"):
         return False
     first = [line.cells[0] for line in table.lines[1:]]
-    if known or all(map(sheet.is_image, first)) or all(map(_SUBJECT_CODE.fullmatch, first)):
+    names_rows = all(map(sheet.is_image, first)) or all(map(_SUBJECT_CODE.fullmatch, first))
+    if known or names_rows or any(is_number(cell) and not cell.isdigit() for cell in cells):
         raise TableError(
             f"{table.name} may have a column for each group, or be a grid of items and subjects; "
             "give --columns groups, --rows items or --rows subjects"
@@ -95,7 +98,8 @@ def _grid(sheet: Sheet) -> Read:
         for column in columns:
             if not sheet.is_missing(line, column):
                 who, what = (table.header[column], line.cells[key])[:: 1 if rows == "items" else -1]
-                judgements.append(sheet.said(line, who, [what], line.cells[column]))
+                group = _WHOLE_FLOAT.sub(r"\1", line.cells[column])
+                judgements.append(sheet.said(line, who, [what], group))
     return sheet.read("sorts", layout, judgements)
 
 
@@ -118,7 +122,8 @@ def _key(sheet: Sheet) -> tuple[int, Literal["items", "subjects"] | None]:
     unique = [n for n in headed if len({line.cells[n] for line in table.lines}) == len(table.lines)]
     if not unique:
         return 0, layout.rows
-    if len({line.cells[0] for line in table.lines}) < len(table.lines):
+    repeats = len({line.cells[0] for line in table.lines}) < len(table.lines)
+    if repeats or sheet.is_image(table.header[0]):
         return unique[0], headed[unique[0]]
     raise TableError(
         f"{table.name} may name its rows in {table.label(0)} or in {table.label(unique[0])}; "
@@ -140,7 +145,11 @@ def _lines(sheet: Sheet, key: int) -> list[Line]:
         elif len(line.filled) == 1 and (name or line.cells[0]):
             empty.append(line)
         elif not name:
-            table.fail(line, "it names no item or subject; fill that in, or delete the row")
+            table.fail(
+                line,
+                "it names no item or subject; fill that in, or give --columns groups if each "
+                "column is a group",
+            )
         elif folded(name) in seen:
             table.fail(
                 line,
@@ -213,17 +222,20 @@ def _is_aside(sheet: Sheet, name: str, own: list[str], beside: list[list[str]] |
     """
     filled = [cell for cell in own if cell]
     is_total = plain_heading(name) in TOTALS
+    if is_total and not all(map(is_number, filled)):
+        return False
     if beside is None:
         like_sort = 1 < len(set(filled)) < len(filled) and len(filled) > 0.8 * len(own)
     else:
         shared = sum(bool(cell) and cell in row for cell, row in zip(own, beside, strict=True))
-        like_sort = 2 * shared > len(filled)
-    numeric = all(map(is_number, filled))
-    if is_total and not numeric:
-        return False
-    if like_sort and (is_total or beside is None):
+        often = bool(shared) and 2 * shared >= len(filled)
+        if often and not is_total:
+            return False
+        # A total may equal a group's number by chance, but a note is seldom a group's name.
+        like_sort = often if is_total else bool(shared)
+    if like_sort:
         raise TableError(
             f"{sheet.table.name}: {name!r} may be {'a subject' if beside is None else 'an item'}, "
             f"or {'totals' if is_total else 'notes'}; give --keep {name} or --skip {name}"
         )
-    return not like_sort
+    return True

@@ -1,0 +1,1 @@
+"""What everything else uses: errors, arrays, names, reports and tables."""

@@ -1,0 +1,76 @@
+"""Text in a CSV cell: inert in a spreadsheet and a terminal, and the same when it is read back.
+
+As in a spreadsheet, an apostrophe in front means that what follows is just text.
+"""
+
+import re
+
+MISSING = frozenset(
+    {"", "-", "–", "—", "?", "na", "n/a", "#n/a", "nan", "null"}
+    | {"unsorted", "uncategorized", "uncategorised"}
+)
+"""What people write for a judgement that was not made."""
+# Our tables start with these headings, and a row that equals the header needs a mark.
+_RESERVED = MISSING | {"subject", "item"}
+
+# Control codes, direction overrides, and the surrogates that stand for bytes that are not UTF-8.
+UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+_INVISIBLE = "\u200b\u200e\u200f\u2060\ufeff"
+_SIGN = r"""(?:[^\S\n]|")*+[=+\-@＝＋－＠]"""
+_FORMULA = re.compile(_SIGN)
+# A spreadsheet that splits on semicolons sees no quotes around a cell, and starts a new one here.
+_INNER_FORMULA = re.compile(rf"(?<=[;\n])(?='*+{_SIGN})")
+_INNER_APOSTROPHE = re.compile(rf"(?<=[;\n])'(?='*+{_SIGN})")
+_CODE = r"x[0-9a-f]{2}|u[0-9a-f]{4}"
+_ESCAPE = re.compile(rf"\\({_CODE})")
+# CSV can quote a line break, but among commas it would look like a quote that was left open.
+_UNSAFE = rf"{UNPRINTABLE.pattern}|\A[\s{_INVISIBLE}]|[\s{_INVISIBLE}]\Z"
+_UNSAFE_AMONG_COMMAS = re.compile(_UNSAFE)
+_UNSAFE_ALONE = re.compile(rf"(?!(?<=.)\n.)(?:{_UNSAFE})", re.DOTALL)
+
+
+class Verbatim(str):
+    """Text that is a name whatever it spells, even `NA` or nothing at all."""
+
+    def __bool__(self) -> bool:
+        return True
+
+
+def quoted(text: str) -> str:
+    """`text` as a cell that `unquoted` turns back into it."""
+    unsafe = _UNSAFE_AMONG_COMMAS if "," in text else _UNSAFE_ALONE
+    if (
+        unsafe.search(text)
+        or _FORMULA.match(text)
+        or _is_marked(text)
+        or (isinstance(text, Verbatim) and text.casefold() in _RESERVED)
+    ):
+        text = "'" + unsafe.sub(_escaped, _ESCAPE.sub(r"\\x5c\1", text))
+    return _INNER_FORMULA.sub("'", text)
+
+
+def unquoted(cell: str) -> str:
+    if "'" not in cell:
+        return cell
+    cell = _INNER_APOSTROPHE.sub("", cell)
+    if not _is_marked(cell):
+        return cell
+    return Verbatim(_ESCAPE.sub(lambda found: chr(int(found[1][1:], 16)), cell[1:]))
+
+
+def trimmed(cell: str) -> str:
+    """Without the spaces and invisible marks that typing and pasting leave around it."""
+    return cell.strip().strip(_INVISIBLE).strip()
+
+
+def _is_marked(cell: str) -> bool:
+    """Whether its first apostrophe could be ours. That of `'tis` is not."""
+    rest = cell.lstrip("'")
+    return rest != cell and bool(
+        rest.casefold() in _RESERVED or _FORMULA.match(rest) or _ESCAPE.search(rest)
+    )
+
+
+def _escaped(found: re.Match[str]) -> str:
+    code = ord(found[0])
+    return f"\\x{code:02x}" if code < 0x100 else f"\\u{code:04x}"

@@ -1,0 +1,22 @@
+"""The optional parts of an installation."""
+
+import importlib.util
+
+from semblant.base.errors import PluginError
+
+_MODULES = {
+    "plot": ("matplotlib",),
+    "neural": ("torch", "transformers"),
+    "scale": ("faiss",),
+    "cluster": ("distributed",),
+    "web": ("fastapi", "uvicorn"),
+}
+
+
+def require_extra(extra: str) -> None:
+    """Raise PluginError, with the command that installs it, unless an extra is installed."""
+    if missing := [name for name in _MODULES[extra] if importlib.util.find_spec(name) is None]:
+        raise PluginError(
+            f"this needs {' and '.join(missing)}; "
+            f'install the extra, in your clone of Semblant, with: pip install ".[{extra}]"'
+        )

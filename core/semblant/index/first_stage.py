@@ -1,0 +1,85 @@
+"""The closest items by the quick views, in whichever way suits the collection's size."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from semblant.base.arrays import Array
+from semblant.index import approximate, float32
+from semblant.index.feedback import Combination
+from semblant.index.measure import Measure, rounded
+from semblant.index.top import Ranked, Top
+
+_MARGIN = 4
+# The rough distances' largest error in a shortlist, times this, is taken to bound it outside.
+_SAFETY = 4
+_RESCORED_AT_ONCE = 2048
+
+
+@dataclass(frozen=True)
+class FirstStage:
+    measure: Measure
+    combinations: Sequence[Combination]
+    rows: Sequence[slice]
+    """Each query's examples among all."""
+    exact: bool = field(kw_only=True)
+
+    def closest(self, count: int, scope: Array | None) -> list[Ranked]:
+        """At least each query's first `count`, with their exact distances."""
+        scorers = self.measure.scorers
+        size = max(scorer.stored.count for scorer in scorers) if scope is None else len(scope)
+        margin = _MARGIN + count // 16
+        if float32.suits(scorers) and size >= float32.LARGE:
+            is_plain = not (self.exact or self._has_feedback) and scope is None
+            if is_plain and (shortlister := approximate.shortlister_for(scorers)):
+                found = approximate.shortlists(shortlister, self.measure.scorings[0], count)
+                if (found >= 0).all():
+                    exact = self._rescored(found)
+                    if not approximate.is_cancelled(self.measure.scorings[0], np.array(exact)):
+                        return list(map(Ranked.of, found, exact))
+            while 4 * (count + margin) < size and not float32.may_overflow(self.measure):
+                if sure := self._roughly(count, count + margin, scope):
+                    return sure
+                margin *= 8
+        return self._top(self.measure.scan(scope), count)
+
+    @property
+    def _has_feedback(self) -> bool:
+        return self.measure.scorings[0].count > len(self.rows)
+
+    def _roughly(self, count: int, kept: int, scope: Array | None) -> list[Ranked] | None:
+        """None if rounding may have kept one of the first `count` out of the `kept`."""
+        guesses = self._top(float32.scan(self.measure, scope), kept)
+        found = []
+        for guess, exact in zip(guesses, self._rescored([g.numbers for g in guesses]), strict=True):
+            found.append(Ranked.of(guess.numbers, exact))
+            if len(exact) >= kept:
+                error = _SAFETY * np.abs(exact - guess.distances).max()
+                if not np.sort(exact)[count - 1] + error < guess.distances[-1]:
+                    return None
+        return found
+
+    def _rescored(self, shortlists: Iterable[Array]) -> list[Array]:
+        shortlists = list(shortlists)
+        numbers = np.unique(np.concatenate(shortlists))
+        pieces = np.array_split(numbers, len(numbers) // _RESCORED_AT_ONCE + 1)
+        distances = np.hstack(
+            [self._combined(self.measure.fused(self.measure.to_items(p))) for p in pieces]
+        )
+        return [
+            rounded(row[numbers.searchsorted(own)])
+            for row, own in zip(distances, shortlists, strict=True)
+        ]
+
+    def _top(self, scan: Iterable[tuple[Array, Array]], count: int) -> list[Ranked]:
+        top = Top(len(self.rows), count)
+        for numbers, distances in scan:
+            top.add(numbers, self._combined(distances))
+        return top.result()
+
+    def _combined(self, distances: Array) -> Array:
+        if not self._has_feedback:
+            return distances
+        pairs = zip(self.combinations, self.rows, strict=True)
+        return rounded(np.array([combine(distances[rows]) for combine, rows in pairs]))

@@ -1,0 +1,185 @@
+"""Scanning large views in float32, from segments. What it finds is then scored again exactly."""
+
+import functools
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TypeVar
+
+import numpy as np
+
+from semblant.base import arrays
+from semblant.base.arrays import Array, Arrays
+from semblant.components.criterion import LinearCriterion
+from semblant.index import segment
+from semblant.index.measure import Measure
+from semblant.index.scorer import Scorer, Scoring
+from semblant.index.segment import Columns, Segment
+from semblant.storage import cache_folder
+from semblant.storage.cache import Prepared
+from semblant.storage.table import Block
+
+T = TypeVar("T")
+
+LARGE = 8192
+"""From this many items on, segments are worth their space."""
+_LAYOUT = 2
+# Preparing a whole block of Gaussians would take twice the memory of the rest of `index`.
+_PREPARED_AT_ONCE = 512
+
+
+@dataclass(frozen=True)
+class Segments:
+    columns: Columns
+    runs: dict[int, Segment]
+
+    @functools.cached_property
+    def peaks(self) -> Array:
+        """The largest magnitude in each column."""
+        return np.asarray(np.max([run.peaks for run in self.runs.values()], axis=0))
+
+    def may_overflow(self, encoded: Arrays) -> bool:
+        largest = max(self.peaks.max(), (np.abs(self.columns.weights(encoded)) @ self.peaks).max())
+        return bool(largest >= segment.LARGEST)
+
+
+def suits(scorers: Sequence[Scorer]) -> bool:
+    linear = all(isinstance(scorer.criterion, LinearCriterion) for scorer in scorers)
+    return linear and max(scorer.stored.count for scorer in scorers) >= LARGE
+
+
+def may_overflow(measure: Measure) -> bool:
+    """Whether a sum may be too large for the float32 scan, which would then lose its item."""
+    return any(
+        segments_of(s.scorer).may_overflow(s.encoded) for s in measure.scorings if len(s.able)
+    )
+
+
+def scan(measure: Measure, scope: Array | None) -> Iterator[tuple[Array, Array]]:
+    """As `Measure.scan`, to about five digits."""
+    views = [
+        (
+            scoring,
+            segments,
+            segments.columns.weights(scoring.encoded) if len(scoring.able) else None,
+        )
+        for scoring in measure.scorings
+        for segments in [segments_of(scoring.scorer)]
+    ]
+    count = measure.scorings[0].count
+    for start in sorted({start for _, segments, _ in views for start in segments.runs}):
+        present = [None if w is None else segments.runs.get(start) for _, segments, w in views]
+        held = [run.numbers if run else np.empty(0, dtype=int) for run in present]
+        numbers = (
+            held[0]
+            if all(np.array_equal(h, held[0]) for h in held[1:])
+            else functools.reduce(np.union1d, held)
+        )
+        step = segment.piece_size(count)
+        pieces = [numbers[n : n + step] for n in range(0, len(numbers), step)]
+        columns = []
+        for (scoring, _, weights), run, own in zip(views, present, held, strict=True):
+            spans = [slice(*own.searchsorted([piece[0], piece[-1] + 1])) for piece in pieces]
+            columns.append(_products(measure, scoring, run, weights, spans, pieces))
+        for piece, in_views in zip(pieces, zip(*columns, strict=True), strict=True):
+            distances = measure.fused(in_views)
+            chosen = slice(None) if scope is None else np.isin(piece, scope)
+            yield piece[chosen], distances[:, chosen]
+
+
+def _products(
+    measure: Measure,
+    scoring: Scoring,
+    run: Segment | None,
+    weights: Array | None,
+    spans: Sequence[slice],
+    pieces: Sequence[Array],
+) -> Iterator[Array]:
+    if run is None or weights is None:
+        return (np.full((scoring.count, len(piece)), np.nan, np.float32) for piece in pieces)
+    return (
+        measure.aligned(scoring.scorer, scoring.spread(found), run.numbers[span], piece)
+        for found, span, piece in zip(run.products(weights, spans), spans, pieces, strict=True)
+    )
+
+
+def segments_of(scorer: Scorer) -> Segments:
+    """Made where they are not on disk yet, or are damaged."""
+
+    def load() -> Segments:
+        columns = columns_of(scorer)
+
+        def write(blocks: Sequence[Block], path: Path) -> None:
+            count = sum(len(block.read(())[0]) for block in blocks)
+            segment.write(path, columns, count, _in_pieces(scorer, blocks))
+
+        def opened(paths: dict[int, Path]) -> Segments:
+            return Segments(
+                columns, {start: Segment(path, columns) for start, path in paths.items()}
+            )
+
+        return with_run_files(scorer, "segment", write, opened)
+
+    return scorer.cache.get(("segments", scorer.stored.key, scorer.criterion), load, scorer.extent)
+
+
+def _in_pieces(scorer: Scorer, blocks: Sequence[Block]) -> Iterator[Prepared]:
+    for numbers, statistics in (block.read() for block in blocks):
+        for start in range(0, len(numbers), _PREPARED_AT_ONCE):
+            rows = slice(start, start + _PREPARED_AT_ONCE)
+            yield numbers[rows], scorer.prepare(arrays.take(statistics, rows))
+
+
+def columns_of(scorer: Scorer) -> Columns:
+    """Chosen once for a calibration, so that all its segments agree."""
+
+    def write(path: Path) -> None:
+        sample = (
+            scorer.table.get(scorer.modeller.reference)[1] or next(scorer.table.blocks()).read()[1]
+        )
+        assert isinstance(scorer.criterion, LinearCriterion)
+        path.write_bytes(Columns.of(scorer.prepare(sample), scorer.criterion.auxiliary).packed())
+
+    def opened(folder: cache_folder.CacheFolder) -> Columns:
+        return Columns.unpacked(folder.file(family_of(scorer, "columns"), (), write).read_bytes())
+
+    return scorer.files.or_rebuilt(family_of(scorer, "columns"), opened)
+
+
+def family_of(scorer: Scorer, kind: str) -> str:
+    """The start of the names of files that are made from one calibration for one criterion."""
+    criterion = scorer.criterion
+    meaning = _LAYOUT, type(criterion).__module__, criterion, criterion.version, sys.byteorder
+    return f"{cache_folder.digest(scorer.stored.calibration)}-{cache_folder.digest(meaning)}-{kind}"
+
+
+def with_run_files(
+    scorer: Scorer,
+    kind: str,
+    write: Callable[[Sequence[Block], Path], None],
+    opened: Callable[[dict[int, Path]], T],
+    depends_on: object = None,
+) -> T:
+    """Open a file for each run of the view's blocks. Only those whose blocks have changed are written."""
+    family, manifest = family_of(scorer, kind), scorer.manifest
+    basis = depends_on, columns_of(scorer).dense.tobytes()
+    runs = list(
+        cache_folder.runs(list(scorer.table.blocks()), (manifest.next_number - 1) // manifest.span)
+    )
+
+    def attempt(folder: cache_folder.CacheFolder) -> T:
+        paths = {
+            start: folder.file(
+                family, (basis, [b.keys for b in run]), functools.partial(write, run)
+            )
+            for start, run in runs
+        }
+        folder.prune(
+            [cache_folder.digest(view.calibration) for view in manifest.views],
+            family,
+            paths.values(),
+        )
+        return opened(paths)
+
+    return scorer.files.or_rebuilt(family, attempt)

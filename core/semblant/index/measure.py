@@ -1,0 +1,90 @@
+"""The distances from one batch of examples, in each of some views and fused."""
+
+import functools
+from collections.abc import Callable, Iterator, Sequence
+from typing import TypeAlias
+
+import numpy as np
+
+from semblant.base.arrays import Array
+from semblant.index.examples import Example
+from semblant.index.fusion import Fusion
+from semblant.index.scorer import Scorer
+from semblant.storage.cache import Prepared
+
+Surprise: TypeAlias = Callable[[Array], Array]
+"""From item numbers to -log prior."""
+
+_NOTHING: Prepared = np.empty(0, dtype=np.int64), {}
+
+
+class Measure:
+    """With no fusion there is one view, whose distances are its criterion's own. NaN is not known."""
+
+    def __init__(
+        self,
+        scorers: Sequence[Scorer],
+        fusion: Fusion | None,
+        examples: Sequence[Example],
+        surprise: Surprise | None = None,
+    ) -> None:
+        self.scorers, self.fusion, self.surprise = scorers, fusion, surprise
+        self.scorings = [scorer.scoring(examples) for scorer in scorers]
+        self._scales = (
+            [fusion.scale(scoring, examples) for scoring in self.scorings] if fusion else []
+        )
+
+    def scan(self, scope: Array | None) -> Iterator[tuple[Array, Array]]:
+        """Block by block: item numbers, ascending, and the distances `(q, n)` to them."""
+        tables = [{block.index: block for block in s.table.blocks()} for s in self.scorers]
+        indexes, span = set[int]().union(*tables), self.scorers[0].table.span
+        if scope is not None:
+            indexes &= set(np.unique(scope // span).tolist())
+        for index in sorted(indexes):
+            chosen_here = None if scope is None else scope[scope // span == index]
+            if chosen_here is not None and len(chosen_here) < span // 8:
+                prepared = [scorer.prepared_rows(chosen_here) for scorer in self.scorers]
+            else:
+                prepared = [
+                    scorer.prepared_block(blocks[index]) if index in blocks else _NOTHING
+                    for scorer, blocks in zip(self.scorers, tables, strict=True)
+                ]
+            numbers = functools.reduce(np.union1d, [numbers for numbers, _ in prepared])
+            distances = rounded(self.fused(self.in_views(numbers, prepared)))
+            chosen = slice(None) if scope is None else np.isin(numbers, scope)
+            yield numbers[chosen], distances[:, chosen]
+
+    def to_items(self, numbers: Array) -> list[Array]:
+        """Each view's own distances `(q, n)` to distinct items, in any order."""
+        ascending = np.sort(numbers)
+        found = self.in_views(ascending, [s.prepared_rows(ascending) for s in self.scorers])
+        return [distances[:, np.searchsorted(ascending, numbers)] for distances in found]
+
+    def in_views(self, numbers: Array, prepared: Sequence[Prepared]) -> list[Array]:
+        """Each view's own distances to `numbers`, which ascend, of which its block has some."""
+        return [
+            self.aligned(scorer, scoring(block), block[0], numbers)
+            for scorer, scoring, block in zip(self.scorers, self.scorings, prepared, strict=True)
+        ]
+
+    def aligned(self, scorer: Scorer, distances: Array, held: Array, numbers: Array) -> Array:
+        """With the priors added, and a column for each of `numbers`."""
+        if self.surprise and (weight := scorer.criterion.prior_weight):
+            distances = distances + weight * self.surprise(held)
+        if len(held) == len(numbers):
+            return distances
+        aligned = np.full((len(distances), len(numbers)), np.nan)
+        aligned[:, np.searchsorted(numbers, held)] = distances
+        return aligned
+
+    def scaled(self, in_views: Sequence[Array]) -> list[Array]:
+        return [scale(distances) for scale, distances in zip(self._scales, in_views, strict=True)]
+
+    def fused(self, in_views: Sequence[Array]) -> Array:
+        return self.fusion.add(self.scaled(in_views)) if self.fusion else in_views[0]
+
+
+def rounded(distances: Array) -> Array:
+    """To 11 digits. The last ones vary with a row's place in a matrix product, and would break ties."""
+    bits = np.ascontiguousarray(distances, dtype=np.float64).view(np.int64)
+    return ((bits + (1 << 15)) & -(1 << 16)).view(np.float64)

@@ -1,0 +1,174 @@
+"""One view with one criterion: the checked way from examples and blocks to distances."""
+
+import functools
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from semblant.base import arrays
+from semblant.base.arrays import Array, Arrays
+from semblant.base.errors import InputError, blame
+from semblant.components.criterion import LinearCriterion, Queries
+from semblant.index.examples import Example
+from semblant.index.modeller import Modeller
+from semblant.storage.cache import Prepared
+from semblant.storage.manifest import StoredView
+from semblant.storage.snapshot import Snapshot
+from semblant.storage.table import Block
+from semblant.storage.workspace import Workspace
+
+_STAND_IN_SAMPLES = 1024
+_OWN_AT_ONCE = 8
+
+
+class Scorer:
+    def __init__(
+        self,
+        workspace: Workspace,
+        snapshot: Snapshot,
+        stored: StoredView,
+        criterion: str | None = None,
+        *,
+        part: bool = False,
+    ) -> None:
+        self.modeller = Modeller(snapshot, stored, workspace.registry)
+        self.stored, self.view = stored, self.modeller.view
+        self.table, self.calibration = self.modeller.table, self.modeller.calibration
+        self.spec = criterion or self.view.default_criterion(part=part)
+        self.criterion = self.view.criterion(self.spec, workspace.registry)
+        self.cache, self.files, self.manifest = workspace.cache, workspace.files, snapshot.manifest
+        self.registry = workspace.registry
+        self.version = stored.calibration, stored.changed
+        """New whenever the view's rows or calibration are."""
+        self.extent = self.version, (self.manifest.next_number - 1) // self.manifest.span
+        self._latest: Prepared | None = None
+
+    def scoring(self, examples: Sequence[Example]) -> "Scoring":
+        able, statistics = self.modeller.statistics(examples)
+        return Scoring(self, len(examples), able, statistics, [examples[n] for n in able])
+
+    def among(self, numbers: Array) -> Array:
+        """The distances `(n, n)` between items, from their stored models alone; NaN if one has none."""
+        found, prepared = self.prepared_rows(numbers)
+        with blame(self.criterion):
+            known = self.criterion.among(prepared) if len(found) else np.empty((0, 0))
+        if known is None:
+            known = Scoring(self, len(found), np.arange(len(found)), self.table.get(found)[1])(
+                (found, prepared)
+            )
+        if len(found) == len(numbers):
+            return known
+        distances, able = np.full((len(numbers), len(numbers)), np.nan), np.isin(numbers, found)
+        distances[np.ix_(able, able)] = known
+        return distances
+
+    def prepare(self, statistics: Arrays) -> Arrays:
+        if not statistics:
+            return {}
+        models = self.view.smooth(statistics, self.calibration)
+        with blame(self.criterion):
+            return self.criterion.prepare(models, self.calibration)
+
+    def prepared_block(self, block: Block) -> Prepared:
+        def make() -> Prepared:
+            numbers, statistics = block.read()
+            # A copy, as the cache outlives the snapshot that the block's memory belongs to.
+            return numbers, self.prepare(arrays.concatenate([statistics]))
+
+        return self._remembered(
+            self.cache.get((block.keys, self.stored.calibration, self.criterion), make)
+        )
+
+    def prepared_rows(self, numbers: Array) -> Prepared:
+        if self._latest and len(numbers):
+            held, prepared = self._latest
+            rows = held.searchsorted(numbers)
+            if np.array_equal(held.take(rows, mode="clip"), numbers):
+                return numbers, arrays.take(prepared, rows)
+        found, statistics = self.table.get(numbers)
+        return self._remembered((found, self.prepare(statistics)))
+
+    def _remembered(self, prepared: Prepared) -> Prepared:
+        """Each stage asks for some of the last one's rows. A linear criterion's can be taken apart."""
+        numbers = prepared[0]
+        if (
+            isinstance(self.criterion, LinearCriterion)
+            and len(numbers)
+            and (np.diff(numbers) > 0).all()
+        ):
+            self._latest = prepared
+        return prepared
+
+
+class Scoring:
+    """A batch of queries, encoded once for any number of blocks. The `able` ones have a model."""
+
+    def __init__(
+        self,
+        scorer: Scorer,
+        count: int,
+        able: Array,
+        statistics: Arrays,
+        examples: Sequence[Example] = (),
+    ) -> None:
+        self.scorer, self.count, self.able = scorer, count, able
+        self._statistics, self._examples = statistics, examples
+
+    def __call__(self, prepared: Prepared) -> Array:
+        """The distances `(q, n)` to a block."""
+        shape = len(self.able), len(prepared[0])
+        return self.spread(self._score(prepared[1], shape) if all(shape) else np.empty(shape))
+
+    def spread(self, found: Array) -> Array:
+        """The able queries' rows among all, of which the others are NaN."""
+        if len(self.able) == self.count:
+            return found
+        rows = np.full((self.count, *found.shape[1:]), np.nan, dtype=found.dtype)
+        rows[self.able] = found
+        return rows
+
+    @functools.cached_property
+    def encoded(self) -> Any:
+        with blame(self.scorer.criterion):
+            return self.scorer.criterion.encode(self._queries())
+
+    def own(self) -> Array:
+        """Each query's distance to its own model."""
+        own = np.zeros(len(self.able))
+        for start in range(0, len(own) if self.scorer.criterion.lowest else 0, _OWN_AT_ONCE):
+            rows = slice(start, start + _OWN_AT_ONCE)
+            few, statistics = np.arange(len(own[rows])), arrays.take(self._statistics, rows)
+            scoring = Scoring(self.scorer, len(few), few, statistics, self._examples[rows])
+            own[rows] = scoring((few, self.scorer.prepare(statistics))).diagonal()
+        return self.spread(own)
+
+    def _score(self, block: Arrays, shape: tuple[int, int]) -> Array:
+        criterion, encoded = self.scorer.criterion, self.encoded
+        with blame(criterion):
+            distances = np.asarray(criterion.score(encoded, block), dtype=np.float64)
+            if distances.shape != shape:
+                raise ValueError(f"it returned distances of shape {distances.shape}, not {shape}")
+            if not distances.min() > -np.inf:
+                raise ValueError("it returned NaN or minus infinity")
+            return distances
+
+    def _queries(self) -> Queries:
+        scorer, view, examples = self.scorer, self.scorer.view, self._examples
+        models = functools.cache(lambda: view.smooth(self._statistics, scorer.calibration))
+
+        def has_samples(index: int) -> bool:
+            return bool(examples) and scorer.modeller.has_samples(examples[index])
+
+        def samples(index: int) -> Array:
+            if has_samples(index):
+                return scorer.modeller.samples([examples[index]])[0].values
+            if not view.density.can("draw"):
+                name = examples[index].name if examples else "every item"
+                raise InputError(f"{scorer.spec} needs the pixels of {name}; give the image itself")
+            model = arrays.row(models(), index)
+            return view.density.draw(model, _STAND_IN_SAMPLES, np.random.default_rng(0))
+
+        return Queries(
+            len(self.able), view.density, scorer.calibration, models, samples, has_samples
+        )

@@ -1,1 +1,0 @@
-"""From queries to hits: examples, scoring by blocks, priors, fusion and the top k."""

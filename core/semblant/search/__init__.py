@@ -1,0 +1,1 @@
+"""From a user's query to hits: the pipeline and its executor."""

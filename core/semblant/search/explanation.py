@@ -1,0 +1,37 @@
+"""What each view had to do with a hit."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from semblant.index.examples import SearchQuery
+from semblant.index.fusion import FAR
+from semblant.index.metric import Metric
+from semblant.search.hits import Share
+from semblant.storage.items import Item
+
+_BYSTANDERS = 16
+
+
+def of(metric: Metric, query: SearchQuery, items: Sequence[Item]) -> dict[int, dict[str, Share]]:
+    """By item number and view. A share is of how much nearer than an unrelated picture a hit is."""
+    numbers = np.array([item.number for item in items])
+    measure = metric.measure(query.like)
+    own = measure.to_items(numbers)
+    leads = np.ones((1, len(items)))
+    if measure.fusion:
+        far = np.array(FAR)
+        if metric.part:
+            others = measure.to_items(metric.scorers[0].modeller.reference[:_BYSTANDERS])
+            far = np.ma.masked_invalid(measure.scaled(others)).mean(axis=2, keepdims=True)
+        lead = np.ma.masked_invalid(far - np.array(measure.scaled(own))).mean(axis=1).filled(0)
+        leads = np.array(metric.weights)[:, None] * (lead.clip(0) + 1e-9)
+    distances, shares = np.ma.masked_invalid(own).mean(axis=1), leads / leads.sum(axis=0)
+    return {
+        item.number: {
+            scorer.stored.name: Share(float(distances[view, n]), float(shares[view, n]))
+            for view, scorer in enumerate(metric.scorers)
+            if distances[view, n] is not np.ma.masked
+        }
+        for n, item in enumerate(items)
+    }

@@ -1,0 +1,176 @@
+"""What a search returns."""
+
+import os
+import re
+import urllib.parse
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from PIL import Image
+
+from semblant.base.errors import InputError, some
+from semblant.base.reports import Report, Row
+from semblant.images.reader import Box
+from semblant.index.examples import SearchQuery
+
+_COLUMNS = ["rank", "id", "path", "distance", "box"]
+
+
+@dataclass(frozen=True)
+class Share:
+    """One view's part in a hit."""
+
+    distance: float
+    """By that view's own criterion."""
+    share: float
+
+
+@dataclass(frozen=True)
+class Hit:
+    rank: int
+    id: str
+    path: Path | None
+    distance: float
+    box: Box | None = None
+    contains: bool | None = None
+    """In a search for a part: whether it very likely holds that very part, if a view can tell."""
+    views: Mapping[str, Share] | None = field(default=None, hash=False)
+    """With `explain`: each view's part in it."""
+
+    def row(self) -> Row:
+        row: Row = {"rank": self.rank, "id": self.id, "path": self.path and str(self.path)}
+        row |= {"distance": self.distance, "box": self.box and list(self.box)}
+        return row | ({} if self.contains is None else {"contains": self.contains})
+
+
+class Hits(list[Hit], Report):
+    """The hits of one query, closest first."""
+
+    def __init__(
+        self, hits: Iterable[Hit], query: SearchQuery, *, is_verified: bool = False
+    ) -> None:
+        super().__init__(hits)
+        self.inquiry = query
+        self.found = any(hit.contains for hit in self) if is_verified else None
+        """In a search for a part: whether any hit very likely holds it, if a view can tell."""
+
+    @property
+    def query(self) -> str:
+        """The query's name: an item's id, a path as it was given, or a place in the list."""
+        return "+".join(example.name for example in self.inquiry.like)
+
+    def columns(self) -> list[str]:
+        return super().columns() or _COLUMNS
+
+    def rows(self) -> list[Row]:
+        """With `explain`, each view has a column for its share."""
+        views = dict.fromkeys(name for hit in self for name in hit.views or ())
+        return [
+            hit.row() | views | {name: part.share for name, part in (hit.views or {}).items()}
+            for hit in self
+        ]
+
+    def to_json(self) -> Any:
+        return [
+            hit.row()
+            | ({"views": {n: vars(part) for n, part in hit.views.items()}} if hit.views else {})
+            for hit in self
+        ]
+
+    def tables(self) -> list[list[Row]]:
+        hidden = ["rank", "distance", "path"] + ["box"] * (not any(hit.box for hit in self))
+        table = []
+        for row in self.rows():
+            cells = {name: cell for name, cell in row.items() if name not in hidden}
+            if "contains" in cells:
+                cells["contains"] = "yes" if cells["contains"] else ""
+            short = _short_names([name for name in cells if name not in (*_COLUMNS, "contains")])
+            cells = {
+                short.get(n, n): f"{c or 0:.0%}" if n in short else c for n, c in cells.items()
+            }
+            table.append({"rank": row["rank"], "distance": row["distance"]} | cells)
+        return [table]
+
+    def notes(self) -> list[str]:
+        if not self:
+            return ["No hits."]
+        return ["No hit is likely to contain this very part; these only look like it."] * (
+            self.found is False
+        )
+
+    def to_trec(self) -> str:
+        """A TREC run, with percent-encoded ids and a score of minus the distance.
+
+        trec_eval sorts by the score alone, in float32, so one that ties there is lowered a step.
+        """
+        lines, ceiling, single = [], np.float32(np.inf), np.finfo(np.float32)
+        for hit in self:
+            score = -hit.distance if np.float32(-hit.distance) <= ceiling else float(ceiling)
+            held = np.float32(score)
+            ceiling = held - max(abs(held) * single.eps, single.smallest_normal)
+            names = f"{trec_name(self.query)} Q0 {trec_name(hit.id)}"
+            lines.append(f"{names} {hit.rank} {score!r} semblant\n")
+        return "".join(lines)
+
+    def sheet(self, path: str | os.PathLike[str] | None = None) -> Image.Image:
+        """The query and its hits as one picture, saved if `path` is given."""
+        return Rankings([self]).sheet(path)
+
+    def _repr_html_(self) -> str:
+        from semblant.search import pictured
+
+        return pictured.html([self], self.notes())
+
+
+class Rankings(list[Hits], Report):
+    """The hits of several queries, in the order of the queries."""
+
+    def columns(self) -> list[str]:
+        return super().columns() or ["query", *_COLUMNS]
+
+    def to_json(self) -> Any:
+        return [{"query": hits.query} | row for hits in self for row in hits.to_json()]
+
+    def notes(self) -> list[str]:
+        lost = [hits.query for hits in self if hits.found is False]
+        return [f"No hit is likely to contain {some(lost)}."] if lost else []
+
+    def rows(self) -> list[Row]:
+        return [{"query": hits.query} | row for hits in self for row in hits.rows()]
+
+    def tables(self) -> list[list[Row]]:
+        return [[{"query": hits.query} | row for hits in self for row in hits.tables()[0]]]
+
+    def to_trec(self) -> str:
+        counts = Counter(hits.query for hits in self)
+        if repeated := [query for query, count in counts.items() if count > 1]:
+            raise InputError(
+                f"a TREC run cannot tell apart several queries called {some(repeated)}; "
+                "give each once, or write a run for each"
+            )
+        return "".join(hits.to_trec() for hits in self)
+
+    def sheet(self, path: str | os.PathLike[str] | None = None) -> Image.Image:
+        """Each query beside its hits, as one picture, saved if `path` is given."""
+        from semblant.search import pictured
+
+        return pictured.sheet(self, path)
+
+    def _repr_html_(self) -> str:
+        from semblant.search import pictured
+
+        return pictured.html(self, self.notes())
+
+
+def _short_names(views: Sequence[str]) -> dict[str, str]:
+    """Views without their settings, if that keeps them apart."""
+    short = {name: re.sub(r"\([^/]*\)", "", name) for name in views}
+    return short if len(set(short.values())) == len(views) else {name: name for name in views}
+
+
+def trec_name(name: str) -> str:
+    return urllib.parse.quote(name, errors="surrogateescape")

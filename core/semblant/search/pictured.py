@@ -1,0 +1,44 @@
+"""Hits as pictures: a contact sheet, or HTML for a notebook."""
+
+import os
+from collections.abc import Sequence
+
+from PIL import Image
+
+from semblant.base.errors import InputError
+from semblant.base.reports import html_page, shown
+from semblant.drawing import notebook, sheets
+from semblant.drawing.sheets import Band, Heading, Tile
+from semblant.index.examples import Example
+from semblant.search.hits import Hits
+
+
+def sheet(rankings: Sequence[Hits], path: str | os.PathLike[str] | None) -> Image.Image:
+    if not rankings:
+        raise InputError("there is no query to draw; search for something first")
+    bands = [_band(hits) for hits in rankings]
+    longest = max(len(hits) for hits in rankings)
+    columns = 5 if len(rankings) == 1 and longest <= 20 else 10
+    return sheets.draw(
+        bands, max(1, min(columns, longest)), rankings[0].inquiry.like[0].reader, path
+    )
+
+
+def html(rankings: Sequence[Hits], notes: Sequence[str]) -> str:
+    if not rankings:
+        return html_page([], notes)
+    return notebook.of_bands(list(map(_band, rankings)), rankings[0].inquiry.like[0].reader, notes)
+
+
+def _band(hits: Hits) -> Band:
+    """A query's examples, and its hits."""
+    lead = [_lead(example, "query") for example in hits.inquiry.like]
+    lead += [_lead(example, "unlike") for example in hits.inquiry.unlike]
+    titles = (f"{h.rank}.  {shown(h.distance)}" + "  contains it" * bool(h.contains) for h in hits)
+    return Band(lead, [Tile(h.path, t, h.id, h.box) for h, t in zip(hits, titles, strict=True)])
+
+
+def _lead(example: Example, title: str) -> Tile | Heading:
+    if example.text is not None:
+        return Heading("Words", example.text, title)
+    return Tile(example.image, title, example.name, example.region)

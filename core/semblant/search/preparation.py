@@ -1,0 +1,59 @@
+"""Work that `index` does so that the first search need not."""
+
+import logging
+
+from semblant.base.errors import SemblantError
+from semblant.components.criterion import LinearCriterion
+from semblant.index import approximate, float32, fusion
+from semblant.index.scorer import Scorer
+from semblant.search.searcher import Searcher
+from semblant.storage.snapshot import Snapshot
+from semblant.storage.workspace import Workspace
+
+log = logging.getLogger(__name__)
+
+
+def prepare(workspace: Workspace) -> None:
+    """Measure the default views' scales, and for a large collection write the search cache."""
+    with workspace.read() as snapshot:
+        views = snapshot.manifest.visible_views
+        if not any(view.count and view.origin != "learned" for view in views):
+            return
+        searcher = Searcher(workspace, snapshot)
+        try:
+            wholes, parts = (_quick(searcher, part=part) for part in (False, True))
+            scales = {
+                (s.stored.calibration, s.spec): fusion.typical(s)
+                for s in wholes
+                if not s.stored.scales
+            }
+            for scorers in (wholes, parts):
+                _write_cache(scorers)
+        except SemblantError as error:  # The images are in the store all the same.
+            log.warning("searches are not made ready: %s", error)
+            return
+
+    def keep(snapshot: Snapshot) -> None:
+        for view in snapshot.manifest.views:
+            view.scales |= {
+                spec: scale for (tag, spec), scale in scales.items() if tag == view.calibration
+            }
+
+    if scales:
+        workspace.write(keep)
+
+
+def _quick(searcher: Searcher, *, part: bool) -> list[Scorer]:
+    return [
+        s
+        for s in searcher.metric((), part=part).scorers
+        if isinstance(s.criterion, LinearCriterion)
+    ]
+
+
+def _write_cache(scorers: list[Scorer]) -> None:
+    if scorers and float32.suits(scorers):
+        if shortlister := approximate.shortlister_for(scorers):
+            approximate.opened(shortlister, scorers[0])
+        for scorer in scorers:
+            float32.segments_of(scorer)

@@ -1,0 +1,47 @@
+"""A part of a collection, read as if it were the whole."""
+
+from collections.abc import Iterator, Sequence
+
+from semblant.components.store import Snapshot as KeyValues
+from semblant.search.searcher import Searcher
+from semblant.shards import rows
+from semblant.shards.rows import Rows
+from semblant.storage.snapshot import Snapshot
+
+
+class Overlay(Searcher):
+    """A shard or the head, with rows from other shards laid over it. The store is not changed."""
+
+    def __init__(self, searcher: Searcher, images: int) -> None:
+        under = searcher.snapshot
+        super().__init__(searcher.workspace, Snapshot(_Changes(under.kv), under.store))
+        # The uniform prior of `bayes` is one in all the images.
+        self.snapshot.manifest.count = images
+
+    def include(self, parts: Sequence[Rows]) -> None:
+        """The counts stay as they were: a view that seemed large would get a search cache."""
+        rows.put(Snapshot(self.snapshot.kv, self.snapshot.store), parts)
+
+
+class _Changes:
+    """A `Transaction` that is never committed."""
+
+    def __init__(self, under: KeyValues) -> None:
+        self._under = under
+        self._changes: dict[str, bytes | None] = {}
+
+    def get(self, key: str) -> bytes | memoryview | None:
+        return self._changes[key] if key in self._changes else self._under.get(key)
+
+    def keys(self, prefix: str) -> Iterator[str]:
+        kept = [key for key in self._under.keys(prefix) if key not in self._changes]
+        put = [
+            k for k, value in self._changes.items() if value is not None and k.startswith(prefix)
+        ]
+        return iter(sorted(kept + put))
+
+    def put(self, key: str, value: bytes) -> None:
+        self._changes[key] = value
+
+    def delete(self, key: str) -> None:
+        self._changes[key] = None

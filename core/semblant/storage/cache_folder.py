@@ -1,0 +1,148 @@
+"""Files that are worked out from a large view, to be mapped into memory. Any may be deleted."""
+
+import contextlib
+import hashlib
+import logging
+import os
+import shutil
+import tempfile
+from collections.abc import Callable, Collection, Iterator, Sequence
+from pathlib import Path
+from typing import TypeVar
+
+import xxhash
+
+from semblant.base.errors import PluginError, StoreError
+from semblant.base.files import draft_in, is_draft
+from semblant.storage.table import Block
+
+T = TypeVar("T")
+
+FOLDER = "cache"
+_BLOCKS_IN_A_RUN = 16
+
+log = logging.getLogger(__name__)
+
+
+class CacheFolder:
+    """In the store's folder if that can be written, or else while the collection is open.
+
+    A file's suffix is its checksum, which is verified before the file is first used.
+    """
+
+    def __init__(self, store: Path | None) -> None:
+        self._kept = store / FOLDER if store else None
+        self._is_writable = store is not None and os.access(store, os.W_OK)
+        self._temporary: tempfile.TemporaryDirectory[str] | None = None
+        self._verified: set[Path] = set()
+
+    def file(self, family: str, content: object, write: Callable[[Path], None]) -> Path:
+        """The file for `content`. If it is missing, damaged or unreadable, it is rebuilt."""
+        name = f"{family}-{digest(content)}"
+        for path in self._listed(f"{name}."):
+            if path in self._verified or _is_intact(path):
+                break
+            self._delete(path)
+        else:
+            path = self._built(name, write)
+        self._verified.add(path)
+        return path
+
+    def damaged(self) -> list[Path]:
+        """Verify every file now. Searches stop trusting those that fail."""
+        files = [path for path in self._listed() if path.suffix and not is_draft(path)]
+        failed = [path for path in files if not _is_intact(path) and os.path.lexists(path)]
+        self._verified.difference_update(failed)
+        return failed
+
+    def prune(self, families: Collection[str], family: str, kept: Collection[Path]) -> None:
+        """Drop the other files of `family`, and all whose names start with none of `families`."""
+        for path in self._listed():
+            is_stale = path.name.startswith(family) or not path.name.startswith(tuple(families))
+            if (is_stale or not path.suffix) and path not in kept and not is_draft(path):
+                self._delete(path)
+
+    def or_rebuilt(self, family: str, use: Callable[["CacheFolder"], T]) -> T:
+        """If a file turns out to be unusable, or to have just been pruned, rebuild its family."""
+        try:
+            return use(self)
+        except (StoreError, PluginError, OSError, ValueError, LookupError):
+            self.prune([""], family, ())
+            return use(self)
+
+    def close(self) -> None:
+        if self._temporary is not None:
+            self._temporary.cleanup()
+
+    def _listed(self, prefix: str = "") -> Iterator[Path]:
+        temporary = Path(self._temporary.name) if self._temporary else None
+        for folder in filter(None, (temporary, self._kept)):
+            with contextlib.suppress(OSError):
+                yield from (folder / n for n in os.listdir(folder) if n.startswith(prefix))
+
+    def _built(self, name: str, write: Callable[[Path], None]) -> Path:
+        if self._kept and self._is_writable and not self._kept.is_symlink():
+            try:
+                self._kept.mkdir(exist_ok=True)
+                return _written(self._kept, name, write)
+            except OSError as error:
+                if self._temporary is None:
+                    log.warning(
+                        "cannot write the search cache at %s (%s), so a temporary one is built; "
+                        "check its permissions and the disk's free space",
+                        self._kept,
+                        error.strerror,
+                    )
+        try:
+            self._temporary = self._temporary or tempfile.TemporaryDirectory(
+                ignore_cleanup_errors=True
+            )
+            return _written(Path(self._temporary.name), name, write)
+        except OSError as error:
+            raise StoreError(
+                f"cannot write the search cache ({error.strerror}); free some space on its disk"
+            ) from error
+
+    def _delete(self, path: Path) -> None:
+        self._verified.discard(path)
+        if path.parent != self._kept or (self._is_writable and not path.parent.is_symlink()):
+            shutil.rmtree(path, ignore_errors=True)
+            with contextlib.suppress(OSError):  # Another process may be at it too.
+                path.unlink()
+
+
+def _written(folder: Path, name: str, write: Callable[[Path], None]) -> Path:
+    """Whole or not at all."""
+    with draft_in(folder) as draft:
+        write(draft / name)
+        with (draft / name).open("r+b") as file:
+            os.fsync(file.fileno())
+        return (draft / name).replace(folder / f"{name}{_checksum(draft / name)}")
+
+
+def _is_intact(path: Path) -> bool:
+    try:
+        return path.is_file() and path.suffix == _checksum(path)
+    except OSError:
+        return False
+
+
+def _checksum(path: Path) -> str:
+    """By reading, not mapping: a bad sector is then an error, and does not kill the process."""
+    with path.open("rb") as file:
+        return f".{hashlib.file_digest(file, xxhash.xxh3_64).hexdigest()}"
+
+
+def digest(content: object) -> str:
+    return hashlib.sha256(repr(content).encode()).hexdigest()[:16]
+
+
+def runs(blocks: Sequence[Block], last: int) -> Iterator[tuple[int, list[Block]]]:
+    """The blocks of each file, by its first index. Runs halve towards the `last`, where items arrive."""
+    start, size = 0, _BLOCKS_IN_A_RUN
+    while start <= last:
+        while size > 1 and start + size > last:
+            size //= 2
+        if run := [block for block in blocks if start <= block.index < start + size]:
+            yield start, run
+        start += size

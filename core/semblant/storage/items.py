@@ -1,0 +1,268 @@
+"""The items of a collection, and how to find one by number, id or path."""
+
+import dataclasses
+import hashlib
+import itertools
+import os
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any, cast
+
+import numpy as np
+
+from semblant.base.arrays import Array, Arrays
+from semblant.base.names import Names, unicode_forms
+from semblant.components.store import Snapshot, Transaction
+from semblant.storage import folders
+from semblant.storage.folders import Folder
+from semblant.storage.manifest import Manifest
+from semblant.storage.table import Table
+
+NO_FOLDER = -1
+DIGEST_SIZE = 16
+
+
+@dataclass(frozen=True, slots=True)
+class Item:
+    """One picture. Its number never changes and is never given to another."""
+
+    number: int
+    id: str
+    digest: bytes
+    folder: int = NO_FOLDER
+    path: str = ""
+    size: int = 0
+    modified: int = 0
+    """The file's modification time, in nanoseconds."""
+    width: int = 0
+    height: int = 0
+
+
+_COLUMN_TYPES: dict[str, Any] = {
+    "id": object,
+    "digest": f"V{DIGEST_SIZE}",
+    "folder": np.int32,
+    "path": object,
+    "size": np.int64,
+    "modified": np.int64,
+    "width": np.int32,
+    "height": np.int32,
+}
+
+
+def digest_of(data: bytes | bytearray | str) -> bytes:
+    encoded = data.encode("utf-8", "surrogatepass") if isinstance(data, str) else data
+    return hashlib.sha256(encoded).digest()[:DIGEST_SIZE]
+
+
+def digest_of_file(path: str | os.PathLike[str]) -> bytes:
+    with open(path, "rb") as file:
+        return hashlib.file_digest(file, "sha256").digest()[:DIGEST_SIZE]
+
+
+class Items:
+    def __init__(self, kv: Snapshot, manifest: Manifest, store: Path | None) -> None:
+        self.table = Table(kv, "items", manifest.span)
+        self.ctimes = Table(kv, "ctimes", manifest.span)
+        """Each file's `st_ctime_ns`, which tells it from another of the same size and date."""
+        self._kv = kv
+        self._manifest = manifest
+        self._store = store
+
+    @cached_property
+    def roots(self) -> dict[int, str]:
+        """Where each indexed folder is now, by its key."""
+        return {folder.key: folder.locate(self._store) for folder in self._manifest.folders}
+
+    @cached_property
+    def _folders(self) -> dict[int, Folder]:
+        return {folder.key: folder for folder in self._manifest.folders}
+
+    @cached_property
+    def _folders_at(self) -> defaultdict[str, list[Folder]]:
+        found = defaultdict(list)
+        for key, folder in self._folders.items():
+            found[self.roots[key]].append(folder)
+        return found
+
+    def add_folder(self, root: str) -> Folder:
+        """The indexed folder at `root`, which is made if there is none."""
+        if not self._folders_at[root]:
+            folder = Folder(self._manifest.new_key(), root, whole=False)
+            folder.settle(root, self._store)
+            self._manifest.folders.append(folder)
+            self.roots[folder.key], self._folders[folder.key] = root, folder
+            self._folders_at[root].append(folder)
+        return self._folders_at[root][0]
+
+    def folders_around(self, path: str) -> Iterator[tuple[Folder, str]]:
+        """The indexed folders that hold an absolute path, innermost first, and its path in each."""
+        for root in folders.with_parents(path):
+            for folder in self._folders_at.get(root, ()):
+                yield folder, folders.below(path, root) or ""
+
+    def __iter__(self) -> Iterator[Item]:
+        for block in self.table.blocks():
+            yield from _items(*block.read())
+
+    def get(self, numbers: Sequence[int] | Array) -> list[Item]:
+        """The items that `numbers` still have, in that order."""
+        return _items(*self.table.get(np.asarray(numbers)))
+
+    def file(self, item: Item) -> Path | None:
+        """The item's absolute path, if it came from a file."""
+        return None if item.folder == NO_FOLDER else Path(self.roots[item.folder], item.path)
+
+    def names(self) -> Names[int]:
+        """To find items as people and tables name them."""
+        return Names((item.number, item.id, self.file(item)) for item in self)
+
+    def unchanged_file(self, item: Item) -> Path | None:
+        """The item's file, if it is there and still has the content that was indexed."""
+        if (file := self.file(item)) is None:
+            return None
+        try:
+            status = file.stat()
+            if (status.st_size, status.st_mtime_ns) != (item.size, item.modified):
+                return None
+            is_untouched = self.get_ctimes(np.array([item.number]))[0] in (0, status.st_ctime_ns)
+            return file if is_untouched or digest_of_file(file) == item.digest else None
+        except OSError:
+            return None
+
+    def with_id(self, item_id: str, *, exact: bool = False) -> int | None:
+        """The item with this id or else, unless `exact`, with it in another Unicode form."""
+        forms = [item_id] if exact else unicode_forms(item_id)
+        return _first(self._look_up(_id_key(form)) for form in forms)
+
+    def with_callers_id(self, item_id: str) -> int | None:
+        """The item that new data for `item_id` goes to. Only a file's name may differ in form."""
+        number = self.with_id(item_id, exact=True)
+        if number is None and (other := self.with_id(item_id)) is not None:
+            return next((i.number for i in self.get([other]) if i.folder != NO_FOLDER), None)
+        return number
+
+    def with_digests(self, digests: Collection[bytes], first: int = 0) -> dict[bytes, list[Item]]:
+        """The items with each content, among those from the number `first` on."""
+        if not digests:
+            return {}
+        # Half of a digest is a number, which NumPy compares quickly.
+        halves = np.frombuffer(b"".join(digests), np.uint64)[::2]
+        found: dict[bytes, list[Item]] = {}
+        for block in self.table.blocks():
+            if block.index >= first // self.table.span:
+                numbers, columns = block.read(["digest"])
+                alike = np.isin(columns["digest"].view(np.uint64)[::2], halves)
+                for item in self.get(numbers[alike & (numbers >= first)]):
+                    found.setdefault(item.digest, []).append(item)
+        return {digest: items for digest, items in found.items() if digest in digests}
+
+    def in_folder(self, folder: int, path: str) -> int | None:
+        return self._look_up(_path_key(folder, path))
+
+    def at_path(self, path: str | os.PathLike[str]) -> int | None:
+        spellings = folders.spellings(path)
+        if not os.path.lexists(spellings[0]):
+            spellings = [form for known in spellings for form in unicode_forms(known)]
+        elif not spellings[0].isascii():
+            # Where each form is a file of its own, another form is another file.
+            forms = (form for known in spellings for form in unicode_forms(known))
+            spellings += [f for f in forms if os.path.exists(f) and _is_same(f, spellings[0])]
+        return _first(map(self.spelt, spellings))
+
+    def spelt(self, path: str) -> int | None:
+        """The item with just this absolute path, whichever indexed folder brought it in."""
+        return _first(self.in_folder(f.key, relative) for f, relative in self.folders_around(path))
+
+    def free_id(self, folder: int, path: str) -> str:
+        """An id for a file: its relative path, with its folder's name in front if that is taken."""
+        longer = f"{os.path.basename(self.roots[folder])}/{path}"
+        ids = itertools.chain([path, longer], (f"{longer}#{count}" for count in itertools.count(2)))
+        return next(item_id for item_id in ids if self.with_id(item_id, exact=True) is None)
+
+    def new_number(self) -> int:
+        self._manifest.next_number += 1
+        return self._manifest.next_number - 1
+
+    def enter(self, item: Item) -> None:
+        """Make `item` findable by its id and path. `put` must follow in the same transaction."""
+        for key in lookup_keys(item):
+            cast(Transaction, self._kv).put(key, item.number.to_bytes(8, "little"))
+
+    def withdraw(self, item: Item) -> None:
+        for key in lookup_keys(item):
+            cast(Transaction, self._kv).delete(key)
+        if (folder := self._folders.get(item.folder)) and item.path in folder.sentinels:
+            folder.sentinels.remove(item.path)
+
+    def put(self, items: Iterable[Item]) -> None:
+        """Write the rows of items that have been entered."""
+        latest = {item.number: item for item in items}
+        columns = {
+            name: np.array([getattr(item, name) for item in latest.values()], dtype=kind)
+            for name, kind in _COLUMN_TYPES.items()
+        }
+        self._manifest.count += self.table.put(np.array([*latest]), columns)
+        self._offer_sentinels(columns, self._folders)
+
+    def put_ctimes(self, ctimes: dict[int, int]) -> None:
+        self.ctimes.put(np.array([*ctimes]), {"ctime": np.array([*ctimes.values()], np.int64)})
+
+    def get_ctimes(self, numbers: Array) -> Array:
+        """0 where none is known."""
+        held, columns = self.ctimes.get(numbers)
+        ctimes = np.zeros(len(numbers), np.int64)
+        ctimes[np.isin(numbers, held)] = columns.get("ctime", 0)
+        return ctimes
+
+    def delete(self, items: Sequence[Item]) -> None:
+        for item in items:
+            self.withdraw(item)
+        numbers = np.array([item.number for item in items])
+        self._manifest.count -= self.table.delete(numbers)
+        self.ctimes.delete(numbers)
+        touched = {item.folder for item in items} & self._folders.keys()
+        short = {k for k in touched if len(self._folders[k].sentinels) < folders.SENTINELS // 2}
+        for block in self.table.blocks() if short else ():
+            self._offer_sentinels(block.read(("folder", "path"))[1], short)
+
+    def _offer_sentinels(self, columns: Arrays, keys: Collection[int]) -> None:
+        for key in np.unique(columns["folder"]).tolist():
+            if key in keys:
+                self._folders[key].consider(columns["path"][columns["folder"] == key])
+
+    def _look_up(self, key: str) -> int | None:
+        value = self._kv.get(key)
+        return None if value is None else int.from_bytes(value, "little")
+
+
+def _first(numbers: Iterable[int | None]) -> int | None:
+    return next((number for number in numbers if number is not None), None)
+
+
+def _is_same(path: str, other: str) -> bool:
+    return os.path.exists(other) and os.path.samefile(path, other)
+
+
+def lookup_keys(item: Item) -> list[str]:
+    by_path = [] if item.folder == NO_FOLDER else [_path_key(item.folder, item.path)]
+    return [_id_key(item.id), *by_path]
+
+
+# Ids and paths can be longer than any key, so they are looked up by their digests.
+def _id_key(item_id: str) -> str:
+    return f"id/{digest_of(item_id).hex()}"
+
+
+def _path_key(folder: int, path: str) -> str:
+    return f"path/{digest_of(f'{folder}/{path}').hex()}"
+
+
+def _items(numbers: Array, columns: Arrays) -> list[Item]:
+    if not len(numbers):
+        return []
+    rest = [columns[field.name].tolist() for field in dataclasses.fields(Item)[1:]]
+    return list(itertools.starmap(Item, zip(numbers.tolist(), *rest, strict=True)))

@@ -1,0 +1,102 @@
+"""Which classes items belong to: their folders, or what a table says."""
+
+import logging
+import os
+import posixpath
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import TypeAlias, TypeVar
+
+from semblant.base.cells import MISSING
+from semblant.base.errors import InputError, TableError, some
+from semblant.base.names import Names, folded
+from semblant.base.tables import ITEM_HEADINGS, Line, Table, headings, read_table
+from semblant.storage.items import Items
+
+K = TypeVar("K")
+Labels: TypeAlias = Mapping[str, str] | str | os.PathLike[str]
+"""A class for each item's name, or the path of a table that gives them."""
+
+_LABEL_HEADINGS = headings("label", "class", "category", "group", "tag")
+_ITEM_HEADINGS = (*headings(*ITEM_HEADINGS), "id", "name")
+
+log = logging.getLogger(__name__)
+
+
+def classes_of_items(items: Items, labels: Labels | None) -> dict[str, list[int]]:
+    """The item numbers in each class."""
+    if labels is not None:
+        return read_classes(labels, items.names())
+    classes = defaultdict(list)
+    for item in items:
+        if label := folder_label(item.path or item.id, items.file(item)):
+            classes[label].append(item.number)
+    return dict(classes)
+
+
+def folder_label(relative: str, file: Path | None) -> str:
+    """The subfolder that a file lies in, or else the name of its indexed folder."""
+    return posixpath.dirname(relative) or (file.parent.name if file else "")
+
+
+def read_classes(labels: Labels, names: Names[K]) -> dict[str, list[K]]:
+    """The members of each class. An item may be in several, one on each row."""
+    if isinstance(labels, Mapping):
+        pairs = [(name, names.find(name), str(label)) for name, label in labels.items()]
+    else:
+        pairs = list(_pairs(read_table(labels, [*_ITEM_HEADINGS, *_LABEL_HEADINGS]), names))
+    spellings: dict[str, str] = {}
+    classes: defaultdict[str, dict[K, None]] = defaultdict(dict)
+    for _, key, label in pairs:
+        if key is not None and label:
+            classes[spellings.setdefault(folded(label), label)][key] = None
+    unknown = [name for name, key, _ in pairs if key is None]
+    if not classes:
+        raise InputError(
+            f"the labels name no image of the collection ({some(unknown) or 'there are none'}); "
+            "use the ids that `semblant search` prints"
+        )
+    if doubtful := [label for label in classes if label.casefold() in MISSING]:
+        log.warning("%s is taken as a class; leave the cell empty for none", some(doubtful))
+    if unknown:
+        log.warning("labels for %s match no image, and are left out", some(unknown))
+    return {label: list(members) for label, members in classes.items()}
+
+
+def find_in(table: Table, line: Line, column: int, names: Names[K]) -> K | None:
+    """What a cell names. An ambiguous name is an error that gives its row."""
+    try:
+        return names.find(line.cells[column])
+    except InputError as error:
+        table.fail(line, str(error))
+
+
+def _pairs(table: Table, names: Names[K]) -> Iterator[tuple[str, K | None, str]]:
+    columns = [n for n in range(len(table.header)) if not table.is_index(n)]
+    label = table.column(["label"])
+    if label is None:
+        label = table.column(_LABEL_HEADINGS, "call the classes' one 'label'")
+    headed = table.columns(_ITEM_HEADINGS)
+    # The items' column is the one that names the most images, and then the one that is headed so.
+    item = max(
+        (n for n in [*headed, *range(len(table.header))] if n != label),
+        key=lambda n: (
+            (n in columns or n in headed)
+            and 1 + sum(bool(names.matches(line.cells[n])) for line in table.lines[:200])
+        ),
+    )
+    has_header = not names.matches(table.header[item]) or (item in headed and label is not None)
+    if label is None or not has_header:
+        if len(rest := [n for n in columns if n != item]) != 1:
+            raise TableError(
+                f"{table.name} has the columns {some(table.header, 8)}; call the classes' one 'label'"
+            )
+        if has_header and item not in headed:
+            table.pass_over(table.lines[:1], f"{table.header[item]!r}, as the header")
+        label = rest[0]
+    lines = table.records([item], [label], has_header, optional=True)
+    table.pass_over([line for line in lines if not line.cells[label]], "no class")
+    table.warn()
+    for line in lines:
+        yield line.cells[item], find_in(table, line, item, names), str(line.cells[label])

@@ -1,0 +1,117 @@
+"""`within`: the items that an operation is narrowed to."""
+
+import logging
+import os
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from semblant.base.arguments import names_of
+from semblant.base.arrays import Array
+from semblant.base.errors import InputError, some
+from semblant.base.names import Id, composed, existing, may_be_path
+from semblant.base.tables import TextFile, read_text
+from semblant.storage import folders
+from semblant.storage.items import Items
+
+Within: TypeAlias = str | os.PathLike[str] | Iterable[str]
+"""A folder, on disk or as the start of ids; a file that lists items; or the items' names."""
+
+log = logging.getLogger(__name__)
+
+
+def numbers_within(items: Items, within: Within | None) -> Array | None:
+    """The numbers of the chosen items, ascending; None stands for all."""
+    if within is None:
+        return None
+    chosen = folder_or_names(within)
+    return required(
+        in_folder(items, chosen) if isinstance(chosen, str) else named(items, chosen), within
+    )
+
+
+def folder_or_names(within: Within) -> str | list[str]:
+    """What `within` stands for: one folder, or the names of some items."""
+    if isinstance(within, Id) or not isinstance(within, str | os.PathLike):
+        return names_of(within)
+    if not may_be_path(within):
+        return []
+    file = existing(within)
+    if file is None or not os.path.isfile(file):
+        return os.fspath(within)
+    text = read_text(TextFile(file, within.encoding if isinstance(within, TextFile) else None))
+    return [name for line in text.splitlines() if (name := line.strip())]
+
+
+def required(numbers: list[int], within: Within) -> Array:
+    if isinstance(within, Id) and not numbers:
+        raise InputError(f"no item has the id {within!r}; check it")
+    if not numbers:
+        described = os.fspath(within) if isinstance(within, str | os.PathLike) else "the list given"
+        raise InputError(
+            f"no image of the collection is within {described or 'an empty name'}; give an indexed "
+            "folder, a subfolder of one, or a file that lists one item on each line"
+        )
+    return np.unique(numbers)
+
+
+def in_folder(items: Items, folder: str | os.PathLike[str]) -> list[int]:
+    """The items under a folder on disk or, failing that, whose id or relative path starts with it."""
+    return under(items, folders.spellings(folder)) or starting(items, folder)
+
+
+def roots_of(items: Items, spellings: Sequence[str]) -> dict[int, str]:
+    """By key, the indexed folders that a folder overlaps, and how paths in both of them start."""
+    starts: dict[int, str] = {}
+    for spelling in dict.fromkeys(map(composed, spellings)):
+        for key, root in items.roots.items():
+            if folders.below(composed(root), spelling) is not None:
+                starts[key] = ""
+            elif relative := folders.below(spelling, composed(root)):
+                starts.setdefault(key, f"{relative}/")
+    return starts
+
+
+def under(items: Items, spellings: Sequence[str]) -> list[int]:
+    """The items whose files lie in the folder that has these absolute paths."""
+    starts = roots_of(items, spellings)
+    return [
+        number
+        for number, key, path in (_rows(items, "folder", "path") if starts else ())
+        if key in starts and composed(path).startswith(starts[key])
+    ]
+
+
+def starting(items: Items, folder: str | os.PathLike[str]) -> list[int]:
+    """The items whose id or relative path starts with a folder's name."""
+    start = start_of(folder)
+    return [
+        number
+        for number, item_id, path in _rows(items, "id", "path")
+        if composed(item_id).startswith(start) or composed(path).startswith(start)
+    ]
+
+
+def start_of(folder: str | os.PathLike[str]) -> str:
+    """Not tidied as a path is: "./2019" is a place on disk, and must not start the id "2019/a"."""
+    return composed(os.fspath(folder)).replace(os.sep, "/").rstrip("/") + "/"
+
+
+def _rows(items: Items, *names: str) -> Iterator[tuple[Any, ...]]:
+    for block in items.table.blocks():
+        numbers, columns = block.read(names)
+        yield from zip(numbers.tolist(), *(columns[name].tolist() for name in names), strict=True)
+
+
+def named(items: Items, listed: Sequence[str]) -> list[int]:
+    """By id or else, unless it is an `Id`, as a table may name it. The rest are warned of."""
+    found = [items.with_id(name) for name in listed]
+    if None in found:
+        names = items.names()
+        found = [names.find(s) if n is None else n for s, n in zip(listed, found, strict=True)]
+    numbers = [number for number in found if number is not None]
+    if numbers and len(numbers) < len(found):
+        left_out = (name for name, number in zip(listed, found, strict=True) if number is None)
+        log.warning("%s match no image, and are left out", some(dict.fromkeys(left_out)))
+    return numbers

@@ -1,0 +1,79 @@
+"""All that a store holds, as one snapshot or transaction sees it."""
+
+import secrets
+from collections.abc import Sequence
+from pathlib import Path
+from typing import cast
+
+import numpy as np
+
+from semblant.base import arrays
+from semblant.base.arrays import Array, Arrays
+from semblant.components.store import Snapshot as KeyValues
+from semblant.components.store import Transaction
+from semblant.storage import codec
+from semblant.storage.items import Item, Items
+from semblant.storage.manifest import Manifest, StoredView
+from semblant.storage.table import NUMBER, Table
+
+
+class Snapshot:
+    """Keeps the manifest, the items and the views' tables in step with each other."""
+
+    def __init__(self, kv: KeyValues, store: Path | None) -> None:
+        self.kv = kv
+        self.store = store
+        self.manifest = Manifest.load(kv)
+        self.items = Items(kv, self.manifest, store)
+
+    @property
+    def transaction(self) -> Transaction:
+        return cast(Transaction, self.kv)
+
+    def statistics(self, view: StoredView) -> Table:
+        return Table(self.kv, f"view/{view.key}/rows", self.manifest.span)
+
+    def put_statistics(self, view: StoredView, numbers: Array, block: Arrays) -> None:
+        view.layout = view.layout or arrays.layout(block)
+        view.count += self.statistics(view).put(numbers, block)
+        view.changed += len(numbers)
+
+    def delete_statistics(self, view: StoredView, numbers: Array) -> None:
+        deleted = self.statistics(view).delete(numbers)
+        view.count -= deleted
+        view.changed += deleted
+
+    def calibration(self, view: StoredView) -> tuple[Array, Arrays]:
+        """The numbers of the view's reference sample, and the calibration made from it."""
+        owned = self._owned(f"view/{view.key}/calibration")
+        return owned.pop(NUMBER), owned
+
+    def put_calibration(self, view: StoredView, reference: Array, calibration: Arrays) -> None:
+        value = codec.pack({NUMBER: reference, **calibration})
+        self.transaction.put(f"view/{view.key}/calibration", value)
+        view.calibration, view.scales = secrets.token_hex(8), {}
+
+    def state(self, view: StoredView) -> Arrays:
+        """What a learned view has learned."""
+        return self._owned(f"view/{view.key}/state")
+
+    def put_state(self, view: StoredView, state: Arrays) -> None:
+        self.transaction.put(f"view/{view.key}/state", codec.pack(state))
+
+    def remove_items(self, items: Sequence[Item]) -> None:
+        self.items.delete(items)
+        for view in self.manifest.views:
+            self.delete_statistics(view, np.array([item.number for item in items]))
+
+    def remove_view(self, view: StoredView) -> None:
+        """A view that a learned one is derived from is only hidden, until that one goes too."""
+        view.hidden = True
+        views = self.manifest.views
+        for unused in reversed(views.copy()):
+            if unused.hidden and not any(unused.key in other.sources for other in views):
+                for key in list(self.kv.keys(f"view/{unused.key}/")):
+                    self.transaction.delete(key)
+                views.remove(unused)
+
+    def _owned(self, key: str) -> dict[str, Array]:
+        return {name: array.copy() for name, array in codec.unpack(self.kv.get(key)).items()}

@@ -1,0 +1,59 @@
+"""What every operation on a collection works with: its store, its registry and its cache."""
+
+import contextlib
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TypeVar
+
+from semblant.base.errors import StoreError
+from semblant.components.store import Connection, Transaction
+from semblant.images.reader import Decoding, Reader
+from semblant.plugins.registry import Registry
+from semblant.storage.cache import Cache
+from semblant.storage.cache_folder import CacheFolder
+from semblant.storage.snapshot import Snapshot
+
+T = TypeVar("T")
+
+
+@dataclass
+class Workspace:
+    connection: Connection | None
+    path: Path | None
+    registry: Registry
+    max_pixels: int
+    cache: Cache = field(default_factory=Cache)
+
+    def __post_init__(self) -> None:
+        self.files = CacheFolder(self.path)
+
+    @contextlib.contextmanager
+    def read(self) -> Iterator[Snapshot]:
+        with self._connected().read() as kv:
+            yield Snapshot(kv, self.path)
+
+    def write(self, change: Callable[[Snapshot], T]) -> T:
+        """Commit all of `change` or none. It may be run again, so it must change nothing else."""
+
+        def run(transaction: Transaction) -> T:
+            snapshot = Snapshot(transaction, self.path)
+            result = change(snapshot)
+            snapshot.manifest.save(transaction)
+            return result
+
+        return self._connected().write(run)
+
+    def reader(self, decoding: Decoding) -> Reader:
+        return Reader.of(self.registry, decoding, self.max_pixels)
+
+    def close(self) -> None:
+        connection, self.connection, self.cache = self.connection, None, Cache()
+        self.files.close()
+        if connection is not None:
+            connection.close()
+
+    def _connected(self) -> Connection:
+        if self.connection is None:
+            raise StoreError("the collection has been closed; open it again")
+        return self.connection

@@ -1,0 +1,93 @@
+"""From a request to a `Clustering`."""
+
+import logging
+
+import numpy as np
+
+from semblant.base.arguments import check_text, check_whole
+from semblant.base.arrays import Array
+from semblant.base.errors import InputError
+from semblant.base.reports import Progress, counted
+from semblant.index.metric import Metric
+from semblant.search.searcher import Searcher
+from semblant.studies import measures
+from semblant.studies.study import Study
+from semblant.tasks import agreement
+from semblant.tasks.clustering import grouping, naming
+from semblant.tasks.clustering.result import Clustering
+from semblant.tasks.clustering.spaces import ConsensusSpace, Space, ViewSpace
+from semblant.tasks.evaluation import by_study
+
+log = logging.getLogger(__name__)
+
+
+def cluster(
+    searcher: Searcher,
+    metric: Metric | None,
+    study: Study | None,
+    scope: Array | None,
+    *,
+    k: int | None,
+    spec: str,
+    seed: int,
+    progress: Progress,
+) -> Clustering:
+    """By `ranker`'s distances or, if it is None, by the study's consensus."""
+    check_text(spec, "the clusterer")
+    check_whole(k, "k")
+    check_whole(seed, "the seed", 0)
+    clusterer, items = searcher.registry.clusterers.build(spec), searcher.snapshot.items
+    space: Space
+    if metric is None:
+        if study is None:
+            raise InputError("a consensus is a study's; name one with --study")
+        study = study if scope is None else by_study.with_images(study, scope)
+        space, names, numbers = ConsensusSpace(study), study.items, study.numbers
+    else:
+        names, numbers, study = _modelled(searcher, metric, study, scope)
+        space = ViewSpace(searcher, metric, numbers)
+    sorts = study if study and study.kind == "sorts" else None
+    if k is None:
+        if sorts is None:
+            raise InputError("the number of groups is not known; give it with -k")
+        k = min(sorts.usual_groups, space.count)
+    groups, tree = grouping.in_space(clusterer, space, k, seed, progress)
+    _, firsts, sizes = np.unique(groups, return_index=True, return_counts=True)
+    groups = np.argsort(np.lexsort((firsts, -sizes)))[groups] + 1
+
+    kappa = people = None
+    if sorts is not None:
+        measure = measures.evaluator("kappa", searcher.registry)
+        kappa = measures.known_mean(measures.with_each(measure, groups, sorts.partitions))
+        people = measures.known_mean(agreement.pairwise(sorts, [measure], progress))
+    files = {
+        item.id: file for item in items.get(numbers[numbers >= 0]) if (file := items.file(item))
+    }
+    return Clustering(
+        dict(zip(names, groups.tolist(), strict=True)),
+        naming.names_for(groups, sorts) if sorts else {},
+        kappa,
+        people,
+        files,
+        tree,
+        searcher.reader,
+    )
+
+
+def _modelled(
+    searcher: Searcher, metric: Metric, study: Study | None, scope: Array | None
+) -> tuple[list[str], Array, Study | None]:
+    """The names and numbers of the items to cluster, and the part of the study that is about them."""
+    held = metric.numbers() if scope is None else np.intersect1d(metric.numbers(), scope)
+    if study is not None:
+        shown = by_study.with_images(study, held)
+        if scope is None and (lacking := len(study.items) - len(shown.items)):
+            log.warning("%s of %s with no image are left out", counted(lacking, "item"), study.name)
+        return shown.items, shown.numbers, shown
+    if not len(held):
+        raise InputError(
+            f"none of these images has a model in {metric.view_name}; use another view"
+        )
+    numbers, columns = searcher.snapshot.items.table.get(held, ["id"])
+    order = np.argsort(columns["id"], kind="stable")
+    return columns["id"][order].tolist(), numbers[order], None

@@ -1,0 +1,38 @@
+"""How sure a mean over queries is."""
+
+import numpy as np
+
+from semblant.base.arrays import Array
+
+CONFIDENCE = 0.95
+_RESAMPLES = 2000
+
+
+def interval(values: Array, seed: int) -> tuple[float, float]:
+    """The percentile bootstrap interval of the mean."""
+    if np.ptp(values) == 0:
+        return float(values[0]), float(values[0])
+    from scipy import stats
+
+    found = stats.bootstrap(
+        (values,),
+        np.mean,
+        n_resamples=_RESAMPLES,
+        batch=max(1, 4_000_000 // len(values)),
+        confidence_level=CONFIDENCE,
+        method="percentile",
+        rng=seed,
+    ).confidence_interval
+    return float(found.low), float(found.high)
+
+
+def paired_p(values: Array, baseline: Array) -> float | None:
+    """The two-sided p-value of a paired t-test, or None for a single pair."""
+    differences = values - baseline
+    if len(differences) < 2:
+        return None
+    if np.ptp(differences) < 1e-12:
+        return 1.0 if abs(differences[0]) < 1e-12 else 0.0
+    from scipy import stats
+
+    return float(stats.ttest_rel(values, baseline).pvalue)

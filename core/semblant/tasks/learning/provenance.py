@@ -1,0 +1,38 @@
+"""What a view has been shown, so that no figure on it passes for a held-out one."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from semblant.base.arrays import Array
+from semblant.storage.manifest import StoredView
+from semblant.storage.snapshot import Snapshot
+from semblant.studies.study import Study
+
+TAUGHT = "taught"
+"""In a learned view's state, the `fingerprints` of the pictures that it was learned from."""
+
+
+def fingerprints(snapshot: Snapshot, study: Study) -> Array:
+    """By content, so that they outlast a new name for a picture or the study, and an export."""
+    items = snapshot.items.get(study.numbers[study.numbers >= 0])
+    return np.unique(np.frombuffer(b"".join(item.digest[:8] for item in items), dtype="<i8"))
+
+
+def learned_from(snapshot: Snapshot, views: Sequence[StoredView], study: Study) -> list[str]:
+    """Those that were learned from the study or any of its pictures, or from a view that was."""
+    pictures = fingerprints(snapshot, study)
+
+    def has_seen(view: StoredView) -> bool:
+        return view.origin == "learned" and (
+            view.study == study.name
+            or bool(np.isin(snapshot.state(view).get(TAUGHT, []), pictures).any())
+            or any(has_seen(snapshot.manifest.view(key)) for key in view.sources)
+        )
+
+    return [view.name for view in views if has_seen(view)]
+
+
+def tuned_on(views: Sequence[StoredView], study: Study) -> bool:
+    """Whether they are fused with weights that the study chose."""
+    return len(views) > 1 and any(v.weight is not None and v.study == study.name for v in views)

@@ -1,0 +1,124 @@
+"""A cautious search: a weight is doubled or halved only if that helps most classes."""
+
+import itertools
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from semblant.base.arguments import check_whole
+from semblant.base.arrays import Array
+from semblant.base.errors import InputError
+from semblant.base.reports import Progress
+from semblant.index.fusion import Fusion
+from semblant.search.searcher import Searcher
+from semblant.storage.labels import Labels, classes_of_items
+from semblant.storage.snapshot import Snapshot
+from semblant.studies import persistence
+from semblant.studies.study import Study
+from semblant.tasks.evaluation import by_study
+from semblant.tasks.tuning.report import Tuning
+from semblant.tasks.tuning.trials import ByClass, ByStudy, Trial
+
+_ROUNDS = 4
+_FOLDS = 2
+_LEAST_GAIN = 0.002
+
+
+def untuned(searcher: Searcher) -> Tuning:
+    defaults = {s.stored.name: s.view.weight(part=False) for s in searcher.metric(()).scorers}
+    return Tuning(defaults, defaults)
+
+
+def tune(
+    searcher: Searcher,
+    labels: Labels | None,
+    study: str | Study | None,
+    scope: Array | None,
+    seed: int,
+    progress: Progress,
+) -> Tuning:
+    check_whole(seed, "the seed", 0)
+    metric, found = searcher.metric(()), untuned(searcher)
+    if len(metric.scorers) < 2:
+        raise InputError("one view has no weight to tune; add more with `semblant index --view`")
+    usable = metric.numbers() if scope is None else np.intersect1d(metric.numbers(), scope)
+    trial: Trial
+    if study is None:
+        trial = ByClass(classes_of_items(searcher.snapshot.items, labels), usable, seed)
+    else:
+        trial = ByStudy(
+            by_study.with_images(persistence.given(searcher.snapshot, study), usable), seed
+        )
+    defaults = list(found.defaults.values())
+    scaled = Fusion(defaults, part=False).among(metric.scorers, trial.numbers)
+
+    def as_searched(weights: Sequence[float], queries: Array) -> Array:
+        fused = Fusion(weights, part=False).add(scaled)
+        return trial.score(fused, queries, rerank=study is None)
+
+    folds = trial.groups[trial.queries] % _FOLDS
+    before = as_searched(defaults, trial.queries)
+    after = before.copy()
+    for fold in range(_FOLDS):
+        progress("Tuning", fold, _FOLDS + 1)
+        blind = trial.blind(trial.groups % _FOLDS == fold)
+        weights = _climb(trial, scaled, defaults, trial.queries[folds != fold], blind)
+        if weights != defaults:
+            after[folds == fold] = as_searched(weights, trial.queries[folds == fold])
+    helped = _sure_gain(after - before, trial.groups[trial.queries]) > 0
+    weights = _climb(trial, scaled, defaults, trial.queries) if helped else defaults
+    progress("Tuning", _FOLDS + 1, _FOLDS + 1)
+    return replace(
+        found,
+        weights=dict(zip(found.defaults, weights, strict=True)),
+        measure=trial.measure,
+        queries=len(before),
+        before=float(before.mean()),
+        after=float(after.mean()),
+    )
+
+
+def keep(snapshot: Snapshot, found: Tuning, study: str | Study | None) -> None:
+    name = study.name if isinstance(study, Study) else study
+    for view in snapshot.manifest.views:
+        view.weight = None if found.weights == found.defaults else found.weights.get(view.name)
+        if view.origin != "learned":
+            view.study = None if view.weight is None else name
+
+
+def _climb(
+    trial: Trial,
+    scaled: Sequence[Array],
+    start: list[float],
+    queries: Array,
+    blind: Array | None = None,
+) -> list[float]:
+    def values(weights: Sequence[float]) -> Array:
+        rows = Fusion(weights, part=False).add([view[queries] for view in scaled])
+        rows[np.arange(len(queries)), queries] = np.nan
+        if blind is not None:
+            rows[:, blind] = np.nan
+        return trial.values(rows, queries)
+
+    weights, best = start, values(start)
+    for _ in range(_ROUNDS):
+        before = weights
+        for view, factor in itertools.product(range(len(start)), (2, 0.5)):
+            tried = [weight * factor if n == view else weight for n, weight in enumerate(weights)]
+            found = values(tried)
+            if _sure_gain(found - best, trial.groups[queries]) > _LEAST_GAIN:
+                weights, best = tried, found
+        if weights == before:
+            break
+    return weights
+
+
+def _sure_gain(gains: Array, groups: Array) -> float:
+    """The mean gain of a group, less two standard errors."""
+    if not len(gains):
+        return 0.0
+    _, groups = np.unique(groups, return_inverse=True)
+    means = np.bincount(groups, gains) / np.bincount(groups)
+    units = means if len(means) > 2 else gains  # So few classes are all that there is to find.
+    return float(units.mean() - 2 * units.std() / np.sqrt(max(len(units) - 1, 1)))

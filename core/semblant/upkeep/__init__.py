@@ -1,1 +1,0 @@
-"""Looking after a store: checking it, copying it, and following its folders."""

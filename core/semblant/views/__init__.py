@@ -1,0 +1,1 @@
+"""Views, learned views and their calibration."""

@@ -1,0 +1,90 @@
+"""A learned view: its sources' statistics in, one point out."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from semblant.base import arrays
+from semblant.base.arrays import Array, Arrays
+from semblant.base.errors import SpecError, blame
+from semblant.components.component import Component
+from semblant.components.criterion import Criterion, Queries
+from semblant.components.learner import Learner
+from semblant.plugins.registry import Registry
+from semblant.views.features import embedded, scaled
+from semblant.views.view import View
+
+CRITERION = "learned"
+
+
+@dataclass(frozen=True)
+class LearnedView(View):
+    learner: Learner
+    sources: Sequence[View]
+    state: Arrays = field(compare=False)
+    """The learner's state, the features' scaling, and the sources' calibrations as they were."""
+
+    @property
+    def components(self) -> list[Component]:
+        return [self.learner]
+
+    def default_criterion(self, *, part: bool) -> str:
+        return CRITERION
+
+    def criterion(self, text: str, registry: Registry) -> Criterion:
+        if text == CRITERION:
+            return _LearnedDistance(self.learner, section(self.state, "learner"))
+        if text.partition("(")[0] not in ("euclidean", "cosine"):
+            raise SpecError(f"the criterion {text} does not work on {self.name}; use {CRITERION}")
+        return super().criterion(text, registry)
+
+    def derive(self, statistics: Sequence[Arrays]) -> Arrays:
+        """This view's block, from the same items' block in each source."""
+        parts = [
+            embedded(source, block, section(self.state, f"source-{n}"))
+            for n, (source, block) in enumerate(zip(self.sources, statistics, strict=True))
+        ]
+        features = scaled(parts, section(self.state, "scaling"))
+        return {"point": transformed(self.learner, section(self.state, "learner"), features)}
+
+
+def transformed(learner: Learner, state: Arrays, features: Array) -> Array:
+    with blame(learner):
+        points = np.asarray(learner.transform(state, features), dtype=np.float32)
+        if points.ndim != 2 or len(points) != len(features):
+            raise ValueError(f"it transformed {len(features)} items into the shape {points.shape}")
+        arrays.check_numeric({"the transformed items": points})
+        return points
+
+
+def joined(sections: dict[str, Arrays]) -> Arrays:
+    return {
+        f"{title}/{name}": array for title, part in sections.items() for name, array in part.items()
+    }
+
+
+def section(state: Arrays, title: str) -> Arrays:
+    prefix = f"{title}/"
+    return {
+        name.removeprefix(prefix): array for name, array in state.items() if name.startswith(prefix)
+    }
+
+
+@dataclass(frozen=True)
+class _LearnedDistance(Criterion):
+    learner: Learner
+    state: Arrays = field(compare=False)
+
+    lowest = 0.0
+
+    def prepare(self, models: Arrays, calibration: Arrays) -> Arrays:
+        return {"point": models["point"].astype(float)}
+
+    def encode(self, queries: Queries) -> Any:
+        return queries.models["point"].astype(float)
+
+    def score(self, queries: Array, block: Arrays) -> Array:
+        with blame(self.learner):
+            return self.learner.distances(self.state, queries, block["point"])

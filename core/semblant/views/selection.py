@@ -1,0 +1,126 @@
+"""From what a user calls a view to the one that the store holds."""
+
+import logging
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import Any
+
+from semblant.base.errors import InputError, SemblantError, SpecError, choices
+from semblant.plugins import settings, specs
+from semblant.plugins.registry import Catalogue, Registry
+from semblant.storage.manifest import Manifest, StoredView
+from semblant.storage.snapshot import Snapshot
+from semblant.views.learned import LearnedView
+from semblant.views.view import View
+
+log = logging.getLogger(__name__)
+
+
+def find(text: str, stored: Sequence[StoredView], registry: Registry) -> StoredView | None:
+    """The view called `text`, or else the only one that has all the settings that it states."""
+    if named := [view for view in stored if text == view.name]:
+        return named[0]
+    if "/" not in text:
+        return None
+    asked = View.parse(text, registry)
+    if same := [view for view in stored if view.spec == asked.spec]:
+        return same[0]
+    matching = [view for view in stored if _has_settings(view, text, registry)]
+    if len(matching) > 1:
+        names = " or ".join(view.name for view in matching)
+        raise SpecError(f"{text} matches more than one view; say which: {names}")
+    return matching[0] if matching else None
+
+
+def require(text: str, manifest: Manifest, registry: Registry) -> StoredView:
+    if not isinstance(text, str):
+        raise InputError(f"{text!r:.60} cannot name a view; give one name or spec, as text")
+    if found := find(text, manifest.visible_views, registry):
+        return found
+    names = [view.name for view in manifest.visible_views]
+    if "/" in text:
+        raise InputError(
+            f"the collection has no view {text}; add it with `semblant index --view '{text}'`"
+            + (f", or use {', '.join(names)}" if names else "")
+        )
+    raise InputError(f"the collection has no view {text!r}; {choices(text, names)}")
+
+
+def default(
+    snapshot: Snapshot, registry: Registry, *, part: bool, fits: Callable[[View], bool] | None
+) -> list[StoredView]:
+    """All that are not learned, narrowed by each preference that leaves any."""
+    filled = [v for v in snapshot.manifest.visible_views if v.count and v.origin != "learned"]
+    if not filled:
+        raise InputError("the collection has no default view for this query; name one with --view")
+    chosen = [(v, build(snapshot, v, registry)) for v in loadable(snapshot, filled, registry)]
+    for preferred in (
+        fits,
+        lambda view: view.extractor is not None,
+        lambda view: view.finds(part=part),
+    ):
+        chosen = [pair for pair in chosen if preferred is None or preferred(pair[1])] or chosen
+    return [stored for stored, _ in chosen]
+
+
+def build(snapshot: Snapshot, stored: StoredView, registry: Registry) -> View:
+    """The components of a stored view, exactly as they were when its models were made."""
+    try:
+        if stored.origin == "supplied":
+            view = View.supplied(stored.name, stored.spec, registry)
+        elif stored.origin == "learned":
+            sources = [
+                build(snapshot, snapshot.manifest.view(key), registry) for key in stored.sources
+            ]
+            learner, point = registry.learners.build(stored.spec), registry.densities.build("point")
+            state = snapshot.state(stored)
+            view = LearnedView(
+                stored.name, stored.spec, None, point, "point", learner, sources, state
+            )
+        else:
+            view = replace(View.parse(stored.spec, registry), name=stored.name)
+    except SemblantError as error:
+        raise SpecError(
+            f"the view {stored.name} needs a plugin that is missing or has changed "
+            f"({str(error).partition(';')[0]}); install it, or remove the view with "
+            "`semblant remove --view`"
+        ) from error
+    if view.versions != stored.versions:
+        raise SpecError(
+            f"the view {stored.name} was made by other versions of its components; remove it with "
+            "`semblant remove --view`, then add it again"
+        )
+    return view
+
+
+def problem(snapshot: Snapshot, stored: StoredView, registry: Registry) -> str | None:
+    """Why a stored view cannot be used, if it cannot."""
+    try:
+        build(snapshot, stored, registry)
+    except SpecError as error:
+        return str(error)
+    return None
+
+
+def loadable(
+    snapshot: Snapshot, views: Sequence[StoredView], registry: Registry
+) -> list[StoredView]:
+    """The views whose plugins are there. The others are warned of, or an error if they are all."""
+    problems = {view.key: found for view in views if (found := problem(snapshot, view, registry))}
+    if problems and len(problems) == len(views):
+        raise SpecError(problems[views[0].key])
+    for found in problems.values():
+        log.warning("%s", found)
+    return [view for view in views if view.key not in problems]
+
+
+def _has_settings(stored: StoredView, text: str, registry: Registry) -> bool:
+    if stored.origin != "extracted":
+        return False
+    catalogues: tuple[Catalogue[Any], ...] = registry.extractors, registry.densities
+    parts = specs.parse_parts(text), specs.parse_parts(stored.spec)
+    return all(
+        asked.name == held.name
+        and settings.given(catalogue.load(asked.name), asked).items() <= held.settings.items()
+        for catalogue, asked, held in zip(catalogues, *parts, strict=True)
+    )

@@ -1,0 +1,188 @@
+"""A view: an extractor with a density, and the checked way to call them."""
+
+import functools
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from semblant.base import arrays
+from semblant.base.arrays import Array, Arrays
+from semblant.base.errors import SemblantError, SpecError, blame
+from semblant.components.component import Component
+from semblant.components.criterion import Criterion
+from semblant.components.density import Density
+from semblant.components.extractor import Extractor, Samples
+from semblant.components.pixels import Pixels
+from semblant.plugins import settings, specs
+from semblant.plugins.registry import Entry, Registry
+
+LAYOUT_VIEW = "layout/template"
+DEFAULT_VIEWS = (
+    "yuv(stretched=True, coarse=True)/histogram(bins=16)",
+    "mrsar(window=7, stride=4, distances=(1, 2, 4), ridge=1, coarse=True)/gaussian(shrinkage=0.1)",
+    "dct(stride=4, coarse=True)/gaussian(shrinkage=0.1)",
+    "lbp(radii=(1, 2, 4), square=True, coarse=True)/histogram",
+    "dct(coefficients=12, stride=4, coarse=True)/mixture(components=14, shrinkage=0.002, rounds=10)",
+    LAYOUT_VIEW,
+)
+NEURAL_VIEWS = ("dinov2/point", "siglip/point")
+
+
+@dataclass(frozen=True)
+class View:
+    """An extractor with a density. A view of the caller's own features has no extractor."""
+
+    name: str
+    """The spec with only the settings that are not defaults, or a name that the user chose."""
+    spec: str
+    """The spec with every setting written out."""
+    extractor: Extractor | None
+    density: Density
+    family: str
+
+    @classmethod
+    @functools.lru_cache(maxsize=64)
+    def parse(cls, text: str, registry: Registry) -> "View":
+        """The view that `extractor/density` names. A pair that cannot work is refused."""
+        parts = specs.parse_parts(text)
+        if len(parts) != 2:
+            raise SpecError(f"{text!r} is no view; write extractor/density, as in yuv/histogram")
+        first, second = parts
+        extractor, plain = registry.extractors.build(first), registry.densities.build(second)
+        try:
+            with blame(plain):
+                density = plain.adapt(extractor.domain)
+        except SpecError as error:
+            others = ", ".join(densities_for(extractor, registry))
+            raise SpecError(f"{text}: {error}; {first.name} pairs with {others}") from None
+        brief = settings.written(first.name, extractor), settings.written(second.name, plain)
+        full = [
+            settings.written(part.name, component, every=True)
+            for part, component in ((first, extractor), (second, density))
+        ]
+        return cls(
+            "/".join(map(str, brief)),
+            "/".join(map(str, full)),
+            extractor,
+            density,
+            density.family or second.name,
+        )
+
+    @classmethod
+    @functools.lru_cache(maxsize=64)
+    def supplied(cls, name: str, density: str, registry: Registry) -> "View":
+        """A view whose samples or statistics come from the caller."""
+        spec = specs.parse(density)
+        built = registry.densities.build(spec).adapt(None)
+        full = settings.written(spec.name, built, every=True)
+        return cls(name, str(full), None, built, built.family or spec.name)
+
+    @property
+    def components(self) -> list[Component]:
+        return [part for part in (self.extractor, self.density) if part is not None]
+
+    @property
+    def versions(self) -> list[int]:
+        return [component.version for component in self.components]
+
+    def extract(self, images: Sequence[Pixels]) -> list[Samples]:
+        assert self.extractor is not None
+        with blame(self.extractor):
+            found = self.extractor.extract_batch(images)
+            return [_checked(samples) for _, samples in zip(images, found, strict=True)]
+
+    def extract_text(self, text: str) -> Samples:
+        assert self.extractor is not None
+        with blame(self.extractor):
+            return _checked(self.extractor.extract_text([text]))
+
+    def fit(self, samples: Array) -> Arrays:
+        """The statistics of one image's samples, as a block of one."""
+        with blame(self.density):
+            statistics = arrays.as_block(self.density.fit(samples))
+            arrays.check_numeric(statistics)
+            if arrays.length(statistics) != 1:
+                raise ValueError("it returned several sparse rows for one image")
+            return statistics
+
+    def calibrate(self, statistics: Arrays) -> Arrays:
+        with blame(self.density):
+            calibration = self.density.calibrate(statistics)
+            arrays.check_numeric(calibration)
+            return calibration
+
+    def smooth(self, statistics: Arrays, calibration: Arrays) -> Arrays:
+        with blame(self.density):
+            models = self.density.smooth(statistics, calibration)
+            arrays.check_numeric(models)
+            return models
+
+    @property
+    def reads_text(self) -> bool:
+        return self.extractor is not None and self.extractor.reads_text
+
+    def finds(self, *, part: bool) -> bool:
+        """Whether a search that names no view uses this one."""
+        if not part:
+            return self.density.finds_wholes
+        return self.density.finds_parts and (self.extractor is None or self.extractor.finds_parts)
+
+    def weight(self, *, part: bool) -> float:
+        if part:
+            return self.density.part_weight
+        return self.extractor.weight if self.extractor else 1.0
+
+    def takes(self, criterion: str, registry: Registry) -> bool:
+        name = specs.parse(criterion).name
+        return criterion_entry(name, type(self.density), self.family, registry) is not None
+
+    def default_criterion(self, *, part: bool) -> str:
+        return self.density.part_criterion if part else self.density.whole_criterion
+
+    def criterion(self, text: str, registry: Registry) -> Criterion:
+        """The criterion that `text` names, as written for this view's density."""
+        spec = specs.parse(text)
+        entry = criterion_entry(spec.name, type(self.density), self.family, registry)
+        if entry is None:
+            working = criteria_for(type(self.density), self.family, registry)
+            raise SpecError(
+                f"the criterion {spec.name} does not work on {self.name}; use {', '.join(working)}"
+            )
+        return settings.build(entry.load(), spec)
+
+
+def densities_for(extractor: Extractor, registry: Registry) -> list[str]:
+    """The densities that, with their default settings, can take an extractor's samples."""
+    working = []
+    for name in registry.densities.names():
+        try:
+            registry.densities.build(name).adapt(extractor.domain)
+        except SemblantError:
+            continue
+        working.append(name)
+    return working
+
+
+def criteria_for(density: type[Density], family: str, registry: Registry) -> list[str]:
+    """The criteria that work on a density."""
+    names = registry.criteria.names()
+    return [name for name in names if criterion_entry(name, density, family, registry)]
+
+
+def criterion_entry(
+    name: str, density: type[Density], family: str, registry: Registry
+) -> Entry[Criterion] | None:
+    entries = {entry.family: entry for entry in registry.criteria.named(name)}
+    if family in entries:
+        return entries[family]
+    fallback = entries.get(None)
+    return fallback if fallback and fallback.load().accepts(density) else None
+
+
+def _checked(found: Samples | Array) -> Samples:
+    samples = found if isinstance(found, Samples) else Samples(np.asarray(found))
+    if samples.values.ndim != 2 or samples.values.size == 0:
+        raise ValueError(f"it returned samples of shape {samples.values.shape}, not (n, d)")
+    arrays.check_numeric({"the samples": samples.values})
+    return samples
