@@ -4,16 +4,16 @@ One model is a mapping such as `{"mean": (d,)}`. A block of n models has the sam
 array gains a first axis of length n.
 """
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, Self, TypeAlias
+from typing import Any, Self, TypeAlias, overload
 
 import numpy as np
 from numpy.typing import NDArray
 
 Array: TypeAlias = NDArray[Any]
 Arrays: TypeAlias = Mapping[str, Any]
-"""Names for NumPy arrays or `Sparse` rows."""
+"""Names for NumPy arrays, `Sparse` rows or `Ragged` arrays."""
 
 # From this many queries on, it pays to make rows dense, a few at a time, for a matrix product.
 _MANY_QUERIES = 8
@@ -43,10 +43,9 @@ class Sparse:
 
     @classmethod
     def concatenate(cls, parts: Sequence[Self]) -> Self:
-        lengths = np.concatenate([np.diff(part.starts) for part in parts])
         return replace(
             parts[0],
-            starts=np.r_[0, np.cumsum(lengths)],
+            starts=_starts(np.concatenate([np.diff(part.starts) for part in parts])),
             cells=np.concatenate([part.cells for part in parts]),
             values=np.concatenate([part.values for part in parts]),
         )
@@ -63,17 +62,7 @@ class Sparse:
         return len(self.starts) - 1
 
     def __getitem__(self, rows: Array | slice) -> Self:
-        if isinstance(rows, slice) and rows.step is None:
-            begin, end, _ = rows.indices(len(self))
-            starts = self.starts[begin : max(begin, end) + 1]
-            held = slice(starts[0], starts[-1])
-            return replace(
-                self, starts=starts - starts[0], cells=self.cells[held], values=self.values[held]
-            )
-        first = self.starts[:-1][rows]
-        lengths = self.starts[1:][rows] - first
-        starts = np.concatenate([[0], lengths.cumsum()])
-        entries = np.arange(starts[-1]) + np.repeat(first - starts[:-1], lengths)
+        starts, entries = _chosen(self.starts, rows)
         return replace(self, starts=starts, cells=self.cells[entries], values=self.values[entries])
 
     def copy(self) -> Self:
@@ -133,6 +122,72 @@ class Sparse:
         )
 
 
+@dataclass(frozen=True)
+class Ragged:
+    """For each image, an array with its own number of rows, such as its keypoints. It may have none.
+
+    Image i has `values[starts[i]:starts[i + 1]]`, which is also `ragged[i]`. A slice or an array
+    of indexes gives a `Ragged` of those images.
+    """
+
+    starts: Array
+    values: Array
+
+    @classmethod
+    def of(cls, parts: Sequence[Array]) -> Self:
+        """From one array for each image. So a density's `fit` returns `Ragged.of([rows])`."""
+        return cls(_starts(np.array([len(part) for part in parts])), np.concatenate(parts))
+
+    @classmethod
+    def concatenate(cls, parts: Sequence[Self]) -> Self:
+        lengths = np.concatenate([part.lengths for part in parts])
+        return cls(_starts(lengths), np.concatenate([part.values for part in parts]))
+
+    @property
+    def lengths(self) -> Array:
+        """How many rows each image has."""
+        return np.diff(self.starts)
+
+    @property
+    def nbytes(self) -> int:
+        return self.starts.nbytes + self.values.nbytes
+
+    def __len__(self) -> int:
+        return len(self.starts) - 1
+
+    def __iter__(self) -> Iterator[Array]:
+        return (self[index] for index in range(len(self)))
+
+    @overload
+    def __getitem__(self, images: int) -> Array: ...
+    @overload
+    def __getitem__(self, images: Array | slice) -> Self: ...
+    def __getitem__(self, images: int | Array | slice) -> Array | Self:
+        if isinstance(images, int | np.integer):
+            return self.values[self.starts[:-1][images] : self.starts[1:][images]]
+        starts, rows = _chosen(self.starts, images)
+        return type(self)(starts, self.values[rows])
+
+    def copy(self) -> Self:
+        return type(self)(self.starts.copy(), self.values.copy())
+
+
+def _starts(lengths: Array) -> Array:
+    return np.concatenate([[0], lengths.cumsum(dtype=np.int64)])
+
+
+def _chosen(starts: Array, runs: Array | slice) -> tuple[Array, Array | slice]:
+    """For some of the runs that `starts` marks: their new starts, and where their entries are."""
+    if isinstance(runs, slice) and runs.step is None:
+        begin, end, _ = runs.indices(len(starts) - 1)
+        kept = starts[begin : max(begin, end) + 1]
+        return kept - kept[0], slice(kept[0], kept[-1])
+    first = starts[:-1][runs]
+    lengths = starts[1:][runs] - first
+    kept = _starts(lengths)
+    return kept, np.arange(kept[-1]) + np.repeat(first - kept[:-1], lengths)
+
+
 def length(block: Arrays) -> int:
     return len(next(iter(block.values())))
 
@@ -140,13 +195,13 @@ def length(block: Arrays) -> int:
 def as_block(model: Arrays) -> Arrays:
     """One model as a block of one."""
     return {
-        name: array if isinstance(array, Sparse) else np.asarray(array)[None]
+        name: array if isinstance(array, Sparse | Ragged) else np.asarray(array)[None]
         for name, array in model.items()
     }
 
 
 def row(block: Arrays, index: int) -> Arrays:
-    """One model of a block, with sparse rows made dense."""
+    """One model of a block, as plain NumPy arrays."""
     return {
         name: array[index : index + 1].dense()[0] if isinstance(array, Sparse) else array[index]
         for name, array in block.items()
@@ -160,7 +215,7 @@ def take(block: Arrays, rows: Array | slice) -> Arrays:
 def concatenate(blocks: Sequence[Arrays]) -> Arrays:
     """The rows of all `blocks`, in memory of their own."""
     return {
-        name: (Sparse.concatenate if isinstance(first, Sparse) else np.concatenate)(
+        name: (first.concatenate if isinstance(first, Sparse | Ragged) else np.concatenate)(
             [block[name] for block in blocks]
         )
         for name, first in blocks[0].items()
@@ -169,18 +224,21 @@ def concatenate(blocks: Sequence[Arrays]) -> Arrays:
 
 def layout(block: Arrays) -> dict[str, str]:
     """What must be the same in all blocks of a view: each array's type and the shape of a row."""
-    return {
-        name: f"sparse {array.values.dtype}[{array.width}]"
-        if isinstance(array, Sparse)
-        else f"{array.dtype}{list(array.shape[1:])}"
-        for name, array in block.items()
-    }
+    return {name: _layout(array) for name, array in block.items()}
+
+
+def _layout(array: Array | Sparse | Ragged) -> str:
+    if isinstance(array, Sparse):
+        return f"sparse {array.values.dtype}[{array.width}]"
+    if isinstance(array, Ragged):
+        return f"ragged {_layout(array.values)}"
+    return f"{array.dtype}{list(array.shape[1:])}"
 
 
 def check_numeric(arrays: Arrays) -> None:
     """Raise ValueError unless `arrays` can be stored: real numbers, all finite."""
     for name, array in arrays.items():
-        values = array.values if isinstance(array, Sparse) else np.asarray(array)
+        values = array.values if isinstance(array, Sparse | Ragged) else np.asarray(array)
         if values.dtype.kind not in "biuf":
             raise ValueError(f"it returned {name} of type {values.dtype}, not numbers")
         if not np.isfinite(values).all():

@@ -2,9 +2,10 @@ from typing import ClassVar, Self
 
 import numpy as np
 
-from semblant.base.arrays import Array, Arrays, Sparse
+from semblant.base.arrays import Array, Arrays, Ragged, Sparse
+from semblant.base.errors import SpecError
 from semblant.components.component import Component
-from semblant.components.extractor import Domain
+from semblant.components.extractor import Domain, Samples
 
 
 class Density(Component):
@@ -30,8 +31,12 @@ class Density(Component):
         return self
 
     def fit(self, samples: Array) -> Arrays:
-        """The statistics of samples `(n, d)`: arrays whose shapes do not depend on n."""
-        raise NotImplementedError("a density defines fit")
+        """The statistics of samples `(n, d)`: arrays of fixed shapes, or `Ragged` ones."""
+        raise NotImplementedError("a density defines fit or fit_samples")
+
+    def fit_samples(self, samples: Samples) -> Arrays:
+        """Write this in place of `fit` to get the samples' positions and the picture's size too."""
+        return self.fit(samples.values)
 
     def calibrate(self, statistics: Arrays) -> Arrays:
         """What belongs to the collection, from the block of a reference sample of its items."""
@@ -55,6 +60,11 @@ class Density(Component):
 
     def embed(self, models: Arrays, calibration: Arrays) -> Array:
         """A vector for each model, `(n, d)`, for learners. By default it is all its numbers."""
+        if any(isinstance(array, Ragged) for array in models.values()):
+            raise SpecError(
+                f"the models of {type(self).__name__} vary in size, so they are no vectors; "
+                "choose another view"
+            )
         dense = (a.dense() if isinstance(a, Sparse) else a for a in models.values())
         return np.hstack([array.reshape(len(array), -1) for array in dense])
 

@@ -3,6 +3,7 @@ from dataclasses import dataclass
 from typing import ClassVar, Self
 
 from semblant.base.arrays import Array
+from semblant.base.errors import SpecError
 from semblant.components.component import Component
 from semblant.components.pixels import Pixels
 
@@ -13,6 +14,18 @@ class Samples:
 
     values: Array
     positions: Array | None = None
+    size: tuple[int, int] | None = None
+    """The picture's width and height in the units of `positions`. Core fills it in if it is None."""
+
+    @property
+    def relative_positions(self) -> Array:
+        """Each x, y as a share of the picture's width and height, from 0 to 1."""
+        if self.positions is None or self.size is None:
+            raise SpecError(
+                "these samples have no positions; use an extractor that gives them, such as dct, "
+                "or supply Samples(values, positions, size)"
+            )
+        return self.positions / self.size
 
 
 @dataclass(frozen=True)

@@ -77,7 +77,7 @@ class Modeller:
         spec = self.stored.spec
         new = [example for example in examples if spec not in example.fitted]
         for example, samples in zip(new, self.samples(new), strict=True):
-            example.fitted[spec] = self.view.fit(samples.values)
+            example.fitted[spec] = self.view.fit(samples)
         blocks = [example.fitted[spec] for example in examples]
         for found in map(arrays.layout, blocks):
             if found != self.stored.layout:

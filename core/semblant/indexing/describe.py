@@ -1,11 +1,12 @@
 """From images to their statistics in several views. This is what worker processes run."""
 
 import contextlib
+import copy
 import os
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from semblant.base.arrays import Array, Arrays
+from semblant.base.arrays import Arrays
 from semblant.base.errors import SemblantError, blame
 from semblant.components.extractor import Samples
 from semblant.components.pixels import Pixels
@@ -72,9 +73,9 @@ class Describer:
             for index, samples in _extract(next(iter(sharing.values())), wanted, descriptions):
                 for key in sharing.keys() & jobs[index].views:
                     # A density that changes its samples must not change another's.
-                    values = samples.values.copy("K") if len(sharing) > 1 else samples.values
+                    own = copy.deepcopy(samples) if len(sharing) > 1 else samples
                     with descriptions[index].noting_problems():
-                        descriptions[index].statistics[key] = _fit(sharing[key], values)
+                        descriptions[index].statistics[key] = _fit(sharing[key], own)
         return descriptions
 
 
@@ -92,7 +93,7 @@ def _extract(
     return extracted
 
 
-def _fit(view: View, samples: Array) -> Arrays:
+def _fit(view: View, samples: Samples) -> Arrays:
     statistics = view.fit(samples)
     with blame(view.density):
         if NUMBER in statistics:

@@ -10,19 +10,20 @@ from typing import Any
 
 import numpy as np
 
-from semblant.base.arrays import Array, Arrays, Sparse
+from semblant.base.arrays import Array, Arrays, Ragged, Sparse
 from semblant.base.errors import StoreError
 
 _ALIGNMENT = 16
 _FEW_ROWS = 64
 _SPARSE_PARTS = ("starts", "cells", "values")
+_RAGGED_PARTS = ("starts", "values")
 # Numbers, and bytes of a fixed length. No type that holds a pointer can be named.
 _TYPE = re.compile(r"[<|][biufV][0-9]+")
 _MISFIT = "the starts, cells and width of a sparse array do not fit together"
 
 
 def pack(columns: Arrays) -> bytes:
-    """Numeric arrays, `Sparse` rows, and text as arrays of objects."""
+    """Numeric arrays, `Sparse` rows, `Ragged` arrays, and text as arrays of objects."""
     body: list[bytes] = []
 
     def place(array: Array) -> dict[str, Any]:
@@ -36,13 +37,15 @@ def pack(columns: Arrays) -> bytes:
         body.extend((data, bytes(-len(data) % _ALIGNMENT)))
         return entry | {"crc": zlib.crc32(data)}
 
-    entries = {
-        name: {"width": int(array.width)}
-        | {part: place(getattr(array, part)) for part in _SPARSE_PARTS}
-        if isinstance(array, Sparse)
-        else place(np.asarray(array))
-        for name, array in columns.items()
-    }
+    def place_any(array: Any) -> dict[str, Any]:
+        if isinstance(array, Sparse):
+            parts = {part: place(getattr(array, part)) for part in _SPARSE_PARTS}
+            return {"width": int(array.width)} | parts
+        if isinstance(array, Ragged):
+            return {part: place(getattr(array, part)) for part in _RAGGED_PARTS}
+        return place(np.asarray(array))
+
+    entries = {name: place_any(array) for name, array in columns.items()}
     header = json.dumps(entries, separators=(",", ":")).encode()
     header += b" " * (-(4 + len(header)) % _ALIGNMENT)
     return b"".join([len(header).to_bytes(4, "little"), header, *body])
@@ -75,7 +78,12 @@ def unpack(
             array = np.frombuffer(raw, _number_type(entry["type"])).reshape(entry["shape"])
         return array if rows is None else array.take(rows, axis=0)
 
-    def read_sparse(entry: dict[str, Any], rows: Array | None) -> Sparse:
+    def read_any(entry: dict[str, Any], rows: Array | None) -> Array | Sparse | Ragged:
+        if "starts" not in entry:
+            return read(entry, rows)
+        if "width" not in entry:
+            ragged = _checked_ragged(Ragged(**{part: read(entry[part]) for part in _RAGGED_PARTS}))
+            return ragged if rows is None else ragged[rows]
         sparse = Sparse(**{part: read(entry[part]) for part in _SPARSE_PARTS}, width=entry["width"])
         return _checked(sparse if rows is None else _ordered(sparse)[rows])
 
@@ -83,7 +91,7 @@ def unpack(
         entries = _header(bytes(data[4:end]))
         rows = choose[1](read(entries[choose[0]])) if choose else None
         return {
-            name: (read_sparse if "width" in entry else read)(entry, rows)
+            name: read_any(entry, rows)
             for name, entry in entries.items()
             if names is None or name in names
         }
@@ -107,6 +115,8 @@ def check_storable(columns: Arrays) -> None:
             raise ValueError(f"it returned an array called {name!r}, which is not a string")
         if isinstance(array, Sparse) and _checked(array).floor is not None:
             raise ValueError(f"it returned {name} with a floor, which is not stored")
+        if isinstance(array, Ragged):
+            _checked_ragged(array)
 
 
 @functools.lru_cache(maxsize=2048)
@@ -131,16 +141,32 @@ def _lines(listed: memoryview, rows: Array) -> Array:
     return np.array(json.loads(b"[%s]" % b",".join(lines)), dtype=object).reshape(len(rows))
 
 
-def _ordered(rows: Sparse) -> Sparse:
-    starts, cells = rows.starts, rows.cells
-    if not (
-        isinstance(rows.width, Integral)
-        and {starts.dtype.kind, cells.dtype.kind} <= {"i", "u"}
-        and starts.ndim == cells.ndim == rows.values.ndim == 1
+def _divide(starts: Array, count: int) -> bool:
+    """Whether `starts` divide `count` entries into consecutive runs."""
+    return bool(
+        starts.dtype.kind in "iu"
+        and starts.ndim == 1
         and len(starts) > 0
         and starts[0] == 0
-        and starts[-1] == len(cells) == len(rows.values)
+        and starts[-1] == count
         and (starts[:-1] <= starts[1:]).all()
+    )
+
+
+def _checked_ragged(ragged: Ragged) -> Ragged:
+    if not (ragged.values.ndim and _divide(ragged.starts, len(ragged.values))):
+        raise ValueError("the starts and values of a ragged array do not fit together")
+    return ragged
+
+
+def _ordered(rows: Sparse) -> Sparse:
+    cells = rows.cells
+    if not (
+        isinstance(rows.width, Integral)
+        and cells.dtype.kind in "iu"
+        and cells.ndim == rows.values.ndim == 1
+        and len(cells) == len(rows.values)
+        and _divide(rows.starts, len(cells))
     ):
         raise ValueError(_MISFIT)
     return rows

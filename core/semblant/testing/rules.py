@@ -8,7 +8,7 @@ from typing import Any, TypeVar, cast
 import numpy as np
 
 from semblant.base import arrays
-from semblant.base.arrays import Array, Arrays, Sparse
+from semblant.base.arrays import Array, Arrays, Ragged, Sparse
 from semblant.base.errors import PluginError
 from semblant.storage import codec
 
@@ -59,6 +59,9 @@ def require_same(found: Any, expected: Any, tolerance: float = 0.0) -> None:
         for name in expected:
             require_same(found[name], expected[name], tolerance)
         return
+    if isinstance(expected, Ragged):
+        require_same(found.lengths, expected.lengths)
+        found, expected = found.values, expected.values
     found, expected = _dense(found), _dense(expected)
     require_shape(found, expected.shape)
     scale = np.abs(expected[np.isfinite(expected)]).max(initial=0)
@@ -79,10 +82,10 @@ def blocks_of(count: int) -> list[slice]:
 
 
 def read_only(value: T) -> T:
-    """A copy of an array, of `Sparse` rows or of named ones, that cannot be written to."""
+    """A copy of an array, of any kind, or of named ones, that cannot be written to."""
     if isinstance(value, Mapping):
         return cast(T, {name: read_only(array) for name, array in value.items()})
-    if isinstance(value, Sparse):
+    if isinstance(value, Sparse | Ragged):
         parts: Arrays = {
             k: read_only(v) for k, v in vars(value).items() if isinstance(v, np.ndarray)
         }

@@ -2,7 +2,7 @@
 
 import functools
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -90,20 +90,21 @@ class View:
         assert self.extractor is not None
         with blame(self.extractor):
             found = self.extractor.extract_batch(images)
-            return [_checked(samples) for _, samples in zip(images, found, strict=True)]
+            return [_checked(s, image.size) for image, s in zip(images, found, strict=True)]
 
     def extract_text(self, text: str) -> Samples:
         assert self.extractor is not None
         with blame(self.extractor):
             return _checked(self.extractor.extract_text([text]))
 
-    def fit(self, samples: Array) -> Arrays:
+    def fit(self, samples: Samples | Array) -> Arrays:
         """The statistics of one image's samples, as a block of one."""
+        whole = samples if isinstance(samples, Samples) else Samples(samples)
         with blame(self.density):
-            statistics = arrays.as_block(self.density.fit(samples))
+            statistics = arrays.as_block(self.density.fit_samples(whole))
             arrays.check_numeric(statistics)
-            if arrays.length(statistics) != 1:
-                raise ValueError("it returned several sparse rows for one image")
+            if {len(array) for array in statistics.values()} != {1}:
+                raise ValueError("it returned no array, or the rows of several images")
             return statistics
 
     def calibrate(self, statistics: Arrays) -> Arrays:
@@ -180,9 +181,13 @@ def criterion_entry(
     return fallback if fallback and fallback.load().accepts(density) else None
 
 
-def _checked(found: Samples | Array) -> Samples:
+def _checked(found: Samples | Array, size: tuple[int, int] | None = None) -> Samples:
     samples = found if isinstance(found, Samples) else Samples(np.asarray(found))
     if samples.values.ndim != 2 or samples.values.size == 0:
         raise ValueError(f"it returned samples of shape {samples.values.shape}, not (n, d)")
     arrays.check_numeric({"the samples": samples.values})
-    return samples
+    if samples.positions is not None and np.shape(samples.positions) != (len(samples.values), 2):
+        raise ValueError(
+            f"it returned positions of shape {np.shape(samples.positions)}, not (n, 2)"
+        )
+    return samples if samples.size else replace(samples, size=size)
