@@ -75,3 +75,13 @@ def test_learn_search_export_and_import(pilot):
     hits = [pilot.json("search", "brick/1.png", "--view", view) for view in ("people", "again")]
     assert hits[0] == hits[1]
     assert hits[0][0]["id"].startswith("brick/")
+
+
+def test_import_takes_the_options_that_settle_a_table(program, tmp_path):
+    table = "Pilot\nsubject;a;b;Seconds\nZoë;NA;5 €;30\nSum;1;99;40\n"
+    (tmp_path / "wide.csv").write_text(table, encoding="utf-8-sig")
+    options = ["--encoding", "utf-8-sig", "--header", 2, "--skip", "Seconds", "--keep", "Sum"]
+    told = program("sorts", "import", "wide.csv", "--study", "s", *options, "--missing", 99).output
+    assert "Passed over: row 1 (above the table); column 'Seconds'" in " ".join(told.split())
+    exported = program("sorts", "export", "--study", "s").stdout
+    assert exported.split("\n")[1:4] == ["Zoë,a,'NA", "Zoë,b,5 €", "Sum,a,1"]

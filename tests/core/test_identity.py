@@ -78,6 +78,9 @@ def test_a_new_picture_with_a_deleted_one_s_name_is_judged_apart(judged):
     draw("p/2.bmp", 99)
     expect(judged, ["0.bmp", "1.bmp", None, "3.bmp"])
     sort(judged, "bob", {"2.bmp": "new", "3.bmp": "old"})
+    assert groups(judged) == {"0.bmp": "0", "1.bmp": "1", "3.bmp": "3"}
+    sort(judged, "ann", {f"{n}.bmp": n for n in range(4)})
+    assert groups(judged) == {"0.bmp": "0", "1.bmp": "1", "3.bmp": "3"}
     Path("own.csv").write_text(judged.studies.get("study").to_csv())
     assert judged.studies.read("own.csv", "study").added == 0
     os.rename("away.bmp", "p/back.bmp")

@@ -23,9 +23,9 @@ _INNER_FORMULA = re.compile(rf"(?<=[;\n])(?='*+{_SIGN})")
 _INNER_APOSTROPHE = re.compile(rf"(?<=[;\n])'(?='*+{_SIGN})")
 _CODE = r"x[0-9a-f]{2}|u[0-9a-f]{4}"
 _ESCAPE = re.compile(rf"\\({_CODE})")
-# CSV can quote a line break, but among commas it would look like a quote that was left open.
+# CSV can quote a line break, but among delimiters it would look like a quote left open.
 _UNSAFE = rf"{UNPRINTABLE.pattern}|\A[\s{_INVISIBLE}]|[\s{_INVISIBLE}]\Z"
-_UNSAFE_AMONG_COMMAS = re.compile(_UNSAFE)
+_UNSAFE_AMONG_DELIMITERS = re.compile(_UNSAFE)
 _UNSAFE_ALONE = re.compile(rf"(?!(?<=.)\n.)(?:{_UNSAFE})", re.DOTALL)
 
 
@@ -38,7 +38,7 @@ class Verbatim(str):
 
 def quoted(text: str) -> str:
     """`text` as a cell that `unquoted` turns back into it."""
-    unsafe = _UNSAFE_AMONG_COMMAS if "," in text else _UNSAFE_ALONE
+    unsafe = _UNSAFE_AMONG_DELIMITERS if re.search("[,;|]", text) else _UNSAFE_ALONE
     if (
         unsafe.search(text)
         or _FORMULA.match(text)

@@ -52,9 +52,12 @@ def read_priors(priors: Priors) -> Iterator[tuple[str, float]]:
         table.pass_over(table.lines[:1], f"{table.header[key]!r}, as the header")
     lines = table.records([key], [value], has_header)
     stated = [(str(line.cells[key]), table.number(line, value)) for line in lines]
-    if stated and plain_heading(stated[-1][0]) in TOTALS:
-        if math.isclose(stated[-1][1], sum(prior for _, prior in stated[:-1]), rel_tol=0.02):
-            table.pass_over(lines[-1:], repr(stated.pop()[0]))
+    if (
+        stated
+        and plain_heading(stated[-1][0]) in TOTALS
+        and math.isclose(stated[-1][1], sum(prior for _, prior in stated[:-1]), rel_tol=0.02)
+    ):
+        table.pass_over(lines[-1:], repr(stated.pop()[0]))
     if not stated:
         raise TableError(f"{table.name} gives no prior; fill in a row for each image or class")
     table.warn()

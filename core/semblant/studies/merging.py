@@ -10,6 +10,7 @@ import numpy as np
 
 from semblant.base.errors import InputError, TableError, some
 from semblant.base.names import Names, folded
+from semblant.storage.links import NO_IMAGE
 from semblant.studies.reading import Said
 from semblant.studies.study import Kind, Study
 
@@ -20,10 +21,19 @@ log = logging.getLogger(__name__)
 
 
 class Spellings:
-    """Gives each subject and item the name that the study already knows it by."""
+    """Gives each subject and item the name that the study already knows it by.
 
-    def __init__(self, study: Study, names: Names[int], prefix: str) -> None:
+    `departed` are the items whose picture has left. Another that takes such a name is a new item.
+    """
+
+    def __init__(self, study: Study, names: Names[int], departed: set[str], prefix: str) -> None:
         self._names, self._prefix = names, prefix
+        self._departed = {_key(item): item for item in departed}
+        self._judged = {
+            (subject, item)
+            for subject, *items, _ in (valued(study) if departed else ())
+            for item in items
+        }
         self._subjects = {folded(subject): subject for subject in study.subjects}
         self._items = {_key(item): item for item in study.items}
         self.numbers = dict(zip(study.items, study.numbers.tolist(), strict=True))
@@ -41,19 +51,28 @@ class Spellings:
             self.taken_as_one[f"{written!r} as {known!r}"] = None
         return known
 
-    def item(self, written: str) -> str:
+    def item(self, written: str, subject: str) -> str:
         if written not in self._written:
-            number = self._names.find(written)
-            if number is None:
-                item = self._items.setdefault(_key(written), written)
-                self.numbers.setdefault(item, -1)
-            elif (item := self._by_number.get(number, "")) == "":
-                item = written
-                while self.numbers.get(item, -1) >= 0:  # The name of an image that has moved since.
-                    item += "'"
-                self._by_number[number], self.numbers[item] = item, number
-            self._written[written] = item
-        return self._written[written]
+            self._written[written] = self._item(written)
+        item, gone = self._written[written], self._departed.get(_key(written))
+        # A table that is imported again still means the picture that its subject saw.
+        if gone and (subject, gone) in self._judged and (subject, item) not in self._judged:
+            return gone
+        return item
+
+    def _item(self, written: str) -> str:
+        number = self._names.find(written)
+        if number is None:
+            if gone := self._departed.get(_key(written.removesuffix(NO_IMAGE))):
+                return gone
+            item = self._items.setdefault(_key(written), written)
+            self.numbers.setdefault(item, -1)
+        elif (item := self._by_number.get(number, "")) == "":
+            item = written
+            while self.numbers.get(item, -1) >= 0 or _key(item) in self._departed:
+                item += "'"  # The name is that of another picture, which has moved or left.
+            self._by_number[number], self.numbers[item] = item, number
+        return item
 
 
 def gather(
@@ -71,7 +90,7 @@ def gather(
             raise TableError(f"{place}: a subject or an item has no name; give it one")
         subject = subjects.get(who) or subjects.setdefault(who, spellings.subject(who))
         try:
-            items = [spellings.item(name) for name in written]
+            items = [spellings.item(name, subject) for name in written]
         except InputError as error:
             raise TableError(f"{place}: {error}") from None
         if kind == "sorts":

@@ -182,7 +182,8 @@ class Studies:
                 raise TableError(
                     f"{name} holds {before.kind}, and {origin} has {kind}; use another study"
                 )
-            spellings = merging.Spellings(before, names, prefix)
+            departed = persistence.departed(snapshot, stored) if stored else set()
+            spellings = merging.Spellings(before, names, departed, prefix)
             records, left_out = merging.gather(kind, judgements, spellings, conflicts)
             if not records:
                 raise TableError(

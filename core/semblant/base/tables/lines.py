@@ -6,6 +6,7 @@ import itertools
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -68,10 +69,8 @@ def _rows(
 def _fit(sample: list[str], delimiter: str, is_header: Callable[[Line], bool]) -> tuple[int, int]:
     """A delimiter is better if it finds a header sooner, and then if more rows have one length."""
     lines: list[Line] = []
-    try:
+    with suppress(csv.Error):  # The rows so far still tell; reading them all reports the fault.
         lines.extend(itertools.starmap(Line.of, _rows(sample, delimiter)))
-    except csv.Error:
-        pass  # The rows so far still tell; reading them all reports the fault.
     header = next((line.number for line in lines if is_header(line)), _SAMPLE_LINES + 1)
     widths = Counter(line.written for line in lines if line.written > 1)
     return -header, max(widths.values(), default=0)

@@ -8,7 +8,7 @@ from semblant.base.tables import NOTES, TOTALS, Line, is_number, plain_heading
 from semblant.studies.reading import ratings
 from semblant.studies.reading.sheet import NO_SUBJECT, Read, Said, Sheet
 from semblant.studies.reading.vocabulary import ITEM, RATINGS, SUBJECT
-from semblant.studies.study import Kind
+from semblant.studies.study import COLUMNS, Kind
 
 _LAYOUT = "a matrix"
 
@@ -22,7 +22,7 @@ class Matrix(NamedTuple):
 
 def find(sheet: Sheet) -> Matrix | None:
     table = sheet.table
-    if sheet.layout.named:
+    if sheet.layout.named or tuple(table.header) in COLUMNS.values():
         return None
     _refuse_unlabelled(sheet)
     if len(table.lines) < 2:

@@ -28,7 +28,9 @@ class _Field(NamedTuple):
 
 
 def fits(sheet: Sheet) -> bool:
-    return any(map(_GROUP.fullmatch, sheet.table.header)) or bool(_import_ids(sheet))
+    table = sheet.table
+    is_grid = not table.header[0] and not table.columns(["ResponseId"])
+    return not is_grid and (any(map(_GROUP.fullmatch, table.header)) or bool(_import_ids(sheet)))
 
 
 def read(sheet: Sheet) -> Read:

@@ -201,9 +201,8 @@ class Sheet:
             for n in columns
         ):
             return False
-        if known or any(all(is_number(line.cells[n]) for line in table.lines[1:]) for n in columns):
-            return True
-        first = table.lines[0]
-        table.fail(
-            first, f"it may be a header or a judgement; give --header {first.number} or --header 0"
-        )
+        first, *body = table.lines
+        if not known and not any(all(is_number(line.cells[n]) for line in body) for n in columns):
+            remedy = f"give --header {first.number} or --header 0"
+            table.fail(first, f"it may be a header or a judgement; {remedy}")
+        return True

@@ -107,7 +107,8 @@ def fit_of(study: Study, distances: Array) -> Row:
     fit: Row = {}
     if study.kind == "triplets":
         near, far = (distances[study.about[:, 0], study.about[:, n]] for n in (1, 2))
-        fit["accuracy"] = float(np.mean((near < far) + (near == far) / 2))
+        obeyed = (near < far) + (near == far) / 2
+        fit["accuracy"] = float(np.average(obeyed, weights=study.weights))
     judgements = study.judgements()
     ours, theirs = distances[*judgements.pairs.T], judgements.distances
     known = np.isfinite(ours)

@@ -1,0 +1,114 @@
+"""Matrices, raters' scales, and the counts of triplets. All judgements are simulated."""
+
+import numpy as np
+import pytest
+
+import semblant
+from semblant import TableError
+
+
+def ratings(heading, **by_subject):
+    rows = (
+        f"{subject},{a},{b},{value}\n"
+        for subject, values in by_subject.items()
+        for (a, b), value in zip(["ab", "ac", "bc"], values, strict=True)
+    )
+    return f"subject,item,other,{heading}\n" + "".join(rows)
+
+
+def pairs(study):
+    """The distances ab, ac and bc."""
+    found = study.distances()
+    a, b, c = map(found.ids.index, "abc")
+    return found.matrix[[a, a, b], [b, c, c]]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        ",a,b,c\na,0,1,4\nb,1,0,2\nc,4,2,0\n",
+        "a,b,c\n0,1,4\n1,0,2\n4,2,0\n",
+        "a,0,1,4\nb,1,0,2\nc,4,2,0\n",
+        '"a"\t"b"\t"c"\n"a"\t0\t1\t4\n"b"\t1\t0\t2\n"c"\t4\t2\t0\n',
+        ",a,b,c\na,0\nb,1,0\nc,4,2,0\n",
+        ",a,b,c\na,0,1,4\nb,0,0,2\nc,0,0,0\n",
+        "distance,a,b,c\na,-,1,4\nb,-,-,2\nc,-,-,-\n",
+        ",a,b,c,Total\na,0,1,4,5\nb,1,0,2,3\nc,4,2,0,6\nTotal,5,3,6,14\n",
+    ],
+    ids=["both", "above", "beside", "R", "lower", "zeros", "dashes", "margins"],
+)
+def test_a_matrix_however_it_is_labelled(imported, text):
+    _, study = imported(text)
+    assert (sorted(study.items), pairs(study).tolist()) == (["a", "b", "c"], [0.25, 1, 0.5])
+
+
+@pytest.mark.parametrize("kind", [None, "dissimilarities"])
+@pytest.mark.parametrize(
+    "text",
+    ["0,1,4\n1,0,2\n4,2,0\n", "0,1,2\n1,0,2\n2,2,0\n", "0\n1,0\n4,2,0\n", ",1,4\n1,,2\n4,2,\n"],
+)
+def test_a_matrix_with_no_labels_is_refused(said, text, kind):
+    with pytest.raises(TableError, match="a matrix with no names for its items"):
+        said(text, kind=kind)
+
+
+def test_a_matrix_whose_labels_are_numbers(said):
+    assert said(",0,1,2\n0,0,5,6\n1,,0,7\n2,,,0\n") == ["all 0 1 5", "all 0 2 6", "all 1 2 7"]
+
+
+def test_some_items_rated_against_others(said):
+    found = said(",x,y\na,1,2\nb,3,4\nc,5,6\n", kind="similarities")
+    assert found == [
+        f"all {i} {o} {n}" for n, (i, o) in enumerate(["ax", "ay", "bx", "by", "cx", "cy"], 1)
+    ]
+
+
+@pytest.mark.parametrize(
+    ("heading", "wanted"), [("dissimilarity", [0.25, 0.25, 1]), ("similarity", [0.75, 0.75, 0])]
+)
+def test_raters_on_different_scales_count_alike(imported, heading, wanted):
+    report, study = imported(ratings(heading, ann=[1, 4, 7], bo=[50, 0, 100]))
+    assert pairs(study).tolist() == wanted
+    assert "1 to 7 ('ann'); 0 to 100 ('bo')" in report.assumed[0]
+
+
+def test_raters_on_one_scale_keep_their_differences(imported):
+    report, study = imported(ratings("similarity", ann=[1, 4, 7], bo=[3, 4, 5]))
+    assert pairs(study) == pytest.approx([5 / 6, 3 / 6, 1 / 6])
+    assert report.assumed == []
+
+
+def test_a_second_scale_is_reported_when_a_later_file_brings_it(empty, write):
+    empty.studies.read(write(ratings("similarity", ann=[1, 4, 7])), "s")
+    report = empty.studies.read(write(ratings("similarity", bo=[0, 50, 100])), "s")
+    assert "different scales" in report.assumed[0]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "item,near,far,count\na,b,c,3\na,c,b,1\n",
+        "item,near,far,n_votes\na,b,c,3\na,c,b,1\nb,a,c,0\n",
+        "reference,left,right,choice,Number of votes\na,b,c,left,3\na,b,c,right,1\n",
+        "reference,a,b,votes_a,votes_b\na,b,c,3,1\n",
+        "reference,a,b,votes_a,votes_b,votes\na,b,c,3,1,4\n",
+    ],
+)
+def test_the_counts_of_triplets_are_weights(imported, text):
+    _, study = imported(text)
+    assert study.records() == [("all", "a", "b", "c", 3), ("all", "a", "c", "b", 1)]
+    _, spelt_out = imported("item,near,far\n" + "a,b,c\n" * 3 + "a,c,b\n")
+    assert pairs(study)[:2].tolist() == pairs(spelt_out)[:2].tolist() == [0.25, 0.75]
+    assert np.array_equal(study.judgements().triplets, spelt_out.judgements().triplets)
+
+
+def test_a_view_is_scored_by_the_votes_that_it_obeys(empty, write):
+    empty.add_vectors("line", ["a", "b", "c"], np.array([[1.0, 0], [2, 1], [1, 9]]))
+    empty.studies.read(write("item,near,far,count\na,b,c,3\na,c,b,1\n"), "s")
+    assert empty.evaluate_study("s").rows()[0]["accuracy"] == 0.75
+
+
+@pytest.mark.parametrize("value", [float("nan"), float("inf"), "much"])
+def test_a_rating_must_be_a_finite_number(value):
+    with pytest.raises(semblant.InputError, match="give a finite number"):
+        semblant.Study.of("s", "similarities", [("ann", "a", "b", value)])
