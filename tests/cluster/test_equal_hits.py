@@ -9,8 +9,7 @@ import pytest
 import pictures
 import semblant
 from semblant import InputError, StoreError, Study
-from semblant.index import float32
-from semblant.search import diffusion
+from semblant.index import diffusion, float32
 from semblant.shards import shared
 from semblant.shards.overlay import Overlay
 from semblant_plugins.criteria import match, ml

@@ -7,7 +7,7 @@ import pictures
 import semblant
 from pictures import ids
 from semblant import InputError
-from semblant.search import diffusion
+from semblant.index import diffusion
 
 CLASSES = np.arange(240) % 12
 ITEMS = [f"{c}/{n}" for n, c in enumerate(CLASSES)]

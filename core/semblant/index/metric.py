@@ -11,12 +11,12 @@ import numpy as np
 from semblant.base.arrays import Array
 from semblant.base.errors import InputError
 from semblant.base.reports import Row
+from semblant.index import diffusion
 from semblant.index.examples import Example
 from semblant.index.fusion import Fusion
 from semblant.index.measure import Measure, Surprise, rounded
 from semblant.index.scorer import Scorer
 from semblant.plugins import settings
-from semblant.search import diffusion
 
 QUERY_BATCH = 128
 

@@ -5,14 +5,13 @@ from collections.abc import Sequence
 import numpy as np
 
 from semblant.base.arrays import Array
-from semblant.index import feedback
+from semblant.index import diffusion, feedback
 from semblant.index.examples import SearchQuery
 from semblant.index.first_stage import FirstStage
 from semblant.index.measure import Measure, rounded
 from semblant.index.metric import Metric
 from semblant.index.scorer import Scorer
 from semblant.index.top import Ranked
-from semblant.search import diffusion
 
 # Queries whose shortlists hold no more items than this between them share one matrix.
 _SHARED_ITEMS = 1500

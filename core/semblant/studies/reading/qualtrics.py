@@ -120,7 +120,8 @@ def _names(
         for column, heading in enumerate(sheet.table.header)
         if (found := _RANK.fullmatch(heading)) and found[1] == question
     ]
-    items, named = {}, {}
+    items: dict[str, str] = {}
+    named: dict[str, str] = {}
     for group in groups:
         for listed in (ranks, fields):
             own = {f.choice: labels.cells[f.column] for f in listed if f.group == group}

@@ -7,7 +7,7 @@ import numpy as np
 
 from semblant.base.arrays import Array
 from semblant.base.errors import InputError
-from semblant.search import diffusion
+from semblant.index import diffusion
 from semblant.studies.study import Study
 
 MAX_ITEMS = 1200
