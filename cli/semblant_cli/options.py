@@ -2,13 +2,16 @@
 
 import os
 import unicodedata
+from collections.abc import Callable
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, TypeVar
 
 import typer
 
 import semblant
 from semblant_cli.terminal import complain
+
+T = TypeVar("T")
 
 Views = Annotated[
     list[str] | None,
@@ -65,6 +68,10 @@ Rerank = Annotated[
         "--rerank/--no-rerank",
         help="Re-rank by the hits' own neighbours. Default: if views are fused, for whole images.",
     ),
+]
+Weights = Annotated[
+    list[str] | None,
+    typer.Option("--weight", metavar="VIEW=W", help="A view's weight in the fusion."),
 ]
 Exact = Annotated[
     bool,
@@ -152,6 +159,24 @@ def boxes(regions: list[str] | None) -> list[tuple[int, int, int, int] | None]:
             raise typer.BadParameter(
                 f"{region!r} is not four whole numbers, such as 40,40,48,48", param_hint="--region"
             ) from None
+    return found
+
+
+def by_view(given: list[str] | None, option: str, convert: Callable[[str], T]) -> dict[str, T]:
+    """VIEW=VALUE pairs as a mapping. Either side may have settings in brackets."""
+    found: dict[str, T] = {}
+    for pair in given or ():
+        signs = (n for n, sign in enumerate(pair) if sign == "=")
+        place = next((n for n in signs if pair[:n].count("(") == pair[:n].count(")")), 0)
+        view = pair[:place].strip()
+        try:
+            value = convert(pair[place + 1 :].strip())
+        except ValueError:
+            view = ""
+        if not view:
+            raise typer.BadParameter(f"{pair!r} is not a view, = and its value", param_hint=option)
+        if found.setdefault(view, value) is not value:
+            raise typer.BadParameter(f"{view} is given twice; keep one", param_hint=option)
     return found
 
 

@@ -2,6 +2,7 @@
 from . import testing as testing
 from .base.arrays import Array as Array
 from .base.arrays import Arrays as Arrays
+from .base.arrays import Ragged as Ragged
 from .base.arrays import Sparse as Sparse
 from .base.distances import Distances as Distances
 from .base.errors import ImageError as ImageError
@@ -29,6 +30,8 @@ from .components.criterion import LinearCriterion as LinearCriterion
 from .components.criterion import Queries as Queries
 from .components.criterion import Query as Query
 from .components.decoder import Decoder as Decoder
+from .components.defaults import Defaults as Defaults
+from .components.defaults import Recipe as Recipe
 from .components.density import Density as Density
 from .components.evaluator import Evaluator as Evaluator
 from .components.evaluator import PartitionEvaluator as PartitionEvaluator
@@ -38,9 +41,16 @@ from .components.evaluator import RankingEvaluator as RankingEvaluator
 from .components.extractor import Domain as Domain
 from .components.extractor import Extractor as Extractor
 from .components.extractor import Samples as Samples
+from .components.feedback import Examples as Examples
+from .components.feedback import Feedback as Feedback
+from .components.fusion import FusedView as FusedView
+from .components.fusion import Fusion as Fusion
 from .components.learner import Judgements as Judgements
 from .components.learner import Learner as Learner
 from .components.pixels import Pixels as Pixels
+from .components.reranker import Candidates as Candidates
+from .components.reranker import Reranked as Reranked
+from .components.reranker import Reranker as Reranker
 from .components.scheduler import Scheduler as Scheduler
 from .components.scheduler import Workers as Workers
 from .components.shortlister import Shortlister as Shortlister
@@ -61,7 +71,8 @@ from .plugins.settings import Between as Between
 from .search.hits import Hit as Hit
 from .search.hits import Hits as Hits
 from .search.hits import Rankings as Rankings
-from .search.results import SearchOptions as SearchOptions
+from .search.options import SearchOptions as SearchOptions
+from .search.pipeline import Pipeline as Pipeline
 from .shards.shards import Shards as Shards
 from .storage.locating import find_store as find_store
 from .storage.memory import MemoryConnection as MemoryConnection

@@ -6,6 +6,7 @@ It imports that work only then, so that a search loads nothing else.
 from __future__ import annotations
 
 import contextlib
+import dataclasses
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
@@ -28,7 +29,6 @@ from semblant.components.clusterer import DEFAULT_CLUSTERER
 from semblant.images.arguments import Images, Regions, pairs_of
 from semblant.images.reader import MAX_PIXELS, ImageLike
 from semblant.plugins.registry import Registry
-from semblant.search import results
 from semblant.search.searchable import Searchable
 from semblant.search.searcher import Searcher
 from semblant.storage import locating
@@ -40,12 +40,11 @@ from semblant.views.view import View
 if TYPE_CHECKING:
     from semblant.base.arrays import Array, Arrays
     from semblant.base.distances import Distances
-    from semblant.index.examples import SearchQuery
     from semblant.indexing.report import IndexReport
     from semblant.maintenance.info import Info
     from semblant.maintenance.removal import Removal
     from semblant.maintenance.upkeep import Upkeep
-    from semblant.search.hits import Rankings
+    from semblant.search.options import SearchOptions
     from semblant.search.priors import Priors
     from semblant.shards.splitting import SplitReport
     from semblant.storage.labels import Labels
@@ -341,6 +340,13 @@ class Collection(Searchable):
         criteria: Specs = (),
         measures: Specs = (),
         fused: bool = False,
+        fusion: Specs = (),
+        rerankers: Specs = (),
+        weights: Mapping[str, float] | None = None,
+        runs: PathLike | Iterable[PathLike] = (),
+        save_runs: PathLike | None = None,
+        depth: int | None = None,
+        judged_only: bool = False,
         part: bool = False,
         rerank: bool | None = None,
         exact: bool = False,
@@ -353,41 +359,46 @@ class Collection(Searchable):
         seed: int = 0,
         progress: Progress = quiet,
     ) -> Evaluation:
-        """Measure each view with each criterion, or the views `fused`; none means the default.
+        """Measure each view, or all `fused`, with each criterion, fusion and re-ranker.
 
         The truth is `labels`, `qrels` or else the folders. The queries are the items, or the
-        images in the folder `queries`, or a `sample` of either.
+        images in the folder `queries`, or a `sample` of either. `runs` are outside systems' TREC
+        runs, and `save_runs` is a new folder for all the rows' own.
         """
-        from semblant.tasks.evaluation.experiment import Experiment
+        from semblant.tasks.evaluation import experiment, systems
 
+        compared = {"criterion": texts_of(criteria, "criteria")}
+        compared |= {
+            "fusion": texts_of(fusion, "fusions"),
+            "rerankers": texts_of(rerankers, "re-rankers"),
+        }
+        options: SearchOptions = {"part": part, "rerank": rerank, "exact": exact}
+        options |= {"weights": weights, "priors": priors, "labels": labels}
         with self._searcher() as searcher:
-            systems = searcher.systems(texts_of(views, "views"), fused=fused)
-            metrics = [
-                searcher.metric(
-                    system,
-                    criterion,
-                    part=part,
-                    rerank=rerank,
-                    exact=exact,
-                    priors=priors,
-                    labels=labels,
-                    lenient=True,
-                )
-                for system in systems
-                for criterion in texts_of(criteria, "criteria") or [None]
-            ]
-            if priors is not None and not any(r.scorers[0].criterion.prior_weight for r in metrics):
-                raise InputError("none of these criteria takes priors; add the criterion bayes")
-            experiment = Experiment(
+            fused = fused or bool(compared["fusion"] or weights)
+            chosen, scope = (
+                searcher.systems(texts_of(views, "views"), fused=fused),
+                searcher.scope(within),
+            )
+            trial = experiment.Experiment(
                 searcher,
                 labels=labels,
                 qrels=qrels,
                 queries=queries,
-                scope=searcher.scope(within),
+                scope=scope,
                 sample=sample,
                 seed=seed,
+                depth=depth,
+                judged_only=judged_only,
             )
-            return experiment.run(metrics, texts_of(measures, "measures"), progress)
+            rows, passed_over = systems.contenders(
+                searcher, chosen, compared, options, scope, trial.places
+            )
+            rows += [row for path in listed(runs) for row in trial.outside(path)]
+            found = trial.run(
+                rows, texts_of(measures, "measures"), progress, part=part, save_runs=save_runs
+            )
+        return dataclasses.replace(found, passed_over=passed_over)
 
     def evaluate_study(
         self,
@@ -569,12 +580,3 @@ class Collection(Searchable):
     def _searcher(self, images: Sequence[ImageLike] = ()) -> Iterator[Searcher]:
         with self._workspace.read() as snapshot:
             yield Searcher(self._workspace, snapshot)
-
-    def _search(
-        self,
-        searcher: Searcher,
-        queries: list[SearchQuery],
-        options: results.SearchOptions,
-        progress: Progress,
-    ) -> Rankings:
-        return results.search(searcher, queries, options, progress)

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import pluggy
 
 if TYPE_CHECKING:
-    from semblant import Commands, Registrar
+    from semblant import Commands, Defaults, Registrar
 
 hookimpl = pluggy.HookimplMarker("semblant")
 hookspec = pluggy.HookspecMarker("semblant")
@@ -26,6 +26,26 @@ def register_densities(densities: Registrar) -> None:
 @hookspec
 def register_criteria(criteria: Registrar) -> None:
     """Add distances from a query to stored models, each for one density family or for any."""
+
+
+@hookspec
+def register_fusions(fusions: Registrar) -> None:
+    """Add ways to make one distance of several views' distances."""
+
+
+@hookspec
+def register_feedback(feedback: Registrar) -> None:
+    """Add ways to make one distance of several examples' distances."""
+
+
+@hookspec
+def register_rerankers(rerankers: Registrar) -> None:
+    """Add ways to give new distances to a query's closest items."""
+
+
+@hookspec
+def register_defaults(defaults: Defaults) -> None:
+    """Change what a search does when its options do not say."""
 
 
 @hookspec

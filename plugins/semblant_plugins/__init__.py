@@ -60,7 +60,9 @@ def register_criteria(criteria: Registrar) -> None:
 @hookimpl
 def register_evaluators(evaluators: Registrar) -> None:
     rankings = f"{__name__}.evaluators.rankings"
+    evaluators.add("bpref", f"{rankings}:Bpref")
     evaluators.add("error", f"{rankings}:RetrievalError")
+    evaluators.add("judged", f"{rankings}:Judged")
     evaluators.add("map", f"{rankings}:AveragePrecision")
     evaluators.add("ndcg", f"{rankings}:Ndcg")
     evaluators.add("p", f"{rankings}:Precision")

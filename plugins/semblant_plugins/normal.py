@@ -72,7 +72,7 @@ def coefficients(mean: Array, precision: Array) -> Array:
     return np.column_stack([np.vecdot(mean, linear), -2 * linear, second])
 
 
-def surprise(mean: Array, covariance: Array) -> Array:
+def negative_log_terms(mean: Array, covariance: Array) -> Array:
     """The coefficients of -log N(x; μ, Σ) (equation 7)."""
     terms = coefficients(mean, inverse(covariance))
     terms[:, 0] += log_det(covariance) + mean.shape[1] * LOG_2PI

@@ -9,7 +9,7 @@ import pytest
 import pictures
 import semblant
 from semblant import InputError, StoreError, Study
-from semblant.index import diffusion, float32
+from semblant.index import float32
 from semblant.shards import shared
 from semblant.shards.overlay import Overlay
 from semblant_plugins.criteria import match, ml
@@ -28,7 +28,7 @@ def root(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def whole(root, registry):
-    """More pictures than the head holds, and more vectors than any shortlist."""
+    """More pictures than the shared state holds, and more vectors than any shortlist."""
     pictures.save(pictures.scene(0, (64, 48)), root / "photos/copy.png")
     random = np.random.default_rng(0)
     with semblant.open(root / "store", create=True, registry=registry) as collection:
@@ -67,6 +67,11 @@ def assert_same(found, expected):
 
 SEARCHES = {
     "default": {"images": OUTSIDE, "explain": True},
+    "a re-ranker that cuts": {"images": OUTSIDE, "rerankers": "diffusion(depth=50)", "k": 60},
+    "re-rankers in turn": {"images": "c/98.png", "rerankers": "expansion(depth=20) + diffusion"},
+    "ranks": {"images": [OUTSIDE, "c/98.png"], "fusion": "rrf(depth=30)", "explain": True},
+    "a slow view": {"images": OUTSIDE, "views": [COLOUR, MIXTURE], "criterion": "ml"},
+    "weights": {"images": OUTSIDE, "weights": {COLOUR: 9}, "criterion": {COLOUR: "chi2"}},
     "item": {"images": "c/98.png"},
     "item by path, with its copy": {"images": "photos/a/0.png", "include_query": True},
     "part": {"images": CROP, "locate": True, "explain": True},
@@ -88,7 +93,6 @@ SEARCHES = {
 @pytest.mark.parametrize("name", SEARCHES)
 def test_hits_equal_those_of_one_store(name, whole, shards, root, monkeypatch):
     monkeypatch.chdir(root)
-    monkeypatch.setattr(diffusion, "SHORTLIST", 50)  # So that it cuts among the pictures too.
     (root / "list.txt").write_text("a/3.png\n\nc/98.png\n95\n")
     assert_same(shards.search(**SEARCHES[name]), whole.search(**SEARCHES[name]))
 
@@ -105,9 +109,9 @@ def test_parts_have_the_same_hits_when_each_stage_cuts(k, whole, shards, monkeyp
 def test_a_search_for_a_part_fetches_only_the_rows_that_it_verifies(shards, monkeypatch):
     fetched, include = [], Overlay.include
 
-    def counting(excerpt, parts):
+    def counting(overlay, parts):
         fetched.extend(item for part in parts for item in part.items)
-        include(excerpt, parts)
+        include(overlay, parts)
 
     monkeypatch.setattr(Overlay, "include", counting)
     assert shards.search(CROP, part=True)[0].id == "c/77.png"
@@ -156,7 +160,7 @@ def test_shards_take_the_arguments_of_a_collection(method):
     assert inspect.signature(ours) == inspect.signature(theirs)
 
 
-def test_a_shard_is_a_sound_store_with_its_share_and_the_head(whole, root, registry):
+def test_a_shard_is_a_sound_store_with_its_share_and_the_reference(whole, root, registry):
     held = []
     for folder in sorted((root / "shards").iterdir()):
         with semblant.open(folder, registry=registry) as shard:

@@ -1,5 +1,7 @@
 """Several views on one scale: fusion, re-ranking, feedback and tuning."""
 
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 
@@ -7,7 +9,7 @@ import pictures
 import semblant
 from pictures import ids
 from semblant import InputError
-from semblant.index import diffusion
+from semblant_plugins.rerankers.diffusion import Diffusion
 
 CLASSES = np.arange(240) % 12
 ITEMS = [f"{c}/{n}" for n, c in enumerate(CLASSES)]
@@ -79,7 +81,14 @@ def test_the_walk_matches_a_simulated_one():
     random = np.random.default_rng(0)
     points = random.normal(size=(8, 2))
     graph = np.linalg.norm(points[:, None] - points, axis=2) / 4
-    found = diffusion.reranked(graph[0, 1:], graph[:1, 1:], graph[1:, 1:], graph[:1, :1], 1)
+    candidates = SimpleNamespace(
+        distances=graph[0, 1:],
+        examples=semblant.Examples(np.array([True]), np.array([False]), 1.1, lambda: graph[:1, :1]),
+        to_examples=graph[:1, 1:],
+        among=graph[1:, 1:],
+        reordered=lambda scores, near: scores,
+    )
+    found = Diffusion(fewest=2).rerank(candidates)
     ranks = graph.argsort(axis=1).argsort(axis=1)
     steps = (ranks + ranks.T + 1.0) ** -3 * (1 - np.eye(8))
     chance = np.eye(8)[0]

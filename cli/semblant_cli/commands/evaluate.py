@@ -42,6 +42,31 @@ def evaluate(
     criteria: Annotated[
         list[str] | None, typer.Option("--criterion", metavar="SPEC", help="A row for each.")
     ] = None,
+    fusions: Annotated[
+        list[str] | None,
+        typer.Option("--fusion", metavar="SPEC", help="A row for each. It implies --fused."),
+    ] = None,
+    rerankers: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--reranker", metavar="SPEC", help="A row for each: one, a chain as 'a + b', or none."
+        ),
+    ] = None,
+    weights: options.Weights = None,
+    runs: Annotated[
+        list[Path] | None,
+        typer.Option("--run", metavar="FILE", help="A row for an outside system's TREC run."),
+    ] = None,
+    save_runs: Annotated[
+        Path | None,
+        typer.Option(metavar="DIR", help="Write each row's TREC run, and qrels, in a new folder."),
+    ] = None,
+    depth: Annotated[
+        int | None, typer.Option(metavar="N", min=1, help="Cut every ranking here. Default: never.")
+    ] = None,
+    judged_only: Annotated[
+        bool, typer.Option("--judged-only", help="Take unjudged items out of the rankings.")
+    ] = False,
     measures: Annotated[
         list[str] | None,
         typer.Option("--measure", metavar="SPEC", help="Default: map, p@1, p@10 and r-precision."),
@@ -61,11 +86,12 @@ def evaluate(
         ),
     ] = None,
 ) -> Report:
-    """Measure how well views and criteria rank, and whether they differ by more than chance.
+    """Measure how well views and pipelines rank, and whether they differ by more than chance.
 
     \b
     Example:
       semblant evaluate --view yuv/histogram --criterion ml --criterion intersection
+      semblant evaluate --reranker none --reranker diffusion --run theirs.run --format latex
       semblant evaluate --study pilot
     """
     options.only_with(
@@ -73,7 +99,7 @@ def evaluate(
         study,
         {"--subject": only, "--without": without, "-k": k, "--clusterer": clusterer},
     )
-    options.check_encoding(encoding, labels, qrels, within, priors)
+    options.check_encoding(encoding, labels, qrels, within, priors, runs)
     if qrels:
         options.not_with("--qrels", {"--labels": labels})
     if plot is not None:
@@ -89,9 +115,12 @@ def evaluate(
     }
     evaluation: semblant.Evaluation | semblant.StudyEvaluation
     if study is not None:
-        ranked = {"--labels": labels, "--qrels": qrels, "--queries": queries, "--sample": sample}
+        ranked: dict[str, object] = {"--labels": labels, "--qrels": qrels}
+        ranked |= {"--queries": queries, "--sample": sample}
+        ranked |= {"--part": part, "--rerank": rerank, "--prior": priors, "--weight": weights}
+        ranked |= {"--fusion": fusions, "--reranker": rerankers, "--run": runs, "--depth": depth}
         options.not_with(
-            "--study", ranked | {"--part": part, "--rerank": rerank, "--prior": priors}
+            "--study", ranked | {"--save-runs": save_runs, "--judged-only": judged_only}
         )
         collection = terminal.open()
         chosen = options.study(collection, study, only, without)
@@ -99,6 +128,13 @@ def evaluate(
         evaluation = collection.evaluate_study(chosen, k=k, **request)
     else:
         evaluation = terminal.open().evaluate(
+            fusion=fusions or (),
+            rerankers=rerankers or (),
+            weights=options.by_view(weights, "--weight", float),
+            runs=[semblant.TextFile(options.stored_as(run), encoding) for run in runs or ()],
+            save_runs=save_runs,
+            depth=depth,
+            judged_only=judged_only,
             part=part,
             rerank=rerank,
             exact=exact,
@@ -114,3 +150,6 @@ def evaluate(
     if plot is not None:
         evaluation.plot(plot)
     return evaluation
+
+
+FORMATS = {"markdown": lambda found: found.to_markdown(), "latex": lambda found: found.to_latex()}

@@ -38,6 +38,26 @@ def search(
     ] = False,
     views: options.Views = None,
     criterion: options.Criterion = None,
+    view_criteria: Annotated[
+        list[str] | None,
+        typer.Option("--view-criterion", metavar="VIEW=SPEC", help="The criterion of one view."),
+    ] = None,
+    weights: options.Weights = None,
+    fusion: Annotated[
+        str | None, typer.Option(metavar="SPEC", help="How views become one distance, such as rrf.")
+    ] = None,
+    feedback: Annotated[
+        str | None, typer.Option(metavar="SPEC", help="How several examples become one query.")
+    ] = None,
+    rerankers: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--reranker", metavar="SPEC", help="Run these in order, not the default ones."
+        ),
+    ] = None,
+    plan: Annotated[
+        bool, typer.Option("--plan", help="Print the pipeline, and do not search.")
+    ] = False,
     k: Annotated[int, typer.Option("-k", metavar="N", min=1, help="How many hits.")] = 10,
     max_distance: Annotated[
         float | None, typer.Option(metavar="D", help="Leave out hits that are farther.")
@@ -72,9 +92,14 @@ def search(
     Example:
       semblant search cat.jpg --unlike dog.jpg -k 20 --sheet hits.png
       semblant search crop.png --part --locate
+      semblant search cat.jpg --fusion rrf --reranker expansion --plan
     """
-    if not images and text is None:
+    if plan:
+        options.not_with("--plan", {"--sheet": sheet})
+    elif not images and text is None:
         raise typer.BadParameter("give an image, or --text", param_hint="IMAGE")
+    if view_criteria:
+        options.not_with("--view-criterion", {"--criterion": criterion})
     if each:
         options.not_with("--each", {"--text": text, "--unlike-region": unlike_regions})
     options.only_with("--shards", shards, {"--scheduler": scheduler})
@@ -88,7 +113,11 @@ def search(
         "part": part,
         "locate": locate,
         "views": views or (),
-        "criterion": criterion,
+        "criterion": options.by_view(view_criteria, "--view-criterion", str) or criterion,
+        "weights": options.by_view(weights, "--weight", float),
+        "fusion": fusion,
+        "feedback": feedback,
+        "rerankers": rerankers or None,
         "k": k,
         "max_distance": max_distance,
         "within": options.table(within, encoding),
@@ -106,12 +135,14 @@ def search(
             shards, scheduler=scheduler, registry=terminal.registry, max_pixels=max_pixels
         )
     ) as collection:
+        if not each:
+            request |= {"text": text, "unlike_region": options.boxes(unlike_regions)}
+        if plan:
+            return collection.plan((images or [])[: 1 if each else None], **request)
         found = (
             collection.search_each(images or (), progress=terminal.progress, **request)
             if each
-            else collection.search(
-                images or (), text=text, unlike_region=options.boxes(unlike_regions), **request
-            )
+            else collection.search(images or (), **request)
         )
     if sheet is not None:
         found.sheet(sheet)
@@ -120,8 +151,14 @@ def search(
 
 def _paths(found: Report) -> str:
     """A line for each hit: its file, or its id if it has none. Only a pipe gets raw names."""
-    names = [row["path"] or row["id"] for row in found.rows()]
+    names = [row["path"] or row["id"] for row in _hits(found).rows()]
     return "".join(f"{shown(name) if sys.stdout.isatty() else name}\n" for name in names)
 
 
-FORMATS = {"paths": _paths, "trec": lambda found: found.to_trec()}
+def _hits(found: Report) -> "semblant.Hits | semblant.Rankings":
+    if not isinstance(found, semblant.Hits | semblant.Rankings):
+        raise semblant.InputError("a plan has no hits to list; use --format table, json or csv")
+    return found
+
+
+FORMATS = {"paths": _paths, "trec": lambda found: _hits(found).to_trec()}

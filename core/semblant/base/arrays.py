@@ -243,3 +243,15 @@ def check_numeric(arrays: Arrays) -> None:
             raise ValueError(f"it returned {name} of type {values.dtype}, not numbers")
         if not np.isfinite(values).all():
             raise ValueError(f"it returned NaN or infinity in {name}")
+
+
+def shaped(returned: Any, shape: tuple[int, ...], *, known: bool = False) -> Array:
+    """What a plugin returned, as an array of that shape. With `known`, NaN is refused too."""
+    array = np.asarray(returned)
+    if array.shape != shape:
+        raise ValueError(f"it returned the shape {array.shape}, not {shape}")
+    if array.dtype.kind not in "biuf":
+        raise ValueError(f"it returned {array.dtype}, not numbers")
+    if known and not (array > -np.inf).all():
+        raise ValueError("it returned NaN or minus infinity")
+    return array

@@ -63,9 +63,13 @@ class Criterion(Component):
     heavy_tailed: ClassVar[bool] = False
     """Whether unlike images can be many times as far as usual, so that fusion must rein it in."""
     shortlist: ClassVar[int | None] = None
-    """If it is slow: how many of the best items by quicker views it sees, in a search for a part."""
+    """If it is slow: how many of the best items by quicker views it sees."""
     certain: ClassVar[float | None] = None
     """The distance below which an item very likely holds the query itself, if there is one."""
+    is_likelihood: ClassVar[bool] = False
+    """Whether it needs a likelihood. A search by it then leaves out default views that have none."""
+    bounds_error: ClassVar[bool] = False
+    """Whether exp(-distance) is the Bhattacharyya coefficient, which bounds the Bayes error."""
 
     @classmethod
     def accepts(cls, density: type[Density]) -> bool:
@@ -76,6 +80,10 @@ class Criterion(Component):
     def prior_weight(self) -> float:
         """How much of an item's -log prior is added to its distance."""
         return 0.0
+
+    @property
+    def can_locate(self) -> bool:
+        return type(self).locate is not Criterion.locate
 
     def distance(self, query: Query, model: Arrays) -> float:
         raise NotImplementedError("a criterion defines distance or score")

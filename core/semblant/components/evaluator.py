@@ -16,6 +16,10 @@ class Ranking:
     """The gain of each ranked item, best rank first."""
     ideal: Array
     """The gains of all relevant items, ranked or not, highest first. There is at least one."""
+    unjudged: Array | None = None
+    """Which of the ranked items nobody has judged. Their gain is 0. None if there are none."""
+    irrelevant: int | None = None
+    """How many items were judged irrelevant, ranked or not. None if they are all ranked."""
 
 
 class Evaluator(Component):
@@ -26,6 +30,8 @@ class Evaluator(Component):
 
 class RankingEvaluator(Evaluator):
     """Gives a value to each query."""
+
+    lower_is_better: ClassVar[bool] = False
 
     def measure(self, ranking: Ranking) -> float | Array:
         """A number, or a curve of the same length for every query."""

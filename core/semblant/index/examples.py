@@ -2,13 +2,13 @@
 
 import logging
 import os
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Container, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from semblant.base.arguments import check_text
 from semblant.base.arrays import Array, Arrays
-from semblant.base.errors import ImageError, InputError
+from semblant.base.errors import ImageError, InputError, SemblantError
 from semblant.base.names import existing, may_be_path
 from semblant.components.extractor import Extractor, Samples
 from semblant.components.pixels import Pixels
@@ -19,6 +19,10 @@ _USUAL_PART = 3 / 8
 _SMALLEST_PART = 64
 
 log = logging.getLogger(__name__)
+
+
+class SamplesNeededError(SemblantError):
+    """A criterion on a shard reads samples that were not sent. Its arguments: view and criterion."""
 
 
 @dataclass(eq=False)
@@ -40,6 +44,8 @@ class Example:
     fitted: dict[str, Arrays] = field(default_factory=dict)
     """Its statistics so far, each as a block of one, by the view's spec."""
     samples: dict[Extractor | None, Samples] = field(default_factory=dict)
+    is_remote: bool = False
+    """Whether it was sent to a shard, and has only the samples that came with it."""
 
     @cached_property
     def pixels(self) -> Pixels:
@@ -64,6 +70,13 @@ class Example:
         if self.region is not None or self.image is None:
             return self
         return Example(self.name, self.reader, self.image, item=self.item, source_side=source_side)
+
+    def without_pixels(self, extractors: Container[Extractor | None]) -> "Example":
+        """To be sent to a shard, with its statistics and the samples of these extractors."""
+        samples = {key: found for key, found in self.samples.items() if key in extractors}
+        # A criterion may still ask whether there was an image.
+        image = None if self.image is None else b""
+        return replace(self, image=image, samples=samples, is_remote=True)
 
     def release(self) -> None:
         """Free what was worked out. It is made again if it is needed."""

@@ -7,12 +7,12 @@ import numpy as np
 
 from semblant.base.arrays import Array
 from semblant.index import approximate, float32
-from semblant.index.feedback import Combination
+from semblant.index.combiner import Combiner
 from semblant.index.measure import Measure, rounded
 from semblant.index.top import Ranked, Top
 
 _MARGIN = 4
-# The rough distances' largest error in a shortlist, times this, is taken to bound it outside.
+# The float32 distances' largest error in a shortlist, times this, is taken to bound it outside.
 _SAFETY = 4
 _RESCORED_AT_ONCE = 2048
 
@@ -20,9 +20,8 @@ _RESCORED_AT_ONCE = 2048
 @dataclass(frozen=True)
 class FirstStage:
     measure: Measure
-    combinations: Sequence[Combination]
-    rows: Sequence[slice]
-    """Each query's examples among all."""
+    combiners: Sequence[Combiner]
+    """One for each query, in the order of the measure's examples."""
     exact: bool = field(kw_only=True)
 
     def closest(self, count: int, scope: Array | None) -> list[Ranked]:
@@ -39,16 +38,16 @@ class FirstStage:
                     if not approximate.is_cancelled(self.measure.scorings[0], np.array(exact)):
                         return list(map(Ranked.of, found, exact))
             while 4 * (count + margin) < size and not float32.may_overflow(self.measure):
-                if sure := self._roughly(count, count + margin, scope):
+                if sure := self._in_float32(count, count + margin, scope):
                     return sure
                 margin *= 8
         return self._top(self.measure.scan(scope), count)
 
     @property
     def _has_feedback(self) -> bool:
-        return self.measure.scorings[0].count > len(self.rows)
+        return self.measure.scorings[0].count > len(self.combiners)
 
-    def _roughly(self, count: int, kept: int, scope: Array | None) -> list[Ranked] | None:
+    def _in_float32(self, count: int, kept: int, scope: Array | None) -> list[Ranked] | None:
         """None if rounding may have kept one of the first `count` out of the `kept`."""
         guesses = self._top(float32.scan(self.measure, scope), kept)
         found = []
@@ -73,7 +72,7 @@ class FirstStage:
         ]
 
     def _top(self, scan: Iterable[tuple[Array, Array]], count: int) -> list[Ranked]:
-        top = Top(len(self.rows), count)
+        top = Top(len(self.combiners), count)
         for numbers, distances in scan:
             top.add(numbers, self._combined(distances))
         return top.result()
@@ -81,5 +80,6 @@ class FirstStage:
     def _combined(self, distances: Array) -> Array:
         if not self._has_feedback:
             return distances
-        pairs = zip(self.combinations, self.rows, strict=True)
-        return rounded(np.array([combine(distances[rows]) for combine, rows in pairs]))
+        ends = np.cumsum([len(combiner.examples) for combiner in self.combiners])
+        pairs = zip(self.combiners, np.split(distances, ends[:-1]), strict=True)
+        return rounded(np.array([combine(rows) for combine, rows in pairs]))

@@ -8,31 +8,29 @@ import numpy as np
 
 from semblant.base.arrays import Array
 from semblant.index.examples import Example
-from semblant.index.fusion import Fusion
+from semblant.index.fuser import Fuser, scale_of_examples
 from semblant.index.scorer import Scorer
 from semblant.storage.cache import Prepared
 
-Surprise: TypeAlias = Callable[[Array], Array]
+Prior: TypeAlias = Callable[[Array], Array]
 """From item numbers to -log prior."""
 
 _NOTHING: Prepared = np.empty(0, dtype=np.int64), {}
 
 
 class Measure:
-    """With no fusion there is one view, whose distances are its criterion's own. NaN is not known."""
+    """With no fuser there is one view, whose distances are its criterion's own. NaN is not known."""
 
     def __init__(
         self,
         scorers: Sequence[Scorer],
-        fusion: Fusion | None,
+        fuser: Fuser | None,
         examples: Sequence[Example],
-        surprise: Surprise | None = None,
+        prior: Prior | None = None,
     ) -> None:
-        self.scorers, self.fusion, self.surprise = scorers, fusion, surprise
+        self.scorers, self._fuser, self._prior = scorers, fuser, prior
         self.scorings = [scorer.scoring(examples) for scorer in scorers]
-        self._scales = (
-            [fusion.scale(scoring, examples) for scoring in self.scorings] if fusion else []
-        )
+        self._scales = list(map(scale_of_examples, self.scorings)) if fuser else []
 
     def scan(self, scope: Array | None) -> Iterator[tuple[Array, Array]]:
         """Block by block: item numbers, ascending, and the distances `(q, n)` to them."""
@@ -69,19 +67,20 @@ class Measure:
 
     def aligned(self, scorer: Scorer, distances: Array, held: Array, numbers: Array) -> Array:
         """With the priors added, and a column for each of `numbers`."""
-        if self.surprise and (weight := scorer.criterion.prior_weight):
-            distances = distances + weight * self.surprise(held)
+        if self._prior and (weight := scorer.criterion.prior_weight):
+            distances = distances + weight * self._prior(held)
         if len(held) == len(numbers):
             return distances
         aligned = np.full((len(distances), len(numbers)), np.nan)
         aligned[:, np.searchsorted(numbers, held)] = distances
         return aligned
 
-    def scaled(self, in_views: Sequence[Array]) -> list[Array]:
-        return [scale(distances) for scale, distances in zip(self._scales, in_views, strict=True)]
+    def normalised(self, in_views: Sequence[Array]) -> list[Array]:
+        assert self._fuser is not None
+        return list(map(self._fuser.normalise, in_views, self._scales))
 
     def fused(self, in_views: Sequence[Array]) -> Array:
-        return self.fusion.add(self.scaled(in_views)) if self.fusion else in_views[0]
+        return self._fuser.fuse(self.normalised(in_views)) if self._fuser else in_views[0]
 
 
 def rounded(distances: Array) -> Array:

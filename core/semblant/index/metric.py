@@ -1,8 +1,6 @@
-"""One system: views, each with its criterion, and how their distances become a ranking."""
+"""The distance between two pictures: views, each with its criterion, and their fusion."""
 
-import dataclasses
 import functools
-import itertools
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
@@ -11,10 +9,9 @@ import numpy as np
 from semblant.base.arrays import Array
 from semblant.base.errors import InputError
 from semblant.base.reports import Row
-from semblant.index import diffusion
 from semblant.index.examples import Example
-from semblant.index.fusion import Fusion
-from semblant.index.measure import Measure, Surprise, rounded
+from semblant.index.fuser import Fuser, scale_of_items
+from semblant.index.measure import Measure, Prior, rounded
 from semblant.index.scorer import Scorer
 from semblant.plugins import settings
 
@@ -24,13 +21,8 @@ QUERY_BATCH = 128
 @dataclass(frozen=True)
 class Metric:
     scorers: Sequence[Scorer]
-    surprise: Surprise
-    part: bool = False
-    rerank: bool = False
-    exact: bool = False
-    """Whether every item is scored, with no shortlist from an index or from quicker views."""
-    scaled: bool = False
-    """Whether even a single view is put on the common scale."""
+    fuser: Fuser | None
+    prior: Prior
     is_default: bool = False
 
     @property
@@ -44,64 +36,36 @@ class Metric:
         return " + ".join(dict.fromkeys(scorer.spec for scorer in self.scorers))
 
     @property
+    def weights(self) -> Sequence[float]:
+        return self.fuser.weights if self.fuser else [1.0] * len(self.scorers)
+
+    @property
     def specs(self) -> list[Row]:
-        """Each view and its criterion, with every setting and version."""
+        """Each view and its criterion, with every setting and version, and its calibration."""
         return [
             {"view": s.stored.spec, "versions": [*s.stored.versions, s.criterion.version]}
             | {"criterion": s.spec if s.stored.sources else settings.in_full(s.spec, s.criterion)}
-            | {"weight": weight, "rerank": self.rerank}
+            | {"weight": weight, "rerank": False}
+            | {"calibration": {"id": s.stored.calibration, "items": len(s.modeller.reference)}}
             for s, weight in zip(self.scorers, self.weights, strict=True)
         ]
 
-    @property
-    def weights(self) -> list[float]:
-        return [
-            s.view.weight(part=self.part)
-            if self.part or s.stored.weight is None
-            else s.stored.weight
-            for s in self.scorers
-        ]
-
-    @property
-    def fusion(self) -> Fusion | None:
-        needed = len(self.scorers) > 1 or self.scaled or self.rerank
-        return Fusion(self.weights, self.part) if needed else None
-
-    def depth(self, k: int, *, sifted: bool = False) -> int:
-        """How many items, by the quick views or by the sifting ones too, can end among the first k."""
-        later = self.verifying if sifted else self.slow
-        return max(
-            k, diffusion.SHORTLIST * self.rerank, *(s.criterion.shortlist or 0 for s in later)
-        )
-
-    @property
-    def slow(self) -> list[Scorer]:
-        """The views that see only a shortlist, in order. Even an exact search verifies only its best."""
-        slow = [
-            s
-            for s in self.scorers
-            if self.part
-            and s.criterion.shortlist
-            and not (self.exact and s.criterion.certain is None)
-        ]
-        slow.sort(key=lambda scorer: -(scorer.criterion.shortlist or 0))
-        return slow[1:] if len(slow) == len(self.scorers) else slow
-
-    @property
-    def sifting(self) -> list[Scorer]:
-        """The slow views before any that can tell whether an item holds the query."""
-        return list(itertools.takewhile(lambda s: s.criterion.certain is None, self.slow))
-
-    @property
-    def verifying(self) -> list[Scorer]:
-        return self.slow[len(self.sifting) :]
-
-    def only(self, scorers: Sequence[Scorer]) -> "Metric":
-        """Some of its views, on the scale that they have among all."""
-        return dataclasses.replace(self, scorers=scorers, scaled=self.fusion is not None)
-
     def measure(self, examples: Sequence[Example]) -> Measure:
-        return Measure(self.scorers, self.fusion, examples, self.surprise)
+        return Measure(self.scorers, self.fuser, examples, self.prior)
+
+    def among(self, numbers: Array) -> Array:
+        """The distances `(n, n)` between items."""
+        if self.fuser is None:
+            return self.scorers[0].among(numbers)
+        return self.fuser.fuse(self.normalised_among(numbers))
+
+    def normalised_among(self, numbers: Array) -> list[Array]:
+        """The same in each view, before they are fused."""
+        assert self.fuser is not None
+        matrices = [scorer.among(numbers) for scorer in self.scorers]
+        return list(
+            map(self.fuser.normalise, matrices, map(scale_of_items, self.scorers, matrices))
+        )
 
     def numbers(self) -> Array:
         """Those of the items that have a model in any of the views."""
@@ -131,7 +95,7 @@ class Metric:
         ]
 
         def distances(examples: Sequence[Example]) -> Array:
-            measure = Measure(self.scorers, self.fusion, examples)
+            measure = Measure(self.scorers, self.fuser, examples)
             return rounded(measure.fused(measure.in_views(np.arange(len(targets)), prepared)))
 
         return distances

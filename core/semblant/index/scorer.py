@@ -10,7 +10,7 @@ from semblant.base import arrays
 from semblant.base.arrays import Array, Arrays
 from semblant.base.errors import InputError, blame
 from semblant.components.criterion import LinearCriterion, Queries
-from semblant.index.examples import Example
+from semblant.index.examples import Example, SamplesNeededError
 from semblant.index.modeller import Modeller
 from semblant.storage.cache import Prepared
 from semblant.storage.manifest import StoredView
@@ -29,13 +29,11 @@ class Scorer:
         snapshot: Snapshot,
         stored: StoredView,
         criterion: str | None = None,
-        *,
-        part: bool = False,
     ) -> None:
         self.modeller = Modeller(snapshot, stored, workspace.registry)
         self.stored, self.view = stored, self.modeller.view
         self.table, self.calibration = self.modeller.table, self.modeller.calibration
-        self.spec = criterion or self.view.default_criterion(part=part)
+        self.spec = criterion or self.view.default_criterion(part=False)
         self.criterion = self.view.criterion(self.spec, workspace.registry)
         self.cache, self.files, self.manifest = workspace.cache, workspace.files, snapshot.manifest
         self.registry = workspace.registry
@@ -43,10 +41,15 @@ class Scorer:
         """New whenever the view's rows or calibration are."""
         self.extent = self.version, (self.manifest.next_number - 1) // self.manifest.span
         self._latest: Prepared | None = None
+        self._scoring: tuple[list[Example], Scoring] | None = None
 
     def scoring(self, examples: Sequence[Example]) -> "Scoring":
-        able, statistics = self.modeller.statistics(examples)
-        return Scoring(self, len(examples), able, statistics, [examples[n] for n in able])
+        """The last one is kept, as each stage of a search asks for the same."""
+        if self._scoring is None or self._scoring[0] != list(examples):
+            able, statistics = self.modeller.statistics(examples)
+            scoring = Scoring(self, len(examples), able, statistics, [examples[n] for n in able])
+            self._scoring = list(examples), scoring
+        return self._scoring[1]
 
     def among(self, numbers: Array) -> Array:
         """The distances `(n, n)` between items, from their stored models alone; NaN if one has none."""
@@ -63,10 +66,13 @@ class Scorer:
         distances[np.ix_(able, able)] = known
         return distances
 
+    def models(self, statistics: Arrays) -> Arrays:
+        return self.view.smooth(statistics, self.calibration)
+
     def prepare(self, statistics: Arrays) -> Arrays:
         if not statistics:
             return {}
-        models = self.view.smooth(statistics, self.calibration)
+        models = self.models(statistics)
         with blame(self.criterion):
             return self.criterion.prepare(models, self.calibration)
 
@@ -133,6 +139,12 @@ class Scoring:
         with blame(self.scorer.criterion):
             return self.scorer.criterion.encode(self._queries())
 
+    @property
+    def is_text(self) -> Array:
+        worded = self.able[[example.text is not None for example in self._examples]]
+        return np.isin(np.arange(self.count), worded)
+
+    @functools.cached_property
     def own(self) -> Array:
         """Each query's distance to its own model."""
         own = np.zeros(len(self.able))
@@ -155,13 +167,15 @@ class Scoring:
 
     def _queries(self) -> Queries:
         scorer, view, examples = self.scorer, self.scorer.view, self._examples
-        models = functools.cache(lambda: view.smooth(self._statistics, scorer.calibration))
+        models = functools.cache(lambda: scorer.models(self._statistics))
 
         def has_samples(index: int) -> bool:
             return bool(examples) and scorer.modeller.has_samples(examples[index])
 
         def samples(index: int) -> Array:
             if has_samples(index):
+                if examples[index].is_remote and view.extractor not in examples[index].samples:
+                    raise SamplesNeededError(scorer.stored.name, scorer.spec)
                 return scorer.modeller.samples([examples[index]])[0].values
             if not view.density.can("draw"):
                 name = examples[index].name if examples else "every item"

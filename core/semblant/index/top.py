@@ -1,3 +1,4 @@
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -15,6 +16,13 @@ class Ranked(NamedTuple):
     def of(cls, numbers: Array, distances: Array) -> "Ranked":
         order = np.lexsort((numbers, distances))[: np.count_nonzero(np.isfinite(distances))]
         return cls(numbers[order], distances[order])
+
+    def head(self, count: int) -> "Ranked":
+        return Ranked(self.numbers[:count], self.distances[:count])
+
+    def without(self, numbers: Sequence[int]) -> "Ranked":
+        kept = ~np.isin(self.numbers, numbers) if numbers else slice(None)
+        return Ranked(self.numbers[kept], self.distances[kept])
 
     def first(self, k: int) -> "Ranked":
         """The first k, and all that tie with them."""

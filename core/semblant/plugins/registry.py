@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 import functools
 import importlib.metadata
 import pkgutil
@@ -14,6 +15,7 @@ import pluggy
 from semblant import hooks
 from semblant.base.errors import PluginError, SpecError, choices
 from semblant.components.component import Component
+from semblant.components.defaults import Defaults
 from semblant.plugins import settings, specs
 
 if TYPE_CHECKING:
@@ -23,7 +25,10 @@ if TYPE_CHECKING:
     from semblant.components.density import Density
     from semblant.components.evaluator import Evaluator
     from semblant.components.extractor import Extractor
+    from semblant.components.feedback import Feedback
+    from semblant.components.fusion import Fusion
     from semblant.components.learner import Learner
+    from semblant.components.reranker import Reranker
     from semblant.components.scheduler import Scheduler
     from semblant.components.shortlister import Shortlister
     from semblant.components.store import Store
@@ -124,13 +129,17 @@ class Registry:
     """The installed plugins' components, and those of any `plugins` given.
 
     An installed plugin that is broken is left out and listed in `problems`. One that is given
-    here, or to `add`, raises PluginError.
+    here, or to `add`, raises PluginError. With `installed=False`, only the built-in stages of a
+    search are loaded, as no search can run without them.
     """
 
     def __init__(self, plugins: Iterable[object] = (), *, installed: bool = True) -> None:
         self.extractors: Catalogue[Extractor] = Catalogue("extractor")
         self.densities: Catalogue[Density] = Catalogue("density")
         self.criteria: Catalogue[Criterion] = Catalogue("criterion")
+        self.fusions: Catalogue[Fusion] = Catalogue("fusion")
+        self.feedback: Catalogue[Feedback] = Catalogue("feedback")
+        self.rerankers: Catalogue[Reranker] = Catalogue("reranker")
         self.evaluators: Catalogue[Evaluator] = Catalogue("evaluator")
         self.learners: Catalogue[Learner] = Catalogue("learner")
         self.clusterers: Catalogue[Clusterer] = Catalogue("clusterer")
@@ -140,8 +149,8 @@ class Registry:
         self.schedulers: Catalogue[Scheduler] = Catalogue("scheduler")
         self.command_hooks: list[tuple[str, Callable[..., object]]] = []
         self.problems: list[str] = []
-        if installed:
-            self._add_installed()
+        self.defaults = Defaults()
+        self._add_installed(every=installed)
         for plugin in plugins:
             self.add(plugin)
 
@@ -149,14 +158,21 @@ class Registry:
         """Each catalogue, under the name that its hook and that hook's argument carry."""
         return {name: value for name, value in vars(self).items() if isinstance(value, Catalogue)}
 
+    def versions(self) -> dict[str, str | None]:
+        """Each plugin's package version, or None for one that no package installs."""
+        points = importlib.metadata.entry_points(group="semblant")
+        installed = {point.module: point.dist.version for point in points if point.dist}
+        return {owner: installed.get(owner) for owner, _ in self.command_hooks}
+
     def add(self, plugin: object, name: str | None = None) -> None:
         """Register all that a module or an object provides through its hooks, or none of it."""
         owner = name or str(getattr(plugin, "__name__", type(plugin).__name__))
         relay = _hooks_of(plugin, owner)
         registrars = {kind: Registrar(found, owner) for kind, found in self.catalogues().items()}
-        for kind, registrar in registrars.items():
+        defaults = copy.deepcopy(self.defaults)
+        for kind, argument in {**registrars, "defaults": defaults}.items():
             try:
-                getattr(relay, f"register_{kind}")(**{kind: registrar})
+                getattr(relay, f"register_{kind}")(**{kind: argument})
             except PluginError:
                 raise
             except Exception as error:
@@ -165,15 +181,16 @@ class Registry:
                 ) from error
         for kind, catalogue in self.catalogues().items():
             catalogue.entries.update(registrars[kind].added)
+        self.defaults = defaults
         self.command_hooks.append((owner, relay.register_commands))
 
-    def _add_installed(self) -> None:
+    def _add_installed(self, *, every: bool) -> None:
         # Our own come first, so that a clash with a stranger's plugin never costs a built-in.
         points = sorted(
             importlib.metadata.entry_points(group="semblant"),
-            key=lambda point: (not point.dist or point.dist.name != "semblant", point.name),
+            key=lambda point: (not _is_ours(point), point.name),
         )
-        for point in points:
+        for point in (p for p in points if every or (_is_ours(p) and p.name == "stages")):
             try:
                 self.add(point.load(), point.module)
             except PluginError as error:
@@ -182,6 +199,10 @@ class Registry:
                 self.problems.append(
                     f"the plugin {point.module} cannot be loaded ({error!r}); mend or uninstall it"
                 )
+
+
+def _is_ours(point: importlib.metadata.EntryPoint) -> bool:
+    return point.dist is not None and point.dist.name == "semblant"
 
 
 def _hooks_of(plugin: object, owner: str) -> pluggy.HookRelay:

@@ -3,7 +3,7 @@
 view     = spec "/" spec
 spec     = name ["@" number] ["(" argument {"," argument} ")"]
 argument = [name "="] value
-value    = number | quoted string | True | False | None | name | "(" value {"," value} ")"
+value    = number | quoted string | True | False | None | name ["/" name] | "(" value {"," value} ")"
 """
 
 import json
@@ -20,6 +20,7 @@ T = TypeVar("T")
 MAX_LENGTH = 2000
 MAX_NESTING = 8
 NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_-]*")
+_WORD = re.compile(rf"{NAME.pattern}(?:/{NAME.pattern})?")
 _NUMBER = re.compile(r"[-+]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?")
 _STRING = re.compile(r""" "(?:[^"\\]|\\.)*" | '[^']*' """, re.VERBOSE)
 _KEYWORD = re.compile(rf"{NAME.pattern}\s*=")
@@ -98,7 +99,7 @@ class _Parser:
     def value(self, depth: int) -> Value:
         if depth < MAX_NESTING and self.accept("("):
             return tuple(self.listed(lambda: self.value(depth + 1)))
-        if word := self.match(NAME):
+        if word := self.match(_WORD):
             return _CONSTANTS.get(word.lower(), word)
         if quoted := self.match(_STRING):
             return quoted[1:-1] if quoted[0] == "'" else self.unescaped(quoted)

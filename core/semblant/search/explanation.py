@@ -5,12 +5,11 @@ from collections.abc import Sequence
 import numpy as np
 
 from semblant.index.examples import SearchQuery
-from semblant.index.fusion import FAR
 from semblant.index.metric import Metric
 from semblant.search.hits import Share
 from semblant.storage.items import Item
 
-_BYSTANDERS = 16
+_BACKGROUND = 16
 
 
 def of(metric: Metric, query: SearchQuery, items: Sequence[Item]) -> dict[int, dict[str, Share]]:
@@ -19,12 +18,12 @@ def of(metric: Metric, query: SearchQuery, items: Sequence[Item]) -> dict[int, d
     measure = metric.measure(query.like)
     own = measure.to_items(numbers)
     leads = np.ones((1, len(items)))
-    if measure.fusion:
-        far = np.array(FAR)
-        if metric.part:
-            others = measure.to_items(metric.scorers[0].modeller.reference[:_BYSTANDERS])
-            far = np.ma.masked_invalid(measure.scaled(others)).mean(axis=2, keepdims=True)
-        lead = np.ma.masked_invalid(far - np.array(measure.scaled(own))).mean(axis=1).filled(0)
+    if metric.fuser:
+        far = np.array(metric.fuser.fusion.far)
+        if metric.fuser.fusion.far is None:
+            others = measure.to_items(metric.scorers[0].modeller.reference[:_BACKGROUND])
+            far = np.ma.masked_invalid(measure.normalised(others)).mean(axis=2, keepdims=True)
+        lead = np.ma.masked_invalid(far - np.array(measure.normalised(own))).mean(axis=1).filled(0)
         leads = np.array(metric.weights)[:, None] * (lead.clip(0) + 1e-9)
     distances, shares = np.ma.masked_invalid(own).mean(axis=1), leads / leads.sum(axis=0)
     return {

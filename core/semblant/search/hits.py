@@ -2,20 +2,20 @@
 
 import os
 import re
-import urllib.parse
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 from PIL import Image
 
+from semblant.base import trec
 from semblant.base.errors import InputError, some
 from semblant.base.reports import Report, Row
 from semblant.images.reader import Box
 from semblant.index.examples import SearchQuery
+from semblant.search.pipeline import Pipeline
 
 _COLUMNS = ["rank", "id", "path", "distance", "box"]
 
@@ -51,10 +51,17 @@ class Hits(list[Hit], Report):
     """The hits of one query, closest first."""
 
     def __init__(
-        self, hits: Iterable[Hit], query: SearchQuery, *, is_verified: bool = False
+        self,
+        hits: Iterable[Hit],
+        query: SearchQuery,
+        *,
+        is_verified: bool = False,
+        pipeline: Pipeline | None = None,
     ) -> None:
         super().__init__(hits)
         self.inquiry = query
+        self.pipeline = pipeline
+        """The stages that gave them."""
         self.found = any(hit.contains for hit in self) if is_verified else None
         """In a search for a part: whether any hit very likely holds it, if a view can tell."""
 
@@ -103,18 +110,8 @@ class Hits(list[Hit], Report):
         )
 
     def to_trec(self) -> str:
-        """A TREC run, with percent-encoded ids and a score of minus the distance.
-
-        trec_eval sorts by the score alone, in float32, so one that ties there is lowered a step.
-        """
-        lines, ceiling, single = [], np.float32(np.inf), np.finfo(np.float32)
-        for hit in self:
-            score = -hit.distance if np.float32(-hit.distance) <= ceiling else float(ceiling)
-            held = np.float32(score)
-            ceiling = held - max(abs(held) * single.eps, single.smallest_normal)
-            names = f"{trec_name(self.query)} Q0 {trec_name(hit.id)}"
-            lines.append(f"{names} {hit.rank} {score!r} semblant\n")
-        return "".join(lines)
+        """A TREC run, with percent-encoded ids and a score of minus the distance."""
+        return "".join(trec.run_lines(self.query, ((h.id, h.distance) for h in self), "semblant"))
 
     def sheet(self, path: str | os.PathLike[str] | None = None) -> Image.Image:
         """The query and its hits as one picture, saved if `path` is given."""
@@ -170,7 +167,3 @@ def _short_names(views: Sequence[str]) -> dict[str, str]:
     """Views without their settings, if that keeps them apart."""
     short = {name: re.sub(r"\([^/]*\)", "", name) for name in views}
     return short if len(set(short.values())) == len(views) else {name: name for name in views}
-
-
-def trec_name(name: str) -> str:
-    return urllib.parse.quote(name, errors="surrogateescape")

@@ -4,7 +4,7 @@ import logging
 
 from semblant.base.errors import SemblantError
 from semblant.components.criterion import LinearCriterion
-from semblant.index import approximate, float32, fusion
+from semblant.index import approximate, float32, fuser
 from semblant.index.scorer import Scorer
 from semblant.search.searcher import Searcher
 from semblant.storage.snapshot import Snapshot
@@ -23,7 +23,7 @@ def prepare(workspace: Workspace) -> None:
         try:
             wholes, parts = (_quick(searcher, part=part) for part in (False, True))
             scales = {
-                (s.stored.calibration, s.spec): fusion.typical(s)
+                (s.stored.calibration, s.spec): fuser.typical(s)
                 for s in wholes
                 if not s.stored.scales
             }
@@ -44,11 +44,8 @@ def prepare(workspace: Workspace) -> None:
 
 
 def _quick(searcher: Searcher, *, part: bool) -> list[Scorer]:
-    return [
-        s
-        for s in searcher.metric((), part=part).scorers
-        if isinstance(s.criterion, LinearCriterion)
-    ]
+    scorers = searcher.index().metric(searcher.plan({"part": part}).views, None).scorers
+    return [scorer for scorer in scorers if isinstance(scorer.criterion, LinearCriterion)]
 
 
 def _write_cache(scorers: list[Scorer]) -> None:

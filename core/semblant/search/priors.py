@@ -79,12 +79,10 @@ def completed(stated: Array) -> Array:
     return np.where(unstated, max(1 - total, 0) / unstated.sum(), stated)
 
 
-def surprise(
-    items: Items, count: int, priors: Priors | None, classes: labels.Labels | None
+def negative_logs(
+    items: Items, priors: Priors, classes: labels.Labels | None
 ) -> Callable[[Array], Array]:
     """A function from item numbers to -log prior. A class's prior is shared among its images."""
-    if priors is None:
-        return lambda numbers: np.full(len(numbers), np.log(count))
     everyone = items.table.read()[0]
     names, members = items.names(), labels.classes_of_items(items, classes)
     by_class = {folded(label): numbers for label, numbers in members.items()}
@@ -113,5 +111,5 @@ def surprise(
             )
     stated[np.searchsorted(everyone, [*by_item])] = [*by_item.values()]
     with np.errstate(divide="ignore"):
-        surprises = -np.log(completed(stated))
-    return lambda numbers: surprises[np.searchsorted(everyone, numbers)]
+        values = -np.log(completed(stated))
+    return lambda numbers: values[np.searchsorted(everyone, numbers)]

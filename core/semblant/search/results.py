@@ -1,158 +1,107 @@
 """Queries in, hits out."""
 
+import logging
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from numbers import Real
-from typing import TypedDict
 
 import numpy as np
 
-from semblant.base.arguments import check_whole, texts_of
-from semblant.base.arrays import Array
-from semblant.base.errors import InputError, choices
+from semblant.base.errors import InputError
 from semblant.base.reports import Progress
 from semblant.index.examples import SearchQuery
-from semblant.index.metric import QUERY_BATCH, Metric
-from semblant.index.top import Ranked
+from semblant.index.protocol import Index
 from semblant.search import boxes, explanation
+from semblant.search.executor import Executor, Result
 from semblant.search.hits import Hit, Hits, Rankings
-from semblant.search.priors import Priors
+from semblant.search.options import SearchOptions, check
+from semblant.search.pipeline import Pipeline
 from semblant.search.searcher import Searcher
-from semblant.search.stages import Batch
-from semblant.storage.items import Item
-from semblant.storage.labels import Labels
-from semblant.storage.scope import Within
 
 DEFAULT_K = 10
 
-
-class SearchOptions(TypedDict, total=False):
-    """What `search` and `search_each` both take."""
-
-    k: int
-    """How many hits, by default 10. Ties go by id."""
-    max_distance: float | None
-    views: str | Sequence[str]
-    criterion: str | None
-    within: Within | None
-    include_query: bool
-    part: bool
-    """The query is a part of the pictures sought. A region implies it."""
-    locate: bool
-    """Give each hit's box. It implies `part`."""
-    explain: bool
-    rerank: bool | None
-    """By default, whole images are re-ranked if several views are fused."""
-    exact: bool
-    """Score every item, with no shortlist from an approximate index or from quicker views."""
-    priors: Priors | None
-    """For `bayes`, by image or by class."""
-    labels: Labels | None
-    """The classes of `priors`, if they are not the folders."""
+log = logging.getLogger(__name__)
 
 
-def ranker_for(
-    searcher: Searcher, queries: Sequence[SearchQuery], options: SearchOptions
-) -> Metric:
-    if unknown := options.keys() - SearchOptions.__optional_keys__:
-        name = min(unknown)
-        raise TypeError(
-            f"a search takes no {name!r}; {choices(name, SearchOptions.__optional_keys__)}"
-        )
-    if not all(query.like for query in queries):
-        raise InputError("there is nothing to search for; give an image, words or a vector")
-    check_whole(options.get("k"), "k")
-    limit: object = options.get("max_distance")
-    if limit is not None and not (isinstance(limit, Real) and limit == limit):
-        raise InputError(f"the greatest distance is {limit!r}; give a number")
-    if options.get("labels") is not None and options.get("priors") is None:
-        raise InputError("in a search, labels only name the classes of priors; give --prior too")
-    return searcher.metric(
-        texts_of(options.get("views"), "views"),
-        options.get("criterion"),
-        queries=queries,
-        part=is_for_part(options) or any(e.is_part for i in queries for e in i.like),
-        rerank=options.get("rerank"),
-        exact=options.get("exact", False),
-        priors=options.get("priors"),
-        labels=options.get("labels"),
-    )
+def plan(searcher: Searcher, queries: Sequence[SearchQuery], options: SearchOptions) -> Pipeline:
+    check(options)
+    pipeline = searcher.plan(options, queries)
+    if options.get("priors") is not None:
+        scorers = searcher.index().metric(pipeline.views, None).scorers
+        if not any(scorer.criterion.prior_weight for scorer in scorers):
+            better = searcher.registry.defaults.prior_criterion
+            raise InputError(f"{scorers[0].spec} takes no priors; use the criterion {better}")
+    return pipeline
 
 
 def search(
     searcher: Searcher, queries: Sequence[SearchQuery], options: SearchOptions, progress: Progress
 ) -> Rankings:
-    metric = ranker_for(searcher, queries, options)
-    answers = Answers(searcher, metric, options)
-    scope = searcher.scope(options.get("within"))
-    rankings = Rankings()
-    for start in range(0, len(queries), QUERY_BATCH):
-        rankings += answers.to(queries[start : start + QUERY_BATCH], scope)
+    if not all(query.like for query in queries):
+        raise InputError("there is nothing to search for; give an image, words or a vector")
+    pipeline, prior = plan(searcher, queries, options), searcher.prior(options)
+    selector, rankings = searcher.selector(options.get("within")), Rankings()
+    k = min(options.get("k") or DEFAULT_K, searcher.snapshot.manifest.count)
+    include_query, closest = options.get("include_query", False), np.inf
+    for start in range(0, len(queries), searcher.batch_size):
+        batch = queries[start : start + searcher.batch_size]
+        index = searcher.index(batch, prior)
+        executor = Executor(searcher.workspace, index, pipeline)
+        found = executor.run(batch, k, selector, include_query=include_query)
+        rankings += _hits(
+            searcher, index, pipeline, list(zip(batch, found, strict=True)), k, options
+        )
+        closest = min(closest, *(r.ranked.distances.min(initial=np.inf) for r in found))
         progress("Searching", len(rankings), len(queries))
+    if closest < np.inf and not any(rankings):
+        _explain_emptiness(searcher, pipeline, closest)
     return rankings
 
 
-def is_for_part(options: SearchOptions) -> bool:
-    return options.get("part", False) or options.get("locate", False)
-
-
-@dataclass(frozen=True)
-class Answers:
-    searcher: Searcher
-    metric: Metric
-    options: SearchOptions
-
-    @property
-    def k(self) -> int:
-        return min(self.options.get("k") or DEFAULT_K, self.searcher.snapshot.manifest.count)
-
-    def batch(self, queries: Sequence[SearchQuery]) -> Batch:
-        include_query = self.options.get("include_query", False)
-        return Batch(self.metric, queries, include_query=include_query)
-
-    def to(self, queries: Sequence[SearchQuery], scope: Array | None) -> Iterator[Hits]:
-        batch = self.batch(queries)
-        return self._all_hits(queries, batch, batch.rank(self.k, scope))
-
-    def from_sifted(self, queries: Sequence[SearchQuery], sifted: list[Ranked]) -> Iterator[Hits]:
-        """For a search whose first stages ran elsewhere."""
-        batch = self.batch(queries)
-        return self._all_hits(queries, batch, batch.finish(sifted, self.k))
-
-    def _all_hits(
-        self, queries: Sequence[SearchQuery], batch: Batch, found: list[Ranked]
-    ) -> Iterator[Hits]:
-        numbers = np.unique(np.concatenate([ranked.numbers for ranked in found]))
-        known = {item.number: item for item in self.searcher.snapshot.items.get(numbers)}
-        for query, ranked, certain in zip(queries, found, batch.certain, strict=True):
-            yield self._hits(query, ranked, known, certain)
-            for example in query.examples:
-                example.release()
-
-    def _hits(
-        self, query: SearchQuery, ranked: Ranked, known: dict[int, Item], certain: set[int] | None
-    ) -> Hits:
-        limit = self.options.get("max_distance")
-        locate, explain = self.options.get("locate"), self.options.get("explain")
-        pairs = zip(
-            ranked.distances.tolist(), (known[n] for n in ranked.numbers.tolist()), strict=True
-        )
-        best = sorted(
-            (p for p in pairs if limit is None or p[0] <= limit), key=lambda p: (p[0], p[1].id)
-        )[: self.k]
-        items = [item for _, item in best]
-        places = boxes.of(self.searcher, query, items) if locate and items else {}
-        views = explanation.of(self.metric, query, items) if explain and items else {}
+def _hits(
+    searcher: Searcher,
+    index: Index,
+    pipeline: Pipeline,
+    found: Sequence[tuple[SearchQuery, Result]],
+    k: int,
+    options: SearchOptions,
+) -> Iterator[Hits]:
+    limit, explain = options.get("max_distance"), options.get("explain")
+    views = [*(pipeline.views if explain else ()), *filter(None, [pipeline.locator])]
+    numbers = np.unique(np.concatenate([result.ranked.numbers for _, result in found]))
+    index.read(numbers, [view.view for view in views])
+    known = {item.number: item for item in index.snapshot.items.get(numbers)}
+    for query, result in found:
+        pairs = zip(result.ranked.distances.tolist(), result.ranked.numbers.tolist(), strict=True)
+        near = [(distance, known[n]) for distance, n in pairs if limit is None or distance <= limit]
+        best = sorted(near, key=lambda pair: (pair[0], pair[1].id))[:k]
+        items, places, shares = [item for _, item in best], result.boxes, {}
+        if pipeline.locator and (unplaced := [i for i in items if i.number not in places]):
+            places |= boxes.locate(
+                index.snapshot, searcher.registry, pipeline.locator, query, unplaced
+            )
+        if explain and items:
+            shares = explanation.of(index.metric(pipeline.views, pipeline.fusion), query, items)
         hits = (
             Hit(
                 rank,
                 item.id,
-                self.searcher.snapshot.items.file(item),
+                index.snapshot.items.file(item),
                 distance,
-                places.get(item.number),
-                None if certain is None else item.number in certain,
-                views.get(item.number),
+                boxes.in_pixels(places[item.number], item) if item.number in places else None,
+                None if result.contains is None else item.number in result.contains,
+                shares.get(item.number),
             )
             for rank, (distance, item) in enumerate(best, start=1)
         )
-        return Hits(hits, query, is_verified=certain is not None)
+        yield Hits(hits, query, is_verified=result.contains is not None, pipeline=pipeline)
+        for example in query.examples:
+            example.release()
+
+
+def _explain_emptiness(searcher: Searcher, pipeline: Pipeline, closest: float) -> None:
+    """A limit that suits the common scale, where 1 is typical, can mean nothing on another."""
+    if pipeline.fusion is None or searcher.registry.fusions.build(pipeline.fusion).far is None:
+        log.warning(
+            "the closest item is at %.4g, past the greatest distance; a search for a part, or in "
+            "one view, has its own scale, not the one from 0 to 1 of fused whole images",
+            closest,
+        )

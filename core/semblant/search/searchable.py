@@ -1,9 +1,9 @@
-"""`search` and `search_each`, which a collection and its shards have alike."""
+"""`search`, `search_each` and `plan`, which a collection and its shards have alike."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
 from contextlib import AbstractContextManager
-from typing import Any, Unpack
+from typing import Unpack
 
 import numpy as np
 
@@ -15,8 +15,10 @@ from semblant.images.arguments import Images, Regions
 from semblant.images.reader import ImageLike
 from semblant.index import examples
 from semblant.index.examples import SearchQuery
+from semblant.search import results
 from semblant.search.hits import Hits, Rankings
-from semblant.search.results import SearchOptions, is_for_part
+from semblant.search.options import SearchOptions, is_for_part
+from semblant.search.pipeline import Pipeline
 from semblant.search.searcher import Searcher
 
 
@@ -50,7 +52,7 @@ class Searchable(ABC):
             query = SearchQuery(like, searcher.examples(unlike, unlike_region))
             if after is not None:
                 query = after.inquiry.followed_by(query)
-            return self._search(searcher, [query], options, quiet)[0]
+            return results.search(searcher, [query], options, quiet)[0]
 
     def search_each(
         self,
@@ -70,16 +72,28 @@ class Searchable(ABC):
             like = searcher.examples(images, region, part=is_for_part(options))
             like += examples.of_features(own, searcher.reader)
             others = searcher.examples(unlike)
-            return self._search(
+            return results.search(
                 searcher, [SearchQuery([e], others) for e in like], options, progress
             )
+
+    def plan(
+        self,
+        images: Images = (),
+        *,
+        text: str | None = None,
+        region: Regions = None,
+        unlike: Images = (),
+        unlike_region: Regions = None,
+        **options: Unpack[SearchOptions],
+    ) -> Pipeline:
+        """What `search` would do with these arguments. With no query, it is for one outside image."""
+        images, unlike = listed(images), listed(unlike)
+        with self._searcher([*images, *unlike]) as searcher:
+            like = searcher.examples(images, region, part=is_for_part(options))
+            like += [examples.of_text(text, searcher.reader)] if text is not None else []
+            query = SearchQuery(like, searcher.examples(unlike, unlike_region))
+            return results.plan(searcher, [query], options)
 
     @abstractmethod
     def _searcher(self, images: Sequence[ImageLike]) -> AbstractContextManager[Searcher]:
         """A snapshot that has those of `images` that are items."""
-
-    @abstractmethod
-    def _search(
-        self, searcher: Any, queries: list[SearchQuery], options: SearchOptions, progress: Progress
-    ) -> Rankings:
-        """Given what `_reading` gave."""

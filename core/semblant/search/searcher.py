@@ -1,5 +1,7 @@
-"""One look at a collection: turning a user's arguments into views, examples and rankers."""
+"""One look at a collection: turning a user's arguments into examples, pipelines and an index."""
 
+import dataclasses
+import functools
 import itertools
 import logging
 import numbers
@@ -9,20 +11,22 @@ from typing import Any
 
 import numpy as np
 
-from semblant.base.arguments import check_text, listed
+from semblant.base.arguments import listed
 from semblant.base.arrays import Array
 from semblant.base.errors import InputError
 from semblant.base.names import existing
 from semblant.images.reader import Box, ImageLike
 from semblant.index import examples
 from semblant.index.examples import Example, SearchQuery
-from semblant.index.metric import Metric
-from semblant.index.scorer import Scorer
-from semblant.plugins.specs import parse
-from semblant.search.priors import Priors, surprise
+from semblant.index.local import LocalIndex
+from semblant.index.measure import Prior
+from semblant.index.metric import QUERY_BATCH, Metric
+from semblant.index.protocol import Index, Selector, selecting
+from semblant.search import planner, priors
+from semblant.search.options import SearchOptions
+from semblant.search.pipeline import Pipeline
 from semblant.sources.scan import images_in
 from semblant.storage.items import Item
-from semblant.storage.labels import Labels
 from semblant.storage.manifest import StoredView
 from semblant.storage.scope import Within, numbers_within
 from semblant.storage.snapshot import Snapshot
@@ -38,6 +42,8 @@ log = logging.getLogger(__name__)
 class Searcher:
     """All that it gives comes from one snapshot, whatever writers do meanwhile."""
 
+    batch_size = QUERY_BATCH
+
     def __init__(self, workspace: Workspace, snapshot: Snapshot) -> None:
         self.workspace = workspace
         self.registry = workspace.registry
@@ -45,20 +51,9 @@ class Searcher:
         self.reader = workspace.reader(snapshot.manifest.decoding)
 
     def views(
-        self,
-        specs: Sequence[str],
-        *,
-        part: bool = False,
-        fits: Callable[[View], bool] | None = None,
+        self, specs: Sequence[str], fits: Callable[[View], bool] | None = None
     ) -> list[StoredView]:
-        """The views that `specs` name, or else the default ones; of those, the ones that `fits` chooses."""
-        manifest = self.snapshot.manifest
-        if not manifest.count:
-            raise InputError("the collection is empty; fill it with `semblant index FOLDER`")
-        if specs:
-            found = [selection.require(spec, manifest, self.registry) for spec in specs]
-            return list({view.key: view for view in found}.values())
-        return selection.default(self.snapshot, self.registry, part=part, fits=fits)
+        return planner.views_for(self.snapshot, self.registry, specs, fits=fits)
 
     def systems(
         self, specs: Sequence[str], *, fused: bool, every: bool = False
@@ -76,57 +71,28 @@ class Searcher:
         )
         return [(), *([view.name] for view in whole if [view] != default)]
 
-    def metric(
-        self,
-        specs: Sequence[str],
-        criterion: str | None = None,
-        *,
-        queries: Sequence[SearchQuery] = (),
-        part: bool = False,
-        rerank: bool | None = None,
-        exact: bool = False,
-        priors: Priors | None = None,
-        labels: Labels | None = None,
-        lenient: bool = False,
-    ) -> Metric:
-        """Priors imply `bayes`. With a criterion that ignores them they are refused, unless `lenient`.
+    def plan(self, options: SearchOptions, queries: Sequence[SearchQuery] = ()) -> Pipeline:
+        return planner.Planner(self.snapshot, self.registry, options, queries).plan()
 
-        With no `specs`, the default leaves out views that cannot take the queries and, for `ml` and
-        `bayes`, those that have no likelihood.
-        """
-        check_text(criterion, "the criterion")
-        if priors is not None:
-            criterion = criterion or "bayes"
-        if part and rerank:
-            raise InputError("a search for a part is not re-ranked; leave out --rerank")
-        like = [example for query in queries for example in query.like]
-        by_words = bool(like) and all(example.text is not None for example in like)
-
-        by_likelihood = criterion is not None and parse(criterion).name in ("ml", "bayes")
-
-        def fits(view: View) -> bool:
-            if any(example.features is not None for example in like):
-                return view.extractor is None
-            return (
-                view.reads_text
-                if by_words
-                else not by_likelihood or view.takes("ml", self.registry)
-            )
-
-        chosen = self.views(specs, part=part, fits=fits)
-        scorers = [Scorer(self.workspace, self.snapshot, v, criterion, part=part) for v in chosen]
-        if priors is not None and not (lenient or scorers[0].criterion.prior_weight):
-            raise InputError(f"{criterion} takes no priors; use the criterion bayes")
-        is_mixed = any(i.unlike or (i.like[1:] and any(e.text for e in i.like)) for i in queries)
-        return Metric(
-            scorers,
-            surprise(self.snapshot.items, self.snapshot.manifest.count, priors, labels),
-            part=part,
-            rerank=len(scorers) > 1 and not (part or priors) if rerank is None else rerank,
-            exact=exact,
-            scaled=is_mixed,
-            is_default=not specs,
+    def metric(self, specs: Sequence[str], criterion: str | None = None) -> Metric:
+        """The distance by which the first stage of an exact search ranks whole images."""
+        pipeline = self.plan(
+            {"views": specs, "criterion": criterion, "exact": True, "rerank": False}
         )
+        metric = self.index().metric(pipeline.views, pipeline.fusion)
+        return dataclasses.replace(metric, is_default=not specs)
+
+    def index(self, queries: Sequence[SearchQuery] = (), prior: Prior | None = None) -> Index:
+        """What a batch of queries is run over."""
+        return LocalIndex(self.workspace, self.snapshot, prior)
+
+    def prior(self, options: SearchOptions) -> Prior | None:
+        if (given := options.get("priors")) is None:
+            return None
+        return priors.negative_logs(self.snapshot.items, given, options.get("labels"))
+
+    def selector(self, within: Within | None) -> Selector:
+        return functools.partial(selecting, self.scope(within))
 
     def scope(self, within: Within | None) -> Array | None:
         return numbers_within(self.snapshot.items, within)

@@ -4,15 +4,15 @@ Paths are resolved here, and never by a worker, whose current folder and links a
 """
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import partial
-from typing import TypeAlias
 
 import numpy as np
 
 from semblant.base.arrays import Array
 from semblant.base.names import existing, may_be_path
 from semblant.images.reader import ImageLike
+from semblant.index.protocol import Selector, selecting
 from semblant.search.searcher import Searcher
 from semblant.shards.overlay import Overlay
 from semblant.shards.replicas import Replicas, run_on_all
@@ -20,9 +20,7 @@ from semblant.shards.rows import Rows
 from semblant.sources.scan import images_in
 from semblant.storage import folders
 from semblant.storage.scope import Within, folder_or_names, named, required, starting, under
-
-Scope: TypeAlias = Callable[[Searcher], Array | None]
-"""Gives the numbers that `within` leaves in a shard, so that a folder's never cross the wire."""
+from semblant.storage.snapshot import Snapshot
 
 
 def include_examples(replicas: Replicas, overlay: Overlay, images: Sequence[ImageLike]) -> None:
@@ -38,9 +36,10 @@ def include_examples(replicas: Replicas, overlay: Overlay, images: Sequence[Imag
         overlay.include(run_on_all(replicas, partial(_examples, ids, paths)))
 
 
-def scope(replicas: Replicas, overlay: Overlay, within: Within | None) -> Scope:
+def selector(replicas: Replicas, overlay: Overlay, within: Within | None) -> Selector:
+    """Each shard lists a folder for itself, so that its items' numbers are never sent."""
     if within is None:
-        return partial(_given, None)
+        return partial(selecting, None)
     chosen = folder_or_names(within)
     if isinstance(chosen, str):
         # As in one store, it is the start of ids only if no item lies in such a folder on disk.
@@ -50,7 +49,7 @@ def scope(replicas: Replicas, overlay: Overlay, within: Within | None) -> Scope:
         chosen = []
     _include_listed(replicas, overlay, chosen)
     # All that could match are here now, so the choice, its warnings and its errors are one store's.
-    return partial(_given, required(named(overlay.snapshot.items, chosen), within))
+    return partial(selecting, required(named(overlay.snapshot.items, chosen), within))
 
 
 def _include_listed(replicas: Replicas, overlay: Overlay, names: list[str]) -> None:
@@ -75,17 +74,13 @@ def _best_matches(names: list[str], shard: Searcher) -> Rows:
     return Rows.of(shard.snapshot, [n for name in names for n in known.matches(name)], views=())
 
 
-def _on_disk(spellings: list[str], shard: Searcher) -> Array:
-    return np.array(under(shard.snapshot.items, spellings), dtype=np.int64)
+def _on_disk(spellings: list[str], snapshot: Snapshot) -> Array:
+    return np.array(under(snapshot.items, spellings), dtype=np.int64)
 
 
-def _by_name(start: str, shard: Searcher) -> Array:
-    return np.array(starting(shard.snapshot.items, start), dtype=np.int64)
+def _by_name(start: str, snapshot: Snapshot) -> Array:
+    return np.array(starting(snapshot.items, start), dtype=np.int64)
 
 
-def _has_any(chosen: Callable[[Searcher], Array], shard: Searcher) -> bool:
-    return len(chosen(shard)) > 0
-
-
-def _given(numbers: Array | None, shard: Searcher) -> Array | None:
-    return numbers
+def _has_any(selector: Selector, shard: Searcher) -> bool:
+    return (numbers := selector(shard.snapshot)) is None or len(numbers) > 0

@@ -10,7 +10,7 @@ from semblant.storage.snapshot import Snapshot
 
 
 class Overlay(Searcher):
-    """A shard or the head, with rows from other shards laid over it. The store is not changed."""
+    """A shard or the shared state, with rows from other shards laid over it. The store is not changed."""
 
     def __init__(self, searcher: Searcher, images: int) -> None:
         under = searcher.snapshot

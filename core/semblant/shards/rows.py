@@ -32,7 +32,7 @@ class Rows:
 
 
 def put(snapshot: Snapshot, parts: Sequence[Rows]) -> None:
-    """Add those that `contents` lacks, under the numbers that they have."""
+    """Add those that `snapshot` lacks, under the numbers that they have."""
     items = {item.number: item for part in parts for item in part.items}
     offered = np.array([*items], dtype=np.int64)
     new = [items[n] for n in np.setdiff1d(offered, snapshot.items.table.get(offered, ())[0])]

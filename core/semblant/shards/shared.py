@@ -1,4 +1,4 @@
-"""The head: all that a distance depends on besides the query and the item. Every shard has it."""
+"""All that a distance depends on besides the query and the item. Every shard has it."""
 
 import dataclasses
 from dataclasses import dataclass
@@ -7,7 +7,7 @@ import numpy as np
 
 from semblant.base.arrays import Array
 from semblant.components.store import Transaction
-from semblant.index.fusion import REFERENCE
+from semblant.index.fuser import REFERENCE
 from semblant.shards import rows
 from semblant.shards.rows import Rows
 from semblant.storage.manifest import Manifest, StoredView

@@ -44,12 +44,12 @@ def split(
             raise InputError("the collection is empty; fill it with `semblant index FOLDER`")
         if not 1 <= count <= total:
             raise InputError(f"there cannot be {count:,} shards; ask for 1 to {total:,}")
-        head, common = SharedState.of(snapshot), Split(secrets.token_hex(8), count, total)
+        shared, common = SharedState.of(snapshot), Split(secrets.token_hex(8), count, total)
         # Runs of numbers keep the blocks full.
         shares = np.array_split(snapshot.items.table.read()[0], count)
         with whole_folder(target) as draft:
             for index, share in enumerate(shares):
-                with _new_shard(draft, Label(common, index), head, workspace) as shard:
+                with _new_shard(draft, Label(common, index), shared, workspace) as shard:
                     for numbers in _by_block(share, snapshot.manifest.span):
                         shard.write(functools.partial(rows.put, parts=[Rows.of(snapshot, numbers)]))
                         progress("Splitting", done := done + len(numbers), total)
@@ -58,13 +58,14 @@ def split(
 
 @contextlib.contextmanager
 def _new_shard(
-    parent: Path, label: Label, head: SharedState, source: Workspace
+    parent: Path, label: Label, shared: SharedState, source: Workspace
 ) -> Iterator[Workspace]:
     folder = parent / name_of(label.index)
-    connection = locating.connect(folder, source.registry, create=True, kind="lmdb")
+    kind = locating.kind_at(source.path, source.registry)
+    connection = locating.connect(folder, source.registry, create=True, kind=kind)
     shard = Workspace(connection, folder, source.registry, source.max_pixels)
     with contextlib.closing(shard):
-        connection.write(head.write)
+        connection.write(shared.write)
         yield shard
         preparation.prepare(shard)
         shard.write(label.save)

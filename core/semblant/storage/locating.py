@@ -2,7 +2,6 @@
 
 import logging
 import os
-from collections.abc import Iterator
 from pathlib import Path
 
 from semblant.base.errors import PluginError, StoreError, blame
@@ -33,11 +32,8 @@ def connect(folder: Path, registry: Registry, *, create: bool, kind: str) -> Con
     try:
         # Looked at first: another process may be making this very store.
         vacant = not folder.exists() or (folder.is_dir() and not any(folder.iterdir()))
-        for store in _loadable(registry):
-            with blame(store):
-                held = store.holds(folder)
-            if held:
-                return _connected(store, folder)
+        if name := _holder(folder, registry):
+            return _connected(registry.stores.build(name), folder)
         if not create:
             raise StoreError(f"there is no store at {folder}; {_MAKE_ONE}")
         if not vacant:
@@ -51,12 +47,22 @@ def connect(folder: Path, registry: Registry, *, create: bool, kind: str) -> Con
         raise _cannot_open(folder, error) from error
 
 
-def _loadable(registry: Registry) -> Iterator[Store]:
+def kind_at(folder: Path | None, registry: Registry) -> str:
+    """The kind of the store in `folder`. For one in memory, the first that was registered."""
+    return (folder and _holder(folder, registry)) or next(iter(registry.stores)).name
+
+
+def _holder(folder: Path, registry: Registry) -> str | None:
     for name in registry.stores.names():
         try:
-            yield registry.stores.build(name)
+            store = registry.stores.build(name)
         except PluginError as error:  # It must not cost the stores of the others.
             log.warning("%s", error)
+            continue
+        with blame(store):
+            if store.holds(folder):
+                return name
+    return None
 
 
 def _connected(store: Store, folder: Path) -> Connection:

@@ -36,7 +36,7 @@ class LearnedView(View):
     def criterion(self, text: str, registry: Registry) -> Criterion:
         if text == CRITERION:
             return _LearnedDistance(self.learner, section(self.state, "learner"))
-        if text.partition("(")[0] not in ("euclidean", "cosine"):
+        if not self.takes(text, registry):
             raise SpecError(f"the criterion {text} does not work on {self.name}; use {CRITERION}")
         return super().criterion(text, registry)
 

@@ -17,14 +17,13 @@ from semblant.components.pixels import Pixels
 from semblant.plugins import settings, specs
 from semblant.plugins.registry import Entry, Registry
 
-LAYOUT_VIEW = "layout/template"
 DEFAULT_VIEWS = (
     "yuv(stretched=True, coarse=True)/histogram(bins=16)",
     "mrsar(window=7, stride=4, distances=(1, 2, 4), ridge=1, coarse=True)/gaussian(shrinkage=0.1)",
     "dct(stride=4, coarse=True)/gaussian(shrinkage=0.1)",
     "lbp(radii=(1, 2, 4), square=True, coarse=True)/histogram",
     "dct(coefficients=12, stride=4, coarse=True)/mixture(components=14, shrinkage=0.002, rounds=10)",
-    LAYOUT_VIEW,
+    "layout/template",
 )
 NEURAL_VIEWS = ("dinov2/point", "siglip/point")
 

@@ -12,6 +12,7 @@ from semblant_plugins import normal
 class HistogramBhattacharyya(Criterion):
     """-log Σ √(q p), added up over the histograms if each feature has its own."""
 
+    bounds_error = True
     lowest = 0.0
     heavy_tailed = True
 
@@ -31,6 +32,7 @@ class HistogramBhattacharyya(Criterion):
 class GaussianBhattacharyya(Criterion):
     """δᵀ Σ⁻¹ δ / 8 + log(|Σ| / √(|Σ_q| |Σ_p|)) / 2, for the means' gap δ and Σ = (Σ_q + Σ_p) / 2."""
 
+    bounds_error = True
     lowest = 0.0
     heavy_tailed = True
 

@@ -65,7 +65,7 @@ class GaussianKl(_Kl):
     def prepare(self, models: Arrays, calibration: Arrays) -> Arrays:
         mean, covariance = models["mean"] - calibration["centre"], models["covariance"]
         if not self.symmetric:
-            return {"q log p": normal.surprise(mean, covariance)}
+            return {"q log p": normal.negative_log_terms(mean, covariance)}
         return {"q log p": _excess(mean, covariance), "p log q": normal.moments(mean, covariance)}
 
     def encode(self, queries: Queries) -> Arrays:

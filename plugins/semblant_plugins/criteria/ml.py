@@ -15,6 +15,7 @@ from semblant_plugins.densities.em import thinned
 class Ml(Criterion):
     """Minus the mean log-likelihood of at most `limit` of the query's samples."""
 
+    is_likelihood = True
     limit: Annotated[int, Between(1, 100_000)] = 256
 
     heavy_tailed = True
@@ -36,6 +37,7 @@ class Ml(Criterion):
 
 
 class _LinearMl(LinearCriterion):
+    is_likelihood = True
     lowest = -np.inf
     heavy_tailed = True
 
@@ -55,7 +57,7 @@ class GaussianMl(_LinearMl):
 
     def prepare(self, models: Arrays, calibration: Arrays) -> Arrays:
         mean = models["mean"] - calibration["centre"]
-        return {"q log p": normal.surprise(mean, models["covariance"])}
+        return {"q log p": normal.negative_log_terms(mean, models["covariance"])}
 
     def encode(self, queries: Queries) -> Arrays:
         mean = queries.models["mean"] - queries.calibration["centre"]

@@ -61,7 +61,9 @@ class Gaussian(Density):
     def log_density(self, models: Arrays, samples: Array) -> Array:
         origin, covariance = samples.mean(axis=0, dtype=float), models["covariance"]
         points = normal.moments(samples - origin, np.zeros_like(covariance[:1]))
-        return np.asarray(-normal.surprise(models["mean"] - origin, covariance) @ points.T)
+        return np.asarray(
+            -normal.negative_log_terms(models["mean"] - origin, covariance) @ points.T
+        )
 
     def draw(self, model: Arrays, count: int, random: "np.random.Generator") -> Array:
         covariance = np.diag(model["covariance"]) if self.diagonal else model["covariance"]

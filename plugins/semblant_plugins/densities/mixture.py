@@ -90,7 +90,7 @@ def log_terms(models: Arrays, origin: Array) -> Array:
     """The coefficients of log(weight × component) in `normal.moments`, as `(n, k, terms)`."""
     count, components, dimensions = models["means"].shape
     means, variances = (models[name].reshape(-1, dimensions) for name in ("means", "variances"))
-    terms = -normal.surprise(means - origin, variances)
+    terms = -normal.negative_log_terms(means - origin, variances)
     terms[:, 0] += np.log(models["weights"].ravel())
     return terms.reshape(count, components, -1)
 

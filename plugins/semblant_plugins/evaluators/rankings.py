@@ -1,4 +1,4 @@
-"""Measures of one query's ranking, each as trec_eval defines it."""
+"""Measures of one query's ranking, as trec_eval defines those that it has."""
 
 from dataclasses import dataclass
 from typing import Annotated
@@ -34,6 +34,23 @@ class Ndcg(_AtDepth):
         return _discounted(ranking.gains[: self.k]) / _discounted(ranking.ideal[: self.k])
 
 
+class Judged(_AtDepth):
+    """The share of the first k hits that anyone has judged. Where it is low, so is all else."""
+
+    def measure(self, ranking: Ranking) -> float:
+        return float(_judged(ranking)[: self.k].sum() / self.k)
+
+
+class Bpref(RankingEvaluator):
+    """Binary preference (Buckley and Voorhees, 2004), which passes over unjudged items."""
+
+    def measure(self, ranking: Ranking) -> float:
+        is_relevant, relevant = ranking.gains[_judged(ranking)] > 0, len(ranking.ideal)
+        irrelevant = ranking.irrelevant or int((~is_relevant).sum())
+        ahead = np.cumsum(~is_relevant)[is_relevant].clip(max=relevant)
+        return float((1 - ahead / max(min(relevant, irrelevant), 1)).sum() / relevant)
+
+
 class RPrecision(RankingEvaluator):
     """Precision at as many hits as there are relevant items."""
 
@@ -54,6 +71,8 @@ class RetrievalError(RankingEvaluator):
 
     k: Annotated[int, Between(1, 1e9)] = 1
 
+    lower_is_better = True
+
     def measure(self, ranking: Ranking) -> float:
         return float(not _found(ranking, self.k))
 
@@ -72,6 +91,10 @@ class PrecisionRecall(RankingEvaluator):
         # In whole numbers, as 0.3 * 10 is not 3 in floating point.
         needed = -(-np.arange(self.points) * len(precisions) // (self.points - 1))
         return best_onwards.take(np.maximum(needed, 1) - 1)
+
+
+def _judged(ranking: Ranking) -> Array:
+    return np.full(len(ranking.gains), True) if ranking.unjudged is None else ~ranking.unjudged
 
 
 def _found(ranking: Ranking, depth: int) -> int:

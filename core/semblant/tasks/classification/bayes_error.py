@@ -16,12 +16,13 @@ from semblant.base.reports import Report, Row
 from semblant.components.criterion import Queries
 from semblant.images.reader import ImageLike
 from semblant.index.examples import Example
+from semblant.index.scorer import Scorer
 from semblant.plugins.registry import Registry
 from semblant.search.searcher import Searcher
 from semblant.storage import scope
 from semblant.storage.labels import Labels, classes_of_items
 from semblant.tasks.classification.pooling import pooled
-from semblant.views.view import View, criteria_for
+from semblant.views.view import View
 
 _DRAWS = 1 << 15
 
@@ -79,7 +80,8 @@ def between(
         raise InputError("neither of the two is a class of the labels; name one, or leave them out")
     sides = [members(side) or image(side) for side in pair]
     errors = BayesErrors()
-    for scorer in searcher.metric(specs, None if specs else "ml").scorers:
+    for stored in searcher.views(specs, _has_likelihood):
+        scorer = Scorer(searcher.workspace, searcher.snapshot, stored)
         both = [
             pooled(scorer, s) if isinstance(s, list) else scorer.modeller.statistics([s])[1]
             for s in sides
@@ -93,12 +95,16 @@ def between(
     return errors
 
 
+def _has_likelihood(view: View) -> bool:
+    return view.density.can("log_density") and view.density.can("draw")
+
+
 def _of_models(
     view: View, models: Arrays, calibration: Arrays, prior: float, registry: Registry
 ) -> BayesError:
     """For a block of two models, of which the first has the probability `prior`."""
     density = view.density
-    if not (density.can("log_density") and density.can("draw")):
+    if not _has_likelihood(view):
         raise SpecError(f"{view.name} has no likelihood, and so no Bayes error; use another view")
     if not 0 < prior < 1:
         raise InputError(f"a prior of {prior} leaves nothing to decide; give one between 0 and 1")
@@ -110,8 +116,9 @@ def _of_models(
     posterior = np.exp(joint - np.logaddexp(joint[:, :1], joint[:, 1:]))
     error = priors @ posterior.min(axis=1).mean(axis=1)
     bound = priors @ np.sqrt(posterior.prod(axis=1)).mean(axis=1)
-    if "bhattacharyya" in criteria_for(type(density), view.family, registry):
-        closed_form = view.criterion("bhattacharyya", registry)
+    own = (e for e in registry.criteria if e.family == view.family and e.load().bounds_error)
+    if entry := next(own, None):
+        closed_form = view.criterion(entry.name, registry)
         queries = Queries(2, density, calibration, lambda: models, draws.__getitem__)
         with blame(closed_form):
             block = closed_form.prepare(models, calibration)

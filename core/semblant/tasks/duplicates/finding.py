@@ -16,7 +16,6 @@ from semblant.studies import verdicts
 from semblant.tasks.duplicates.report import Copy, Duplicates
 from semblant.views import selection
 from semblant.views.features import embedded
-from semblant.views.view import LAYOUT_VIEW
 
 _NEIGHBOURS = 12
 _DIMENSIONS = 16
@@ -40,13 +39,12 @@ def find(searcher: Searcher, scope: Array | None, progress: Progress) -> Duplica
         for a, b in zip(numbers[firsts[copied]].tolist(), numbers.tolist(), strict=True)
         if a != b
     ]
-    stored = selection.find(LAYOUT_VIEW, snapshot.manifest.visible_views, searcher.registry)
-    if stored and stored.count:
-        pairs += _near(Scorer(searcher.workspace, snapshot, stored), numbers[firsts], progress)
+    if scorer := _verifier(searcher):
+        pairs += _near(scorer, numbers[firsts], progress)
     else:
         log.warning(
             "only exact copies are sought; for near ones, run `semblant index --view %s`",
-            LAYOUT_VIEW,
+            searcher.registry.defaults.locator,
         )
     items = {
         item.number: item for item in snapshot.items.get(sorted({n for p in pairs for n in p[1:]}))
@@ -54,6 +52,17 @@ def find(searcher: Searcher, scope: Array | None, progress: Progress) -> Duplica
     groups = _grouped(pairs, verdicts.kept_apart(snapshot, items.values()))
     copies = [_copies(searcher, [items[number] for number in group]) for group in groups]
     return Duplicates(sorted(copies, key=lambda group: group[0].id), searcher.reader)
+
+
+def _verifier(searcher: Searcher) -> Scorer | None:
+    """The first view whose criterion has a match threshold."""
+    snapshot = searcher.snapshot
+    for stored in snapshot.manifest.visible_views:
+        if stored.count and not selection.problem(snapshot, stored, searcher.registry):
+            scorer = Scorer(searcher.workspace, snapshot, stored)
+            if scorer.criterion.certain is not None:
+                return scorer
+    return None
 
 
 def _near(scorer: Scorer, numbers: Array, progress: Progress) -> Iterator[tuple[float, int, int]]:

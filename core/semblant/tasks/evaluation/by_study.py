@@ -22,8 +22,9 @@ from semblant.studies.measures import known_mean
 from semblant.studies.study import Study
 from semblant.tasks import agreement
 from semblant.tasks.clustering import grouping, spaces
-from semblant.tasks.evaluation import statistics
+from semblant.tasks.evaluation import statistics, typesetting
 from semblant.tasks.evaluation.report import versions
+from semblant.tasks.evaluation.typesetting import Figure
 from semblant.tasks.learning import provenance
 
 
@@ -65,6 +66,18 @@ class StudyEvaluation(Report):
                 "A trained view was learned or tuned on this study or its images, which flatters it."
             )
         return notes
+
+    def to_markdown(self) -> str:
+        return typesetting.markdown(self._typeset(), self.notes())
+
+    def to_latex(self) -> str:
+        return typesetting.latex(self._typeset(), self.notes())
+
+    def _typeset(self) -> list[dict[str, str | Figure]]:
+        return [
+            {name: str(x) if isinstance(x, str | bool) else Figure(x) for name, x in row.items()}
+            for row in self.tables()[0]
+        ]
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the figures, with full specs, versions, the seed and each subject's values, as JSON."""

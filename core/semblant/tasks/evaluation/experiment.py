@@ -1,5 +1,6 @@
 """Running every query through every system, and measuring the rankings."""
 
+import contextlib
 import dataclasses
 import itertools
 import os
@@ -11,21 +12,23 @@ import numpy as np
 from semblant.base.arguments import check_whole
 from semblant.base.arrays import Array
 from semblant.base.errors import InputError, SpecError, blame
+from semblant.base.files import whole_folder, writing
 from semblant.base.names import on_disk
 from semblant.base.reports import Progress
 from semblant.components.evaluator import Ranking, RankingEvaluator
 from semblant.index import examples
-from semblant.index.examples import Example, SearchQuery
-from semblant.index.metric import QUERY_BATCH, Metric
+from semblant.index.examples import Example
+from semblant.index.metric import QUERY_BATCH
+from semblant.index.top import Ranked
 from semblant.plugins import settings
 from semblant.plugins.registry import Registry
 from semblant.search.searcher import Searcher
-from semblant.search.stages import Batch
 from semblant.sources.scan import images_in
 from semblant.storage import folders
 from semblant.storage.labels import Labels
-from semblant.tasks.evaluation import truth
+from semblant.tasks.evaluation import runs, truth
 from semblant.tasks.evaluation.report import Evaluation, System
+from semblant.tasks.evaluation.systems import Contender
 from semblant.tasks.evaluation.truth import Key, Outsider, Relevant
 
 DEFAULT_MEASURES = ("map", "p@1", "p@10", "r-precision")
@@ -46,28 +49,27 @@ class Experiment:
         scope: Array | None,
         sample: int | None,
         seed: int,
+        depth: int | None,
+        judged_only: bool,
     ) -> None:
         if labels is not None and qrels is not None:
             raise InputError("labels and qrels are two sources of truth; give one")
         check_whole(sample, "the sample")
         check_whole(seed, "the seed", 0)
-        snapshot, self._searcher = searcher.snapshot, searcher
-        self._snapshot, self._reader, self._scope, self._seed = (
-            snapshot,
-            searcher.reader,
-            scope,
-            seed,
-        )
+        check_whole(depth, "the depth")
+        snapshot, self._searcher, self._seed = searcher.snapshot, searcher, seed
+        self._snapshot, self._reader = snapshot, searcher.reader
+        self._depth, self._judged_only = depth, judged_only
         numbers, columns = snapshot.items.table.read(["id"])
         # In order of id, so that neither ties nor the sample depend on the order of indexing.
         numbers = numbers[np.argsort(columns["id"], kind="stable")]
         self._ranked = numbers if scope is None else numbers[np.isin(numbers, scope)]
         # The place of each number among the ranked items. -1 marks none, and its own place too.
-        self._places = np.full(snapshot.manifest.next_number + 1, -1)
-        self._places[self._ranked] = np.arange(len(self._ranked))
+        self.places = np.full(snapshot.manifest.next_number + 1, -1)
+        self.places[self._ranked] = np.arange(len(self._ranked))
 
         keys: list[Key] = self._ranked.tolist() if queries is None else self._files(queries)
-        outsiders = [key for key in keys if isinstance(key, Outsider)]
+        outsiders = self._outsiders = [key for key in keys if isinstance(key, Outsider)]
         if qrels is None:
             self._truth = truth.by_class(snapshot.items, outsiders, labels)
         else:
@@ -76,10 +78,10 @@ class Experiment:
         if sample is not None:
             order = np.random.default_rng(seed).permutation(len(keys_judged))
             wanted = min(sample, len(order))
-            drawn = (n for n in order if len(self._relevant(keys_judged[n]).numbers))
+            drawn = (n for n in order if self._has_relevant(keys_judged[n]))
             self._keys = [keys_judged[n] for n in sorted(itertools.islice(drawn, wanted))]
         else:
-            self._keys = [key for key in keys_judged if len(self._relevant(key).numbers)]
+            self._keys = [key for key in keys_judged if self._has_relevant(key)]
         self._left_out = 0 if sample else len(keys) - len(self._keys)
         if not self._keys:
             raise InputError(
@@ -92,37 +94,75 @@ class Experiment:
                 "put each class in a subfolder, or give --labels or --qrels"
             )
 
+    def outside(self, path: str | os.PathLike[str]) -> list[Contender]:
+        """The systems of a TREC run."""
+        items = self._snapshot.items
+        return runs.read(path, items, truth.query_names(items, self._outsiders), self._keys)
+
     def run(
         self,
-        metrics: Sequence[Metric],
+        contenders: Sequence[Contender],
         measures: Sequence[str],
         progress: Progress,
+        *,
+        part: bool,
+        save_runs: str | os.PathLike[str] | None,
     ) -> Evaluation:
         measures = list(dict.fromkeys(measures or DEFAULT_MEASURES))
         evaluators = {
             spec: _ranking_evaluator(spec, self._searcher.registry) for spec in [*measures, _CURVE]
         }
-        values = [{spec: list[float | Array]() for spec in evaluators} for _ in metrics]
+        values = [{spec: list[float | Array]() for spec in evaluators} for _ in contenders]
         names: list[str] = []
-        size = max(1, min(QUERY_BATCH, _DISTANCES_AT_ONCE // len(self._ranked)))
-        for start in range(0, len(self._keys), size):
-            keys = self._keys[start : start + size]
-            batch = self._examples(keys)
-            if metrics[0].part:
-                batch = self._searcher.as_parts(batch)
-            for metric, found in zip(metrics, values, strict=True):
-                for ranking in self._rankings(metric, keys, batch):
-                    for spec, evaluator in evaluators.items():
-                        found[spec].append(_measured(evaluator, ranking))
-            names += [example.name for example in batch]
-            progress("Evaluating", len(names), len(self._keys))
-        systems = [_system(r, found, measures) for r, found in zip(metrics, values, strict=True)]
+        unjudged: list[bool] = []
+        with self._writer(save_runs, contenders) as writer:
+            for keys, batch in self._batches(part=part):
+                truths = list(map(self._relevant, keys))
+                for row, contender in enumerate(contenders):
+                    found = contender.rank(keys, batch, len(self._ranked))
+                    for key, example, relevant, whole in zip(
+                        keys, batch, truths, found, strict=True
+                    ):
+                        ranked, ranking = self._judged(key, whole, relevant)
+                        for spec, evaluator in evaluators.items():
+                            values[row][spec].append(_measured(evaluator, ranking))
+                        unjudged += (
+                            [] if ranking.unjudged is None else ranking.unjudged[:10].tolist()
+                        )
+                        if writer:
+                            writer.add(row, example.name, ranked, relevant)
+                names += [example.name for example in batch]
+                progress("Evaluating", len(names), len(self._keys))
+        systems = [_system(c, found, measures) for c, found in zip(contenders, values, strict=True)]
         described = {
             "images": len(self._ranked),
+            "depth": self._depth,
+            "judged_only": self._judged_only,
             "decoding": dataclasses.asdict(self._reader.decoding),
             "measures": {spec: settings.in_full(spec, evaluators[spec]) for spec in measures},
+            "lower_is_better": [spec for spec in measures if evaluators[spec].lower_is_better],
+            "plugins": self._searcher.registry.versions(),
         }
-        return Evaluation(systems, names, self._seed, self._left_out, described)
+        # Judgements that name only the relevant items say that all others are not.
+        is_pooled = any(len(t.judged) > len(t.numbers) for t in self._truth.values())
+        share = sum(unjudged) / max(len(unjudged), 1) if is_pooled else 0
+        return Evaluation(systems, names, self._seed, self._left_out, described, unjudged=share)
+
+    def _batches(self, *, part: bool) -> Iterator[tuple[list[Key], list[Example]]]:
+        size = max(1, min(QUERY_BATCH, _DISTANCES_AT_ONCE // len(self._ranked)))
+        for start in range(0, len(self._keys), size):
+            batch = self._examples(keys := self._keys[start : start + size])
+            yield keys, self._searcher.as_parts(batch) if part else batch
+
+    @contextlib.contextmanager
+    def _writer(
+        self, folder: str | os.PathLike[str] | None, contenders: Sequence[Contender]
+    ) -> Iterator[runs.Writer | None]:
+        if folder is None:
+            yield None
+            return
+        with whole_folder(Path(folder).absolute()) as draft, writing(folder):
+            yield runs.Writer(draft, contenders, {i.number: i.id for i in self._snapshot.items})
 
     def _files(self, path: str | os.PathLike[str]) -> list[Key]:
         root = os.path.abspath(on_disk(path))
@@ -135,11 +175,16 @@ class Experiment:
 
     def _relevant(self, key: Key) -> Relevant:
         """What a query should find: not itself, and nothing outside the scope."""
-        numbers, gains = self._truth[key].numbers, self._truth[key].gains
-        kept = (self._places[numbers] >= 0) | (numbers < 0)
-        if isinstance(key, int):
-            kept &= numbers != key
-        return Relevant(numbers[kept], gains[kept])
+        found = self._truth[key]
+        kept, judged = self._counts(key, found.numbers), self._counts(key, found.judged)
+        return Relevant(found.numbers[kept], found.gains[kept], found.judged[judged], found.junk)
+
+    def _has_relevant(self, key: Key) -> bool:
+        return bool(self._counts(key, self._truth[key].numbers).any())
+
+    def _counts(self, key: Key, numbers: Array) -> Array:
+        kept = (self.places[numbers] >= 0) | (numbers < 0)
+        return np.asarray(kept & (numbers != key) if isinstance(key, int) else kept)
 
     def _examples(self, keys: Sequence[Key]) -> list[Example]:
         items = self._snapshot.items
@@ -151,16 +196,20 @@ class Experiment:
             for key in keys
         ]
 
-    def _rankings(
-        self, metric: Metric, keys: Sequence[Key], batch: Sequence[Example]
-    ) -> Iterator[Ranking]:
-        found = Batch(metric, [SearchQuery([example]) for example in batch], include_query=False)
-        for key, ranked in zip(keys, found.rank(len(self._ranked), self._scope), strict=True):
-            relevant, places = self._relevant(key), self._places[ranked.numbers]
-            gains = np.zeros(len(self._ranked) + 1)
-            gains[self._places[relevant.numbers]] = relevant.gains
-            order = places[np.lexsort((places, ranked.distances))]
-            yield Ranking(gains[order], np.sort(relevant.gains)[::-1])
+    def _judged(self, key: Key, whole: Ranked, relevant: Relevant) -> tuple[Ranked, Ranking]:
+        """The part of a ranking that counts, and its gains."""
+        gains = np.full(len(self.places), np.nan)
+        gains[relevant.judged], gains[relevant.numbers] = 0, relevant.gains
+        gains[-1] = np.nan  # Nothing is known of a hit that is no item.
+        kept = self._counts(key, whole.numbers) & ~np.isin(
+            whole.numbers, relevant.junk[relevant.junk >= 0]
+        )
+        if self._judged_only:
+            kept &= ~np.isnan(gains[whole.numbers])
+        ranked = Ranked(*(column[kept][: self._depth] for column in whole))
+        own, irrelevant = gains[ranked.numbers], len(relevant.judged) - len(relevant.numbers)
+        ideal = np.sort(relevant.gains)[::-1]
+        return ranked, Ranking(np.nan_to_num(own), ideal, np.isnan(own), irrelevant)
 
 
 def _ranking_evaluator(spec: str, registry: Registry) -> RankingEvaluator:
@@ -179,8 +228,11 @@ def _measured(evaluator: RankingEvaluator, ranking: Ranking) -> float | Array:
 
 
 def _system(
-    metric: Metric, values: Mapping[str, list[float | Array]], measures: Sequence[str]
+    contender: Contender, values: Mapping[str, list[float | Array]], measures: Sequence[str]
 ) -> System:
     measured = {spec: np.array(values[spec], dtype=float) for spec in measures}
     curve = np.array(values[_CURVE]).mean(axis=0)
-    return System(metric.view_name, metric.criterion_name, metric.specs, measured, curve)
+    view, criterion = contender.names["view"], contender.names["criterion"]
+    return System(
+        view, criterion, contender.specs, measured, curve, contender.pipeline, contender.names
+    )

@@ -3,14 +3,16 @@
 import importlib.metadata
 import json
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
 from semblant.base.arrays import Array
 from semblant.base.files import writing
 from semblant.base.reports import Report, Row, counted
-from semblant.tasks.evaluation import statistics
+from semblant.search.pipeline import Pipeline
+from semblant.tasks.evaluation import statistics, typesetting
+from semblant.tasks.evaluation.typesetting import Figure
 
 
 @dataclass(frozen=True)
@@ -25,6 +27,10 @@ class System:
     """For each measure, a value or a curve for each query."""
     curve: Array
     """Mean interpolated precision at evenly spaced recall, from 0 to 1."""
+    pipeline: Pipeline | None = None
+    """None for an outside system's run."""
+    names: Row = field(default_factory=dict)
+    """What its row begins with: also its fusion and re-ranker, where those are compared."""
 
 
 @dataclass(frozen=True)
@@ -35,9 +41,16 @@ class Evaluation(Report):
     left_out: int
     """How many queries had nothing relevant to find."""
     settings: Row
+    passed_over: list[str] = field(default_factory=list)
+    """Why some combinations have no row."""
+    unjudged: float = 0.0
+    """The share of all the first ten hits that nobody has judged."""
 
     def rows(self) -> list[Row]:
-        """Each measure's mean, its interval as `_low` and `_high`, and the paired test as `_p`."""
+        """Each measure's mean, its interval as `_low` and `_high`, and the paired test as `_p`.
+
+        `_p_holm` is that p, adjusted for the number of rows that are tested.
+        """
         return [dict(row) for row in self._rows]
 
     def tables(self) -> list[list[Row]]:
@@ -45,23 +58,26 @@ class Evaluation(Report):
         first = next((name for name in measures if f"{name}_low" in self._rows[0]), None)
         table = []
         for row in self._rows:
-            table.append({"view": row["view"], "criterion": row["criterion"]})
+            table.append({name: row[name] for name in self._names})
             for name in measures:
                 table[-1][name] = row[name]
                 if name == first:
                     table[-1]["interval"] = f"{row[name + '_low']:.3f}-{row[name + '_high']:.3f}"
                     if len(self.systems) > 1:
-                        table[-1]["p"] = row[f"{name}_p"]
+                        table[-1]["p"] = row[f"{name}_p_holm"]
         return [table]
 
     def notes(self) -> list[str]:
-        note = f"Means over {counted(len(self.queries), 'query', 'queries')}"
-        if self.left_out:
-            note += f"; {self.left_out:,} more had nothing relevant to find"
-        note += f". The interval is a {statistics.CONFIDENCE:.0%} bootstrap"
-        return [
-            note + ("; p is a paired t-test against the first row." if self.systems[1:] else ".")
-        ]
+        note = f"The interval is a {statistics.CONFIDENCE:.0%} bootstrap"
+        return self._notes(f"{note}; p is {self._test}." if self.systems[1:] else f"{note}.")
+
+    def to_markdown(self) -> str:
+        """The means as a table for a paper: the best in bold, and a dagger where they differ."""
+        return typesetting.markdown(*self._typeset())
+
+    def to_latex(self) -> str:
+        """As `to_markdown`, for the package booktabs."""
+        return typesetting.latex(*self._typeset())
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write all that it takes to repeat and check the experiment, as JSON."""
@@ -72,6 +88,7 @@ class Evaluation(Report):
             "queries": self.queries,
             "systems": [
                 row
+                | {"pipeline": system.pipeline and system.pipeline.to_json()}
                 | {"specs": system.specs, "curve": system.curve.tolist()}
                 | {"values": {name: values.tolist() for name, values in system.values.items()}}
                 for system, row in zip(self.systems, self._rows, strict=True)
@@ -84,14 +101,54 @@ class Evaluation(Report):
         """The precision and recall curves as a matplotlib figure, saved if `path` is given."""
         from semblant.drawing import plots
 
-        return plots.curves({f"{s.view}, {s.criterion}": s.curve for s in self.systems}, path)
+        labels = (", ".join(filter(None, map(row.get, self._names))) for row in self._rows)
+        return plots.curves({n: s.curve for n, s in zip(labels, self.systems, strict=True)}, path)
+
+    @property
+    def _test(self) -> str:
+        correction = ", with Holm's correction" if self.systems[2:] else ""
+        return f"a paired t-test against the first row{correction}"
+
+    def _notes(self, method: str) -> list[str]:
+        note = f"Means over {counted(len(self.queries), 'query', 'queries')}"
+        if self.left_out:
+            note += f"; {self.left_out:,} more had nothing relevant to find"
+        notes = [f"{note}. {method}".strip()]
+        if self.unjudged:
+            notes.append(
+                f"{self.unjudged:.1%} of the first ten hits are unjudged, and count as irrelevant; "
+                "see --judged-only, and the measures bpref and judged@10."
+            )
+        return notes + [f"Passed over: {reason}." for reason in self.passed_over]
+
+    def _typeset(self) -> tuple[list[dict[str, str | Figure]], list[str]]:
+        rows, level = self._rows, 1 - statistics.CONFIDENCE
+        table: list[dict[str, str | Figure]] = [{n: r[n] or "" for n in self._names} for r in rows]
+        for name in (name for name in self.systems[0].values if f"{name}_p" in rows[0]):
+            best = (min if name in self.settings.get("lower_is_better", ()) else max)(
+                r[name] for r in rows
+            )
+            for cells, row in zip(table, rows, strict=True):
+                differs = (p := row[f"{name}_p_holm"]) is not None and p < level
+                cells[name] = Figure(row[name], len(rows) > 1 and row[name] == best, differs)
+        marks = f"The best is in bold. A dagger marks p < {level:.2g} in {self._test}."
+        return table, self._notes(marks if rows[1:] else "")
+
+    @cached_property
+    def _names(self) -> list[str]:
+        return [*dict.fromkeys(["view", "criterion", *(n for s in self.systems for n in s.names)])]
 
     @cached_property
     def _rows(self) -> list[Row]:
-        return [self._row(system) for system in self.systems]
+        rows = [self._row(system) for system in self.systems]
+        for name in (f"{name}_p" for name in self.systems[0].values if f"{name}_p" in rows[0]):
+            for row, p in zip(rows, statistics.holm([row[name] for row in rows]), strict=True):
+                row[f"{name}_holm"] = p
+        return rows
 
     def _row(self, system: System) -> Row:
-        row: Row = {"view": system.view, "criterion": system.criterion}
+        row: Row = {name: system.names.get(name) for name in self._names}
+        row |= {"view": system.view, "criterion": system.criterion}
         row |= {name: values.mean(axis=0).tolist() for name, values in system.values.items()}
         row["queries"] = len(self.queries)
         first = self.systems[0]

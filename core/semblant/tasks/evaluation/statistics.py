@@ -1,5 +1,7 @@
 """How sure a mean over queries is."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from semblant.base.arrays import Array
@@ -36,3 +38,12 @@ def paired_p(values: Array, baseline: Array) -> float | None:
     from scipy import stats
 
     return float(stats.ttest_rel(values, baseline).pvalue)
+
+
+def holm(values: Sequence[float | None]) -> list[float | None]:
+    """P-values adjusted for being many, by Holm's (1979) step-down method. None is no test."""
+    tests = sorted((p, n) for n, p in enumerate(values) if p is not None)
+    adjusted, highest = list(values), 0.0
+    for step, (p, n) in enumerate(tests):
+        adjusted[n] = highest = min(1.0, max(highest, p * (len(tests) - step)))
+    return adjusted

@@ -3,17 +3,17 @@
 import logging
 import os
 import re
-import urllib.parse
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
 
+from semblant.base import trec
 from semblant.base.arrays import Array
 from semblant.base.errors import InputError, TableError, some
-from semblant.base.names import Names
+from semblant.base.names import Names, folded
 from semblant.base.tables import (
     ITEM_HEADINGS,
     WORKBOOK_SUFFIXES,
@@ -54,6 +54,10 @@ class Relevant:
 
     numbers: Array
     gains: Array
+    judged: Array
+    """The numbers of all the items that were judged, relevant or not."""
+    junk: Array = field(default_factory=lambda: np.empty(0, dtype=int))
+    """Those that count neither way, and are taken out of the ranking."""
 
 
 def by_class(
@@ -62,7 +66,7 @@ def by_class(
     """Items are relevant to a query if they share a class with it."""
     classes: dict[str, list[Key]]
     if table is not None:
-        classes = labels.read_classes(table, _names(items, outsiders))
+        classes = labels.read_classes(table, query_names(items, outsiders))
     else:
         classes = {name: [*found] for name, found in labels.classes_of_items(items, None).items()}
         folders = Names((name, name, None) for name in classes)
@@ -75,41 +79,44 @@ def by_class(
     for name, members in classes.items():
         for key in members:
             memberships[key].append(name)
-    shared = {}
+    shared, judged = {}, np.array([key for key in memberships if isinstance(key, int)], dtype=int)
     for names in set(map(tuple, memberships.values())):
         numbers = np.unique(
             [key for name in names for key in classes[name] if isinstance(key, int)]
         )
-        shared[names] = Relevant(numbers.astype(int), np.ones(len(numbers)))
+        shared[names] = Relevant(numbers.astype(int), np.ones(len(numbers)), judged)
     return {key: shared[tuple(names)] for key, names in memberships.items()}
 
 
 def by_qrels(
     items: Items, outsiders: Sequence[Outsider], path: str | os.PathLike[str]
 ) -> dict[Key, Relevant]:
-    """From TREC's `query 0 item gain` lines, or from a table with such columns."""
-    query_names = _names(items, outsiders)
+    """From TREC's `query 0 item gain` lines, or from a table with such columns.
+
+    A gain may be the word "junk". One below 0 marks an unjudged item, as it does for trec_eval.
+    """
+    queries = query_names(items, outsiders)
     item_names = items.names()
-    judged: defaultdict[Key, dict[int | str, float]] = defaultdict(dict)
-    stated: dict[tuple[Key, int | str], float] = {}
+    judged: defaultdict[Key, dict[int | str, float | None]] = defaultdict(dict)
     unknown: dict[str, None] = {}
     table = _qrels(path)
     for line in table.lines:
         query, item = (
-            labels.find_in(table, line, 0, query_names),
+            labels.find_in(table, line, 0, queries),
             labels.find_in(table, line, 1, item_names),
         )
         unknown |= {
             name: None for name, key in zip(line.cells, (query, item), strict=False) if key is None
         }
-        gain, judged_item = table.number(line, 2), line.cells[1] if item is None else item
+        gain = None if folded(line.cells[2]) == "junk" else table.number(line, 2)
         if query is None:
             continue
-        if (earlier := stated.setdefault((query, judged_item), gain)) != gain:
-            table.fail(line, f"an earlier row gives this pair the gain {earlier:g}; keep one")
-        if gain > 0:
-            judged[query][judged_item] = gain
-    if not judged:
+        earlier = judged[query].setdefault(line.cells[1] if item is None else item, gain)
+        if earlier != gain:
+            said = "junk" if earlier is None else f"{earlier:g}"
+            table.fail(line, f"an earlier row gives this pair the gain {said}; keep one")
+    found = {query: _relevant(gains) for query, gains in judged.items()}
+    if not any(len(relevant.numbers) for relevant in found.values()):
         raise InputError(
             f"{table.name} gives no known query a relevant item; name queries and items by their "
             "ids, and give queries from elsewhere with --queries"
@@ -118,16 +125,18 @@ def by_qrels(
         log.warning(
             "%s match no image: such queries are left out, such items never found", some(unknown)
         )
-    return {
-        query: Relevant(
-            np.array([key if isinstance(key, int) else -1 for key in gains]),
-            np.array([*gains.values()]),
-        )
-        for query, gains in judged.items()
-    }
+    return found
 
 
-def _names(items: Items, outsiders: Sequence[Outsider]) -> Names[Key]:
+def _relevant(judged: dict[int | str, float | None]) -> Relevant:
+    numbers = np.array([key if isinstance(key, int) else -1 for key in judged])
+    gains = np.array([*judged.values()], dtype=float)
+    return Relevant(
+        numbers[gains > 0], gains[gains > 0], numbers[gains >= 0], numbers[np.isnan(gains)]
+    )
+
+
+def query_names(items: Items, outsiders: Sequence[Outsider]) -> Names[Key]:
     def entries() -> Iterator[tuple[Key, str, Path | None]]:
         yield from ((outsider, outsider.name, outsider.file) for outsider in outsiders)
         yield from ((item.number, item.id, items.file(item)) for item in items)
@@ -146,7 +155,7 @@ def _qrels(file: str | os.PathLike[str]) -> Table:
         return _headed_qrels(file)
     table = Table(str(path), [], value_columns=[2])
     for number, text in enumerate(texts, start=1):
-        cells = [urllib.parse.unquote(cell, errors="surrogateescape") for cell in text.split()]
+        cells = trec.cells(text)
         is_judgement = len(cells) == 4 and (is_number(cells[3]) or not text.startswith("#"))
         if is_judgement:
             table.lines.append(Line(number, [cells[0], *cells[2:]]))

@@ -7,7 +7,6 @@ import numpy as np
 
 from semblant.base.arrays import Array
 from semblant.base.errors import InputError
-from semblant.index import diffusion
 from semblant.studies.study import Study
 
 MAX_ITEMS = 1200
@@ -30,18 +29,6 @@ class Trial(ABC):
     def blind(self, fold: Array) -> Array:
         """Which items no query may be compared with while the items of a mask are held out."""
         return np.zeros_like(fold)
-
-    def score(self, fused: Array, queries: Array, *, rerank: bool) -> Array:
-        """From the distances between all the items."""
-        rows = fused[queries]
-        rows[np.arange(len(queries)), queries] = np.nan
-        for row in rows if rerank else ():
-            head = np.argsort(row)[: min(diffusion.SHORTLIST, np.isfinite(row).sum())]
-            if len(head) >= diffusion.FEWEST:
-                row[head] = diffusion.reranked(
-                    row[head], row[None, head], fused[head][:, head], np.zeros((1, 1)), 1
-                )
-        return self.values(rows, queries)
 
 
 class ByClass(Trial):

@@ -1,5 +1,6 @@
 """A cautious search: a weight is doubled or halved only if that helps most classes."""
 
+import functools
 import itertools
 from collections.abc import Sequence
 from dataclasses import replace
@@ -10,7 +11,13 @@ from semblant.base.arguments import check_whole
 from semblant.base.arrays import Array
 from semblant.base.errors import InputError
 from semblant.base.reports import Progress
-from semblant.index.fusion import Fusion
+from semblant.components.fusion import Fusion
+from semblant.index import examples
+from semblant.index.examples import SearchQuery
+from semblant.index.fuser import Fuser
+from semblant.index.protocol import selecting
+from semblant.search.executor import Executor
+from semblant.search.options import SearchOptions
 from semblant.search.searcher import Searcher
 from semblant.storage.labels import Labels, classes_of_items
 from semblant.storage.snapshot import Snapshot
@@ -51,11 +58,16 @@ def tune(
             by_study.with_images(persistence.given(searcher.snapshot, study), usable), seed
         )
     defaults = list(found.defaults.values())
-    scaled = Fusion(defaults, part=False).among(metric.scorers, trial.numbers)
+    assert metric.fuser is not None
+    climb = functools.partial(
+        _climb, trial, metric.fuser.fusion, metric.normalised_among(trial.numbers), defaults
+    )
 
     def as_searched(weights: Sequence[float], queries: Array) -> Array:
-        fused = Fusion(weights, part=False).add(scaled)
-        return trial.score(fused, queries, rerank=study is None)
+        # People's distances are compared with the fused ones, which re-ranking would shuffle.
+        options: SearchOptions = {"rerank": None if study is None else False, "exact": True}
+        options["weights"] = dict(zip(found.defaults, weights, strict=True))
+        return trial.values(_searched(searcher, options, trial.numbers, queries), queries)
 
     folds = trial.groups[trial.queries] % _FOLDS
     before = as_searched(defaults, trial.queries)
@@ -63,11 +75,11 @@ def tune(
     for fold in range(_FOLDS):
         progress("Tuning", fold, _FOLDS + 1)
         blind = trial.blind(trial.groups % _FOLDS == fold)
-        weights = _climb(trial, scaled, defaults, trial.queries[folds != fold], blind)
+        weights = climb(trial.queries[folds != fold], blind)
         if weights != defaults:
             after[folds == fold] = as_searched(weights, trial.queries[folds == fold])
     helped = _sure_gain(after - before, trial.groups[trial.queries]) > 0
-    weights = _climb(trial, scaled, defaults, trial.queries) if helped else defaults
+    weights = climb(trial.queries) if helped else defaults
     progress("Tuning", _FOLDS + 1, _FOLDS + 1)
     return replace(
         found,
@@ -87,15 +99,30 @@ def keep(snapshot: Snapshot, found: Tuning, study: str | Study | None) -> None:
             view.study = None if view.weight is None else name
 
 
+def _searched(searcher: Searcher, options: SearchOptions, numbers: Array, rows: Array) -> Array:
+    """The distances that a search among `numbers` gives from some of them. Its own is NaN."""
+    items, order = searcher.snapshot.items, np.argsort(numbers)
+    given = [examples.of_item(item, items, searcher.reader) for item in items.get(numbers[rows])]
+    executor = Executor(searcher.workspace, searcher.index(), searcher.plan(options))
+    selector = functools.partial(selecting, numbers[order])
+    queries = [SearchQuery([example]) for example in given]
+    results = executor.run(queries, len(numbers), selector, include_query=False)
+    distances = np.full((len(rows), len(numbers)), np.nan)
+    for row, result in zip(distances, results, strict=True):
+        row[order[numbers[order].searchsorted(result.ranked.numbers)]] = result.ranked.distances
+    return distances
+
+
 def _climb(
     trial: Trial,
-    scaled: Sequence[Array],
+    fusion: Fusion,
+    normalised: Sequence[Array],
     start: list[float],
     queries: Array,
     blind: Array | None = None,
 ) -> list[float]:
     def values(weights: Sequence[float]) -> Array:
-        rows = Fusion(weights, part=False).add([view[queries] for view in scaled])
+        rows = Fuser(fusion, weights).fuse([view[queries] for view in normalised])
         rows[np.arange(len(queries)), queries] = np.nan
         if blind is not None:
             rows[:, blind] = np.nan

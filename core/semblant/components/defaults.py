@@ -1,0 +1,30 @@
+"""What a search does unless its options say otherwise. Plugins supply it, as specs."""
+
+from dataclasses import dataclass, field
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """The stages of one kind of search."""
+
+    fusion: str
+    feedback: tuple[str, ...]
+    """The first of them that suits the distances' scale is used."""
+    rescorer: str
+    """The re-ranker for a view whose criterion has a `shortlist`. It gets `view` and `depth`."""
+    verifier: str | None = None
+    """Takes the rescorer's place if the criterion also has a match threshold, `certain`."""
+    rerankers: tuple[str, ...] = ()
+    """They follow when several views are fused, or with `rerank=True`."""
+
+
+@dataclass
+class Defaults:
+    """What `register_defaults` is handed to change. A later plugin has the last word."""
+
+    recipes: dict[str, Recipe] = field(default_factory=dict)
+    """By the kind of search: "whole" or "part"."""
+    prior_criterion: str | None = None
+    """The criterion that priors imply."""
+    locator: str | None = None
+    """A view to locate a part with, made from the hits' files if the collection has none that can."""

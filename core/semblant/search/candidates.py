@@ -1,0 +1,187 @@
+"""What a re-ranker is handed. Whatever it asks for is fetched once for a whole batch of queries."""
+
+import contextlib
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+import numpy as np
+
+from semblant.base.arrays import Array, Arrays, shaped
+from semblant.base.errors import ImageError, blame
+from semblant.components.criterion import Criterion
+from semblant.components.extractor import Samples
+from semblant.components.pixels import Pixels
+from semblant.index import examples
+from semblant.index.combiner import Combiner
+from semblant.index.examples import Example
+from semblant.index.measure import rounded
+from semblant.index.metric import Metric
+from semblant.index.protocol import Index, Request, WeightedView
+from semblant.index.scorer import Scorer
+from semblant.index.top import Ranked
+from semblant.search.pipeline import Pipeline
+from semblant.storage.items import Item
+from semblant.storage.workspace import Workspace
+from semblant.views import selection
+
+# Queries that have no more candidates than this between them share one matrix of distances.
+_SHARED_ITEMS = 1500
+
+
+@dataclass
+class Stage:
+    """One re-ranker's turn with a batch of queries."""
+
+    workspace: Workspace
+    index: Index
+    pipeline: Pipeline
+    request: Request
+    heads: Sequence[Ranked]
+    """Each query's candidates."""
+    fused_weight: float
+    """That of all the views in their distances so far."""
+    _scores: dict[WeightedView, list[Array]] = field(default_factory=dict)
+
+    def candidates(self, row: int) -> "QueryCandidates":
+        return QueryCandidates(self, row)
+
+    @cached_property
+    def metric(self) -> Metric:
+        return self.index.metric(self.request.views, self.request.fusion)
+
+    @cached_property
+    def numbers(self) -> Array:
+        return np.unique(np.concatenate([head.numbers for head in self.heads]))
+
+    def weighted(self, view: str, criterion: str | None = None) -> WeightedView:
+        """A view as the pipeline has it, or else with its defaults."""
+        snapshot, registry = self.index.snapshot, self.workspace.registry
+        stored = selection.require(view, snapshot.manifest, registry)
+        found = next((known for known in self.pipeline.views if known.view == stored.name), None)
+        if found is None:
+            built = selection.build(snapshot, stored, registry)
+            default = built.default_criterion(part=False)
+            found = WeightedView(stored.name, default, built.weight(part=False))
+        return replace(found, criterion=criterion or found.criterion)
+
+    def scorer(self, view: str) -> Scorer:
+        return self.index.metric([self.weighted(view)], None).scorers[0]
+
+    def scores(self, view: WeightedView) -> list[Array]:
+        if view not in self._scores:
+            numbers = [head.numbers for head in self.heads]
+            self._scores[view] = self.index.score(replace(self.request, views=[view]), numbers)
+        return self._scores[view]
+
+    def graph(self, row: int) -> tuple[Array, Array]:
+        """The distances from a query's examples to its candidates, and among those."""
+        numbers, queries = self.heads[row].numbers, self.request.queries
+        if self._shared_graph is None:
+            return self._graph(queries[row].examples, numbers)
+        to_examples, among = self._shared_graph
+        first = sum(len(query.examples) for query in queries[:row])
+        rows, places = (
+            slice(first, first + len(queries[row].examples)),
+            self.numbers.searchsorted(numbers),
+        )
+        return to_examples[rows, places], among[places][:, places]
+
+    @cached_property
+    def _shared_graph(self) -> tuple[Array, Array] | None:
+        self.index.read(self.numbers, [view.view for view in self.request.views])
+        is_small = len(self.numbers) <= _SHARED_ITEMS
+        return self._graph(self.request.examples, self.numbers) if is_small else None
+
+    def _graph(self, given: Sequence[Example], numbers: Array) -> tuple[Array, Array]:
+        measure = self.metric.measure(given)
+        return measure.fused(measure.to_items(numbers)), self.metric.among(numbers)
+
+
+class QueryCandidates:
+    """The `Candidates` of one query."""
+
+    def __init__(self, stage: Stage, row: int) -> None:
+        self._stage, self._row, self._numbers = stage, row, stage.heads[row].numbers
+        self._given = stage.request.queries[row].examples
+        feedback = stage.workspace.registry.feedback.build(stage.request.feedback)
+        self._combiner = Combiner.of(feedback, stage.request.queries[row], stage.metric)
+        self.distances = stage.heads[row].distances.copy()
+        self.examples = self._combiner.examples
+
+    @property
+    def ids(self) -> list[str]:
+        return [item.id for item in self._items]
+
+    @property
+    def to_examples(self) -> Array:
+        return self._graph[0]
+
+    @property
+    def among(self) -> Array:
+        return self._graph[1]
+
+    def criterion(self, view: str) -> Criterion:
+        return self._stage.scorer(view).criterion
+
+    def scores(self, view: str, criterion: str | None = None) -> Array:
+        return self._stage.scores(self._stage.weighted(view, criterion))[self._row]
+
+    def with_view(self, view: str, examples: Array | None = None) -> Array:
+        stage, added = self._stage, self._stage.weighted(view)
+        metric = stage.index.metric([added], stage.request.fusion)
+        [normalised] = metric.measure(self._given).normalised([self.scores(view)])
+        chosen = np.ones(len(self._given), dtype=bool) if examples is None else examples
+        combined = replace(self._combiner, examples=self.examples.only(chosen))(normalised[chosen])
+        assert metric.fuser is not None
+        with blame(fusion := metric.fuser.fusion):
+            weights = stage.fused_weight, added.weight
+            return shaped(fusion.extend(self.distances, combined, weights), combined.shape)
+
+    def models(self, view: str) -> tuple[Array, Arrays]:
+        scorer = self._stage.scorer(view)
+        self._stage.index.read(self._stage.numbers, [scorer.stored.name])
+        found, statistics = scorer.table.get(self._numbers)
+        return np.isin(self._numbers, found), scorer.models(statistics) if len(found) else {}
+
+    def example_models(self, view: str) -> tuple[Array, Arrays]:
+        scorer = self._stage.scorer(view)
+        able, statistics = scorer.modeller.statistics(self._given)
+        return np.isin(range(len(self._given)), able), scorer.models(statistics) if len(
+            able
+        ) else {}
+
+    def example_samples(self, view: str, index: int) -> Samples | None:
+        modeller, example = self._stage.scorer(view).modeller, self._given[index]
+        return modeller.samples([example])[0] if modeller.has_samples(example) else None
+
+    def picture(self, index: int) -> Pixels | None:
+        items, reader = self._stage.index.snapshot.items, self._given[0].reader
+        return _picture(examples.of_item(self._items[index], items, reader))
+
+    def example_picture(self, index: int) -> Pixels | None:
+        return _picture(self._given[index])
+
+    def reordered(self, scores: Array, near: float = 0.4) -> Array:
+        free = self.distances > self.distances[0]
+        if near and self.examples.far is not None:
+            free &= ~(self.to_examples[self.examples.is_liked] < near).any(axis=0)
+        distances, scores = self.distances.copy(), rounded(shaped(scores, free.shape))[free]
+        # Candidates whose scores tie, as copies' do, get one distance.
+        distances[free] = distances[free][np.sort(scores).searchsorted(scores)]
+        return distances
+
+    @cached_property
+    def _graph(self) -> tuple[Array, Array]:
+        return self._stage.graph(self._row)
+
+    @cached_property
+    def _items(self) -> list[Item]:
+        self._stage.index.read(self._stage.numbers, ())
+        return self._stage.index.snapshot.items.get(self._numbers)
+
+
+def _picture(example: Example) -> Pixels | None:
+    with contextlib.suppress(ImageError):
+        return None if example.image is None else example.pixels
+    return None

@@ -1,0 +1,71 @@
+"""The options of a search."""
+
+import re
+from collections.abc import Mapping, Sequence
+from numbers import Real
+from typing import TypedDict
+
+from semblant.base.arguments import check_whole, texts_of
+from semblant.base.errors import InputError, choices
+from semblant.search.priors import Priors
+from semblant.storage.labels import Labels
+from semblant.storage.scope import Within
+
+# A plus sign that is not inside a spec's brackets.
+_THEN = re.compile(r"\s*\+\s*(?=[A-Za-z_])(?![^()]*\))")
+
+
+class SearchOptions(TypedDict, total=False):
+    """What `search`, `search_each` and `plan` take."""
+
+    k: int
+    """How many hits, by default 10. Ties go by id."""
+    max_distance: float | None
+    views: str | Sequence[str]
+    criterion: str | Mapping[str, str] | None
+    """One for all the views, or one for each view that is named."""
+    weights: Mapping[str, float] | None
+    """By view, in place of its default or tuned weight."""
+    fusion: str | None
+    feedback: str | None
+    rerankers: str | Sequence[str] | None
+    """In order, in place of the default ones, or "none". Slow views keep the stages that fuse them in."""
+    rerank: bool | None
+    """Whether the default re-rankers run. By default they do if several views are fused."""
+    within: Within | None
+    include_query: bool
+    part: bool
+    """The query is a part of the pictures sought. A region implies it."""
+    locate: bool
+    """Give each hit's box. It implies `part`."""
+    explain: bool
+    exact: bool
+    """Score every item, with no shortlist from an approximate index or from quicker views."""
+    priors: Priors | None
+    """For `bayes`, by image or by class."""
+    labels: Labels | None
+    """The classes of `priors`, if they are not the folders."""
+
+
+def check(options: SearchOptions) -> None:
+    if unknown := options.keys() - SearchOptions.__optional_keys__:
+        name = min(unknown)
+        raise TypeError(
+            f"a search takes no {name!r}; {choices(name, SearchOptions.__optional_keys__)}"
+        )
+    check_whole(options.get("k"), "k")
+    limit: object = options.get("max_distance")
+    if limit is not None and not (isinstance(limit, Real) and limit == limit):
+        raise InputError(f"the greatest distance is {limit!r}; give a number")
+    if options.get("labels") is not None and options.get("priors") is None:
+        raise InputError("in a search, labels only name the classes of priors; give --prior too")
+
+
+def is_for_part(options: SearchOptions) -> bool:
+    return options.get("part", False) or options.get("locate", False)
+
+
+def rerankers_of(options: SearchOptions) -> list[str]:
+    """Each spec on its own, as one text may chain several: "expansion + diffusion"."""
+    texts = texts_of(options.get("rerankers"), "re-rankers")
+    return [spec for text in texts if text not in (None, "none") for spec in _THEN.split(text)]

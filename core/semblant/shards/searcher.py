@@ -1,0 +1,42 @@
+"""One look at a set of shards."""
+
+from collections.abc import Sequence
+
+from semblant.base.errors import InputError
+from semblant.index.examples import SearchQuery
+from semblant.index.measure import Prior
+from semblant.index.protocol import Index, Selector
+from semblant.search.options import SearchOptions
+from semblant.search.searcher import Searcher
+from semblant.shards import naming
+from semblant.shards.index import ShardedIndex
+from semblant.shards.overlay import Overlay
+from semblant.shards.replicas import Replicas
+from semblant.shards.rows import Rows
+from semblant.storage.scope import Within
+
+
+class ShardSearcher(Overlay):
+    """The shared state, with the items that a search names laid over it."""
+
+    # The rows of this many shortlists are in memory at once.
+    batch_size = 16
+
+    def __init__(self, shared: Searcher, replicas: Replicas, sampled: set[tuple[str, str]]) -> None:
+        super().__init__(shared, replicas.split.images)
+        self._shared, self._replicas, self._sampled = shared, replicas, sampled
+
+    def index(self, queries: Sequence[SearchQuery] = (), prior: Prior | None = None) -> Index:
+        numbers = [e.item.number for query in queries for e in query.examples if e.item]
+        examples = Rows.of(self.snapshot, numbers)
+        return ShardedIndex(self._replicas, self._shared, examples, self._sampled)
+
+    def prior(self, options: SearchOptions) -> None:
+        if options.get("priors") is not None:
+            raise InputError(
+                "priors are shared out among all the items, which no shard has; "
+                "leave them out, or search the store that was split"
+            )
+
+    def selector(self, within: Within | None) -> Selector:
+        return naming.selector(self._replicas, self, within)

@@ -1,0 +1,1 @@
+"""Ways to make one distance of several views' distances."""

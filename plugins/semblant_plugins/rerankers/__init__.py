@@ -1,0 +1,1 @@
+"""Ways to give new distances to the closest items."""

@@ -1,0 +1,34 @@
+"""The stages of a search, and which of them run by default."""
+
+from semblant import Defaults, Recipe, Registrar, hookimpl
+
+
+@hookimpl
+def register_fusions(fusions: Registrar) -> None:
+    fusions.add("rrf", f"{__package__}.fusions.rrf:ReciprocalRank")
+    fusions.add("saturating", f"{__package__}.fusions.saturating:Saturating")
+    fusions.add("sum", f"{__package__}.fusions.sum:Sum")
+
+
+@hookimpl
+def register_feedback(feedback: Registrar) -> None:
+    feedback.add("gaussian-process", f"{__package__}.feedback.gaussian_process:GaussianProcess")
+    feedback.add("likelihood", f"{__package__}.feedback.likelihood:Likelihood")
+
+
+@hookimpl
+def register_rerankers(rerankers: Registrar) -> None:
+    rerankers.add("diffusion", f"{__package__}.rerankers.diffusion:Diffusion")
+    rerankers.add("expansion", f"{__package__}.rerankers.expansion:Expansion")
+    rerankers.add("rescore", f"{__package__}.rerankers.rescore:Rescore")
+    rerankers.add("verify", f"{__package__}.rerankers.rescore:Verify")
+
+
+@hookimpl
+def register_defaults(defaults: Defaults) -> None:
+    defaults.recipes["whole"] = Recipe(
+        "saturating", ("gaussian-process", "likelihood"), "rescore", rerankers=("diffusion",)
+    )
+    defaults.recipes["part"] = Recipe("sum", ("likelihood",), "rescore", verifier="verify")
+    defaults.prior_criterion = "bayes"
+    defaults.locator = "layout/template"
