@@ -240,7 +240,7 @@ class Collection(Searchable):
         from semblant.indexing import supplied
 
         own = View.supplied(view, density, self.registry)
-        supplied.add_statistics(self._workspace, own, ids, supplied.fitted(own, samples))
+        supplied.add_samples(self._workspace, own, ids, samples)
 
     def add_statistics(
         self, view: str, density: str, ids: Sequence[str], statistics: Arrays

@@ -144,22 +144,21 @@ def test_the_store_is_named_or_in_the_environment_or_above(indexed, photos, tmp_
 
 
 @pytest.mark.parametrize(
-    "command",
+    ("command", "cause"),
     [
-        "search a.png",
-        "evaluate",
-        "classify a.png",
-        "distances",
-        "info",
-        "remove a",
-        "index",
-        "index nowhere",
-        "index . --view yuv/none",
+        ("search a.png", "typo"),
+        ("evaluate", "typo"),
+        ("classify a.png", "typo"),
+        ("distances", "typo"),
+        ("info", "typo"),
+        ("remove a", "typo"),
+        ("index", "typo"),
+        ("index nowhere", "nowhere"),
+        ("index . --view yuv/none", "no plugin provides the density 'none'"),
     ],
 )
-def test_a_mistake_creates_no_store(command, program, tmp_path):
-    line = program.error(*command.split(), "--store", "typo")
-    assert "typo" in line or command.startswith("index ")
+def test_a_mistake_creates_no_store(command, cause, program, tmp_path):
+    assert cause in program.error(*command.split(), "--store", "typo")
     assert list(tmp_path.iterdir()) == []
 
 

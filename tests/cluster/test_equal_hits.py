@@ -106,7 +106,7 @@ def test_parts_have_the_same_hits_when_each_stage_cuts(k, whole, shards, monkeyp
         assert_same(*pair)
 
 
-def test_a_search_for_a_part_fetches_only_the_rows_that_it_verifies(shards, monkeypatch):
+def test_a_search_for_a_part_fetches_only_its_hits(shards, monkeypatch):
     fetched, include = [], Overlay.include
 
     def counting(overlay, parts):
@@ -115,7 +115,7 @@ def test_a_search_for_a_part_fetches_only_the_rows_that_it_verifies(shards, monk
 
     monkeypatch.setattr(Overlay, "include", counting)
     assert shards.search(CROP, part=True)[0].id == "c/77.png"
-    assert len(fetched) == match.TemplateMatch.shortlist
+    assert len(fetched) == 10
 
 
 def test_a_later_round_refines_an_earlier_one(whole, shards):

@@ -75,7 +75,9 @@ def test_degenerate_samples_give_finite_distances(spec, registry):
     sets = [np.zeros((1, 2)), np.ones((9, 2)), line, blobs(0)]
     found = semblant.compare(sets, sets, density=spec, criterion="kl", registry=registry)
     assert np.isfinite(found).all()
-    assert found.argmin(axis=1).tolist() == [0, 1, 2, 3] or "histogram" in spec
+    # A histogram has the first two sets in one cell, so that they tie.
+    assert found.diagonal() == pytest.approx(found.min(axis=1))
+    assert (found[3, 3] < found[3, :3]).all()
 
 
 def test_a_histogram_leans_on_the_collections_colours(registry):

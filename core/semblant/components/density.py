@@ -38,6 +38,16 @@ class Density(Component):
         """Write this in place of `fit` to get the samples' positions and the picture's size too."""
         return self.fit(samples.values)
 
+    def train(self, samples: Array, seed: int) -> Arrays:
+        """What must be learned before any image is fitted, such as a codebook. It is kept for good.
+
+        `samples` are drawn from the view's first images. Write `fit_trained` in place of `fit`.
+        """
+        raise NotImplementedError
+
+    def fit_trained(self, samples: Samples, trained: Arrays) -> Arrays:
+        raise NotImplementedError("a density that has train defines fit_trained")
+
     def calibrate(self, statistics: Arrays) -> Arrays:
         """What belongs to the collection, from the block of a reference sample of its items."""
         return {}

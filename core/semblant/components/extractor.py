@@ -22,8 +22,7 @@ class Samples:
         """Each x, y as a share of the picture's width and height, from 0 to 1."""
         if self.positions is None or self.size is None:
             raise SpecError(
-                "these samples have no positions; use an extractor that gives them, such as dct, "
-                "or supply Samples(values, positions, size)"
+                "these samples have no positions; use an extractor that gives them, such as dct"
             )
         return self.positions / self.size
 

@@ -41,8 +41,8 @@ class Example:
     text: str | None = None
     source_side: float | None = None
     """If it was cut from an unknown picture: the longer side that those of the collection have."""
-    fitted: dict[str, Arrays] = field(default_factory=dict)
-    """Its statistics so far, each as a block of one, by the view's spec."""
+    fitted: dict[int, Arrays] = field(default_factory=dict)
+    """Its statistics so far, each as a block of one, by the view's key."""
     samples: dict[Extractor | None, Samples] = field(default_factory=dict)
     is_remote: bool = False
     """Whether it was sent to a shard, and has only the samples that came with it."""

@@ -69,16 +69,16 @@ class Modeller:
     def _can_compute(self, example: Example) -> bool:
         if self._sources:
             return all(source.can_describe(example) for source in self._sources)
-        return self.stored.spec in example.fitted or self.has_samples(example)
+        return self.stored.key in example.fitted or self.has_samples(example)
 
     def _computed(self, examples: Sequence[Example]) -> list[Arrays]:
         if isinstance(self.view, LearnedView):
             return [self.view.derive([source.statistics(examples)[1] for source in self._sources])]
-        spec = self.stored.spec
-        new = [example for example in examples if spec not in example.fitted]
+        key = self.stored.key
+        new = [example for example in examples if key not in example.fitted]
         for example, samples in zip(new, self.samples(new), strict=True):
-            example.fitted[spec] = self.view.fit(samples)
-        blocks = [example.fitted[spec] for example in examples]
+            example.fitted[key] = self.view.fit(samples)
+        blocks = [example.fitted[key] for example in examples]
         for found in map(arrays.layout, blocks):
             if found != self.stored.layout:
                 raise InputError(

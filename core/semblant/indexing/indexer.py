@@ -13,7 +13,7 @@ import numpy as np
 from semblant.base.errors import InputError, some
 from semblant.base.reports import Progress, counted, shown
 from semblant.images.reader import Decoding, ImageLike
-from semblant.indexing import configure, identity, remote, roots, workers, writer
+from semblant.indexing import configure, identity, remote, roots, training, workers, writer
 from semblant.indexing.describe import Describer, Description, Job
 from semblant.indexing.plan import Arrival, Plan, Planner
 from semblant.indexing.report import IndexReport
@@ -191,6 +191,7 @@ def _run(
 ) -> None:
     with workspace.read() as snapshot:
         empty = {view.key for view in snapshot.manifest.views if not view.count}
+    describer, work = training.prepared(workspace, describer, work, progress)
     total = len(work) if isinstance(work, Sized) else 0
     gathered = Writer(workspace, describer.views, describer.reader.decoding, report)
     with contextlib.closing(describe_all(describer, work)) as described:

@@ -18,17 +18,31 @@ from semblant.storage.items import Item, digest_of
 from semblant.storage.manifest import StoredView
 from semblant.storage.snapshot import Snapshot
 from semblant.storage.workspace import Workspace
-from semblant.views import calibration, filling
+from semblant.views import calibration, filling, selection
 from semblant.views.view import View
 
 _TRIED = 64
 
 
-def fitted(view: View, sets: Iterable[Array]) -> Arrays:
-    blocks = [view.fit(as_samples(samples)) for samples in sets]
+def add_samples(
+    workspace: Workspace, view: View, ids: Sequence[str], sets: Iterable[Array]
+) -> None:
+    """A density that needs training gets it from the view's first samples."""
+    samples: Iterable[Array] = map(as_samples, sets)
+    if view.needs_training:
+        with workspace.read() as snapshot:
+            held = (
+                v for v in snapshot.manifest.views if (v.name, v.spec) == (view.name, view.spec)
+            )
+            if stored := next(held, None):
+                view = selection.build(snapshot, stored, workspace.registry)
+    if view.needs_training:
+        samples = list(samples)
+        view = view.train(samples, len(samples) or 1)
+    blocks = list(map(view.fit, samples))
     if len({str(arrays.layout(block)) for block in blocks}) != 1:
         raise InputError("give one array of samples or more, all with the same number of columns")
-    return arrays.concatenate(blocks)
+    add_statistics(workspace, view, ids, arrays.concatenate(blocks))
 
 
 def as_statistics(view: View, given: Arrays) -> Arrays:
@@ -99,6 +113,8 @@ def _stored_view(snapshot: Snapshot, view: View, block: Arrays) -> StoredView:
     if stored is None:
         stored = StoredView(manifest.new_key(), view.name, view.spec, view.versions, "supplied")
         manifest.views.append(stored)
+        if view.trained is not None:
+            snapshot.put_state(stored, view.trained)
     elif (stored.origin, stored.spec, stored.layout) != (
         "supplied",
         view.spec,
@@ -107,6 +123,10 @@ def _stored_view(snapshot: Snapshot, view: View, block: Arrays) -> StoredView:
         raise InputError(
             f"the view {view.name} holds {stored.spec} as {stored.layout}, not {view.spec} as "
             f"{arrays.layout(block)}; give features like the others, or use another name"
+        )
+    elif view.trained is not None and not snapshot.has_state(stored, view.trained):
+        raise InputError(
+            f"another program has trained {view.name} meanwhile; add the samples again"
         )
     stored.hidden = False
     return stored

@@ -65,7 +65,7 @@ def statistics(snapshot: Snapshot, view: StoredView) -> Iterator[str]:
 def state(snapshot: Snapshot, view: StoredView) -> Iterator[str]:
     for key in snapshot.kv.keys(f"view/{view.key}/retained/"):
         _verified(snapshot, key)
-    if view.origin == "learned":
+    if view.origin == "learned" or snapshot.has_state(view):
         yield from _finite(_verified(snapshot, f"view/{view.key}/state"))
 
 

@@ -53,8 +53,13 @@ class Snapshot:
         self.transaction.put(f"view/{view.key}/calibration", value)
         view.calibration, view.scales = secrets.token_hex(8), {}
 
+    def has_state(self, view: StoredView, state: Arrays | None = None) -> bool:
+        """Whether it has any, or just this one."""
+        held = self.kv.get(f"view/{view.key}/state")
+        return held is not None and (state is None or bytes(held) == codec.pack(state))
+
     def state(self, view: StoredView) -> Arrays:
-        """What a learned view has learned."""
+        """What a learned view has learned, or what a density was trained to, such as a codebook."""
         return self._owned(f"view/{view.key}/state")
 
     def put_state(self, view: StoredView, state: Arrays) -> None:

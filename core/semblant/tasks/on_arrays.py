@@ -42,6 +42,7 @@ def compare(
     shapes = {samples.shape[1:] if samples.size else () for samples in (*asked, *held)}
     if not (asked and held) or [len(shape) for shape in shapes] != [1]:
         raise InputError("give two lists of arrays, each of shape (count, d) with the same d")
+    view = view.train(held, len(held)) if view.needs_training else view
     ours, theirs = (arrays.concatenate([view.fit(x) for x in sets]) for sets in (asked, held))
     calibration = view.calibrate(theirs)
     models, block = view.smooth(ours, calibration), view.smooth(theirs, calibration)

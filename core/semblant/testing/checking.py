@@ -17,7 +17,10 @@ from semblant.testing import (
     densities,
     evaluators,
     extractors,
+    feedback,
+    fusions,
     learners,
+    rerankers,
     schedulers,
     shortlisters,
     stores,
@@ -29,6 +32,9 @@ _CHECKS: dict[str, Callable[[Trial[Any]], None]] = {
     "extractor": extractors.check,
     "density": densities.check,
     "criterion": criteria.check,
+    "fusion": fusions.check,
+    "feedback": feedback.check,
+    "reranker": rerankers.check,
     "evaluator": evaluators.check,
     "learner": learners.check,
     "clusterer": clusterers.check,
@@ -53,8 +59,8 @@ def check(
 
     Give a spec, a component, or a class for its default settings. `kind` settles a name that two
     kinds share. A density or criterion is tried on the samples of `extractor`, and a criterion on
-    `density`, or else on every one that it is registered for. A decoder is tried on `files`,
-    and a scheduler on the running one at `address`.
+    `density`, or else on every one that it is registered for. A re-ranker gets the default views
+    and that of `extractor` and `density`. A decoder is tried on `files`, and a scheduler on the running one at `address`.
     """
     __tracebackhide__ = True
     registry = registry or Registry()

@@ -34,7 +34,6 @@ def check(trial: Trial[Density]) -> None:
         again = view.density.adapt(view.extractor.domain)
         require(again == view.density, f"it gave {again!r} after {view.density!r}")
     modelled = Modelled.of(view)
-    require_repeatable(lambda: view.fit(modelled.samples[0]))
     require_repeatable(lambda: view.calibrate(modelled.statistics))
     require_repeatable(lambda: view.smooth(modelled.statistics, modelled.calibration))
     flat = slice(modelled.ordinary.stop, modelled.ordinary.stop + 1)
@@ -51,17 +50,19 @@ def check(trial: Trial[Density]) -> None:
 
 def _check_blocks(modelled: Modelled) -> None:
     view, calibration = modelled.view, modelled.calibration
-    with rule("`embed` gives a finite vector for each model", "return (n, d)"):
-        vectors = embedded(view, modelled.statistics, calibration)
-        require_shape(vectors, (len(modelled.samples), vectors.shape[1]))
+    is_ragged = any(isinstance(array, arrays.Ragged) for array in modelled.models.values())
+    vectors = None
+    if view.density.can("embed") or not is_ragged:
+        with rule("`embed` gives a finite vector for each model", "return (n, d)"):
+            vectors = embedded(view, modelled.statistics, calibration)
+            require_shape(vectors, (len(modelled.samples), vectors.shape[1]))
     with rule("results do not depend on block size", _BY_ROW):
         for rows in blocks_of(len(modelled.samples)):
-            statistics = arrays.take(modelled.statistics, rows)
-            models = view.smooth(statistics, calibration)
+            models = view.smooth(arrays.take(modelled.statistics, rows), calibration)
             require_same(models, arrays.take(modelled.models, rows), ROUNDING)
-            require_same(
-                view.density.embed(read_only(models), calibration), vectors[rows], ROUNDING
-            )
+            if vectors is not None:
+                found = view.density.embed(read_only(models), calibration)
+                require_same(found, vectors[rows], ROUNDING)
 
 
 def _check_log_density(modelled: Modelled) -> None:

@@ -56,8 +56,8 @@ def check(trial: Trial[Evaluator]) -> None:
 
 def _check_rankings(evaluator: RankingEvaluator) -> None:
     rankings = {
-        name: Ranking(*(read_only(np.array(gains, dtype=float)) for gains in both))
-        for name, both in _RANKINGS.items()
+        name: Ranking(read_only(np.array(gains, float)), read_only(np.array(ideal, float)))
+        for name, (gains, ideal) in _RANKINGS.items()
     }
     values = []
     for name, ranking in rankings.items():

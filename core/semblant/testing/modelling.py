@@ -2,18 +2,20 @@
 
 import contextlib
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
+
+import numpy as np
 
 from semblant.base import arrays
 from semblant.base.arrays import Array, Arrays
 from semblant.base.errors import InputError, SemblantError, SpecError, blame
 from semblant.components.criterion import Criterion, Queries
 from semblant.components.density import Density
-from semblant.components.extractor import Domain, Extractor
+from semblant.components.extractor import Domain, Extractor, Samples
 from semblant.components.pixels import Pixels
 from semblant.testing import pictures
-from semblant.testing.rules import read_only, require, rule, stored
+from semblant.testing.rules import read_only, require, require_repeatable, rule, stored
 from semblant.testing.trial import Trial
 from semblant.views.view import View
 
@@ -35,14 +37,25 @@ class Modelled:
     def of(cls, view: View) -> "Modelled":
         usual = pictures.ordinary()
         images = usual | pictures.awkward()
-        samples = [read_only(found.values) for found in view.extract([*images.values()])]
+        extracted = [
+            replace(s, values=read_only(s.values)) for s in view.extract([*images.values()])
+        ]
+        samples = [found.values for found in extracted]
+        if view.needs_training:
+            untrained, few = view, samples[len(usual) + 3]
+            with rule("`train` works on any samples", "allow for fewer than it would like"):
+                untrained.train([few], 1).fit(extracted[0])
+                view = untrained.train(samples, len(samples))
+            require_repeatable(lambda: untrained.train(samples, len(samples)).trained)
+            view = replace(view, trained=stored(view.trained or {}))
         fitted: list[Arrays] = []
-        for name, values in zip(images, samples, strict=True):
+        for name, values in zip(images, extracted, strict=True):
             with rule("any samples give finite statistics", "guard divisions and logs", on=name):
                 fitted.append(view.fit(values))
             with rule("all statistics have one layout", "fix each array's type and shape", on=name):
                 first, last = arrays.layout(fitted[0]), arrays.layout(fitted[-1])
                 require(first == last, f"it gave {last} after {first}")
+        require_repeatable(lambda: view.fit(extracted[0]))
         statistics = stored(arrays.concatenate(fitted))
         return cls(view, samples, statistics, *calibrated(view, statistics), slice(len(usual)))
 
@@ -89,8 +102,10 @@ class _Colours(Extractor):
     def domain(self) -> Domain:
         return Domain(dimensions=3, low=0, high=256)
 
-    def extract(self, image: Pixels) -> Array:
-        return image.rgb[::2, ::2].reshape(-1, 3).astype("float32")
+    def extract(self, image: Pixels) -> Samples:
+        colours = image.rgb[::2, ::2]
+        positions = 2 * np.indices(colours.shape[:2])[::-1].reshape(2, -1).T + 0.5
+        return Samples(colours.reshape(-1, 3).astype("float32"), positions)
 
 
 def _extractors(trial: Trial[Any]) -> Iterator[Extractor]:

@@ -90,6 +90,8 @@ def build(snapshot: Snapshot, stored: StoredView, registry: Registry) -> View:
             f"the view {stored.name} was made by other versions of its components; remove it with "
             "`semblant remove --view`, then add it again"
         )
+    if view.needs_training and snapshot.has_state(stored):
+        return replace(view, trained=snapshot.state(stored))
     return view
 
 

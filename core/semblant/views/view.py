@@ -1,8 +1,8 @@
 """A view: an extractor with a density, and the checked way to call them."""
 
 import functools
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -26,6 +26,7 @@ DEFAULT_VIEWS = (
     "layout/template",
 )
 NEURAL_VIEWS = ("dinov2/point", "siglip/point")
+TRAINING_SAMPLES = 100_000
 
 
 @dataclass(frozen=True)
@@ -39,6 +40,8 @@ class View:
     extractor: Extractor | None
     density: Density
     family: str
+    trained: Arrays | None = field(default=None, compare=False, repr=False, kw_only=True)
+    """What the density's `train` gave, once it has."""
 
     @classmethod
     @functools.lru_cache(maxsize=64)
@@ -96,11 +99,31 @@ class View:
         with blame(self.extractor):
             return _checked(self.extractor.extract_text([text]))
 
+    @property
+    def needs_training(self) -> bool:
+        return self.trained is None and self.density.can("train")
+
+    def train(self, sets: Iterable[Array], count: int) -> "View":
+        """With its density trained on an equal share of each of `count` images' samples."""
+        random, share = np.random.default_rng(0), max(1, TRAINING_SAMPLES // count)
+        if not (drawn := [own[random.permutation(len(own))[:share]] for own in sets]):
+            return self
+        with blame(self.density):
+            trained = self.density.train(np.concatenate(drawn), 0)
+            arrays.check_numeric(trained)
+        return replace(self, trained=trained)
+
     def fit(self, samples: Samples | Array) -> Arrays:
         """The statistics of one image's samples, as a block of one."""
         whole = samples if isinstance(samples, Samples) else Samples(samples)
         with blame(self.density):
-            statistics = arrays.as_block(self.density.fit_samples(whole))
+            if self.needs_training:
+                raise SpecError(f"{self.name} is not trained yet; give it images or samples first")
+            statistics = arrays.as_block(
+                self.density.fit_samples(whole)
+                if self.trained is None
+                else self.density.fit_trained(whole, self.trained)
+            )
             arrays.check_numeric(statistics)
             if {len(array) for array in statistics.values()} != {1}:
                 raise ValueError("it returned no array, or the rows of several images")

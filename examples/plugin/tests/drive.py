@@ -50,6 +50,20 @@ assert semblant("index", "--view", "opponent/histogram", "--jobs", "2")["updated
 for options in (["--view", VIEW, "--criterion", "kl"], ["--view", VIEW, "--criterion", "ml"], []):
     assert classes(semblant("search", "photos/grass/0.ff", *options)) == {"grass"}
 
+# The codebook, fusion, feedback and re-ranker: in a search, on shards, and in an evaluation.
+semblant("index", "--view", "opponent/vlad(8)", "--jobs", "2")
+semblant("split", "shards", "--shards", "2")
+stages = ["--fusion", "geometric", "--reranker", "reciprocal"]
+query = ["photos/grass/0.ff", "--unlike", "photos/brick/0.ff", "--feedback", "nearest", *stages]
+hits = semblant("search", *query, "--explain")
+assert classes(hits) == {"grass"}
+assert "opponent/vlad(words=8)" in hits[0]["views"]
+assert [h["id"] for h in semblant("search", *query, "--shards", "shards")] == [
+    h["id"] for h in hits
+]
+[row] = semblant("evaluate", *stages)
+assert (row["fusion"], row["reranker"], row["p@10"]) == ("geometric", "reciprocal", 1)
+
 # The evaluators, the clusterer and the learner.
 [row] = semblant("evaluate", "--view", VIEW, "--measure", "reciprocal-rank")
 assert row["reciprocal-rank"] == 1

@@ -17,6 +17,11 @@ def test_a_component_keeps_its_protocol(spec):
     semblant.testing.check(spec)
 
 
+@pytest.mark.parametrize("spec", ["geometric", "nearest", "reciprocal", "vlad", "vlad(8, grid=2)"])
+def test_a_stage_or_a_codebook_keeps_its_protocol(spec):
+    semblant.testing.check(spec)
+
+
 def test_kl_keeps_its_protocol():
     semblant.testing.check("kl", density="laplace", extractor="opponent")
 

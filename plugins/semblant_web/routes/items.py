@@ -1,5 +1,6 @@
 """Browsing the collection."""
 
+import contextlib
 from typing import Annotated
 
 from fastapi import APIRouter, Query
@@ -21,10 +22,16 @@ class View(BaseModel):
     parts: bool = Field(description="The same, in a search for a part.")
 
 
+class Stage(BaseModel):
+    name: str
+    needs_scale: bool = Field(description="If so, it does not work in a default search for a part.")
+
+
 class Overview(BaseModel):
     name: str
     images: int
     views: list[View]
+    stages: dict[str, list[Stage]] = Field(description="By kind: fusion, feedback and reranker.")
     max_upload: int = Field(description="In bytes.")
 
 
@@ -42,6 +49,7 @@ def overview(services: Using) -> Overview:
         name=semblant.shown(folder.name if folder else "memory"),
         images=info.images,
         views=[View(**view) for view in info.views if view["images"] and not view["problem"]],
+        stages=_stages(services.collection.registry),
         max_upload=services.max_upload,
     )
 
@@ -69,3 +77,15 @@ def item(services: Using, number: int) -> Item:
 def picture(services: Using, number: int, size: Size = "small") -> Jpeg:
     """An item's picture, upright and in sRGB."""
     return lasting(services.pictures.jpeg(number, size))
+
+
+def _stages(registry: semblant.Registry) -> dict[str, list[Stage]]:
+    """Those that a menu can offer: they load, and need no setting."""
+    found: dict[str, list[Stage]] = {}
+    for catalogue in (registry.fusions, registry.feedback, registry.rerankers):
+        found[catalogue.kind] = []
+        for name in catalogue.names():
+            with contextlib.suppress(semblant.SemblantError):
+                needs_scale = getattr(catalogue.build(name), "needs_scale", False)
+                found[catalogue.kind].append(Stage(name=name, needs_scale=needs_scale))
+    return found

@@ -35,6 +35,9 @@ class Query(BaseModel):
     part: bool = Field(default=False, description="It is a part of the pictures sought.")
     view: str | None = None
     criterion: str | None = Field(default=None, max_length=200)
+    fusion: str | None = Field(default=None, max_length=200)
+    feedback: str | None = Field(default=None, max_length=200)
+    reranker: str | None = Field(default=None, max_length=200, description='A spec, or "none".')
     k: int = Field(default=40, ge=1, le=1000)
 
 
@@ -104,6 +107,9 @@ def _hits(services: Services, query: Query) -> Hits:
         text=query.text or None,
         views=query.view or (),
         criterion=query.criterion,
+        fusion=query.fusion,
+        feedback=query.feedback,
+        rerankers=query.reranker,
         k=query.k,
     )
     items = services.pictures.items(hit.id for hit in hits)

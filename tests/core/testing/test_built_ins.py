@@ -19,7 +19,11 @@ NEURAL = {
     "siglip": "siglip",
     "neural": "neural('facebook/dinov2-small', tokens=patches, side=56)",
 }
-SHORTER = {"dln": "dln(steps=1500)"}
+SPECS = {
+    "dln": "dln(steps=1500)",
+    "rescore": "rescore(dct/mixture, 20)",
+    "verify": "verify(layout/template)",
+}
 BUILT_IN = sorted(
     {
         (entry.kind, entry.name)
@@ -32,7 +36,7 @@ BUILT_IN = sorted(
 
 @pytest.mark.parametrize(("kind", "name"), BUILT_IN)
 def test_a_built_in_passes(kind, name, registry):
-    check(SHORTER.get(name, name), kind=kind, registry=registry)
+    check(SPECS.get(name, name), kind=kind, registry=registry)
 
 
 @pytest.mark.neural

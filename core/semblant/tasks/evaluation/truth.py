@@ -116,7 +116,8 @@ def by_qrels(
             said = "junk" if earlier is None else f"{earlier:g}"
             table.fail(line, f"an earlier row gives this pair the gain {said}; keep one")
     found = {query: _relevant(gains) for query, gains in judged.items()}
-    if not any(len(relevant.numbers) for relevant in found.values()):
+    found = {query: relevant for query, relevant in found.items() if len(relevant.numbers)}
+    if not found:
         raise InputError(
             f"{table.name} gives no known query a relevant item; name queries and items by their "
             "ids, and give queries from elsewhere with --queries"

@@ -60,7 +60,7 @@ def export(snapshot: Snapshot, stored: StoredView, path: str | os.PathLike[str])
         "views": [{name: getattr(view, name) for name in _FIELDS} for view in views],
     }
     states = joined(
-        {str(view.key): snapshot.state(view) for view in views if view.origin == "learned"}
+        {str(view.key): snapshot.state(view) for view in views if snapshot.has_state(view)}
     )
     with writing(path) as target, target.open("wb") as file:
         np.savez(file, allow_pickle=False, header=json.dumps(header), **states)
@@ -93,16 +93,19 @@ def import_(
                 snapshot, new, section(states, str(view.key)), registry, replace=replace
             )
         else:
-            held = _source(snapshot, view, registry)
+            held = _source(snapshot, view, section(states, str(view.key)), registry)
         keys[view.key] = held.key
     return ImportedView(name, held.count, manifest.count - held.count)
 
 
-def _source(snapshot: Snapshot, view: StoredView, registry: Registry) -> StoredView:
+def _source(
+    snapshot: Snapshot, view: StoredView, trained: Arrays, registry: Registry
+) -> StoredView:
     """The collection's own view of the same features, or else a new one that serves only as a source."""
     manifest = snapshot.manifest
     for held in manifest.views:
         same = (held.origin, held.spec, held.versions) == (view.origin, view.spec, view.versions)
+        same = same and (not trained or snapshot.has_state(held, trained))
         if same and (view.origin == "extracted" or held.name == view.name):
             return held
     if view.origin == "supplied":
@@ -110,6 +113,8 @@ def _source(snapshot: Snapshot, view: StoredView, registry: Registry) -> StoredV
             f"the view was learned from your own vectors, {view.name}; add those first"
         )
     manifest.views.append(dataclasses.replace(view, key=manifest.new_key(), hidden=True))
+    if trained:
+        snapshot.put_state(manifest.views[-1], trained)
     selection.build(snapshot, manifest.views[-1], registry)
     return manifest.views[-1]
 

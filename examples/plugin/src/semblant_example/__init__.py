@@ -11,11 +11,27 @@ def register_extractors(extractors: Registrar) -> None:
 @hookimpl
 def register_densities(densities: Registrar) -> None:
     densities.add("laplace", f"{__name__}.density:Laplace")
+    densities.add("vlad", f"{__name__}.vlad:Vlad")
 
 
 @hookimpl
 def register_criteria(criteria: Registrar) -> None:
     criteria.add("kl", f"{__name__}.criterion:LaplaceKl", family="laplace")
+
+
+@hookimpl
+def register_fusions(fusions: Registrar) -> None:
+    fusions.add("geometric", f"{__name__}.fusion:Geometric")
+
+
+@hookimpl
+def register_feedback(feedback: Registrar) -> None:
+    feedback.add("nearest", f"{__name__}.feedback:Nearest")
+
+
+@hookimpl
+def register_rerankers(rerankers: Registrar) -> None:
+    rerankers.add("reciprocal", f"{__name__}.reranker:Reciprocal")
 
 
 @hookimpl

@@ -1,34 +1,28 @@
-// One column of hits, under the view and criterion that ranked them.
+// One column of hits, under the choices that ranked them.
 
 import { api } from "../shared/api.js";
 import { button, field, h } from "../shared/dom.js";
 import { empty, loadInto } from "../shared/notices.js";
 import { framed } from "../shared/pictures.js";
 import { shortName } from "../shared/words.js";
-import { addressFor } from "./query.js";
+import { addressFor, CHOICES } from "./query.js";
 
 const AT_ONCE = 48;
 const MOST = 960;
 const NOT_FOUND = "No hit is likely to contain this very part. These only look like it.";
 
-/** `change` is given the column's new view and criterion. `extra` goes beside their menus. */
-export function column({ query, index, views, marks, change, extra, signal }) {
-  const { view, criterion } = query.columns[index];
+/** `change` is given the column's new choices. `extra` goes beside their menus. */
+export function column({ query, index, views, stages, marks, change, extra, signal }) {
+  const chosen = query.columns[index];
+  const { view } = chosen;
   const { like, unlike, text, part } = query;
   const usable = views.filter((each) => each.text || !text);
   const body = h("div.hits-body");
 
   const show = (k) =>
     loadInto(body, async () => {
-      const asked = {
-        like,
-        unlike,
-        text,
-        part,
-        k,
-        view: view || null,
-        criterion: criterion || null,
-      };
+      const choices = ["view", ...CHOICES].map((name) => [name, chosen[name] || null]);
+      const asked = { like, unlike, text, part, k, ...Object.fromEntries(choices) };
       const { hits, found } = await api("POST", "/search", { body: asked, signal });
       if (!hits.length) return empty("picture", "No hits", h("p", {}, "Index more pictures."));
       return [
@@ -50,17 +44,33 @@ export function column({ query, index, views, marks, change, extra, signal }) {
       ? "parts"
       : "default";
   const criteria = criteriaOf(views.filter((each) => (view ? each.name === view : each[use])));
+  const offered = (kind) =>
+    stages[kind].filter((stage) => use !== "parts" || !stage.needs_scale).map(({ name }) => name);
+  const choice = (label, name, options, reset = {}) =>
+    field(
+      label,
+      menu(`${name}-${index}`, options, chosen[name], (value) =>
+        change({ ...chosen, ...reset, [name]: value }),
+      ),
+    );
   const menus = [
-    field(
-      "View",
-      menu(`view-${index}`, names, view, (view) => change({ view, criterion: "" })),
-    ),
-    field(
-      "Criterion",
-      menu(`criterion-${index}`, criteria, criterion, (criterion) => change({ view, criterion })),
-    ),
+    choice("View", "view", names, { criterion: "" }),
+    choice("Criterion", "criterion", criteria),
   ];
-  return h("section.column", {}, h("div.menus", {}, menus, extra), body);
+  const hasFeedback = like.length + unlike.length + Boolean(text) > 1 || chosen.feedback;
+  const pipeline = h(
+    "details.stages",
+    { open: Boolean(chosen.fusion || chosen.feedback || chosen.reranker) },
+    h("summary", {}, "Fusion and re-ranking"),
+    h(
+      "div.row",
+      {},
+      choice("Fusion", "fusion", offered("fusion")),
+      Boolean(hasFeedback) && choice("Feedback", "feedback", offered("feedback")),
+      choice("Re-ranker", "reranker", ["none", ...offered("reranker")]),
+    ),
+  );
+  return h("section.column", {}, h("div.menus", {}, menus, extra), pipeline, body);
 }
 
 /** Those that all of some views can take. */

@@ -1,14 +1,18 @@
 // A query and its address: #/search?like=17_40_30_120_90&like=52&unlike=8&view=yuv/histogram
 
+/** What a column may choose, besides its view. */
+export const CHOICES = ["criterion", "fusion", "feedback", "reranker"];
+
 export function parse(parameters) {
-  const criteria = parameters.getAll("criterion");
+  const chosen = (n) =>
+    Object.fromEntries(CHOICES.map((name) => [name, parameters.getAll(name)[n] ?? ""]));
   const views = parameters.has("view") ? parameters.getAll("view") : [""];
   return {
     like: parameters.getAll("like").map(parseExample),
     unlike: parameters.getAll("unlike").map(parseExample),
     text: parameters.get("text") ?? "",
     part: parameters.has("part"),
-    columns: views.slice(0, 2).map((view, n) => ({ view, criterion: criteria[n] ?? "" })),
+    columns: views.slice(0, 2).map((view, n) => ({ view, ...chosen(n) })),
   };
 }
 
@@ -19,10 +23,12 @@ export function addressOf({ like = [], unlike = [], text, part, columns = [] }) 
   for (const example of unlike) parameters.append("unlike", written(example));
   if (text) parameters.set("text", text);
   if (part) parameters.set("part", "1");
-  if (columns.length > 1 || columns[0]?.view || columns[0]?.criterion) {
-    for (const { view, criterion } of columns) {
-      parameters.append("view", view);
-      parameters.append("criterion", criterion);
+  const used = CHOICES.filter((name) => columns.some((column) => column[name]));
+  if (columns.length > 1 || columns[0]?.view || used.length) {
+    for (const column of columns) {
+      for (const name of new Set(["view", "criterion", ...used])) {
+        parameters.append(name, column[name] ?? "");
+      }
     }
   }
   return `#/search?${parameters}`;

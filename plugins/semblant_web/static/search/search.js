@@ -21,6 +21,7 @@ export async function searchScreen({ parameters, collection, signal }) {
       marks,
       signal,
       views: collection.views,
+      stages: collection.stages,
       change: (chosen) => change({ columns: query.columns.with(index, chosen) }),
       extra: layoutButton(query, index, collection.views, change),
     }),
