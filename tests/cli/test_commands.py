@@ -277,3 +277,16 @@ def test_the_shell_is_given_completions(program):
         program.app, prog_name="semblant", env=asked | {"_SEMBLANT_COMPLETE": "complete_bash"}
     )
     assert result.stdout.split() == ["--locate"]
+
+
+def test_a_plan_shows_the_stages_that_options_choose(indexed):
+    stages = ["--fusion", "rrf(k=9)", "--reranker", "expansion", "--reranker", "diffusion"]
+    views = ["--weight", "yuv/histogram=2", "--view-criterion", "yuv/histogram=kl(symmetric=False)"]
+    plan = indexed.json("search", "brick/0.png", *stages, *views, "--plan")
+    assert plan["fusion"].startswith("rrf(k=9.0")
+    assert [spec.partition("(")[0] for spec in plan["rerankers"]] == ["expansion", "diffusion"]
+    assert (plan["views"][0]["weight"], plan["views"][0]["criterion"]) == (2, "kl(symmetric=False)")
+    assert "a plan has no hits" in indexed.error("search", "--plan", "--format", "paths")
+    rows = indexed.json("evaluate", *stages)
+    assert [row["reranker"] for row in rows] == ["expansion", "diffusion"]
+    assert indexed("evaluate", "--format", "latex").stdout.startswith(r"\begin{tabular}")

@@ -47,7 +47,8 @@ class Executor:
             [e.item.number for e in (query.unlike if include_query else query.examples) if e.item]
             for query in queries
         ]
-        depth = max([k, *(reranker.depth for reranker in self._rerankers)])
+        # Enough are left for k, even if each re-ranker drops all that it sees.
+        depth = k + sum(reranker.depth for reranker in self._rerankers)
         results = list(map(Result, self._first_stage(request, depth, selector, left_out)))
         fused_weight = sum(view.weight for view in request.views)
         for reranker in self._rerankers:

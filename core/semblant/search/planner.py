@@ -65,7 +65,7 @@ class Planner:
         others = [spec for spec in given if spec not in stages.values()]
         rerankers = [*stages.values(), *others, *self._default_rerankers(views)]
         fusion = self._fusion(views, rerankers)
-        has_scale = fusion is not None and registry.fusions.build(fusion).far is not None
+        has_scale = self._has_scale(fusion)
         return Pipeline(
             tuple(views),
             fusion and _in_full(registry.fusions, fusion, has_scale),
@@ -141,7 +141,15 @@ class Planner:
         if rerank is None and options.get("rerankers") is None and options.get("priors") is None:
             # They compare all the candidates with each other, which a slow criterion cannot.
             is_slow = any(view.first_stage and self._criterion(view).shortlist for view in views)
-            rerank = len(views) > 1 and (options.get("exact") or not is_slow)
+            if len(views) == 1 or (is_slow and not options.get("exact")):
+                return ()
+            registry, specs = self._registry, self._recipe.rerankers
+            has_scale = self._has_scale(self._fusion(views, specs))
+            return [
+                spec
+                for spec in specs
+                if has_scale or not registry.rerankers.build(spec).needs_scale
+            ]
         return self._recipe.rerankers if rerank else ()
 
     def _fusion(self, views: Sequence[WeightedView], rerankers: Sequence[str]) -> str | None:
@@ -155,6 +163,9 @@ class Planner:
         )
         is_needed = len(views) > 1 or rerankers or needs_scale or is_mixed
         return fusion if fusion is not None else self._recipe.fusion if is_needed else None
+
+    def _has_scale(self, fusion: str | None) -> bool:
+        return fusion is not None and self._registry.fusions.build(fusion).far is not None
 
     def _feedback(self, has_scale: bool) -> str:
         if (given := self._options.get("feedback")) is not None:

@@ -59,8 +59,9 @@ def check(
 
     Give a spec, a component, or a class for its default settings. `kind` settles a name that two
     kinds share. A density or criterion is tried on the samples of `extractor`, and a criterion on
-    `density`, or else on every one that it is registered for. A re-ranker gets the default views
-    and that of `extractor` and `density`. A decoder is tried on `files`, and a scheduler on the running one at `address`.
+    `density`, or else on every one that it is registered for. A re-ranker gets the default
+    views, and that of `extractor` and `density`. A decoder is tried on `files`, and a scheduler on
+    the running one at `address`.
     """
     __tracebackhide__ = True
     registry = registry or Registry()

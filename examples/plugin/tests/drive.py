@@ -52,7 +52,7 @@ for options in (["--view", VIEW, "--criterion", "kl"], ["--view", VIEW, "--crite
 
 # The codebook, fusion, feedback and re-ranker: in a search, on shards, and in an evaluation.
 semblant("index", "--view", "opponent/vlad(8)", "--jobs", "2")
-semblant("split", "shards", "--shards", "2")
+semblant("split", "shards", "-n", "2")
 stages = ["--fusion", "geometric", "--reranker", "reciprocal"]
 query = ["photos/grass/0.ff", "--unlike", "photos/brick/0.ff", "--feedback", "nearest", *stages]
 hits = semblant("search", *query, "--explain")

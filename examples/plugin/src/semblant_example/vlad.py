@@ -25,6 +25,9 @@ class Vlad(Density):
         count = min(self.words, len(samples))
         return {"words": kmeans(samples.astype(float), count, iter=1, rng=seed)[0]}
 
+    def calibrate(self, statistics: Arrays) -> Arrays:
+        return {"centre": statistics["point"].mean(axis=0)}  # The family's criteria read it.
+
     def fit_trained(self, samples: Samples, trained: Arrays) -> Arrays:
         words = trained["words"]
         nearest = vq(samples.values.astype(float), words)[0]
