@@ -60,10 +60,10 @@ def explained(part: Array, boxes: Array, grids: Array) -> tuple[Array, Array]:
     error = (errors**2).sum(axis=(1, 2)) / np.maximum(count, 1) - (1 - _BRIGHTNESS) * offset**2
     # What is left of a cell after predicting it from those above, to the left and between.
     squares = inside[:, 1:, 1:] & inside[:, :-1, :-1]
-    surprises = np.diff(np.diff(expected, axis=1), axis=2) * squares
+    residuals = np.diff(np.diff(expected, axis=1), axis=2) * squares
     count = squares.sum(axis=(1, 2))
-    surprise = (surprises**2).sum(axis=(1, 2)) / np.maximum(count, 1)
-    return np.log((surprise + _NOISE) / (error + _NOISE)) / 2, count
+    baseline = (residuals**2).sum(axis=(1, 2)) / np.maximum(count, 1)
+    return np.log((baseline + _NOISE) / (error + _NOISE)) / 2, count
 
 
 def rendered(part: Array, boxes: Array, side: int) -> tuple[Array, Array]:

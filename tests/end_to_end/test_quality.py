@@ -21,7 +21,7 @@ def corel(data, registry):
         yield collection
 
 
-@pytest.mark.parametrize(("name", "floor"), [("brodatz", 0.95), ("coil", 0.95)])
+@pytest.mark.parametrize(("name", "floor"), [("brodatz", 0.98), ("coil", 0.95)])
 def test_textures_and_objects(name, floor, data, registry):
     with sample_of(data / name, registry, slice(None, None, 5), 9) as collection:
         assert collection.evaluate().rows()[0]["map"] > floor

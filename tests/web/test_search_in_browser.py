@@ -124,7 +124,7 @@ def test_click_a_picture_compare_two_views_and_box_by_keyboard(collection, new_p
 
 def test_the_stages_are_offered_and_kept_in_the_address(collection, new_page):
     page = new_page()
-    page.get_by_title("grass/2.png").first.click()
+    page.get_by_alt_text("grass/2.png").click()
     page.get_by_text("Fusion and re-ranking").click()
     expect(page.get_by_label("Feedback")).to_have_count(0)
     page.get_by_label("Fusion").select_option("rrf")

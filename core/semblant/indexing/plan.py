@@ -1,4 +1,4 @@
-"""Comparing the folders with the catalog: what is new, edited, moved, gone or unchanged."""
+"""Comparing the folders with the items: what is new, edited, moved, gone or unchanged."""
 
 import os
 from collections.abc import Sequence

@@ -39,11 +39,11 @@ class Folder:
         return any(map(os.path.exists, self.files(path)))
 
     def files(self, path: str) -> Iterator[str]:
-        """The witnesses, if the folder were at `path`."""
+        """The sentinel files, if the folder were at `path`."""
         return (join(path, sentinel) for sentinel in self.sentinels)
 
     def consider(self, paths: Iterable[str]) -> None:
-        """Choose witnesses by hash, so that they are spread out and seldom all go together."""
+        """Choose sentinel files by hash, so that they are spread out and seldom all go together."""
         self.sentinels = heapq.nsmallest(
             SENTINELS,
             {*self.sentinels, *paths},

@@ -140,7 +140,7 @@ def _lift(p: Sparse) -> Sparse:
 
 
 def _excess(mean: Array, covariance: Array) -> Array:
-    """A Gaussian's surprise less its entropy, in which log |Σ| cancels."""
+    """A Gaussian's negative log density less its entropy, in which log |Σ| cancels."""
     terms = normal.coefficients(mean, normal.inverse(covariance))
     terms[:, 0] -= mean.shape[1]
     return np.asarray(terms / 2)

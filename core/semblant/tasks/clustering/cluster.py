@@ -32,7 +32,7 @@ def cluster(
     seed: int,
     progress: Progress,
 ) -> Clustering:
-    """By `ranker`'s distances or, if it is None, by the study's consensus."""
+    """By `metric`'s distances or, if it is None, by the study's consensus."""
     check_text(spec, "the clusterer")
     check_whole(k, "k")
     check_whole(seed, "the seed", 0)

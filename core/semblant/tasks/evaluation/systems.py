@@ -20,7 +20,7 @@ from semblant.search.pipeline import Pipeline, without_settings
 from semblant.search.searcher import Searcher
 from semblant.tasks.evaluation.truth import Key
 
-Ranker: TypeAlias = Callable[[Sequence[Key], Sequence[Example], int], list[Ranked]]
+Rank: TypeAlias = Callable[[Sequence[Key], Sequence[Example], int], list[Ranked]]
 """From queries, as keys and as examples, and a depth, to their rankings. -1 is no item."""
 
 
@@ -30,7 +30,7 @@ class Contender:
 
     names: Row
     """Its view and criterion, and its fusion and re-ranker where those are compared."""
-    rank: Ranker
+    rank: Rank
     specs: list[Row]
     pipeline: Pipeline | None = None
 
@@ -59,7 +59,7 @@ def contenders(
             continue
         metrics.append(metric := index.metric(pipeline.views, pipeline.fusion))
         specs = [spec | {"rerank": bool(pipeline.rerankers)} for spec in metric.specs]
-        rank = _ranker(searcher, index, pipeline, lambda _: scope, places)
+        rank = _ranking_by(searcher, index, pipeline, lambda _: scope, places)
         found.append(Contender(_names(metric, pipeline, cell), rank, specs, pipeline))
     working = [cell for cell in cells if all(cell is not failed for failed, _ in failures)]
     for cell, reason in failures:
@@ -86,9 +86,9 @@ def _names(metric: Metric, pipeline: Pipeline, cell: dict[str, Any]) -> Row:
     return names
 
 
-def _ranker(
+def _ranking_by(
     searcher: Searcher, index: Index, pipeline: Pipeline, selector: Selector, places: Array
-) -> Ranker:
+) -> Rank:
     executor = Executor(searcher.workspace, index, pipeline)
 
     def rank(keys: Sequence[Key], examples: Sequence[Example], depth: int) -> list[Ranked]:
