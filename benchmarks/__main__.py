@@ -10,6 +10,7 @@ ONE_THREAD = (
     "likelihood",
     "studies",
     "fusion",
+    "fusion_rules",
     "parts",
     "copies",
     "neural",
