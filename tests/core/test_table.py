@@ -7,7 +7,7 @@ from hypothesis import given, strategies
 import semblant
 from semblant.base import arrays
 from semblant.storage import codec
-from semblant.storage.table import Table
+from semblant.storage.table import BlockTable
 
 numbers = strategies.lists(strategies.integers(0, 99), unique=True, max_size=12)
 
@@ -29,7 +29,7 @@ def test_a_table_holds_what_was_put(steps, asked):
     connection, expected = semblant.MemoryConnection(), {}
 
     def change(transaction):
-        table = Table(transaction, "t", 16)
+        table = BlockTable(transaction, "t", 16)
         for step, (put, chosen) in enumerate(steps):
             if put and chosen:
                 values = [100 * step + number for number in chosen]
@@ -55,7 +55,7 @@ def test_appending_rewrites_nothing_until_segments_are_merged():
     connection = semblant.MemoryConnection()
     history = []
     for number in range(40):
-        connection.write(lambda t, n=number: Table(t, "t", 64).put(np.array([n]), rows([n])))
+        connection.write(lambda t, n=number: BlockTable(t, "t", 64).put(np.array([n]), rows([n])))
         history.append(set(connection.values))
     assert all(history[n] < history[n + 1] for n in range(31))
     assert len(history[32]) == 1

@@ -126,16 +126,16 @@ def test_the_stages_are_offered_and_kept_in_the_address(collection, new_page):
     page = new_page()
     page.get_by_alt_text("grass/2.png").click()
     page.get_by_text("Fusion and re-ranking").click()
-    expect(page.get_by_label("Feedback")).to_have_count(0)
-    page.get_by_label("Fusion").select_option("rrf")
+    expect(page.locator("#feedback-0")).to_have_count(0)
+    page.locator("#fusion-0").select_option("rrf")
     expect(page).to_have_url(re.compile("fusion=rrf"))
-    page.get_by_label("Re-ranker").select_option("expansion")
+    page.locator("#reranker-0").select_option("expansion")
     expect(page).to_have_url(re.compile("fusion=rrf.*reranker=expansion"))
     page.reload()
     expected = collection.search("grass/2.png", fusion="rrf", rerankers="expansion", k=20)
     assert pictures.ids(expected) != pictures.ids(collection.search("grass/2.png", k=20))
     expect(names(page)).to_have_text(pictures.ids(expected))
-    expect(page.get_by_label("Re-ranker")).to_have_value("expansion")
+    expect(page.locator("#reranker-0")).to_have_value("expansion")
 
 
 def test_search_by_words_and_by_paste(collection, site, new_page):

@@ -103,7 +103,7 @@ class Sparse:
         return sums
 
     def _dense_dot(self, weights: "Sparse") -> Array:
-        """Only over the cells that both sides use. All others go to one more, which is left out."""
+        """The product over the cells that both sides use. Unused cells map to a spare column."""
         ours, theirs = (
             np.bincount(side.cells, minlength=self.width) > 0 for side in (self, weights)
         )
@@ -249,9 +249,9 @@ def shaped(returned: Any, shape: tuple[int, ...], *, known: bool = False) -> Arr
     """What a plugin returned, as an array of that shape. With `known`, NaN is refused too."""
     array = np.asarray(returned)
     if array.shape != shape:
-        raise ValueError(f"it returned the shape {array.shape}, not {shape}")
+        raise ValueError(f"it returned an array of shape {array.shape}, not {shape}")
     if array.dtype.kind not in "biuf":
         raise ValueError(f"it returned {array.dtype}, not numbers")
-    if known and not (array > -np.inf).all():
+    if known and array.size and not array.min() > -np.inf:
         raise ValueError("it returned NaN or minus infinity")
     return array

@@ -10,7 +10,7 @@ MISSING = frozenset(
     | {"unsorted", "uncategorized", "uncategorised"}
 )
 """What people write for a judgement that was not made."""
-# Our tables start with these headings, and a row that equals the header needs a mark.
+# The first headings of our exports. A data row that repeats the header is quoted.
 _RESERVED = MISSING | {"subject", "item"}
 
 # Control codes, direction overrides, and the surrogates that stand for bytes that are not UTF-8.
@@ -64,7 +64,7 @@ def trimmed(cell: str) -> str:
 
 
 def _is_marked(cell: str) -> bool:
-    """Whether its first apostrophe could be ours. That of `'tis` is not."""
+    """Whether `quoted` could have added its leading apostrophe, unlike that of `'tis`."""
     rest = cell.lstrip("'")
     return rest != cell and bool(
         rest.casefold() in _RESERVED or _FORMULA.match(rest) or _ESCAPE.search(rest)

@@ -86,7 +86,7 @@ def on_disk(path: str | os.PathLike[str]) -> str:
 
 
 def may_be_path(name: str | os.PathLike[str]) -> bool:
-    """An empty name is not: as a path it would mean this folder, and all that is below it."""
+    """False for an empty name, which as a path would mean the whole current folder."""
     text = os.fspath(name)
     return not isinstance(name, Id) and text != "" and "\0" not in text
 

@@ -74,7 +74,7 @@ class Reader:
         for entry in registry.decoders:
             try:
                 decoders.append(registry.decoders.build(entry.name))
-            except SemblantError as error:  # It must not cost the formats of the others.
+            except SemblantError as error:  # One broken decoder must not disable the others.
                 log.warning("%s", error)
         return cls(decoders[::-1], decoding, max_pixels)
 

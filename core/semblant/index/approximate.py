@@ -102,7 +102,7 @@ def opened(shortlister: Shortlister, scorer: Scorer) -> tuple[Columns, Shortlist
             with blame(shortlister):
                 return shortlister.open(state, list(paths.values()))
 
-        return columns, float32.with_run_files(
+        return columns, float32.with_segment_files(
             scorer, f"part-{kind}", write, search, zlib.crc32(value)
         )
 
@@ -126,7 +126,7 @@ def _trained(shortlister: Shortlister, scorer: Scorer, columns: Columns) -> Arra
 def _described(
     scorer: Scorer, columns: Columns, numbers: Array, statistics: Arrays
 ) -> tuple[Array, ...]:
-    # A shortlister squares them.
+    # Clipped so that their squares, which a shortlister takes, fit in float32.
     places = segment.narrowed(
         embedded(scorer.view, statistics, scorer.calibration), segment.LARGEST**0.5
     )

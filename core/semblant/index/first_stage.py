@@ -12,7 +12,7 @@ from semblant.index.measure import Measure, rounded
 from semblant.index.top import Ranked, Top
 
 _MARGIN = 4
-# The float32 distances' largest error in a shortlist, times this, is taken to bound it outside.
+# Outside a shortlist, float32 is assumed to err by at most this many times its worst error inside.
 _SAFETY = 4
 _RESCORED_AT_ONCE = 2048
 
@@ -48,7 +48,7 @@ class FirstStage:
         return self.measure.scorings[0].count > len(self.combiners)
 
     def _in_float32(self, count: int, kept: int, scope: Array | None) -> list[Ranked] | None:
-        """None if rounding may have kept one of the first `count` out of the `kept`."""
+        """Shortlist `kept` items in float32, and rescore them. None if a true hit may be missing."""
         guesses = self._top(float32.scan(self.measure, scope), kept)
         found = []
         for guess, exact in zip(guesses, self._rescored([g.numbers for g in guesses]), strict=True):

@@ -32,12 +32,12 @@ _PREPARED_AT_ONCE = 512
 @dataclass(frozen=True)
 class Segments:
     columns: Columns
-    runs: dict[int, Segment]
+    by_start: dict[int, Segment]
 
     @functools.cached_property
     def peaks(self) -> Array:
         """The largest magnitude in each column."""
-        return np.asarray(np.max([run.peaks for run in self.runs.values()], axis=0))
+        return np.asarray(np.max([file.peaks for file in self.by_start.values()], axis=0))
 
     def may_overflow(self, encoded: Arrays) -> bool:
         largest = max(self.peaks.max(), (np.abs(self.columns.weights(encoded)) @ self.peaks).max())
@@ -68,9 +68,9 @@ def scan(measure: Measure, scope: Array | None) -> Iterator[tuple[Array, Array]]
         for segments in [segments_of(scoring.scorer)]
     ]
     count = measure.scorings[0].count
-    for start in sorted({start for _, segments, _ in views for start in segments.runs}):
-        present = [None if w is None else segments.runs.get(start) for _, segments, w in views]
-        held = [run.numbers if run else np.empty(0, dtype=int) for run in present]
+    for start in sorted({start for _, segments, _ in views for start in segments.by_start}):
+        present = [None if w is None else segments.by_start.get(start) for _, segments, w in views]
+        held = [file.numbers if file else np.empty(0, dtype=int) for file in present]
         numbers = (
             held[0]
             if all(np.array_equal(h, held[0]) for h in held[1:])
@@ -79,9 +79,9 @@ def scan(measure: Measure, scope: Array | None) -> Iterator[tuple[Array, Array]]
         step = segment.piece_size(count)
         pieces = [numbers[n : n + step] for n in range(0, len(numbers), step)]
         columns = []
-        for (scoring, _, weights), run, own in zip(views, present, held, strict=True):
+        for (scoring, _, weights), file, own in zip(views, present, held, strict=True):
             spans = [slice(*own.searchsorted([piece[0], piece[-1] + 1])) for piece in pieces]
-            columns.append(_products(measure, scoring, run, weights, spans, pieces))
+            columns.append(_products(measure, scoring, file, weights, spans, pieces))
         for piece, in_views in zip(pieces, zip(*columns, strict=True), strict=True):
             distances = measure.fused(in_views)
             chosen = slice(None) if scope is None else np.isin(piece, scope)
@@ -91,16 +91,16 @@ def scan(measure: Measure, scope: Array | None) -> Iterator[tuple[Array, Array]]
 def _products(
     measure: Measure,
     scoring: Scoring,
-    run: Segment | None,
+    file: Segment | None,
     weights: Array | None,
     spans: Sequence[slice],
     pieces: Sequence[Array],
 ) -> Iterator[Array]:
-    if run is None or weights is None:
+    if file is None or weights is None:
         return (np.full((scoring.count, len(piece)), np.nan, np.float32) for piece in pieces)
     return (
-        measure.aligned(scoring.scorer, scoring.spread(found), run.numbers[span], piece)
-        for found, span, piece in zip(run.products(weights, spans), spans, pieces, strict=True)
+        measure.aligned(scoring.scorer, scoring.spread(found), file.numbers[span], piece)
+        for found, span, piece in zip(file.products(weights, spans), spans, pieces, strict=True)
     )
 
 
@@ -119,7 +119,7 @@ def segments_of(scorer: Scorer) -> Segments:
                 columns, {start: Segment(path, columns) for start, path in paths.items()}
             )
 
-        return with_run_files(scorer, "segment", write, opened)
+        return with_segment_files(scorer, "segment", write, opened)
 
     return scorer.cache.get(("segments", scorer.stored.key, scorer.criterion), load, scorer.extent)
 
@@ -154,26 +154,28 @@ def family_of(scorer: Scorer, kind: str) -> str:
     return f"{cache_folder.digest(scorer.stored.calibration)}-{cache_folder.digest(meaning)}-{kind}"
 
 
-def with_run_files(
+def with_segment_files(
     scorer: Scorer,
     kind: str,
     write: Callable[[Sequence[Block], Path], None],
     opened: Callable[[dict[int, Path]], T],
     depends_on: object = None,
 ) -> T:
-    """Open a file for each run of the view's blocks. Only those whose blocks have changed are written."""
+    """Open a file for each segment of the view. Only those whose blocks have changed are written."""
     family, manifest = family_of(scorer, kind), scorer.manifest
     basis = depends_on, columns_of(scorer).dense.tobytes()
-    runs = list(
-        cache_folder.runs(list(scorer.table.blocks()), (manifest.next_number - 1) // manifest.span)
+    groups = list(
+        cache_folder.segments(
+            list(scorer.table.blocks()), (manifest.next_number - 1) // manifest.span
+        )
     )
 
     def attempt(folder: cache_folder.CacheFolder) -> T:
         paths = {
             start: folder.file(
-                family, (basis, [b.keys for b in run]), functools.partial(write, run)
+                family, (basis, [b.keys for b in blocks]), functools.partial(write, blocks)
             )
-            for start, run in runs
+            for start, blocks in groups
         }
         folder.prune(
             [cache_folder.digest(view.calibration) for view in manifest.views],

@@ -59,7 +59,7 @@ class Measure:
         return [distances[:, np.searchsorted(ascending, numbers)] for distances in found]
 
     def in_views(self, numbers: Array, prepared: Sequence[Prepared]) -> list[Array]:
-        """Each view's own distances to `numbers`, which ascend, of which its block has some."""
+        """Each view's own distances to the ascending `numbers`. NaN where its block lacks one."""
         return [
             self.aligned(scorer, scoring(block), block[0], numbers)
             for scorer, scoring, block in zip(self.scorers, self.scorings, prepared, strict=True)

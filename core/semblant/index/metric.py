@@ -101,7 +101,7 @@ class Metric:
         return distances
 
     def between(self, examples: Sequence[Example]) -> Array:
-        """Symmetric distances between examples. Words have a scale only as the query."""
+        """Symmetric distances between examples. For words, only the distance from them is defined."""
         if len(examples) == 1:
             return np.zeros((1, 1))
         found = self.towards(examples)(examples)

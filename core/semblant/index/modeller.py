@@ -53,7 +53,7 @@ class Modeller:
         return example.image is not None or (example.text is not None and self.view.reads_text)
 
     def samples(self, examples: Sequence[Example]) -> list[Samples]:
-        """Of examples that have any. Views that share an extractor share its work."""
+        """Each example's samples. They are kept, for other views with the same extractor."""
         extractor = self.view.extractor
         for example in (example for example in examples if extractor not in example.samples):
             if example.features is not None:

@@ -96,7 +96,7 @@ class Scorer:
         return self._remembered((found, self.prepare(statistics)))
 
     def _remembered(self, prepared: Prepared) -> Prepared:
-        """Each stage asks for some of the last one's rows. A linear criterion's can be taken apart."""
+        """Keep a linear criterion's prepared rows, as the next stage asks for a subset of them."""
         numbers = prepared[0]
         if (
             isinstance(self.criterion, LinearCriterion)
@@ -127,7 +127,7 @@ class Scoring:
         return self.spread(self._score(prepared[1], shape) if all(shape) else np.empty(shape))
 
     def spread(self, found: Array) -> Array:
-        """The able queries' rows among all, of which the others are NaN."""
+        """A row for every query, from those of the `able` ones. The others get NaN."""
         if len(self.able) == self.count:
             return found
         rows = np.full((self.count, *found.shape[1:]), np.nan, dtype=found.dtype)
@@ -159,11 +159,7 @@ class Scoring:
         criterion, encoded = self.scorer.criterion, self.encoded
         with blame(criterion):
             distances = np.asarray(criterion.score(encoded, block), dtype=np.float64)
-            if distances.shape != shape:
-                raise ValueError(f"it returned distances of shape {distances.shape}, not {shape}")
-            if not distances.min() > -np.inf:
-                raise ValueError("it returned NaN or minus infinity")
-            return distances
+            return arrays.shaped(distances, shape, known=True)
 
     def _queries(self) -> Queries:
         scorer, view, examples = self.scorer, self.scorer.view, self._examples

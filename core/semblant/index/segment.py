@@ -1,4 +1,4 @@
-"""A run of blocks as a linear criterion's terms in float32, laid out by column in one file.
+"""Consecutive blocks as a linear criterion's terms in float32, laid out by column in one file.
 
 A query reads only the columns in which it has weight. Those that many items fill are a dense
 matrix; each of the others is a list of its items.

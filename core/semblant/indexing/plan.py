@@ -69,7 +69,7 @@ class Planner:
     def _compare(
         self, new: dict[str, tuple[int, int, int]]
     ) -> tuple[dict[str, Item], dict[str, Item]]:
-        """Strike known files from `new`. Give the items whose file differs, and those not found."""
+        """Remove known files from `new`. Give the items whose file differs, and those not found."""
         prefixes = {key: os.path.join(root, "") for key, root in self._snapshot.items.roots.items()}
         unchanged, differing, unseen, excluded = self._plan.unchanged, {}, {}, []
         for block in self._snapshot.items.table.blocks():
@@ -156,7 +156,7 @@ class Planner:
                 self._plan.arrivals.append(arrivals[path])
 
     def _replaced(self, edited: dict[str, Item]) -> set[str]:
-        """The paths that now hold a picture which is known as another: that is no edit."""
+        """The paths overwritten with another known picture, which must not count as edits."""
         if not (edited and identity.is_at_stake(self._snapshot)):
             return set()
         digests = {path: digest for path in edited if (digest := _digest(path))}

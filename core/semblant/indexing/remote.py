@@ -20,10 +20,10 @@ from semblant.indexing.workers import CRASHED, batched, packed, paired
 
 T = TypeVar("T")
 
-# Batches for each thread: those sent, so that it never idles, and those that may wait for a slow one.
+# For each thread: how many batches are in flight, and how many results may wait for an earlier one.
 _SENT = 2
 _AHEAD = 8
-# One among others, then two alone: a single death may be the machine's fault.
+# A job fails after this many workers die with it. A single death may be the machine's fault.
 _DEATHS_TO_BLAME = 3
 _ROLL_CALL_SECONDS = 1.0
 _PATIENCE_SECONDS = 60.0
@@ -92,7 +92,7 @@ class _Roll:
 
 
 def _placed(window: list[_Batch[T]], threads: Mapping[str, int]) -> Iterator[tuple[_Batch[T], str]]:
-    """The least busy worker for each waiting batch. None jumps the queue, so a suspect's turn comes."""
+    """The least busy worker for each waiting batch. In order, so that a lone job is not starved."""
     loads: dict[str, float] = dict.fromkeys(threads, 0.0)
 
     def load(batch: _Batch[T], worker: str) -> None:

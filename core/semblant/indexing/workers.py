@@ -102,7 +102,7 @@ class _Pool:
 
     def submit(self, jobs: list[Job]) -> Future[list[Description]]:
         try:
-            with _interrupts_held():  # Workers start here, deaf to Ctrl-C from their first moment.
+            with _interrupts_held():  # Workers start here, and inherit a mask that blocks Ctrl-C.
                 return self._executor.submit(_describe, jobs)
         except BrokenExecutor as error:
             failed: Future[list[Description]] = Future()
@@ -169,7 +169,7 @@ def paired(
 def _begin(describer: bytes, parent: int) -> None:
     global _describer
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle.
-    warnings.filterwarnings("ignore", module=r"PIL\.")  # Its remarks on damaged metadata.
+    warnings.filterwarnings("ignore", module=r"PIL\.")  # Pillow warns of damaged metadata.
     threading.Thread(target=_exit_with, args=(parent,), daemon=True).start()
     _describer = pickle.loads(describer)
 

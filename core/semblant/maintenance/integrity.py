@@ -10,7 +10,7 @@ from semblant.storage import codec
 from semblant.storage.items import NO_FOLDER, lookup_keys
 from semblant.storage.manifest import Manifest, StoredStudy, StoredView
 from semblant.storage.snapshot import Snapshot
-from semblant.storage.table import Table
+from semblant.storage.table import BlockTable
 from semblant.studies import persistence
 
 
@@ -84,7 +84,7 @@ def study(snapshot: Snapshot, stored: StoredStudy) -> Iterator[str]:
             yield "a judgement is by a subject, or about an item, that it does not have"
 
 
-def _table(table: Table, count: int) -> Iterator[str]:
+def _table(table: BlockTable, count: int) -> Iterator[str]:
     found = 0
     for block in table.blocks():
         for key in block.keys:

@@ -136,6 +136,6 @@ def _meanings(items: Items, name: str) -> Iterator[_Meaning]:
 
 
 def _with_id(items: Items, name: str) -> list[Item]:
-    """Those that have it in any Unicode form."""
+    """The items whose id is `name`, in any Unicode form."""
     found = (items.with_id(form, exact=True) for form in unicode_forms(name))
     return items.get([number for number in found if number is not None])

@@ -8,7 +8,7 @@ import importlib.metadata
 import pkgutil
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Generic, TypeVar
+from typing import TYPE_CHECKING, Any, Generic, TypeVar, cast
 
 import pluggy
 
@@ -94,8 +94,16 @@ class Catalogue(Generic[C]):
 
     def build(self, spec: str | specs.Spec) -> C:
         """The component that `spec` names, with its settings checked."""
-        spec = specs.parse(spec) if isinstance(spec, str) else spec
-        return settings.build(self.load(spec.name), spec)
+        if not isinstance(spec, str):
+            return settings.build(self.load(spec.name), spec)
+        return cast(C, _built(self, spec))
+
+
+@functools.lru_cache(maxsize=256)
+def _built(catalogue: Catalogue[Any], spec: str) -> Component:
+    """Components are frozen, and every search asks for the same few."""
+    component: Component = catalogue.build(specs.parse(spec))
+    return component
 
 
 class Registrar:

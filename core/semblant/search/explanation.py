@@ -13,7 +13,7 @@ _BACKGROUND = 16
 
 
 def of(metric: Metric, query: SearchQuery, items: Sequence[Item]) -> dict[int, dict[str, Share]]:
-    """By item number and view. A share is of how much nearer than an unrelated picture a hit is."""
+    """By item number and view. The shares divide up a hit's lead over an unrelated picture."""
     numbers = np.array([item.number for item in items])
     measure = metric.measure(query.like)
     own = measure.to_items(numbers)

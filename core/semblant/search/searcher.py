@@ -58,7 +58,7 @@ class Searcher:
     def systems(
         self, specs: Sequence[str], *, fused: bool, every: bool = False
     ) -> list[Sequence[str]]:
-        """Each named view alone, or all `fused`. None means the default, and with `every` each view too."""
+        """The views of each row of a comparison. An empty list is the default; `every` adds each view."""
         if specs:
             return [specs] if fused else [[view.name] for view in self.views(specs)]
         filled = [view for view in self.snapshot.manifest.visible_views if view.count]
@@ -127,7 +127,7 @@ class Searcher:
         return self.as_parts(found) if part and all(box is None for box in regions) else found
 
     def as_parts(self, given: Sequence[Example]) -> list[Example]:
-        """Each as a part of some picture like the collection's, at a scale that is not known."""
+        """The examples as crops, at an unknown scale, of pictures of the collection's usual size."""
         views = [view for view in self.snapshot.manifest.views_from_pixels if view.count]
         sample = self.snapshot.calibration(views[0])[0][:_SIZED] if views else np.empty(0)
         found, sizes = self.snapshot.items.table.get(sample, ("width", "height"))

@@ -19,7 +19,7 @@ class Overlay(Searcher):
         self.snapshot.manifest.count = images
 
     def include(self, parts: Sequence[Rows]) -> None:
-        """The counts stay as they were: a view that seemed large would get a search cache."""
+        """Add rows. The views' counts are left alone, so that no search cache is built for them."""
         rows.put(Snapshot(self.snapshot.kv, self.snapshot.store), parts)
 
 

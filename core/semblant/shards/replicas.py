@@ -21,7 +21,7 @@ from semblant.shards.label import Label, Split, name_of
 K = TypeVar("K")
 T = TypeVar("T")
 
-# Workers that are restarted would otherwise be killed for ever by a search that kills.
+# A search that crashes its worker would otherwise be retried for ever, as workers restart.
 _ATTEMPTS = 3
 
 log = logging.getLogger(__name__)

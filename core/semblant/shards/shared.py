@@ -57,7 +57,7 @@ class SharedState:
 
 
 def _reference(snapshot: Snapshot, view: StoredView) -> Array:
-    """If all of it has been removed, any one item: a view that is empty cannot be searched."""
+    """The view's reference sample or, if that is gone, one item: an empty view cannot be searched."""
     table = snapshot.statistics(view)
     held = table.get(snapshot.calibration(view)[0][:REFERENCE], ())[0]
     return held if len(held) else next(table.blocks()).read(())[0][:1]

@@ -9,7 +9,7 @@ T = TypeVar("T")
 Prepared = tuple[Array, Arrays]
 """A block's item numbers, and its models as a criterion has prepared them."""
 
-# What anything counts for, so that things that only map files are let go in the end too.
+# The least size that an entry counts as, so that memory-mapped ones are evicted too.
 _LEAST_SIZE = 256 << 10
 
 

@@ -112,7 +112,7 @@ class CacheFolder:
 
 
 def _written(folder: Path, name: str, write: Callable[[Path], None]) -> Path:
-    """Whole or not at all."""
+    """Write the file atomically."""
     with draft_in(folder) as draft:
         write(draft / name)
         with (draft / name).open("r+b") as file:
@@ -137,8 +137,8 @@ def digest(content: object) -> str:
     return hashlib.sha256(repr(content).encode()).hexdigest()[:16]
 
 
-def runs(blocks: Sequence[Block], last: int) -> Iterator[tuple[int, list[Block]]]:
-    """The blocks of each file, by its first index. Runs halve towards the `last`, where items arrive."""
+def segments(blocks: Sequence[Block], last: int) -> Iterator[tuple[int, list[Block]]]:
+    """Each segment's first index and blocks. Segments halve in size towards `last`, where items arrive."""
     start, size = 0, _BLOCKS_IN_A_RUN
     while start <= last:
         while size > 1 and start + size > last:

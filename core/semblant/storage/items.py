@@ -19,7 +19,7 @@ from semblant.components.store import Snapshot, Transaction
 from semblant.storage import folders
 from semblant.storage.folders import Folder
 from semblant.storage.manifest import Manifest
-from semblant.storage.table import Table
+from semblant.storage.table import BlockTable
 
 NO_FOLDER = -1
 DIGEST_SIZE = 16
@@ -65,8 +65,8 @@ def digest_of_file(path: str | os.PathLike[str]) -> bytes:
 
 class Items:
     def __init__(self, kv: Snapshot, manifest: Manifest, store: Path | None) -> None:
-        self.table = Table(kv, "items", manifest.span)
-        self.ctimes = Table(kv, "ctimes", manifest.span)
+        self.table = BlockTable(kv, "items", manifest.span)
+        self.ctimes = BlockTable(kv, "ctimes", manifest.span)
         """Each file's `st_ctime_ns`, which tells it from another of the same size and date."""
         self._kv = kv
         self._manifest = manifest

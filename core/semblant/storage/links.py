@@ -65,7 +65,7 @@ def label(snapshot: Snapshot, name: str) -> str:
 
 
 def _assigned(group: Sequence[Link], candidates: Mapping[Link, list[Item]]) -> list[Link]:
-    """Links share an item only when its copies run out. Those that find their own name go first."""
+    """Give each link its own copy of its picture while there are enough, matching names first."""
     taken, moved = {link.number for link in group}, {}
     waiting = [link for link in group if candidates[link]]
     waiting.sort(key=lambda link: -max(likeness(link.name, item) for item in candidates[link]))

@@ -56,7 +56,7 @@ def _holder(folder: Path, registry: Registry) -> str | None:
     for name in registry.stores.names():
         try:
             store = registry.stores.build(name)
-        except PluginError as error:  # It must not cost the stores of the others.
+        except PluginError as error:  # One broken store plugin must not disable the rest.
             log.warning("%s", error)
             continue
         with blame(store):

@@ -94,7 +94,7 @@ def starting(items: Items, folder: str | os.PathLike[str]) -> list[int]:
 
 
 def start_of(folder: str | os.PathLike[str]) -> str:
-    """Not tidied as a path is: "./2019" is a place on disk, and must not start the id "2019/a"."""
+    """It is not normalised: "./2019" is a place on disk, and must not match the id "2019/a"."""
     return composed(os.fspath(folder)).replace(os.sep, "/").rstrip("/") + "/"
 
 

@@ -14,7 +14,7 @@ from semblant.components.store import Transaction
 from semblant.storage import codec
 from semblant.storage.items import Item, Items
 from semblant.storage.manifest import Manifest, StoredView
-from semblant.storage.table import NUMBER, Table
+from semblant.storage.table import NUMBER, BlockTable
 
 
 class Snapshot:
@@ -30,8 +30,8 @@ class Snapshot:
     def transaction(self) -> Transaction:
         return cast(Transaction, self.kv)
 
-    def statistics(self, view: StoredView) -> Table:
-        return Table(self.kv, f"view/{view.key}/rows", self.manifest.span)
+    def statistics(self, view: StoredView) -> BlockTable:
+        return BlockTable(self.kv, f"view/{view.key}/rows", self.manifest.span)
 
     def put_statistics(self, view: StoredView, numbers: Array, block: Arrays) -> None:
         view.layout = view.layout or arrays.layout(block)
@@ -54,7 +54,7 @@ class Snapshot:
         view.calibration, view.scales = secrets.token_hex(8), {}
 
     def has_state(self, view: StoredView, state: Arrays | None = None) -> bool:
-        """Whether it has any, or just this one."""
+        """Whether the view has a stored state and, if `state` is given, whether it is that."""
         held = self.kv.get(f"view/{view.key}/state")
         return held is not None and (state is None or bytes(held) == codec.pack(state))
 

@@ -37,7 +37,7 @@ class Block:
 
 
 @dataclass(frozen=True)
-class Table:
+class BlockTable:
     kv: Snapshot
     name: str
     span: int

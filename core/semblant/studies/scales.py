@@ -57,7 +57,7 @@ def described(study: "Study") -> list[str]:
 
 
 def _is_shorter(study: "Study", ours: Array, theirs: Array) -> bool:
-    """Whether some ratings are low for their scale, and not for the pairs that they are of."""
+    """Whether some ratings are low because of their scale, and not because of the pairs rated."""
     ends = np.sort(study.about, axis=1).astype(np.int64)
     _, pairs = np.unique(ends[:, 0] * len(study.items) + ends[:, 1], return_inverse=True)
     sums, counts = (

@@ -78,7 +78,7 @@ class Agreement(Report):
         }
 
     def by_subject(self) -> list[Row]:
-        """Least agreeable first."""
+        """Those who agree least with the others come first."""
         outliers = set(self.outliers)
         return [
             {"subject": self.subjects[n], "with_others": known_mean(self.kappa[n])}

@@ -49,7 +49,7 @@ def require(text: str, manifest: Manifest, registry: Registry) -> StoredView:
 def default(
     snapshot: Snapshot, registry: Registry, *, part: bool, fits: Callable[[View], bool] | None
 ) -> list[StoredView]:
-    """All that are not learned, narrowed by each preference that leaves any."""
+    """The views of a search that names none. A filter that would leave no view is skipped."""
     filled = [v for v in snapshot.manifest.visible_views if v.count and v.origin != "learned"]
     if not filled:
         raise InputError("the collection has no default view for this query; name one with --view")

@@ -55,7 +55,7 @@ def in_space(
     sample, rest = np.split(np.random.default_rng(seed).permutation(everything), [_SAMPLE])
     groups = np.empty(space.count, dtype=int)
     groups[sample], _ = grouped(clusterer, space.objects(sample), k, seed)
-    # Each of the rest joins the group whose delegates are nearest on average, as in average linkage.
+    # Each of the rest joins the group whose sampled members are nearest on average, as in average linkage.
     delegates = [
         sample[groups[sample] == g][: _DELEGATES // k] for g in range(groups[sample].max() + 1)
     ]

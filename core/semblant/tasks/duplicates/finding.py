@@ -102,7 +102,7 @@ def _candidates(scorer: Scorer, numbers: Array) -> Array:
 
 
 def _grouped(pairs: list[tuple[float, int, int]], apart: dict[int, set[int]]) -> list[set[int]]:
-    """The surest pairs first, and never two that a verdict parts, even through a third."""
+    """Merge pairs into groups, closest first. No group gets two items that a verdict keeps apart."""
     groups = {number: {number} for _, *pair in pairs for number in pair}
     for _, a, b in sorted(pairs):
         small, large = sorted((groups[a], groups[b]), key=len)

@@ -64,7 +64,7 @@ class Experiment:
         # In order of id, so that neither ties nor the sample depend on the order of indexing.
         numbers = numbers[np.argsort(columns["id"], kind="stable")]
         self._ranked = numbers if scope is None else numbers[np.isin(numbers, scope)]
-        # The place of each number among the ranked items. -1 marks none, and its own place too.
+        # Each item number's place among the ranked items, or -1. The spare last entry serves number -1.
         self.places = np.full(snapshot.manifest.next_number + 1, -1)
         self.places[self._ranked] = np.arange(len(self._ranked))
 

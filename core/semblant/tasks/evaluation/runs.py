@@ -93,9 +93,7 @@ class Writer:
             self._ids.get(n, f"unknown-{rank}") for rank, n in enumerate(ranked.numbers.tolist())
         ]
         hits = zip(ids, ranked.distances.tolist(), strict=True)
-        self._append(
-            f"{self._tags[row]}.run", "".join(trec.run_lines(query, hits, self._tags[row]))
-        )
+        self._append(f"{row + 1}.run", "".join(trec.run_lines(query, hits, self._tags[row])))
 
     def _add_qrels(self, query: str, relevant: Relevant) -> None:
         zeros = relevant.judged[~np.isin(relevant.judged, relevant.numbers)]

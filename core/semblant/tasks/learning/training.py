@@ -180,7 +180,7 @@ class _Trial:
             raise InputError(
                 f"{part.name} compares fewer than 3 pairs of images; import more of it"
             )
-        # Small products in NumPy's and SciPy's thread pools by turns are four times slower than in one.
+        # Switching between NumPy's and SciPy's thread pools makes small products four times slower.
         with blame(self._learner), threadpool_limits(1):
             state = self._learner.fit(
                 self._features[self._rows_of(part)], judgements, self._seed % SEEDS

@@ -147,5 +147,5 @@ def _sure_gain(gains: Array, groups: Array) -> float:
         return 0.0
     _, groups = np.unique(groups, return_inverse=True)
     means = np.bincount(groups, gains) / np.bincount(groups)
-    units = means if len(means) > 2 else gains  # So few classes are all that there is to find.
+    units = means if len(means) > 2 else gains  # Two classes give no spread, so use queries.
     return float(units.mean() - 2 * units.std() / np.sqrt(max(len(units) - 1, 1)))

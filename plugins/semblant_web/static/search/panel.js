@@ -34,17 +34,20 @@ export async function panel({ query, collection, change, signal }) {
   );
 }
 
-function subject(item, { like, unlike, part }, change) {
+function subject(item, { like, unlike, part, columns }, change) {
   const { image, region } = like[0];
   // The other examples' boxes were found for the old one.
   const unboxed = (examples) => examples.map((example) => ({ image: example.image }));
+  // Parts and wholes have different stages, so those that were chosen for one are dropped.
+  const plain = columns.map(({ view, criterion }) => ({ view, criterion }));
   const choose = (region) =>
     change({
       like: unboxed(like).with(0, { image, region }),
       unlike: unboxed(unlike),
       part: false,
+      columns: Boolean(region) === Boolean(like[0].region) ? columns : plain,
     });
-  const onchange = ({ target }) => change({ part: target.checked });
+  const onchange = ({ target }) => change({ part: target.checked, columns: plain });
   const isPart = h("input", { id: "part", type: "checkbox", checked: part, onchange });
   const whole = [
     h("p.quiet", {}, "Drag a box on the picture to search for that part."),
