@@ -33,8 +33,10 @@ class Candidates(Protocol):
     def criterion(self, view: str) -> Criterion:
         """The criterion that this search has for a view."""
 
-    def scores(self, view: str, criterion: str | None = None) -> Array:
-        """A criterion's own distances `(e, n)` from each example, in any view."""
+    def scores(
+        self, view: str, criterion: str | None = None, examples: Array | None = None
+    ) -> Array:
+        """A criterion's own distances `(e, n)` in any view, from the examples in a mask or all."""
 
     def with_view(self, view: str, examples: Array | None = None) -> Array:
         """`distances` with one more view fused in, for the examples that a mask chooses or all."""

@@ -1,6 +1,7 @@
 """What a re-ranker is handed. Whatever it asks for is fetched once for a whole batch of queries."""
 
 import contextlib
+import itertools
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -14,7 +15,7 @@ from semblant.components.extractor import Samples
 from semblant.components.pixels import Pixels
 from semblant.index import examples
 from semblant.index.combiner import Combiner
-from semblant.index.examples import Example
+from semblant.index.examples import Example, SearchQuery
 from semblant.index.measure import rounded
 from semblant.index.metric import Metric
 from semblant.index.protocol import Index, Request, WeightedView
@@ -108,6 +109,7 @@ class QueryCandidates:
         self._combiner = Combiner.of(feedback, stage.request.queries[row], stage.metric)
         self.distances = stage.heads[row].distances.copy()
         self.examples = self._combiner.examples
+        self._scores: dict[tuple[WeightedView, tuple[Example, ...]], Array] = {}
 
     @property
     def ids(self) -> list[str]:
@@ -124,15 +126,25 @@ class QueryCandidates:
     def criterion(self, view: str) -> Criterion:
         return self._stage.scorer(view).criterion
 
-    def scores(self, view: str, criterion: str | None = None) -> Array:
-        return self._stage.scores(self._stage.weighted(view, criterion))[self._row]
+    def scores(
+        self, view: str, criterion: str | None = None, examples: Array | None = None
+    ) -> Array:
+        stage, weighted = self._stage, self._stage.weighted(view, criterion)
+        if examples is None or examples.all():
+            return stage.scores(weighted)[self._row]
+        chosen = tuple(itertools.compress(self._given, examples))
+        if (weighted, chosen) not in self._scores:
+            request = replace(stage.request, queries=[SearchQuery(chosen)], views=[weighted])
+            [self._scores[weighted, chosen]] = stage.index.score(request, [self._numbers])
+        return self._scores[weighted, chosen]
 
     def with_view(self, view: str, examples: Array | None = None) -> Array:
         stage, added = self._stage, self._stage.weighted(view)
         metric = stage.index.metric([added], stage.request.fusion)
-        [normalised] = metric.measure(self._given).normalised([self.scores(view)])
         chosen = np.ones(len(self._given), dtype=bool) if examples is None else examples
-        combined = replace(self._combiner, examples=self.examples.only(chosen))(normalised[chosen])
+        measure = metric.measure(list(itertools.compress(self._given, chosen)))
+        [normalised] = measure.normalised([self.scores(view, examples=chosen)])
+        combined = replace(self._combiner, examples=self.examples.only(chosen))(normalised)
         assert metric.fuser is not None
         with blame(fusion := metric.fuser.fusion):
             weights = stage.fused_weight, added.weight
@@ -147,9 +159,8 @@ class QueryCandidates:
     def example_models(self, view: str) -> tuple[Array, Arrays]:
         scorer = self._stage.scorer(view)
         able, statistics = scorer.modeller.statistics(self._given)
-        return np.isin(range(len(self._given)), able), scorer.models(statistics) if len(
-            able
-        ) else {}
+        has_model = np.isin(range(len(self._given)), able)
+        return has_model, scorer.models(statistics) if len(able) else {}
 
     def example_samples(self, view: str, index: int) -> Samples | None:
         modeller, example = self._stage.scorer(view).modeller, self._given[index]

@@ -32,7 +32,8 @@ class Verify(Rescore):
         liked = candidates.examples.is_liked
         parts = liked & candidates.examples.is_part
         sought = parts if parts.any() else liked
-        contains = np.asarray((candidates.scores(self.view)[sought] < threshold).any(axis=0))
+        scores = candidates.scores(self.view, examples=sought)
+        contains = np.asarray((scores < threshold).any(axis=0))
         return _fused_in(candidates, self.view, sought, contains)
 
 

@@ -7,11 +7,11 @@ from semblant import Array, Candidates, Reranker
 
 @dataclass(frozen=True)
 class Reciprocal(Reranker):
-    """Moves up the hits that have the query among their own closest neighbours."""
+    """Ranks a hit by the mean distance of its reciprocal nearest neighbours, itself among them."""
 
-    depth: int = 100
+    neighbours: int = 10
 
     def rerank(self, candidates: Candidates) -> Array:
-        # For each hit, how many of the others are closer to it than the query is.
-        ahead = (candidates.among < candidates.distances[:, None]).sum(axis=1)
-        return candidates.reordered(ahead + np.arange(len(ahead)))
+        near = candidates.among.argsort(axis=1).argsort(axis=1) < self.neighbours
+        mutual = (near & near.T) | np.eye(len(near), dtype=bool)
+        return candidates.reordered(mutual @ candidates.distances / mutual.sum(axis=1))
