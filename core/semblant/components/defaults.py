@@ -16,6 +16,8 @@ class Recipe:
     """Takes the rescorer's place if the criterion also has a match threshold, `certain`."""
     rerankers: tuple[str, ...] = ()
     """They follow when several views are fused, or with `rerank=True`."""
+    fallback: tuple[str, ...] = ()
+    """If a trace finds no source, these follow a search for a whole image, and then one for a part."""
 
 
 @dataclass
@@ -23,7 +25,7 @@ class Defaults:
     """What `register_defaults` is handed to change. A later plugin has the last word."""
 
     recipes: dict[str, Recipe] = field(default_factory=dict)
-    """By the kind of search: "whole" or "part"."""
+    """By the kind of search: "whole", "part" or "trace"."""
     prior_criterion: str | None = None
     """The criterion that priors imply."""
     locator: str | None = None
