@@ -9,7 +9,7 @@ import numpy as np
 import semblant
 from benchmarks import crowds
 from benchmarks.common import PROGRAM, at_most, ms, run_command, table, typical, verdict
-from semblant.index import examples, float32
+from semblant.index import examples
 
 SIZES = (10_000, 100_000, 1_000_000)
 CRITERIA = {"gaussian": "ml", "colour": "ml", "vectors": "euclidean"}
@@ -101,8 +101,7 @@ def space(collection: semblant.Collection, view: str) -> list:
             len(snapshot.get(key)) for block in scorer.table.blocks() for key in block.keys
         )
         cached = sum(
-            f.stat().st_size
-            for f in collection.path.glob(f"cache/{float32.family_of(scorer, 'segment')}*")
+            f.stat().st_size for f in collection.path.glob(f"cache/{scorer.family('segment')}*")
         )
     return [
         view,

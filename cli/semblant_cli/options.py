@@ -1,5 +1,6 @@
 """Options that several commands share."""
 
+import contextlib
 import os
 import unicodedata
 from collections.abc import Callable
@@ -9,6 +10,7 @@ from typing import Annotated, TypeVar
 import typer
 
 import semblant
+from semblant import Terminal
 from semblant_cli.terminal import complain
 
 T = TypeVar("T")
@@ -57,6 +59,13 @@ Encoding = Annotated[
     typer.Option(
         metavar="NAME", help="The tables' encoding, if not Unicode or Windows-1252: cp1251."
     ),
+]
+Shards = Annotated[
+    Path | None, typer.Option(metavar="DIR", help="Search what `split` wrote, not a store.")
+]
+ShardScheduler = Annotated[
+    str | None,
+    typer.Option(metavar="ADDRESS", help="The Dask scheduler whose workers have the shards."),
 ]
 MaxPixels = Annotated[
     int | None,
@@ -201,3 +210,16 @@ def priors(
     if len(dict(pairs)) < len(pairs):
         raise typer.BadParameter("a name is given two priors; keep one", param_hint="--prior")
     return dict(sorted(pairs))
+
+
+def searchable(
+    terminal: Terminal, shards: Path | None, scheduler: str | None, max_pixels: int | None
+) -> "contextlib.AbstractContextManager[semblant.Collection | semblant.Shards]":
+    """The shards if they are named, and otherwise the store."""
+    only_with("--shards", shards, {"--scheduler": scheduler})
+    if shards is None:
+        return contextlib.nullcontext(terminal.open(max_pixels=max_pixels))
+    not_with("--shards", {"--store": terminal.store})
+    return semblant.Shards(
+        shards, scheduler=scheduler, registry=terminal.registry, max_pixels=max_pixels
+    )

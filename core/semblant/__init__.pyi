@@ -97,3 +97,11 @@ from .tasks.vectors import Vectors as Vectors
 from .views.view import DEFAULT_VIEWS as DEFAULT_VIEWS
 from .views.view import NEURAL_VIEWS as NEURAL_VIEWS
 from .views.view import View as View
+from .components.comparer import Comparer as Comparer
+from .components.comparer import Frame as Frame
+from .components.comparer import Likeness as Likeness
+from .components.comparer import PictureFile as PictureFile
+from .components.placement import Placement as Placement
+from .search.matches import Match as Match
+from .search.matches import Matches as Matches
+from .tasks.duplicates.moves import Moves as Moves

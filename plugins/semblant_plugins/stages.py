@@ -18,8 +18,11 @@ def register_feedback(feedback: Registrar) -> None:
 
 @hookimpl
 def register_rerankers(rerankers: Registrar) -> None:
+    rerankers.add("correlation", f"{__package__}.rerankers.correlation:Correlation")
     rerankers.add("diffusion", f"{__package__}.rerankers.diffusion:Diffusion")
     rerankers.add("expansion", f"{__package__}.rerankers.expansion:Expansion")
+    rerankers.add("geometry", f"{__package__}.rerankers.geometry:Geometry")
+    rerankers.add("pixels", f"{__package__}.rerankers.pixels:PixelAgreement")
     rerankers.add("rescore", f"{__package__}.rerankers.rescore:Rescore")
     rerankers.add("verify", f"{__package__}.rerankers.rescore:Verify")
 
@@ -30,5 +33,27 @@ def register_defaults(defaults: Defaults) -> None:
         "saturating", ("gaussian-process", "likelihood"), "rescore", rerankers=("diffusion",)
     )
     defaults.recipes["part"] = Recipe("sum", ("likelihood",), "rescore", verifier="verify")
+    defaults.recipes["trace"] = Recipe(
+        "sum",
+        ("likelihood",),
+        "rescore",
+        rerankers=("geometry", "pixels"),
+        fallback=("correlation", "pixels(depth=3)"),
+    )
     defaults.prior_criterion = "bayes"
     defaults.locator = "layout/template"
+
+
+@hookimpl
+def register_extractors(extractors: Registrar) -> None:
+    extractors.add("keypoints", f"{__package__}.extractors.keypoints:Keypoints")
+
+
+@hookimpl
+def register_densities(densities: Registrar) -> None:
+    densities.add("kernel", f"{__package__}.densities.kernel:Kernel")
+
+
+@hookimpl
+def register_criteria(criteria: Registrar) -> None:
+    criteria.add("vote", f"{__package__}.criteria.vote:KernelVote", "kernel")

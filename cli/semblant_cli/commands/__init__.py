@@ -24,12 +24,14 @@ def register_commands(commands: Commands) -> None:
         search,
         sorts,
         split,
+        trace,
         tune,
         views,
     )
 
     commands.add("index", index.index)
     commands.add("search", search.search, formats=search.FORMATS)
+    commands.add("trace", trace.trace)
     commands.add("evaluate", evaluate.evaluate, formats=evaluate.FORMATS)
     commands.add("tune", tune.tune)
     commands.add("duplicates", duplicates.duplicates)

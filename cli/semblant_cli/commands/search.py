@@ -1,4 +1,3 @@
-import contextlib
 import sys
 from pathlib import Path
 from typing import Annotated, Any
@@ -36,6 +35,12 @@ def search(
     locate: Annotated[
         bool, typer.Option("--locate", help="Give the part's box in each hit. It implies --part.")
     ] = False,
+    trace: Annotated[
+        bool | None,
+        typer.Option(
+            "--trace/--no-trace", help="Put an outside picture's sources first, as by default."
+        ),
+    ] = None,
     views: options.Views = None,
     criterion: options.Criterion = None,
     view_criteria: Annotated[
@@ -77,13 +82,8 @@ def search(
     sheet: Annotated[
         Path | None, typer.Option(metavar="OUT.png", help="Draw the query and its hits.")
     ] = None,
-    shards: Annotated[
-        Path | None, typer.Option(metavar="DIR", help="Search what `split` wrote, not a store.")
-    ] = None,
-    scheduler: Annotated[
-        str | None,
-        typer.Option(metavar="ADDRESS", help="The Dask scheduler whose workers have the shards."),
-    ] = None,
+    shards: options.Shards = None,
+    scheduler: options.ShardScheduler = None,
     max_pixels: options.MaxPixels = None,
 ) -> Report:
     """Find the pictures that are most like an image, a part of one, or some words.
@@ -102,16 +102,14 @@ def search(
         options.not_with("--view-criterion", {"--criterion": criterion})
     if each:
         options.not_with("--each", {"--text": text, "--unlike-region": unlike_regions})
-    options.only_with("--shards", shards, {"--scheduler": scheduler})
     options.only_with("--prior", priors, {"--labels": labels})
     options.check_encoding(encoding, within, priors, labels)
-    if shards is not None:
-        options.not_with("--shards", {"--store": terminal.store})
     request: dict[str, Any] = {
         "region": options.boxes(regions),
         "unlike": unlike or (),
         "part": part,
         "locate": locate,
+        "trace": trace,
         "views": views or (),
         "criterion": options.by_view(view_criteria, "--view-criterion", str) or criterion,
         "weights": options.by_view(weights, "--weight", float),
@@ -128,13 +126,7 @@ def search(
         "priors": options.priors(priors, encoding),
         "labels": options.table(labels, encoding),
     }
-    with (
-        contextlib.nullcontext(terminal.open(max_pixels=max_pixels))
-        if shards is None
-        else semblant.Shards(
-            shards, scheduler=scheduler, registry=terminal.registry, max_pixels=max_pixels
-        )
-    ) as collection:
+    with options.searchable(terminal, shards, scheduler, max_pixels) as collection:
         if not each:
             request |= {"text": text, "unlike_region": options.boxes(unlike_regions)}
         if plan:

@@ -68,6 +68,8 @@ class Criterion(Component):
     """The distance below which an item very likely holds the query itself, if there is one."""
     is_likelihood: ClassVar[bool] = False
     """Whether it needs a likelihood. A search by it then leaves out default views that have none."""
+    is_index: ClassVar[bool] = False
+    """Whether `prepare` builds an index of its block. A large view's are kept on disk."""
     bounds_error: ClassVar[bool] = False
     """Whether exp(-distance) is the Bhattacharyya coefficient, which bounds the Bayes error."""
 

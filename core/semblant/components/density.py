@@ -23,6 +23,8 @@ class Density(Component):
     finds_wholes: ClassVar[bool] = True
     finds_parts: ClassVar[bool] = True
     """Whether a search for a whole image, or for a part, uses its views unasked."""
+    finds_sources: ClassVar[bool] = False
+    """Whether a trace starts from its view."""
     part_weight: ClassVar[float] = 0.3
     """How much its distances count in a search for a part, where they are added up."""
 

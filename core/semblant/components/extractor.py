@@ -49,6 +49,10 @@ class Extractor(Component):
     finds_parts: ClassVar[bool] = True
     """Whether a search for a part uses its views unasked. Not if they change much with scale."""
 
+    # Not annotated, as it is only a default. Declare it as a field to make it a setting.
+    query_side = 0
+    """If not 0, a query is read with this longest side, and goes to `extract_query`."""
+
     @property
     def domain(self) -> Domain | None:
         """The features' bounds, if they have any. A histogram takes its range from them."""
@@ -73,6 +77,10 @@ class Extractor(Component):
     def extract_batch(self, images: Sequence[Pixels]) -> Iterable[Samples | Array]:
         """The samples of each image, in order."""
         return map(self.extract, images)
+
+    def extract_query(self, image: Pixels) -> Samples | Array:
+        """The samples of a query, where it needs more than an item keeps. Set `query_side` too."""
+        return self.extract(image)
 
     def extract_text(self, texts: Sequence[str]) -> Array:
         """One sample for each text, `(n, d)`, like those of the images that it describes."""

@@ -8,6 +8,7 @@ from semblant.components.criterion import Criterion
 from semblant.components.extractor import Samples
 from semblant.components.feedback import Examples
 from semblant.components.pixels import Pixels
+from semblant.components.placement import Placement
 
 
 class Candidates(Protocol):
@@ -18,6 +19,8 @@ class Candidates(Protocol):
 
     distances: Array
     examples: Examples
+    placements: Sequence[Placement | None]
+    """Where earlier re-rankers have placed each one in the query."""
 
     @property
     def ids(self) -> list[str]: ...
@@ -53,7 +56,8 @@ class Candidates(Protocol):
     def picture(self, index: int) -> Pixels | None:
         """A candidate's picture, if it is at hand."""
 
-    def example_picture(self, index: int) -> Pixels | None: ...
+    def example_picture(self, index: int, side: int | None = None) -> Pixels | None:
+        """An example's, at the working size or with that longest side at most."""
 
     def reordered(self, scores: Array, near: float = 0.4) -> Array:
         """The same `distances`, given out again in the order of `scores`, lowest first.
@@ -74,6 +78,8 @@ class Reranked:
     """Where the query lies in each: x, y, width and height, from 0 to 1."""
     offset: float = 0.0
     """What to add to the items past `depth`. Core adds more if they would not stay behind."""
+    placements: Sequence[Placement | None] | None = None
+    """Where each lies in the query's first example, and whether it is its source."""
 
 
 class Reranker(Component):

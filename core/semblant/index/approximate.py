@@ -82,7 +82,7 @@ def opened(shortlister: Shortlister, scorer: Scorer) -> tuple[Columns, Shortlist
             float32.columns_of(scorer),
             cache_folder.digest((shortlister, shortlister.version)),
         )
-        family = float32.family_of(scorer, f"state-{kind}")
+        family = scorer.family(f"state-{kind}")
 
         def train(path: Path) -> None:
             path.write_bytes(codec.pack(_trained(shortlister, scorer, columns)))

@@ -46,14 +46,11 @@ class Example:
     samples: dict[Extractor | None, Samples] = field(default_factory=dict)
     is_remote: bool = False
     """Whether it was sent to a shard, and has only the samples that came with it."""
+    _by_side: dict[int, Pixels] = field(default_factory=dict, init=False)
 
     @cached_property
     def pixels(self) -> Pixels:
-        assert self.image is not None
-        try:
-            pixels = self.reader.read(self.image, self.region)
-        except ImageError as error:
-            raise ImageError(f"{self.name}: {error}") from error
+        pixels = self._read(self.reader)
         if self.source_side is None:
             return pixels
         # Its source may have been reduced far more than it was, so it is given a likely size.
@@ -61,6 +58,15 @@ class Example:
         side = _USUAL_PART * min(self.source_side, decoding.max_side or self.source_side)
         factor = min(1, max(side, _SMALLEST_PART) / max(pixels.size))
         return pixels.scaled(factor, decoding.coarseness(self.source_side))
+
+    def pixels_at(self, side: int) -> Pixels:
+        """With that longest side at most, whatever the collection's working size."""
+        if side not in self._by_side:
+            # The reader's limit is that of the whole image.
+            whole = max(self.pixels.full_size) / max(self.region[2:]) if self.region else 1
+            decoding = replace(self.reader.decoding, max_side=round(side * whole))
+            self._by_side[side] = self._read(replace(self.reader, decoding=decoding))
+        return self._by_side[side]
 
     @property
     def is_part(self) -> bool:
@@ -82,7 +88,15 @@ class Example:
         """Free what was worked out. It is made again if it is needed."""
         self.fitted.clear()
         self.samples.clear()
+        self._by_side.clear()
         self.__dict__.pop("pixels", None)
+
+    def _read(self, reader: Reader) -> Pixels:
+        assert self.image is not None
+        try:
+            return reader.read(self.image, self.region)
+        except ImageError as error:
+            raise ImageError(f"{self.name}: {error}") from error
 
 
 @dataclass(frozen=True)
@@ -95,6 +109,12 @@ class SearchQuery:
     @property
     def examples(self) -> list[Example]:
         return [*self.like, *self.unlike]
+
+    @property
+    def is_traceable(self) -> bool:
+        """Whether it is one picture, or a region of one, whose source may be in the collection."""
+        first, *others = self.examples
+        return not others and first.image is not None and not first.is_stored
 
     def followed_by(self, later: "SearchQuery") -> "SearchQuery":
         """Both rounds. What the later one says of an item stands."""

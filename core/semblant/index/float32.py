@@ -1,7 +1,6 @@
 """Scanning large views in float32, from segments. What it finds is then scored again exactly."""
 
 import functools
-import sys
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -24,7 +23,6 @@ T = TypeVar("T")
 
 LARGE = 8192
 """From this many items on, segments are worth their space."""
-_LAYOUT = 2
 # Preparing a whole block of Gaussians would take twice the memory of the rest of `index`.
 _PREPARED_AT_ONCE = 512
 
@@ -142,16 +140,9 @@ def columns_of(scorer: Scorer) -> Columns:
         path.write_bytes(Columns.of(scorer.prepare(sample), scorer.criterion.auxiliary).packed())
 
     def opened(folder: cache_folder.CacheFolder) -> Columns:
-        return Columns.unpacked(folder.file(family_of(scorer, "columns"), (), write).read_bytes())
+        return Columns.unpacked(folder.file(scorer.family("columns"), (), write).read_bytes())
 
-    return scorer.files.or_rebuilt(family_of(scorer, "columns"), opened)
-
-
-def family_of(scorer: Scorer, kind: str) -> str:
-    """The start of the names of files that are made from one calibration for one criterion."""
-    criterion = scorer.criterion
-    meaning = _LAYOUT, type(criterion).__module__, criterion, criterion.version, sys.byteorder
-    return f"{cache_folder.digest(scorer.stored.calibration)}-{cache_folder.digest(meaning)}-{kind}"
+    return scorer.files.or_rebuilt(scorer.family("columns"), opened)
 
 
 def with_segment_files(
@@ -162,7 +153,7 @@ def with_segment_files(
     depends_on: object = None,
 ) -> T:
     """Open a file for each segment of the view. Only those whose blocks have changed are written."""
-    family, manifest = family_of(scorer, kind), scorer.manifest
+    family, manifest = scorer.family(kind), scorer.manifest
     basis = depends_on, columns_of(scorer).dense.tobytes()
     groups = list(
         cache_folder.segments(

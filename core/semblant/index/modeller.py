@@ -60,6 +60,9 @@ class Modeller:
                 example.samples[extractor] = Samples(example.features)
             elif example.text is not None:
                 example.samples[extractor] = self.view.extract_text(example.text)
+            elif extractor and extractor.query_side:
+                pixels = example.pixels_at(extractor.query_side)
+                example.samples[extractor] = self.view.extract_query(pixels)
         if new := [example for example in examples if extractor not in example.samples]:
             extracted = self.view.extract([example.pixels for example in new])
             for example, samples in zip(new, extracted, strict=True):

@@ -1,7 +1,8 @@
 """One view with one criterion: the checked way from examples and blocks to distances."""
 
 import functools
-from collections.abc import Sequence
+import sys
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -13,11 +14,15 @@ from semblant.components.criterion import LinearCriterion, Queries
 from semblant.index.examples import Example, SamplesNeededError
 from semblant.index.modeller import Modeller
 from semblant.storage.cache import Prepared
+from semblant.storage.cache_folder import CacheFolder, MappedBlock, digest
 from semblant.storage.manifest import StoredView
 from semblant.storage.snapshot import Snapshot
 from semblant.storage.table import Block
 from semblant.storage.workspace import Workspace
 
+# From this many items on, building an index in each process takes as long as a search.
+_KEPT_FROM = 4096
+_LAYOUT = 2
 _STAND_IN_SAMPLES = 1024
 _OWN_AT_ONCE = 8
 
@@ -76,15 +81,21 @@ class Scorer:
         with blame(self.criterion):
             return self.criterion.prepare(models, self.calibration)
 
+    @property
+    def keeps_blocks(self) -> bool:
+        """Whether its prepared blocks are kept in the search cache."""
+        return self.criterion.is_index and self.stored.count >= _KEPT_FROM
+
     def prepared_block(self, block: Block) -> Prepared:
         def make() -> Prepared:
             numbers, statistics = block.read()
             # A copy, as the cache outlives the snapshot that the block's memory belongs to.
             return numbers, self.prepare(arrays.concatenate([statistics]))
 
-        return self._remembered(
-            self.cache.get((block.keys, self.stored.calibration, self.criterion), make)
-        )
+        key = block.keys, self.stored.calibration, self.criterion
+        if self.keeps_blocks:
+            return self.cache.get((key, "mapped"), lambda: self._on_disk(block, make)).read()
+        return self._remembered(self.cache.get(key, make))
 
     def prepared_rows(self, numbers: Array) -> Prepared:
         if self._latest and len(numbers):
@@ -94,6 +105,22 @@ class Scorer:
                 return numbers, arrays.take(prepared, rows)
         found, statistics = self.table.get(numbers)
         return self._remembered((found, self.prepare(statistics)))
+
+    def family(self, kind: str) -> str:
+        """The start of the names of files that are made from this calibration for this criterion."""
+        criterion = self.criterion
+        meaning = _LAYOUT, type(criterion).__module__, criterion, criterion.version, sys.byteorder
+        return f"{digest(self.stored.calibration)}-{digest(meaning)}-{kind}"
+
+    def _on_disk(self, block: Block, make: Callable[[], Prepared]) -> MappedBlock:
+        family = self.family(f"block{block.index}-")
+
+        def opened(folder: CacheFolder) -> MappedBlock:
+            path = folder.file(family, block.keys, lambda path: MappedBlock.write(path, make()))
+            folder.prune([digest(view.calibration) for view in self.manifest.views], family, [path])
+            return MappedBlock(path)
+
+        return self.files.or_rebuilt(family, opened)
 
     def _remembered(self, prepared: Prepared) -> Prepared:
         """Keep a linear criterion's prepared rows, as the next stage asks for a subset of them."""

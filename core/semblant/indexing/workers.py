@@ -24,7 +24,11 @@ T = TypeVar("T")
 _BATCH = 8
 # The workers are the parallelism; threads inside each would only fight for the same cores.
 _ONE_THREAD = dict.fromkeys(
-    ["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"], "1"
+    [
+        *("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"),
+        *("VECLIB_MAXIMUM_THREADS", "OPENCV_FOR_THREADS_NUM"),
+    ],
+    "1",
 )
 # In a new process, glibc would give each image's arrays back to the system, and be a tenth slower.
 _REUSED_MEMORY = {"MALLOC_TRIM_THRESHOLD_": str(64 << 20), "MALLOC_MMAP_THRESHOLD_": str(32 << 20)}

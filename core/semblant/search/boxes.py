@@ -62,6 +62,10 @@ def locate(
     return dict(zip(found, boxes[best, np.arange(len(found))], strict=True))
 
 
+def around(polygon: Array) -> Array:
+    return np.asarray(np.r_[polygon.min(axis=0), np.ptp(polygon, axis=0)])
+
+
 def in_pixels(box: Array, item: Item) -> Box | None:
     """None for an item that has no picture."""
     if not (size := np.array([item.width, item.height])).all():

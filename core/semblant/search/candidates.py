@@ -2,7 +2,7 @@
 
 import contextlib
 import itertools
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
@@ -13,6 +13,7 @@ from semblant.base.errors import ImageError, blame
 from semblant.components.criterion import Criterion
 from semblant.components.extractor import Samples
 from semblant.components.pixels import Pixels
+from semblant.components.placement import Placement
 from semblant.index import examples
 from semblant.index.combiner import Combiner
 from semblant.index.examples import Example, SearchQuery
@@ -43,9 +44,6 @@ class Stage:
     fused_weight: float
     """That of all the views in their distances so far."""
     _scores: dict[WeightedView, list[Array]] = field(default_factory=dict)
-
-    def candidates(self, row: int) -> "QueryCandidates":
-        return QueryCandidates(self, row)
 
     @cached_property
     def metric(self) -> Metric:
@@ -102,13 +100,14 @@ class Stage:
 class QueryCandidates:
     """The `Candidates` of one query."""
 
-    def __init__(self, stage: Stage, row: int) -> None:
+    def __init__(self, stage: Stage, row: int, placements: Mapping[int, Placement]) -> None:
         self._stage, self._row, self._numbers = stage, row, stage.heads[row].numbers
         self._given = stage.request.queries[row].examples
         feedback = stage.workspace.registry.feedback.build(stage.request.feedback)
         self._combiner = Combiner.of(feedback, stage.request.queries[row], stage.metric)
         self.distances = stage.heads[row].distances.copy()
         self.examples = self._combiner.examples
+        self.placements: Sequence[Placement | None] = [*map(placements.get, self._numbers.tolist())]
         self._scores: dict[tuple[WeightedView, tuple[Example, ...]], Array] = {}
 
     @property
@@ -170,8 +169,8 @@ class QueryCandidates:
         items, reader = self._stage.index.snapshot.items, self._given[0].reader
         return _picture(examples.of_item(self._items[index], items, reader))
 
-    def example_picture(self, index: int) -> Pixels | None:
-        return _picture(self._given[index])
+    def example_picture(self, index: int, side: int | None = None) -> Pixels | None:
+        return _picture(self._given[index], side)
 
     def reordered(self, scores: Array, near: float = 0.4) -> Array:
         free = self.distances > self.distances[0]
@@ -192,7 +191,8 @@ class QueryCandidates:
         return self._stage.index.snapshot.items.get(self._numbers)
 
 
-def _picture(example: Example) -> Pixels | None:
+def _picture(example: Example, side: int | None = None) -> Pixels | None:
     with contextlib.suppress(ImageError):
-        return None if example.image is None else example.pixels
+        if example.image is not None:
+            return example.pixels_at(side) if side else example.pixels
     return None

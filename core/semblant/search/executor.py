@@ -7,13 +7,14 @@ import numpy as np
 
 from semblant.base.arrays import Array, shaped
 from semblant.base.errors import blame
+from semblant.components.placement import Placement
 from semblant.components.reranker import Reranked, Reranker
 from semblant.index.combiner import Combiner
 from semblant.index.examples import SearchQuery
 from semblant.index.measure import rounded
 from semblant.index.protocol import Index, Request, Selector
 from semblant.index.top import Ranked
-from semblant.search.candidates import Stage
+from semblant.search.candidates import QueryCandidates, Stage
 from semblant.search.pipeline import Pipeline
 from semblant.storage.workspace import Workspace
 
@@ -26,6 +27,7 @@ class Result:
     contains: set[int] | None = None
     """None unless a re-ranker can tell."""
     boxes: dict[int, Array] = field(default_factory=dict)
+    placements: dict[int, Placement] = field(default_factory=dict)
 
 
 class Executor:
@@ -38,6 +40,30 @@ class Executor:
         self, queries: Sequence[SearchQuery], k: int, selector: Selector, *, include_query: bool
     ) -> list[Result]:
         """Each query's first `k` items, and all that tie with them."""
+        results = self._stages(queries, k, selector, include_query)
+        if tracing := self._pipeline.tracing:
+            tracer = Executor(self._workspace, self._index, tracing)
+            for query, result in zip(queries, results, strict=True):
+                if query.is_traceable:
+                    _put_first(tracer.trace(query, selector, include_query=include_query), result)
+        return [replace(result, ranked=result.ranked.first(k)) for result in results]
+
+    def trace(
+        self, query: SearchQuery, selector: Selector, *, include_query: bool
+    ) -> dict[int, Placement]:
+        """By item number, the placements that have a verdict: the sources first, each kind in order."""
+        [result] = self._stages([query], 1, selector, include_query)
+        placed = [n for n in result.ranked.numbers.tolist() if n in result.placements]
+        return {
+            number: result.placements[number]
+            for verdict in ("source", "related")
+            for number in placed
+            if result.placements[number].verdict == verdict
+        }
+
+    def _stages(
+        self, queries: Sequence[SearchQuery], k: int, selector: Selector, include_query: bool
+    ) -> list[Result]:
         pipeline = self._pipeline
         request = Request(
             queries, pipeline.first_stage, pipeline.fusion, pipeline.feedback, pipeline.exact
@@ -57,9 +83,10 @@ class Executor:
             for row, result in enumerate(results):
                 if len(result.ranked.numbers):
                     with blame(reranker):
-                        _apply(reranker.rerank(stage.candidates(row)), reranker, result)
+                        candidates = QueryCandidates(stage, row, result.placements)
+                        _apply(reranker.rerank(candidates), reranker, result)
             fused_weight += stage.weighted(reranker.view).weight if reranker.view else 0
-        return [replace(result, ranked=result.ranked.first(k)) for result in results]
+        return results
 
     def _first_stage(
         self, request: Request, depth: int, selector: Selector, left_out: Sequence[Sequence[int]]
@@ -105,3 +132,21 @@ def _apply(returned: Array | Reranked, reranker: Reranker, result: Result) -> No
     if found.boxes is not None:
         boxes = zip(head.tolist(), found.boxes, strict=True)
         result.boxes |= {n: shaped(box, (4,), known=True) for n, box in boxes if box is not None}
+    if found.placements is not None:
+        for number, placement in zip(head.tolist(), found.placements, strict=True):
+            result.placements.pop(number, None)
+            result.placements |= {number: placement} if placement else {}
+
+
+def _put_first(traced: dict[int, Placement], result: Result) -> None:
+    """Sources keep their own distances if those lead, and otherwise come just ahead of the rest."""
+    result.placements |= traced
+    if not (sources := [n for n, placement in traced.items() if placement.verdict == "source"]):
+        return
+    rest, own = result.ranked.without(sources), dict(zip(*result.ranked, strict=True))
+    ceiling = rest.distances[0] if len(rest.distances) else result.ranked.distances.max(initial=1)
+    ahead = ceiling - 1e-9 * abs(ceiling) * np.arange(len(sources), 0, -1)
+    distances = np.minimum(ahead, [own.get(number, np.inf) for number in sources])
+    result.ranked = Ranked.of(np.r_[sources, rest.numbers], np.r_[distances, rest.distances])
+    if result.contains is not None:
+        result.contains |= set(sources)

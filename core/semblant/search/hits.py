@@ -13,11 +13,13 @@ from PIL import Image
 from semblant.base import trec
 from semblant.base.errors import InputError, some
 from semblant.base.reports import Report, Row
+from semblant.components.placement import Verdict
 from semblant.images.reader import Box
 from semblant.index.examples import SearchQuery
 from semblant.search.pipeline import Pipeline
 
 _COLUMNS = ["rank", "id", "path", "distance", "box"]
+_MARKS = ["contains", "verdict"]
 
 
 @dataclass(frozen=True)
@@ -40,11 +42,14 @@ class Hit:
     """In a search for a part: whether it very likely holds that very part, if a view can tell."""
     views: Mapping[str, Share] | None = field(default=None, hash=False)
     """With `explain`: each view's part in it."""
+    verdict: Verdict | None = None
+    """As `trace` gives it, if the query was traced and this item matched."""
 
     def row(self) -> Row:
         row: Row = {"rank": self.rank, "id": self.id, "path": self.path and str(self.path)}
         row |= {"distance": self.distance, "box": self.box and list(self.box)}
-        return row | ({} if self.contains is None else {"contains": self.contains})
+        marks = {"contains": self.contains, "verdict": self.verdict}
+        return row | {name: mark for name, mark in marks.items() if mark is not None}
 
 
 class Hits(list[Hit], Report):
@@ -95,7 +100,7 @@ class Hits(list[Hit], Report):
             cells = {name: cell for name, cell in row.items() if name not in hidden}
             if "contains" in cells:
                 cells["contains"] = "yes" if cells["contains"] else ""
-            short = _short_names([name for name in cells if name not in (*_COLUMNS, "contains")])
+            short = _short_names([name for name in cells if name not in (*_COLUMNS, *_MARKS)])
             cells = {
                 short.get(n, n): f"{c or 0:.0%}" if n in short else c for n, c in cells.items()
             }

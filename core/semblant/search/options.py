@@ -38,6 +38,8 @@ class SearchOptions(TypedDict, total=False):
     """The query is a part of the pictures sought. A region implies it."""
     locate: bool
     """Give each hit's box. It implies `part`."""
+    trace: bool | None
+    """Whether an outside picture's sources are put first. They are if no stage or view is chosen."""
     explain: bool
     exact: bool
     """Score every item, with no shortlist from an approximate index or from quicker views."""

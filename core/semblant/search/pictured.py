@@ -1,7 +1,8 @@
-"""Hits as pictures: a contact sheet, or HTML for a notebook."""
+"""Hits and matches as pictures: a contact sheet, or HTML for a notebook."""
 
 import os
 from collections.abc import Sequence
+from typing import TypeAlias
 
 from PIL import Image
 
@@ -10,7 +11,11 @@ from semblant.base.reports import html_page, shown
 from semblant.drawing import notebook, sheets
 from semblant.drawing.sheets import Band, Heading, Tile
 from semblant.index.examples import Example
-from semblant.search.hits import Hits
+from semblant.search.hits import Hit, Hits
+from semblant.search.matches import Match
+
+_PAIR_SIDE = 320
+Traced: TypeAlias = Sequence[tuple[Example, Sequence[Match]]]
 
 
 def sheet(rankings: Sequence[Hits], path: str | os.PathLike[str] | None) -> Image.Image:
@@ -30,12 +35,38 @@ def html(rankings: Sequence[Hits], notes: Sequence[str]) -> str:
     return notebook.of_bands(list(map(_band, rankings)), rankings[0].inquiry.like[0].reader, notes)
 
 
+def sheet_of_pairs(traced: Traced, path: str | os.PathLike[str] | None) -> Image.Image:
+    bands = [band for own in traced for band in _pairs(*own)]
+    return sheets.draw(bands, 1, traced[0][0].reader, path, _PAIR_SIDE)
+
+
+def html_of_pairs(traced: Traced, notes: Sequence[str]) -> str:
+    bands = [band for own in traced for band in _pairs(*own)]
+    return notebook.of_bands(bands, traced[0][0].reader, notes)
+
+
 def _band(hits: Hits) -> Band:
     """A query's examples, and its hits."""
     lead = [_lead(example, "query") for example in hits.inquiry.like]
     lead += [_lead(example, "unlike") for example in hits.inquiry.unlike]
-    titles = (f"{h.rank}.  {shown(h.distance)}" + "  contains it" * bool(h.contains) for h in hits)
-    return Band(lead, [Tile(h.path, t, h.id, h.box) for h, t in zip(hits, titles, strict=True)])
+    return Band(lead, list(map(_tile, hits)))
+
+
+def _tile(hit: Hit) -> Tile:
+    is_confirmed = hit.contains or hit.verdict == "source"
+    mark = "contains it" if hit.contains else hit.verdict or ""
+    title = f"{hit.rank}.  {shown(hit.distance)}  {mark}".rstrip()
+    return Tile(hit.path, title, hit.id, hit.box, is_guess=not is_confirmed)
+
+
+def _pairs(example: Example, matches: Sequence[Match]) -> list[Band]:
+    bands = []
+    for match in matches:
+        placed, is_guess = match.placement, match.verdict != "source"
+        query = Tile(example.image, "query", example.name, None, placed.in_query, is_guess)
+        item = Tile(match.path, match.label, match.id, None, placed.in_item, is_guess)
+        bands.append(Band([query], [item]))
+    return bands or [Band([Tile(example.image, "no match", example.name)], [])]
 
 
 def _lead(example: Example, title: str) -> Tile | Heading:

@@ -21,6 +21,8 @@ class Pipeline(Report):
     exact: bool = False
     locator: WeightedView | None = None
     """The view that finds the query's box in each hit, if boxes are wanted."""
+    tracing: "Pipeline | None" = None
+    """What finds the sources of a query that is one outside picture. They are put first."""
 
     @property
     def first_stage(self) -> list[WeightedView]:
@@ -35,7 +37,9 @@ class Pipeline(Report):
 
     def to_json(self) -> Any:
         lists = {"views": list(map(dataclasses.asdict, self.views)), "rerankers": [*self.rerankers]}
-        return dataclasses.asdict(self) | lists
+        return (
+            dataclasses.asdict(self) | lists | {"tracing": self.tracing and self.tracing.to_json()}
+        )
 
     def rows(self) -> list[Row]:
         rows: list[Row] = [
@@ -48,10 +52,11 @@ class Pipeline(Report):
         rows += [{"stage": stage, "spec": spec} for stage, spec in stages if spec]
         if found := self.locator:
             rows.append({"stage": "locator", "spec": found.view, "criterion": found.criterion})
-        return rows
+        traced = self.tracing.rows() if self.tracing else []
+        return rows + [row | {"stage": f"trace {row['stage']}"} for row in traced]
 
     def notes(self) -> list[str]:
-        return [str(self)]
+        return [str(self), *([f"Sources come first: {self.tracing}"] if self.tracing else [])]
 
 
 def without_settings(specs: str) -> str:

@@ -19,7 +19,10 @@ from semblant.search.pipeline import Pipeline
 from semblant.storage.manifest import StoredView
 from semblant.storage.snapshot import Snapshot
 from semblant.views import selection
-from semblant.views.view import View
+from semblant.views.view import DEFAULT_VIEWS, View
+
+# A search that chooses any of these gets just what it chose.
+_CHOICES = ("views", "criterion", "weights", "fusion", "feedback", "rerankers", "priors")
 
 
 def views_for(
@@ -73,7 +76,64 @@ class Planner:
             tuple(_in_full(registry.rerankers, spec, has_scale) for spec in rerankers),
             options.get("exact", False),
             self._locator(views) if options.get("locate") else None,
+            self.tracing() if self._is_traced() else None,
         )
+
+    def tracing(self) -> Pipeline:
+        """The pipeline that finds a picture's sources."""
+        registry, recipe = self._registry, self._registry.defaults.recipes.get("trace")
+        if recipe is None:
+            raise PluginError("no plugin says what a trace does; reinstall Semblant")
+        if (stored := self._source_view()) is None:
+            spec = next(v for v in DEFAULT_VIEWS if View.parse(v, registry).density.finds_sources)
+            raise InputError(
+                f"the collection has no view to trace by; add one with `semblant index --view {spec}`"
+            )
+        return Pipeline(
+            (self._weighted(stored, None, 1),),
+            None,
+            _in_full(registry.feedback, recipe.feedback[0], has_scale=False),
+            tuple(_in_full(registry.rerankers, spec, has_scale=False) for spec in recipe.rerankers),
+        )
+
+    def fallback(self) -> Pipeline | None:
+        """This search, followed by the stages that place its best hits, if the other views allow."""
+        specs, manifest = self._registry.defaults.recipes["trace"].fallback, self._snapshot.manifest
+        pipeline = self.plan()
+        if not specs or any(
+            (stored := self._stored(view.view)) == self._source_view()
+            or stored not in manifest.views_from_pixels
+            for view in pipeline.views
+        ):
+            return None
+        added = (_in_full(self._registry.rerankers, spec, has_scale=False) for spec in specs)
+        return replace(pipeline, rerankers=(*pipeline.rerankers, *added))
+
+    def _is_traced(self) -> bool:
+        options, asked = self._options, self._options.get("trace")
+        is_traceable = not self._like or any(q.like and q.is_traceable for q in self._queries)
+        if asked and not is_traceable:
+            raise InputError(
+                "only a query of one outside picture, or of a region, is traced; leave out --trace"
+            )
+        if asked is not None:
+            return asked
+        is_default = options.get("rerank") is not False and not any(
+            options.get(name) not in (None, (), [], {}) for name in _CHOICES
+        )
+        can_trace = "trace" in self._registry.defaults.recipes
+        return is_default and is_traceable and can_trace and self._source_view() is not None
+
+    def _source_view(self) -> StoredView | None:
+        snapshot, registry = self._snapshot, self._registry
+        views = ((v, selection.build(snapshot, v, registry)) for v in self._extracted().values())
+        return next((stored for stored, view in views if view.density.finds_sources), None)
+
+    def _extracted(self) -> dict[str, StoredView]:
+        """By name, the views from pixels that hold items and whose plugins are there."""
+        snapshot = self._snapshot
+        filled = [v for v in snapshot.manifest.visible_views if v.count and v.origin == "extracted"]
+        return {v.name: v for v in filled if not selection.problem(snapshot, v, self._registry)}
 
     def _views(self, added: Sequence[str]) -> list[WeightedView]:
         """Those that are named or else the default ones, and those that re-rankers add."""
@@ -175,9 +235,7 @@ class Planner:
 
     def _locator(self, views: Sequence[WeightedView]) -> WeightedView:
         """The search's own last view that can locate, or else another of the collection's."""
-        snapshot, registry = self._snapshot, self._registry
-        filled = [v for v in snapshot.manifest.visible_views if v.count and v.origin == "extracted"]
-        usable = {v.name: v for v in filled if not selection.problem(snapshot, v, registry)}
+        registry, usable = self._registry, self._extracted()
         own = [view for view in reversed(views) if view.view in usable]
         for view in (*own, *(self._weighted(stored, None, 1) for stored in usable.values())):
             if self._criterion(view).can_locate:

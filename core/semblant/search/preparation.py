@@ -29,6 +29,7 @@ def prepare(workspace: Workspace) -> None:
             }
             for scorers in (wholes, parts):
                 _write_cache(scorers)
+            _write_indexes(searcher)
         except SemblantError as error:  # The images are in the store all the same.
             log.warning("searches are not made ready: %s", error)
             return
@@ -54,3 +55,10 @@ def _write_cache(scorers: list[Scorer]) -> None:
             approximate.opened(shortlister, scorers[0])
         for scorer in scorers:
             float32.segments_of(scorer)
+
+
+def _write_indexes(searcher: Searcher) -> None:
+    if tracing := searcher.plan({}).tracing:
+        for scorer in searcher.index().metric(tracing.views, None).scorers:
+            for block in scorer.table.blocks() if scorer.keeps_blocks else ():
+                scorer.prepared_block(block)

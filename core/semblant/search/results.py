@@ -74,6 +74,10 @@ def _hits(
         near = [(distance, known[n]) for distance, n in pairs if limit is None or distance <= limit]
         best = sorted(near, key=lambda pair: (pair[0], pair[1].id))[:k]
         items, places, shares = [item for _, item in best], result.boxes, {}
+        verdicts = {n: placement.verdict for n, placement in result.placements.items()}
+        if pipeline.locator:
+            sources = (n for n, verdict in verdicts.items() if verdict == "source")
+            places |= {n: boxes.around(result.placements[n].in_item) for n in sources}
         if pipeline.locator and (unplaced := [i for i in items if i.number not in places]):
             places |= boxes.locate(
                 index.snapshot, searcher.registry, pipeline.locator, query, unplaced
@@ -89,6 +93,7 @@ def _hits(
                 boxes.in_pixels(places[item.number], item) if item.number in places else None,
                 None if result.contains is None else item.number in result.contains,
                 shares.get(item.number),
+                verdicts.get(item.number),
             )
             for rank, (distance, item) in enumerate(best, start=1)
         )

@@ -1,4 +1,4 @@
-"""`search`, `search_each` and `plan`, which a collection and its shards have alike."""
+"""`search`, `search_each`, `plan` and `trace`, which a collection and its shards have alike."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
@@ -15,11 +15,13 @@ from semblant.images.arguments import Images, Regions
 from semblant.images.reader import ImageLike
 from semblant.index import examples
 from semblant.index.examples import SearchQuery
-from semblant.search import results
+from semblant.search import results, tracing
 from semblant.search.hits import Hits, Rankings
+from semblant.search.matches import Matches
 from semblant.search.options import SearchOptions, is_for_part
 from semblant.search.pipeline import Pipeline
 from semblant.search.searcher import Searcher
+from semblant.storage.scope import Within
 
 
 class Searchable(ABC):
@@ -93,6 +95,14 @@ class Searchable(ABC):
             like += [examples.of_text(text, searcher.reader)] if text is not None else []
             query = SearchQuery(like, searcher.examples(unlike, unlike_region))
             return results.plan(searcher, [query], options)
+
+    def trace(
+        self, images: Images, *, within: Within | None = None, progress: Progress = quiet
+    ) -> Matches:
+        """Where each image came from: the items that it shows, or that it was cut from."""
+        images = listed(images)
+        with self._searcher(images) as searcher:
+            return tracing.trace(searcher, searcher.examples(images), within, progress)
 
     @abstractmethod
     def _searcher(self, images: Sequence[ImageLike]) -> AbstractContextManager[Searcher]:

@@ -3,6 +3,7 @@
 import contextlib
 import hashlib
 import logging
+import mmap
 import os
 import shutil
 import tempfile
@@ -14,7 +15,9 @@ import xxhash
 
 from semblant.base.errors import PluginError, StoreError
 from semblant.base.files import draft_in, is_draft
-from semblant.storage.table import Block
+from semblant.storage import codec
+from semblant.storage.cache import Prepared
+from semblant.storage.table import NUMBER, Block
 
 T = TypeVar("T")
 
@@ -109,6 +112,23 @@ class CacheFolder:
             shutil.rmtree(path, ignore_errors=True)
             with contextlib.suppress(OSError):  # Another process may be at it too.
                 path.unlink()
+
+
+class MappedBlock:
+    """A prepared block that is read in place."""
+
+    def __init__(self, path: Path) -> None:
+        with path.open("rb") as file:
+            data = memoryview(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ))
+        self._arrays = dict(codec.unpack(data))
+        self._numbers = self._arrays.pop(NUMBER)
+
+    @staticmethod
+    def write(path: Path, prepared: Prepared) -> None:
+        path.write_bytes(codec.pack({NUMBER: prepared[0], **prepared[1]}))
+
+    def read(self) -> Prepared:
+        return self._numbers, self._arrays
 
 
 def _written(folder: Path, name: str, write: Callable[[Path], None]) -> Path:

@@ -24,6 +24,7 @@ DEFAULT_VIEWS = (
     "lbp(radii=(1, 2, 4), square=True, coarse=True)/histogram",
     "dct(coefficients=12, stride=4, coarse=True)/mixture(components=14, shrinkage=0.002, rounds=10)",
     "layout/template",
+    "keypoints/kernel",
 )
 NEURAL_VIEWS = ("dinov2/point", "siglip/point")
 TRAINING_SAMPLES = 100_000
@@ -93,6 +94,11 @@ class View:
         with blame(self.extractor):
             found = self.extractor.extract_batch(images)
             return [_checked(s, image.size) for image, s in zip(images, found, strict=True)]
+
+    def extract_query(self, image: Pixels) -> Samples:
+        assert self.extractor is not None
+        with blame(self.extractor):
+            return _checked(self.extractor.extract_query(image), image.size)
 
     def extract_text(self, text: str) -> Samples:
         assert self.extractor is not None

@@ -1,0 +1,91 @@
+"""What `trace` returns."""
+
+import os
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from PIL import Image
+
+from semblant.base.errors import some
+from semblant.base.reports import Report, Row
+from semblant.components.placement import Placement, Verdict
+from semblant.index.examples import Example
+
+_COLUMNS = ["query", "rank", "id", "path", "verdict", "corners", "mirrored"]
+
+
+@dataclass(frozen=True)
+class Match:
+    """An item that the query shows, wholly or in part."""
+
+    query: str
+    rank: int
+    id: str
+    path: Path | None
+    verdict: Verdict
+    corners: tuple[tuple[float, float], ...]
+    """The item's four, from its top left clockwise, in pixels of the query. They may lie outside it."""
+    mirrored: bool
+    placement: Placement = field(repr=False, compare=False)
+
+    @property
+    def label(self) -> str:
+        return self.verdict + ", mirrored" * self.mirrored
+
+
+class Matches(list[Match], Report):
+    """Each query's sources, best first, and then the items that are related to it."""
+
+    def __init__(self, found: Iterable[tuple[Example, Sequence[Match]]]) -> None:
+        self._by_query = list(found)
+        super().__init__(match for _, matches in self._by_query for match in matches)
+
+    @property
+    def unmatched(self) -> list[str]:
+        """The queries that have no match."""
+        return [example.name for example, matches in self._by_query if not matches]
+
+    def columns(self) -> list[str]:
+        return _COLUMNS
+
+    def to_json(self) -> Any:
+        return [
+            {name: getattr(match, name) for name in _COLUMNS}
+            | {"path": match.path and str(match.path), "corners": list(map(list, match.corners))}
+            for match in self
+        ]
+
+    def rows(self) -> list[Row]:
+        """The corners are eight numbers."""
+        return [
+            row | {"corners": [n for xy in row["corners"] for n in xy]} for row in self.to_json()
+        ]
+
+    def tables(self) -> list[list[Row]]:
+        return [
+            [
+                ({"query": match.query} if self._by_query[1:] else {})
+                | {"rank": match.rank, "verdict": match.label, "id": match.id}
+                | {"corners": "  ".join(f"{round(x)},{round(y)}" for x, y in match.corners)}
+                for match in self
+            ]
+        ]
+
+    def notes(self) -> list[str]:
+        notes = [f"No match for {some(self.unmatched)}."] if self.unmatched else []
+        if any(match.verdict == "related" for match in self):
+            notes.append("Only a part of a related picture agrees, so it may not be the source.")
+        return notes
+
+    def sheet(self, path: str | os.PathLike[str] | None = None) -> Image.Image:
+        """Each pair side by side, with what they share outlined in both. It is saved at `path`."""
+        from semblant.search import pictured
+
+        return pictured.sheet_of_pairs(self._by_query, path)
+
+    def _repr_html_(self) -> str:
+        from semblant.search import pictured
+
+        return pictured.html_of_pairs(self._by_query, self.notes())

@@ -1,0 +1,81 @@
+"""Where a picture came from: the pipelines of a trace, and their placements as matches."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from semblant.base.errors import InputError
+from semblant.base.reports import Progress, quiet
+from semblant.components.placement import Placement
+from semblant.index.examples import Example, SearchQuery
+from semblant.index.protocol import Index, Selector
+from semblant.search.executor import Executor
+from semblant.search.matches import Match, Matches
+from semblant.search.pipeline import Pipeline
+from semblant.search.planner import Planner
+from semblant.search.searcher import Searcher
+from semblant.storage.scope import Within
+
+
+def trace(
+    searcher: Searcher,
+    examples: Sequence[Example],
+    within: Within | None = None,
+    progress: Progress = quiet,
+) -> Matches:
+    """The matches of each example. One that is an item does not find itself."""
+    if not examples:
+        raise InputError("there is nothing to trace; give an image")
+    tracer, found = Tracer(searcher, searcher.selector(within)), []
+    for example in examples:
+        found.append((example, tracer.matches(example)))
+        progress("Tracing", len(found), len(examples))
+    return Matches(found)
+
+
+class Tracer:
+    def __init__(self, searcher: Searcher, selector: Selector, *, fall_back: bool = True) -> None:
+        self._searcher, self._selector = searcher, selector
+        self._pipeline = self._planner(part=False).tracing()
+        self._fallbacks = {
+            part: pipeline
+            for part in ((False, True) if fall_back else ())
+            if (pipeline := self._planner(part=part).fallback())
+        }
+
+    def matches(self, example: Example) -> list[Match]:
+        if example.image is None:
+            raise InputError(f"{example.name} has no file at hand to trace; give the image itself")
+        index = self._searcher.index([SearchQuery([example])])
+        placed = self._placed(index, self._pipeline, example)
+        for part, pipeline in self._fallbacks.items():
+            if not any(placement.verdict == "source" for placement in placed.values()):
+                [asked] = self._searcher.as_parts([example]) if part else [example]
+                more = self._placed(index, pipeline, asked)
+                sources = {n: p for n, p in more.items() if p.verdict == "source"}
+                placed = sources | {n: p for n, p in placed.items() if n not in sources}
+        index.read(np.array([*placed], dtype=int), ())
+        items, size = index.snapshot.items, example.pixels.full_size
+        example.release()
+        return [
+            Match(
+                example.name,
+                rank,
+                item.id,
+                items.file(item),
+                placement.verdict,
+                tuple((x, y) for x, y in ((placement.corners * size).round(1) + 0).tolist()),
+                placement.mirrored,
+                placement,
+            )
+            for rank, item in enumerate(items.get([*placed]), start=1)
+            if (placement := placed[item.number]).verdict
+        ]
+
+    def _placed(self, index: Index, pipeline: Pipeline, example: Example) -> dict[int, Placement]:
+        executor = Executor(self._searcher.workspace, index, pipeline)
+        return executor.trace(SearchQuery([example]), self._selector, include_query=False)
+
+    def _planner(self, *, part: bool) -> Planner:
+        searcher = self._searcher
+        return Planner(searcher.snapshot, searcher.registry, {"part": part, "rerank": False})

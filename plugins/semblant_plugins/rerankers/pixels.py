@@ -1,0 +1,91 @@
+"""Deciding by their pixels whether placed candidates are sources of the query."""
+
+import contextlib
+from dataclasses import dataclass, replace
+from typing import Annotated
+
+import cv2
+import numpy as np
+
+from semblant import Array, Between, Candidates, InputError, Placement, Reranked, Reranker
+from semblant_plugins.keypoints.registration import Agreement, register
+
+# A small overlap agrees by chance more easily: up to this many windows, more of it has to.
+_AMPLE_WINDOWS, _SHARE_IF_FEW = 60, 0.85
+# A thumbnail shows so little that nearly all of it has to agree, and closely.
+_THUMBNAIL = Agreement(share=0.8, windows=3.0, correlation=0.85, best=0.9)
+
+
+@dataclass(frozen=True)
+class PixelAgreement(Reranker):
+    """Refines each placement, and calls an item a source if most of the overlap then correlates.
+
+    Sources are at distances below 1, and related items from 1 to 2.
+    """
+
+    depth: Annotated[int, Between(1, 10**6)] = 100
+    # Captions, glare and fingers can hide the rest.
+    share: Annotated[float, Between(0, 1)] = 0.55
+    # Fewer agreeing windows than this are no evidence.
+    windows: Annotated[float, Between(0, 50)] = 8.0
+    # A candidate is only related if another in its place agrees more widely and closely by this.
+    margin: Annotated[float, Between(0, 1)] = 0.02
+    query_side: Annotated[int, Between(64, 8192)] = 1024
+    # The view that stands in for a file which is not at hand.
+    thumbnails: str = "layout/template"
+
+    def rerank(self, candidates: Candidates) -> Reranked:
+        placements, agreements = list(candidates.placements), {}
+        if any(placements) and (query := candidates.example_picture(0, self.query_side)):
+            for n, placed in enumerate(placements):
+                if placed and (judged := self._judged(candidates, n, query.grey, placed)):
+                    placements[n], agreements[n] = judged
+        sources = {n: p for n in agreements if (p := placements[n]) and p.verdict == "source"}
+        for n, placed in sources.items():
+            rivals = (m for m in sources if self._is_better(agreements[m], agreements[n]))
+            if any(_is_covered(placed, sources[m]) for m in rivals):
+                placements[n] = replace(placed, verdict="related")
+        distances = 2 + np.arange(len(placements)) / len(placements)
+        for n, agreement in agreements.items():
+            if (own := placements[n]) and own.verdict:
+                closeness = (agreement.share + max(agreement.correlation, 0)) / 2
+                distances[n] = (1 if own.verdict == "source" else 2) - closeness
+        return Reranked(distances, placements=placements)
+
+    def _is_better(self, rival: Agreement, own: Agreement) -> bool:
+        """A captioned version agrees less widely, and a poor copy less closely. A retake does both."""
+        return min(rival.share - own.share, rival.best - own.best) > self.margin
+
+    def _judged(
+        self, candidates: Candidates, index: int, query: Array, placed: Placement
+    ) -> tuple[Placement, Agreement] | None:
+        """The refined placement and how far it agrees, or None if there are no pixels."""
+        if picture := candidates.picture(index):
+            found, agreement = register(picture.grey, query, placed)
+            needed = np.interp(
+                agreement.windows, (self.windows, _AMPLE_WINDOWS), (_SHARE_IF_FEW, self.share)
+            )
+            is_enough = agreement.windows >= self.windows
+            if is_enough and agreement.share >= max(needed, self.share):
+                return Placement(found, "source"), agreement
+            return Placement(found, placed.verdict if is_enough else None), agreement
+        if placed.verdict and (thumbnail := self._thumbnail(candidates, index)) is not None:
+            _, agreement = register(thumbnail, query, placed)
+            if np.greater_equal(agreement, _THUMBNAIL).all():
+                return replace(placed, verdict="source"), agreement
+            return placed, agreement
+        return None
+
+    def _thumbnail(self, candidates: Candidates, index: int) -> Array | None:
+        with contextlib.suppress(InputError):  # The collection may have no such view.
+            has_model, models = candidates.models(self.thumbnails)
+            if has_model[index]:
+                return np.asarray(models["grey"][np.count_nonzero(has_model[:index])])
+        return None
+
+
+def _is_covered(placement: Placement, rival: Placement) -> bool:
+    """Whether the rival takes up most of its place in the query."""
+    ours, theirs = ((1000 * p.in_query).astype(np.float32) for p in (placement, rival))
+    shared = cv2.intersectConvexConvex(ours, theirs)[0]
+    return bool(shared > 0.8 * cv2.contourArea(ours))
