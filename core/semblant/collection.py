@@ -56,6 +56,7 @@ if TYPE_CHECKING:
     from semblant.tasks.classification.bayes_error import BayesErrors
     from semblant.tasks.classification.classify import Posteriors
     from semblant.tasks.clustering.result import Clustering
+    from semblant.tasks.duplicates.moves import Moves
     from semblant.tasks.duplicates.report import Duplicates
     from semblant.tasks.evaluation.by_study import StudyEvaluation
     from semblant.tasks.evaluation.report import Evaluation
@@ -543,12 +544,37 @@ class Collection(Searchable):
         self._workspace.write(lambda snapshot: tuning.keep(snapshot, found, study))
         return found
 
-    def duplicates(self, *, within: Within | None = None, progress: Progress = quiet) -> Duplicates:
-        """Groups of exact and near copies. Nothing is deleted."""
+    def duplicates(
+        self,
+        *,
+        within: Within | None = None,
+        against: Within | None = None,
+        edited: bool = False,
+        keep: Within = "best",
+        progress: Progress = quiet,
+    ) -> Duplicates:
+        """Groups of copies, confirmed against their files, and with `edited` of other versions too.
+
+        With `against`, only the groups that have members both in that set and outside it. `keep` is
+        the rule for a group's first: best, largest, smallest, oldest, newest, shortest or a folder.
+        """
         from semblant.tasks.duplicates import finding
 
         with self._searcher() as searcher:
-            return finding.find(searcher, searcher.scope(within), progress)
+            return finding.find(
+                searcher, within=within, against=against, edited=edited, keep=keep, progress=progress
+            )
+
+    def put_back(self, folder: PathLike, *, progress: Progress = quiet) -> Moves:
+        """Return the files that `Duplicates.move` put in `folder`, and index them again."""
+        from semblant.tasks.duplicates import moves
+
+        report, pictures = moves.put_back(folder, progress)
+        with self._workspace.read() as snapshot:
+            ours = [path for path in pictures if any(snapshot.items.folders_around(path))]
+        if ours:
+            self.index(ours, jobs=1, progress=progress)
+        return report
 
     def split(self, folder: PathLike, count: int, *, progress: Progress = quiet) -> SplitReport:
         """Copy the collection into `count` stores in a new folder, for `semblant.Shards` to search."""

@@ -3,7 +3,7 @@
 Each is named by a string, so that its module is imported only when it is used.
 """
 
-from semblant import Registrar, hookimpl
+from semblant import Defaults, Registrar, hookimpl
 
 
 @hookimpl
@@ -79,6 +79,16 @@ def register_evaluators(evaluators: Registrar) -> None:
 def register_clusterers(clusterers: Registrar) -> None:
     clusterers.add("factor-analysis", f"{__name__}.clusterers.factor_analysis:FactorAnalysis")
     clusterers.add("pair-group", f"{__name__}.clusterers.pair_group:PairGroup")
+
+
+@hookimpl
+def register_comparers(comparers: Registrar) -> None:
+    comparers.add("full-size", f"{__name__}.comparers.full_size:FullSize")
+
+
+@hookimpl
+def register_defaults(defaults: Defaults) -> None:
+    defaults.comparer = "full-size"
 
 
 @hookimpl

@@ -1,10 +1,15 @@
+import io
+import os
 import shutil
 
 import pytest
-from PIL import Image, ImageFilter
+from PIL import Image, ImageDraw, ImageEnhance, ImageFilter, ImageOps
 
 import pictures
-from semblant import InputError
+import semblant
+from documents import bill, prose
+from semblant import InputError, PluginError
+from semblant_plugins.comparers.full_size import FullSize
 
 
 def scene(seed):
@@ -15,9 +20,16 @@ def groups(collection, **options):
     return [sorted(copy.id for copy in group) for group in collection.duplicates(**options)]
 
 
+def indexed(collection, folder, images, views="layout/template"):
+    for name, image in images.items():
+        pictures.save(image, folder / name, compress_level=1, quality=90)
+    collection.index(folder, views=views, jobs=1)
+    return collection
+
+
 @pytest.fixture
 def folder(tmp_path):
-    for seed in range(20):
+    for seed in range(8):
         pictures.save(scene(seed), tmp_path / "in" / f"{seed}.png", compress_level=1)
     return tmp_path / "in"
 
@@ -25,40 +37,212 @@ def folder(tmp_path):
 @pytest.fixture
 def copied(empty, folder):
     shutil.copy(folder / "0.png", folder / "exact.png")
-    pictures.save(scene(0).reduce(2), folder / "sub/half.jpg")
-    empty.index(folder, views="layout/template", jobs=1)
-    return empty
+    return indexed(empty, folder, {"sub/half.jpg": scene(0).reduce(2)})
 
 
 def test_every_kind_of_copy_is_grouped_and_look_alikes_are_not(empty, folder):
     red, green, blue = scene(6).split()
-    for name, image in {
+    images = {
+        "0-bars": ImageOps.pad(scene(0), (240, 300)),
         "1-half": scene(1).reduce(2),
-        "2-again": scene(2),
+        "2-squashed": scene(2).resize((60, 90)),
         "3-turned": scene(3).transpose(Image.Transpose.ROTATE_90),
         "4-mirrored": scene(4).transpose(Image.Transpose.FLIP_LEFT_RIGHT),
         "5-cropped": scene(5).crop((16, 5, 232, 149)),
+        "6-framed": ImageOps.expand(scene(6), 30, "orange"),
         "recoloured": Image.merge("RGB", (blue, green, red)),
         "blend": Image.blend(scene(7), scene(30), 0.3),
         "flat": Image.new("RGB", (240, 160), "white"),
         "flat too": Image.new("RGB", (240, 160), "black"),
-    }.items():
-        pictures.save(image, folder / f"{name}.jpg", quality=40 if "again" in name else 90)
-    empty.index(folder, views="layout/template", jobs=1)
-    assert sorted([name[0] for name in group] for group in groups(empty)) == [
-        [n, n] for n in "12345"
+    }
+    found = indexed(empty, folder, {f"{k}.jpg": v for k, v in images.items()}).duplicates()
+    assert [(first.id, copy.id[0], copy.confirmed) for first, copy in found] == [
+        (f"{n}.png", n, True) for n in "0123456"
     ]
 
 
-def test_a_group_starts_with_its_largest_and_marks_exact_copies(copied, folder):
+def test_a_group_starts_with_its_best_and_marks_exact_copies(copied, folder):
+    pictures.save(scene(0).resize((480, 320)), folder / "large.jpg", quality=25)
+    copied.index(jobs=1)
     [group] = copied.duplicates()
-    assert [(c.id, c.exact) for c in group] == [
-        ("0.png", True),
-        ("exact.png", True),
-        ("sub/half.jpg", False),
-    ]
+    assert group[0].id == "0.png"
+    assert [c.id for c in group if c.exact] == ["0.png", "exact.png"]
     assert groups(copied, within=["0.png", "1.png", "sub/half.jpg"]) == [["0.png", "sub/half.jpg"]]
     assert copied.duplicates().sheet().width > 500
+
+
+def test_keep_sets_the_first(copied, folder):
+    pictures.save(scene(0).resize((480, 320)), folder / "enlarged.jpg")
+    os.utime(folder / "exact.png", (0, 1e9))
+    os.utime(folder / "sub/half.jpg", (0, 4e9))
+    copied.index(jobs=1)
+    for keep, first in {
+        "largest": "enlarged.jpg",
+        "smallest": "sub/half.jpg",
+        "oldest": "exact.png",
+        "newest": "sub/half.jpg",
+        "shortest": "0.png",
+        "sub": "sub/half.jpg",
+        ("enlarged.jpg", "1.png"): "enlarged.jpg",
+    }.items():
+        assert copied.duplicates(keep=keep)[0][0].id == first, keep
+    with pytest.raises(InputError, match="did you mean 'largest'"):
+        copied.duplicates(keep="larges")
+    with pytest.raises(InputError, match="not compared"):
+        copied.duplicates(keep="sub", within=["0.png", "exact.png"])
+
+
+def test_copies_are_found_among_many_bills_on_one_form(empty, tmp_path):
+    bills = {f"{n}.png": bill(f"418.{n:02}") for n in range(30)}
+    copies = {
+        "7-half.png": bills["7.png"].resize((150, 200), Image.Resampling.LANCZOS),
+        "18-turned.jpg": bills["18.png"].transpose(Image.Transpose.ROTATE_90),
+        "29-same.bmp": bills["29.png"],
+    }
+    assert sorted(groups(indexed(empty, tmp_path / "in", bills | copies))) == [
+        [name, name.split("-")[0] + ".png"] for name in sorted(copies)
+    ]
+
+
+def test_every_page_of_text_finds_its_half(empty, tmp_path):
+    pages = {f"{n}.png": prose(n) for n in range(15)}
+    halves = {f"half/{name}": page.resize((150, 200)) for name, page in pages.items()}
+    found = groups(indexed(empty, tmp_path / "in", pages | halves))
+    assert sorted(found) == sorted([name, f"half/{name}"] for name in pages)
+
+
+@pytest.mark.parametrize("size", [(30, 40), (450, 600)])
+def test_a_thumbnail_that_fits_two_bills_does_not_join_them(size, empty, tmp_path):
+    thumbnail = bill().resize((30, 40)).resize(size)
+    images = {"a.png": bill(), "b.png": bill("418.60"), "thumbnail.png": thumbnail}
+    [[first, copy]] = indexed(empty, tmp_path / "in", images).duplicates()
+    assert (first.id in ("a.png", "b.png"), copy.id) == (True, "thumbnail.png")
+
+
+def test_many_copies_of_one_picture_make_one_group(empty, tmp_path):
+    sizes = {f"{n}.png": scene(0).resize((3 * n, 2 * n)) for n in range(20, 40)}
+    assert groups(indexed(empty, tmp_path / "in", sizes)) == [sorted(sizes)]
+
+
+def test_a_file_that_is_away_or_changed_is_unconfirmed(copied, folder):
+    (folder / "sub/half.jpg").unlink()
+    status, data = (folder / "0.png").stat(), (folder / "0.png").read_bytes()
+    (folder / "0.png").write_bytes(data[:-1] + b"!")
+    os.utime(folder / "0.png", ns=(status.st_atime_ns, status.st_mtime_ns))
+    found = copied.duplicates()
+    assert [
+        (row["id"], row["confirmed"], row["exact"], row["problem"]) for row in found.rows()
+    ] == [
+        ("exact.png", False, False, None),
+        ("0.png", False, False, "its file has changed since it was indexed"),
+        ("sub/half.jpg", False, False, "its file is not at hand"),
+    ]
+    assert {row["copy"] for row in found.tables()[0]} == {"unconfirmed"}
+    assert found.sheet().width > 500
+
+
+def test_an_absent_thumbnail_joins_no_two_groups(empty, tmp_path):
+    images = {"a.png": bill(), "b.png": bill("418.60"), "c.png": bill().reduce(2)}
+    indexed(empty, tmp_path / "in", images)
+    (tmp_path / "in/c.png").unlink()
+    [[_, copy]] = empty.duplicates()
+    assert (copy.id, copy.confirmed) == ("c.png", False)
+
+
+def test_pictures_with_no_file_are_unconfirmed(empty):
+    empty.add({"a": scene(0), "b": scene(0).reduce(2), "c": scene(1)}, views="layout/template")
+    assert [[(c.id, c.confirmed) for c in g] for g in empty.duplicates()] == [
+        [("a", False), ("b", False)]
+    ]
+
+
+def test_a_file_with_a_damaged_later_frame_is_unconfirmed(empty, folder):
+    scene(0).save(film := io.BytesIO(), "GIF", save_all=True, append_images=[scene(1)])
+    (folder / "cut.gif").write_bytes(film.getvalue()[:-5000])
+    [[first, cut]] = indexed(empty, folder, {}).duplicates()
+    assert (first.id, cut.confirmed) == ("0.png", False)
+    assert "cannot be read in full" in cut.problem
+
+
+def test_against_gives_only_groups_with_members_on_both_sides(copied, folder, caplog):
+    indexed(copied, folder, {"1b.jpg": scene(1), "sub/a.png": scene(9), "sub/b.jpg": scene(9)})
+    [group] = copied.duplicates(against=folder / "sub")
+    assert [(c.id, c.against) for c in group] == [
+        ("0.png", False),
+        ("exact.png", False),
+        ("sub/half.jpg", True),
+    ]
+    assert groups(copied, against=["1.png"]) == [["1.png", "1b.jpg"]]
+    assert groups(copied, against="sub", within=["1.png", "1b.jpg"]) == []
+    with pytest.raises(InputError, match="no other image"):
+        copied.duplicates(against=folder)
+    with pytest.raises(InputError, match="within nowhere"):
+        copied.duplicates(against="nowhere")
+    pictures.save(scene(2), folder / "sub/new.jpg")
+    copied.duplicates(against=folder / "sub")
+    assert "new.jpg" in caplog.text
+
+
+def test_against_a_folder_that_is_not_indexed(copied, folder, tmp_path, caplog):
+    leak = pictures.save(scene(3).reduce(2), tmp_path / "test/leak.jpg")
+    pictures.save(scene(20), tmp_path / "test/clean.jpg")
+    (tmp_path / "test/broken.jpg").write_text("no picture")
+    found = copied.duplicates(against="test", keep="test")
+    assert [[copy.path for copy in group] for group in found] == [[leak, folder / "3.png"]]
+    assert (len(copied), "broken.jpg is left out" in caplog.text) == (10, True)
+    with pytest.raises(InputError, match="index the folder"):
+        found.move("aside")
+
+
+def test_edited_adds_versions_and_marks_them(empty, tmp_path):
+    photos = {f"train/{n}.png": pictures.scene(n, (320, 240)) for n in range(4)}
+    photos = {k: image.filter(ImageFilter.UnsharpMask(3, 400)) for k, image in photos.items()}
+    first, second, third, _ = photos.values()
+    marked = ImageEnhance.Brightness(second).enhance(1.2)
+    ImageDraw.Draw(marked).rectangle((10, 200, 120, 220), "white")
+    edits = {"crop.jpg": first.crop((70, 40, 290, 220)), "marked.jpg": marked, "copy.jpg": third}
+    indexed(empty, tmp_path / "in", photos | {f"test/{k}": v for k, v in edits.items()}, ())
+    assert groups(empty, against="test") == [["test/copy.jpg", "train/2.png"]]
+    for against in ("test", None):
+        found = empty.duplicates(against=against, edited=True)
+        assert [(a.id, b.id, b.kind) for a, b in found] == [
+            ("train/0.png", "test/crop.jpg", "edited"),
+            ("train/1.png", "test/marked.jpg", "edited"),
+            ("train/2.png", "test/copy.jpg", "near"),
+        ]
+    with pytest.raises(InputError, match="not safe to discard"):
+        found.move("aside")
+    outside = pictures.save(second.convert("L"), tmp_path / "new/grey.jpg")
+    [group] = empty.duplicates(within="train", against="new", edited=True)
+    assert [copy.path for copy in group] == [tmp_path / "in/train/1.png", outside]
+    empty.verdicts.add(("train/0.png", "test/crop.jpg"))
+    assert len(empty.duplicates(against="test", edited=True)) == 2
+
+
+def test_edited_names_the_view_that_it_lacks(copied):
+    with pytest.raises(InputError, match="semblant index --view keypoints/kernel"):
+        copied.duplicates(edited=True)
+
+
+def test_a_plugins_comparer_takes_over_and_is_blamed(copied):
+    class Faulty(FullSize):
+        def compare(self, first, second):
+            return True
+
+    class Plugin:
+        @semblant.hookimpl
+        def register_comparers(self, comparers):
+            comparers.add("faulty", Faulty)
+
+        @semblant.hookimpl
+        def register_defaults(self, defaults):
+            defaults.comparer = "faulty"
+
+    registry = semblant.Registry([Plugin()])
+    with semblant.open(copied.path, registry=registry) as photos:
+        with pytest.raises(PluginError, match=r"Faulty failed .*not a Likeness"):
+            photos.duplicates()
+        assert len(photos) == 10
 
 
 def test_a_verdict_holds_through_a_third_copy_a_move_and_a_new_collection(copied, folder, tmp_path):

@@ -12,6 +12,33 @@ from semblant_cli.terminal import complain
 def duplicates(
     terminal: Terminal,
     within: options.Within = None,
+    against: Annotated[
+        str | None,
+        typer.Option(
+            metavar="PATH",
+            help="Only groups that have members both in this folder or list and outside it.",
+        ),
+    ] = None,
+    edited: Annotated[
+        bool,
+        typer.Option("--edited", help="Add versions that are cropped further, graded or marked."),
+    ] = False,
+    keep: Annotated[
+        str | None,
+        typer.Option(
+            metavar="RULE",
+            help="Which comes first: best, largest, smallest, oldest, newest, shortest, or those "
+            "in a folder. Default: best.",
+        ),
+    ] = None,
+    move: Annotated[
+        str | None,
+        typer.Option(metavar="FOLDER", help="Move each group's copies there, all but the first."),
+    ] = None,
+    put_back: Annotated[
+        str | None,
+        typer.Option(metavar="FOLDER", help="Return the files that were moved there."),
+    ] = None,
     encoding: options.Encoding = None,
     apart: Annotated[
         tuple[str, str] | None,
@@ -29,16 +56,31 @@ def duplicates(
     ] = None,
     sheet: Annotated[Path | None, typer.Option(metavar="OUT.png", help="Draw the groups.")] = None,
 ) -> Report:
-    """Group exact copies, and those that are resized, saved again, turned or slightly cropped.
+    """Group copies: exact, resized, saved again, turned, framed or slightly cropped.
 
     \b
     Example:
       semblant duplicates --sheet copies.png
+      semblant duplicates --move aside/
+      semblant duplicates --edited --against test/
       semblant duplicates --apart left.jpg right.jpg
     """
+    of_groups = {"--within": within, "--against": against, "--edited": edited, "--keep": keep}
+    of_groups |= {"--move": move, "--sheet": sheet}
+    if put_back is not None:
+        of_verdicts = {
+            "--apart": apart,
+            "--forget": forget,
+            "--verdicts": verdicts,
+            "--import": read,
+        }
+        options.not_with("--put-back", {**of_groups, **of_verdicts, "--encoding": encoding})
+        return _checked(terminal.open().put_back(put_back, progress=terminal.progress), terminal)
     if verdicts:
-        options.not_with("--verdicts", {"--within": within, "--sheet": sheet})
-    options.check_encoding(encoding, within, read)
+        options.not_with("--verdicts", {**of_groups})
+    if edited:
+        options.not_with("--edited, as edited versions are not safe to discard", {"--move": move})
+    options.check_encoding(encoding, within, against, keep, read)
     collection = terminal.open()
     if apart:
         collection.verdicts.add(apart)
@@ -49,10 +91,30 @@ def duplicates(
     if verdicts:
         return collection.verdicts.list()
     found = collection.duplicates(
-        within=options.table(within, encoding), progress=terminal.progress
+        within=options.table(within, encoding),
+        against=options.table(against, encoding),
+        edited=edited,
+        keep=_rule(keep, encoding),
+        progress=terminal.progress,
     )
     if sheet is not None and found:
         found.sheet(sheet)
     elif sheet is not None:
         complain("warning", f"there are no copies, so {sheet} was not drawn")
-    return found
+    if move is None:
+        return found
+    return _checked(found.move(move, progress=terminal.progress), terminal)
+
+
+def _rule(keep: str | None, encoding: str | None) -> "str | semblant.TextFile":
+    if keep is None:
+        return "best"
+    return keep if encoding is None or keep.isalpha() else semblant.TextFile(keep, encoding)
+
+
+def _checked(moves: "semblant.Moves", terminal: Terminal) -> Report:
+    if moves.failed:
+        terminal.fail_afterwards(
+            f"{moves.failed:,} of the files could not be moved; mend what the table says, and run it again"
+        )
+    return moves

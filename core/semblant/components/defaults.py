@@ -30,3 +30,5 @@ class Defaults:
     """The criterion that priors imply."""
     locator: str | None = None
     """A view to locate a part with, made from the hits' files if the collection has none that can."""
+    comparer: str | None = None
+    """What `duplicates` finds near copies with."""

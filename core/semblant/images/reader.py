@@ -14,6 +14,7 @@ from PIL import ExifTags, Image
 
 from semblant.base.arrays import Array
 from semblant.base.errors import ImageError, InputError, SemblantError
+from semblant.components.comparer import Frame, PictureFile
 from semblant.components.decoder import Decoder
 from semblant.components.pixels import Pixels
 from semblant.images import colour
@@ -35,6 +36,7 @@ _TURNS = {
     7: Image.Transpose.TRANSVERSE,
     8: Image.Transpose.ROTATE_90,
 }
+_ORIGIN_TAGS = ExifTags.Base.Make, ExifTags.Base.DateTime, ExifTags.IFD.Exif, ExifTags.IFD.GPSInfo
 
 log = logging.getLogger(__name__)
 
@@ -101,7 +103,42 @@ class Reader:
             f"a {type(image).__name__} is no image; give a path, bytes, a Pillow image or an array"
         )
 
+    def read_whole(self, data: bytes) -> PictureFile:
+        """A file at full size, with its transparency and its later frames."""
+
+        def later() -> Iterator[Frame]:
+            decoder, image = self._open(io.BytesIO(data))
+            with _explained(decoder):
+                yield from map(self._frame, decoder.later_frames(image))
+
+        decoder, image = self._open(io.BytesIO(data))
+        with _explained(decoder):
+            first = self._frame(image)
+        return PictureFile(data, image.format, image.mode, _tells_origin(image), first, later)
+
+    def _frame(self, image: Image.Image) -> Frame:
+        self._check_size(image)
+        image.load()
+        turn = _turn(image)
+
+        def upright(plane: Image.Image) -> Array:
+            return np.asarray(plane if turn is None else plane.transpose(turn))
+
+        flat = colour.flattened(image, self.decoding.range)
+        values = upright(colour.in_srgb(flat, image.info.get("icc_profile")))
+        if flat.mode == "F":
+            return Frame(values, deep=upright(image).astype(np.float32))
+        if not image.has_transparency_data:
+            return Frame(values)
+        alpha = upright(image.convert("RGBA").getchannel("A"))
+        return Frame(values, alpha if alpha.min() < 255 else None)
+
     def _read_file(self, file: BinaryIO, region: Box | None) -> Pixels:
+        decoder, image = self._open(file)
+        with _explained(decoder):
+            return self._decode(image, region, may_draft=True)
+
+    def _open(self, file: BinaryIO) -> tuple[Decoder, Image.Image]:
         if not file.read(1):
             raise ImageError("the file is empty; replace it with a good copy")
         failure = ImageError("not in a known image format; convert it, or install a decoder plugin")
@@ -116,11 +153,10 @@ class Reader:
                 failure = error  # Another decoder may still know the format.
                 continue
             if image is not None:
-                with _explained(decoder):
-                    return self._decode(image, region, may_draft=True)
+                return decoder, image
         raise failure
 
-    def _decode(self, image: Image.Image, region: Box | None, may_draft: bool) -> Pixels:
+    def _check_size(self, image: Image.Image) -> None:
         width, height = image.size
         if not (width and height):
             raise ImageError(f"it is {width} x {height}, with no pixels; give another image")
@@ -129,6 +165,10 @@ class Reader:
                 f"{width:,} x {height:,} pixels is past the limit of {self.max_pixels:,}; "
                 "raise it with --max-pixels"
             )
+
+    def _decode(self, image: Image.Image, region: Box | None, may_draft: bool) -> Pixels:
+        self._check_size(image)
+        width, height = image.size
         scale = self._scale(image.size, region)
         if may_draft and scale < 1:
             image.draft(None, (math.ceil(width * scale), math.ceil(height * scale)))
@@ -209,6 +249,13 @@ def _turn(image: Image.Image) -> Image.Transpose | None:
         return _TURNS.get(image.getexif().get(ExifTags.Base.Orientation, 1))
     except Exception:  # Damaged EXIF, whatever it raises, does not spoil the pixels.
         return None
+
+
+def _tells_origin(image: Image.Image) -> bool:
+    try:
+        return any(tag in image.getexif() for tag in _ORIGIN_TAGS)
+    except Exception:
+        return False
 
 
 def _checked(region: Box | None, width: int, height: int) -> Box:

@@ -20,6 +20,7 @@ from semblant.plugins import settings, specs
 
 if TYPE_CHECKING:
     from semblant.components.clusterer import Clusterer
+    from semblant.components.comparer import Comparer
     from semblant.components.criterion import Criterion
     from semblant.components.decoder import Decoder
     from semblant.components.density import Density
@@ -151,6 +152,7 @@ class Registry:
         self.evaluators: Catalogue[Evaluator] = Catalogue("evaluator")
         self.learners: Catalogue[Learner] = Catalogue("learner")
         self.clusterers: Catalogue[Clusterer] = Catalogue("clusterer")
+        self.comparers: Catalogue[Comparer] = Catalogue("comparer")
         self.stores: Catalogue[Store] = Catalogue("store")
         self.decoders: Catalogue[Decoder] = Catalogue("decoder")
         self.shortlisters: Catalogue[Shortlister] = Catalogue("shortlister")

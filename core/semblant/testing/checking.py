@@ -11,6 +11,7 @@ from semblant.plugins import settings, specs
 from semblant.plugins.registry import Catalogue, Entry, Registry
 from semblant.testing import (
     clusterers,
+    comparers,
     components,
     criteria,
     decoders,
@@ -38,6 +39,7 @@ _CHECKS: dict[str, Callable[[Trial[Any]], None]] = {
     "evaluator": evaluators.check,
     "learner": learners.check,
     "clusterer": clusterers.check,
+    "comparer": comparers.check,
     "decoder": decoders.check,
     "store": stores.check,
     "shortlister": shortlisters.check,

@@ -13,6 +13,7 @@ _MOST_TINT = 5.0
 _MOST_SHIFT = 0.15
 _POSES_TRIED = 2
 _CROP_ALLOWANCE = 5
+_WHOLE = np.array([0.0, 0, 1, 1])
 
 
 class TemplateCopy(Criterion):
@@ -49,25 +50,37 @@ def _errors(grey: Array, chroma: Array, aspect: float, block: Arrays) -> Array:
     )
     rows, tried = np.nonzero(correlations >= rivals.clip(_LEAST_CORRELATION))
     if len(rows):
-        np.minimum.at(errors, rows, _aligned(poses[tried], block["grey"][rows]))
+        np.minimum.at(errors, rows, _left_over(poses[tried], block["grey"][rows]))
     return errors
 
 
-def _aligned(poses: Array, greys: Array) -> Array:
-    """From coarse to fine. The finest is half the template's, so that its cells can be split."""
-    whole = np.tile([0.0, 0, 1, 1], (len(poses), 1))
-    shares = whole
+def aligned(greys: Array, others: Array) -> tuple[Array, Array]:
+    """The box of each template on the other's grid, and those grids.
+
+    From coarse to fine. The finest is half the template's, so that its cells can be split.
+    """
+    shares = np.tile(_WHOLE, (len(greys), 1))
     for factor in (4, 2):
-        grids = reduced(greys, factor)
-        boxes = alignment.refined(poses, shares * grids.shape[1], grids, stretch=True)
+        grids = reduced(others, factor)
+        boxes = alignment.refined(greys, shares * grids.shape[1], grids, stretch=True)
         shares = boxes / grids.shape[1]
-    shifts = (shares - whole)[:, :2], (shares - whole)[:, :2] + (shares - whole)[:, 2:]
-    is_slight = np.abs(shifts).max(axis=(0, 2)) < _MOST_SHIFT
+    return boxes, grids
+
+
+def shifts(shares: Array) -> Array:
+    """How far each box, given as shares of its grid, has an edge from the grid's."""
+    moves = shares - _WHOLE
+    return np.asarray(np.abs([moves[:, :2], moves[:, :2] + moves[:, 2:]]).max(axis=(0, 2)))
+
+
+def _left_over(poses: Array, greys: Array) -> Array:
+    boxes, grids = aligned(poses, greys)
+    shares = boxes / grids.shape[1]
     # A crop splits cells, which leaves an error even in a true copy.
     cropped = np.abs(np.log(shares[:, 2:])).max(axis=1)
     allowance = np.interp(cropped, (0.02, 0.07), (1, _CROP_ALLOWANCE))
     errors = np.exp(-2 * alignment.explained(poses, boxes, grids)[0]) / allowance
-    return np.where(is_slight, errors, 1)
+    return np.where(shifts(shares) < _MOST_SHIFT, errors, 1)
 
 
 def _poses(grid: Array) -> Array:

@@ -1,8 +1,9 @@
 import pkgutil
 import struct
+from collections.abc import Iterator
 from typing import IO, BinaryIO
 
-from PIL import Image, ImageFile
+from PIL import ExifTags, Image, ImageFile
 
 from semblant import Decoder
 
@@ -23,6 +24,7 @@ _FORMATS = {
     "PCX": "Pcx",
     "TGA": "Tga",
 }
+_MP_ENTRIES = 0xB002
 
 
 class Pillow(Decoder):
@@ -52,6 +54,28 @@ class Pillow(Decoder):
         if damage is not None:
             raise damage
         return None
+
+    def later_frames(self, image: Image.Image) -> Iterator[Image.Image]:
+        if image.format == "PSD":
+            return _layers(image)
+        return (frame for frame in super().later_frames(image) if not _is_preview(frame))
+
+
+def _layers(image: Image.Image) -> Iterator[Image.Image]:
+    """Pillow numbers them from 1, and takes the merged picture for the first of them."""
+    for index in range(2, getattr(image, "n_frames", 1) + 1):
+        image.seek(index)
+        yield image
+
+
+def _is_preview(frame: Image.Image) -> bool:
+    """Cameras and scanners add small versions and gain maps, which show nothing of their own."""
+    if frame.format == "MPO":
+        entry = getattr(frame, "mpinfo", {})[_MP_ENTRIES][frame.tell()]
+        return str(entry["Attribute"]["MPType"]).startswith("Large Thumbnail") or (
+            b"hdr-gain-map" in frame.info.get("xmp", b"")
+        )
+    return bool(getattr(frame, "tag_v2", {}).get(ExifTags.Base.NewSubfileType, 0) & 1)
 
 
 def _tiff(file: IO[bytes], name: str) -> ImageFile.ImageFile:

@@ -1,126 +1,184 @@
-"""Exact copies by digest; near ones by a few neighbours in a tree, each of which is then verified."""
+"""One run of `duplicates`: exact copies by digest, near ones by a comparer, then edited versions."""
 
+import itertools
 import logging
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Sequence
 
-import numpy as np
-
-from semblant.base import arrays
-from semblant.base.arrays import Array
-from semblant.base.reports import Progress
-from semblant.index.scorer import Scorer, Scoring
+from semblant.base.errors import some
+from semblant.base.reports import Progress, counted
+from semblant.components.comparer import Comparer
+from semblant.index.modeller import Modeller
 from semblant.search.searcher import Searcher
-from semblant.storage.items import Item
+from semblant.storage.scope import Within
 from semblant.studies import verdicts
-from semblant.tasks.duplicates.report import Copy, Duplicates
+from semblant.tasks.duplicates import candidates, crowds, grouping, keeping, members, versions
+from semblant.tasks.duplicates.candidates import Candidates, Pairs
+from semblant.tasks.duplicates.files import CHANGED, Files
+from semblant.tasks.duplicates.grouping import Apart, Group, Grouping
+from semblant.tasks.duplicates.members import Member, Members
+from semblant.tasks.duplicates.report import Copy, Duplicates, Origin
+from semblant.tasks.duplicates.versions import Versions
 from semblant.views import selection
-from semblant.views.features import embedded
-
-_NEIGHBOURS = 12
-_DIMENSIONS = 16
-# A neighbour may be this share farther than the true one, which keeps the tree quick.
-_SLACK = 1.0
-_AT_ONCE = 2048
+from semblant.views.view import View
 
 log = logging.getLogger(__name__)
 
 
-def find(searcher: Searcher, scope: Array | None, progress: Progress) -> Duplicates:
-    snapshot = searcher.snapshot
-    numbers, columns = snapshot.items.table.read(["digest"])
-    if scope is not None:
-        numbers, columns = snapshot.items.table.get(scope, ["digest"])
-    if not len(numbers):
-        return Duplicates([], searcher.reader)
-    _, firsts, copied = np.unique(columns["digest"], return_index=True, return_inverse=True)
-    pairs = [
-        (0.0, a, b)
-        for a, b in zip(numbers[firsts[copied]].tolist(), numbers.tolist(), strict=True)
-        if a != b
+def find(
+    searcher: Searcher,
+    *,
+    within: Within | None,
+    against: Within | None,
+    edited: bool,
+    keep: Within,
+    progress: Progress,
+) -> Duplicates:
+    comparer, modeller = _method(searcher)
+    chosen = members.gather(searcher, within, against, modeller, progress)
+    listed, files = chosen.listed, Files(searcher.reader, comparer)
+    rule = keeping.rule(keep, searcher.snapshot.items, listed)
+    edits = Versions(searcher, listed) if edited else None
+    apart = verdicts.kept_apart(searcher.snapshot, (member.item for member in listed))
+    pairs, crowded = _likely(comparer, modeller, chosen, progress)
+    involved = listed if edited else _involved(listed, pairs, across=against is not None)
+    groups = _confirmed(involved, pairs, crowded, files, apart, progress)
+
+    # Exact copies are confirmed by their bytes, even if they cannot be decoded.
+    groups = [group for group in groups if group.members[1:] or not files.doubt(group.members[0])]
+    confirmed = {member for group in groups if group.members[1:] for member in group.members}
+    doubts = {m: doubt for m in involved if m not in confirmed and (doubt := files.doubt(m))}
+    sure = {pair: d for pair, d in pairs.items() if comparer and d < comparer.certain}
+    ordered = [
+        sorted(group, key=lambda member: (member in doubts, rule(member)))
+        for group in grouping.with_unconfirmed(groups, [*doubts], sure, apart)
     ]
-    if scorer := _verifier(searcher):
-        pairs += _near(scorer, numbers[firsts], progress)
-    else:
+    joined = [[group] for group in ordered]
+    if edits:
+        _warn_of_untraced(doubts)
+        traced = list(edits.pairs(ordered, lambda member: member not in doubts, progress))
+        confirmed |= {m for pair in traced if doubts.keys().isdisjoint(pair) for m in pair}
+        joined = versions.joined(ordered, traced, apart)
+    copies = [
+        _copies(sorted(group, key=lambda own: (own[0] in doubts, rule(own[0]))), confirmed, doubts)
+        for group in joined
+        if sum(map(len, group)) > 1 and (against is None or _is_across(itertools.chain(*group)))
+    ]
+    origin = Origin(
+        searcher.workspace,
+        searcher.reader,
+        {member.item.id: member.item for member in confirmed},
+        edited=edited,
+        against=against is not None,
+        outside=any(member.item.number < 0 for member in listed),
+    )
+    return Duplicates(sorted(copies, key=lambda group: group[0].id), origin)
+
+
+def _method(searcher: Searcher) -> tuple[Comparer | None, Modeller | None]:
+    """The default comparer, and the first view that it can work on."""
+    snapshot, registry = searcher.snapshot, searcher.registry
+    if registry.defaults.comparer is None:
+        log.warning("only exact copies are sought, as no plugin supplies a comparer")
+        return None, None
+    comparer = registry.comparers.build(registry.defaults.comparer)
+    family = View.parse(comparer.view, registry).family
+    for stored in snapshot.manifest.visible_views:
+        if stored.count and not selection.problem(snapshot, stored, registry):
+            modeller = Modeller(snapshot, stored, registry)
+            if modeller.view.family == family:
+                return comparer, modeller
+    if snapshot.manifest.count:
         log.warning(
             "only exact copies are sought; for near ones, run `semblant index --view %s`",
-            searcher.registry.defaults.locator,
+            comparer.view,
         )
-    items = {
-        item.number: item for item in snapshot.items.get(sorted({n for p in pairs for n in p[1:]}))
-    }
-    groups = _grouped(pairs, verdicts.kept_apart(snapshot, items.values()))
-    copies = [_copies(searcher, [items[number] for number in group]) for group in groups]
-    return Duplicates(sorted(copies, key=lambda group: group[0].id), searcher.reader)
+    return None, None
 
 
-def _verifier(searcher: Searcher) -> Scorer | None:
-    """The first view whose criterion has a match threshold."""
-    snapshot = searcher.snapshot
-    for stored in snapshot.manifest.visible_views:
-        if stored.count and not selection.problem(snapshot, stored, searcher.registry):
-            scorer = Scorer(searcher.workspace, snapshot, stored)
-            if scorer.criterion.certain is not None:
-                return scorer
-    return None
+def _likely(
+    comparer: Comparer | None, modeller: Modeller | None, chosen: Members, progress: Progress
+) -> tuple[Pairs, list[list[bytes]]]:
+    """The pairs that pass the screen, and the crowds among them."""
+    if comparer is None or modeller is None:
+        return {}, []
+    likely = Candidates(comparer, chosen.models(modeller))
+    if lacking := len({member.item.digest for member in chosen.listed}) - len(likely):
+        log.warning(
+            "only exact copies are sought of %s, for want of a model in %s; run `semblant index`",
+            *(counted(lacking, "image"), modeller.view.name),
+        )
+    likely.seek(progress)
+    return likely.pairs, crowds.find(likely, progress)
 
 
-def _near(scorer: Scorer, numbers: Array, progress: Progress) -> Iterator[tuple[float, int, int]]:
-    certain, numbers = scorer.criterion.certain or 0, scorer.table.get(np.sort(numbers), ())[0]
-    if len(numbers) < 2:
-        return
-    pairs = _candidates(scorer, numbers)
-    for start in range(0, len(numbers), _AT_ONCE):
-        some = pairs[(start <= pairs[:, 0]) & (pairs[:, 0] < start + _AT_ONCE)]
-        needed, rows = np.unique(some, return_inverse=True)
-        held, statistics = scorer.table.get(numbers[needed])
-        queries, firsts = np.unique(rows[:, 0], return_index=True)
-        for query, others in zip(queries, np.split(rows[:, 1], firsts[1:]), strict=False):
-            scoring = Scoring(
-                scorer, 1, np.zeros(1, dtype=int), arrays.take(statistics, query[None])
-            )
-            [distances] = scoring((others, scorer.prepare(arrays.take(statistics, others))))
-            for n in np.flatnonzero(distances < certain):
-                yield float(distances[n]), int(held[query]), int(held[others[n]])
-            progress("Comparing", int(needed[query]) + 1, len(numbers))
-    progress("Comparing", len(numbers), len(numbers))
+def _warn_of_untraced(doubts: dict[Member, str]) -> None:
+    if doubts:
+        log.warning(
+            "edited versions of %s may be missed, as their files are away or have changed; bring "
+            "them back, or run `semblant index`",
+            some(member.item.id for member in doubts),
+        )
 
 
-def _candidates(scorer: Scorer, numbers: Array) -> Array:
-    """Pairs of positions in `numbers`, in order, of which one is among the other's neighbours."""
-    from scipy.spatial import KDTree
-
-    blocks = (
-        scorer.table.get(numbers[n : n + _AT_ONCE])[1] for n in range(0, len(numbers), _AT_ONCE)
-    )
-    points = np.vstack([embedded(scorer.view, block, scorer.calibration) for block in blocks])
-    points = points @ np.linalg.eigh(np.cov(points.T))[1][:, -_DIMENSIONS:]
-    count = min(_NEIGHBOURS + 1, len(points))
-    neighbours = np.asarray(KDTree(points).query(points, count, eps=_SLACK, workers=-1)[1])
-    pairs = np.sort(np.column_stack([np.arange(len(points)).repeat(count), neighbours.ravel()]))
-    return np.unique(pairs[pairs[:, 0] < pairs[:, 1]], axis=0)
+def _is_across(group: Iterable[Member]) -> bool:
+    return len({member.is_against for member in group}) > 1
 
 
-def _grouped(pairs: list[tuple[float, int, int]], apart: dict[int, set[int]]) -> list[set[int]]:
-    """Merge pairs into groups, closest first. No group gets two items that a verdict keeps apart."""
-    groups = {number: {number} for _, *pair in pairs for number in pair}
-    for _, a, b in sorted(pairs):
-        small, large = sorted((groups[a], groups[b]), key=len)
-        if small is not large and all(large.isdisjoint(apart.get(n, ())) for n in small):
-            large |= small
-            groups.update(dict.fromkeys(small, large))
-    return [
-        group
-        for group in {id(group): group for group in groups.values()}.values()
-        if len(group) > 1
+def _involved(listed: Sequence[Member], pairs: Pairs, *, across: bool) -> list[Member]:
+    """Those that may have a copy, and if `across`, one in the other set. No other file is read."""
+    joined = {digest: digests[0] for digests in candidates.connected(pairs) for digest in digests}
+    sets: dict[bytes, list[Member]] = {}
+    for member in listed:
+        sets.setdefault(joined.get(member.item.digest, member.item.digest), []).append(member)
+    return [m for s in sets.values() if (_is_across(s) if across else len(s) > 1) for m in s]
+
+
+def _confirmed(
+    involved: Sequence[Member],
+    pairs: Pairs,
+    crowded: list[list[bytes]],
+    files: Files,
+    apart: Apart,
+    progress: Progress,
+) -> list[Group]:
+    at_hand = [member for member in involved if not files.problem(member)]
+    contents = {member.item.digest: member for member in at_hand}
+    sketches = [
+        crowds.sketches([contents[d] for d in crowd if d in contents], files, progress)
+        for crowd in crowded
     ]
+    linked = Grouping(at_hand, files, apart)
+    linked.link(
+        crowds.thinned({p: d for p, d in pairs.items() if contents.keys() >= {*p}}, crowded)
+    )
+    linked.link(pair for known in sketches for pair in crowds.closest(known, contents))
+    while True:
+        groups = linked.groups(progress)
+        # Once its own copies are set aside, the best of a group has other neighbours.
+        firsts = {group.members[0].item.digest for group in groups}
+        if not linked.link(pair for known in sketches for pair in crowds.closest(known, firsts)):
+            return groups
 
 
-def _copies(searcher: Searcher, items: Sequence[Item]) -> list[Copy]:
-    digests = Counter(item.digest for item in items)
+def _copies(
+    group: Sequence[Sequence[Member]], confirmed: set[Member], doubts: dict[Member, str]
+) -> list[Copy]:
+    """A group is its versions, each of which is its copies."""
+    digests = Counter(m.item.digest for m in itertools.chain(*group) if doubts.get(m) != CHANGED)
     return [
         Copy(
-            i.id, searcher.snapshot.items.file(i), i.width, i.height, i.size, digests[i.digest] > 1
+            member.item.id,
+            member.path,
+            member.item.width,
+            member.item.height,
+            member.item.size,
+            exact=digests[member.item.digest] > 1 and doubts.get(member) != CHANGED,
+            confirmed=member in confirmed,
+            edited=place > 0,
+            against=member.is_against,
+            problem=doubts.get(member),
         )
-        for i in sorted(items, key=lambda i: (-i.width * i.height, -i.size, i.id))
+        for place, version in enumerate(group)
+        for member in version
     ]

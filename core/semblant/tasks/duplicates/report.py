@@ -1,15 +1,23 @@
 """What `duplicates` returns."""
 
+from __future__ import annotations
+
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from PIL import Image
 
 from semblant.base.errors import InputError
-from semblant.base.reports import Report, Row, counted
+from semblant.base.reports import Progress, Report, Row, counted, quiet
 from semblant.images.reader import Reader
+from semblant.storage.items import Item
+from semblant.storage.workspace import Workspace
+
+if TYPE_CHECKING:
+    from semblant.tasks.duplicates.moves import Moves
 
 _DRAWN_GROUPS, _DRAWN_COPIES = 100, 8
 
@@ -24,14 +32,42 @@ class Copy:
     """Of its file, in bytes."""
     exact: bool
     """Whether another of its group has the very same content."""
+    confirmed: bool = False
+    """Whether its file was compared with another's of its group, and they match."""
+    edited: bool = False
+    """Whether it is another version of the first, and not a copy of it."""
+    against: bool = False
+    """Whether it is in the set that was given as `against`."""
+    problem: str | None = None
+    """Why its file could not be compared."""
+
+    @property
+    def kind(self) -> str:
+        if not self.confirmed:
+            return "unconfirmed"
+        return "edited" if self.edited else "exact" if self.exact else "near"
+
+
+@dataclass(frozen=True)
+class Origin:
+    """Where groups come from, and what was asked for."""
+
+    workspace: Workspace
+    reader: Reader
+    items: Mapping[str, Item]
+    """The confirmed copies as they were, by id."""
+    edited: bool
+    against: bool
+    outside: bool
+    """Whether files were compared that are not in the collection."""
 
 
 class Duplicates(list[list[Copy]], Report):
-    """Groups of copies, each with the one that has the most pixels first."""
+    """Groups of copies, each with the one to keep first."""
 
-    def __init__(self, groups: Iterable[list[Copy]], reader: Reader) -> None:
+    def __init__(self, groups: Iterable[list[Copy]], origin: Origin) -> None:
         super().__init__(groups)
-        self._reader = reader
+        self._origin = origin
 
     def columns(self) -> list[str]:
         return ["group", *Copy.__annotations__]
@@ -46,23 +82,33 @@ class Duplicates(list[list[Copy]], Report):
     def tables(self) -> list[list[Row]]:
         return [
             [
-                {
-                    "group": row["group"],
-                    "id": row["id"],
-                    "pixels": f"{row['width']} x {row['height']}",
-                }
-                | {"bytes": row["size"], "copy": "exact" if row["exact"] else "near"}
-                for row in self.rows()
+                {"group": number, "id": copy.id, "pixels": f"{copy.width} x {copy.height}"}
+                | {"bytes": copy.size, "copy": copy.kind}
+                | ({"set": "against" if copy.against else "within"} if self._origin.against else {})
+                | ({"why": copy.problem} if copy.problem else {})
+                for number, group in enumerate(self, start=1)
+                for copy in group
             ]
         ]
 
     def notes(self) -> list[str]:
         if not self:
             return ["No duplicates."]
-        return [
-            f"{counted(sum(map(len, self)), 'image')} in {counted(len(self), 'group')}. Nothing was "
-            "deleted. Part two that are not the same with --apart."
+        copies = [copy for group in self for copy in group]
+        notes = [
+            f"{counted(len(copies), 'image')} in {counted(len(self), 'group')}, each with the one to "
+            "keep first. Nothing was deleted. Part two that are not the same with --apart."
         ]
+        if problems := sum(copy.problem is not None for copy in copies):
+            notes.append(
+                f"{counted(problems, 'file')} could not be compared, so --move leaves them; bring "
+                "them back, or run `semblant index`."
+            )
+        if any(copy.edited for copy in copies):
+            notes.append(
+                "An edited version shows something of its own, so it is not safe to discard."
+            )
+        return notes
 
     def sheet(self, path: str | os.PathLike[str] | None = None) -> Image.Image:
         """The first groups as one picture, saved if `path` is given."""
@@ -72,6 +118,17 @@ class Duplicates(list[list[Copy]], Report):
             raise InputError("there are no duplicates to draw; leave out --sheet")
         bands = []
         for group in self[:_DRAWN_GROUPS]:
-            tiles = [sheets.Tile(c.path, f"{c.width} x {c.height}", c.id) for c in group]
-            bands.append(sheets.Band(tiles[:1], tiles[1 : 1 + _DRAWN_COPIES]))
-        return sheets.draw(bands, max(len(band.tiles) for band in bands), self._reader, path)
+            # What most needs a look is not the first to be left off.
+            others = sorted(group[1:], key=lambda copy: copy.against == group[0].against)
+            tiles = [
+                sheets.Tile(copy.path, f"{copy.width} x {copy.height}, {copy.kind}", copy.id)
+                for copy in (group[0], *others[:_DRAWN_COPIES])
+            ]
+            bands.append(sheets.Band(tiles[:1], tiles[1:]))
+        return sheets.draw(bands, max(len(band.tiles) for band in bands), self._origin.reader, path)
+
+    def move(self, folder: str | os.PathLike[str], *, progress: Progress = quiet) -> Moves:
+        """Put each group's confirmed copies, all but the first, in `folder`. `put_back` undoes it."""
+        from semblant.tasks.duplicates import moving
+
+        return moving.move(self, self._origin, folder, progress)

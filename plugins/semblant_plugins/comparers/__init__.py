@@ -1,0 +1,1 @@
+"""Telling copies from pictures that only look alike."""
