@@ -12,13 +12,14 @@ ONE_THREAD = (
     "fusion",
     "fusion_rules",
     "parts",
+    "sources",
     "copies",
     "neural",
     "growth",
     "indexing",
     "cluster",
 )
-ALL_THREADS = ("million", "defaults", "web")
+ALL_THREADS = ("million", "defaults", "sources_at_scale", "web")
 _THREAD_SETTINGS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
 
 

@@ -5,6 +5,7 @@ import shutil
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
+import cv2
 import numpy as np
 from PIL import Image
 
@@ -101,3 +102,34 @@ def in_grey() -> Path:
                     saved(image.convert("L"), folder / thing.name / f"{file.stem}.png")
 
     return made("grey", make)
+
+
+def montages(count: int) -> Path:
+    """Pictures of full working size, each of four pieces of photographs, scaled, turned and bent.
+
+    The bending gives a piece other keypoints each time that it is used.
+    """
+
+    def make(folder: Path) -> None:
+        files = sorted([*data("corel").glob("*/*"), *data("sorts/scenes/images").iterdir()])
+        pool, random = [cv2.imread(str(file)) for file in files], np.random.default_rng(0)
+        for n in range(count):
+            pieces = [_piece(pool[chosen], random) for chosen in random.integers(len(pool), size=4)]
+            picture = np.vstack([np.hstack(pieces[:2]), np.hstack(pieces[2:])])
+            path = folder / f"{n // 1000:03}" / f"{n % 1000:03}.jpg"
+            saved(Image.fromarray(picture[..., ::-1]), path, quality=85)
+
+    return made(f"montages-{count}", make)
+
+
+def _piece(photograph: np.ndarray, random: np.random.Generator) -> np.ndarray:
+    width, height = 192, 144
+    y, x = np.mgrid[-1:1:7j, -1:1:9j] * np.reshape([height / 2, width / 2], (2, 1, 1))
+    knots = (x + 1j * y + random.normal(0, 3, (*x.shape, 2)) @ (1, 1j)) * random.uniform(0.7, 1.4)
+    knots *= np.exp(1j * random.normal(0, 0.3))
+    knots += (random.uniform(0.3, 0.7, 2) * photograph.shape[1::-1]) @ (1, 1j)
+    knots = np.dstack([knots.real, knots.imag]).astype(np.float32)
+    # The outermost knots are half a cell from the edge.
+    places = cv2.resize(knots, (width + 24, height + 24), interpolation=cv2.INTER_CUBIC)
+    places = places[12:-12, 12:-12]
+    return cv2.remap(photograph, places, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REFLECT)

@@ -19,6 +19,7 @@ def register_extractors(extractors: Registrar) -> None:
     extractors.add("neural", f"{__name__}.extractors.neural:Neural")
     extractors.add("siglip", f"{__name__}.extractors.neural:Siglip")
     extractors.add("gabor", f"{__name__}.extractors.gabor:Gabor")
+    extractors.add("keypoints", f"{__name__}.extractors.keypoints:Keypoints")
     extractors.add("layout", f"{__name__}.extractors.layout:Layout")
     extractors.add("lbp", f"{__name__}.extractors.lbp:Lbp")
     extractors.add("mrsar", f"{__name__}.extractors.mrsar:Mrsar")
@@ -30,6 +31,7 @@ def register_extractors(extractors: Registrar) -> None:
 def register_densities(densities: Registrar) -> None:
     densities.add("gaussian", f"{__name__}.densities.gaussian:Gaussian")
     densities.add("histogram", f"{__name__}.densities.histogram:Histogram")
+    densities.add("kernel", f"{__name__}.densities.kernel:Kernel")
     densities.add("mixture", f"{__name__}.densities.mixture:Mixture")
     densities.add("point", f"{__name__}.densities.point:Point")
     densities.add("template", f"{__name__}.densities.template:Template")
@@ -50,6 +52,7 @@ def register_criteria(criteria: Registrar) -> None:
         "intersection": ("histogram",),
         "match": ("template",),
         "copy": ("template",),
+        "vote": ("kernel",),
     }.items():
         for family in families:
             # criteria/kl.py holds HistogramKl, GaussianKl and MixtureKl; Ml is the fallback.

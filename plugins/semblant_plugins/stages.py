@@ -42,18 +42,3 @@ def register_defaults(defaults: Defaults) -> None:
     )
     defaults.prior_criterion = "bayes"
     defaults.locator = "layout/template"
-
-
-@hookimpl
-def register_extractors(extractors: Registrar) -> None:
-    extractors.add("keypoints", f"{__package__}.extractors.keypoints:Keypoints")
-
-
-@hookimpl
-def register_densities(densities: Registrar) -> None:
-    densities.add("kernel", f"{__package__}.densities.kernel:Kernel")
-
-
-@hookimpl
-def register_criteria(criteria: Registrar) -> None:
-    criteria.add("vote", f"{__package__}.criteria.vote:KernelVote", "kernel")
