@@ -1,20 +1,24 @@
-"""`duplicates` against imagehash's perceptual hash."""
+"""`duplicates`: copies beside imagehash's perceptual hash, leaks, and its time as the count grows."""
 
+import csv
 import itertools
 import shutil
+import time
 from collections.abc import Callable
 from pathlib import Path
 
 import imagehash
 import numpy as np
-from PIL import Image
+from PIL import Image, ImageEnhance, ImageOps
 
 import semblant
-from benchmarks import derived
-from benchmarks.common import data, new_collection, table
+from benchmarks import derived, edits
+from benchmarks.common import data, new_collection, scratch, table, verdict
 
-ORIGINALS = 200
+ORIGINALS, LEAKS_EACH, CLEAN = 200, 40, 200
+COUNTS = (10_000, 30_000, 100_000)
 Pairs = set[tuple[str, str]]
+Change = Callable[[Image.Image, np.random.Generator], Image.Image]
 
 
 def _cropped(image: Image.Image, random: np.random.Generator) -> Image.Image:
@@ -23,43 +27,107 @@ def _cropped(image: Image.Image, random: np.random.Generator) -> Image.Image:
     return image.crop(tuple(box.round()))
 
 
-CHANGES: dict[str, Callable[[Image.Image, np.random.Generator], Image.Image]] = {
+def _graded(image: Image.Image, random: np.random.Generator) -> Image.Image:
+    for enhancer in (ImageEnhance.Brightness, ImageEnhance.Contrast, ImageEnhance.Color):
+        image = enhancer(image).enhance(random.uniform(0.7, 1.4))
+    return image
+
+
+CHANGES: dict[str, Change] = {
     "halved": lambda image, _: image.reduce(2),
     "quality 40": lambda image, _: image,
     "turned": lambda image, _: image.transpose(Image.Transpose.ROTATE_90),
     "mirrored": lambda image, _: image.transpose(Image.Transpose.FLIP_LEFT_RIGHT),
     "cropped": _cropped,
 }
+HARDER: dict[str, Change] = {
+    "doubled, quality 25": lambda image, _: ImageOps.scale(image, 2),
+    "thumbnail": lambda image, _: ImageOps.contain(image, (96, 96)),
+    "squashed": edits.squashed,
+    "bars": lambda image, _: ImageOps.pad(image, (400, 400)),
+    "framed": lambda image, random: ImageOps.expand(image, int(random.integers(4, 40)), "white"),
+}
+QUALITIES = {"quality 40": 40, "doubled, quality 25": 25}
+EDITS: dict[str, Change] = edits.EDITS | {"graded": _graded}
 
 
 def run() -> None:
-    rows = []
-    for name, source in (("corel", data("corel")), ("scenes", data("sorts/scenes/images"))):
-        folder = with_copies(name, source)
-        files = sorted(folder.glob("*/*"))
-        truth = pairs_in([[_id(f) for f in files if f.name == n] for n in {f.name for f in files}])
-        found = {"`duplicates`": ours(folder)} | phash(files, (4, 10, 16))
-        for system, pairs in found.items():
-            recalls = [
-                float(
-                    np.mean(
-                        [pair in pairs for pair in truth if _folders(pair) == {"original", change}]
-                    )
-                )
-                for change in CHANGES
-            ]
-            right = len(pairs & truth)
-            rows.append([name, system, f"{right / len(pairs):.4f}", right / len(truth), *recalls])
-    table("Pairs of copies", ["Set", "System", "Precision", "Recall", *CHANGES], rows)
+    copies()
+    look_alikes()
+    leaks()
+    growth()
+
+
+def copies() -> None:
+    for kind, changes in (("copies", CHANGES), ("harder-copies", HARDER)):
+        rows = []
+        for name, source in (("corel", data("corel")), ("scenes", data("sorts/scenes/images"))):
+            folder = with_copies(f"{name}-{kind}", source, changes)
+            files, groups = sorted(folder.glob("*/*")), ours(folder)
+            names = {file.name for file in files}
+            truth = pairs_in([[_id(f) for f in files if f.name == name] for name in names])
+            found = {"`duplicates`": pairs_in(groups)} | phash(files, (4, 10, 16))
+            firsts = {"`duplicates`": np.mean([g[0].startswith("original/") for g in groups])}
+            for system, pairs in found.items():
+                recalls = [
+                    np.mean([pair in pairs for pair in truth if _folders(pair) == {"original", c}])
+                    for c in changes
+                ]
+                right = len(pairs & truth)
+                scores = f"{right / len(pairs):.4f}", right / len(truth)
+                rows.append([name, system, *scores, *recalls, firsts.get(system, "")])
+        header = ["Set", "System", "Precision", "Recall", *changes, "Original first"]
+        table(f"Pairs of {kind.replace('-', ' ')}", header, rows)
+
+
+def look_alikes() -> None:
     rows = []
     for name in ("coil", "brodatz"):
-        found = {"`duplicates`": ours(data(name))} | phash(sorted(data(name).glob("*/*")), (4, 10))
+        found = {"`duplicates`": pairs_in(ours(data(name)))}
+        found |= phash(sorted(data(name).glob("*/*")), (4, 10))
         rows.append([name, *map(len, found.values())])
     table("Pairs of look-alikes taken for copies", ["Set", *found], rows)
 
 
-def with_copies(name: str, source: Path) -> Path:
-    """All of a set, and five copies each of some of it."""
+def leaks() -> None:
+    folder = with_leaks()
+    with (folder / "truth.csv").open(newline="") as file:
+        sources = dict(csv.reader(file))
+    rows = []
+    with new_collection() as collection:
+        collection.index(folder, jobs=1)
+        for edited in (False, True):
+            groups, cpu, wall = _timed(collection, against="test", edited=edited)
+            homes = {name: group for group in groups for name in group}
+            found = {name: source in homes.get(name, ()) for name, source in sources.items()}
+            shares = [np.mean([v for k, v in found.items() if f"/{e}/" in k]) for e in EDITS]
+            share = np.mean([*found.values()])
+            clean = sum(name.startswith("test/clean/") for name in homes)
+            mixed = sum(sum(name.startswith("train/") for name in group) > 1 for group in groups)
+            goal = verdict(share, 0.95) if edited else ""
+            rows.append([edited, share, goal, *shares, clean, mixed, f"{cpu:.0f}", f"{wall:.0f}"])
+    wrong = [f"Clean pictures reported, of {CLEAN}", "Groups with several of train"]
+    header = ["`--edited`", "Found", "Goal", *EDITS, *wrong, "CPU, s", "Wall, s"]
+    table("Simulated leaks from train into test", header, rows)
+
+
+def growth() -> None:
+    folder, rows = mosaics(), []
+    parts = sorted(folder.iterdir())
+    for count in COUNTS:
+        with semblant.open(scratch() / f"mosaics-{count}", create=True) as collection:
+            collection.index(parts[: count // 1000], views="layout/template", jobs=1)
+            groups, cpu, wall = _timed(collection)
+        pairs = pairs_in(groups)
+        right = sum(Path(a).name[:6] == Path(b).name[:6] for a, b in pairs)
+        scores = right / len(pairs), right / (count // 100)
+        rows.append([f"{count:,}", f"{cpu:.1f}", f"{wall:.1f}", 1e3 * cpu / count, *scores])
+    header = ["Pictures", "CPU, s", "Wall, s", "CPU for each, ms", "Precision", "Recall"]
+    table("Time as the count grows", header, rows)
+
+
+def with_copies(name: str, source: Path, changes: dict[str, Change]) -> Path:
+    """All of a set, and a copy of each kind of some of it."""
 
     def make(folder: Path) -> None:
         random, files = np.random.default_rng(0), sorted(source.rglob("*.jpg"))
@@ -68,20 +136,75 @@ def with_copies(name: str, source: Path) -> Path:
             shutil.copy(file, folder / "original")
         for chosen in random.permutation(len(files))[:ORIGINALS]:
             with Image.open(files[chosen]) as image:
-                for title, change in CHANGES.items():
-                    quality = 40 if title == "quality 40" else 90
-                    derived.saved(
-                        change(image, random), folder / title / files[chosen].name, quality=quality
-                    )
+                for title, change in changes.items():
+                    path, quality = folder / title / files[chosen].name, QUALITIES.get(title, 90)
+                    derived.saved(change(image, random), path, quality=quality)
 
-    return derived.made(f"{name}-copies", make)
+    return derived.made(name, make)
 
 
-def ours(folder: Path) -> Pairs:
+def with_leaks() -> Path:
+    """Corel split in two, with edits of some of train added to test. truth.csv has their sources."""
+
+    def make(folder: Path) -> None:
+        random, files, rows = np.random.default_rng(0), sorted(data("corel").glob("*/*")), []
+        files = [files[n] for n in random.permutation(len(files))]
+        for name, part in (("test/clean", files[:CLEAN]), ("train", files[CLEAN:])):
+            (folder / name).mkdir(parents=True)
+            for file in part:
+                shutil.copy(file, folder / name)
+        for edit, file in zip([*EDITS] * LEAKS_EACH, files[CLEAN:], strict=False):
+            with Image.open(file) as image:
+                name = f"test/{edit}/{file.name}"
+                derived.saved(EDITS[edit](image.convert("RGB"), random), folder / name, quality=75)
+            rows.append((name, f"train/{file.name}"))
+        with (folder / "truth.csv").open("w", newline="") as truth:
+            csv.writer(truth).writerows(rows)
+
+    return derived.made("leaks", make)
+
+
+def mosaics() -> Path:
+    """Folders of 1,000 files, each of four patches of corel. One in a hundred is a copy."""
+
+    def make(folder: Path) -> None:
+        random = np.random.default_rng(0)
+        photos = [
+            np.asarray(Image.open(f).convert("RGB")) for f in sorted(data("corel").glob("*/*"))
+        ]
+
+        def patch() -> np.ndarray:
+            photo = photos[random.integers(len(photos))]
+            top, left = random.integers(np.subtract(photo.shape[:2], 64))
+            return photo[top : top + 64, left : left + 64]
+
+        for n in range(max(COUNTS)):
+            part = folder / f"{n // 1000:03}"
+            if n % 100 < 99:
+                image = Image.fromarray(
+                    np.vstack([np.hstack([patch(), patch()]) for _ in range(2)])
+                )
+                derived.saved(image, part / f"{n:06}.jpg", quality=90)
+            else:
+                derived.saved(image.resize((96, 96)), part / f"{n - 1:06}-copy.jpg", quality=75)
+
+    return derived.made("mosaics", make)
+
+
+def ours(folder: Path) -> list[list[str]]:
     with new_collection() as collection:
-        collection.index(folder, views="layout/template")
-        groups: semblant.Duplicates = collection.duplicates()
-        return pairs_in([[copy.id for copy in group] for group in groups])
+        collection.index(folder, views="layout/template", jobs=1)
+        return _timed(collection)[0]
+
+
+def _timed(
+    collection: semblant.Collection, *, against: str | None = None, edited: bool = False
+) -> tuple[list[list[str]], float, float]:
+    """The ids of each group, and the seconds of the processor and of the clock."""
+    cpu, wall = time.process_time(), time.perf_counter()
+    groups = collection.duplicates(against=against, edited=edited)
+    ids = [[copy.id for copy in group] for group in groups]
+    return ids, time.process_time() - cpu, time.perf_counter() - wall
 
 
 def phash(files: list[Path], limits: tuple[int, ...]) -> dict[str, Pairs]:

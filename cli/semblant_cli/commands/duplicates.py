@@ -65,8 +65,14 @@ def duplicates(
       semblant duplicates --edited --against test/
       semblant duplicates --apart left.jpg right.jpg
     """
-    of_groups = {"--within": within, "--against": against, "--edited": edited, "--keep": keep}
-    of_groups |= {"--move": move, "--sheet": sheet}
+    of_groups = {
+        "--within": within,
+        "--against": against,
+        "--edited": edited,
+        "--keep": keep,
+        "--move": move,
+        "--sheet": sheet,
+    }
     if put_back is not None:
         of_verdicts = {
             "--apart": apart,
@@ -77,7 +83,7 @@ def duplicates(
         options.not_with("--put-back", {**of_groups, **of_verdicts, "--encoding": encoding})
         return _checked(terminal.open().put_back(put_back, progress=terminal.progress), terminal)
     if verdicts:
-        options.not_with("--verdicts", {**of_groups})
+        options.not_with("--verdicts", of_groups)
     if edited:
         options.not_with("--edited, as edited versions are not safe to discard", {"--move": move})
     options.check_encoding(encoding, within, against, keep, read)

@@ -35,7 +35,7 @@ _ROUNDING = 1.0
 _UNRESIZED = 0.4
 _OUTLIER = 4
 _RINGING_CONTRAST = 96
-_BANDS = np.s_[:, :6], np.s_[:6], np.s_[:, -6:], np.s_[-6:]
+_BANDS = [np.s_[:, :6], np.s_[:6, :], np.s_[:, -6:], np.s_[-6:, :]]
 _MISFIT = 0.5
 _ENLARGED = 1.1
 
@@ -167,10 +167,8 @@ def _excess(
 
 def _enlargement(ours: Array, theirs: Array) -> int:
     """About how many times one of two planes of the same size was enlarged, if it is that blurred."""
-    fine, coarse = (
-        np.log(np.divide(*(_rms(_curvature(blurred(p, sigma))) + 1e-4 for p in (ours, theirs))))
-        for sigma in (0.7, 8)
-    )
+    edges = [[_rms(_curvature(blurred(p, sigma))) for sigma in (0.7, 8)] for p in (ours, theirs)]
+    fine, coarse = np.diff(np.log(np.add(edges, 1e-4)), axis=0)[0]
     # Less contrast weakens the edges at every scale, and a blur only the fine ones.
     if abs(fine) - abs(coarse) < np.log(_ENLARGED**3):
         return 1

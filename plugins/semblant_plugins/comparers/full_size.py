@@ -131,8 +131,8 @@ def _preference(first: Picture, second: Picture, overlay: Overlay, extent: int) 
         return preference
     if abs(first.step - second.step) > 0.15 * max(first.step, second.step):
         return 1 if first.step < second.step else -1
-    ours, theirs = ((quality.is_deep(file), file.exif) for file in files)
-    return (ours > theirs) - (ours < theirs)
+    extras = [(quality.is_deep(file), file.exif) for file in files]
+    return (extras[0] > extras[1]) - (extras[0] < extras[1])
 
 
 def _changes(overlay: Overlay) -> Array:

@@ -61,9 +61,9 @@ def hidden_step(luma: Array) -> float:
 
 def _lattice_step(luma: Array) -> float:
     down, across = luma.shape[0] // 8, luma.shape[1] // 8
-    blocks = luma[: 8 * down, : 8 * across].reshape(down, 8, across, 8).swapaxes(1, 2)
+    tiles = luma[: 8 * down, : 8 * across].reshape(down, 8, across, 8).swapaxes(1, 2)
     stride = int(np.sqrt(down * across / _BLOCKS)) + 1
-    blocks = blocks[::stride, ::stride].reshape(-1, 8, 8).astype(np.float32)
+    blocks = tiles[::stride, ::stride].reshape(-1, 8, 8).astype(np.float32)
     # Clipping moves a block off the lattice, and drawn shapes repeat a few blocks by themselves.
     blocks = blocks[(blocks.min(axis=(1, 2)) > 0) & (blocks.max(axis=(1, 2)) < 255)]
     basis = cv2.dct(np.eye(8, dtype=np.float32), flags=cv2.DCT_ROWS).T

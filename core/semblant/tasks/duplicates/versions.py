@@ -56,9 +56,8 @@ def joined(
 ) -> list[list[list[Member]]]:
     """The groups that pairs join. First is the one with the most links, or the oldest."""
     places = {member: place for place, group in enumerate(groups) for member in group}
-    links = sorted(
-        {(min(ends), max(ends)) for p in pairs if len(ends := {places[m] for m in p}) > 1}
-    )
+    linked = (sorted((places[first], places[second])) for first, second in pairs)
+    links = sorted({(low, high) for low, high in linked if low != high})
     homes = {place: Group(group, apart) for place, group in enumerate(groups)}
     for ends in links:
         small, large = sorted((homes[end] for end in ends), key=lambda group: len(group.members))
