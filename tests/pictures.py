@@ -3,7 +3,7 @@
 import io
 
 import numpy as np
-from PIL import Image
+from PIL import Image, ImageDraw
 
 CLASSES = {
     "brick": ((190, 70, 50), 0.0),
@@ -34,6 +34,16 @@ def scene(seed, size=(160, 120)):
             plane = Image.fromarray(layer[..., channel].astype(np.float32))
             pixels[..., channel] += np.asarray(plane.resize(size, Image.Resampling.BICUBIC))
     return Image.fromarray(pixels.clip(0, 255).astype(np.uint8))
+
+
+def poster(seed, size=(256, 192)):
+    """Shapes on a scene, so that it has corners."""
+    image, random = scene(seed, size), np.random.default_rng(seed)
+    pen = ImageDraw.Draw(image)
+    for _ in range(70):
+        points = random.uniform(0, size) + random.normal(0, 13, (3, 2))
+        pen.polygon(points.ravel().tolist(), tuple(random.integers(256, size=3)))
+    return image
 
 
 def encoded(image, kind="PNG", **options):

@@ -1,6 +1,7 @@
 """Floors for the default search on real pictures, a little below what it gives on these samples."""
 
 import csv
+from pathlib import Path
 
 import pytest
 from PIL import Image
@@ -53,3 +54,22 @@ def test_an_unlike_example_leaves_a_part_its_source_and_its_kind(corel, data):
         after = [hit.id for hit in corel.search(query, part=True, unlike=before[5])]
         assert after[0] == row["source"]
         assert len(set(after) - set(before)) <= 1
+
+
+@pytest.mark.parametrize("kind", ["covers", "paintings"])
+def test_photographs_are_traced_to_their_sources(kind, data, registry):
+    folder = data / "sightings" / kind
+    with (folder / "truth.csv").open() as file:
+        rows = list(csv.DictReader(file))
+    with semblant.open(":memory:", registry=registry) as collection:
+        collection.index(folder / "collection", views="keypoints/kernel", jobs=1)
+        chosen = {row["photo"] for row in rows[:: len(rows) // 10]}
+        found = collection.trace([folder / "photos" / photo for photo in sorted(chosen)])
+    called = {(Path(m.query).name, m.id) for m in found if m.verdict == "source"}
+    with (folder / "also.csv").open() as file:
+        called -= {(row["photo"], row["source"]) for row in csv.DictReader(file)}
+    true = {
+        (row["photo"], row["source"]) for row in rows if row["photo"] in chosen and row["source"]
+    }
+    assert called <= true
+    assert len(called) >= len(true) - 1 >= 8

@@ -62,6 +62,7 @@ def test_drop_a_picture_drag_a_box_and_refine(empty, tmp_path, new_page):
 
     give(page, "drop", dropped)
     expect(names(page)).to_have_text(pictures.ids(empty.search(dropped)))
+    expect(page.locator(".hit", has_text="Source")).to_contain_text("3.png")
     whole = page.url
 
     frame = page.locator("#region").bounding_box()

@@ -19,6 +19,8 @@ class Candidates(Protocol):
 
     distances: Array
     examples: Examples
+    views: Sequence[str]
+    """The names of the first stage's."""
     placements: Sequence[Placement | None]
     """Where earlier re-rankers have placed each one in the query."""
 

@@ -107,6 +107,7 @@ class QueryCandidates:
         self._combiner = Combiner.of(feedback, stage.request.queries[row], stage.metric)
         self.distances = stage.heads[row].distances.copy()
         self.examples = self._combiner.examples
+        self.views: Sequence[str] = [view.view for view in stage.request.views]
         self.placements: Sequence[Placement | None] = [*map(placements.get, self._numbers.tolist())]
         self._scores: dict[tuple[WeightedView, tuple[Example, ...]], Array] = {}
 

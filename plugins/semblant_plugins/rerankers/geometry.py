@@ -6,6 +6,7 @@ from typing import Annotated, NamedTuple
 import numpy as np
 
 from semblant import Array, Between, Candidates, InputError, Placement, Reranked, Reranker
+from semblant_plugins.criteria.vote import KernelVote
 from semblant_plugins.densities import kernel
 from semblant_plugins.keypoints import homography
 from semblant_plugins.keypoints.samples import SCALE_STEP, Points
@@ -38,6 +39,7 @@ class _Matches(NamedTuple):
 class Geometry(Reranker):
     """Places each candidate in the query by its keypoints, and ranks by the count of inliers."""
 
+    # The view to use if the first stage has none of keypoints.
     keypoints: str = "keypoints/kernel"
     depth: Annotated[int, Between(1, 10**6)] = 100
     # It stops after this many candidates in a row with few inliers, or far fewer than the best.
@@ -47,11 +49,13 @@ class Geometry(Reranker):
     related: Annotated[int, Between(4, 1000)] = 10
 
     def rerank(self, candidates: Candidates) -> Reranked:
-        samples = candidates.example_samples(self.keypoints, 0)
+        voting = (v for v in candidates.views if isinstance(candidates.criterion(v), KernelVote))
+        view = next(voting, self.keypoints)
+        samples = candidates.example_samples(view, 0)
         if samples is None or samples.positions is None or samples.size is None:
             raise InputError("geometry needs the pixels of the query; give the image itself")
         query = Points.of(samples.values)
-        has_model, models = candidates.models(self.keypoints)
+        has_model, models = candidates.models(view)
         inliers, misses = np.zeros(len(has_model)), 0
         placements: list[Placement | None] = [None] * len(has_model)
         for row, place in enumerate(np.flatnonzero(has_model) if len(query.levels) else ()):

@@ -7,7 +7,16 @@ from typing import Annotated
 import cv2
 import numpy as np
 
-from semblant import Array, Between, Candidates, InputError, Placement, Reranked, Reranker
+from semblant import (
+    Array,
+    Between,
+    Candidates,
+    InputError,
+    Placement,
+    Reranked,
+    Reranker,
+    SpecError,
+)
 from semblant_plugins.keypoints.registration import Agreement, register
 
 # A small overlap agrees by chance more easily: up to this many windows, more of it has to.
@@ -77,7 +86,8 @@ class PixelAgreement(Reranker):
         return None
 
     def _thumbnail(self, candidates: Candidates, index: int) -> Array | None:
-        with contextlib.suppress(InputError):  # The collection may have no such view.
+        # The collection may have no such view, or several.
+        with contextlib.suppress(InputError, SpecError):
             has_model, models = candidates.models(self.thumbnails)
             if has_model[index]:
                 return np.asarray(models["grey"][np.count_nonzero(has_model[:index])])

@@ -1,6 +1,6 @@
 """Searching, by items, dropped pictures and words."""
 
-from typing import Annotated
+from typing import Annotated, Literal
 
 from fastapi import APIRouter, Request
 from fastapi.concurrency import run_in_threadpool
@@ -46,6 +46,7 @@ class Hit(BaseModel):
     distance: float
     box: Box | None
     contains: bool | None = Field(description="Whether it very likely holds that very part.")
+    verdict: Literal["source", "related"] | None = Field(description="As `trace` gives it.")
 
 
 class Hits(BaseModel):
@@ -114,7 +115,13 @@ def _hits(services: Services, query: Query) -> Hits:
     )
     items = services.pictures.items(hit.id for hit in hits)
     shown = [
-        Hit(item=items[hit.id], distance=hit.distance, box=hit.box, contains=hit.contains)
+        Hit(
+            item=items[hit.id],
+            distance=hit.distance,
+            box=hit.box,
+            contains=hit.contains,
+            verdict=hit.verdict,
+        )
         for hit in hits
         if hit.id in items
     ]

@@ -86,14 +86,15 @@ function menu(id, names, chosen, onchoose) {
 }
 
 function card(hit, rank, marks) {
-  const { item, box, distance, contains } = hit;
+  const { item, box, distance, contains, verdict } = hit;
+  const badge = contains ? "Contains it" : verdict === "source" && "Source";
   const title = `${item.id}\nDistance ${distance.toPrecision(4)}`;
   return h(
     "li.hit",
     {},
     h("a.mount", { href: addressFor(item.number), title }, framed(item, box)),
     h("span.rank", {}, rank),
-    contains && h("span.contains", {}, "Contains it"),
+    badge && h("span.contains", {}, badge),
     h("div.caption", {}, h("span.name", { title }, h("bdi", {}, item.id)), marks.buttonsFor(hit)),
   );
 }

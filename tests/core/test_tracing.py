@@ -1,0 +1,250 @@
+"""`trace`, and the sources that a plain search puts first."""
+
+import shutil
+
+import cv2
+import numpy as np
+import pytest
+from PIL import Image, ImageColor, ImageFilter, ImageOps
+
+import pictures
+import semblant
+from pictures import poster
+from semblant import InputError
+from semblant.drawing import sheets
+from semblant.index import scorer
+
+WIDTH, HEIGHT = SIZE = 256, 192
+CORNERS = np.array([[0, 0], [WIDTH, 0], [WIDTH, HEIGHT], [0, HEIGHT]], dtype=float)
+
+
+def plain(seed):
+    """A painting with no corner."""
+    return pictures.scene(seed, SIZE).filter(ImageFilter.GaussianBlur(10))
+
+
+def placed(image, corners, ground=None):
+    ground = np.array(ground or pictures.scene(900, (640, 480)))
+    warp = cv2.getPerspectiveTransform(np.float32(CORNERS - 0.5), np.float32(corners) - 0.5)
+    cv2.warpPerspective(
+        np.asarray(image), warp, ground.shape[1::-1], ground, borderMode=cv2.BORDER_TRANSPARENT
+    )
+    return Image.fromarray(ground)
+
+
+def turned(degrees):
+    moved = (CORNERS - CORNERS.mean(axis=0)) @ (1, 1j) * np.exp(1j * np.deg2rad(degrees))
+    return np.c_[moved.real + 320, moved.imag + 240]
+
+
+def verdicts(matches):
+    return [(match.id, match.verdict) for match in matches]
+
+
+@pytest.fixture(scope="module")
+def root(tmp_path_factory):
+    root = tmp_path_factory.mktemp("tracing")
+    for n in range(12):
+        pictures.save(poster(n), root / "items" / f"posters/{n}.png")
+    for n in range(3):
+        pictures.save(plain(50 + n), root / "items" / f"plain/{n}.png")
+    return root
+
+
+@pytest.fixture(scope="module")
+def wall(root, registry):
+    with semblant.open(root / "store", create=True, registry=registry) as collection:
+        collection.index(root / "items", jobs=1)
+        yield collection
+
+
+PLACES = {
+    "in a screenshot": CORNERS + np.array([300, 200]),
+    "enlarged": CORNERS * 2.2 + 20,
+    "turned": turned(37),
+    "upside down": turned(180),
+    "squashed": CORNERS * (1.5, 1.0) + 60,
+    "in perspective": np.array([[120, 90], [470, 130], [450, 340], [140, 400]]),
+    "cropped": CORNERS * 4.5 - (300, 200),
+    "overlapping": CORNERS * 1.6 + (380, 230),
+}
+
+
+@pytest.mark.parametrize("mirrored", [False, True])
+@pytest.mark.parametrize("corners", PLACES.values(), ids=PLACES)
+def test_a_source_is_found_with_its_corners(wall, corners, mirrored):
+    corners = corners[[1, 0, 3, 2]] if mirrored else corners
+    [match] = wall.trace(placed(poster(3), corners))
+    assert (match.rank, match.id, match.verdict) == (1, "posters/3.png", "source")
+    assert (match.path.name, match.mirrored) == ("3.png", mirrored)
+    assert np.abs(match.corners - corners).max() < 0.015 * np.ptp(corners)
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        ImageOps.grayscale,
+        lambda image: image.point(lambda value: 40 + 120 * (value / 255) ** 0.6),
+        lambda image: image.paste("white", (0, 150, WIDTH, 185)) or image,
+        lambda image: Image.blend(image, poster(99), 0.2),
+    ],
+    ids=["grey", "graded", "captioned", "watermarked"],
+)
+def test_other_colours_and_marks_leave_it_a_source(wall, change):
+    assert verdicts(wall.trace(change(poster(5)))) == [("posters/5.png", "source")]
+
+
+def test_every_source_in_a_collage_is_reported(wall):
+    collage = None
+    for n, corner in ((1, (20, 20)), (4, (340, 40)), (9, (150, 260))):
+        collage = placed(poster(n), CORNERS + corner, collage)
+    assert sorted(verdicts(wall.trace(collage))) == [(f"posters/{n}.png", "source") for n in "149"]
+
+
+def test_a_shared_logo_is_only_related(wall):
+    other = poster(99)
+    other.paste(poster(2).crop((20, 20, 140, 120)), (20, 20))
+    found = wall.trace(other)
+    assert verdicts(found) == [("posters/2.png", "related")]
+    assert "may not be the source" in found.notes()[0]
+    assert [hit.id for hit in wall.search(other)] == pictures.ids(wall.search(other, trace=False))
+
+
+@pytest.mark.parametrize(
+    "stranger",
+    [poster(99), plain(99), Image.new("RGB", SIZE, "white"), Image.new("L", (1, 1))],
+    ids=["poster", "plain", "blank", "one pixel"],
+)
+def test_a_stranger_has_no_match(wall, stranger):
+    found = wall.trace(stranger)
+    assert (found.to_json(), found.notes()) == ([], ["No match for 'image-1'."])
+
+
+def test_a_picture_with_no_keypoints_falls_back_on_the_other_views(wall):
+    query = plain(51).resize((200, 150))
+    assert not wall.search(query)[0].verdict
+    [match] = wall.trace(query)
+    assert (match.id, match.verdict) == ("plain/1.png", "source")
+    assert np.abs(match.corners - CORNERS * 200 / WIDTH).max() < 6
+
+
+def test_corners_are_in_the_pixels_of_a_large_upright_query(wall, tmp_path):
+    exif = Image.Exif()
+    exif[0x0112] = 6
+    query = placed(poster(3), PLACES["in a screenshot"]).resize((2560, 1920))
+    query.transpose(Image.Transpose.ROTATE_90).save("phone.jpg", exif=exif)
+    [match] = wall.trace("phone.jpg")
+    assert np.abs(match.corners - 4 * PLACES["in a screenshot"]).max() < 8
+
+
+def test_an_item_does_not_find_itself_and_within_narrows_the_search(wall):
+    assert wall.trace("posters/3.png") == []
+    assert wall.trace(poster(3), within="plain") == []
+
+
+def test_a_folder_of_queries(wall, tmp_path):
+    for name, seed in {"a": 1, "b": 99, "c": 7}.items():
+        pictures.save(placed(poster(seed), turned(20)), tmp_path / f"asked/{name}.jpg")
+    found = wall.trace("asked")
+    assert [(m.query, m.rank, m.id) for m in found] == [
+        ("asked/a.jpg", 1, "posters/1.png"),
+        ("asked/c.jpg", 1, "posters/7.png"),
+    ]
+    assert found.unmatched == ["asked/b.jpg"]
+
+
+def test_items_with_no_file_are_judged_by_their_thumbnails(empty):
+    empty.add({str(n): poster(n) for n in range(6)})
+    assert verdicts(empty.trace(placed(poster(2), turned(30)))) == [("2", "source")]
+    other = poster(99)
+    other.paste(poster(2).crop((20, 20, 140, 120)), (20, 20))
+    assert verdicts(empty.trace(other)) == [("2", "related")]
+
+
+def test_a_file_that_has_changed_is_not_taken_for_the_item(empty, root, tmp_path):
+    shutil.copytree(root / "items/posters", tmp_path / "own")
+    empty.index("own", jobs=1)
+    poster(99).save("own/2.png")
+    assert verdicts(empty.trace(poster(2))) == [("2.png", "source")]
+    assert empty.trace(poster(99)) == []
+
+
+def test_a_collection_with_no_keypoints_names_the_command_that_adds_them(empty, root):
+    empty.index(root / "items", views="yuv/histogram", jobs=1)
+    with pytest.raises(InputError, match="`semblant index --view keypoints/kernel`"):
+        empty.trace(poster(3))
+    assert empty.search(poster(3))[0].verdict is None
+    empty.index(views="keypoints/kernel", jobs=1)
+    assert verdicts(empty.trace(poster(3))) == [("posters/3.png", "source")]
+
+
+@pytest.mark.parametrize(
+    "views",
+    [
+        ["keypoints(points=200)/kernel"],
+        ["keypoints(points=200)/kernel", "keypoints(points=300)/kernel", "yuv/histogram"],
+    ],
+)
+def test_keypoints_with_other_settings_serve(empty, root, views):
+    empty.index(root / "items", views=views, jobs=1)
+    assert verdicts(empty.trace(poster(3))) == [("posters/3.png", "source")]
+    assert empty.trace(poster(99)) == []
+
+
+def test_shards_give_the_matches_of_one_store(wall, registry):
+    wall.split("shards", 3)
+    queries = [placed(poster(3), turned(37)), plain(51), poster(99)]
+    with semblant.Shards("shards", registry=registry) as shards:
+        assert shards.trace(queries).to_json() == wall.trace(queries).to_json()
+        assert shards.search(queries[0])[0].verdict == "source"
+
+
+def test_an_inverted_file_on_disk_gives_the_same_votes(wall, root, registry, monkeypatch):
+    query = placed(poster(3), turned(37))
+    expected = wall.search(query, views="keypoints/kernel")
+    monkeypatch.setattr(scorer, "_KEPT_FROM", 1)
+    shutil.copytree(root / "store", "copy")
+    for _ in range(2):
+        with semblant.open("copy", registry=registry) as copy:
+            assert copy.search(query, views="keypoints/kernel") == expected
+            assert list(copy.path.glob("cache/*"))
+
+
+def test_a_plain_search_puts_a_source_first_and_marks_it(wall):
+    query = placed(
+        ImageOps.grayscale(poster(3)).convert("RGB"), turned(100), poster(99).resize((640, 480))
+    )
+    untraced, hits = wall.search(query, trace=False, k=15), wall.search(query, k=15)
+    assert untraced[0].id != "posters/3.png"
+    assert [hit.verdict for hit in hits] == ["source"] + [None] * 14
+    assert pictures.ids(hits) == ["posters/3.png"] + [
+        hit.id for hit in untraced if hit.id != "posters/3.png"
+    ]
+    # Only a copy is near 0.
+    assert hits[0].distance == pytest.approx(untraced[0].distance)
+    assert hits[0].distance < hits[1].distance
+
+
+def test_locate_boxes_a_turned_crop_in_its_source(wall):
+    crop = poster(6).crop((40, 30, 190, 150)).transpose(Image.Transpose.ROTATE_90)
+    hits = wall.search(crop, locate=True)
+    assert (hits[0].id, hits[0].contains, hits.found) == ("posters/6.png", True, True)
+    assert hits[0].box == pytest.approx((40, 30, 150, 120), abs=2)
+
+
+def test_a_search_that_chooses_its_stages_is_traced_only_if_asked(wall):
+    assert wall.plan().tracing == wall.plan(views="yuv/histogram", trace=True).tracing is not None
+    assert wall.plan(views="yuv/histogram").tracing is wall.plan("posters/3.png").tracing is None
+    with pytest.raises(InputError, match="leave out --trace"):
+        wall.search([poster(1), poster(2)], trace=True)
+
+
+def test_the_sheet_outlines_a_source_unlike_a_related_picture(wall):
+    def count(sheet, colour):
+        return (np.asarray(sheet.convert("RGB")) == ImageColor.getrgb(colour)).all(axis=2).sum()
+
+    other = poster(99)
+    other.paste(poster(2).crop((20, 20, 140, 120)), (20, 20))
+    source, related = (wall.trace(query).sheet() for query in (poster(2), other))
+    assert count(source, sheets._MARK) > 500 > 5 > count(related, sheets._MARK)
+    assert count(related, sheets._GUESS) > 200 > 5 > count(source, sheets._GUESS)
