@@ -31,6 +31,12 @@ def show(report: Report, name: str, extra: Mapping[str, Callable[[Any], str]]) -
         ) from error
 
 
+def paths(report: Report) -> str:
+    """A line for each row: its file, or its id if it has none. Only a pipe gets raw names."""
+    names = [row["path"] or row["id"] for row in report.rows()]
+    return "".join(f"{shown(name) if sys.stdout.isatty() else name}\n" for name in names)
+
+
 def _print(report: Report, name: str, extra: Mapping[str, Callable[[Any], str]]) -> None:
     if name == "table":
         _print_tables(report)

@@ -20,7 +20,8 @@ CORNERS = np.array([[0, 0], [WIDTH, 0], [WIDTH, HEIGHT], [0, HEIGHT]], dtype=flo
 
 def plain(seed):
     """A painting with no corner."""
-    return pictures.scene(seed, SIZE).filter(ImageFilter.GaussianBlur(10))
+    bands = np.random.default_rng(seed).integers(40, 220, (12, 1, 3), np.uint8)
+    return Image.fromarray(bands).resize(SIZE, Image.Resampling.NEAREST).filter(ImageFilter.BLUR)
 
 
 def placed(image, corners, ground=None):

@@ -31,7 +31,7 @@ def register_commands(commands: Commands) -> None:
 
     commands.add("index", index.index)
     commands.add("search", search.search, formats=search.FORMATS)
-    commands.add("trace", trace.trace)
+    commands.add("trace", trace.trace, formats=trace.FORMATS)
     commands.add("evaluate", evaluate.evaluate, formats=evaluate.FORMATS)
     commands.add("tune", tune.tune)
     commands.add("duplicates", duplicates.duplicates)

@@ -1,12 +1,11 @@
-import sys
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
 import semblant
-from semblant import Report, Terminal, shown
-from semblant_cli import options
+from semblant import Report, Terminal
+from semblant_cli import formats, options
 
 
 def search(
@@ -141,16 +140,10 @@ def search(
     return found
 
 
-def _paths(found: Report) -> str:
-    """A line for each hit: its file, or its id if it has none. Only a pipe gets raw names."""
-    names = [row["path"] or row["id"] for row in _hits(found).rows()]
-    return "".join(f"{shown(name) if sys.stdout.isatty() else name}\n" for name in names)
-
-
 def _hits(found: Report) -> "semblant.Hits | semblant.Rankings":
     if not isinstance(found, semblant.Hits | semblant.Rankings):
         raise semblant.InputError("a plan has no hits to list; use --format table, json or csv")
     return found
 
 
-FORMATS = {"paths": _paths, "trec": lambda found: _hits(found).to_trec()}
+FORMATS = {"paths": lambda found: formats.paths(_hits(found)), "trec": lambda found: _hits(found).to_trec()}

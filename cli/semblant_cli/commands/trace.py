@@ -4,7 +4,9 @@ from typing import Annotated
 import typer
 
 from semblant import Report, Terminal
-from semblant_cli import options
+from semblant_cli import formats, options
+
+FORMATS = {"paths": formats.paths}
 
 
 def trace(
