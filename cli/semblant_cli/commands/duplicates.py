@@ -65,7 +65,7 @@ def duplicates(
       semblant duplicates --edited --against test/
       semblant duplicates --apart left.jpg right.jpg
     """
-    of_groups = {
+    of_groups: dict[str, object] = {
         "--within": within,
         "--against": against,
         "--edited": edited,
