@@ -69,6 +69,8 @@ EXTRACTORS = [
     (but(Grey, extract_batch=lambda s, b: [np.full((1, 1), len(b))] * len(b)), "on the batch"),
     (but(Grey, extract_text=lambda s, texts: np.ones((len(texts), 2))), "each text gives"),
     (but(Grey, extract_text=lambda s, t: np.full((len(t), 1), len(t))), "each text by itself"),
+    (but(Grey, extract_query=lambda s, i: np.ones((1, 1))), "set query_side"),
+    (but(Grey, query_side=99, extract_query=lambda s, i: np.ones((1, 2))), "like an item's"),
 ]
 
 
@@ -213,6 +215,40 @@ CLUSTERERS = [
     (but(Farthest, partition=lambda s, o, k, seed: noise(k, o.count).argmin(0)), "same result"),
     (but(Farthest, partition=lambda s, o, k, seed: np.arange(o.count) * k // o.count), "far apart"),
     (but(Farthest, partition=whole_numbers), "a pair that nobody saw"),
+]
+
+
+class SamePixels(semblant.Comparer):
+    view, certain, plausible = "layout/template", 0.5, 1.0
+
+    def outline(self, models):
+        grey = models["grey"].reshape(len(models["grey"]), -1).astype(float)
+        return np.arange(len(grey)), {"grey": grey}
+
+    def embed(self, outlines):
+        return [outlines["grey"]]
+
+    def screen(self, first, second):
+        return np.abs(first["grey"] - second["grey"]).mean(axis=1)
+
+    def compare(self, first, second):
+        is_same = np.array_equal(first.first.values, second.first.values)
+        return semblant.Likeness(0.0) if is_same else None
+
+    def sketch(self, file, reference):
+        return [file.first.values.mean() - reference.first.values.mean()]
+
+
+COMPARERS = [
+    (but(SamePixels, certain=2.0), "`certain` is the larger"),
+    (but(SamePixels, outline=lambda s, m: (np.zeros(1, int), m)), "a row is missing"),
+    (but(SamePixels, embed=lambda s, o: [o["grey"][1:]]), "a point in each space"),
+    (but(SamePixels, screen=lambda s, a, b: np.ones(len(a["grey"]))), "passes the screen"),
+    (but(SamePixels, compare=lambda s, a, b: None), "the same pixels are copies"),
+    (but(SamePixels, compare=lambda s, a, b: semblant.Likeness(0.0, 1)), "neither is better"),
+    (but(SamePixels, compare=lambda s, a, b: semblant.Likeness(0.0)), "another picture is no copy"),
+    (but(SamePixels, sketch=lambda s, f, r: f.first.values.ravel()), "of one length"),
+    (but(SamePixels, sketch=lambda s, f, r: noise(2)), "the same result"),
 ]
 
 
@@ -414,7 +450,7 @@ SCHEDULERS = [
 ]
 BROKEN = [
     *(*EXTRACTORS, *DENSITIES, *CRITERIA, *EVALUATORS, *LEARNERS, *CLUSTERERS),
-    *(*DECODERS, *STORES, *SHORTLISTERS, *SCHEDULERS),
+    *(*COMPARERS, *DECODERS, *STORES, *SHORTLISTERS, *SCHEDULERS),
 ]
 OPTIONS = {
     "criterion": {"density": "point"},
@@ -424,7 +460,7 @@ OPTIONS = {
 
 
 @pytest.mark.parametrize(
-    "sound", [Grey, Mean, Manhattan, Unchanged, Farthest, Dot, Kept, Exhaustive, Inline]
+    "sound", [Grey, Mean, Manhattan, Unchanged, Farthest, SamePixels, Dot, Kept, Exhaustive, Inline]
 )
 def test_without_its_fault_it_passes(sound, registry):
     check(sound, registry=registry, **OPTIONS.get(sound.kind, {}))
