@@ -65,6 +65,7 @@ def thousand() -> None:
         ]
         for title, options in {
             "default views": [],
+            "with `--no-trace`": ["--no-trace"],
             "one view": ["--view", "yuv/histogram"],
         }.items():
             ours = typical(
@@ -101,8 +102,16 @@ def hundred_thousand() -> None:
     truth = parts.truth_of(data("corel-crops"))
     outside = sorted(data("ratings/animals/images").iterdir())[:25]
     with crowded() as collection:
-        whole = typical(collection.search, outside)
-        part = typical(lambda crop: collection.search(crop, part=True), list(truth)[:25])
+        whole, traced = (
+            typical(lambda image, t=trace: collection.search(image, trace=t), outside)
+            for trace in (False, None)
+        )
+        part, part_traced = (
+            typical(
+                lambda crop, t=trace: collection.search(crop, part=True, trace=t), [*truth][:25]
+            )
+            for trace in (False, None)
+        )
         quick, exact = (
             parts.share_first(collection.search_each(list(truth), part=True, exact=exact), truth)
             for exact in (False, True)
@@ -113,12 +122,12 @@ def hundred_thousand() -> None:
         ]
         cache = sum(file.stat().st_size for file in collection.path.glob("cache/*")) / COUNT / 1000
     rows = [
-        ["Fused and re-ranked", ms(whole), at_most(whole * 1e3, 100), f"{peaks[0]:.0f} MB"],
-        ["Part", ms(part), at_most(part * 1e3, 250), f"{peaks[1]:.0f} MB"],
+        ["Fused and re-ranked", ms(whole), at_most(whole * 1e3, 100), ms(traced), peaks[0]],
+        ["Part", ms(part), at_most(part * 1e3, 250), ms(part_traced), peaks[1]],
     ]
     table(
         f"{COUNT:,} images, query features included",
-        ["Search", "Time", "Goal", "A process's own memory"],
+        ["Search", "With --no-trace", "Goal", "Traced", "A process's own MB"],
         rows,
     )
     row = [quick, exact, at_most(round(100 * (exact - quick), 6), 1), f"{cache:.1f} KB"]

@@ -235,7 +235,7 @@ def test_demo(program, tmp_path):
     )
     assert Image.open(tmp_path / "shown/hits.png").convert("RGB").width > 1000
     header = program("demo", "shown").stdout.splitlines()[0]
-    assert header.split() == ["query", "rank", "distance", "id", "box", "contains"]
+    assert header.split() == ["query", "rank", "distance", "id", "box", "contains", "verdict"]
 
 
 def test_a_part_is_located_explained_and_said_to_be_there_or_not(program, tmp_path):

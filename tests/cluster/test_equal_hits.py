@@ -114,7 +114,7 @@ def test_a_search_for_a_part_fetches_only_its_hits(shards, monkeypatch):
         include(overlay, parts)
 
     monkeypatch.setattr(Overlay, "include", counting)
-    assert shards.search(CROP, part=True)[0].id == "c/77.png"
+    assert shards.search(CROP, part=True, trace=False)[0].id == "c/77.png"
     assert len(fetched) == 10
 
 

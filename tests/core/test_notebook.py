@@ -54,7 +54,7 @@ def test_a_box_is_drawn_where_the_part_lies(empty, tmp_path):
     scene = pictures.scene(1, (336, 252)).convert("L")
     empty.index(pictures.save(scene, tmp_path / "scene.png"), views="layout/template", jobs=1)
     hits = empty.search(scene.crop((80, 60, 240, 180)), locate=True)
-    query, hit = (image[..., 0].astype(int) - image[..., 1] > 120 for image in Page(hits).images)
+    query, hit = (np.ptp(image, axis=2) > 120 for image in Page(hits).images)
     down, across = np.nonzero(hit)
     assert not query.any()
     corners = [across.min(), down.min(), across.max(), down.max()]

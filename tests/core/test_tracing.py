@@ -129,6 +129,10 @@ def test_a_picture_with_no_keypoints_falls_back_on_the_other_views(wall):
     assert np.abs(match.corners - CORNERS * 200 / WIDTH).max() < 6
 
 
+def test_stripes_that_partly_agree_are_no_match(wall):
+    assert wall.trace([plain(seed) for seed in range(90, 98)]) == []
+
+
 def test_corners_are_in_the_pixels_of_a_large_upright_query(wall, tmp_path):
     exif = Image.Exif()
     exif[0x0112] = 6

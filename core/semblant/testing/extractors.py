@@ -46,6 +46,14 @@ def check(trial: Trial[Extractor]) -> None:
             require_same(_named(found), _named(expected), ROUNDING)
     if extractor.reads_text:
         _check_text(extractor, dimensions)
+    if type(extractor).extract_query is not Extractor.extract_query:
+        with rule("`extract_query` is called", "set query_side"):
+            require(bool(extractor.query_side), "its query_side is 0")
+        for name, image in images.items():
+            with rule("a query's samples are like an item's", "return (n, d), finite", on=name):
+                values = view.extract_query(image).values
+                require_shape(values, (len(values), dimensions))
+        require_repeatable(lambda: _named(view.extract_query(first)))
 
 
 def _extracted(view: View, name: str, image: Pixels) -> Samples:

@@ -5,7 +5,7 @@ from typing import Annotated, NamedTuple
 
 import numpy as np
 
-from semblant import Array, Between, Candidates, InputError, Placement, Reranked, Reranker
+from semblant import Array, Arrays, Between, Candidates, InputError, Placement, Reranked, Reranker
 from semblant_plugins.criteria.vote import KernelVote
 from semblant_plugins.densities import kernel
 from semblant_plugins.keypoints import homography
@@ -21,6 +21,12 @@ _DRIFT = 0.35
 _TOLERANCE, _CELL = 4.0, 10.0
 # Each fit gathers the matches for the next, from this many tolerances around.
 _REACHES = 5, 3, 1.5
+
+
+class _Picture(NamedTuple):
+    points: Points
+    positions: Array
+    size: Array
 
 
 class _Matches(NamedTuple):
@@ -51,22 +57,17 @@ class Geometry(Reranker):
     def rerank(self, candidates: Candidates) -> Reranked:
         voting = (v for v in candidates.views if isinstance(candidates.criterion(v), KernelVote))
         view = next(voting, self.keypoints)
-        samples = candidates.example_samples(view, 0)
-        if samples is None or samples.positions is None or samples.size is None:
-            raise InputError("geometry needs the pixels of the query; give the image itself")
-        query = Points.of(samples.values)
+        query = _of_query(candidates, view)
         has_model, models = candidates.models(view)
         inliers, misses = np.zeros(len(has_model)), 0
         placements: list[Placement | None] = [None] * len(has_model)
-        for row, place in enumerate(np.flatnonzero(has_model) if len(query.levels) else ()):
-            item = kernel.points_of(models["codes"][row], models["poses"][row])
-            size = models["size"][row]
-            positions = kernel.positions_of(models["places"][row], size)
-            found, count = _fitted(_matched(item, positions, query, samples.positions), size)
+        for row, place in enumerate(np.flatnonzero(has_model) if len(query.points.levels) else ()):
+            item = _of_model(models, row)
+            found, count = _fitted(_matched(item, query), item.size)
             if found is not None and count >= self.fewest:
                 inliers[place] = count
                 placements[place] = Placement(
-                    homography.rescaled(found, 1 / size, 1 / np.array(samples.size)),
+                    homography.rescaled(found, 1 / item.size, 1 / query.size),
                     "related" if count >= self.related else None,
                 )
             misses = 0 if count >= max(self.related, inliers.max() / 4) else misses + 1
@@ -76,8 +77,25 @@ class Geometry(Reranker):
         return Reranked(distances, placements=placements)
 
 
-def _matched(item: Points, positions: Array, query: Points, query_positions: Array) -> _Matches:
+def _of_query(candidates: Candidates, view: str) -> _Picture:
+    """From its pixels, which give more points, or else as it is stored."""
+    samples = candidates.example_samples(view, 0)
+    if samples is not None and samples.positions is not None:
+        return _Picture(Points.of(samples.values), samples.positions, np.array(samples.size))
+    has_model, models = candidates.example_models(view)
+    if not has_model[0]:
+        raise InputError("geometry needs a picture as the query; give one, or another re-ranker")
+    return _of_model(models, 0)
+
+
+def _of_model(models: Arrays, row: int) -> _Picture:
+    points, size = kernel.points_of(models["codes"][row], models["poses"][row]), models["size"][row]
+    return _Picture(points, kernel.positions_of(models["places"][row], size), size)
+
+
+def _matched(of_item: _Picture, of_query: _Picture) -> _Matches:
     """Each point of the item with its nearest in the query, for the closest such pairs."""
+    item, query = of_item.points, of_query.points
     similarities = item.descriptors @ query.descriptors.T
     nearest = similarities.argmax(axis=1)
     best = similarities[np.arange(len(nearest)), nearest]
@@ -88,7 +106,7 @@ def _matched(item: Points, positions: Array, query: Points, query_positions: Arr
     mirrored = query.mirrored[theirs]
     turns = query.angles[theirs] - item.angles[ours] * (1 - 2 * mirrored)
     frames = SCALE_STEP ** (query.levels[theirs] - item.levels[ours]) * np.exp(1j * turns)
-    return _Matches(positions[ours], query_positions[theirs], frames, mirrored)
+    return _Matches(of_item.positions[ours], of_query.positions[theirs], frames, mirrored)
 
 
 def _fitted(matches: _Matches, size: Array) -> tuple[Array | None, int]:

@@ -45,10 +45,11 @@ class PixelAgreement(Reranker):
 
     def rerank(self, candidates: Candidates) -> Reranked:
         placements, agreements = list(candidates.placements), {}
-        if any(placements) and (query := candidates.example_picture(0, self.query_side)):
-            for n, placed in enumerate(placements):
-                if placed and (judged := self._judged(candidates, n, query.grey, placed)):
-                    placements[n], agreements[n] = judged
+        if not (any(placements) and (query := candidates.example_picture(0, self.query_side))):
+            return Reranked(candidates.distances)
+        for n, placed in enumerate(placements):
+            if placed and (judged := self._judged(candidates, n, query.grey, placed)):
+                placements[n], agreements[n] = judged
         sources = {n: p for n in agreements if (p := placements[n]) and p.verdict == "source"}
         for n, placed in sources.items():
             rivals = (m for m in sources if self._is_better(agreements[m], agreements[n]))
@@ -71,8 +72,9 @@ class PixelAgreement(Reranker):
         """The refined placement and how far it agrees, or None if there are no pixels."""
         if picture := candidates.picture(index):
             found, agreement = register(picture.grey, query, placed)
+            evidence = agreement.windows * _isotropy(picture.grey)
             needed = np.interp(
-                agreement.windows, (self.windows, _AMPLE_WINDOWS), (_SHARE_IF_FEW, self.share)
+                evidence, (self.windows, _AMPLE_WINDOWS), (_SHARE_IF_FEW, self.share)
             )
             is_enough = agreement.windows >= self.windows
             if is_enough and agreement.share >= max(needed, self.share):
@@ -92,6 +94,13 @@ class PixelAgreement(Reranker):
             if has_model[index]:
                 return np.asarray(models["grey"][np.count_nonzero(has_model[:index])])
         return None
+
+
+def _isotropy(grey: Array) -> float:
+    """1 for most pictures, and 0 for stripes, along which every window says the same."""
+    slopes = np.reshape(np.gradient(grey), (2, -1))
+    weakest, strongest = np.linalg.eigvalsh(slopes @ slopes.T)
+    return float(min(1, 8 * weakest / (strongest + 1e-6)))
 
 
 def _is_covered(placement: Placement, rival: Placement) -> bool:

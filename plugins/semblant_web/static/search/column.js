@@ -11,7 +11,7 @@ const AT_ONCE = 48;
 const MOST = 960;
 const NOT_FOUND = "No hit is likely to contain this very part. These only look like it.";
 
-/** `change` is given the column's new choices. `extra` goes beside their menus. */
+/** `change` is given the choices that have changed. `extra` goes beside their menus. */
 export function column({ query, index, views, stages, marks, change, extra, signal }) {
   const chosen = query.columns[index];
   const { view } = chosen;
@@ -50,7 +50,7 @@ export function column({ query, index, views, stages, marks, change, extra, sign
     field(
       label,
       menu(`${name}-${index}`, options, chosen[name], (value) =>
-        change({ ...chosen, ...reset, [name]: value }),
+        change({ ...reset, [name]: value }),
       ),
     );
   const menus = [

@@ -34,9 +34,14 @@ export function addressOf({ like = [], unlike = [], text, part, columns = [] }) 
   return `#/search?${parameters}`;
 }
 
+/** The query in the address, which is ahead of the page while that loads. */
+export function current() {
+  return parse(new URLSearchParams(location.hash.split("?")[1]));
+}
+
 /** A new search by one picture, with the views that are chosen now. */
 export function addressFor(image) {
-  const { columns, text } = parse(new URLSearchParams(location.hash.split("?")[1]));
+  const { columns, text } = current();
   return addressOf({ like: [{ image }], columns: text ? [] : columns });
 }
 

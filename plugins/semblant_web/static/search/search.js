@@ -6,7 +6,7 @@ import { counted } from "../shared/words.js";
 import { column } from "./column.js";
 import { Marks } from "./marks.js";
 import { panel } from "./panel.js";
-import { addressOf, parse } from "./query.js";
+import { addressOf, current, parse } from "./query.js";
 
 export async function searchScreen({ parameters, collection, signal }) {
   const query = parse(parameters);
@@ -22,7 +22,8 @@ export async function searchScreen({ parameters, collection, signal }) {
       signal,
       views: collection.views,
       stages: collection.stages,
-      change: (chosen) => change({ columns: query.columns.with(index, chosen) }),
+      change: (chosen) =>
+        change({ columns: current().columns.map((c, n) => (n === index ? { ...c, ...chosen } : c)) }),
       extra: layoutButton(query, index, collection.views, change),
     }),
   );
