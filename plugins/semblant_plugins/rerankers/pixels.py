@@ -72,11 +72,12 @@ class PixelAgreement(Reranker):
         """The refined placement and how far it agrees, or None if there are no pixels."""
         if picture := candidates.picture(index):
             found, agreement = register(picture.grey, query, placed)
-            evidence = agreement.windows * _isotropy(picture.grey)
+            # Along a stripe every window says the same, so only those across it count.
+            evidence = agreement.windows ** ((1 + _isotropy(picture.grey)) / 2)
             needed = np.interp(
                 evidence, (self.windows, _AMPLE_WINDOWS), (_SHARE_IF_FEW, self.share)
             )
-            is_enough = agreement.windows >= self.windows
+            is_enough = evidence >= self.windows
             if is_enough and agreement.share >= max(needed, self.share):
                 return Placement(found, "source"), agreement
             return Placement(found, placed.verdict if is_enough else None), agreement
@@ -97,7 +98,7 @@ class PixelAgreement(Reranker):
 
 
 def _isotropy(grey: Array) -> float:
-    """1 for most pictures, and 0 for stripes, along which every window says the same."""
+    """1 for most pictures, and 0 for stripes."""
     slopes = np.reshape(np.gradient(grey), (2, -1))
     weakest, strongest = np.linalg.eigvalsh(slopes @ slopes.T)
     return float(min(1, 8 * weakest / (strongest + 1e-6)))
