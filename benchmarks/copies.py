@@ -13,7 +13,7 @@ from PIL import Image, ImageEnhance, ImageOps
 
 import semblant
 from benchmarks import derived, edits
-from benchmarks.common import data, new_collection, scratch, table, verdict
+from benchmarks.common import data, new_collection, table, verdict
 
 ORIGINALS, LEAKS_EACH, CLEAN = 200, 40, 200
 COUNTS = (10_000, 30_000, 100_000)
@@ -114,14 +114,14 @@ def leaks() -> None:
 def growth() -> None:
     folder, rows = mosaics(), []
     parts = sorted(folder.iterdir())
-    for count in COUNTS:
-        with semblant.open(scratch() / f"mosaics-{count}", create=True) as collection:
+    with new_collection() as collection:
+        for count in COUNTS:
             collection.index(parts[: count // 1000], views="layout/template", jobs=1)
             groups, cpu, wall = _timed(collection)
-        pairs = pairs_in(groups)
-        right = sum(Path(a).name[:6] == Path(b).name[:6] for a, b in pairs)
-        scores = right / len(pairs), right / (count // 100)
-        rows.append([f"{count:,}", f"{cpu:.1f}", f"{wall:.1f}", 1e3 * cpu / count, *scores])
+            pairs = pairs_in(groups)
+            right = sum(Path(a).name[:6] == Path(b).name[:6] for a, b in pairs)
+            scores = right / len(pairs), right / (count // 100)
+            rows.append([f"{count:,}", f"{cpu:.1f}", f"{wall:.1f}", 1e3 * cpu / count, *scores])
     header = ["Pictures", "CPU, s", "Wall, s", "CPU for each, ms", "Precision", "Recall"]
     table("Time as the count grows", header, rows)
 

@@ -203,7 +203,7 @@ def test_edited_adds_versions_and_marks_them(empty, tmp_path):
     edits = {"crop.jpg": first.crop((70, 40, 290, 220)), "marked.jpg": marked, "copy.jpg": third}
     indexed(empty, tmp_path / "in", photos | {f"test/{k}": v for k, v in edits.items()}, ())
     assert groups(empty, against="test") == [["test/copy.jpg", "train/2.png"]]
-    for against in ("test", None):
+    for against in ("test", "train", None):
         found = empty.duplicates(against=against, edited=True)
         assert [(a.id, b.id, b.kind) for a, b in found] == [
             ("train/0.png", "test/crop.jpg", "edited"),

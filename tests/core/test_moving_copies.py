@@ -2,6 +2,7 @@
 
 import errno
 import os
+import pickle
 import shutil
 from pathlib import Path
 
@@ -177,3 +178,11 @@ def test_a_list_of_another_kind_is_refused(line, copied):
             act("aside")
     with pytest.raises(InputError, match="cannot read"):
         copied.put_back("nowhere")
+
+
+def test_groups_can_be_pickled_and_then_move_nothing(copied):
+    found = copied.duplicates()
+    again = pickle.loads(pickle.dumps(found))
+    assert (again, again.sheet().size) == (found, found.sheet().size)
+    with pytest.raises(InputError, match="run `duplicates` again"):
+        again.move("aside")

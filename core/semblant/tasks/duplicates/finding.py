@@ -18,7 +18,6 @@ from semblant.tasks.duplicates.files import CHANGED, Files
 from semblant.tasks.duplicates.grouping import Apart, Group, Grouping
 from semblant.tasks.duplicates.members import Member, Members
 from semblant.tasks.duplicates.report import Copy, Duplicates, Origin
-from semblant.tasks.duplicates.versions import Versions
 from semblant.views import selection
 from semblant.views.view import View
 
@@ -34,11 +33,12 @@ def find(
     keep: Within,
     progress: Progress,
 ) -> Duplicates:
+    if edited:
+        versions.require_tracing(searcher)
     comparer, modeller = _method(searcher)
     chosen = members.gather(searcher, within, against, modeller, progress)
     listed, files = chosen.listed, Files(searcher.reader, comparer)
     rule = keeping.rule(keep, searcher.snapshot.items, listed)
-    edits = Versions(searcher, listed) if edited else None
     apart = verdicts.kept_apart(searcher.snapshot, (member.item for member in listed))
     pairs, crowded = _likely(comparer, modeller, chosen, progress)
     involved = listed if edited else _involved(listed, pairs, across=against is not None)
@@ -54,9 +54,9 @@ def find(
         for group in grouping.with_unconfirmed(groups, [*doubts], sure, apart)
     ]
     joined = [[group] for group in ordered]
-    if edits:
+    if edited:
         _warn_of_untraced(doubts)
-        traced = list(edits.pairs(ordered, lambda member: member not in doubts, progress))
+        traced = list(versions.traced(searcher, ordered, doubts, progress))
         confirmed |= {m for pair in traced if doubts.keys().isdisjoint(pair) for m in pair}
         joined = versions.joined(ordered, traced, apart)
     copies = [

@@ -35,6 +35,8 @@ def move(
     given: str | os.PathLike[str],
     progress: Progress,
 ) -> Moves:
+    if origin.workspace is None:
+        raise InputError("these groups were copied away from their store; run `duplicates` again")
     if origin.edited:
         raise InputError(
             "edited versions are not safe to discard; leave out --edited to move copies"

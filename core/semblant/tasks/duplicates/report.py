@@ -52,7 +52,7 @@ class Copy:
 class Origin:
     """Where groups come from, and what was asked for."""
 
-    workspace: Workspace
+    workspace: Workspace | None
     reader: Reader
     items: Mapping[str, Item]
     """The confirmed copies as they were, by id."""
@@ -60,6 +60,10 @@ class Origin:
     against: bool
     outside: bool
     """Whether files were compared that are not in the collection."""
+
+    def __getstate__(self) -> dict[str, object]:
+        """Groups can be pickled, but an open store cannot."""
+        return vars(self) | {"workspace": None}
 
 
 class Duplicates(list[list[Copy]], Report):

@@ -2,12 +2,12 @@
 
 import functools
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 
 import numpy as np
 
 from semblant.base.reports import Progress
-from semblant.index import examples
+from semblant.index.examples import Example, of_item
 from semblant.index.protocol import selecting
 from semblant.search.searcher import Searcher
 from semblant.search.tracing import Tracer
@@ -15,40 +15,45 @@ from semblant.tasks.duplicates.grouping import Apart, Group, seniority
 from semblant.tasks.duplicates.members import Member
 
 
-class Versions:
-    """Made before any other work, so that a store that cannot trace is refused at once."""
+def require_tracing(searcher: Searcher) -> None:
+    """Refuse a collection that cannot trace, before any file is compared."""
+    Tracer(searcher, searcher.selector(None))
 
-    def __init__(self, searcher: Searcher, members: Sequence[Member]) -> None:
-        self._searcher = searcher
-        self._by_id = {member.item.id: member for member in members if member.item.number >= 0}
-        sides = {member.is_against for member in members}
-        self._tracers = {}
-        for side in sides:
-            sought = [m for m in self._by_id.values() if len(sides) == 1 or m.is_against != side]
-            if sought:
-                numbers = np.sort([member.item.number for member in sought])
-                self._tracers[side] = Tracer(searcher, functools.partial(selecting, numbers))
 
-    def pairs(
-        self,
-        groups: Sequence[Sequence[Member]],
-        is_sound: Callable[[Member], bool],
-        progress: Progress,
-    ) -> Iterator[tuple[Member, Member]]:
-        """Members with their sources. One member of a group asks for all on its side."""
-        for done, group in enumerate(groups, start=1):
-            for side, tracer in self._tracers.items():
-                if asking := next((m for m in group if m.is_against == side and is_sound(m)), None):
-                    yield from ((asking, source) for source in self._sources(asking, tracer))
-            progress("Tracing", done, len(groups))
+def traced(
+    searcher: Searcher,
+    groups: Sequence[Sequence[Member]],
+    doubtful: Container[Member],
+    progress: Progress,
+) -> Iterator[tuple[Member, Member]]:
+    """Members with their sources. One copy stands for a group, so its others crowd nothing out."""
+    asking, sought = _sides(groups)
+    by_id = {member.item.id: member for member in sought}
+    numbers = np.array(sorted(member.item.number for member in sought), dtype=int)
+    tracer = Tracer(searcher, functools.partial(selecting, numbers))
+    for done, member in enumerate(asking, start=1):
+        if member not in doubtful:
+            matches = tracer.matches(_example(searcher, member))
+            yield from ((member, by_id[m.id]) for m in matches if m.verdict == "source")
+        progress("Tracing", done, len(asking))
 
-    def _sources(self, member: Member, tracer: Tracer) -> list[Member]:
-        searcher = self._searcher
-        if member.item.number < 0:
-            [example] = searcher.examples([member.path or ""])
-        else:
-            example = examples.of_item(member.item, searcher.snapshot.items, searcher.reader)
-        return [self._by_id[m.id] for m in tracer.matches(example) if m.verdict == "source"]
+
+def _sides(groups: Sequence[Sequence[Member]]) -> tuple[list[Member], list[Member]]:
+    """Those to trace, and those to seek. A trace works both ways, so of two sets the smaller asks."""
+    ours, theirs = (
+        [first for g in groups if (first := next((m for m in g if m.is_against == side), None))]
+        for side in (False, True)
+    )
+    if not theirs:
+        return ours, ours
+    is_indexed = theirs[0].item.number >= 0
+    return (ours, theirs) if is_indexed and len(ours) < len(theirs) else (theirs, ours)
+
+
+def _example(searcher: Searcher, member: Member) -> Example:
+    if member.item.number < 0:
+        return searcher.examples([member.path or ""])[0]
+    return of_item(member.item, searcher.snapshot.items, searcher.reader)
 
 
 def joined(
