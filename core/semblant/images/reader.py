@@ -5,9 +5,9 @@ import io
 import logging
 import math
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import BinaryIO, TypeAlias, cast
+from typing import BinaryIO, Protocol, TypeAlias, cast
 
 import numpy as np
 from PIL import ExifTags, Image
@@ -20,7 +20,14 @@ from semblant.components.pixels import Pixels
 from semblant.images import colour
 from semblant.plugins.registry import Registry
 
-ImageLike: TypeAlias = str | os.PathLike[str] | bytes | bytearray | Image.Image | Array | BinaryIO
+
+class Readable(Protocol):
+    """An open binary file, or anything else that gives its bytes."""
+
+    def read(self) -> bytes: ...
+
+
+ImageLike: TypeAlias = str | os.PathLike[str] | bytes | bytearray | Image.Image | Array | Readable
 Box: TypeAlias = tuple[int, int, int, int]
 """x, y, width and height, in pixels of the upright, full-size image."""
 
@@ -84,8 +91,13 @@ class Reader:
     def suffixes(self) -> frozenset[str]:
         return frozenset(suffix for decoder in self.decoders for suffix in decoder.suffixes)
 
-    def read(self, image: ImageLike, region: Box | None = None) -> Pixels:
-        """The image, or a region of it, at working size."""
+    def read(
+        self,
+        image: ImageLike,
+        region: Box | None = None,
+        inspect: Callable[[Image.Image], object] = id,
+    ) -> Pixels:
+        """The image, or a region of it, at working size. `inspect` sees a file's metadata."""
         image = rereadable(image)
         with _explained():
             if isinstance(image, Image.Image):
@@ -94,11 +106,11 @@ class Reader:
             if isinstance(image, np.ndarray):
                 return self._decode(_from_array(image, self.decoding), region, may_draft=False)
             if isinstance(image, bytes | bytearray):
-                return self._read_file(io.BytesIO(image), region)
+                return self._read_file(io.BytesIO(image), region, inspect)
             if isinstance(image, str | os.PathLike):
                 with open(image, "rb") as file:
                     seekable = file if file.seekable() else io.BytesIO(file.read())
-                    return self._read_file(seekable, region)
+                    return self._read_file(seekable, region, inspect)
         raise ImageError(
             f"a {type(image).__name__} is no image; give a path, bytes, a Pillow image or an array"
         )
@@ -133,9 +145,12 @@ class Reader:
         alpha = upright(image.convert("RGBA").getchannel("A"))
         return Frame(values, alpha if alpha.min() < 255 else None)
 
-    def _read_file(self, file: BinaryIO, region: Box | None) -> Pixels:
+    def _read_file(
+        self, file: BinaryIO, region: Box | None, inspect: Callable[[Image.Image], object]
+    ) -> Pixels:
         decoder, image = self._open(file)
         with _explained(decoder):
+            inspect(image)
             return self._decode(image, region, may_draft=True)
 
     def _open(self, file: BinaryIO) -> tuple[Decoder, Image.Image]:
