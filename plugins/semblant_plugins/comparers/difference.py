@@ -25,19 +25,25 @@ from semblant_plugins.comparers.boxes import (
 from semblant_plugins.comparers.planes import Planes, blurred, resampled
 from semblant_plugins.comparers.registration import Overlay
 
-_SAMPLES = 40_000
-_KERNELS = (0.7, 1.5, 3.0, 6.0)
-_CONTRASTS = (4, 8, 16, 32, 64, 128)
-_LEAST_SAMPLES = 12
-_MOST_OFFSET, _MOST_TINT = 2.5, 1.0
+_SAMPLES, _LEAST_SAMPLES = 40_000, 12
 _LUMA_RIM, _CHROMA_RIM = 2, 6
 _ROUNDING = 1.0
+_ENLARGED = 1.1
+# Widths, in pixels, of the blurs whose sum matches the sharper picture to the other.
+_KERNELS = (0.7, 1.5, 3.0, 6.0)
+# Noise grows with the local contrast, so it is measured apart in each of these ranges.
+_CONTRASTS = (4, 8, 16, 32, 64, 128)
+# In grey levels, over the whole picture: more is a grading, which no codec does.
+_MOST_OFFSET, _MOST_TINT = 2.5, 1.0
+# The share of the ceiling that is left where no resampling can have erred.
 _UNRESIZED = 0.4
+# A difference is real if it is this many times the ninth decile of those at its contrast.
 _OUTLIER = 4
+# A frame rings in a band along each side, as an edge of this contrast would.
 _RINGING_CONTRAST = 96
 _BANDS = [np.s_[:, :6], np.s_[:6, :], np.s_[:, -6:], np.s_[-6:, :]]
+# The share of the fitted correction that may itself be wrong.
 _MISFIT = 0.5
-_ENLARGED = 1.1
 
 
 @dataclass(frozen=True)
