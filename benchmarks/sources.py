@@ -38,10 +38,10 @@ def run() -> None:
     cost()
 
 
-def collected(name: str) -> semblant.Collection:
+def collected(name: str, views: Sequence[str] = semblant.DEFAULT_VIEWS) -> semblant.Collection:
     collection = semblant.open(scratch() / name, create=True)
     folders = [data(f"sightings/{kind}/collection") for kind in GOALS]
-    collection.index([*folders, data("corel")], views=semblant.DEFAULT_VIEWS, jobs=1)
+    collection.index([*folders, data("corel")], views=views, jobs=1)
     return collection
 
 

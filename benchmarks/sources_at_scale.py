@@ -10,7 +10,8 @@ COUNT = 100_000
 
 
 def crowded() -> semblant.Collection:
-    collection = sources.collected("sources-crowded")
+    """With the keypoints alone, so it has no other view to fall back on."""
+    collection = sources.collected("sources-crowded", [sources.KEYPOINTS])
     collection.index(derived.montages(COUNT - 1379), jobs=None)
     return collection
 
@@ -26,7 +27,7 @@ def run() -> None:
         cache = sum(file.stat().st_size for file in many.path.glob("cache/*")) / len(many) / 1000
     header = ["Set", "Items", "First", "Called `source`", "With a wrong one", "Median time", "Goal"]
     table("`trace`", [*header, "Nine in ten take at most"], rows)
-    table("Search cache of all the views", ["KB an image"], [[cache]])
+    table("The inverted files", ["KB an image"], [[cache]])
 
 
 def _traced(collection: semblant.Collection, sightings: list[sources.Sighting]) -> list[object]:
