@@ -10,6 +10,8 @@ from semblant import Defaults, Registrar, hookimpl
 def register_decoders(decoders: Registrar) -> None:
     decoders.add("heif", f"{__name__}.decoders.heif:Heif")
     decoders.add("pillow", f"{__name__}.decoders.pillow:Pillow")
+    decoders.add("jxl", f"{__name__}.decoders.jxl:Jxl")
+    decoders.add("raw", f"{__name__}.decoders.raw:Raw")
 
 
 @hookimpl

@@ -10,13 +10,23 @@ _MODULES = {
     "scale": ("faiss",),
     "cluster": ("distributed",),
     "web": ("fastapi", "uvicorn"),
+    "raw": ("rawpy",),
+    "jxl": ("pyjpegxl",),
 }
+
+
+def has_extra(extra: str) -> bool:
+    return not _missing(extra)
 
 
 def require_extra(extra: str) -> None:
     """Raise PluginError, with the command that installs it, unless an extra is installed."""
-    if missing := [name for name in _MODULES[extra] if importlib.util.find_spec(name) is None]:
+    if missing := _missing(extra):
         raise PluginError(
             f"this needs {' and '.join(missing)}; "
             f'install the extra, in your clone of Semblant, with: pip install ".[{extra}]"'
         )
+
+
+def _missing(extra: str) -> list[str]:
+    return [name for name in _MODULES[extra] if importlib.util.find_spec(name) is None]

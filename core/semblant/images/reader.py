@@ -5,7 +5,7 @@ import io
 import logging
 import math
 import os
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import BinaryIO, Protocol, TypeAlias, cast
 
@@ -14,10 +14,11 @@ from PIL import ExifTags, Image
 
 from semblant.base.arrays import Array
 from semblant.base.errors import ImageError, InputError, SemblantError
+from semblant.base.extras import has_extra
 from semblant.components.comparer import Frame, PictureFile
 from semblant.components.decoder import Decoder
 from semblant.components.pixels import Pixels
-from semblant.images import colour
+from semblant.images import colour, depth
 from semblant.plugins.registry import Registry
 
 
@@ -55,7 +56,7 @@ class Decoding:
     max_side: int | None = 384
     """The longest side of the working image; None keeps the full size."""
     range: tuple[float, float] | None = None
-    """The values of black and white in 16-bit and float grey; None takes the type's whole range."""
+    """The values of black and white in 16-bit and float images; None takes the type's whole range."""
 
     def __post_init__(self) -> None:
         if self.max_side is not None and self.max_side < 16:
@@ -89,7 +90,19 @@ class Reader:
 
     @property
     def suffixes(self) -> frozenset[str]:
-        return frozenset(suffix for decoder in self.decoders for suffix in decoder.suffixes)
+        """Those of the files that can be read with what is installed."""
+        usable = (d for d in self.decoders if d.needs_extra is None or has_extra(d.needs_extra))
+        return frozenset(suffix for decoder in usable for suffix in decoder.suffixes)
+
+    def extras_for(self, skipped: Iterable[str]) -> dict[str, str]:
+        """For each of these suffixes that a missing extra would read, the name of that extra."""
+        unread = set(skipped) - self.suffixes
+        return {
+            suffix: decoder.needs_extra
+            for decoder in self.decoders
+            for suffix in decoder.suffixes
+            if decoder.needs_extra and suffix in unread
+        }
 
     def read(
         self,
@@ -102,9 +115,9 @@ class Reader:
         with _explained():
             if isinstance(image, Image.Image):
                 # Drafting changes an image object, so never do it to the caller's own.
-                return self._decode(image, region, may_draft=False)
+                return self._decode(image, region)
             if isinstance(image, np.ndarray):
-                return self._decode(_from_array(image, self.decoding), region, may_draft=False)
+                return self._decode(_from_array(image, self.decoding), region)
             if isinstance(image, bytes | bytearray):
                 return self._read_file(io.BytesIO(image), region, inspect)
             if isinstance(image, str | os.PathLike):
@@ -121,28 +134,31 @@ class Reader:
         def later() -> Iterator[Frame]:
             decoder, image = self._open(io.BytesIO(data))
             with _explained(decoder):
-                yield from map(self._frame, decoder.later_frames(image))
+                yield from (self._frame(frame, decoder) for frame in decoder.later_frames(image))
 
         decoder, image = self._open(io.BytesIO(data))
         with _explained(decoder):
-            first = self._frame(image)
+            first = self._frame(image, decoder)
         return PictureFile(data, image.format, image.mode, _tells_origin(image), first, later)
 
-    def _frame(self, image: Image.Image) -> Frame:
+    def _frame(self, image: Image.Image, decoder: Decoder) -> Frame:
         self._check_size(image)
-        image.load()
+        scaled, numbers = self._loaded(image, decoder)
         turn = _turn(image)
 
         def upright(plane: Image.Image) -> Array:
             return np.asarray(plane if turn is None else plane.transpose(turn))
 
-        flat = colour.flattened(image, self.decoding.range)
-        values = upright(colour.in_srgb(flat, image.info.get("icc_profile")))
-        if flat.mode == "F":
-            return Frame(values, deep=upright(image).astype(np.float32))
-        if not image.has_transparency_data:
+        values = upright(colour.in_srgb(colour.flattened(scaled), image.info.get("icc_profile")))
+        if scaled.mode == "F":
+            own = image if numbers is None else Image.fromarray(numbers[..., 0].astype(np.float32))
+            return Frame(values, deep=upright(own).astype(np.float32))
+        if numbers is not None and depth.is_out_of_range(Pixels(scaled, scaled.size)):
+            # Colour is compared at eight bits, where any two such pictures would pass for copies.
+            raise ImageError("it comes out almost black, or clipped; give its range with --range")
+        if not scaled.has_transparency_data:
             return Frame(values)
-        alpha = upright(image.convert("RGBA").getchannel("A"))
+        alpha = upright(scaled.convert("RGBA").getchannel("A"))
         return Frame(values, alpha if alpha.min() < 255 else None)
 
     def _read_file(
@@ -151,7 +167,7 @@ class Reader:
         decoder, image = self._open(file)
         with _explained(decoder):
             inspect(image)
-            return self._decode(image, region, may_draft=True)
+            return self._decode(image, region, decoder)
 
     def _open(self, file: BinaryIO) -> tuple[Decoder, Image.Image]:
         if not file.read(1):
@@ -181,19 +197,32 @@ class Reader:
                 "raise it with --max-pixels"
             )
 
-    def _decode(self, image: Image.Image, region: Box | None, may_draft: bool) -> Pixels:
+    def _loaded(
+        self, image: Image.Image, decoder: Decoder | None
+    ) -> tuple[Image.Image, Array | None]:
+        """The image from 0 to 255, and the file's own numbers if Pillow cannot hold them."""
+        value_range = self.decoding.range
+        needed = value_range is not None
+        if decoder and (numbers := decoder.deep_values(image, needed=needed)) is not None:
+            return depth.rendered(image, numbers, value_range), numbers
+        image.load()
+        return depth.grey(image, value_range) if depth.is_deep_grey(image) else image, None
+
+    def _decode(
+        self, image: Image.Image, region: Box | None, decoder: Decoder | None = None
+    ) -> Pixels:
         self._check_size(image)
         width, height = image.size
         scale = self._scale(image.size, region)
-        if may_draft and scale < 1:
+        if decoder and scale < 1:
             image.draft(None, (math.ceil(width * scale), math.ceil(height * scale)))
-        image.load()
+        scaled = self._loaded(image, decoder)[0]
         # Only now: loading a TIFF turns it upright and clears its tag.
         turn = _turn(image)
         if turn in (_TURNS[5], _TURNS[6], _TURNS[7], _TURNS[8]):
             width, height = height, width
         x, y, across, down = _checked(region, width, height)
-        flat = colour.flattened(image, self.decoding.range)
+        flat = colour.flattened(scaled)
         if turn is not None:
             flat = flat.transpose(turn)
         x_ratio, y_ratio = flat.width / width, flat.height / height
@@ -209,6 +238,7 @@ class Reader:
             reducing_gap=3,
         )
         upright = colour.in_srgb(small, image.info.get("icc_profile"))
+        depth.carry_note(image, scaled, upright)
         return Pixels(upright, (width, height), self.decoding.coarseness(max(width, height)))
 
     def _scale(self, size: tuple[int, int], region: Box | None) -> float:
@@ -293,6 +323,10 @@ def _from_array(array: Array, decoding: Decoding) -> Image.Image:
             f"an array of shape {array.shape} and type {array.dtype} is no image; "
             "give numbers as (height, width), or (height, width, 3 or 4)"
         )
+    if array.ndim == 3 and array.size and _is_in_units_of(array, decoding.range):
+        shell = Image.new("RGBA"[: array.shape[2]], (1, 1))
+        shell.info["deep_range"] = 0, _white_of(array)
+        return depth.rendered(shell, array, decoding.range)
     if array.ndim == 2 and array.dtype.kind == "f":
         if decoding.range is None and (array > 1.01).any():
             raise ImageError(
@@ -302,7 +336,18 @@ def _from_array(array: Array, decoding: Decoding) -> Image.Image:
     array = array.astype(array.dtype.newbyteorder("="), copy=False)  # FITS files are big-endian.
     if array.dtype == np.uint8 or (array.ndim == 2 and array.dtype == np.uint16):
         return Image.fromarray(array)
-    white = 1 if array.dtype.kind in "bf" else 65535 if array.dtype == np.uint16 else 255
+    white = _white_of(array)
     if not (array.min() >= -0.01 and array.max() <= white * 1.01):
         raise ImageError(f"an array of {array.dtype} must lie in 0 to {white}; convert it to uint8")
     return Image.fromarray((array * (255 / white)).round().clip(0, 255).astype(np.uint8))
+
+
+def _is_in_units_of(colours: Array, value_range: tuple[float, float] | None) -> bool:
+    """Floats from 0 to 1 stay an ordinary picture in a collection whose white is higher."""
+    if value_range is None or colours.dtype.kind != "f":
+        return value_range is not None and _white_of(colours) > 255
+    return value_range[1] <= 1 or bool((colours > 1.01).any())
+
+
+def _white_of(array: Array) -> int:
+    return 1 if array.dtype.kind in "bf" else 65535 if array.dtype.str[1:] == "u2" else 255

@@ -4,6 +4,7 @@ import io
 import re
 from pathlib import Path
 
+import numpy as np
 from PIL import Image
 
 from semblant.base.errors import InputError
@@ -14,6 +15,7 @@ from semblant.testing.rules import require, require_repeatable, rule
 from semblant.testing.trial import Trial
 
 _COMMON = {".png": "PNG", ".jpg": "JPEG", ".tif": "TIFF", ".gif": "GIF"}
+_BLACK_JXL = bytes.fromhex("ff0a414050dc080804010018004b188b158201")
 
 
 def check(trial: Trial[Decoder]) -> None:
@@ -32,6 +34,9 @@ def check(trial: Trial[Decoder]) -> None:
     own = [file if isinstance(file, bytes) else Path(file).read_bytes() for file in trial.files]
     own += [data for suffix, data in common.items() if suffix in decoder.suffixes]
     if not own:
+        rare = {".jxl": lambda: _BLACK_JXL, ".dng": _dng}
+        own = [make() for suffix, make in rare.items() if suffix in decoder.suffixes]
+    if not own:
         raise InputError(f"there is no {decoder.suffixes[0]} file to try; give some as files=[...]")
     for number, data in enumerate(own, start=1):
         _check_file(decoder, data, f"file {number}")
@@ -44,6 +49,20 @@ def _check_file(decoder: Decoder, data: bytes, on: str) -> None:
         reader = Reader([decoder], Decoding())
         reader.read(data)
     require_repeatable(lambda: reader.read(data).rgb)
+
+
+def _dng() -> bytes:
+    """A grey scene behind a Bayer filter."""
+    import tifffile
+
+    version, filters = (50706, "B", 4, (1, 4, 0, 0)), (33422, "B", 4, (0, 1, 1, 2))
+    tags = [
+        (code, kind, n, value, True)
+        for code, kind, n, value in (version, (33421, "H", 2, (2, 2)), filters)
+    ]
+    sensor = np.asarray(pictures.scene(0, (48, 32)).convert("L"), np.uint16) * 257
+    tifffile.imwrite(file := io.BytesIO(), sensor, photometric="cfa", extratags=tags)
+    return file.getvalue()
 
 
 def _encoded(name: str) -> bytes:

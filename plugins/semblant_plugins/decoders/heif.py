@@ -2,10 +2,10 @@ from typing import BinaryIO
 
 from PIL import Image
 
-from semblant import Decoder
+from semblant_plugins.decoders.built_in import BuiltIn
 
 
-class Heif(Decoder):
+class Heif(BuiltIn):
     """HEIC and HEIF, as phones save them."""
 
     suffixes = (".heic", ".heif", ".hif")
@@ -15,6 +15,11 @@ class Heif(Decoder):
             return None
         import pillow_heif
 
+        from semblant_plugins.decoders import isolated, nclx
+
         file.seek(0)
+        if not pillow_heif.is_supported(file):
+            return None
         # Not registered with Pillow: that would change what the host program can open.
-        return pillow_heif.HeifImageFile(file) if pillow_heif.is_supported(file) else None
+        plugin = isolated.module("pillow_heif.as_plugin")
+        return nclx.in_srgb(plugin.HeifImageFile(file), file)

@@ -1,11 +1,12 @@
 import pkgutil
 import struct
 from collections.abc import Iterator
-from typing import IO, BinaryIO
+from typing import Any, BinaryIO
 
-from PIL import ExifTags, Image, ImageFile
+from PIL import ExifTags, Image
 
-from semblant import Decoder
+from semblant_plugins.decoders import isolated
+from semblant_plugins.decoders.built_in import BuiltIn
 
 # Only these. Pillow would also hand EPS to Ghostscript, whatever the file is called.
 _FORMATS = {
@@ -24,29 +25,38 @@ _FORMATS = {
     "PCX": "Pcx",
     "TGA": "Tga",
 }
+# Where Pillow alone would refuse or misread sound files.
+_OWN = {
+    "JPEG": "jpeg:open_jpeg",
+    "PNG": "png:PngFile",
+    "WEBP": "webp:open_webp",
+    "TIFF": "tiff:open_tiff",
+    "PSD": "psd:open_psd",
+}
 _MP_ENTRIES = 0xB002
 
 
-class Pillow(Decoder):
+class Pillow(BuiltIn):
     """JPEG, PNG, WebP, GIF, TIFF, AVIF, BMP and a few more. An animation gives its first frame."""
 
     suffixes = (
         *(".jpg", ".jpeg", ".jpe", ".jfif", ".mpo", ".png", ".apng", ".webp", ".gif", ".tif"),
         *(".tiff", ".avif", ".bmp", ".pbm", ".pgm", ".ppm", ".pnm", ".pfm", ".jp2", ".j2k"),
-        *(".psd", ".qoi", ".ico", ".pcx", ".tga"),
+        *(".psd", ".psb", ".qoi", ".ico", ".pcx", ".tga"),
     )
 
     def open(self, file: BinaryIO) -> Image.Image | None:
         prefix = file.read(16)
         damage = None
         for name, plugin in _FORMATS.items():
-            pkgutil.resolve_name(f"PIL.{plugin}ImagePlugin")
-            # The format's own class, as `Image.open` applies a pixel limit that is the host's.
-            factory, accepts = Image.OPEN[name]
+            isolated.module(f"PIL.{plugin}ImagePlugin")
+            accepts = isolated.OPENERS[name][1]
             if accepts is None or accepts(prefix) is True:
+                if name == "TIFF" and _own("tiff_tags:is_camera_raw")(file):
+                    return None
                 file.seek(0)
                 try:
-                    return (_tiff if name == "TIFF" else factory)(file, "")
+                    return _opened(name, file)
                 except (SyntaxError, IndexError, TypeError, struct.error) as error:
                     # How a Pillow plugin gives up. With a known signature, that means damage.
                     if accepts is not None:
@@ -56,16 +66,20 @@ class Pillow(Decoder):
         return None
 
     def later_frames(self, image: Image.Image) -> Iterator[Image.Image]:
-        if image.format == "PSD":
-            return _layers(image)
         return (frame for frame in super().later_frames(image) if not _is_preview(frame))
 
 
-def _layers(image: Image.Image) -> Iterator[Image.Image]:
-    """Pillow numbers them from 1, and takes the merged picture for the first of them."""
-    for index in range(2, getattr(image, "n_frames", 1) + 1):
-        image.seek(index)
-        yield image
+def _own(name: str) -> Any:
+    return pkgutil.resolve_name(f"{__package__}.{name}")
+
+
+def _opened(name: str, file: BinaryIO) -> Image.Image:
+    image: Image.Image = (_own(_OWN[name]) if name in _OWN else isolated.OPENERS[name][0])(file)
+    if name == "AVIF":
+        image = _own("nclx:in_srgb")(image, file)
+    elif name in ("PPM", "JPEG2000") and image.mode in ("RGB", "RGBA"):
+        image = _own("deep_colour:with_depth")(image, file)
+    return image
 
 
 def _is_preview(frame: Image.Image) -> bool:
@@ -76,9 +90,3 @@ def _is_preview(frame: Image.Image) -> bool:
             b"hdr-gain-map" in frame.info.get("xmp", b"")
         )
     return bool(getattr(frame, "tag_v2", {}).get(ExifTags.Base.NewSubfileType, 0) & 1)
-
-
-def _tiff(file: IO[bytes], name: str) -> ImageFile.ImageFile:
-    from semblant_plugins.decoders.tiff import UnlimitedTiff
-
-    return UnlimitedTiff(file, name)

@@ -1,0 +1,90 @@
+"""HEIC and AVIF pictures that are HDR or of a wide gamut, in sRGB."""
+
+import contextlib
+import io
+from collections.abc import Callable, Iterator
+from typing import Any, BinaryIO
+
+import numpy as np
+from PIL import Image
+
+from semblant import Array
+from semblant_plugins.decoders import cicp, isolated
+from semblant_plugins.decoders.lazy import Lazy, Size, straight
+
+_METADATA = "exif", "xmp"
+
+
+def in_srgb(image: Image.Image, file: BinaryIO) -> Image.Image:
+    """The current frame of an opened HEIC or AVIF: itself, unless its colours need converting."""
+    converted = (_avif if image.format == "AVIF" else _heif)(image, file)
+    if isinstance(converted, Lazy):
+        converted.later_frames = lambda: _later_frames(image, file)
+    return converted
+
+
+def _later_frames(image: Image.Image, file: BinaryIO) -> Iterator[Image.Image]:
+    first = image.tell()
+    for index in range(getattr(image, "n_frames", 1)):
+        if index != first:
+            image.seek(index)
+            yield in_srgb(image, file)
+
+
+def _heif(image: Image.Image, file: BinaryIO) -> Image.Image:
+    index = image.tell()
+
+    def values() -> tuple[Array, int]:
+        frame = _container(file)[index]
+        numbers = np.asarray(frame)
+        white = 255 if numbers.dtype == np.uint8 else 2 ** frame.info["bit_depth"] - 1
+        return straight(numbers, white) if frame.premultiplied_alpha else numbers, white
+
+    return _converted(image, image.info, values)
+
+
+def _avif(image: Image.Image, file: BinaryIO) -> Image.Image:
+    """Pillow reads neither an AVIF's code points nor more than eight of its bits."""
+    stated: dict[str, Any] = {}
+    with contextlib.suppress(EOFError, IndexError, RuntimeError, SyntaxError, ValueError):
+        stated = _container(file).info  # A sequence may have no still picture to ask.
+    index = image.tell()
+
+    def values() -> tuple[Array, int]:
+        import imagecodecs
+
+        file.seek(0)
+        numbers = imagecodecs.avif_decode(file.read(), index=index)
+        return numbers, 255 if numbers.dtype == np.uint8 else 2 ** stated["bit_depth"] - 1
+
+    return _converted(image, stated, values)
+
+
+def _container(file: BinaryIO) -> Any:
+    file.seek(0)
+    opener = isolated.module("pillow_heif.heif").HeifFile
+    return opener(io.BytesIO(file.read()), convert_hdr_to_8bit=False, hdr_to_16bit=False)
+
+
+def _colours(stated: dict[Any, Any]) -> cicp.Colours | None:
+    if nclx := stated.get("nclx_profile"):
+        colours = cicp.Colours(nclx["color_primaries"], nclx["transfer_characteristics"])
+        return None if colours.is_srgb else colours
+    tagged = cicp.in_profile(stated.get("icc_profile"))
+    return tagged if tagged and tagged.is_hdr else None
+
+
+def _converted(
+    image: Image.Image, stated: dict[Any, Any], values: Callable[[], tuple[Array, int]]
+) -> Image.Image:
+    if (colours := _colours(stated)) is None:
+        return image
+
+    def render(least: Size) -> Image.Image:
+        numbers, white = values()
+        return cicp.to_srgb(cicp.reduced(numbers, least), white, colours)
+
+    mode = "RGBA" if image.has_transparency_data else "RGB"
+    converted = Lazy(image.format, mode, image.size, render)
+    converted.info = {key: image.info[key] for key in _METADATA if image.info.get(key)}
+    return converted

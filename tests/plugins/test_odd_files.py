@@ -1,0 +1,188 @@
+"""A picture whose pixels are all there is read, a cut one is not, and the host has no say in it."""
+
+import io
+import struct
+import subprocess
+import sys
+import zlib
+
+import numpy as np
+import pillow_heif
+import pytest
+import tifffile
+from PIL import BmpImagePlugin, GifImagePlugin, Image, ImageFile, PngImagePlugin, TiffImagePlugin
+
+import semblant
+from pictures import encoded, picture, scene
+from semblant.images.reader import Decoding, Reader
+
+SCENE = scene(1, (97, 64))
+JPEGS = {
+    "baseline": {},
+    "progressive": {"progressive": True},
+    "restarts": {"restart_marker_rows": 1},
+}
+KINDS = ["JPEG", "PNG", "WEBP", "GIF", "TIFF", "BMP", "AVIF", "HEIC", "ICO", "QOI", "PPM", "TGA"]
+KINDS += ["PCX", "JPEG2000", "float TIFF", "LZW TIFF"]
+
+
+@pytest.fixture
+def reader(registry):
+    return Reader.of(registry, Decoding())
+
+
+@pytest.fixture(params=[False, True], ids=["plain host", "lenient host"])
+def read(request, reader, monkeypatch):
+    monkeypatch.setattr(ImageFile, "LOAD_TRUNCATED_IMAGES", request.param)
+    return lambda data: reader.read(data).rgb.tobytes()
+
+
+def written(kind, image=SCENE, **options):
+    file = io.BytesIO()
+    if kind == "HEIC":
+        pillow_heif.from_pillow(image).save(file, **options)
+    elif kind.endswith(" TIFF"):
+        how = {"compression": "lzw"} if kind == "LZW TIFF" else {}
+        tifffile.imwrite(file, np.float32(image) / 255, photometric="rgb", **how)
+    else:
+        image.save(file, kind, **options)
+    return file.getvalue()
+
+
+@pytest.mark.parametrize("options", JPEGS.values(), ids=JPEGS)
+@pytest.mark.parametrize(
+    "ending", [b"", b"\xff", bytes(999), b"junk", b"\xff\x02", b"\xff\xd8\xff"]
+)
+def test_a_jpeg_may_end_in_any_way(ending, options, read):
+    whole = encoded(SCENE, "JPEG", **options)
+    assert read(whole[:-2] + ending) == read(whole)
+
+
+def test_a_jpeg_with_no_end_is_reduced_like_any_other(registry):
+    whole, read = encoded(SCENE, "JPEG", progressive=True), Reader.of(registry, Decoding(16)).read
+    assert read(whole[:-2]).rgb.tobytes() == read(whole).rgb.tobytes()
+
+
+@pytest.mark.parametrize("options", JPEGS.values(), ids=JPEGS)
+def test_a_jpeg_that_is_cut_anywhere_is_refused(options, read):
+    whole = encoded(picture(), "JPEG", quality=90, **options)
+    start = whole.index(b"\xff\xda")
+    markers = [at for at in range(start, len(whole) - 2) if whole[at] == 255 and whole[at + 1]]
+    for cut in {*range(start, len(whole) - 6, 37), *markers, len(whole) - 6}:
+        with pytest.raises(semblant.ImageError):
+            read(whole[:cut])
+
+
+def test_a_cut_jpeg_is_refused_though_it_was_given_an_ending(read):
+    whole = encoded(picture(), "JPEG", quality=90)
+    for ending in (b"\xff\xd9", bytes(len(whole))):
+        with pytest.raises(semblant.ImageError, match="truncated"):
+            read(whole[:-500] + ending)
+    assert set(read(encoded(Image.new("RGB", (64, 48), (128,) * 3), "JPEG"))) == {128}
+
+
+@pytest.mark.parametrize(
+    ("marker", "body"),
+    [
+        (0xE0, b"JFIF"),
+        (0xE1, b"Exif\0\0II*\0\x08\0\0\0\xff\xff\1"),
+        (0xE2, b"ICC_PROFILE\0"),
+        (0xE2, b"MPF\0junk"),
+        (0xED, b"Photoshop 3.0\08BIM\4\4"),
+        (0xEE, b"Adobe"),
+    ],
+)
+def test_a_jpeg_s_metadata_may_be_damaged(marker, body, read):
+    whole = encoded(SCENE, "JPEG")
+    segment = struct.pack(">BBH", 255, marker, len(body) + 2) + body
+    assert read(whole[:2] + segment + whole[2:]) == read(whole)
+
+
+def chunk(kind, body, check=None):
+    return (
+        struct.pack(">I4s", len(body), kind) + body + (check or zlib.crc32(kind + body)).to_bytes(4)
+    )
+
+
+CHUNKS = {
+    "wrong checksum": chunk(b"tEXt", b"a\0b", 1),
+    "long text": chunk(b"zTXt", b"a\0\0" + zlib.compress(bytes(20_000_000))),
+    "unknown method": chunk(b"zTXt", b"a\0\7b"),
+    "short": chunk(b"pHYs", b"\1") + chunk(b"gAMA", b"") + chunk(b"sRGB", b""),
+    "no profile": chunk(b"iCCP", b"name\0"),
+    "keywords": chunk(b"tEXt", b"transparency\0yes") + chunk(b"tEXt", b"interlace\0no"),
+}
+
+
+@pytest.mark.parametrize("odd", CHUNKS.values(), ids=CHUNKS)
+@pytest.mark.parametrize("at", [33, -12], ids=["before", "after"])
+def test_a_png_s_metadata_may_be_damaged(odd, at, read):
+    whole = encoded(SCENE)
+    assert read(whole[:at] + odd + whole[at:]) == SCENE.tobytes()
+
+
+def test_other_formats_may_lose_what_follows_their_pixels(read):
+    png, gif, xmp = encoded(SCENE), encoded(SCENE, "GIF"), b"<x>" + b" " * 99 + b"</x>"
+    webp, heic = written("WEBP", xmp=xmp), written("HEIC", xmp=xmp)
+    for odd, whole in [
+        (png[:-12], png),
+        (png[:-16], png),
+        (png[:-12] + chunk(b"tEXt", xmp)[:50], png),
+        (gif[:-1], gif),
+        (webp[:-50], webp),
+        (webp[:4] + b"\xff\xff\0\0" + webp[8:], webp),
+        (heic[:-50], heic),
+    ]:
+        assert read(odd) == read(whole)
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_junk_may_follow_any_file_and_none_may_be_cut(kind, read):
+    whole = written(kind)
+    assert read(whole + b"junk " * 99) == read(whole)
+    for share in (0.5, 0.9):
+        with pytest.raises(semblant.ImageError):
+            read(whole[: int(len(whole) * share)])
+
+
+def test_the_host_s_settings_change_nothing_and_stay_as_they_are(reader, monkeypatch):
+    files = [written(kind) for kind in KINDS]
+    for kind in ("GIF", "PNG", "MPO", "TIFF"):
+        first, *more = (scene(seed) for seed in range(3))
+        files.append(written(kind, first, save_all=True, append_images=more, disposal=2))
+    files += [written("BMP", SCENE.convert("RGBA").rotate(9))]
+
+    def seen():
+        wholes = map(reader.read_whole, files)
+        return [(w.mode, [f.values.tobytes() for f in (w.first, *w.later())]) for w in wholes]
+
+    before = seen()
+    settings = [
+        (Image, "MAX_IMAGE_PIXELS", 10),
+        (Image, "OPEN", {}),
+        (Image, "DECODERS", {}),
+        (ImageFile, "LOAD_TRUNCATED_IMAGES", True),
+        (BmpImagePlugin, "USE_RAW_ALPHA", True),
+        (GifImagePlugin, "LOADING_STRATEGY", GifImagePlugin.LoadingStrategy.RGB_ALWAYS),
+        (PngImagePlugin, "MAX_TEXT_CHUNK", 1),
+        (TiffImagePlugin, "READ_LIBTIFF", True),
+        (pillow_heif.options, "PREFERRED_DECODER", {"HEIF": "none" * 99}),
+    ]
+    for setting in settings:
+        monkeypatch.setattr(*setting)
+    assert seen() == before
+    assert [getattr(owner, name) for owner, name, _ in settings] == [s[2] for s in settings]
+    assert Image.OPEN == Image.DECODERS == {}
+
+
+def test_a_jpeg_loads_no_other_library_and_registers_nothing(tmp_path):
+    SCENE.save(tmp_path / "a.jpg")
+    program = """
+import sys, semblant, PIL.Image
+from semblant.images.reader import Decoding, Reader
+Reader.of(semblant.Registry(), Decoding()).read(sys.argv[1])
+others = {"cv2", "imagecodecs", "pillow_heif", "pyjpegxl", "rawpy", "tifffile"}
+print(others & set(sys.modules), PIL.Image.OPEN)
+"""
+    command = [sys.executable, "-c", program, tmp_path / "a.jpg"]
+    assert subprocess.run(command, capture_output=True, text=True).stdout == "set() {}\n"
