@@ -121,6 +121,26 @@ def test_a_png_s_metadata_may_be_damaged(odd, at, read):
     assert read(whole[:at] + odd + whole[at:]) == SCENE.tobytes()
 
 
+@pytest.mark.filterwarnings("ignore::UserWarning:PIL")
+@pytest.mark.parametrize("kind", ["AVIF", "HEIC"])
+def test_the_exif_of_a_heic_or_avif_may_be_damaged(kind, read):
+    exif = Image.Exif()
+    exif[271] = "Acme"
+    whole = written(kind, exif=exif.tobytes())
+    assert whole.count(b"MM\0*") == 1
+    assert read(whole.replace(b"MM\0*", b"junk")) == read(whole)
+
+
+@pytest.mark.parametrize(
+    "tag",
+    [(700, "s", 0, "<x/>"), (700, "H", 2, (1, 2)), (34675, "H", 2, (1, 2)), (274, "H", 1, 99)],
+)
+@pytest.mark.parametrize("scale", [np.uint8(1), np.uint16(257)])
+def test_a_tiff_s_tags_may_be_of_the_wrong_type(tag, scale, read):
+    tifffile.imwrite(file := io.BytesIO(), np.asarray(SCENE) * scale, extratags=[tag])
+    assert read(file.getvalue()) == SCENE.tobytes()
+
+
 def test_other_formats_may_lose_what_follows_their_pixels(read):
     png, gif, xmp = encoded(SCENE), encoded(SCENE, "GIF"), b"<x>" + b" " * 99 + b"</x>"
     webp, heic = written("WEBP", xmp=xmp), written("HEIC", xmp=xmp)
@@ -129,6 +149,7 @@ def test_other_formats_may_lose_what_follows_their_pixels(read):
         (png[:-16], png),
         (png[:-12] + chunk(b"tEXt", xmp)[:50], png),
         (gif[:-1], gif),
+        (written("JPEG2000")[:-2], written("JPEG2000")),
         (webp[:-50], webp),
         (webp[:4] + b"\xff\xff\0\0" + webp[8:], webp),
         (heic[:-50], heic),

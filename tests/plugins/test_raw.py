@@ -100,8 +100,11 @@ def test_the_camera_s_crop_is_the_picture(reader):
 
 
 def test_a_cut_file_is_refused_though_its_preview_is_whole(reader):
-    with pytest.raises(semblant.ImageError, match="truncated"):
-        reader(120).read(dng(OTHER)[:-5000])
+    whole = dng(OTHER)
+    [sensor] = tifffile.TiffFile(io.BytesIO(whole)).pages[0].subifds
+    for cut in (-5000, sensor):
+        with pytest.raises(semblant.ImageError, match="truncated"):
+            reader(120).read(whole[:cut])
 
 
 def test_its_metadata_is_where_pillow_has_it(reader):

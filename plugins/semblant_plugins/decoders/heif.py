@@ -11,7 +11,9 @@ class Heif(BuiltIn):
     suffixes = (".heic", ".heif", ".hif")
 
     def open(self, file: BinaryIO) -> Image.Image | None:
-        if file.read(8)[4:] != b"ftyp":
+        head = file.read(12)
+        # pillow-heif opens an AVIF, but cannot decode it.
+        if head[4:8] != b"ftyp" or head[8:] in (b"avif", b"avis"):
             return None
         import pillow_heif
 

@@ -7,6 +7,7 @@ what the copies open are ordinary Pillow images.
 """
 
 import builtins
+import contextlib
 import importlib.util
 import re
 import threading
@@ -69,8 +70,16 @@ def _import(
     return SimpleNamespace(**{wanted: member(wanted) for wanted in names})
 
 
+class _LenientExif(Image.Exif):
+    def load(self, data: bytes) -> None:
+        with contextlib.suppress(Exception):  # AVIF's module would refuse the picture with it.
+            super().load(data)
+
+
 class _ImageModule:
     """`PIL.Image` as a copy sees it: with neither the host's pixel limit nor its registries."""
+
+    Exif = _LenientExif
 
     def __init__(self, is_eager: bool) -> None:
         self._is_eager = is_eager

@@ -36,6 +36,13 @@ def open_jpeg(file: IO[bytes]) -> Image.Image:
 
 
 class JpegFile(JpegImagePlugin.JpegImageFile):
+    _tail = b""
+
+    def load_read(self, read_bytes: int) -> bytes:
+        data = super().load_read(read_bytes)
+        self._tail = (self._tail + data[-_ZEROS:])[-_ZEROS:]
+        return data
+
     def load(self) -> Any:
         if not self.tile or (file := self.fp) is None:
             return super().load()
@@ -51,8 +58,7 @@ class JpegFile(JpegImagePlugin.JpegImageFile):
         # libjpeg says nothing as it paints grey what is missing before an end marker, or as it
         # takes for pixels the zeros that a failed copy leaves.
         is_grey = pixels is not None and pixels[self.width - 1, self.height - 1] in _UNDECODED
-        file.seek(-_ZEROS, io.SEEK_END)
-        if is_grey or not any(file.read()):
+        if is_grey or not any(self._tail):
             file.seek(tile.offset)
             end = _scans(data := file.read())[0]
             if (is_grey or end == len(data)) and _is_cut(_until(end, data)):

@@ -31,6 +31,8 @@ _OWN = {
     "PNG": "png:PngFile",
     "WEBP": "webp:open_webp",
     "TIFF": "tiff:open_tiff",
+    "AVIF": "avif:open_avif",
+    "JPEG2000": "jpeg2000:open_jpeg2000",
     "PSD": "psd:open_psd",
 }
 _MP_ENTRIES = 0xB002
@@ -75,9 +77,7 @@ def _own(name: str) -> Any:
 
 def _opened(name: str, file: BinaryIO) -> Image.Image:
     image: Image.Image = (_own(_OWN[name]) if name in _OWN else isolated.OPENERS[name][0])(file)
-    if name == "AVIF":
-        image = _own("nclx:in_srgb")(image, file)
-    elif name in ("PPM", "JPEG2000") and image.mode in ("RGB", "RGBA"):
+    if name in ("PPM", "JPEG2000") and image.mode in ("RGB", "RGBA"):
         image = _own("deep_colour:with_depth")(image, file)
     return image
 

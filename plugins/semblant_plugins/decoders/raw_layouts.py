@@ -47,9 +47,12 @@ def is_cut(data: bytes) -> bool:
         return sum(struct.unpack_from(">II", data, _FUJI_SENSOR)) > len(data)
     if data[:4] not in tiff_tags.SIGNATURES:
         return False
+    found = tiff_tags.directories(io.BytesIO(data))
+    if any(at >= len(data) for tags in found for at in numbers(tags, Tag.SubIFDs)):
+        return True
     return any(
         start + length > len(data)
-        for tags in tiff_tags.directories(io.BytesIO(data))
+        for tags in found
         if not tags.get(Tag.NewSubfileType, 0) & 1
         for starts, lengths in _PIECES
         for start, length in zip(numbers(tags, starts), numbers(tags, lengths), strict=False)

@@ -50,6 +50,7 @@ def _suits_pillow(image: Any) -> bool:
         and 0 not in numbers(tags, Tag.ExtraSamples)
         and not (is_planar and image.mode not in ("RGB", "CMYK"))
         and tags.get(Tag.Compression, 1) in _COMPRESSIONS
+        and all(isinstance(image.info.get(key, b""), bytes) for key in ("xmp", "icc_profile"))
         and tags.get(_IMAGE_DEPTH, 1) == 1
         and not (is_stack or tags.get(Tag.NewSubfileType, 0) & 1)
     )

@@ -28,6 +28,8 @@ def directories(file: IO[bytes]) -> list[Any]:
         while waiting and len(found) < _MOST_DIRECTORIES:
             file.seek(waiting.pop(0))
             (tags := kind(header)).load(file)
+            if not tags:
+                continue
             found.append(tags)
             waiting += [at for at in (*numbers(tags, Tag.SubIFDs), tags.next) if at]
     return found
@@ -49,6 +51,9 @@ def is_camera_raw(file: IO[bytes]) -> bool:
     found = directories(file)
     if not found or not (Tag.Make in found[0] or Tag.DNGVersion in found[0]):
         return False
+    is_thumbnail = Tag.SubIFDs in found[0] and found[0].get(Tag.NewSubfileType) == 1
+    if is_thumbnail and not any(Tag.ImageWidth in tags for tags in found[1:]):
+        return True  # It is cut after its thumbnail.
     return any(
         tags.get(Tag.PhotometricInterpretation) in _SENSOR_LAYOUTS
         or tags.get(Tag.Compression) in _MAKERS_COMPRESSIONS
