@@ -78,6 +78,11 @@ def test_an_original_beats_its_copy(kind, preference):
     assert preference(original, COPIES[kind](opened(original))) == 1
 
 
+def test_aliasing_in_a_lossless_reduction_is_no_detail(preference):
+    original = jpeg(PHOTO, 75)
+    assert preference(original, opened(original).resize((168, 112), Image.Resampling.NEAREST)) == 1
+
+
 EDITS = {
     "grey": PHOTO.convert("L"),
     "brighter": ImageEnhance.Brightness(PHOTO).enhance(1.08),

@@ -102,18 +102,21 @@ def advantages(overlay: Overlay, steps: tuple[float, float]) -> tuple[float, flo
 
     finer = _finer(*patches), _finer(*patches[::-1])
     top = aa[_BANDS // 2 :].sum(), bb[_BANDS // 2 :].sum()
+    unexplained = (aa - ab**2 / bb).sum(), (bb - ab**2 / aa).sum()
+    noises = [_STEP_NOISE * step**2 for step in steps]
 
-    def advantage(own: int, energy: Array, other: Array) -> float:
-        noise = _STEP_NOISE * steps[own] ** 2
+    def advantage(own: int, other: Array) -> float:
         # Enlarging weakens the finest waves only a little. Sharpening must not count for more.
         weakened = (np.maximum(ab / other - 1, 0) ** 2 * other).sum()
         softened = min(10 * weakened, top[1 - own] / 5)
-        # What the other does not explain may be the other's loss, or else noise or aliasing.
-        lost = (energy - ab**2 / other).sum() - 3 * noise - finer[1 - own]
+        # Aliasing leaves as much unexplained in both. Only the rest is detail that the other lost.
+        mutual = max(unexplained[1 - own] - noises[1 - own] / 2, 0)
+        lost = unexplained[own] - mutual - finer[1 - own]
         is_cleaner = steps[own] < steps[1 - own] or top[own] > _BLURRED * top[1 - own]
-        return float(max(finer[own] - noise, finer[own] / 8) + softened + is_cleaner * max(lost, 0))
+        detail = max(finer[own] - noises[own], finer[own] / 8)
+        return float(detail + softened + is_cleaner * max(lost, 0))
 
-    return advantage(0, aa, bb), advantage(1, bb, aa)
+    return advantage(0, bb), advantage(1, aa)
 
 
 def less_blurred(overlay: Overlay, steps: tuple[float, float]) -> int:
