@@ -14,12 +14,13 @@ ONE_THREAD = (
     "parts",
     "sources",
     "copies",
+    "classes",
     "neural",
     "growth",
     "indexing",
     "cluster",
 )
-ALL_THREADS = ("million", "defaults", "sources_at_scale", "web")
+ALL_THREADS = ("million", "filters", "defaults", "sources_at_scale", "web")
 _THREAD_SETTINGS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
 
 

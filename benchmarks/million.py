@@ -19,7 +19,7 @@ BATCH, TIMED = 100, 25
 
 def run() -> None:
     with crowds.crowd(SIZES[-1]) as collection:
-        queries, rows, spaces = _queries(collection), [], []
+        queries, rows, spaces = queries_of(collection), [], []
         for view in CRITERIA:
             rows += against_faiss(collection, view, queries[view])
             spaces.append(space(collection, view))
@@ -134,7 +134,7 @@ def by_size(size: int, queries: list[np.ndarray]) -> list:
     ]
 
 
-def _queries(collection: semblant.Collection) -> dict[str, list[np.ndarray]]:
+def queries_of(collection: semblant.Collection) -> dict[str, list[np.ndarray]]:
     """Other patches than those that the collection was made from."""
     found = list(crowds.samples(BATCH, seed=1))
     queries = {name: [own[name] for own in found] for name in crowds.DENSITIES}

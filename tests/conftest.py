@@ -17,6 +17,7 @@ hypothesis.settings.load_profile("quick")
 def isolated(tmp_path, monkeypatch):
     """No test finds the developer's own store."""
     monkeypatch.delenv("SEMBLANT_STORE", raising=False)
+    monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path / ".state"))
     monkeypatch.chdir(tmp_path)
 
 

@@ -8,6 +8,7 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from semblant import InputError, Report, shown
+from semblant_cli import graphics
 
 FORMATS = ("table", "json", "csv")
 
@@ -40,6 +41,7 @@ def paths(report: Report) -> str:
 def _print(report: Report, name: str, extra: Mapping[str, Callable[[Any], str]]) -> None:
     if name == "table":
         _print_tables(report)
+        graphics.draw(report)
     elif name == "json":
         sys.stdout.write(json.dumps(report.to_json(), indent=2) + "\n")
     elif name == "csv":

@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import sys
 import unicodedata
 from collections.abc import Callable
 from pathlib import Path
@@ -39,10 +40,18 @@ Within = Annotated[
     str | None,
     typer.Option(metavar="PATH", help="Only the items in this subfolder, or listed in this file."),
 ]
+Where = Annotated[
+    str | None,
+    typer.Option(metavar="EXPR", help='Only the items whose fields pass: "taken >= 2019-06".'),
+]
+Fields = Annotated[
+    list[str] | None, typer.Option("--field", metavar="NAME", help="A field to show.")
+]
+Sheet = Annotated[Path | None, typer.Option(metavar="OUT.png", help="Draw the pictures.")]
 Labels = Annotated[
     Path | None,
     typer.Option(
-        metavar="FILE", help="A table of item and label. Default: the class is the folder."
+        metavar="FILE", help="A table of item and label, or a field. Default: the folders."
     ),
 ]
 Priors = Annotated[
@@ -148,6 +157,24 @@ def stored_as(path: str | Path) -> str:
     return next(filter(os.path.exists, forms), forms[0])
 
 
+def images(names: list[str] | None) -> list[str | bytes]:
+    """With the bytes of standard input for `-`, unless a file has that name."""
+    if "-" not in (names := names or []) or os.path.lexists("-"):
+        return [*names]
+    if names.count("-") > 1 or sys.stdin.isatty():
+        raise typer.BadParameter("give - once, and pipe a picture in", param_hint="IMAGE")
+    return [sys.stdin.buffer.read() if name == "-" else name for name in names]
+
+
+def draw(
+    report: "semblant.Items | semblant.Outliers | semblant.Doubts", sheet: Path | None
+) -> None:
+    if sheet is not None and report:
+        report.sheet(sheet)
+    elif sheet is not None:
+        complain("warning", f"there is no picture to show, so {sheet} was not drawn")
+
+
 def study(
     collection: "semblant.Collection", name: str, only: list[str] | None, without: list[str] | None
 ) -> "semblant.Study":
@@ -183,7 +210,7 @@ def by_view(given: list[str] | None, option: str, convert: Callable[[str], T]) -
         except ValueError:
             view = ""
         if not view:
-            raise typer.BadParameter(f"{pair!r} is not a view, = and its value", param_hint=option)
+            raise typer.BadParameter(f"{pair!r} is not a name, = and its value", param_hint=option)
         if found.setdefault(view, value) is not value:
             raise typer.BadParameter(f"{view} is given twice; keep one", param_hint=option)
     return found

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import contextlib
 import dataclasses
+import threading
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
@@ -33,6 +34,7 @@ from semblant.search.searchable import Searchable
 from semblant.search.searcher import Searcher
 from semblant.storage import locating
 from semblant.storage.memory import MemoryConnection
+from semblant.storage.scope import narrowed
 from semblant.storage.workspace import Workspace
 from semblant.views import selection
 from semblant.views.view import View
@@ -49,20 +51,24 @@ if TYPE_CHECKING:
     from semblant.shards.splitting import SplitReport
     from semblant.storage.labels import Labels
     from semblant.storage.records import Records
-    from semblant.storage.scope import Within
+    from semblant.storage.scope import Named
     from semblant.studies.studies import Studies
     from semblant.studies.study import Study
     from semblant.studies.verdicts import Verdicts
     from semblant.tasks.classification.bayes_error import BayesErrors
     from semblant.tasks.classification.classify import Posteriors
+    from semblant.tasks.classification.doubts import Doubts
     from semblant.tasks.clustering.result import Clustering
     from semblant.tasks.duplicates.moves import Moves
     from semblant.tasks.duplicates.report import Duplicates
     from semblant.tasks.evaluation.by_study import StudyEvaluation
     from semblant.tasks.evaluation.report import Evaluation
+    from semblant.tasks.fields.fields import Fields
+    from semblant.tasks.fields.listing import Items
     from semblant.tasks.gallery import Gallery
     from semblant.tasks.learning.exchange import ImportedView
     from semblant.tasks.learning.report import LearnReport
+    from semblant.tasks.outliers import Outliers
     from semblant.tasks.tuning.report import Tuning
     from semblant.tasks.vectors import Vectors
 
@@ -116,6 +122,12 @@ class Collection(Searchable):
         return Studies(self._workspace)
 
     @cached_property
+    def fields(self) -> Fields:
+        from semblant.tasks.fields.fields import Fields
+
+        return Fields(self._workspace)
+
+    @cached_property
     def gallery(self) -> Gallery:
         from semblant.tasks.gallery import Gallery
 
@@ -156,10 +168,19 @@ class Collection(Searchable):
         with self._workspace.read() as snapshot:
             return isinstance(item_id, str) and snapshot.items.with_id(item_id) is not None
 
-    def ids(self, within: Within | None = None) -> list[str]:
+    def ids(self, within: Named | None = None, *, where: str | None = None) -> list[str]:
         """The items' ids, sorted."""
         with self._searcher() as searcher:
-            return [item.id for item in searcher.items_within(within)]
+            return [item.id for item in searcher.items_within(narrowed(within, where))]
+
+    def items(
+        self, within: Named | None = None, *, where: str | None = None, fields: Specs = ()
+    ) -> Items:
+        """The items in order of id, with these fields or with all."""
+        from semblant.tasks.fields import listing
+
+        with self._searcher() as searcher:
+            return listing.items(searcher, narrowed(within, where), texts_of(fields, "fields"))
 
     def info(self) -> Info:
         from semblant.maintenance import info
@@ -176,15 +197,16 @@ class Collection(Searchable):
         max_side: int | Literal["full"] | None = None,
         range: tuple[float, float] | None = None,
         exclude: Specs = (),
+        previews: bool | None = None,
         jobs: int | None = None,
         scheduler: str | None = None,
         refresh: bool = False,
         progress: Progress = quiet,
     ) -> IndexReport:
-        """Bring the collection up to date with files and folders, or with all that it knows.
+        """Bring the collection up to date with files, folders, archives and URLs, or with all that it knows.
 
         `views` are added to those that it has, and with `neural` so are DINOv2 and SigLIP, which
-        are downloaded. `max_side`, `range` and `exclude` are remembered.
+        are downloaded. `max_side`, `range`, `exclude` and `previews` are remembered.
         `jobs` counts worker processes: one for each core by default, and 1 works in this one.
         With the address of a `scheduler`, its workers read the files instead.
         `refresh` renews the calibrations however little has changed.
@@ -206,11 +228,32 @@ class Collection(Searchable):
             excludes=texts_of(exclude, "exclusions"),
             jobs=jobs,
             scheduler=scheduler,
+            previews=previews,
             refresh=refresh,
             progress=progress,
         )
         preparation.prepare(self._workspace)
         return report
+
+    def watch(
+        self,
+        paths: PathLike | Iterable[PathLike] = (),
+        *,
+        stop: threading.Event | None = None,
+        **options: Any,
+    ) -> Iterator[IndexReport]:
+        """Run `index` with these options now, and again after every change, until `stop` is set."""
+        from semblant.indexing import watching
+
+        named = names_of(paths)
+
+        def places() -> list[str]:
+            with self._workspace.read() as snapshot:
+                return [*map(on_disk, named)] or [*snapshot.items.roots.values()]
+
+        for _ in watching.turns(places, self.path, stop or threading.Event()):
+            yield self.index(named, **options)
+            options.pop("refresh", None)
 
     def add(
         self,
@@ -218,16 +261,29 @@ class Collection(Searchable):
         *,
         views: Specs = (),
         neural: bool = False,
+        fields: Mapping[str, Mapping[str, Any]] | None = None,
+        previews: bool | None = None,
         jobs: int | None = 1,
         progress: Progress = quiet,
     ) -> IndexReport:
-        """Add images by their ids, keeping only their models. An id given again is replaced."""
+        """Add images by their ids, with their `fields` by id. An id given again is replaced.
+
+        Only their models, fields and previews are kept.
+        """
         from semblant.indexing import indexer, request
 
         check_jobs(jobs)
         pairs = pairs_of(images)
         specs = request.requested(self._workspace, texts_of(views, "views"), neural=neural)
-        return indexer.add(self._workspace, pairs, specs=specs, jobs=jobs, progress=progress)
+        return indexer.add(
+            self._workspace,
+            pairs,
+            specs=specs,
+            fields=fields or {},
+            previews=previews,
+            jobs=jobs,
+            progress=progress,
+        )
 
     def add_vectors(self, view: str, ids: Sequence[str], vectors: Array) -> None:
         """Put your own features, a row for each id, into the `point` view called `view`."""
@@ -253,17 +309,23 @@ class Collection(Searchable):
         supplied.add_statistics(self._workspace, own, ids, supplied.as_statistics(own, statistics))
 
     def remove(
-        self, items: PathLike | Iterable[PathLike] = (), *, views: Specs = (), exclude: Specs = ()
+        self,
+        items: PathLike | Iterable[PathLike] = (),
+        *,
+        views: Specs = (),
+        exclude: Specs = (),
+        missing_ok: bool = False,
     ) -> Removal:
         """Remove items (by id, file or folder), views and exclusions: all of them, or none.
 
         A name that can mean two things is refused. An `Id` is only ever the item with just that id.
+        With `missing_ok`, an item that is not there is no error, so the call can be repeated.
         """
         from semblant.maintenance import removal
 
         named = names_of(items), texts_of(views, "views"), texts_of(exclude, "exclusions")
         return self._workspace.write(
-            lambda snapshot: removal.remove(snapshot, self.registry, *named)
+            lambda snapshot: removal.remove(snapshot, self.registry, *named, missing_ok=missing_ok)
         )
 
     def distances(
@@ -272,7 +334,8 @@ class Collection(Searchable):
         *,
         views: Specs = (),
         criterion: str | None = None,
-        within: Within | None = None,
+        within: Named | None = None,
+        where: str | None = None,
         progress: Progress = quiet,
     ) -> Distances:
         """The distances between all pairs of `images`, or else of the items."""
@@ -281,16 +344,18 @@ class Collection(Searchable):
         with self._searcher() as searcher:
             metric = searcher.metric(texts_of(views, "views"), criterion)
             chosen = searcher.examples(listed(images))
-            if within is not None or not chosen:
-                chosen += searcher.examples_within(within)
+            if (scope := narrowed(within, where)) is not None or not chosen:
+                chosen += searcher.examples_within(scope)
             return distances.distances(metric, chosen, progress)
 
-    def vectors(self, view: str, *, within: Within | None = None) -> Vectors:
+    def vectors(
+        self, view: str, *, within: Named | None = None, where: str | None = None
+    ) -> Vectors:
         """A vector for each item in a view: its point, or else its model's embedding."""
         from semblant.tasks.vectors import vectors_of
 
         with self._searcher() as searcher:
-            return vectors_of(searcher, view, within)
+            return vectors_of(searcher, view, narrowed(within, where))
 
     def classify(
         self,
@@ -304,17 +369,52 @@ class Collection(Searchable):
         k: int | None = None,
         progress: Progress = quiet,
     ) -> Posteriors:
-        """Each image's posterior over the classes: the folders, or those in `labels`."""
-        from semblant.storage import labels as labelling
-        from semblant.tasks.classification import classify
+        """Each image's posterior over the classes: the folders, or those in `labels`.
+
+        It is calibrated on held-out items, unless the criterion has settings, as `bayes(samples=5)` does.
+        """
+        from semblant.tasks.classification import classify, models
 
         with self._searcher() as searcher:
             metric = searcher.metric(texts_of(views, "views"), criterion)
             chosen = searcher.examples(listed(images), region)
             metric.require_models(chosen)
-            classes = labelling.classes_of_items(searcher.snapshot.items, labels)
             return classify.classify(
-                metric.scorers, chosen, classes, priors=priors, k=k, progress=progress
+                models.ClassModels(searcher, metric.scorers, labels),
+                chosen,
+                calibrate="(" not in criterion,
+                priors=priors,
+                k=k,
+                progress=progress,
+            )
+
+    def doubts(
+        self, *, labels: Labels | None = None, views: Specs = (), progress: Progress = quiet
+    ) -> Doubts:
+        """The items that another class suits better than their own, the most doubtful first."""
+        from semblant.tasks.classification import doubts, models
+
+        with self._searcher() as searcher:
+            criterion = self.registry.defaults.prior_criterion
+            scorers = searcher.metric(texts_of(views, "views"), criterion).scorers
+            return doubts.find(searcher, models.ClassModels(searcher, scorers, labels), progress)
+
+    def outliers(
+        self,
+        *,
+        k: int = 20,
+        views: Specs = (),
+        within: Named | None = None,
+        where: str | None = None,
+        progress: Progress = quiet,
+    ) -> Outliers:
+        """The `k` items that are least likely under the others."""
+        from semblant.tasks import outliers
+
+        check_whole(k, "k")
+        with self._searcher() as searcher:
+            return outliers.find(
+                searcher, texts_of(views, "views"), narrowed(within, where), k, progress
             )
 
     def bayes_error(
@@ -355,7 +455,8 @@ class Collection(Searchable):
         qrels: PathLike | None = None,
         queries: PathLike | None = None,
         priors: Priors | None = None,
-        within: Within | None = None,
+        within: Named | None = None,
+        where: str | None = None,
         sample: int | None = None,
         seed: int = 0,
         progress: Progress = quiet,
@@ -379,7 +480,7 @@ class Collection(Searchable):
             fused = fused or bool(compared["fusion"] or weights)
             chosen, scope = (
                 searcher.systems(texts_of(views, "views"), fused=fused),
-                searcher.scope(within),
+                searcher.scope(narrowed(within, where)),
             )
             trial = experiment.Experiment(
                 searcher,
@@ -411,7 +512,8 @@ class Collection(Searchable):
         fused: bool = False,
         k: int | None = None,
         clusterer: str = DEFAULT_CLUSTERER,
-        within: Within | None = None,
+        within: Named | None = None,
+        where: str | None = None,
         seed: int = 0,
         progress: Progress = quiet,
     ) -> StudyEvaluation:
@@ -424,7 +526,7 @@ class Collection(Searchable):
 
         with self._searcher() as searcher:
             shown = by_study.with_images(
-                persistence.given(searcher.snapshot, study), searcher.scope(within)
+                persistence.given(searcher.snapshot, study), searcher.scope(narrowed(within, where))
             )
             systems = searcher.systems(texts_of(views, "views"), fused=fused, every=True)
             return by_study.evaluate(
@@ -451,7 +553,8 @@ class Collection(Searchable):
         views: Specs = (),
         criterion: str | None = None,
         clusterer: str = DEFAULT_CLUSTERER,
-        within: Within | None = None,
+        within: Named | None = None,
+        where: str | None = None,
         seed: int = 0,
         progress: Progress = quiet,
     ) -> Clustering:
@@ -466,7 +569,7 @@ class Collection(Searchable):
                 searcher,
                 None if consensus else searcher.metric(texts_of(views, "views"), criterion),
                 None if study is None else persistence.given(searcher.snapshot, study),
-                searcher.scope(within),
+                searcher.scope(narrowed(within, where)),
                 k=k,
                 spec=clusterer,
                 seed=seed,
@@ -480,7 +583,8 @@ class Collection(Searchable):
         *,
         views: Specs = (),
         learner: str = "metric",
-        within: Within | None = None,
+        within: Named | None = None,
+        where: str | None = None,
         seed: int = 0,
         replace: bool = False,
         validate: bool = True,
@@ -497,7 +601,7 @@ class Collection(Searchable):
         with self._searcher() as searcher:
             training.check_free(searcher.snapshot, name, replace=replace)
             shown = by_study.with_images(
-                persistence.given(searcher.snapshot, study), searcher.scope(within)
+                persistence.given(searcher.snapshot, study), searcher.scope(narrowed(within, where))
             )
             metric = searcher.metric(texts_of(views, "views"))
             trained = training.train(
@@ -522,7 +626,8 @@ class Collection(Searchable):
         *,
         labels: Labels | None = None,
         study: str | Study | None = None,
-        within: Within | None = None,
+        within: Named | None = None,
+        where: str | None = None,
         reset: bool = False,
         seed: int = 0,
         progress: Progress = quiet,
@@ -535,22 +640,27 @@ class Collection(Searchable):
 
         if labels is not None and study is not None:
             raise InputError("labels and a study are two sources of truth; give one")
-        if reset and any(given is not None for given in (labels, study, within)):
-            raise InputError("a reset learns nothing; leave out --labels, --study and --within")
+        if reset and any(given is not None for given in (labels, study, within, where)):
+            raise InputError(
+                "a reset learns nothing; leave out --labels, --study, --within and --where"
+            )
         with self._searcher() as searcher:
             found = tuning.untuned(searcher)
             if not reset:
-                found = tuning.tune(searcher, labels, study, searcher.scope(within), seed, progress)
+                found = tuning.tune(
+                    searcher, labels, study, searcher.scope(narrowed(within, where)), seed, progress
+                )
         self._workspace.write(lambda snapshot: tuning.keep(snapshot, found, study))
         return found
 
     def duplicates(
         self,
         *,
-        within: Within | None = None,
-        against: Within | None = None,
+        within: Named | None = None,
+        where: str | None = None,
+        against: Named | None = None,
         edited: bool = False,
-        keep: Within = "best",
+        keep: Named = "best",
         progress: Progress = quiet,
     ) -> Duplicates:
         """Groups of copies, confirmed against their files, and with `edited` of other versions too.
@@ -562,7 +672,13 @@ class Collection(Searchable):
 
         with self._searcher() as searcher:
             return finding.find(
-                searcher, within=within, against=against, edited=edited, keep=keep, progress=progress
+                searcher,
+                within=within,
+                where=where,
+                against=against,
+                edited=edited,
+                keep=keep,
+                progress=progress,
             )
 
     def put_back(self, folder: PathLike, *, progress: Progress = quiet) -> Moves:

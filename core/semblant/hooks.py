@@ -69,6 +69,11 @@ def register_comparers(comparers: Registrar) -> None:
 
 
 @hookspec
+def register_sources(sources: Registrar) -> None:
+    """Add places that pictures are listed in and read from."""
+
+
+@hookspec
 def register_stores(stores: Registrar) -> None:
     """Add places to keep a collection."""
 

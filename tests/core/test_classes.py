@@ -77,3 +77,60 @@ def test_the_bayes_error_of_two_gaussians(density, empty):
     gap = 20 / noise.std()
     assert found.error == pytest.approx(stats.norm.cdf(-gap / 2), abs=0.003)
     assert found.bound == pytest.approx(np.exp(-(gap**2) / 8) / 2, abs=0.003)
+
+
+@pytest.fixture
+def many(empty):
+    """Each class's colour varies so much that some of its pictures look like another's."""
+
+    def blurred(name, seed):
+        random = np.random.default_rng([seed, len(name), ord(name[0])])
+        colour = np.multiply(pictures.CLASSES[name][0], 0.3) + random.normal(90, 14, 3)
+        return np.uint8((colour + random.normal(0, 12, (16, 16, 3))).clip(0, 255))
+
+    images = {f"{name}/{n}": blurred(name, n) for name in pictures.CLASSES for n in range(60)}
+    empty.add(images, views="yuv/gaussian")
+    return empty, [(name, blurred(name, 100 + n)) for name in pictures.CLASSES for n in range(100)]
+
+
+def test_posteriors_are_right_about_as_often_as_they_say(many):
+    collection, unseen = many
+    truth, images = zip(*unseen, strict=True)
+
+    def overconfidence(**options):
+        found = collection.classify(images, **options)
+        return found.probabilities.max(axis=1).mean() - np.mean(np.equal(found.best, truth)), found
+
+    (gap, found), (fixed_gap, fixed) = (
+        overconfidence(),
+        overconfidence(criterion="bayes(samples=50)"),
+    )
+    assert abs(gap) < 0.05 < fixed_gap
+    assert (found.probabilities.max() < 0.999, found.fits.mean() > 0.95) == (True, True)
+    assert (fixed.fits, "not calibrated" in fixed.notes()[0]) == (None, True)
+
+
+def test_it_says_when_no_class_fits(many):
+    found = many[0].classify([np.random.default_rng(0).integers(256, size=(16, 16, 3)), "brick/0"])
+    assert [row["fits"] for row in found.rows()] == [False] * 3 + [True] * 3
+    assert found.notes()[0].startswith("No class fits 'image-1'")
+
+
+def test_a_swapped_label_is_doubted(empty, tmp_path):
+    empty.index(pictures.fill(tmp_path / "photos", each=8), views="yuv/histogram", jobs=1)
+    assert empty.doubts() == []
+    labels = {item: item.partition("/")[0] for item in empty.ids()} | {"brick/3.png": "water"}
+    [doubt] = found = empty.doubts(labels=labels)
+    assert (doubt.id, doubt.label, doubt.suggestion) == ("brick/3.png", "water", "brick")
+    assert doubt.posterior < 0.1
+    assert found.sheet().width > 300
+
+
+def test_junk_is_least_likely_even_if_it_comes_in_pairs(empty):
+    junk = {f"blank{n}": Image.new("L", (64, 48), n) for n in (0, 1)}
+    junk["noise"] = np.random.default_rng(0).integers(256, size=(48, 64, 3))
+    images = {f"{n}": pictures.scene(n, (64, 48)) for n in range(40)}
+    empty.add(images | junk, views=semblant.DEFAULT_VIEWS[:4])
+    found = empty.outliers(k=4)
+    assert set(pictures.ids(found[:3])) == junk.keys()
+    assert found[2].isolation > 2 * found[3].isolation

@@ -15,9 +15,11 @@ def register_commands(commands: Commands) -> None:
         distances,
         duplicates,
         evaluate,
+        fields,
         index,
         info,
         learn,
+        outliers,
         plugins,
         relocate,
         remove,
@@ -32,9 +34,15 @@ def register_commands(commands: Commands) -> None:
     commands.add("index", index.index)
     commands.add("search", search.search, formats=search.FORMATS)
     commands.add("trace", trace.trace, formats=trace.FORMATS)
+    commands.add("list", fields.items, formats=fields.FORMATS)
+    commands.group("fields", "Give items fields of your own, to filter and label them by.")
+    commands.add("fields import", fields.import_)
+    commands.add("fields list", fields.list_)
+    commands.add("fields remove", fields.remove)
     commands.add("evaluate", evaluate.evaluate, formats=evaluate.FORMATS)
     commands.add("tune", tune.tune)
     commands.add("duplicates", duplicates.duplicates)
+    commands.add("outliers", outliers.outliers, formats=outliers.FORMATS)
     commands.add("classify", classify.classify)
     commands.add("distances", distances.distances)
     commands.add("cluster", cluster.cluster)

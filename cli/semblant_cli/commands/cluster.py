@@ -23,6 +23,7 @@ def cluster(
     criterion: options.Criterion = None,
     clusterer: options.Clusterer = None,
     within: options.Within = None,
+    where: options.Where = None,
     encoding: options.Encoding = None,
     seed: options.Seed = 0,
     sheet: Annotated[Path | None, typer.Option(metavar="OUT.png", help="Draw the groups.")] = None,
@@ -62,6 +63,7 @@ def cluster(
         criterion=criterion,
         clusterer="pair-group" if clusterer is None else clusterer,
         within=options.table(within, encoding),
+        where=where,
         seed=seed,
         progress=terminal.progress,
     )

@@ -15,6 +15,7 @@ def distances(
     views: options.Views = None,
     criterion: options.Criterion = None,
     within: options.Within = None,
+    where: options.Where = None,
     study: Annotated[
         str | None, typer.Option(metavar="NAME", help="People's distances, in place of a view's.")
     ] = None,
@@ -49,8 +50,8 @@ def distances(
         options.not_with("--study", machine)
         collection = terminal.open()
         chosen = options.study(collection, study, only, without)
-        if within is not None:
-            chosen = chosen.about_only(collection.ids(options.table(within, encoding)))
+        if within is not None or where is not None:
+            chosen = chosen.about_only(collection.ids(options.table(within, encoding), where=where))
         return chosen.distances()
     if not bayes_error:
         return terminal.open().distances(
@@ -58,6 +59,7 @@ def distances(
             views=views or (),
             criterion=criterion,
             within=options.table(within, encoding),
+            where=where,
             progress=terminal.progress,
         )
     if not images or len(images) != 2 or (criterion, within) != (None, None):

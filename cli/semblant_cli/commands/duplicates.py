@@ -12,6 +12,7 @@ from semblant_cli.terminal import complain
 def duplicates(
     terminal: Terminal,
     within: options.Within = None,
+    where: options.Where = None,
     against: Annotated[
         str | None,
         typer.Option(
@@ -67,6 +68,7 @@ def duplicates(
     """
     of_groups: dict[str, object] = {
         "--within": within,
+        "--where": where,
         "--against": against,
         "--edited": edited,
         "--keep": keep,
@@ -98,6 +100,7 @@ def duplicates(
         return collection.verdicts.list()
     found = collection.duplicates(
         within=options.table(within, encoding),
+        where=where,
         against=options.table(against, encoding),
         edited=edited,
         keep=_rule(keep, encoding),

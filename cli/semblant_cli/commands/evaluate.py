@@ -72,6 +72,7 @@ def evaluate(
         typer.Option("--measure", metavar="SPEC", help="Default: map, p@1, p@10 and r-precision."),
     ] = None,
     within: options.Within = None,
+    where: options.Where = None,
     priors: options.Priors = None,
     encoding: options.Encoding = None,
     seed: options.Seed = 0,
@@ -110,6 +111,7 @@ def evaluate(
         "measures": measures or (),
         "fused": fused,
         "within": options.table(within, encoding),
+        "where": where,
         "seed": seed,
         "progress": terminal.progress,
     }

@@ -1,18 +1,26 @@
-from pathlib import Path
-from typing import Annotated, Literal
+import contextlib
+import dataclasses
+import time
+from collections.abc import Iterator
+from typing import Annotated, Any, Literal
 
 import typer
 
 import semblant
 from semblant import InputError, Report, StoreError, Terminal
 from semblant_cli import options
+from semblant_cli.terminal import complain
+
+_CHANGES = ("added", "updated", "moved", "removed")
 
 
 def index(
     terminal: Terminal,
     paths: Annotated[
-        list[Path] | None,
-        typer.Argument(metavar="PATH", help="Folders or files. Default: all that it knows."),
+        list[str] | None,
+        typer.Argument(
+            metavar="PATH", help="Folders, files, archives or URLs. Default: all that it knows."
+        ),
     ] = None,
     views: Annotated[
         list[str] | None,
@@ -37,6 +45,16 @@ def index(
         list[str] | None,
         typer.Option(metavar="GLOB", help="Leave out these files or folders. It is remembered."),
     ] = None,
+    previews: Annotated[
+        bool | None,
+        typer.Option(
+            "--previews/--no-previews",
+            help="Keep a small copy of each, as at first. It is remembered.",
+        ),
+    ] = None,
+    watch: Annotated[
+        bool, typer.Option("--watch", help="Go on keeping up with the folders, until Ctrl-C.")
+    ] = False,
     jobs: Annotated[
         int | None, typer.Option(metavar="N", min=1, help="Processes. Default: one for each core.")
     ] = None,
@@ -61,6 +79,8 @@ def index(
     working_size, limits = _working_size(max_side), _limits(value_range)
     if scheduler is not None:
         options.not_with("--scheduler", {"--jobs": jobs})
+    if watch:
+        options.not_with("--watch", {"--strict": strict})
     if neural:
         semblant.require_extra("neural")
     try:
@@ -72,28 +92,49 @@ def index(
         for spec in views or ():
             semblant.View.parse(spec, terminal.registry)
         for path in paths:
-            if not Path(options.stored_as(path)).exists():
+            sources = map(terminal.registry.sources.build, terminal.registry.sources.names())
+            if not any(source.claim(options.stored_as(path)) for source in sources):
                 raise InputError(f"there is no file or folder {path}; check the path") from None
         if scheduler is not None:
             semblant.workers_at(scheduler, terminal.registry)
         collection = terminal.open(create=True, max_pixels=max_pixels)
-    report = collection.index(
-        paths or (),
-        views=views or (),
-        neural=neural,
-        max_side=working_size,
-        range=limits,
-        exclude=exclude or (),
-        jobs=jobs,
-        scheduler=scheduler,
-        refresh=refresh,
-        progress=terminal.progress,
-    )
+    request: dict[str, Any] = {
+        "views": views or (),
+        "neural": neural,
+        "max_side": working_size,
+        "range": limits,
+        "exclude": exclude or (),
+        "previews": previews,
+        "jobs": jobs,
+        "scheduler": scheduler,
+        "refresh": refresh,
+        "progress": terminal.progress,
+    }
+    if watch:
+        return _watched(collection.watch(paths or (), **request))
+    report = collection.index(paths or (), **request)
     if strict and (count := len(report.failed) + len(report.missing)):
         terminal.fail_afterwards(
             f"{count} of the files or folders could not be read; mend them, or use --exclude"
         )
     return report
+
+
+def _watched(reports: Iterator["semblant.IndexReport"]) -> Report:
+    """A line for each change, and after Ctrl-C the sum of them."""
+    total = next(reports)
+    complain("watching", f"{_changes(total) or 'nothing has changed'}; stop with Ctrl-C")
+    with contextlib.suppress(KeyboardInterrupt):
+        for report in reports:
+            sums = {name: getattr(total, name) + getattr(report, name) for name in _CHANGES}
+            total = dataclasses.replace(report, **sums)
+            if changes := _changes(report):
+                complain(time.strftime("%X"), changes)
+    return total
+
+
+def _changes(report: "semblant.IndexReport") -> str:
+    return ", ".join(f"{n:,} {name}" for name in _CHANGES if (n := getattr(report, name)))
 
 
 def _working_size(text: str | None) -> int | Literal["full"] | None:

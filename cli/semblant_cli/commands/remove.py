@@ -23,6 +23,9 @@ def remove(
     exclude: Annotated[
         list[str] | None, typer.Option(metavar="GLOB", help="An exclusion to forget.")
     ] = None,
+    missing_ok: Annotated[
+        bool, typer.Option("--missing-ok", help="An item that is not there is no error.")
+    ] = False,
 ) -> Report:
     """Take items, folders or views out of a collection. No picture file is touched.
 
@@ -35,4 +38,6 @@ def remove(
     if not (items or ids or views or exclude):
         raise typer.BadParameter("name an item, a folder, a --view or an --exclude")
     names = [*(items or ()), *map(semblant.Id, ids or ())]
-    return terminal.open().remove(names, views=views or (), exclude=exclude or ())
+    return terminal.open().remove(
+        names, views=views or (), exclude=exclude or (), missing_ok=missing_ok
+    )

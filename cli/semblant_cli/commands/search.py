@@ -12,7 +12,7 @@ def search(
     terminal: Terminal,
     images: Annotated[
         list[str] | None,
-        typer.Argument(metavar="IMAGE", help="Files, folders, or the ids of indexed images."),
+        typer.Argument(metavar="IMAGE", help="Files, folders, ids, or - for standard input."),
     ] = None,
     text: Annotated[
         str | None, typer.Option(metavar="WORDS", help="Search by words, after `index --neural`.")
@@ -63,10 +63,15 @@ def search(
         bool, typer.Option("--plan", help="Print the pipeline, and do not search.")
     ] = False,
     k: Annotated[int, typer.Option("-k", metavar="N", min=1, help="How many hits.")] = 10,
+    offset: Annotated[
+        int, typer.Option(metavar="N", min=0, help="Pass over this many, for a later page.")
+    ] = 0,
     max_distance: Annotated[
         float | None, typer.Option(metavar="D", help="Leave out hits that are farther.")
     ] = None,
     within: options.Within = None,
+    where: options.Where = None,
+    fields: options.Fields = None,
     include_query: Annotated[
         bool, typer.Option("--include-query", help="Let an indexed query find itself.")
     ] = False,
@@ -81,6 +86,9 @@ def search(
     sheet: Annotated[
         Path | None, typer.Option(metavar="OUT.png", help="Draw the query and its hits.")
     ] = None,
+    copy_to: Annotated[
+        Path | None, typer.Option(metavar="FOLDER", help="Copy the hits' files there.")
+    ] = None,
     shards: options.Shards = None,
     scheduler: options.ShardScheduler = None,
     max_pixels: options.MaxPixels = None,
@@ -94,7 +102,7 @@ def search(
       semblant search cat.jpg --fusion rrf --reranker expansion --plan
     """
     if plan:
-        options.not_with("--plan", {"--sheet": sheet})
+        options.not_with("--plan", {"--sheet": sheet, "--copy-to": copy_to})
     elif not images and text is None:
         raise typer.BadParameter("give an image, or --text", param_hint="IMAGE")
     if view_criteria:
@@ -116,8 +124,11 @@ def search(
         "feedback": feedback,
         "rerankers": rerankers or None,
         "k": k,
+        "offset": offset,
+        "fields": fields or (),
         "max_distance": max_distance,
         "within": options.table(within, encoding),
+        "where": where,
         "include_query": include_query,
         "explain": explain,
         "rerank": rerank,
@@ -125,18 +136,21 @@ def search(
         "priors": options.priors(priors, encoding),
         "labels": options.table(labels, encoding),
     }
+    queries = options.images(images)
     with options.searchable(terminal, shards, scheduler, max_pixels) as collection:
         if not each:
             request |= {"text": text, "unlike_region": options.boxes(unlike_regions)}
         if plan:
-            return collection.plan((images or [])[: 1 if each else None], **request)
+            return collection.plan(queries[: 1 if each else None], **request)
         found = (
-            collection.search_each(images or (), progress=terminal.progress, **request)
+            collection.search_each(queries, progress=terminal.progress, **request)
             if each
-            else collection.search(images or (), **request)
+            else collection.search(queries, **request)
         )
     if sheet is not None:
         found.sheet(sheet)
+    if copy_to is not None:
+        found.copy_to(copy_to)
     return found
 
 
@@ -146,4 +160,7 @@ def _hits(found: Report) -> "semblant.Hits | semblant.Rankings":
     return found
 
 
-FORMATS = {"paths": lambda found: formats.paths(_hits(found)), "trec": lambda found: _hits(found).to_trec()}
+FORMATS = {
+    "paths": lambda found: formats.paths(_hits(found)),
+    "trec": lambda found: _hits(found).to_trec(),
+}

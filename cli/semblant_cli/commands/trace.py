@@ -13,9 +13,10 @@ def trace(
     terminal: Terminal,
     images: Annotated[
         list[str],
-        typer.Argument(metavar="IMAGE", help="Files, folders, or the ids of indexed images."),
+        typer.Argument(metavar="IMAGE", help="Files, folders, ids, or - for standard input."),
     ],
     within: options.Within = None,
+    where: options.Where = None,
     encoding: options.Encoding = None,
     sheet: Annotated[
         Path | None, typer.Option(metavar="OUT.png", help="Draw each pair side by side.")
@@ -34,7 +35,10 @@ def trace(
     options.check_encoding(encoding, within)
     with options.searchable(terminal, shards, scheduler, max_pixels) as collection:
         found = collection.trace(
-            images, within=options.table(within, encoding), progress=terminal.progress
+            options.images(images),
+            within=options.table(within, encoding),
+            where=where,
+            progress=terminal.progress,
         )
     if sheet is not None:
         found.sheet(sheet)

@@ -27,7 +27,7 @@ class Names(Generic[K]):
     An `Id` matches only an id.
     """
 
-    def __init__(self, entries: Iterable[tuple[K, str, Path | None]] = ()) -> None:
+    def __init__(self, entries: Iterable[tuple[K, str, str | Path | None]] = ()) -> None:
         self._by_id: dict[str, K] = {}
         self._by_last: defaultdict[str, list[tuple[K, str, list[str], int]]] = defaultdict(list)
         for key, item_id, path in entries:

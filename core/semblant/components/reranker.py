@@ -56,7 +56,7 @@ class Candidates(Protocol):
         """An example's samples in a view, if its picture is at hand."""
 
     def picture(self, index: int) -> Pixels | None:
-        """A candidate's picture, if it is at hand."""
+        """A candidate's picture if it is at hand, or else its preview."""
 
     def example_picture(self, index: int, side: int | None = None) -> Pixels | None:
         """An example's, at the working size or with that longest side at most."""

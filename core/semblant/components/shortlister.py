@@ -5,7 +5,7 @@ from typing import ClassVar, TypeAlias
 from semblant.base.arrays import Array, Arrays
 from semblant.components.component import Component
 
-Shortlists: TypeAlias = Callable[[Array, int], Array]
+Shortlists: TypeAlias = Callable[..., Array]
 """From weights `(q, d)` and a count, to that many item numbers for each query. -1 is a gap."""
 
 
@@ -18,6 +18,8 @@ class Shortlister(Component):
     """
 
     kind: ClassVar[str] = "shortlister"
+    takes_filters: ClassVar[bool] = False
+    """Whether its `Shortlists` take a third argument: a mask, by number, of the items to choose from."""
 
     @property
     def is_available(self) -> bool:

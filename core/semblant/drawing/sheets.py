@@ -15,6 +15,7 @@ from semblant.base.arrays import Array
 from semblant.base.errors import ImageError, InputError
 from semblant.base.files import writing
 from semblant.base.reports import shown
+from semblant.images.previews import Preview
 from semblant.images.reader import Box, ImageLike, Reader
 
 MAX_TILES = 2000
@@ -119,13 +120,14 @@ def thumbnail(tile: Tile, reader: Reader, side: int = SIDE) -> Image.Image | Non
         pixels = dataclasses.replace(reader, decoding=decoding).read(tile.image)
     except ImageError:
         return None
-    scale = side / max(pixels.full_size)
-    width, height = (max(1, round(side * scale)) for side in pixels.full_size)
+    full_size = tile.image.full_size if isinstance(tile.image, Preview) else pixels.full_size
+    scale = side / max(full_size)
+    width, height = (max(1, round(side * scale)) for side in full_size)
     picture = pixels.image.resize((width, height), Image.Resampling.BICUBIC)
     outline = tile.outline
     if outline is None and tile.box is not None:
         corners = np.array([[0, 0], [1, 0], [1, 1], [0, 1]])
-        outline = (tile.box[:2] + corners * tile.box[2:]) / pixels.full_size
+        outline = (tile.box[:2] + corners * tile.box[2:]) / full_size
     if outline is not None:
         points = (outline * picture.size).clip(1, np.subtract(picture.size, 2).clip(1))
         _outline(ImageDraw.Draw(picture), points, is_guess=tile.is_guess)

@@ -18,6 +18,8 @@ from semblant.storage.table import Block
 from semblant.views.features import embedded
 
 VERY_LARGE = 250_000
+FEWEST = 8192
+"""If a filter keeps fewer items than this, they are all scored."""
 _TRAINING_ITEMS = 100_000
 _TRAINING_QUERIES = 500
 _TRIED_ITEMS = 100
@@ -59,14 +61,22 @@ def _fits_float32(scorer: Scorer, columns: Columns) -> bool:
     return bool(np.mean(errors <= _TOLERANCE * usual) > 0.5)
 
 
-def shortlists(shortlister: Shortlister, scoring: Scoring, count: int) -> Array:
+def shortlists(
+    shortlister: Shortlister, scoring: Scoring, count: int, scope: Array | None
+) -> Array:
     """Item numbers for each query, with -1 for a gap."""
+    if scope is not None and not shortlister.takes_filters:
+        return np.full((scoring.count, count), -1)
     columns, search = opened(shortlister, scoring.scorer)
     weights = columns.weights(scoring.encoded)
     if np.abs(weights).max() >= segment.LARGEST:
         return np.full((len(weights), count), -1)
+    masks = [] if scope is None else [float32.mask_of(scoring.scorer, scope)]
     with blame(shortlister):
-        return np.asarray(search(weights, count), dtype=np.int64)
+        found = np.asarray(search(weights, count, *masks), dtype=np.int64)
+        if masks and not masks[0][found[found >= 0]].all():
+            raise ValueError("it returned an item that the filter leaves out")
+        return found
 
 
 def is_cancelled(scoring: Scoring, distances: Array) -> bool:

@@ -12,6 +12,7 @@ from semblant.base.errors import ImageError, InputError, SemblantError
 from semblant.base.names import existing, may_be_path
 from semblant.components.extractor import Extractor, Samples
 from semblant.components.pixels import Pixels
+from semblant.images.previews import Preview
 from semblant.images.reader import Box, ImageLike, Reader, rereadable
 from semblant.storage.items import Item, Items
 
@@ -44,6 +45,8 @@ class Example:
     fitted: dict[int, Arrays] = field(default_factory=dict)
     """Its statistics so far, each as a block of one, by the view's key."""
     samples: dict[Extractor | None, Samples] = field(default_factory=dict)
+    preview: Preview | None = None
+    """What shows it if there is no `image`."""
     is_remote: bool = False
     """Whether it was sent to a shard, and has only the samples that came with it."""
     _by_side: dict[int, Pixels] = field(default_factory=dict, init=False)
@@ -82,7 +85,7 @@ class Example:
         samples = {key: found for key, found in self.samples.items() if key in extractors}
         # A criterion may still ask whether there was an image.
         image = None if self.image is None else b""
-        return replace(self, image=image, samples=samples, is_remote=True)
+        return replace(self, image=image, preview=None, samples=samples, is_remote=True)
 
     def release(self) -> None:
         """Free what was worked out. It is made again if it is needed."""
@@ -127,7 +130,7 @@ class SearchQuery:
 
 
 def of_item(item: Item, items: Items, reader: Reader) -> Example:
-    return Example(item.id, reader, items.unchanged_file(item), item=item, is_stored=True)
+    return Example(item.id, reader, items.original(item), item=item, is_stored=True)
 
 
 def of_text(text: str, reader: Reader) -> Example:
@@ -171,9 +174,10 @@ def of_image(
     if file is not None and file.exists():
         is_stored = region is None and items.unchanged_file(item) is not None
         return Example(item.id, reader, file, region, item, is_stored)
-    if region is not None:
+    example = of_item(item, items, reader)
+    if region is not None and example.image is None:
         raise ImageError(f"{name} has no file at hand to take a region from; give the image itself")
-    return of_item(item, items, reader)
+    return replace(example, region=region, is_stored=region is None, preview=items.preview(item))
 
 
 def _checked(region: Box | None) -> Box | None:

@@ -29,10 +29,10 @@ class FirstStage:
         scorers = self.measure.scorers
         size = max(scorer.stored.count for scorer in scorers) if scope is None else len(scope)
         margin = _MARGIN + count // 16
-        if float32.suits(scorers) and size >= float32.LARGE:
-            is_plain = not (self.exact or self._has_feedback) and scope is None
+        if float32.suits(scorers):
+            is_plain = not (self.exact or self._has_feedback) and size >= approximate.FEWEST
             if is_plain and (shortlister := approximate.shortlister_for(scorers)):
-                found = approximate.shortlists(shortlister, self.measure.scorings[0], count)
+                found = approximate.shortlists(shortlister, self.measure.scorings[0], count, scope)
                 if (found >= 0).all():
                     exact = self._rescored(found)
                     if not approximate.is_cancelled(self.measure.scorings[0], np.array(exact)):

@@ -25,6 +25,7 @@ LARGE = 8192
 """From this many items on, segments are worth their space."""
 # Preparing a whole block of Gaussians would take twice the memory of the rest of `index`.
 _PREPARED_AT_ONCE = 512
+_FEW = 0.03
 
 
 @dataclass(frozen=True)
@@ -66,6 +67,7 @@ def scan(measure: Measure, scope: Array | None) -> Iterator[tuple[Array, Array]]
         for segments in [segments_of(scoring.scorer)]
     ]
     count = measure.scorings[0].count
+    allowed = np.empty(0) if scope is None else mask_of(measure.scorers[0], scope)
     for start in sorted({start for _, segments, _ in views for start in segments.by_start}):
         present = [None if w is None else segments.by_start.get(start) for _, segments, w in views]
         held = [file.numbers if file else np.empty(0, dtype=int) for file in present]
@@ -74,16 +76,47 @@ def scan(measure: Measure, scope: Array | None) -> Iterator[tuple[Array, Array]]
             if all(np.array_equal(h, held[0]) for h in held[1:])
             else functools.reduce(np.union1d, held)
         )
+        # A few rows are quicker to pick out than to scan for.
+        is_few = scope is not None and len(scope) < _FEW * len(allowed)
+        if scope is not None and is_few:
+            numbers = _common(numbers, scope)
         step = segment.piece_size(count)
         pieces = [numbers[n : n + step] for n in range(0, len(numbers), step)]
         columns = []
         for (scoring, _, weights), file, own in zip(views, present, held, strict=True):
-            spans = [slice(*own.searchsorted([piece[0], piece[-1] + 1])) for piece in pieces]
+            spans: list[slice | Array] = [
+                own.searchsorted(_common(own, piece))
+                if is_few
+                else slice(*own.searchsorted([piece[0], piece[-1] + 1]))
+                for piece in pieces
+            ]
             columns.append(_products(measure, scoring, file, weights, spans, pieces))
         for piece, in_views in zip(pieces, zip(*columns, strict=True), strict=True):
             distances = measure.fused(in_views)
-            chosen = slice(None) if scope is None else np.isin(piece, scope)
-            yield piece[chosen], distances[:, chosen]
+            if scope is None or is_few:
+                yield piece, distances
+            else:
+                chosen = np.flatnonzero(allowed.take(piece))
+                yield piece.take(chosen), distances.take(chosen, axis=1)
+
+
+def mask_of(scorer: Scorer, scope: Array) -> Array:
+    """By item number. A filter's numbers are cached, so the last mask is too."""
+
+    def make() -> tuple[Array, Array]:
+        mask = np.zeros(scorer.manifest.next_number, dtype=bool)
+        mask[scope] = True
+        return mask, scope  # While the entry holds `scope`, no other array can have its id.
+
+    return scorer.cache.get("mask", make, (id(scope), scorer.manifest.next_number))[0]
+
+
+def _common(many: Array, few: Array) -> Array:
+    """Both ascend."""
+    if not len(many):
+        return many
+    few = few[slice(*few.searchsorted([many[0], many[-1] + 1]))]
+    return np.asarray(few[many[many.searchsorted(few)] == few])
 
 
 def _products(
@@ -91,7 +124,7 @@ def _products(
     scoring: Scoring,
     file: Segment | None,
     weights: Array | None,
-    spans: Sequence[slice],
+    spans: Sequence[slice | Array],
     pieces: Sequence[Array],
 ) -> Iterator[Array]:
     if file is None or weights is None:

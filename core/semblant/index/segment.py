@@ -112,13 +112,17 @@ class Segment:
             data, columns, len(self.numbers), self._starts[-1]
         )
 
-    def products(self, weights: Array, pieces: Iterable[slice]) -> Iterator[Array]:
-        """The distances `(q, n)` to each piece of its items."""
+    def products(self, weights: Array, pieces: Iterable[slice | Array]) -> Iterator[Array]:
+        """The distances `(q, n)` to each piece of its items: a run of them, or some rows."""
         dense = weights[:, self._columns.dense]
         used = np.flatnonzero(dense.any(axis=0))
         listed = self._listed(weights) if len(self._rows) else None
         for piece in pieces:
-            if 2 * len(used) > dense.shape[1]:
+            if not isinstance(piece, slice):
+                products = dense[:, used] @ self._dense.take(
+                    used[:, None] * len(self.numbers) + piece
+                )
+            elif 2 * len(used) > dense.shape[1]:
                 products = dense @ self._dense[:, piece]
             else:
                 products = _gathered(dense[:, used], self._dense[:, piece], used)

@@ -1,4 +1,4 @@
-"""Recording what a run asks for, before any image is read: views, decoding and exclusions."""
+"""Recording what a run asks for, before any image is read: views, decoding and previews."""
 
 from collections.abc import Sequence
 
@@ -40,7 +40,7 @@ def change_decoding(snapshot: Snapshot, decoding: Decoding) -> None:
     modelled = {int(n) for view in from_pixels for n in snapshot.statistics(view).read()[0]}
     for item in snapshot.items.get(sorted(modelled)):
         file = snapshot.items.file(item)
-        if file is None or not file.exists():
+        if not (file.exists() if file else snapshot.items.original(item)):
             raise InputError(
                 f"a new working size or range means reading every image again, and {item.id} has "
                 "no file at hand; bring it back, remove it, or index into a new store"
@@ -49,3 +49,13 @@ def change_decoding(snapshot: Snapshot, decoding: Decoding) -> None:
         snapshot.statistics(view).drop()
         view.count, view.calibration = 0, None
     snapshot.manifest.decoding = decoding
+
+
+def change_previews(snapshot: Snapshot, previews: bool | None) -> None:
+    if previews is None or previews == snapshot.manifest.previews:
+        return
+    snapshot.manifest.previews = bool(previews)
+    if previews:
+        snapshot.fields.stamps.drop()  # So that every file is read again.
+    else:
+        snapshot.items.drop_previews()

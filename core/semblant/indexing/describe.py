@@ -5,14 +5,20 @@ import copy
 import os
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from PIL import Image
 
 from semblant.base.arrays import Arrays
-from semblant.base.errors import SemblantError, blame
+from semblant.base.digests import digest_of, digest_of_file
+from semblant.base.errors import ImageError, SemblantError, blame
 from semblant.components.extractor import Samples
 from semblant.components.pixels import Pixels
+from semblant.images import metadata, previews
 from semblant.images.reader import ImageLike, Reader
 from semblant.storage import codec
-from semblant.storage.items import digest_of, digest_of_file
+from semblant.storage.sources import Member
 from semblant.storage.table import NUMBER
 from semblant.views.view import View
 
@@ -24,7 +30,10 @@ _ALMOST_BLACK = 16
 class Job:
     image: ImageLike
     views: tuple[int, ...]
-    """The keys of the views that are wanted for it."""
+    """The keys of the views that are wanted for it. With none, only its fields and preview are."""
+    sidecars: tuple[ImageLike, ...] = ()
+    fields: Mapping[str, Any] = field(default_factory=dict)
+    """What is known of it without reading it."""
 
 
 @dataclass
@@ -33,7 +42,13 @@ class Description:
 
     digest: bytes = b""
     size: tuple[int, int] = (0, 0)
+    length: int = 0
+    """Its count of bytes, if it was given as bytes."""
     statistics: dict[int, Arrays] = field(default_factory=dict)
+    fields: dict[str, Any] = field(default_factory=dict)
+    preview: bytes | None = None
+    is_modelled: bool = True
+    """False if no view was wanted."""
     problems: list[str] = field(default_factory=list)
     out_of_range: bool = False
 
@@ -55,18 +70,14 @@ class Describer:
 
     reader: Reader
     views: Mapping[int, View]
+    keeps_previews: bool = False
 
     def __call__(self, jobs: Sequence[Job]) -> list[Description]:
         descriptions = [Description() for _ in jobs]
         images: dict[int, Pixels] = {}
         for index, (job, description) in enumerate(zip(jobs, descriptions, strict=True)):
             with description.noting_problems():
-                # The digest comes first, so that an edit in between is seen by the next run.
-                digest = _digest(job.image)
-                pixels = images[index] = self.reader.read(job.image)
-                description.digest = digest or digest_of(pixels.source.tobytes())
-                description.size = pixels.full_size
-                description.out_of_range = _is_out_of_range(pixels)
+                images[index] = self._read(job, description)
         for extractor in dict.fromkeys(view.extractor for view in self.views.values()):
             sharing = {key: view for key, view in self.views.items() if view.extractor == extractor}
             wanted = {i: images[i] for i in images if not sharing.keys().isdisjoint(jobs[i].views)}
@@ -77,6 +88,39 @@ class Describer:
                     with descriptions[index].noting_problems():
                         descriptions[index].statistics[key] = _fit(sharing[key], own)
         return descriptions
+
+    def _read(self, job: Job, description: Description) -> Pixels:
+        image, fields = _fetched(job.image), description.fields
+        # The digest comes first, so that an edit in between is seen by the next run.
+        digest = _digest(image)
+        pixels = self.reader.read(image, None, lambda file: fields.update(metadata.of_image(file)))
+        if isinstance(image, Image.Image):
+            fields |= metadata.of_image(image)
+        description.digest = digest or digest_of(pixels.source.tobytes())
+        description.size, description.is_modelled = pixels.full_size, bool(job.views)
+        description.length = len(image) if isinstance(image, bytes | bytearray) else 0
+        description.out_of_range = _is_out_of_range(pixels)
+        description.preview = previews.encoded(pixels) if self.keeps_previews else None
+        fields |= job.fields
+        for sidecar in job.sidecars:
+            with description.noting_problems():
+                fields |= _of_sidecar(sidecar)
+        return pixels
+
+
+def _fetched(image: ImageLike) -> ImageLike:
+    return image.read() if isinstance(image, Member) else image
+
+
+def _of_sidecar(sidecar: ImageLike) -> dict[str, Any]:
+    try:
+        packet = sidecar.read() if isinstance(sidecar, Member) else Path(str(sidecar)).read_bytes()
+        return metadata.of_xmp(packet)
+    except (OSError, ValueError, ImageError) as error:
+        raise ImageError(
+            f"it is indexed without its XMP sidecar, which cannot be read ({error}); "
+            "write that again, or delete it"
+        ) from error
 
 
 def _extract(

@@ -1,4 +1,4 @@
-"""Keeping judgements, verdicts and supplied rows with their pictures as items come and go."""
+"""Keeping judgements, verdicts, fields and supplied rows with their pictures as items come and go."""
 
 from collections import defaultdict
 from collections.abc import Collection, Sequence
@@ -43,6 +43,7 @@ def is_at_stake(snapshot: Snapshot) -> bool:
     manifest = snapshot.manifest
     return bool(
         manifest.studies
+        or manifest.fields
         or any(view.origin == "supplied" for view in manifest.views)
         or next(snapshot.kv.keys(verdicts.PREFIX), None)
     )

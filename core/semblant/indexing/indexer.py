@@ -12,20 +12,29 @@ import numpy as np
 
 from semblant.base.errors import InputError, some
 from semblant.base.reports import Progress, counted, shown
-from semblant.images.reader import Decoding, ImageLike
-from semblant.indexing import configure, identity, remote, roots, training, workers, writer
+from semblant.images.reader import ImageLike
+from semblant.indexing import (
+    configure,
+    identity,
+    remote,
+    roots,
+    training,
+    work_list,
+    workers,
+    writer,
+)
+from semblant.indexing.companions import Companions
 from semblant.indexing.describe import Describer, Description, Job
-from semblant.indexing.plan import Arrival, Plan, Planner
+from semblant.indexing.plan import Planner
 from semblant.indexing.report import IndexReport
 from semblant.indexing.roots import Place
 from semblant.indexing.writer import Origin, Writer
 from semblant.plugins import scheduling
 from semblant.sources.excludes import as_globs
-from semblant.sources.scan import File
+from semblant.storage.fields import writing
 from semblant.storage.snapshot import Snapshot
 from semblant.storage.workspace import Workspace
 from semblant.views import calibration, filling
-from semblant.views.view import View
 
 _DescribeAll: TypeAlias = Callable[
     [Describer, Iterable[tuple[Origin, Job]]], Generator[tuple[Origin, Description], None, None]
@@ -45,12 +54,13 @@ def index(
     refresh: bool,
     progress: Progress,
     scheduler: str | None = None,
+    previews: bool | None = None,
 ) -> IndexReport:
     # The scheduler comes first, so that a wrong address changes nothing.
     with _describing(workspace, jobs, scheduler) as describe_all:
-        return _index(
-            workspace, paths, specs, decoding_changes, excludes, describe_all, refresh, progress
-        )
+        changes = specs, decoding_changes, excludes, previews
+        places, describer = workspace.write(lambda s: _begin(workspace, s, paths, *changes))
+        return _index(workspace, places, describer, describe_all, refresh, progress)
 
 
 @contextlib.contextmanager
@@ -66,44 +76,49 @@ def _describing(
             yield partial(remote.describe_all, workers=connected)
 
 
-def _index(
+def _begin(
     workspace: Workspace,
+    snapshot: Snapshot,
     paths: Sequence[str | os.PathLike[str]],
     specs: Sequence[str],
     decoding_changes: Mapping[str, Any],
     excludes: Sequence[str],
+    previews: bool | None,
+) -> tuple[list[Place], Describer]:
+    manifest = snapshot.manifest
+    if not (paths or manifest.folders or manifest.count):
+        raise InputError("the collection knows no folder yet; name one: `semblant index FOLDER`")
+    views = configure.add_views(snapshot, specs, workspace.registry)
+    places = roots.register(snapshot, paths)
+    decoding = replace(manifest.decoding, **decoding_changes)
+    # New views and new settings are for the whole collection.
+    is_new = decoding != manifest.decoding or (previews and not manifest.previews)
+    if is_new or any(view.count == 0 for view in manifest.views):
+        places += roots.register(snapshot, [])
+    configure.change_decoding(snapshot, decoding)
+    configure.change_previews(snapshot, previews)
+    given = {text: as_globs(text) for text in (roots.anchored(e, snapshot) for e in excludes)}
+    manifest.excludes = list(dict.fromkeys([*manifest.excludes, *given]))
+    manifest.globs = {t: g for t, g in (manifest.globs | given).items() if t in manifest.excludes}
+    return places, Describer(workspace.reader(decoding), views, manifest.previews)
+
+
+def _index(
+    workspace: Workspace,
+    places: Sequence[Place],
+    describer: Describer,
     describe_all: _DescribeAll,
     refresh: bool,
     progress: Progress,
 ) -> IndexReport:
-    def begin(snapshot: Snapshot) -> tuple[list[Place], dict[int, View], Decoding]:
-        manifest = snapshot.manifest
-        if not (paths or manifest.folders or manifest.count):
-            raise InputError(
-                "the collection knows no folder yet; name one: `semblant index FOLDER`"
-            )
-        views = configure.add_views(snapshot, specs, workspace.registry)
-        places = roots.register(snapshot, paths)
-        decoding = replace(manifest.decoding, **decoding_changes)
-        # New views and new decoding settings are for the whole collection.
-        if decoding != manifest.decoding or any(v.count == 0 for v in manifest.views):
-            places += roots.register(snapshot, [])
-        configure.change_decoding(snapshot, decoding)
-        given = {text: as_globs(text) for text in (roots.anchored(e, snapshot) for e in excludes)}
-        manifest.excludes = list(dict.fromkeys([*manifest.excludes, *given]))
-        manifest.globs = {
-            t: g for t, g in (manifest.globs | given).items() if t in manifest.excludes
-        }
-        return places, views, decoding
-
-    places, views, decoding = workspace.write(begin)
-    describer = Describer(workspace.reader(decoding), views)
     with workspace.read() as snapshot:
         planner = Planner(snapshot, places, describer.reader.suffixes, rehash=refresh)
         plan = planner.plan()
     workspace.write(lambda snapshot: writer.apply(snapshot, plan))
     with workspace.read() as snapshot:
-        lacking = _lacking(snapshot, plan, views)
+        lacking = work_list.lacking(snapshot, plan, describer.views)
+        companions = Companions(planner.scan, describer.reader)
+        work = work_list.of(snapshot, plan, companions, tuple(describer.views), lacking)
 
     moved = {item.number for item, _ in plan.moved}
     report = IndexReport(
@@ -122,8 +137,6 @@ def _index(
             "follow it with `semblant relocate`, or drop it with `semblant remove`",
             shown(folder),
         )
-    work: list[tuple[Origin, Job]] = [(new, Job(new.path, tuple(views))) for new in plan.arrivals]
-    work += lacking.values()
     _run(workspace, describer, work, report, describe_all, progress, files=True, refresh=refresh)
     return report
 
@@ -133,22 +146,33 @@ def add(
     images: Iterable[tuple[str, ImageLike]],
     *,
     specs: Sequence[str],
+    fields: Mapping[str, Any],
+    previews: bool | None,
     jobs: int | None,
     progress: Progress,
 ) -> IndexReport:
-    views, decoding = workspace.write(
-        lambda c: (configure.add_views(c, specs, workspace.registry), c.manifest.decoding)
-    )
+    def begin(snapshot: Snapshot) -> Describer:
+        writing.checked(snapshot, fields)
+        configure.change_previews(snapshot, previews)
+        views, manifest = (
+            configure.add_views(snapshot, specs, workspace.registry),
+            snapshot.manifest,
+        )
+        return Describer(workspace.reader(manifest.decoding), views, manifest.previews)
 
     def work() -> Iterator[tuple[Origin, Job]]:
         for item_id, image in images:
-            yield checked_id(item_id), Job(image, tuple(views))
+            unused.discard(checked_id(item_id))
+            yield str(item_id), Job(image, tuple(describer.views))
+        if unused:
+            raise InputError(
+                f"fields are given for {some(sorted(unused))}, but no image; check the ids"
+            )
 
-    report = IndexReport()
-    describer = Describer(workspace.reader(decoding), views)
+    describer, report, unused = workspace.write(begin), IndexReport(), set(fields)
     listed = list(work()) if isinstance(images, Sized) else work()
     describe_all = partial(workers.describe_all, workers=jobs)
-    _run(workspace, describer, listed, report, describe_all, progress)
+    _run(workspace, describer, listed, report, describe_all, progress, fields=fields)
     return report
 
 
@@ -156,26 +180,6 @@ def checked_id(item_id: object) -> str:
     if not isinstance(item_id, str) or not item_id or "\0" in item_id:
         raise InputError(f"{item_id!r} cannot be an id; give a string, not empty and with no NUL")
     return str(item_id)
-
-
-def _lacking(
-    snapshot: Snapshot, plan: Plan, views: Mapping[int, View]
-) -> dict[int, tuple[Origin, Job]]:
-    """A job for each unchanged file, by its number, that has no model yet in some view."""
-    wanted: dict[int, list[int]] = {}
-    for stored in snapshot.manifest.views:
-        if stored.key in views and stored.count < snapshot.manifest.count:
-            held = snapshot.statistics(stored).read()[0]
-            for number in np.setdiff1d([*plan.unchanged], held).tolist():
-                wanted.setdefault(number, []).append(stored.key)
-    jobs: dict[int, tuple[Origin, Job]] = {}
-    items = snapshot.items.get(sorted(wanted))
-    ctimes = snapshot.items.get_ctimes(np.array([item.number for item in items])).tolist()
-    for item, ctime in zip(items, ctimes, strict=True):
-        path, file = plan.unchanged[item.number], File(item.size, item.modified, ctime)
-        arrival = Arrival(path, Place(item.folder, item.path), file)
-        jobs[item.number] = arrival, Job(path, tuple(wanted[item.number]))
-    return jobs
 
 
 def _run(
@@ -188,12 +192,13 @@ def _run(
     *,
     files: bool = False,
     refresh: bool = False,
+    fields: Mapping[str, Any] | None = None,
 ) -> None:
     with workspace.read() as snapshot:
         empty = {view.key for view in snapshot.manifest.views if not view.count}
     describer, work = training.prepared(workspace, describer, work, progress)
     total = len(work) if isinstance(work, Sized) else 0
-    gathered = Writer(workspace, describer.views, describer.reader.decoding, report)
+    gathered = Writer(workspace, describer.views, describer.reader.decoding, report, fields or {})
     with contextlib.closing(describe_all(describer, work)) as described:
         try:
             for done, (origin, description) in enumerate(described, start=1):
@@ -208,6 +213,8 @@ def _run(
             if stored.layout is None and report.failed and stored.key in describer.views:
                 snapshot.remove_view(stored)
         identity.relink(snapshot, workspace.registry, everywhere=files)
+        if snapshot.manifest.has_unread_fields:
+            snapshot.manifest.has_unread_fields = work_list.has_unread(snapshot)
         filling.catch_up(snapshot, workspace.registry)
         calibration.renew(snapshot, workspace.registry, always=refresh)
         return _unmodelled(snapshot, empty & describer.views.keys())

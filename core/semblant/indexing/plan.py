@@ -1,15 +1,18 @@
 """Comparing the folders with the items: what is new, edited, moved, gone or unchanged."""
 
+import contextlib
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from semblant.indexing import identity, roots
+from semblant.base.digests import digest_of, digest_of_file
+from semblant.base.errors import SemblantError
+from semblant.indexing import identity, listing, roots
 from semblant.indexing.roots import Place
 from semblant.sources.excludes import Excludes
 from semblant.sources.scan import Failure, File, Scan, is_offloaded
 from semblant.storage import folders
-from semblant.storage.items import NO_FOLDER, Item, digest_of_file
+from semblant.storage.items import NO_FOLDER, Item
 from semblant.storage.snapshot import Snapshot
 
 
@@ -20,6 +23,8 @@ class Arrival:
     path: str
     place: Place
     file: File
+    stamp: int = 0
+    """Of its companions, as `Companions.stamp` gives it."""
 
 
 @dataclass
@@ -52,11 +57,7 @@ class Planner:
         self._plan = Plan()
 
     def plan(self) -> Plan:
-        for path, place in self._places.items():
-            root = self._snapshot.items.roots[place.folder]
-            if os.path.lexists(path) and (root not in self._offline or os.path.isfile(path)):
-                self.scan.add(path, place.path)
-        self.scan.follow_links()
+        self._offline |= listing.fill(self.scan, self._snapshot.items, self._places, self._offline)
         self._plan.failed += self.scan.unreadable
         self._plan.mounts = [self._place(path) for path in self.scan.mounts]
         found = dict(self.scan.files)
@@ -70,7 +71,8 @@ class Planner:
         self, new: dict[str, tuple[int, int, int]]
     ) -> tuple[dict[str, Item], dict[str, Item]]:
         """Remove known files from `new`. Give the items whose file differs, and those not found."""
-        prefixes = {key: os.path.join(root, "") for key, root in self._snapshot.items.roots.items()}
+        prefixes = {key: folders.join(root, "") for key, root in self._snapshot.items.roots.items()}
+        separators = {key: prefix[-1] for key, prefix in prefixes.items()}
         unchanged, differing, unseen, excluded = self._plan.unchanged, {}, {}, []
         for block in self._snapshot.items.table.blocks():
             numbers, columns = block.read(("folder", "path", "size", "modified"))
@@ -82,7 +84,7 @@ class Planner:
             ):
                 if folder == NO_FOLDER:
                     continue
-                path = prefixes[folder] + relative.replace("/", os.sep)
+                path = prefixes[folder] + relative.replace("/", separators[folder])
                 if is_excluding and self._excludes.match(relative):
                     excluded.append(number)
                     continue
@@ -117,13 +119,18 @@ class Planner:
         arrivals = {path: Arrival(path, self._place(path), file) for path, file in new.items()}
         for path, item in list(edited.items()):
             file = File(*self.scan.files[self.scan.aliases.get(path, path)])
-            if file.size == item.size and _digest(path) == item.digest:
+            if (
+                file.size == item.size
+                and self._digest(Place(item.folder, item.path)) == item.digest
+            ):
                 self._plan.touched.append((edited.pop(path), file))
                 self._plan.unchanged[item.number] = path
             else:
                 arrivals[path] = Arrival(path, Place(item.folder, item.path), file)
 
-        self._plan.offloaded = [p for p in unseen if self._is_sought(p) and is_offloaded(p)]
+        self._plan.offloaded = [
+            p for p, i in unseen.items() if self._is_sought(p, i) and is_offloaded(p)
+        ]
         for path in self._plan.offloaded:
             del unseen[path]
         self._follow_moves(arrivals, edited, unseen)
@@ -137,12 +144,14 @@ class Planner:
     ) -> None:
         """Content that has left its path is looked for among the arrivals of the same size."""
         sizes = {arrival.file.size for arrival in arrivals.values()}
-        gone = {p: i for p, i in unseen.items() if i.size in sizes and not os.path.isfile(p)}
+        gone = {p: i for p, i in unseen.items() if i.size in sizes and self._has_left(p, i)}
         departed: dict[bytes | None, dict[str, list[Item]]] = {}
         for path, item in (edited | gone).items():
             departed.setdefault(item.digest, {}).setdefault(os.path.basename(path), []).append(item)
         sizes = {item.size for item in (edited | gone).values()}
-        digests = {path: _digest(path) for path, new in arrivals.items() if new.file.size in sizes}
+        digests = {
+            p: self._digest(new.place) for p, new in arrivals.items() if new.file.size in sizes
+        }
 
         def is_renamed(path: str) -> bool:
             return os.path.basename(path) not in departed.get(digests.get(path), ())
@@ -159,19 +168,39 @@ class Planner:
         """The paths overwritten with another known picture, which must not count as edits."""
         if not (edited and identity.is_at_stake(self._snapshot)):
             return set()
-        digests = {path: digest for path in edited if (digest := _digest(path))}
+        digests = {p: d for p, i in edited.items() if (d := self._digest(Place(i.folder, i.path)))}
         owners = identity.owners(self._snapshot, set(digests.values()))
         return {p for p, d in digests.items() if d in owners and edited[p].number not in owners[d]}
 
-    def _is_sought(self, path: str) -> bool:
-        return any(above in self._places for above in folders.with_parents(path))
+    def _has_left(self, path: str, item: Item) -> bool:
+        """Whether an item that was not found may have moved. Only a source's whole list shows that."""
+        if self._snapshot.items.source_name(item.folder) is None:
+            return not os.path.isfile(path)
+        above = set(folders.with_parents(path))
+        is_listed = self._is_sought(path, item) and above.isdisjoint(
+            f.path for f in self.scan.unreadable
+        )
+        return is_listed or not above.isdisjoint(self._offline)
+
+    def _digest(self, place: Place) -> bytes | None:
+        """None if it cannot be read. It then goes on to be decoded, which reports the cause."""
+        with contextlib.suppress(OSError, SemblantError):
+            file = self._snapshot.items.readable(place.folder, place.path)
+            return digest_of_file(file) if isinstance(file, str) else digest_of(file.read())
+        return None
+
+    def _is_sought(self, path: str, item: Item) -> bool:
+        """A scan of a folder does not look into the archives in it."""
+        source = self._snapshot.items.source_name
+        places = filter(None, map(self._places.get, folders.with_parents(path)))
+        return any(source(place.folder) == source(item.folder) for place in places)
 
     def _settle_unseen(self, unseen: dict[str, Item]) -> None:
         """Remove the items whose file is surely gone. An unreadable place proves nothing."""
         unreadable = {failure.path for failure in self.scan.unreadable}
         missing = set()
         for path, item in unseen.items():
-            if not self._is_sought(path):
+            if not self._is_sought(path, item):
                 continue
             above = set(folders.with_parents(path))
             if offline := above & self._offline:
@@ -203,10 +232,3 @@ def _identity(path: str) -> tuple[int, int] | None:
     except OSError:
         return None
     return (status.st_dev, status.st_ino) if status.st_ino else None
-
-
-def _digest(path: str) -> bytes | None:
-    try:
-        return digest_of_file(path)
-    except OSError:
-        return None  # It goes on to be decoded, which reports the cause.

@@ -128,7 +128,7 @@ def _describe(message: bytes) -> bytes:
     describer, jobs = pickle.loads(message)
     descriptions = _unpacked(describer)(jobs)
     for job, description in zip(jobs, descriptions, strict=True):
-        if description.problems and not os.path.exists(job.image):
+        if description.problems and isinstance(job.image, str) and not os.path.exists(job.image):
             description.problems = [
                 f"the worker on {socket.gethostname()} has no such file; "
                 "give every worker the folder at the same path"

@@ -7,7 +7,7 @@ from semblant.base.reports import Report, Row, counted
 from semblant.sources.scan import Failure
 
 _COUNTS = ("added", "updated", "moved", "removed", "unchanged")
-_RARE = ("out_of_range", "offloaded", "unmodelled")
+_RARE = ("out_of_range", "offloaded", "unmodelled", "fields_read")
 
 
 @dataclass
@@ -30,6 +30,8 @@ class IndexReport(Report):
     """Files that iCloud has replaced with stubs. Their items are kept."""
     unmodelled: dict[str, int] = field(default_factory=dict)
     """For each view that this run began to fill, how many items it had no pixels for."""
+    fields_read: int = 0
+    """How many unchanged files were read only for their fields and previews."""
 
     def rows(self) -> list[Row]:
         return [self._counts() | {"failed": len(self.failed), "skipped": self.skipped.total()}]
@@ -45,6 +47,10 @@ class IndexReport(Report):
     def notes(self) -> list[str]:
         kinds = [f"{n:,} {suffix or 'with no suffix'}" for suffix, n in self.skipped.most_common()]
         notes = [f"Skipped, as no decoder claims them: {', '.join(kinds)}."] if kinds else []
+        if self.skipped.keys() & {".zip", ".tar", ".tgz"}:
+            notes.append("To index the pictures in an archive, name it.")
+        if self.fields_read:
+            notes.append(f"The fields of {counted(self.fields_read, 'unchanged file')} were read.")
         if self.out_of_range:
             notes.append(
                 f"{counted(self.out_of_range, 'deep grey image')} came out almost black or white. "

@@ -32,7 +32,7 @@ def register(snapshot: Snapshot, paths: Sequence[str | os.PathLike[str]]) -> lis
     if paths := [on_disk(path) for path in paths]:
         # Outer folders first, so that an inner one that is named too is seen to lie in them.
         order = sorted(range(len(paths)), key=lambda n: os.path.realpath(paths[n]).count(os.sep))
-        places = {n: _register(snapshot, paths[n]) for n in order}
+        places = {n: _register(snapshot, os.fspath(paths[n])) for n in order}
         return [places[n] for n in range(len(paths))]
     single = {folder.key for folder in snapshot.manifest.folders if not folder.whole}
     return [Place(folder.key, "") for folder in snapshot.manifest.folders if folder.whole] + [
@@ -62,6 +62,9 @@ def offline(snapshot: Snapshot, suffixes: frozenset[str]) -> set[str]:
     away = set()
     for folder in snapshot.manifest.folders:
         root = snapshot.items.roots[folder.key]
+        if folder.source:
+            away |= set() if folders.is_url(root) or os.path.exists(root) else {root}
+            continue
         # A file that was named by itself may have any suffix.
         if not (holds_image(root, suffixes) or any(map(os.path.isfile, folder.files(root)))):
             away.add(root)
@@ -70,16 +73,25 @@ def offline(snapshot: Snapshot, suffixes: frozenset[str]) -> set[str]:
     return away
 
 
-def _register(snapshot: Snapshot, path: str | os.PathLike[str]) -> Place:
-    spellings = folders.spellings(path)
-    known = next(filter(None, (place_of(spelling, snapshot) for spelling in spellings[::-1])), None)
-    # An indexed folder that is missing is reported later, like one that was not named.
-    if known and (os.path.exists(path) or not known.path):
-        return known
-    if not os.path.exists(path):
-        raise InputError(f"there is no file or folder {os.fspath(path)}; check the path")
-    real = spellings[-1]
-    root, name = (real, "") if os.path.isdir(real) else os.path.split(real)
-    folder = snapshot.items.add_folder(root)
+def _register(snapshot: Snapshot, path: str) -> Place:
+    items, spellings = snapshot.items, folders.spellings(path)
+    known = [f for f in snapshot.manifest.folders if f.whole and items.roots[f.key] in spellings]
+    # One that is missing or out of reach is reported later, like one that was not named.
+    if known and (known[0].source or not os.path.exists(path)):
+        place = Place(known[0].key, "")
+    elif claimed := items.sources.claim(path):
+        source, root, name = claimed
+        spellings = [folders.join(root, name) if name else root] if source else spellings
+        around = (place_of(spelling, snapshot) for spelling in spellings[::-1])
+        inside = (p for p in around if p and items.source_name(p.folder) == source)
+        place = next(inside, None) or _new(items, source, root, name)
+    else:
+        raise InputError(f"there is no file or folder {path}; check the path")
+    items.sources.allow(items.roots[place.folder])
+    return place
+
+
+def _new(items: Items, source: str | None, root: str, name: str) -> Place:
+    folder = items.add_folder(root, source)
     folder.whole |= not name
     return Place(folder.key, name)

@@ -9,12 +9,13 @@ import numpy as np
 from semblant.base import arrays
 from semblant.base.arguments import as_samples
 from semblant.base.arrays import Array, Arrays, Sparse
+from semblant.base.digests import digest_of
 from semblant.base.errors import InputError, PluginError, some
 from semblant.indexing import identity
 from semblant.indexing.indexer import checked_id
 from semblant.plugins import specs
 from semblant.storage import codec
-from semblant.storage.items import Item, digest_of
+from semblant.storage.items import Item
 from semblant.storage.manifest import StoredView
 from semblant.storage.snapshot import Snapshot
 from semblant.storage.workspace import Workspace

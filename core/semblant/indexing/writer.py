@@ -4,6 +4,7 @@ import logging
 import time
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -18,6 +19,8 @@ from semblant.indexing.plan import Arrival, Plan
 from semblant.indexing.report import IndexReport
 from semblant.indexing.roots import Place
 from semblant.sources.scan import Failure
+from semblant.storage.fields import values, writing
+from semblant.storage.fields.tables import OF_FILES, VALUE
 from semblant.storage.items import NO_FOLDER, Item
 from semblant.storage.snapshot import Snapshot
 from semblant.storage.workspace import Workspace
@@ -46,7 +49,10 @@ class Writer:
         views: Mapping[int, View],
         decoding: Decoding,
         report: IndexReport,
+        fields: Mapping[str, Any],
     ) -> None:
+        """`fields` are the caller's own, by id. They are committed with their images."""
+        self._fields = fields
         self._workspace = workspace
         self._views = views
         self._decoding = decoding
@@ -62,7 +68,7 @@ class Writer:
         if description.problems:
             name = origin if isinstance(origin, str) else origin.path
             fail(self._report, Failure(name, " | ".join(dict.fromkeys(description.problems))))
-        if description.statistics:
+        if description.statistics or not description.is_modelled:
             self._pending.append((origin, description))
         overdue = time.monotonic() - self._committed > _COMMIT_SECONDS
         if overdue or len(self._pending) >= _COMMIT_IMAGES:
@@ -72,8 +78,10 @@ class Writer:
         pending, self._pending = self._pending, []
         if pending:
             added, refused = self._workspace.write(lambda snapshot: self._store(snapshot, pending))
+            modelled = sum(description.is_modelled for _, description in pending)
             self._report.added += added
-            self._report.updated += len(pending) - added - len(refused)
+            self._report.updated += max(modelled - added - len(refused), 0)
+            self._report.fields_read += len(pending) - modelled
             for item_id in refused:
                 fail(self._report, Failure(item_id, _ID_OF_A_FILE))
         self._committed = time.monotonic()
@@ -100,6 +108,10 @@ class Writer:
             )
         before = snapshot.manifest.count
         described, edited, refused = _put_items(snapshot, pending)
+        _put_fields(snapshot, described)
+        given = {o: snapshot.items.with_callers_id(o) for o, _ in pending if isinstance(o, str)}
+        numbers = {o: n for o, n in given.items() if n in described and o in self._fields}
+        writing.put(snapshot, {o: self._fields[o] for o in numbers}, numbers)
         for stored in snapshot.manifest.views:
             rows: dict[int, Arrays] = {
                 number: description.statistics[stored.key]
@@ -118,6 +130,17 @@ class Writer:
                     calibration.calibrate(snapshot, stored, self._views[stored.key])
         filling.follow(snapshot, self._workspace.registry, np.array([*described]))
         return snapshot.manifest.count - before, refused
+
+
+def _put_fields(snapshot: Snapshot, described: Mapping[int, Description]) -> None:
+    for name, kind in OF_FILES.items():
+        given = {number: description.fields.get(name) for number, description in described.items()}
+        rows = {
+            n: None if value is None else values.stored(value, kind) for n, value in given.items()
+        }
+        snapshot.fields.put(snapshot.fields.of_files(name), kind, rows)
+    for number, description in described.items() if snapshot.manifest.previews else ():
+        snapshot.items.put_preview(number, description.preview)
 
 
 def _check_layout(view: View, statistics: Arrays, expected: dict[str, str] | None) -> None:
@@ -179,7 +202,7 @@ def _put_items(
 
     known = [number for origin, _ in pending if (number := number_of(origin)) is not None]
     records = {item.number: item for item in items.get(known)}
-    described, refused, ctimes = {}, [], {}
+    described, refused, ctimes, stamps = {}, [], {}, {}
     edited: dict[int, Item] = {}
     for origin, description in pending:
         if (number := number_of(origin)) is None:
@@ -199,11 +222,15 @@ def _put_items(
         item = replace(old, digest=description.digest, width=width, height=height)
         if not isinstance(origin, str):
             item, ctimes[item.number] = _at(item, origin), origin.file.ctime
+            stamps[item.number] = origin.stamp
+        elif item.folder == NO_FOLDER:
+            item = replace(item, size=description.length)
         records[item.number], described[item.number] = item, description
         items.enter(item)
     identity.remember(snapshot, [*edited.values()])
     items.put(records.values())
     items.put_ctimes(ctimes)
+    snapshot.fields.stamps.put(np.array([*stamps]), {VALUE: np.array([*stamps.values()], np.int64)})
     return described, set(edited), refused
 
 

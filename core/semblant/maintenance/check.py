@@ -86,6 +86,7 @@ def _rules(registry: Registry) -> list[Rule]:
         Rule("damage", _items, integrity.manifest, _RESTORE),
         Rule("damage", _items, integrity.items, _RESTORE),
         Rule("damage", _items, integrity.lookups, _RESTORE),
+        Rule("damage", _items, integrity.fields, _RESTORE),
         Rule("damage", _views, integrity.statistics, _remake),
         Rule("damage", _views, integrity.state, _remake),
         Rule("damage", _views, integrity.calibration, "run `semblant index --refresh`"),

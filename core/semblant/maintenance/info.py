@@ -7,13 +7,14 @@ from typing import Any
 
 from semblant.base.reports import Report, Row, counted
 from semblant.plugins.registry import Registry
+from semblant.storage.folders import is_url
 from semblant.storage.manifest import StoredView
 from semblant.storage.snapshot import Snapshot
 from semblant.studies import studies
 from semblant.views import selection
 from semblant.views.view import criteria_for
 
-_USES = {"wholes": "default", "parts": "parts", "words": "text"}
+_USES = {"wholes": "default", "parts": "parts", "sources": "sources", "words": "text"}
 
 
 @dataclass(frozen=True)
@@ -72,7 +73,7 @@ def describe(snapshot: Snapshot, registry: Registry) -> Info:
         ],
         list(studies.listed(snapshot)),
         [
-            {"folder": root, "present": os.path.isdir(root)}
+            {"folder": root, "present": None if is_url(root) else os.path.exists(root)}
             for root in snapshot.items.roots.values()
         ],
         manifest.excludes,
@@ -84,7 +85,7 @@ def describe(snapshot: Snapshot, registry: Registry) -> Info:
 def _abilities(snapshot: Snapshot, stored: StoredView, registry: Registry) -> Row:
     """`default` and `parts` say which searches use it unasked."""
     if selection.problem(snapshot, stored, registry):
-        return {"criteria": [], "text": False, "default": False, "parts": False, "weight": None}
+        return {"criteria": [], **dict.fromkeys(_USES.values(), False), "weight": None}
     view, is_learned = selection.build(snapshot, stored, registry), stored.origin == "learned"
     wholes, parts = (
         bool(stored.count and not is_learned)
@@ -97,5 +98,6 @@ def _abilities(snapshot: Snapshot, stored: StoredView, registry: Registry) -> Ro
         "text": view.reads_text,
         "default": wholes,
         "parts": parts,
+        "sources": view.density.finds_sources,
         "weight": stored.weight or view.weight(part=False),
     }

@@ -15,9 +15,10 @@ from semblant.studies import persistence
 
 
 def manifest(snapshot: Snapshot, record: Manifest) -> Iterator[str]:
-    keys = [entry.key for part in (record.folders, record.views, record.studies) for entry in part]
+    parts = record.folders, record.views, record.studies, record.fields
+    keys = [entry.key for part in parts for entry in part]
     if len(set(keys)) < len(keys) or max(keys, default=-1) >= record.next_key:
-        yield "the manifest gives one key to two of its folders, views or studies"
+        yield "the manifest gives one key to two of its folders, views, studies or fields"
     earlier: set[int] = set()
     for view in record.views:
         if not earlier.issuperset(view.sources):
@@ -48,6 +49,17 @@ def lookups(snapshot: Snapshot, record: Manifest) -> Iterator[str]:
     found = sum(1 for prefix in ("id/", "path/") for _ in snapshot.kv.keys(prefix))
     if found != expected:
         yield "an id or a path leads to no item"
+
+
+def fields(snapshot: Snapshot, record: Manifest) -> Iterator[str]:
+    items = snapshot.items.table.read()[0]
+    for table in (snapshot.fields.stamps, *snapshot.fields.tables):
+        yield from _table(table, len(numbers := table.read()[0]))
+        if not np.isin(numbers, items).all():
+            yield "a field has a value of no item"
+    for field in record.fields:
+        for key in snapshot.kv.keys(f"field/{field.key}/retained/"):
+            _verified(snapshot, key)
 
 
 def statistics(snapshot: Snapshot, view: StoredView) -> Iterator[str]:

@@ -20,6 +20,8 @@ def relocate(
     snapshot: Snapshot, old: str | os.PathLike[str], new: str | os.PathLike[str]
 ) -> Relocation:
     roots, top = snapshot.items.roots, os.path.realpath(new)
+    if folders.is_url(os.fspath(old)) or folders.is_url(os.fspath(new)):
+        raise InputError("a URL cannot be relocated; index the new place, and then remove the old")
     targets = {
         key: os.path.realpath(folders.join(top, rest))
         for spelling in folders.spellings(old)

@@ -39,9 +39,11 @@ def remove(
     names: Sequence[str],
     views: Sequence[str],
     excludes: Sequence[str],
+    *,
+    missing_ok: bool,
 ) -> Removal:
     manifest = snapshot.manifest
-    numbers = sorted({number for name in names for number in _numbers(snapshot, name)})
+    numbers = sorted({number for name in names for number in _numbers(snapshot, name, missing_ok)})
     identity.remove(snapshot, snapshot.items.get(numbers))
     identity.relink(snapshot, registry, everywhere=True)
     gone = {view.key: view for view in (selection.require(v, manifest, registry) for v in views)}
@@ -58,7 +60,7 @@ def remove(
     return Removal(len(numbers), [view.name for view in gone.values()])
 
 
-def _numbers(snapshot: Snapshot, name: str) -> list[int]:
+def _numbers(snapshot: Snapshot, name: str, missing_ok: bool) -> list[int]:
     """The items of the one thing that `name` can mean."""
     items = snapshot.items
     if not name:
@@ -66,8 +68,12 @@ def _numbers(snapshot: Snapshot, name: str) -> list[int]:
     if not may_be_path(name):
         if (number := items.with_id(name, exact=True)) is not None:
             return [number]
+        if missing_ok:
+            return []
         raise InputError(f"no item has the id {name!r}, so nothing was removed; check it")
     meanings = list(_meanings(items, name))
+    if not meanings and missing_ok:
+        return []
     if not meanings:
         raise InputError(
             f"{name} is no item or folder of the collection, so nothing was removed; "
@@ -106,24 +112,27 @@ def _meanings(items: Items, name: str) -> Iterator[_Meaning]:
         return path != path.parent and is_here(path.parent)
 
     def kept(numbers: list[int]) -> list[Item]:
-        files = ((item, items.file(item)) for item in items.get(numbers))
+        files = ((item, place(item)) for item in items.get(numbers))
         return [item for item, file in files if is_here(file and file.parent)]
+
+    def place(item: Item) -> Path | None:
+        return Path(address) if (address := items.address(item)) else None
 
     by_id, at_path = _with_id(items, name), items.at_path(name)
     by_path = [] if at_path is None else items.get([at_path])
-    by_path = [item for item in by_path if is_here(items.file(item))]
+    by_path = [item for item in by_path if is_here(place(item))]
     for item in dict.fromkeys([*by_path, *by_id]):
-        if by_path or is_here(items.file(item)):
-            yield _Meaning(f"the item {items.file(item) or item.id}", frozenset([item.number]))
-    if here is not None and os.path.isfile(here):
+        if by_path or is_here(place(item)):
+            yield _Meaning(f"the item {items.address(item) or item.id}", frozenset([item.number]))
+    spellings = folders.spellings(name)
+    if here is not None and os.path.isfile(here) and spellings[-1] not in items.roots.values():
         return
 
-    spellings = folders.spellings(name)
     starts = scope.roots_of(items, spellings)
     whole = [key for key, start in starts.items() if not start and is_here(Path(items.roots[key]))]
     inside = frozenset(item.number for item in kept(scope.under(items, spellings)))
     if inside or whole:
-        yield _Meaning(f"the folder {os.path.abspath(name)}", inside, whole)
+        yield _Meaning(f"the folder {spellings[0]}", inside, whole)
     start, places = scope.start_of(name), defaultdict(set)
     for item in kept(scope.starting(items, name)):
         path = item.path or item.id

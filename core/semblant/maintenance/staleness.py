@@ -7,13 +7,14 @@ from typing import NamedTuple
 
 import numpy as np
 
+from semblant.base.digests import digest_of_file
 from semblant.base.errors import some
 from semblant.base.reports import counted
 from semblant.indexing import roots
 from semblant.plugins.registry import Registry
 from semblant.sources.scan import is_offloaded
 from semblant.storage import folders
-from semblant.storage.items import NO_FOLDER, Item, digest_of_file
+from semblant.storage.items import NO_FOLDER, Item
 from semblant.storage.manifest import StoredView
 from semblant.storage.snapshot import Snapshot
 from semblant.views import selection
@@ -59,7 +60,9 @@ def offline(snapshot: Snapshot, holding: Holding) -> Iterator[str]:
 
 
 def files(snapshot: Snapshot, holding: Holding) -> Iterator[str]:
+    """Those in an archive or at a URL are left to `index`, which asks their source."""
     at_hand = [item for item in holding.items if not item.path.startswith(holding.away)]
+    at_hand = [item for item in at_hand if not snapshot.items.is_member(item)]
     ctimes = snapshot.items.get_ctimes(np.array([item.number for item in at_hand])).tolist()
     known = zip(at_hand, ctimes, strict=True)
     if changed := [i.path for i, ctime in known if _has_changed(i, ctime, holding.root)]:

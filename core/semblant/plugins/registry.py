@@ -32,6 +32,7 @@ if TYPE_CHECKING:
     from semblant.components.reranker import Reranker
     from semblant.components.scheduler import Scheduler
     from semblant.components.shortlister import Shortlister
+    from semblant.components.source import Source
     from semblant.components.store import Store
 
 C = TypeVar("C", bound=Component)
@@ -154,6 +155,7 @@ class Registry:
         self.clusterers: Catalogue[Clusterer] = Catalogue("clusterer")
         self.comparers: Catalogue[Comparer] = Catalogue("comparer")
         self.stores: Catalogue[Store] = Catalogue("store")
+        self.sources: Catalogue[Source] = Catalogue("source")
         self.decoders: Catalogue[Decoder] = Catalogue("decoder")
         self.shortlisters: Catalogue[Shortlister] = Catalogue("shortlister")
         self.schedulers: Catalogue[Scheduler] = Catalogue("scheduler")

@@ -85,7 +85,7 @@ def _statistics(
         held, block = snapshot.statistics(stored).get(np.array([item.number for item in items]))
         found = {n: arrays.take(block, slice(row, row + 1)) for row, n in enumerate(held.tolist())}
     for item in items:
-        if item.number not in found and (file := snapshot.items.unchanged_file(item)):
+        if item.number not in found and (file := snapshot.items.original(item)):
             with contextlib.suppress(ImageError):  # A hit whose file is away has no box.
                 found[item.number] = view.fit(view.extract([reader.read(file)])[0])
     return found

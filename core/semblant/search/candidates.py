@@ -168,7 +168,8 @@ class QueryCandidates:
 
     def picture(self, index: int) -> Pixels | None:
         items, reader = self._stage.index.snapshot.items, self._given[0].reader
-        return _picture(examples.of_item(self._items[index], items, reader))
+        example = examples.of_item(item := self._items[index], items, reader)
+        return _picture(example) or _picture(replace(example, image=items.preview(item)))
 
     def example_picture(self, index: int, side: int | None = None) -> Pixels | None:
         return _picture(self._given[index], side)

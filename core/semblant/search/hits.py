@@ -1,5 +1,6 @@
 """What a search returns."""
 
+import logging
 import os
 import re
 from collections import Counter
@@ -12,14 +13,23 @@ from PIL import Image
 
 from semblant.base import trec
 from semblant.base.errors import InputError, some
+from semblant.base.files import writing
 from semblant.base.reports import Report, Row
 from semblant.components.placement import Verdict
-from semblant.images.reader import Box
+from semblant.images.reader import Box, ImageLike
 from semblant.index.examples import SearchQuery
 from semblant.search.pipeline import Pipeline
+from semblant.storage import gathering
+from semblant.storage.fields import values
+from semblant.storage.fields.values import Value
+from semblant.storage.items import Item, Items
+from semblant.storage.sources import Member
 
 _COLUMNS = ["rank", "id", "path", "distance", "box"]
 _MARKS = ["contains", "verdict"]
+_MOST_DRAWN = 2000
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -44,12 +54,31 @@ class Hit:
     """With `explain`: each view's part in it."""
     verdict: Verdict | None = None
     """As `trace` gives it, if the query was traced and this item matched."""
+    address: str | None = None
+    """Its path, which may go on inside an archive, or its URL. Only an ordinary file has a `path`."""
+    fields: Mapping[str, Value | None] | None = field(default=None, hash=False)
+    """Those that the search asked for."""
 
     def row(self) -> Row:
-        row: Row = {"rank": self.rank, "id": self.id, "path": self.path and str(self.path)}
+        path = str(self.path) if self.path else self.address
+        row: Row = {"rank": self.rank, "id": self.id, "path": path}
         row |= {"distance": self.distance, "box": self.box and list(self.box)}
         marks = {"contains": self.contains, "verdict": self.verdict}
         return row | {name: mark for name, mark in marks.items() if mark is not None}
+
+
+@dataclass
+class HitFiles:
+    """By id, what a search's hits need besides their paths, once its snapshot is gone."""
+
+    thumbnails: dict[str, ImageLike | None] = field(default_factory=dict)
+    members: dict[str, Member] = field(default_factory=dict)
+
+    def add(self, item: Item, items: Items) -> None:
+        if item.id not in self.thumbnails and len(self.thumbnails) < _MOST_DRAWN:
+            self.thumbnails[item.id] = items.thumbnail(item)
+        if items.is_member(item) and isinstance(member := items.original(item), Member):
+            self.members[item.id] = member
 
 
 class Hits(list[Hit], Report):
@@ -62,8 +91,10 @@ class Hits(list[Hit], Report):
         *,
         is_verified: bool = False,
         pipeline: Pipeline | None = None,
+        files: HitFiles | None = None,
     ) -> None:
         super().__init__(hits)
+        self._files = files or HitFiles()
         self.inquiry = query
         self.pipeline = pipeline
         """The stages that gave them."""
@@ -82,25 +113,29 @@ class Hits(list[Hit], Report):
         """With `explain`, each view has a column for its share."""
         views = dict.fromkeys(name for hit in self for name in hit.views or ())
         return [
-            hit.row() | views | {name: part.share for name, part in (hit.views or {}).items()}
+            hit.row()
+            | _cells(hit)
+            | views
+            | {name: part.share for name, part in (hit.views or {}).items()}
             for hit in self
         ]
 
     def to_json(self) -> Any:
         return [
             hit.row()
+            | ({"fields": values.in_json(hit.fields)} if hit.fields else {})
             | ({"views": {n: vars(part) for n, part in hit.views.items()}} if hit.views else {})
             for hit in self
         ]
 
     def tables(self) -> list[list[Row]]:
         hidden = ["rank", "distance", "path"] + ["box"] * (not any(hit.box for hit in self))
-        table = []
+        table, views = [], [*dict.fromkeys(name for hit in self for name in hit.views or ())]
         for row in self.rows():
             cells = {name: cell for name, cell in row.items() if name not in hidden}
             if "contains" in cells:
                 cells["contains"] = "yes" if cells["contains"] else ""
-            short = _short_names([name for name in cells if name not in (*_COLUMNS, *_MARKS)])
+            short = _short_names(views)
             cells = {
                 short.get(n, n): f"{c or 0:.0%}" if n in short else c for n, c in cells.items()
             }
@@ -121,6 +156,22 @@ class Hits(list[Hit], Report):
     def sheet(self, path: str | os.PathLike[str] | None = None) -> Image.Image:
         """The query and its hits as one picture, saved if `path` is given."""
         return Rankings([self]).sheet(path)
+
+    def copy_to(self, folder: str | os.PathLike[str]) -> list[Path]:
+        """Copy the hits' files there, each with its rank before its name. Nothing is replaced."""
+        copies, away, digits = [], [], len(str(self[-1].rank)) if self else 0
+        with writing(folder) as root:
+            root.mkdir(exist_ok=True)
+            for hit in self:
+                file = hit.path or self._files.members.get(hit.id)
+                target = file and gathering.free_path(root, file, f"{hit.rank:0{digits}} ")
+                if file and target and gathering.copied(file, target):
+                    copies.append(target)
+                else:
+                    away.append(hit.id)
+        if away:
+            log.warning("%s could not be copied, having no file at hand", some(away))
+        return copies
 
     def _repr_html_(self) -> str:
         from semblant.search import pictured
@@ -162,10 +213,24 @@ class Rankings(list[Hits], Report):
 
         return pictured.sheet(self, path)
 
+    def copy_to(self, folder: str | os.PathLike[str]) -> list[Path]:
+        """Copy each query's hits into a subfolder of their own."""
+        names = (re.sub(r"[^\w-]+", " ", Path(hits.query).stem)[:50] for hits in self)
+        subfolders = [
+            f"{n:0{len(str(len(self)))}} {name}".strip() for n, name in enumerate(names, 1)
+        ]
+        pairs = zip(self, subfolders, strict=True)
+        return [copy for hits, name in pairs for copy in hits.copy_to(Path(folder, name))]
+
     def _repr_html_(self) -> str:
         from semblant.search import pictured
 
         return pictured.html(self, self.notes())
+
+
+def _cells(hit: Hit) -> Row:
+    taken, cells = ("query", *_COLUMNS, *_MARKS), values.in_cells(hit.fields or {})
+    return {f"fields.{name}" if name in taken else name: cell for name, cell in cells.items()}
 
 
 def _short_names(views: Sequence[str]) -> dict[str, str]:

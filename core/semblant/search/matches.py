@@ -11,6 +11,7 @@ from PIL import Image
 from semblant.base.errors import some
 from semblant.base.reports import Report, Row
 from semblant.components.placement import Placement, Verdict
+from semblant.images.reader import ImageLike
 from semblant.index.examples import Example
 
 _COLUMNS = ["query", "rank", "id", "path", "verdict", "corners", "mirrored"]
@@ -29,6 +30,9 @@ class Match:
     """The item's four, from its top left clockwise, in pixels of the query. They may lie outside it."""
     mirrored: bool
     placement: Placement = field(repr=False, compare=False)
+    address: str | None = None
+    """As a hit's."""
+    _picture: ImageLike | None = field(default=None, repr=False, compare=False)
 
     @property
     def label(self) -> str:
@@ -53,7 +57,7 @@ class Matches(list[Match], Report):
     def to_json(self) -> Any:
         return [
             {name: getattr(match, name) for name in _COLUMNS}
-            | {"path": match.path and str(match.path), "corners": list(map(list, match.corners))}
+            | {"path": match.address, "corners": list(map(list, match.corners))}
             for match in self
         ]
 

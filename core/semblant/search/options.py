@@ -9,7 +9,7 @@ from semblant.base.arguments import check_whole, texts_of
 from semblant.base.errors import InputError, choices
 from semblant.search.priors import Priors
 from semblant.storage.labels import Labels
-from semblant.storage.scope import Within
+from semblant.storage.scope import Named
 
 # A plus sign that is not inside a spec's brackets.
 _THEN = re.compile(r"\s*\+\s*(?=[A-Za-z_])(?![^()]*\))")
@@ -20,6 +20,8 @@ class SearchOptions(TypedDict, total=False):
 
     k: int
     """How many hits, by default 10. Ties go by id."""
+    offset: int
+    """How many to pass over first, for a later page."""
     max_distance: float | None
     views: str | Sequence[str]
     criterion: str | Mapping[str, str] | None
@@ -32,7 +34,11 @@ class SearchOptions(TypedDict, total=False):
     """In order, in place of the default ones, or "none". Slow views keep the stages that fuse them in."""
     rerank: bool | None
     """Whether the default re-rankers run. By default they do if several views are fused."""
-    within: Within | None
+    within: Named | None
+    where: str | None
+    """A filter on the items' fields, such as `rating >= 4 and taken == 2019-06`."""
+    fields: str | Sequence[str]
+    """Those that each hit is to show."""
     include_query: bool
     part: bool
     """The query is a part of the pictures sought. A region implies it."""
@@ -56,6 +62,7 @@ def check(options: SearchOptions) -> None:
             f"a search takes no {name!r}; {choices(name, SearchOptions.__optional_keys__)}"
         )
     check_whole(options.get("k"), "k")
+    check_whole(options.get("offset"), "the offset", 0)
     limit: object = options.get("max_distance")
     if limit is not None and not (isinstance(limit, Real) and limit == limit):
         raise InputError(f"the greatest distance is {limit!r}; give a number")

@@ -10,6 +10,7 @@ from semblant.base.errors import InputError
 from semblant.base.reports import html_page, shown
 from semblant.drawing import notebook, sheets
 from semblant.drawing.sheets import Band, Heading, Tile
+from semblant.images.reader import ImageLike
 from semblant.index.examples import Example
 from semblant.search.hits import Hit, Hits
 from semblant.search.matches import Match
@@ -49,14 +50,14 @@ def _band(hits: Hits) -> Band:
     """A query's examples, and its hits."""
     lead = [_lead(example, "query") for example in hits.inquiry.like]
     lead += [_lead(example, "unlike") for example in hits.inquiry.unlike]
-    return Band(lead, list(map(_tile, hits)))
+    return Band(lead, [_tile(hit, hits._files.thumbnails.get(hit.id, hit.path)) for hit in hits])
 
 
-def _tile(hit: Hit) -> Tile:
+def _tile(hit: Hit, picture: ImageLike | None) -> Tile:
     is_confirmed = hit.contains or hit.verdict == "source"
     mark = "contains it" if hit.contains else hit.verdict or ""
     title = f"{hit.rank}.  {shown(hit.distance)}  {mark}".rstrip()
-    return Tile(hit.path, title, hit.id, hit.box, is_guess=not is_confirmed)
+    return Tile(picture, title, hit.id, hit.box, is_guess=not is_confirmed)
 
 
 def _pairs(example: Example, matches: Sequence[Match]) -> list[Band]:
@@ -64,7 +65,7 @@ def _pairs(example: Example, matches: Sequence[Match]) -> list[Band]:
     for match in matches:
         placed, is_guess = match.placement, match.verdict != "source"
         query = Tile(example.image, "query", example.name, None, placed.in_query, is_guess)
-        item = Tile(match.path, match.label, match.id, None, placed.in_item, is_guess)
+        item = Tile(match._picture, match.label, match.id, None, placed.in_item, is_guess)
         bands.append(Band([query], [item]))
     return bands or [Band([Tile(example.image, "no match", example.name)], [])]
 
@@ -72,4 +73,9 @@ def _pairs(example: Example, matches: Sequence[Match]) -> list[Band]:
 def _lead(example: Example, title: str) -> Tile | Heading:
     if example.text is not None:
         return Heading("Words", example.text, title)
-    return Tile(example.image, title, example.name, example.region)
+    return Tile(
+        example.preview if example.image is None else example.image,
+        title,
+        example.name,
+        example.region,
+    )

@@ -19,7 +19,7 @@ from semblant.base.tables import (
     read_table,
 )
 from semblant.storage import labels
-from semblant.storage.items import Items
+from semblant.storage.snapshot import Snapshot
 
 Priors: TypeAlias = Mapping[str, float] | str | os.PathLike[str]
 """A probability for each named image or class, or the path of a table that gives them."""
@@ -80,11 +80,11 @@ def completed(stated: Array) -> Array:
 
 
 def negative_logs(
-    items: Items, priors: Priors, classes: labels.Labels | None
+    snapshot: Snapshot, priors: Priors, classes: labels.Labels | None
 ) -> Callable[[Array], Array]:
     """A function from item numbers to -log prior. A class's prior is shared among its images."""
-    everyone = items.table.read()[0]
-    names, members = items.names(), labels.classes_of_items(items, classes)
+    everyone = snapshot.items.table.read()[0]
+    names, members = snapshot.items.names(), labels.classes_of_items(snapshot, classes)
     by_class = {folded(label): numbers for label, numbers in members.items()}
     by_item, stated = {}, np.full(len(everyone), np.nan)
     given: dict[str | int, float] = {}
@@ -96,7 +96,7 @@ def negative_logs(
         return earlier is None
 
     for name, prior in read_priors(priors):
-        if items.with_id(name) is None and (numbers := by_class.get(folded(name))):
+        if snapshot.items.with_id(name) is None and (numbers := by_class.get(folded(name))):
             if not is_new(folded(name), name, prior):
                 continue
             rows = np.searchsorted(everyone, numbers)

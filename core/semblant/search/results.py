@@ -5,16 +5,18 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
+from semblant.base.arguments import texts_of
 from semblant.base.errors import InputError
 from semblant.base.reports import Progress
 from semblant.index.examples import SearchQuery
 from semblant.index.protocol import Index
 from semblant.search import boxes, explanation
 from semblant.search.executor import Executor, Result
-from semblant.search.hits import Hit, Hits, Rankings
+from semblant.search.hits import Hit, HitFiles, Hits, Rankings
 from semblant.search.options import SearchOptions, check
 from semblant.search.pipeline import Pipeline
 from semblant.search.searcher import Searcher
+from semblant.storage.scope import narrowed
 
 DEFAULT_K = 10
 
@@ -37,21 +39,26 @@ def search(
 ) -> Rankings:
     if not all(query.like for query in queries):
         raise InputError("there is nothing to search for; give an image, words or a vector")
+    check(options)
+    within = narrowed(options.get("within"), options.get("where"))
+    if not (count := searcher.snapshot.manifest.count):
+        log.warning("the collection is empty; fill it with `semblant index FOLDER`")
+        return Rankings(Hits([], query) for query in queries)
     pipeline, prior = plan(searcher, queries, options), searcher.prior(options)
-    selector, rankings = searcher.selector(options.get("within")), Rankings()
-    k = min(options.get("k") or DEFAULT_K, searcher.snapshot.manifest.count)
+    selector, rankings = searcher.selector(within), Rankings()
+    k = min((options.get("k") or DEFAULT_K) + (options.get("offset") or 0), count)
+    files = HitFiles()
     include_query, closest = options.get("include_query", False), np.inf
     for start in range(0, len(queries), searcher.batch_size):
         batch = queries[start : start + searcher.batch_size]
         index = searcher.index(batch, prior)
         executor = Executor(searcher.workspace, index, pipeline)
         found = executor.run(batch, k, selector, include_query=include_query)
-        rankings += _hits(
-            searcher, index, pipeline, list(zip(batch, found, strict=True)), k, options
-        )
+        answered = list(zip(batch, found, strict=True))
+        rankings += _hits(searcher, index, pipeline, answered, k, options, files)
         closest = min(closest, *(r.ranked.distances.min(initial=np.inf) for r in found))
         progress("Searching", len(rankings), len(queries))
-    if closest < np.inf and not any(rankings):
+    if closest < np.inf and not any(rankings) and not options.get("offset"):
         _explain_emptiness(searcher, pipeline, closest)
     return rankings
 
@@ -63,16 +70,20 @@ def _hits(
     found: Sequence[tuple[SearchQuery, Result]],
     k: int,
     options: SearchOptions,
+    files: HitFiles,
 ) -> Iterator[Hits]:
+    snapshot, offset = index.snapshot, options.get("offset") or 0
+    fields = [*map(snapshot.fields.require, texts_of(options.get("fields"), "fields"))]
     limit, explain = options.get("max_distance"), options.get("explain")
     views = [*(pipeline.views if explain else ()), *filter(None, [pipeline.locator])]
     numbers = np.unique(np.concatenate([result.ranked.numbers for _, result in found]))
     index.read(numbers, [view.view for view in views])
     known = {item.number: item for item in index.snapshot.items.get(numbers)}
+    shown = snapshot.fields.get(numbers, fields) if fields else {}
     for query, result in found:
         pairs = zip(result.ranked.distances.tolist(), result.ranked.numbers.tolist(), strict=True)
         near = [(distance, known[n]) for distance, n in pairs if limit is None or distance <= limit]
-        best = sorted(near, key=lambda pair: (pair[0], pair[1].id))[:k]
+        best = sorted(near, key=lambda pair: (pair[0], pair[1].id))[offset:k]
         items, places, shares = [item for _, item in best], result.boxes, {}
         verdicts = {n: placement.verdict for n, placement in result.placements.items()}
         if pipeline.locator:
@@ -94,10 +105,15 @@ def _hits(
                 None if result.contains is None else item.number in result.contains,
                 shares.get(item.number),
                 verdicts.get(item.number),
+                snapshot.items.address(item),
+                shown.get(item.number),
             )
-            for rank, (distance, item) in enumerate(best, start=1)
+            for rank, (distance, item) in enumerate(best, start=offset + 1)
         )
-        yield Hits(hits, query, is_verified=result.contains is not None, pipeline=pipeline)
+        for item in items:
+            files.add(item, snapshot.items)
+        is_verified = result.contains is not None
+        yield Hits(hits, query, is_verified=is_verified, pipeline=pipeline, files=files)
         for example in query.examples:
             example.release()
 

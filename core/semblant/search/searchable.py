@@ -21,7 +21,7 @@ from semblant.search.matches import Matches
 from semblant.search.options import SearchOptions, is_for_part
 from semblant.search.pipeline import Pipeline
 from semblant.search.searcher import Searcher
-from semblant.storage.scope import Within
+from semblant.storage.scope import Named, narrowed
 
 
 class Searchable(ABC):
@@ -97,12 +97,19 @@ class Searchable(ABC):
             return results.plan(searcher, [query], options)
 
     def trace(
-        self, images: Images, *, within: Within | None = None, progress: Progress = quiet
+        self,
+        images: Images,
+        *,
+        within: Named | None = None,
+        where: str | None = None,
+        progress: Progress = quiet,
     ) -> Matches:
         """Where each image came from: the items that it shows, or that it was cut from."""
         images = listed(images)
         with self._searcher(images) as searcher:
-            return tracing.trace(searcher, searcher.examples(images), within, progress)
+            return tracing.trace(
+                searcher, searcher.examples(images), narrowed(within, where), progress
+            )
 
     @abstractmethod
     def _searcher(self, images: Sequence[ImageLike]) -> AbstractContextManager[Searcher]:

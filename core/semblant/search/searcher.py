@@ -89,13 +89,13 @@ class Searcher:
     def prior(self, options: SearchOptions) -> Prior | None:
         if (given := options.get("priors")) is None:
             return None
-        return priors.negative_logs(self.snapshot.items, given, options.get("labels"))
+        return priors.negative_logs(self.snapshot, given, options.get("labels"))
 
     def selector(self, within: Within | None) -> Selector:
         return functools.partial(selecting, self.scope(within))
 
     def scope(self, within: Within | None) -> Array | None:
-        return numbers_within(self.snapshot.items, within)
+        return numbers_within(self.snapshot, within)
 
     def items_within(self, within: Within | None) -> list[Item]:
         """In order of id."""

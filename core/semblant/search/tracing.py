@@ -26,6 +26,8 @@ def trace(
     """The matches of each example. One that is an item does not find itself."""
     if not examples:
         raise InputError("there is nothing to trace; give an image")
+    if not searcher.snapshot.manifest.count:
+        return Matches((example, []) for example in examples)
     tracer, found = Tracer(searcher, searcher.selector(within)), []
     for example in examples:
         found.append((example, tracer.matches(example)))
@@ -67,6 +69,8 @@ class Tracer:
                 tuple((x, y) for x, y in ((placement.corners * size).round(1) + 0).tolist()),
                 placement.mirrored,
                 placement,
+                items.address(item),
+                items.unchanged_file(item) or items.thumbnail(item),
             )
             for rank, item in enumerate(items.get([*placed]), start=1)
             if (placement := placed[item.number]).verdict

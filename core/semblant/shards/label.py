@@ -4,8 +4,8 @@ import dataclasses
 import json
 from dataclasses import dataclass
 
+from semblant.base.digests import digest_of
 from semblant.base.errors import StoreError
-from semblant.storage.items import digest_of
 from semblant.storage.manifest import Manifest
 from semblant.storage.snapshot import Snapshot
 

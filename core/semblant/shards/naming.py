@@ -19,7 +19,18 @@ from semblant.shards.replicas import Replicas, run_on_all
 from semblant.shards.rows import Rows
 from semblant.sources.scan import images_in
 from semblant.storage import folders
-from semblant.storage.scope import Within, folder_or_names, named, required, starting, under
+from semblant.storage.fields import filtering
+from semblant.storage.fields.expression import Expression
+from semblant.storage.scope import (
+    Filtered,
+    Within,
+    filtered,
+    folder_or_names,
+    named,
+    required,
+    starting,
+    under,
+)
 from semblant.storage.snapshot import Snapshot
 
 
@@ -40,6 +51,11 @@ def selector(replicas: Replicas, overlay: Overlay, within: Within | None) -> Sel
     """Each shard lists a folder for itself, so that its items' numbers are never sent."""
     if within is None:
         return partial(selecting, None)
+    if isinstance(within, Filtered):
+        filtering.kept(
+            overlay.snapshot, within.where
+        )  # A mistake in it is then reported from here.
+        return partial(_filtered, selector(replicas, overlay, within.within), within.where)
     chosen = folder_or_names(within)
     if isinstance(chosen, str):
         # As in one store, it is the start of ids only if no item lies in such a folder on disk.
@@ -72,6 +88,10 @@ def _with_ids(ids: list[str], shard: Searcher) -> Rows:
 def _best_matches(names: list[str], shard: Searcher) -> Rows:
     known = shard.snapshot.items.names()
     return Rows.of(shard.snapshot, [n for name in names for n in known.matches(name)], views=())
+
+
+def _filtered(within: Selector, where: Expression, snapshot: Snapshot) -> Array:
+    return filtered(snapshot, within(snapshot), where)
 
 
 def _on_disk(spellings: list[str], snapshot: Snapshot) -> Array:

@@ -6,7 +6,6 @@ from semblant.components.store import Snapshot as KeyValues
 from semblant.search.searcher import Searcher
 from semblant.shards import rows
 from semblant.shards.rows import Rows
-from semblant.storage.snapshot import Snapshot
 
 
 class Overlay(Searcher):
@@ -14,13 +13,13 @@ class Overlay(Searcher):
 
     def __init__(self, searcher: Searcher, images: int) -> None:
         under = searcher.snapshot
-        super().__init__(searcher.workspace, Snapshot(_Changes(under.kv), under.store))
+        super().__init__(searcher.workspace, under.over(_Changes(under.kv)))
         # The uniform prior of `bayes` is one in all the images.
         self.snapshot.manifest.count = images
 
     def include(self, parts: Sequence[Rows]) -> None:
         """Add rows. The views' counts are left alone, so that no search cache is built for them."""
-        rows.put(Snapshot(self.snapshot.kv, self.snapshot.store), parts)
+        rows.put(self.snapshot.over(self.snapshot.kv), parts)
 
 
 class _Changes:

@@ -1,7 +1,8 @@
-"""Some items with their statistics, on the way from one store to another."""
+"""Some items with their statistics and fields, on the way from one store to another."""
 
 from collections.abc import Container, Sequence
 from dataclasses import dataclass
+from typing import TypeVar
 
 import numpy as np
 
@@ -9,6 +10,9 @@ from semblant.base import arrays
 from semblant.base.arrays import Array, Arrays
 from semblant.storage.items import Item
 from semblant.storage.snapshot import Snapshot
+from semblant.storage.table import BlockTable
+
+K = TypeVar("K")
 
 
 @dataclass(frozen=True)
@@ -16,6 +20,8 @@ class Rows:
     items: list[Item]
     statistics: dict[int, tuple[Array, Arrays]]
     """By a view's key: the numbers of the items that it has, and their block."""
+    fields: dict[str, tuple[Array, Arrays]]
+    """The same, by the name of a field's table."""
 
     @classmethod
     def of(
@@ -28,7 +34,8 @@ class Rows:
             for view in snapshot.manifest.views
             if views is None or view.key in views
         }
-        return cls(snapshot.items.get(distinct), {k: v for k, v in found.items() if len(v[0])})
+        fields = {table.name: table.get(distinct) for table in snapshot.fields.tables}
+        return cls(snapshot.items.get(distinct), _filled(found), _filled(fields))
 
 
 def put(snapshot: Snapshot, parts: Sequence[Rows]) -> None:
@@ -41,9 +48,19 @@ def put(snapshot: Snapshot, parts: Sequence[Rows]) -> None:
     if new:
         snapshot.items.put(new)
     for view in snapshot.manifest.views:
-        if found := [part.statistics[view.key] for part in parts if view.key in part.statistics]:
-            numbers, rows = np.unique(np.concatenate([n for n, _ in found]), return_index=True)
-            table, block = snapshot.statistics(view), arrays.concatenate([b for _, b in found])
-            lacking = ~np.isin(numbers, table.get(numbers, ())[0])
-            if lacking.any():
-                view.count += table.put(numbers[lacking], arrays.take(block, rows[lacking]))
+        view.count += _put(snapshot.statistics(view), [p.statistics.get(view.key) for p in parts])
+    for table in snapshot.fields.tables:
+        _put(table, [part.fields.get(table.name) for part in parts])
+
+
+def _put(table: BlockTable, offered: Sequence[tuple[Array, Arrays] | None]) -> int:
+    if not (found := [part for part in offered if part]):
+        return 0
+    numbers, rows = np.unique(np.concatenate([n for n, _ in found]), return_index=True)
+    lacking = ~np.isin(numbers, table.get(numbers, ())[0])
+    block = arrays.take(arrays.concatenate([block for _, block in found]), rows[lacking])
+    return table.put(numbers[lacking], block)
+
+
+def _filled(tables: dict[K, tuple[Array, Arrays]]) -> dict[K, tuple[Array, Arrays]]:
+    return {key: rows for key, rows in tables.items() if len(rows[0])}

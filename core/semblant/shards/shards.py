@@ -42,12 +42,11 @@ class Shards(Searchable):
             else Remote(path, registry, scheduling.connect(scheduler, registry))
         )
         self._sampled: set[tuple[str, str]] = set()
-        connection = MemoryConnection()
         limit = MAX_PIXELS if max_pixels is None else max_pixels
-        self._shared = Workspace(connection, None, registry, limit)
+        self._shared = Workspace(MemoryConnection(), None, registry, limit)
         with contextlib.ExitStack() as on_error:
             on_error.callback(self.close)
-            connection.write(self._replicas.run({0: _shared_state})[0].as_one_block().write)
+            self._replicas.run({0: _shared_state})[0].as_one_block().write(self._shared)
             on_error.pop_all()
 
     @property

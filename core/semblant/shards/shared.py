@@ -1,17 +1,18 @@
 """All that a distance depends on besides the query and the item. Every shard has it."""
 
+import copy
 import dataclasses
 from dataclasses import dataclass
 
 import numpy as np
 
 from semblant.base.arrays import Array
-from semblant.components.store import Transaction
 from semblant.index.fuser import REFERENCE
 from semblant.shards import rows
 from semblant.shards.rows import Rows
 from semblant.storage.manifest import Manifest, StoredView
 from semblant.storage.snapshot import Snapshot
+from semblant.storage.workspace import Workspace
 
 
 @dataclass(frozen=True)
@@ -46,14 +47,16 @@ class SharedState:
         manifest = dataclasses.replace(self.manifest, span=self.manifest.next_number)
         return dataclasses.replace(self, manifest=manifest)
 
-    def write(self, transaction: Transaction) -> None:
+    def write(self, workspace: Workspace) -> None:
         """Into an empty store."""
-        self.manifest.save(transaction)
-        for key, value in self.fitted.items():
-            transaction.put(key, value)
-        snapshot = Snapshot(transaction, None)
-        rows.put(snapshot, [self.reference])
-        snapshot.manifest.save(transaction)
+
+        def put(snapshot: Snapshot) -> None:
+            snapshot.manifest = copy.deepcopy(self.manifest)
+            for key, value in self.fitted.items():
+                snapshot.transaction.put(key, value)
+
+        workspace.write(put)
+        workspace.write(lambda snapshot: rows.put(snapshot, [self.reference]))
 
 
 def _reference(snapshot: Snapshot, view: StoredView) -> Array:

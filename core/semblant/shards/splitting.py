@@ -65,7 +65,7 @@ def _new_shard(
     connection = locating.connect(folder, source.registry, create=True, kind=kind)
     shard = Workspace(connection, folder, source.registry, source.max_pixels)
     with contextlib.closing(shard):
-        connection.write(shared.write)
+        shared.write(shard)
         yield shard
         preparation.prepare(shard)
         shard.write(label.save)

@@ -13,6 +13,7 @@ from semblant.base.names import on_disk
 from semblant.sources.excludes import Excludes
 from semblant.storage import folders
 
+SIDECAR = ".xmp"
 # Thumbnails, resource forks and waste bins that systems leave among pictures. Names that start
 # with a dot are passed over too.
 _SYSTEM_NAMES = {
@@ -52,6 +53,8 @@ class Scan:
         """For each further path of a file, the path that it was found by first."""
         self.mounts: list[str] = []
         """The subfolders that are on another drive than the folder that they are in."""
+        self.companions: dict[str, tuple[int, int, int]] = {}
+        """XMP sidecars, and whatever has the stem of a file that was named by itself."""
         self.skipped: Counter[str] = Counter()
         self.unreadable: list[Failure] = []
         self._suffixes = suffixes
@@ -59,10 +62,24 @@ class Scan:
         self._store = store
         self._seen: defaultdict[int, dict[int, str]] = defaultdict(dict)
         self._links: deque[_Entry] = deque()
+        self._stems: dict[str, dict[str, list[str]]] = {}
 
     def add(self, path: str, relative: str) -> None:
         """Take in a folder's images, or one file, whatever its suffix."""
         self._walk(_Entry(path, relative, None))
+
+    def add_listed(self, path: str, relative: str, file: File, *, is_named: bool) -> None:
+        """Take in a file that a source has listed."""
+        if any(map(is_passed_over, relative.split("/"))) and not is_named:
+            return
+        if (suffix := _suffix(relative)) == SIDECAR and not is_named:
+            self.companions[path] = file
+        elif self._excludes and self._excludes.match(relative):
+            return
+        elif is_named or suffix in self._suffixes:
+            self.files[path] = file
+        else:
+            self.skipped[suffix] += 1
 
     def follow_links(self) -> None:
         """Links come last, so that a file is known by its own path if that was found too."""
@@ -89,7 +106,9 @@ class Scan:
     def _visit(self, entry: _Entry) -> list[_Entry]:
         """Take note of a file, or give what is in a folder."""
         path, relative, device = entry
-        if path == self._store or (self._excludes and relative and self._excludes.match(relative)):
+        is_sidecar = device is not None and _suffix(path) == SIDECAR
+        is_excluded = self._excludes and relative and self._excludes.match(relative)
+        if path == self._store or (is_excluded and not is_sidecar):
             return []
         status = os.stat(path)
         if stat.S_ISDIR(status.st_mode):
@@ -97,15 +116,30 @@ class Scan:
                 self.mounts.append(path)
             if self._first_path(path, status) is path:
                 return self._list(path, relative, status.st_dev)
+        elif is_sidecar and stat.S_ISREG(status.st_mode):
+            self.companions[path] = status.st_size, status.st_mtime_ns, status.st_ctime_ns
         elif device is not None and (suffix := _suffix(path)) not in self._suffixes:
             self.skipped[suffix] += 1
         elif not stat.S_ISREG(status.st_mode):
             raise OSError(0, "not a regular file")
         elif (first := self._first_path(path, status)) is path:
             self.files[path] = status.st_size, status.st_mtime_ns, status.st_ctime_ns
+            if device is None:
+                self._look_beside(path)
         elif first != path:
             self.aliases[path] = first
         return []
+
+    def _look_beside(self, path: str) -> None:
+        folder, name = os.path.split(path)
+        with contextlib.suppress(OSError):
+            if folder not in self._stems:
+                self._stems[folder] = defaultdict(list)
+                for other in os.listdir(folder or os.curdir):
+                    self._stems[folder][stem_of(other)].append(os.path.join(folder, other))
+            for other in (*self._stems[folder][stem_of(name)], *self._stems[folder][name.lower()]):
+                status = os.stat(other)
+                self.companions[other] = status.st_size, status.st_mtime_ns, status.st_ctime_ns
 
     def _list(self, folder: str, relative: str, device: int) -> list[_Entry]:
         """Take note of the plain image files, which are nearly all there is, and give the rest."""
@@ -177,6 +211,11 @@ def is_passed_over(name: str) -> bool:
     return name[0] == "." or name in _SYSTEM_NAMES
 
 
+def stem_of(path: str) -> str:
+    """What a picture shares with its companions."""
+    return path[: len(path) - len(_suffix(path))].lower()
+
+
 def _suffix(path: str) -> str:
     suffix = path[path.rfind(".") :]
-    return suffix.lower() if suffix[0] == "." and os.sep not in suffix else ""
+    return suffix.lower() if suffix[0] == "." and os.sep not in suffix and "/" not in suffix else ""

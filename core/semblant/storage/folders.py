@@ -2,6 +2,7 @@
 
 import heapq
 import os
+import re
 import zlib
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
@@ -10,6 +11,7 @@ from pathlib import Path
 from semblant.base.names import on_disk
 
 SENTINELS = 16
+_SCHEME = re.compile(r"[a-z][\w+.:-]+://", re.IGNORECASE)
 
 
 @dataclass
@@ -26,6 +28,8 @@ class Folder:
     """A few of its files. They tell a store that moved with it from one that moved alone."""
     mounts: list[str] = field(default_factory=list)
     """Its subfolders that have been seen on another drive, and so may go offline by themselves."""
+    source: str | None = None
+    """The plugin that reads it, unless it is a folder on disk. Then it may be an archive or a URL."""
 
     def locate(self, store: Path | None) -> str:
         """Where the folder is now."""
@@ -36,7 +40,7 @@ class Folder:
         return self.absolute
 
     def is_at(self, path: str) -> bool:
-        return any(map(os.path.exists, self.files(path)))
+        return any(map(os.path.exists, [path] if self.source else self.files(path)))
 
     def files(self, path: str) -> Iterator[str]:
         """The sentinel files, if the folder were at `path`."""
@@ -60,12 +64,18 @@ def below(path: str, folder: str) -> str | None:
     """`path` relative to `folder`, with forward slashes; "" for itself; None if it lies outside."""
     if path == folder:
         return ""
-    prefix = os.path.join(folder, "")
+    prefix = join(folder, "")
     return path[len(prefix) :].replace(os.sep, "/") if path.startswith(prefix) else None
 
 
 def join(folder: str, relative: str) -> str:
+    if is_url(folder):
+        return f"{folder}/{relative}"
     return os.path.join(folder, relative.replace("/", os.sep))
+
+
+def is_url(address: str) -> bool:
+    return "://" in address and bool(_SCHEME.match(address))
 
 
 def with_parents(path: str) -> Iterator[str]:
@@ -77,7 +87,8 @@ def with_parents(path: str) -> Iterator[str]:
 
 def spellings(path: str | os.PathLike[str]) -> list[str]:
     """The absolute paths that a file may be known by: as given, then with its links resolved."""
-    path = on_disk(path)
+    if is_url(path := on_disk(path)):
+        return [path.rstrip("/")]
     given = os.path.abspath(path)
     parent, name = os.path.split(given)
     in_real_folder = os.path.join(os.path.realpath(parent), name)

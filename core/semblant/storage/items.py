@@ -1,7 +1,7 @@
 """The items of a collection, and how to find one by number, id or path."""
 
+import contextlib
 import dataclasses
-import hashlib
 import itertools
 import os
 from collections import defaultdict
@@ -14,15 +14,19 @@ from typing import Any, cast
 import numpy as np
 
 from semblant.base.arrays import Array, Arrays
+from semblant.base.digests import DIGEST_SIZE, digest_of, digest_of_file
+from semblant.base.errors import SemblantError
 from semblant.base.names import Names, unicode_forms
 from semblant.components.store import Snapshot, Transaction
+from semblant.images.previews import Preview
 from semblant.storage import folders
 from semblant.storage.folders import Folder
 from semblant.storage.manifest import Manifest
+from semblant.storage.sources import Member, Sources
 from semblant.storage.table import BlockTable
 
 NO_FOLDER = -1
-DIGEST_SIZE = 16
+PREVIEWS = "preview/"
 
 
 @dataclass(frozen=True, slots=True)
@@ -53,21 +57,14 @@ _COLUMN_TYPES: dict[str, Any] = {
 }
 
 
-def digest_of(data: bytes | bytearray | str) -> bytes:
-    encoded = data.encode("utf-8", "surrogatepass") if isinstance(data, str) else data
-    return hashlib.sha256(encoded).digest()[:DIGEST_SIZE]
-
-
-def digest_of_file(path: str | os.PathLike[str]) -> bytes:
-    with open(path, "rb") as file:
-        return hashlib.file_digest(file, "sha256").digest()[:DIGEST_SIZE]
-
-
 class Items:
-    def __init__(self, kv: Snapshot, manifest: Manifest, store: Path | None) -> None:
+    def __init__(
+        self, kv: Snapshot, manifest: Manifest, store: Path | None, sources: Sources
+    ) -> None:
+        self.sources = sources
         self.table = BlockTable(kv, "items", manifest.span)
         self.ctimes = BlockTable(kv, "ctimes", manifest.span)
-        """Each file's `st_ctime_ns`, which tells it from another of the same size and date."""
+        """Each file's `st_ctime_ns`, or its source's tag: it tells two of one size and date apart."""
         self._kv = kv
         self._manifest = manifest
         self._store = store
@@ -88,21 +85,25 @@ class Items:
             found[self.roots[key]].append(folder)
         return found
 
-    def add_folder(self, root: str) -> Folder:
+    def add_folder(self, root: str, source: str | None) -> Folder:
         """The indexed folder at `root`, which is made if there is none."""
-        if not self._folders_at[root]:
-            folder = Folder(self._manifest.new_key(), root, whole=False)
+        if not (known := [f for f in self._folders_at[root] if f.source == source]):
+            known = [folder := Folder(self._manifest.new_key(), root, whole=False, source=source)]
             folder.settle(root, self._store)
             self._manifest.folders.append(folder)
             self.roots[folder.key], self._folders[folder.key] = root, folder
             self._folders_at[root].append(folder)
-        return self._folders_at[root][0]
+        return known[0]
 
     def folders_around(self, path: str) -> Iterator[tuple[Folder, str]]:
         """The indexed folders that hold an absolute path, innermost first, and its path in each."""
+        source = None
         for root in folders.with_parents(path):
             for folder in self._folders_at.get(root, ()):
-                yield folder, folders.below(path, root) or ""
+                # An archive is a file of the folder around it, but its members are not.
+                if source in (None, folder.source) and not (folder.source and root == path):
+                    source = folder.source
+                    yield folder, folders.below(path, root) or ""
 
     def __iter__(self) -> Iterator[Item]:
         for block in self.table.blocks():
@@ -113,12 +114,58 @@ class Items:
         return _items(*self.table.get(np.asarray(numbers)))
 
     def file(self, item: Item) -> Path | None:
-        """The item's absolute path, if it came from a file."""
-        return None if item.folder == NO_FOLDER else Path(self.roots[item.folder], item.path)
+        """The item's absolute path, if it is an ordinary file."""
+        is_file = item.folder != NO_FOLDER and not self.is_member(item)
+        return Path(self.roots[item.folder], item.path) if is_file else None
+
+    def address(self, item: Item) -> str | None:
+        """Its path, which may go on inside an archive, or its URL."""
+        return (
+            None if item.folder == NO_FOLDER else folders.join(self.roots[item.folder], item.path)
+        )
+
+    def is_member(self, item: Item) -> bool:
+        """Whether only a source can read it."""
+        return item.folder != NO_FOLDER and self.source_name(item.folder) is not None
+
+    def source_name(self, folder: int) -> str | None:
+        return self._folders[folder].source
+
+    def readable(self, folder: int, path: str, digest: bytes | None = None) -> str | Member:
+        """The way to a file's bytes. It raises an error if its source cannot be used."""
+        root, name = self.roots[folder], self.source_name(folder)
+        if name is None:
+            return folders.join(root, path)
+        return Member(self.sources.of(name, root), root, path, digest)
+
+    def original(self, item: Item) -> Path | Member | None:
+        """The item's own bytes, as far as is known without asking its source."""
+        if not self.is_member(item):
+            return self.unchanged_file(item)
+        with contextlib.suppress(SemblantError):
+            member = cast(Member, self.readable(item.folder, item.path, item.digest))
+            return member if folders.is_url(member.root) or os.path.exists(member.root) else None
+        return None
+
+    def preview(self, item: Item) -> Preview | None:
+        data = self._kv.get(_preview_key(item.number))
+        return None if data is None else Preview.of(data, (item.width, item.height))
+
+    def thumbnail(self, item: Item) -> Preview | Path | Member | None:
+        """The quickest way to a small picture of it."""
+        return self.preview(item) or self.original(item)
+
+    def put_preview(self, number: int, data: bytes | None) -> None:
+        transaction, key = cast(Transaction, self._kv), _preview_key(number)
+        transaction.put(key, data) if data else transaction.delete(key)
+
+    def drop_previews(self) -> None:
+        for key in list(self._kv.keys(PREVIEWS)):
+            cast(Transaction, self._kv).delete(key)
 
     def names(self) -> Names[int]:
         """To find items as people and tables name them."""
-        return Names((item.number, item.id, self.file(item)) for item in self)
+        return Names((item.number, item.id, self.address(item)) for item in self)
 
     def unchanged_file(self, item: Item) -> Path | None:
         """The item's file, if it is there and still has the content that was indexed."""
@@ -221,6 +268,7 @@ class Items:
     def delete(self, items: Sequence[Item]) -> None:
         for item in items:
             self.withdraw(item)
+            self.put_preview(item.number, None)
         numbers = np.array([item.number for item in items])
         self._manifest.count -= self.table.delete(numbers)
         self.ctimes.delete(numbers)
@@ -259,6 +307,10 @@ def _id_key(item_id: str) -> str:
 
 def _path_key(folder: int, path: str) -> str:
     return f"path/{digest_of(f'{folder}/{path}').hex()}"
+
+
+def _preview_key(number: int) -> str:
+    return f"{PREVIEWS}{number:010}"
 
 
 def _items(numbers: Array, columns: Arrays) -> list[Item]:

@@ -1,4 +1,4 @@
-"""Which classes items belong to: their folders, or what a table says."""
+"""Which classes items belong to: their folders, a field, or what a table says."""
 
 import logging
 import os
@@ -9,14 +9,15 @@ from pathlib import Path
 from typing import TypeAlias, TypeVar
 
 from semblant.base.cells import MISSING
-from semblant.base.errors import InputError, TableError, some
-from semblant.base.names import Names, folded
+from semblant.base.errors import InputError, TableError, choices, some
+from semblant.base.names import Names, existing, folded
 from semblant.base.tables import ITEM_HEADINGS, Line, Table, headings, read_table
-from semblant.storage.items import Items
+from semblant.storage.fields import values
+from semblant.storage.snapshot import Snapshot
 
 K = TypeVar("K")
 Labels: TypeAlias = Mapping[str, str] | str | os.PathLike[str]
-"""A class for each item's name, or the path of a table that gives them."""
+"""A class for each item's name, the path of a table that gives them, or a field's name."""
 
 _LABEL_HEADINGS = headings("label", "class", "category", "group", "tag")
 _ITEM_HEADINGS = (*headings(*ITEM_HEADINGS), "id", "name")
@@ -24,20 +25,48 @@ _ITEM_HEADINGS = (*headings(*ITEM_HEADINGS), "id", "name")
 log = logging.getLogger(__name__)
 
 
-def classes_of_items(items: Items, labels: Labels | None) -> dict[str, list[int]]:
+def classes_of_items(snapshot: Snapshot, labels: Labels | None) -> dict[str, list[int]]:
     """The item numbers in each class."""
+    items = snapshot.items
     if labels is not None:
-        return read_classes(labels, items.names())
+        return of_field(snapshot, labels) or read_classes(labels, items.names())
     classes = defaultdict(list)
     for item in items:
-        if label := folder_label(item.path or item.id, items.file(item)):
+        if label := folder_label(item.path or item.id, items.address(item)):
             classes[label].append(item.number)
     return dict(classes)
 
 
-def folder_label(relative: str, file: Path | None) -> str:
+def of_field(snapshot: Snapshot, labels: Labels) -> dict[str, list[int]] | None:
+    """A class for each value or tag. None unless `labels` is the name of a field, and of no file."""
+    if isinstance(labels, Mapping):
+        return None
+    name, tables = os.fspath(labels), snapshot.fields
+    if (file := existing(name)) and not os.path.isdir(file):
+        if tables.find(name):
+            log.warning("%s is taken as a table, though a field has that name too", name)
+        return None
+    if not (field := tables.find(name)):
+        if os.path.splitext(name)[1] or os.path.dirname(name):
+            return None
+        raise InputError(f"{name} is no file or field; {choices(name, (f.name for f in tables))}")
+    spellings: dict[str, str] = {}
+    classes = defaultdict(list)
+    for number, own in tables.get(snapshot.items.table.read()[0], [field]).items():
+        value = values.in_json(own)[field.name]
+        tags = map(
+            str, value if isinstance(value, list) else [] if value in (None, "") else [value]
+        )
+        for label in dict.fromkeys(spellings.setdefault(folded(tag), tag) for tag in tags):
+            classes[label].append(number)
+    if not classes:
+        raise InputError(f"no item has a {field.name}; set it, or name other labels")
+    return dict(classes)
+
+
+def folder_label(relative: str, file: str | Path | None) -> str:
     """The subfolder that a file lies in, or else the name of its indexed folder."""
-    return posixpath.dirname(relative) or (file.parent.name if file else "")
+    return posixpath.dirname(relative) or (Path(file).parent.name if file else "")
 
 
 def read_classes(labels: Labels, names: Names[K]) -> dict[str, list[K]]:

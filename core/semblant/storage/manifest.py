@@ -8,6 +8,7 @@ from typing import Any, Literal, TypeVar
 from semblant.base.errors import StoreError
 from semblant.components.store import Snapshot, Transaction
 from semblant.images.reader import Decoding
+from semblant.storage.fields.values import Kind
 from semblant.storage.folders import Folder
 
 FORMAT = 2
@@ -53,6 +54,18 @@ class StoredStudy:
 
 
 @dataclass
+class StoredField:
+    """One of the users' own."""
+
+    key: int
+    name: str
+    kind: Kind
+
+
+_RECORDS = {"folders": Folder, "views": StoredView, "studies": StoredStudy, "fields": StoredField}
+
+
+@dataclass
 class Manifest:
     format: int = FORMAT
     span: int = 4096
@@ -70,6 +83,10 @@ class Manifest:
     folders: list[Folder] = field(default_factory=list)
     views: list[StoredView] = field(default_factory=list)
     studies: list[StoredStudy] = field(default_factory=list)
+    fields: list[StoredField] = field(default_factory=list)
+    has_unread_fields: bool = False
+    """Whether it has files that were indexed before their fields were kept."""
+    previews: bool = True
     unknown: dict[int | str, dict[str, Any]] = field(default_factory=dict)
     """The fields that a later version wrote, by the key or name of their record. They are kept."""
 
@@ -105,13 +122,14 @@ class Manifest:
 
         if fields["format"] == 1:
             fields["linked_up_to"] = fields["next_number"]
+            fields["has_unread_fields"] = bool(fields["folders"])
             for folder in fields["folders"]:
                 folder["sentinels"] = folder.pop("witnesses")
         value_range = fields["decoding"]["range"]
         fields["decoding"]["range"] = value_range and tuple(value_range)
         fields["decoding"] = record(Decoding, "decoding", fields["decoding"])
-        for part, kind in (("folders", Folder), ("views", StoredView), ("studies", StoredStudy)):
-            fields[part] = [record(kind, given["key"], given) for given in fields[part]]
+        for part, kind in _RECORDS.items():
+            fields[part] = [record(kind, given["key"], given) for given in fields.get(part, ())]
         manifest = record(cls, KEY, fields)
         manifest.unknown = unknown
         return manifest
@@ -123,7 +141,7 @@ class Manifest:
         unknown = fields.pop("unknown")
         fields |= unknown.get(KEY, {})
         fields["decoding"] |= unknown.get("decoding", {})
-        for record in (*fields["folders"], *fields["views"], *fields["studies"]):
+        for record in (record for part in _RECORDS for record in fields[part]):
             record |= unknown.get(record["key"], {})
         transaction.put(KEY, json.dumps(fields).encode())
 
@@ -144,6 +162,6 @@ class Manifest:
         return next(view for view in self.views if view.key == key)
 
     def new_key(self) -> int:
-        """A key for a folder, a view or a study. None is ever used twice."""
+        """A key for a folder, a view, a study or a field. None is ever used twice."""
         self.next_key += 1
         return self.next_key - 1

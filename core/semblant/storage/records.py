@@ -4,8 +4,8 @@ import json
 from collections.abc import Callable
 from typing import Any, TypeVar
 
+from semblant.base.digests import digest_of
 from semblant.base.errors import InputError, StoreError
-from semblant.storage.items import digest_of
 from semblant.storage.snapshot import Snapshot
 from semblant.storage.workspace import Workspace
 

@@ -1,8 +1,9 @@
-"""`within`: the items that an operation is narrowed to."""
+"""`within` and `where`: the items that an operation is narrowed to."""
 
 import logging
 import os
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -13,25 +14,48 @@ from semblant.base.errors import InputError, some
 from semblant.base.names import Id, composed, existing, may_be_path
 from semblant.base.tables import TextFile, read_text
 from semblant.storage import folders
+from semblant.storage.fields import filtering
+from semblant.storage.fields.expression import Expression, parse
 from semblant.storage.items import Items
+from semblant.storage.snapshot import Snapshot
 
-Within: TypeAlias = str | os.PathLike[str] | Iterable[str]
+Named: TypeAlias = str | os.PathLike[str] | Iterable[str]
 """A folder, on disk or as the start of ids; a file that lists items; or the items' names."""
+
+
+@dataclass(frozen=True)
+class Filtered:
+    within: Named | None
+    where: Expression
+
+
+Within: TypeAlias = Named | Filtered
 
 log = logging.getLogger(__name__)
 
 
-def numbers_within(items: Items, within: Within | None) -> Array | None:
-    """The numbers of the chosen items, ascending; None stands for all."""
+def narrowed(within: Named | None, where: str | None) -> Within | None:
+    return within if where is None else Filtered(within, parse(where))
+
+
+def numbers_within(snapshot: Snapshot, within: Within | None) -> Array | None:
+    """The numbers of the chosen items, ascending; None stands for all. A filter may keep none."""
     if within is None:
         return None
-    chosen = folder_or_names(within)
+    if isinstance(within, Filtered):
+        return filtered(snapshot, numbers_within(snapshot, within.within), within.where)
+    chosen, items = folder_or_names(within), snapshot.items
     return required(
         in_folder(items, chosen) if isinstance(chosen, str) else named(items, chosen), within
     )
 
 
-def folder_or_names(within: Within) -> str | list[str]:
+def filtered(snapshot: Snapshot, numbers: Array | None, where: Expression) -> Array:
+    kept = filtering.kept(snapshot, where)
+    return kept if numbers is None else numbers[np.isin(numbers, kept)]
+
+
+def folder_or_names(within: Named) -> str | list[str]:
     """What `within` stands for: one folder, or the names of some items."""
     if isinstance(within, Id) or not isinstance(within, str | os.PathLike):
         return names_of(within)
@@ -44,7 +68,7 @@ def folder_or_names(within: Within) -> str | list[str]:
     return [name for line in text.splitlines() if (name := line.strip())]
 
 
-def required(numbers: list[int], within: Within) -> Array:
+def required(numbers: list[int], within: Named) -> Array:
     if isinstance(within, Id) and not numbers:
         raise InputError(f"no item has the id {within!r}; check it")
     if not numbers:

@@ -12,19 +12,26 @@ from semblant.base.arrays import Array, Arrays
 from semblant.components.store import Snapshot as KeyValues
 from semblant.components.store import Transaction
 from semblant.storage import codec
+from semblant.storage.cache import Cache
+from semblant.storage.fields.tables import FieldTables
 from semblant.storage.items import Item, Items
 from semblant.storage.manifest import Manifest, StoredView
+from semblant.storage.sources import Sources
 from semblant.storage.table import NUMBER, BlockTable
 
 
 class Snapshot:
     """Keeps the manifest, the items and the views' tables in step with each other."""
 
-    def __init__(self, kv: KeyValues, store: Path | None) -> None:
-        self.kv = kv
-        self.store = store
+    def __init__(self, kv: KeyValues, store: Path | None, sources: Sources, cache: Cache) -> None:
+        self.kv, self.store, self.cache = kv, store, cache
         self.manifest = Manifest.load(kv)
-        self.items = Items(kv, self.manifest, store)
+        self.items = Items(kv, self.manifest, store, sources)
+        self.fields = FieldTables(kv, self.manifest, cache)
+
+    def over(self, kv: KeyValues) -> "Snapshot":
+        """Of other keys and values, in the same place."""
+        return Snapshot(kv, self.store, self.items.sources, self.cache)
 
     @property
     def transaction(self) -> Transaction:
@@ -66,9 +73,11 @@ class Snapshot:
         self.transaction.put(f"view/{view.key}/state", codec.pack(state))
 
     def remove_items(self, items: Sequence[Item]) -> None:
+        numbers = np.array([item.number for item in items])
         self.items.delete(items)
+        self.fields.delete(numbers)
         for view in self.manifest.views:
-            self.delete_statistics(view, np.array([item.number for item in items]))
+            self.delete_statistics(view, numbers)
 
     def remove_view(self, view: StoredView) -> None:
         """A view that a learned one is derived from is only hidden, until that one goes too."""

@@ -8,11 +8,13 @@ from typing import TypeVar
 
 from semblant.base.errors import StoreError
 from semblant.components.store import Connection, Transaction
+from semblant.components.store import Snapshot as KeyValues
 from semblant.images.reader import Decoding, Reader
 from semblant.plugins.registry import Registry
 from semblant.storage.cache import Cache
 from semblant.storage.cache_folder import CacheFolder
 from semblant.storage.snapshot import Snapshot
+from semblant.storage.sources import Sources
 
 T = TypeVar("T")
 
@@ -27,17 +29,21 @@ class Workspace:
 
     def __post_init__(self) -> None:
         self.files = CacheFolder(self.path)
+        self.sources = Sources(self.registry)
+
+    def snapshot(self, kv: KeyValues) -> Snapshot:
+        return Snapshot(kv, self.path, self.sources, self.cache)
 
     @contextlib.contextmanager
     def read(self) -> Iterator[Snapshot]:
         with self._connected().read() as kv:
-            yield Snapshot(kv, self.path)
+            yield self.snapshot(kv)
 
     def write(self, change: Callable[[Snapshot], T]) -> T:
         """Commit all of `change` or none. It may be run again, so it must change nothing else."""
 
         def run(transaction: Transaction) -> T:
-            snapshot = Snapshot(transaction, self.path)
+            snapshot = self.snapshot(transaction)
             result = change(snapshot)
             snapshot.manifest.save(transaction)
             return result

@@ -10,10 +10,11 @@ import numpy as np
 
 from semblant.base.arguments import check_text
 from semblant.base.arrays import Array
+from semblant.base.digests import DIGEST_SIZE
 from semblant.base.errors import InputError, choices, some
 from semblant.base.names import Names
 from semblant.storage import codec, links
-from semblant.storage.items import DIGEST_SIZE, Item
+from semblant.storage.items import Item
 from semblant.storage.links import Link
 from semblant.storage.manifest import StoredStudy
 from semblant.storage.snapshot import Snapshot
@@ -187,7 +188,7 @@ def _relinked(study: Study, histories: dict[str, History], row: int, link: Link)
 def _named(snapshot: Snapshot, study: Study, rows: Sequence[int], first: int) -> Array:
     """The study's numbers, with `rows` looked up by name among the items from `first` on."""
     new = snapshot.items.get(np.arange(first, snapshot.manifest.next_number))
-    names = Names((item.number, item.id, snapshot.items.file(item)) for item in new)
+    names = Names((item.number, item.id, snapshot.items.address(item)) for item in new)
     numbers, ambiguous = study.numbers.copy(), []
     for row in rows:
         matches = list(names.matches(study.items[row]))

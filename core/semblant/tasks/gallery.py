@@ -1,5 +1,6 @@
 """`Collection.gallery`: the items as pictures, for a program that shows them."""
 
+import contextlib
 import dataclasses
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -53,19 +54,28 @@ class Gallery:
             return [_entry(item, snapshot.items) for item in _found(snapshot, items)]
 
     def picture(self, image: int | ImageLike, max_side: int | None = None) -> Pixels:
-        """An item, by its number or id, or any other image, read as the collection reads it."""
+        """An item, by its number or id, or any other image, read as the collection reads it.
+
+        An item whose file is away or has changed is shown by its preview.
+        """
         with self._workspace.read() as snapshot:
             decoding = dataclasses.replace(snapshot.manifest.decoding, max_side=max_side)
             reader = self._workspace.reader(decoding)
             if not isinstance(image, int):
                 example = examples.of_image(image, snapshot.items, reader)
             elif found := _found(snapshot, [image]):
-                example = examples.Example(found[0].id, reader, snapshot.items.file(found[0]))
+                example = examples.of_item(found[0], snapshot.items, reader)
             else:
                 raise ImageError(f"there is no item number {image}; choose one that is still there")
-        if example.image is None:
+            preview = (
+                snapshot.items.preview(example.item) if example.item and example.is_stored else None
+            )
+        with contextlib.suppress(*[ImageError] if preview else []):
+            if example.image is not None:
+                return example.pixels
+        if preview is None:
             raise ImageError(f"{example.name} has no file at hand; index a file of it")
-        return example.pixels
+        return dataclasses.replace(reader.read(preview), full_size=preview.full_size)
 
 
 def _found(snapshot: Snapshot, items: Iterable[int | str]) -> list[Item]:

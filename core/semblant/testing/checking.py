@@ -24,6 +24,7 @@ from semblant.testing import (
     rerankers,
     schedulers,
     shortlisters,
+    sources,
     stores,
 )
 from semblant.testing.rules import BrokenRuleError
@@ -40,6 +41,7 @@ _CHECKS: dict[str, Callable[[Trial[Any]], None]] = {
     "learner": learners.check,
     "clusterer": clusterers.check,
     "comparer": comparers.check,
+    "source": sources.check,
     "decoder": decoders.check,
     "store": stores.check,
     "shortlister": shortlisters.check,
@@ -62,8 +64,8 @@ def check(
     Give a spec, a component, or a class for its default settings. `kind` settles a name that two
     kinds share. A density or criterion is tried on the samples of `extractor`, and a criterion on
     `density`, or else on every one that it is registered for. A re-ranker gets the default
-    views, and that of `extractor` and `density`. A decoder is tried on `files`, and a scheduler on
-    the running one at `address`.
+    views, and that of `extractor` and `density`. A decoder is tried on `files`, a source on the
+    pictures at `address`, and a scheduler on the running one there.
     """
     __tracebackhide__ = True
     registry = registry or Registry()

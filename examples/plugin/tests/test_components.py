@@ -3,6 +3,7 @@
 import struct
 
 import pytest
+from PIL import Image
 
 import semblant
 
@@ -33,3 +34,12 @@ def test_farbfeld_keeps_its_protocol():
 def test_farbfeld_gives_the_colour_that_was_written():
     with semblant.open(":memory:") as collection:
         assert collection.gallery.picture(RED_PIXEL).rgb.tolist() == [[[255, 0, 0]]]
+
+
+def test_each_page_of_a_tiff_is_an_item(tmp_path):
+    first, *others = (Image.new("RGB", (40, 30), colour) for colour in ("red", "green", "blue"))
+    first.save(book := tmp_path / "book.tif", save_all=True, append_images=others)
+    semblant.testing.check("pages", address=str(book))
+    with semblant.open(":memory:") as collection:
+        collection.index(book, views="yuv/histogram", jobs=1)
+        assert collection.search(others[1])[0].address == str(book / "0003.png")

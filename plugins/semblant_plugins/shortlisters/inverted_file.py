@@ -1,6 +1,7 @@
 """faiss's inverted file. It needs the extra `scale`."""
 
 import importlib.util
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,6 +13,7 @@ from semblant import Array, Arrays, Between, Shortlister
 
 _ITEMS_A_LIST = 24
 _HITS = 10
+_WIDENING = 0.5
 
 
 @dataclass(frozen=True)
@@ -23,6 +25,8 @@ class InvertedFile(Shortlister):
 
     lists: Annotated[int, Between(1, 65536)] = 4096
     recall: Annotated[float, Between(0.1, 1)] = 0.96
+
+    takes_filters = True
 
     @property
     def is_available(self) -> bool:
@@ -56,19 +60,38 @@ class InvertedFile(Shortlister):
         with file.open("wb") as opened:
             faiss.write_index(index, faiss.PyCallbackIOWriter(opened.write))
 
-    def open(self, state: Arrays, files: Sequence[Path]) -> Callable[[Array, int], Array]:
-        parts = [_mapped(file) for file in files]
-        chooser, probes = _empty(state), int(state["probes"])
-        for part in parts:
-            part.nprobe = probes
+    def open(self, state: Arrays, files: Sequence[Path]) -> Callable[..., Array]:
+        import faiss
 
-        def search(weights: Array, count: int) -> Array:
-            scores, lists = chooser.quantizer.search(-weights, probes)
-            found = [part.search_preassigned(-weights, count, lists, scores) for part in parts]
+        parts, chooser = [_mapped(file) for file in files], _empty(state)
+
+        def search(weights: Array, count: int, allowed: Array | None = None) -> Array:
+            asked = faiss.SearchParametersIVF(nprobe=int(state["probes"]))
+            if allowed is not None:
+                # The fewer items a filter keeps, the farther away its closest ones are.
+                more = (np.count_nonzero(allowed) / len(allowed)) ** -_WIDENING
+                asked.nprobe = min(math.ceil(asked.nprobe * more), chooser.nlist)
+                asked.sel = faiss.IDSelectorBitmap(np.packbits(allowed, bitorder="little"))
+            scores, lists = chooser.quantizer.search(-weights, asked.nprobe)
+            found = [_searched(part, -weights, count, lists, scores, asked) for part in parts]
             products, numbers = (np.hstack(side) for side in zip(*found, strict=True))
             return np.take_along_axis(numbers, np.argsort(-products)[:, :count], axis=1)
 
         return search
+
+
+def _searched(
+    part: Any, queries: Array, count: int, lists: Array, scores: Array, asked: Any
+) -> tuple[Array, Array]:
+    """faiss's own wrapper of this call takes no parameters."""
+    from faiss import swig_ptr
+
+    products = np.empty((len(queries), count), np.float32)
+    numbers = np.empty(products.shape, np.int64)
+    queries = np.ascontiguousarray(queries)
+    arrays = map(swig_ptr, (lists, scores, products, numbers))
+    part.search_preassigned_c(len(queries), swig_ptr(queries), count, *arrays, False, asked)
+    return products, numbers
 
 
 def _mapped(file: Path) -> Any:

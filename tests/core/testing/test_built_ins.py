@@ -29,7 +29,7 @@ BUILT_IN = sorted(
         (entry.kind, entry.name)
         for catalogue in semblant.Registry().catalogues().values()
         for entry in catalogue
-        if entry.name not in (*NEURAL, "heif", "dask")
+        if entry.name not in (*NEURAL, "heif", "dask") and entry.kind != "source"
     }
 )
 

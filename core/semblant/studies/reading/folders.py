@@ -2,9 +2,10 @@
 
 from pathlib import Path
 
+from semblant.base.digests import digest_of_file
 from semblant.base.errors import some
 from semblant.sources.scan import images_in, is_passed_over
-from semblant.storage.items import Items, digest_of_file
+from semblant.storage.items import Items
 from semblant.studies.reading.sheet import Layout, Read, Said
 
 

@@ -74,7 +74,7 @@ def between(
         return first
 
     named = [os.fspath(side) for side in pair if isinstance(side, str | os.PathLike)]
-    found = classes_of_items(items, labels) if named else {}
+    found = classes_of_items(searcher.snapshot, labels) if named else {}
     classes = {composed(name): numbers for name, numbers in found.items()}
     if labels is not None and classes.keys().isdisjoint(map(composed, named)):
         raise InputError("neither of the two is a class of the labels; name one, or leave them out")

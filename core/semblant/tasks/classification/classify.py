@@ -1,20 +1,19 @@
 """Equation 1: the posterior over classes, each of which pools its images into one model."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from semblant.base import arrays
 from semblant.base.arguments import check_whole
-from semblant.base.arrays import Array, Arrays
-from semblant.base.errors import InputError, SpecError, choices
+from semblant.base.arrays import Array
+from semblant.base.errors import InputError, choices, some
 from semblant.base.names import folded
 from semblant.base.reports import Progress, Report, Row
 from semblant.index.examples import Example
-from semblant.index.scorer import Scorer
 from semblant.search.priors import Priors, completed, read_priors
-from semblant.tasks.classification.pooling import pooled
+from semblant.tasks.classification import calibration
+from semblant.tasks.classification.models import ClassModels
 
 
 @dataclass(frozen=True)
@@ -26,6 +25,8 @@ class Posteriors(Report):
     probabilities: Array
     k: int | None = None
     """How many classes `rows` gives for each query; None for all."""
+    fits: Array | None = None
+    """For each query, whether any class fits it. None if the posteriors are not calibrated."""
 
     @property
     def best(self) -> list[str]:
@@ -35,63 +36,53 @@ class Posteriors(Report):
     def rows(self) -> list[Row]:
         return [
             {"query": query, "rank": rank, "class": self.classes[n], "posterior": float(row[n])}
-            for query, row in zip(self.queries, self.probabilities, strict=True)
+            | ({} if self.fits is None else {"fits": bool(self.fits[place])})
+            for place, (query, row) in enumerate(zip(self.queries, self.probabilities, strict=True))
             for rank, n in enumerate(np.argsort(-row, kind="stable")[: self.k], start=1)
         ]
 
+    def tables(self) -> list[list[Row]]:
+        return [[{name: row[name] for name in row if name != "fits"} for row in self.rows()]]
+
+    def notes(self) -> list[str]:
+        if self.fits is None:
+            return ["These posteriors are not calibrated, and may be far too sure."]
+        strangers = [query for query, fits in zip(self.queries, self.fits, strict=True) if not fits]
+        note = (
+            f"No class fits {some(strangers)}; the posterior only says which is the least unlike."
+        )
+        return [note] if strangers else []
+
 
 def classify(
-    scorers: Sequence[Scorer],
+    models: ClassModels,
     examples: Sequence[Example],
-    classes: Mapping[str, list[int]],
     *,
+    calibrate: bool,
     priors: Priors | None,
     k: int | None,
     progress: Progress,
 ) -> Posteriors:
-    """An example that is an item is left out of its class. Views count as independent evidence."""
+    """An example that is an item is left out of its class."""
     check_whole(k, "k")
-    if len(classes) < 2:
-        raise InputError(
-            "classifying needs two classes or more; put the images in subfolders, or give --labels"
-        )
-    names = sorted(classes)
-    views = [_ClassModels(scorer, [classes[name] for name in names]) for scorer in scorers]
-    with np.errstate(divide="ignore"):
-        evidence = np.tile(np.log(_class_priors(names, priors)), (len(examples), 1))
-    for done, (example, row) in enumerate(zip(examples, evidence, strict=True), start=1):
-        row += sum(view.log_likelihoods(example) for view in views if view.describes(example))
-        if not np.isfinite(row.max()):
+    class_priors = _class_priors(models.names, priors)
+    fitted = calibration.of(models) if calibrate else None
+    # Uncalibrated, the views are independent evidence, and a criterion's prior weight is 1 / N.
+    samples = np.array([1 / scorer.criterion.prior_weight for scorer in models.scorers])
+    rows, fits = np.empty((len(examples), len(class_priors))), np.ones(len(examples), dtype=bool)
+    for n, example in enumerate(examples):
+        divergences = models.divergences([example])
+        if fitted:
+            [rows[n]] = fitted.posteriors(divergences, class_priors)
+            [fits[n]] = fitted.misfit(divergences) <= fitted.limit
+        else:
+            logs = -np.nansum(samples[:, None, None] * divergences, axis=0)
+            [rows[n]] = calibration.normalised(logs, class_priors)
+        if np.isnan(rows[n]).any():
             raise InputError(f"no class with a prior has an image besides {example.name}; add some")
         example.release()
-        progress("Classifying", done, len(examples))
-    odds = np.exp(evidence - evidence.max(axis=1, keepdims=True))
-    return Posteriors([e.name for e in examples], names, odds / odds.sum(axis=1, keepdims=True), k)
-
-
-class _ClassModels:
-    def __init__(self, scorer: Scorer, members: Sequence[list[int]]) -> None:
-        if not scorer.criterion.prior_weight:
-            raise SpecError(f"{scorer.spec} gives no posterior; use bayes, or bayes(samples=N)")
-        self.describes = scorer.modeller.can_describe
-        self._scorer = scorer
-        self._members = members
-        self._pools = [pooled(scorer, numbers) for numbers in members]
-
-    def log_likelihoods(self, example: Example) -> Array:
-        own = example.item.number if example.item else None
-        pools: list[Arrays | None] = [
-            pooled(self._scorer, [n for n in numbers if n != own]) if own in numbers else pool
-            for numbers, pool in zip(self._members, self._pools, strict=True)
-        ]
-        logs = np.full(len(pools), -np.inf)
-        if present := [pool for pool in pools if pool]:
-            columns = np.flatnonzero([pool is not None for pool in pools])
-            prepared = columns, self._scorer.prepare(arrays.concatenate(present))
-            # The distance is minus the mean log-likelihood, and the weight is 1 / N.
-            distances = self._scorer.scoring([example])(prepared)[0]
-            logs[columns] = -distances / self._scorer.criterion.prior_weight
-        return logs
+        progress("Classifying", n + 1, len(examples))
+    return Posteriors([e.name for e in examples], models.names, rows, k, fits if fitted else None)
 
 
 def _class_priors(names: Sequence[str], priors: Priors | None) -> Array:

@@ -1,6 +1,7 @@
 """From a request to a `Clustering`."""
 
 import logging
+from pathlib import Path
 
 import numpy as np
 
@@ -10,6 +11,7 @@ from semblant.base.errors import InputError
 from semblant.base.reports import Progress, counted
 from semblant.index.metric import Metric
 from semblant.search.searcher import Searcher
+from semblant.storage.sources import Member
 from semblant.studies import measures
 from semblant.studies.study import Study
 from semblant.tasks import agreement
@@ -60,15 +62,16 @@ def cluster(
         measure = measures.evaluator("kappa", searcher.registry)
         kappa = measures.known_mean(measures.with_each(measure, groups, sorts.partitions))
         people = measures.known_mean(agreement.pairwise(sorts, [measure], progress))
-    files = {
-        item.id: file for item in items.get(numbers[numbers >= 0]) if (file := items.file(item))
-    }
+    listed = items.get(numbers[numbers >= 0])
+    files: dict[str, Path | Member] = {i.id: file for i in listed if (file := items.original(i))}
+    previews = {i.id: items.preview(i) for i in listed if not isinstance(files.get(i.id), Path)}
     return Clustering(
         dict(zip(names, groups.tolist(), strict=True)),
         naming.names_for(groups, sorts) if sorts else {},
         kappa,
         people,
         files,
+        previews,
         tree,
         searcher.reader,
     )

@@ -3,7 +3,6 @@
 import logging
 import os
 import re
-import shutil
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -14,7 +13,10 @@ from semblant.base.arrays import Array
 from semblant.base.errors import InputError
 from semblant.base.files import writing
 from semblant.base.reports import Report, Row, counted
+from semblant.images.previews import Preview
 from semblant.images.reader import Reader
+from semblant.storage import gathering
+from semblant.storage.sources import Member
 
 _LISTED = 40
 _DRAWN = 20
@@ -31,7 +33,8 @@ class Clustering(Report):
     kappa: float | None
     """The mean agreement with the subjects of the study, if there is one."""
     people: float | None
-    _files: dict[str, Path] = field(repr=False)
+    _files: dict[str, Path | Member] = field(repr=False)
+    _previews: dict[str, Preview | None] = field(repr=False)
     tree: Array | None = field(repr=False)
     _reader: Reader = field(repr=False)
 
@@ -85,7 +88,10 @@ class Clustering(Report):
                         f"Group {group}", self.names.get(group, ""), counted(len(items), "item")
                     )
                 ],
-                [sheets.Tile(self._files.get(item), "", item) for item in items[:most]],
+                [
+                    sheets.Tile(self._previews.get(item) or self._files.get(item), "", item)
+                    for item in items[:most]
+                ],
             )
             for group, items in members.items()
         ]
@@ -114,16 +120,11 @@ class Clustering(Report):
             for group, items in self.members().items():
                 target = root / f"{group:02} {_harmless(self.names.get(group, ''))}".rstrip()
                 target.mkdir()
-                for file in (
-                    self._files[i] for i in items if i in self._files and self._files[i].exists()
-                ):
-                    link, count = target / file.name, 1
-                    while os.path.lexists(link):
-                        link = target / f"{file.stem[:100]} ({(count := count + 1)}){file.suffix}"
-                    copy = copy or not _linked(link, file)
-                    if copy:
-                        shutil.copy2(file, link)
-                    made += 1
+                for file in (self._files[item] for item in items if item in self._files):
+                    link = gathering.free_path(target, file)
+                    if isinstance(file, Path) and file.exists() and not copy:
+                        copy = not _linked(link, file)
+                    made += os.path.lexists(link) or gathering.copied(file, link)
         if away := len(self.groups) - made:
             log.warning("left out of the folders: %s with no file at hand", counted(away, "item"))
         return made

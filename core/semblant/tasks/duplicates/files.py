@@ -9,10 +9,10 @@ import numpy as np
 
 from semblant.base import arrays
 from semblant.base.arrays import Array
+from semblant.base.digests import digest_of, digest_of_file
 from semblant.base.errors import ImageError, blame
 from semblant.components.comparer import Comparer, Likeness
 from semblant.images.reader import Reader
-from semblant.storage.items import digest_of, digest_of_file
 from semblant.tasks.duplicates.members import Member
 
 T = TypeVar("T")
@@ -41,7 +41,10 @@ class Files:
         self._pixels = 0
 
     def problem(self, member: Member) -> str | None:
-        if member not in self._problems:
+        if member not in self._problems and member.inside:
+            self._problems[member] = None
+            self._data(member)
+        elif member not in self._problems:
             self._problems[member] = problem_of(member.path, member.item.digest)
         return self._problems[member]
 
@@ -92,8 +95,8 @@ class Files:
 
     def _data(self, member: Member) -> bytes | None:
         try:
-            data = Path(member.path or "").read_bytes()
-        except OSError:
+            data = member.inside.read() if member.inside else Path(member.path or "").read_bytes()
+        except (OSError, ImageError):
             self._problems[member] = AWAY
             return None
         if digest_of(data) == member.item.digest:

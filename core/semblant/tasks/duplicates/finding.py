@@ -10,7 +10,7 @@ from semblant.base.reports import Progress, counted
 from semblant.components.comparer import Comparer
 from semblant.index.modeller import Modeller
 from semblant.search.searcher import Searcher
-from semblant.storage.scope import Within
+from semblant.storage.scope import Named
 from semblant.studies import verdicts
 from semblant.tasks.duplicates import candidates, crowds, grouping, keeping, members, versions
 from semblant.tasks.duplicates.candidates import Candidates, Pairs
@@ -27,19 +27,22 @@ log = logging.getLogger(__name__)
 def find(
     searcher: Searcher,
     *,
-    within: Within | None,
-    against: Within | None,
+    within: Named | None,
+    where: str | None,
+    against: Named | None,
     edited: bool,
-    keep: Within,
+    keep: Named,
     progress: Progress,
 ) -> Duplicates:
     if edited:
         versions.require_tracing(searcher)
     comparer, modeller = _method(searcher)
-    chosen = members.gather(searcher, within, against, modeller, progress)
+    chosen = members.gather(searcher, within, where, against, modeller, progress)
     listed, files = chosen.listed, Files(searcher.reader, comparer)
     rule = keeping.rule(keep, searcher.snapshot.items, listed)
     apart = verdicts.kept_apart(searcher.snapshot, (member.item for member in listed))
+    for number, other in members.pairs(searcher.snapshot, listed):
+        apart.setdefault(number, set()).add(other)
     pairs, crowded = _likely(comparer, modeller, chosen, progress)
     involved = listed if edited else _involved(listed, pairs, across=against is not None)
     groups = _confirmed(involved, pairs, crowded, files, apart, progress)

@@ -8,7 +8,7 @@ from semblant.base.errors import InputError, choices
 from semblant.base.names import existing
 from semblant.storage import folders, scope
 from semblant.storage.items import Items
-from semblant.storage.scope import Within
+from semblant.storage.scope import Named
 from semblant.tasks.duplicates.members import Member
 
 Rule: TypeAlias = Callable[[Member], tuple[int, ...]]
@@ -24,7 +24,7 @@ _RULES: dict[str, Rule] = {
 }
 
 
-def rule(keep: Within, items: Items, members: list[Member]) -> Rule:
+def rule(keep: Named, items: Items, members: list[Member]) -> Rule:
     """A rule by its name, or else the one that prefers a folder or a list of items."""
     if type(keep) is str and keep in _RULES:
         return _RULES[keep]

@@ -2,7 +2,8 @@
 
 import logging
 import os
-from collections.abc import Iterator
+import posixpath
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -11,15 +12,18 @@ import numpy as np
 from semblant.base import arrays
 from semblant.base.arrays import Array, Arrays
 from semblant.base.errors import InputError, some
-from semblant.base.names import existing
+from semblant.base.names import existing, unicode_forms
 from semblant.base.reports import Progress, counted, shown
+from semblant.images.reader import Readable
 from semblant.index.modeller import Modeller
 from semblant.indexing.describe import Describer, Job
 from semblant.search.searcher import Searcher
 from semblant.sources.scan import images_in
 from semblant.storage import scope
-from semblant.storage.items import Item
-from semblant.storage.scope import Within
+from semblant.storage.fields.tables import VALUE
+from semblant.storage.items import Item, Items
+from semblant.storage.scope import Named
+from semblant.storage.snapshot import Snapshot
 
 _AT_ONCE = 2048
 
@@ -32,6 +36,8 @@ class Member:
     """A file that is no item has a negative number, and its path as its id."""
     path: Path | None
     is_against: bool = False
+    inside: Readable | None = None
+    """The way to its bytes if it is in an archive or at a URL."""
 
 
 @dataclass
@@ -57,31 +63,48 @@ class Members:
 
 def gather(
     searcher: Searcher,
-    within: Within | None,
-    against: Within | None,
+    within: Named | None,
+    where: str | None,
+    against: Named | None,
     modeller: Modeller | None,
     progress: Progress,
 ) -> Members:
     """Those `within`, and those `against`. An item that is in both counts as the latter."""
     items = searcher.snapshot.items
-    ours, theirs, outside = searcher.items_within(within), [], Members([])
+    ours, theirs, outside = searcher.items_within(scope.narrowed(within, where)), [], Members([])
     if against is not None:
         folder = existing(against) if isinstance(against, str | os.PathLike) else None
         folder = folder if folder and os.path.isdir(folder) else None
         if folder and not scope.in_folder(items, folder):
             outside = _described(searcher, folder, modeller, progress)
         else:
-            theirs = searcher.items_within(against)
+            theirs = searcher.items_within(scope.narrowed(against, where))
             _warn_of_new_files(searcher, folder)
         taken = {item.number for item in theirs}
-        if not (ours := [item for item in ours if item.number not in taken]):
+        if not (ours := [item for item in ours if item.number not in taken]) and not where:
             raise InputError(
                 "there is no other image to compare --against with; index the other set, or name "
                 "two different ones with --within and --against"
             )
-    listed = [Member(item, items.file(item)) for item in ours]
-    listed += [Member(item, items.file(item), is_against=True) for item in theirs]
+    listed = [_member(item, items, False) for item in ours]
+    listed += [_member(item, items, True) for item in theirs]
     return Members(listed + outside.listed, outside.outside)
+
+
+def pairs(snapshot: Snapshot, listed: Sequence[Member]) -> Iterator[tuple[int, int]]:
+    """The numbers of each RAW and its JPEG, both ways round. Neither can stand for the other."""
+    items = {member.item.number: member.item for member in listed}
+    numbers, columns = snapshot.fields.of_files("pair").get(np.array([*items]))
+    for number, name in zip(numbers.tolist(), columns.get(VALUE, ()), strict=True):
+        path = posixpath.join(posixpath.dirname(items[number].path), name)
+        for form in unicode_forms(path):
+            if (other := snapshot.items.in_folder(items[number].folder, form)) is not None:
+                yield number, other
+
+
+def _member(item: Item, items: Items, is_against: bool) -> Member:
+    inside = None if (file := items.file(item)) else items.original(item)
+    return Member(item, file, is_against, None if isinstance(inside, Path) else inside)
 
 
 def _warn_of_new_files(searcher: Searcher, folder: str | None) -> None:

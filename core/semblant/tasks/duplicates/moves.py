@@ -7,11 +7,11 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
+from semblant.base.digests import digest_of_file
 from semblant.base.errors import InputError
 from semblant.base.files import writing
 from semblant.base.names import on_disk
 from semblant.base.reports import Progress, Report, Row, counted
-from semblant.storage.items import digest_of_file
 from semblant.tasks.duplicates import transfer
 
 LIST = "moved.jsonl"

@@ -81,7 +81,11 @@ class _Surroundings:
 
     def __init__(self, snapshot: Snapshot, suffixes: frozenset[str]) -> None:
         self._store, self._excludes = snapshot.store, Excludes.of(snapshot.manifest)
-        self._roots = [snapshot.items.roots[f.key] for f in snapshot.manifest.folders if f.whole]
+        self._roots = [
+            snapshot.items.roots[f.key]
+            for f in snapshot.manifest.folders
+            if f.whole and not f.source
+        ]
         scan = Scan(suffixes, self._excludes, None)
         for root in self._roots:
             scan.add(root, "")
@@ -92,6 +96,8 @@ class _Surroundings:
         parents = {os.path.dirname(path) for path in scan.files}
         self._roots += {real for parent in parents if (real := os.path.realpath(parent)) != parent}
         self._judged = {link.number for link in persistence.all_links(snapshot)}
+        tables = map(snapshot.fields.of_users, snapshot.manifest.fields)
+        self._described = {number for table in tables for number in table.read()[0].tolist()}
 
     def check_destination(self, folder: Path) -> None:
         spellings = folders.spellings(folder)
@@ -116,6 +122,8 @@ class _Surroundings:
         )
         if copy.item.number in self._judged and not is_taken_over:
             return "people have judged it in a study"
+        if copy.item.number in self._described:
+            return "you have given it fields"
         return None
 
 

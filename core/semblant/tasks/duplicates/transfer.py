@@ -7,7 +7,7 @@ import secrets
 import shutil
 from pathlib import Path
 
-from semblant.storage.items import digest_of_file
+from semblant.base.digests import digest_of_file
 
 
 def transfer(source: Path, target: Path) -> None:

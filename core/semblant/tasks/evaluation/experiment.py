@@ -71,7 +71,7 @@ class Experiment:
         keys: list[Key] = self._ranked.tolist() if queries is None else self._files(queries)
         outsiders = self._outsiders = [key for key in keys if isinstance(key, Outsider)]
         if qrels is None:
-            self._truth = truth.by_class(snapshot.items, outsiders, labels)
+            self._truth = truth.by_class(snapshot, outsiders, labels)
         else:
             self._truth = truth.by_qrels(snapshot.items, outsiders, qrels)
         keys_judged = [key for key in keys if key in self._truth]

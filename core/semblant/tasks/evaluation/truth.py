@@ -28,6 +28,7 @@ from semblant.base.tables import (
 from semblant.storage import labels
 from semblant.storage.items import Items
 from semblant.storage.labels import Labels
+from semblant.storage.snapshot import Snapshot
 
 _QUERY_HEADINGS = (*headings("query", "topic"), "qid")
 _ITEM_HEADINGS = (*headings(*ITEM_HEADINGS, "source", "doc", "document"), "corpusid")
@@ -61,14 +62,19 @@ class Relevant:
 
 
 def by_class(
-    items: Items, outsiders: Sequence[Outsider], table: Labels | None
+    snapshot: Snapshot, outsiders: Sequence[Outsider], table: Labels | None
 ) -> dict[Key, Relevant]:
     """Items are relevant to a query if they share a class with it."""
     classes: dict[str, list[Key]]
-    if table is not None:
-        classes = labels.read_classes(table, query_names(items, outsiders))
+    own = (
+        labels.classes_of_items(snapshot, None)
+        if table is None
+        else labels.of_field(snapshot, table)
+    )
+    if own is None and table is not None:
+        classes = labels.read_classes(table, query_names(snapshot.items, outsiders))
     else:
-        classes = {name: [*found] for name, found in labels.classes_of_items(items, None).items()}
+        classes = {name: [*found] for name, found in (own or {}).items()}
         folders = Names((name, name, None) for name in classes)
         for outsider in outsiders:
             if (
@@ -138,9 +144,9 @@ def _relevant(judged: dict[int | str, float | None]) -> Relevant:
 
 
 def query_names(items: Items, outsiders: Sequence[Outsider]) -> Names[Key]:
-    def entries() -> Iterator[tuple[Key, str, Path | None]]:
+    def entries() -> Iterator[tuple[Key, str, str | Path | None]]:
         yield from ((outsider, outsider.name, outsider.file) for outsider in outsiders)
-        yield from ((item.number, item.id, items.file(item)) for item in items)
+        yield from ((item.number, item.id, items.address(item)) for item in items)
 
     return Names(entries())
 

@@ -52,7 +52,7 @@ def tune(
     usable = metric.numbers() if scope is None else np.intersect1d(metric.numbers(), scope)
     trial: Trial
     if study is None:
-        trial = ByClass(classes_of_items(searcher.snapshot.items, labels), usable, seed)
+        trial = ByClass(classes_of_items(searcher.snapshot, labels), usable, seed)
     else:
         trial = ByStudy(
             by_study.with_images(persistence.given(searcher.snapshot, study), usable), seed

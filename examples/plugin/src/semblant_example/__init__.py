@@ -56,6 +56,11 @@ def register_decoders(decoders: Registrar) -> None:
 
 
 @hookimpl
+def register_sources(sources: Registrar) -> None:
+    sources.add("pages", f"{__name__}.source:Pages")
+
+
+@hookimpl
 def register_stores(stores: Registrar) -> None:
     stores.add("sqlite", f"{__name__}.store:Sqlite")
 

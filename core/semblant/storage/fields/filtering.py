@@ -1,0 +1,124 @@
+"""Which items a filter keeps. A test of text is made once for each distinct text."""
+
+import fnmatch
+import functools
+import logging
+import math
+import operator
+import re
+from collections.abc import Callable, Iterator
+
+import numpy as np
+
+from semblant.base.arrays import Array
+from semblant.base.errors import InputError
+from semblant.base.names import composed, folded
+from semblant.storage.fields import values
+from semblant.storage.fields.expression import Expression, Literal, Logic, Test
+from semblant.storage.fields.tables import OF_FILES, Column, Field
+from semblant.storage.snapshot import Snapshot
+
+_ORDERS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
+_NUMBER = re.compile(r"([-+]?(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?)(?:([kmg])b)?", re.IGNORECASE)
+_UNITS = {"": 1, "k": 1e3, "m": 1e6, "g": 1e9}
+_TRUTHS = {"true": 1.0, "false": 0.0}
+
+log = logging.getLogger(__name__)
+
+
+def kept(snapshot: Snapshot, expression: Expression) -> Array:
+    """The numbers of the items for which it holds, ascending."""
+    tables = snapshot.fields
+    used = [tables.require("id"), *(tables.require(test.field) for test in _tests(expression))]
+    if snapshot.manifest.has_unread_fields and any(field.name in OF_FILES for field in used):
+        log.warning("the fields of some files have not been read yet; run `semblant index`")
+
+    def present() -> Array:
+        mask = np.zeros(snapshot.manifest.next_number, dtype=bool)
+        mask[snapshot.items.table.read()[0]] = True
+        return mask
+
+    def make() -> Array:
+        exists = snapshot.cache.get("present", present, version[0])
+        return np.flatnonzero(_mask(snapshot, expression) & exists)
+
+    version = tuple(map(tables.version, used))
+    return snapshot.cache.get(("filter", expression), make, version)
+
+
+def _tests(expression: Expression) -> Iterator[Test]:
+    if isinstance(expression, Test):
+        yield expression
+    else:
+        for operand in expression.operands:
+            yield from _tests(operand)
+
+
+def _mask(snapshot: Snapshot, expression: Expression) -> Array:
+    if isinstance(expression, Logic):
+        masks = [_mask(snapshot, operand) for operand in expression.operands]
+        if expression.operator == "not":
+            return np.asarray(~masks[0])
+        return functools.reduce(
+            np.logical_and if expression.operator == "and" else np.logical_or, masks
+        )
+    field = snapshot.fields.require(expression.field)
+    column = snapshot.fields.column(field)
+    if expression.operator == "missing":
+        return ~column.known
+    if field.kind in values.TEXTUAL:
+        holds = _text_test(field, expression)
+        return np.asarray(np.r_[np.fromiter(map(holds, column.texts), bool), False][column.values])
+    return _in_periods(field, column, expression)
+
+
+def _in_periods(field: Field, column: Column, test: Test) -> Array:
+    """A date is a period, and a number is the shortest one."""
+    if test.operator in ("contains", "matches"):
+        raise InputError(f"{field.name} is a {field.kind}, not text; compare it with == or <")
+    mask = np.zeros(len(column.values), dtype=bool)
+    for start, end in (_period(field, value) for value in test.values):
+        low = {"==": start, ">=": start, ">": end}.get(test.operator, -math.inf)
+        high = {"==": end, "<=": end, "<": start}.get(test.operator, math.inf)
+        mask |= (column.values >= low) & (column.values < high)
+    return mask
+
+
+def _period(field: Field, value: Literal) -> tuple[float, float]:
+    try:
+        if field.kind == "date":
+            return values.period(value.text)
+        if field.kind == "boolean":
+            if (number := _TRUTHS.get(value.text.lower())) is None:
+                raise ValueError("give true or false")
+        elif found := _NUMBER.fullmatch(value.text):
+            number = float(found[1]) * _UNITS[(found[2] or "").lower()]
+        else:
+            raise ValueError("give a number, such as 12.5 or 2MB")
+    except ValueError as error:
+        raise InputError(f"{field.name} cannot be compared with {value.text!r}; {error}") from None
+    return number, math.nextafter(number, math.inf)
+
+
+def _text_test(field: Field, test: Test) -> Callable[[str], bool]:
+    """Only an id is told from another by its case."""
+    normal = composed if field.name == "id" and test.operator == "==" else folded
+    given = [normal(value.text) for value in test.values]
+    wanted, is_tags = set(given), field.kind == "tags"
+    holds: Callable[[str], bool]
+    if test.operator in _ORDERS:
+        if is_tags or not test.values[0].is_quoted:
+            raise InputError(
+                f"{field.name} holds {field.kind}, which has no order by size; set it as numbers or "
+                "dates, or put quotes around text to compare it by its letters"
+            )
+        holds = functools.partial(lambda text: _ORDERS[test.operator](text, given[0]))
+    elif test.operator == "matches":
+        holds = functools.partial(fnmatch.fnmatchcase, pat=given[0])
+    elif test.operator == "contains" and not is_tags:
+        holds = functools.partial(lambda text: given[0] in text)
+    else:
+        holds = wanted.__contains__
+    if is_tags:
+        return lambda text: any(holds(normal(tag)) for tag in text.split(values.SEPARATOR))
+    return lambda text: holds(normal(text))

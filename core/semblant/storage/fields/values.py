@@ -1,0 +1,126 @@
+"""The types of field, and their values as they are stored: a float64 or a string."""
+
+import math
+import re
+from collections.abc import Mapping, Sequence, Set
+from datetime import date, datetime, timedelta
+from decimal import Decimal
+from numbers import Integral, Real
+from typing import Any, Literal, TypeAlias
+
+import numpy as np
+
+from semblant.base.names import composed
+
+Kind: TypeAlias = Literal["number", "text", "date", "tags", "boolean"]
+Value: TypeAlias = float | str | datetime | list[str] | bool
+Stored: TypeAlias = float | str
+
+TEXTUAL = ("text", "tags")
+SEPARATOR = "\x1f"
+"""Between the tags of one item."""
+_EPOCH = datetime(1970, 1, 1)
+_MONTHS = "january february march april may june july august september october november december"
+_TIME = r"(?:[T ]\s*(?P<hour>\d\d?):(?P<minute>\d\d)(?::(?P<second>\d\d)(?:\.\d+)?)?)?"
+_YEAR, _DAY = r"(?P<year>\d{4})", r"(?P<day>\d\d?)(?:st|nd|rd|th)?"
+_MONTH = r"(?P<month>[a-z]{3,9})\.?,?"
+_DATES = [
+    re.compile(pattern, re.IGNORECASE)
+    for pattern in (
+        rf"{_YEAR}(?:[-/.:](?P<month>\d\d?)(?:[-/.:]{_DAY}{_TIME}(?:Z|[-+]\d\d:?\d\d)?)?)?",
+        rf"(?:{_DAY}\.? )?{_MONTH} {_YEAR}{_TIME}",
+        rf"{_MONTH} {_DAY},? {_YEAR}{_TIME}",
+    )
+]
+_STEPS = {"second": 1, "minute": 60, "day": 86_400}
+
+
+def kind_of(value: object) -> Kind | None:
+    if isinstance(value, bool | np.bool_):
+        return "boolean"
+    if isinstance(value, Real | Decimal):
+        return "number"
+    if isinstance(value, str):
+        return "text"
+    if isinstance(value, date | np.datetime64):
+        return "date"
+    is_list = isinstance(value, Sequence | Set | np.ndarray) and not isinstance(value, bytes)
+    return "tags" if is_list and all(isinstance(tag, str) for tag in value) else None  # type: ignore[attr-defined]
+
+
+def is_missing(value: object) -> bool:
+    """None, or the NaN and NaT that stand for it in a data frame."""
+    return value is None or (kind_of(value) in ("number", "date") and bool(value != value))
+
+
+def stored(value: Any, kind: Kind) -> Stored:
+    """It raises ValueError, with the remedy, if the value does not suit the type."""
+    given = kind_of(value)
+    if given == "text" and kind in ("date", "tags"):
+        return period(value)[0] if kind == "date" else stored([value], kind)
+    if given != kind:
+        raise ValueError(f"give {'tags' if kind == 'tags' else f'a {kind}'}, or use another field")
+    if kind == "text":
+        return composed(value)
+    if kind == "tags":
+        tags = (composed(tag).replace(SEPARATOR, " ").strip() for tag in value)
+        ordered = sorted(tags) if isinstance(value, Set) else tags
+        return SEPARATOR.join(dict.fromkeys(filter(None, ordered)))
+    if kind == "date":
+        moment = (
+            value.astype("datetime64[us]").item() if isinstance(value, np.datetime64) else value
+        )
+        return _seconds(datetime(*moment.timetuple()[:6]))
+    if (isinstance(value, Integral) and abs(int(value)) > 2**53) or not math.isfinite(value):
+        raise ValueError("give a finite number of up to 15 digits, or text")
+    return float(value)
+
+
+def loaded(value: Any, kind: Kind) -> Value:
+    if kind == "tags":
+        return list(value.split(SEPARATOR)) if value else []
+    if kind == "date":
+        return _EPOCH + timedelta(seconds=value)
+    if kind == "number":
+        return int(value) if value == int(value) and abs(value) <= 2**53 else float(value)
+    return bool(value) if kind == "boolean" else str(value)
+
+
+def in_json(fields: Mapping[str, Value | None]) -> dict[str, Any]:
+    """A date is as ISO 8601 has it, with no time if that is midnight."""
+    return {
+        name: value.isoformat().removesuffix("T00:00:00") if isinstance(value, datetime) else value
+        for name, value in fields.items()
+    }
+
+
+def in_cells(fields: Mapping[str, Value | None]) -> dict[str, Any]:
+    """As `in_json`, with tags as an import splits them."""
+    return {n: _joined(v) if isinstance(v, list) else v for n, v in in_json(fields).items()}
+
+
+def period(text: str) -> tuple[float, float]:
+    """The first second of what a date names, and the first after it. 2019-06 is all of June."""
+    found = next(filter(None, (form.fullmatch(text.strip()) for form in _DATES)), None)
+    try:
+        parts = {name: _number(part) for name, part in found.groupdict().items() if part}  # type: ignore[union-attr]
+        start = datetime(**{"month": 1, "day": 1} | parts)  # type: ignore[arg-type]
+    except (AttributeError, ValueError):
+        raise ValueError("write a date with its year first, as in 2019-06-30") from None
+    if step := next((_STEPS[name] for name in _STEPS if name in parts), None):
+        return _seconds(start), _seconds(start) + step
+    end = np.datetime64(start, "M" if "month" in parts else "Y") + 1
+    return _seconds(start), float(end.astype("datetime64[s]").astype(int))
+
+
+def _joined(tags: list[str]) -> str:
+    return "; ".join(tags) + ";" * (len(tags) == 1 and ("," in tags[0] or "|" in tags[0]))
+
+
+def _number(part: str) -> int:
+    months = (n for n, name in enumerate(_MONTHS.split(), start=1) if name.startswith(part.lower()))
+    return int(part) if part.isdigit() else next(months, 0)
+
+
+def _seconds(moment: datetime) -> float:
+    return (moment - _EPOCH).total_seconds()

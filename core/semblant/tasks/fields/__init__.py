@@ -1,0 +1,1 @@
+"""Setting, importing and listing the fields of items."""

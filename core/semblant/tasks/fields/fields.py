@@ -1,0 +1,91 @@
+"""`Collection.fields`: what is known of the items besides their pixels."""
+
+from collections.abc import Mapping
+from typing import Any, Literal
+
+import numpy as np
+
+from semblant.base.arguments import PathLike
+from semblant.base.errors import InputError, some
+from semblant.base.reports import Report, Row
+from semblant.base.tables import TableOptions
+from semblant.storage.fields import writing
+from semblant.storage.fields.tables import OF_FILES, OF_ITEMS
+from semblant.storage.fields.values import Kind, Value
+from semblant.storage.snapshot import Snapshot
+from semblant.storage.workspace import Workspace
+from semblant.tasks.fields import importing
+from semblant.tasks.fields.importing import FieldImport
+
+
+class FieldList(list[Row], Report):
+    def rows(self) -> list[Row]:
+        return list(self)
+
+
+class Fields:
+    def __init__(self, workspace: Workspace) -> None:
+        self._workspace = workspace
+
+    def set(self, fields: Mapping[str, Mapping[str, Any]]) -> None:
+        """By id and then by name: all of them, or none. None takes a value away.
+
+        A value is a number, text, a date, True or False, or a list of tags. A field keeps the type of
+        its first. One that files have too, such as `rating`, takes the place of the file's.
+        """
+
+        def put(snapshot: Snapshot) -> None:
+            writing.checked(snapshot, fields)
+            writing.put(snapshot, fields, _numbers(snapshot, [*fields]))
+
+        self._workspace.write(put)
+
+    def get(self, item_id: str) -> dict[str, Value]:
+        """Those that the item has."""
+        with self._workspace.read() as snapshot:
+            number = _numbers(snapshot, [item_id])[item_id]
+            found = snapshot.fields.get(np.array([number]), [*snapshot.fields])[number]
+        return {name: value for name, value in found.items() if value is not None}
+
+    def read(
+        self,
+        path: PathLike,
+        *,
+        item: str | None = None,
+        types: Mapping[str, Kind] | None = None,
+        worksheet: str | None = None,
+        header: int | None = None,
+        decimal: Literal["point", "comma"] | None = None,
+    ) -> FieldImport:
+        """Set fields from a table with a row for each item. `item` heads the column that names it."""
+        options = TableOptions(worksheet, header, decimal)
+        return self._workspace.write(lambda s: importing.read(s, path, item, types or {}, options))
+
+    def list(self) -> FieldList:
+        """Each field, with its type and how many items have it."""
+        with self._workspace.read() as snapshot:
+            tables = snapshot.fields
+            return FieldList(
+                {"field": field.name, "type": field.kind}
+                | {"from": "files" if field.name in (*OF_FILES, *OF_ITEMS) else "you"}
+                | {"items": int(tables.column(field).known.sum())}
+                for field in tables
+            )
+
+    def remove(self, name: str) -> None:
+        """Take a field of your own from every item. What files say stays."""
+
+        def drop(snapshot: Snapshot) -> None:
+            known = snapshot.fields.require(name).name
+            if not (own := [field for field in snapshot.manifest.fields if field.name == known]):
+                raise InputError(f"{known} comes from the pictures; name a field that you have set")
+            snapshot.fields.drop(own[0])
+
+        self._workspace.write(drop)
+
+
+def _numbers(snapshot: Snapshot, ids: list[Any]) -> dict[str, int]:
+    found = {i: snapshot.items.with_callers_id(i) if isinstance(i, str) else None for i in ids}
+    if unknown := [item_id for item_id, number in found.items() if number is None]:
+        raise InputError(f"no item has the id {some(unknown)}; add it first, or check it")
+    return {item_id: number for item_id, number in found.items() if number is not None}

@@ -1,0 +1,1 @@
+"""Places that pictures are listed in and read from."""

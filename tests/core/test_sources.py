@@ -1,0 +1,303 @@
+"""Pictures in archives and at URLs. S3 is a real server on loopback."""
+
+import io
+import os
+import socket
+import tarfile
+import threading
+import zipfile
+from pathlib import Path
+
+import boto3
+import fsspec
+import pytest
+from moto.server import DomainDispatcherApplication, create_backend_app
+from werkzeug.serving import make_server
+
+import pictures
+import semblant
+from semblant import InputError
+from semblant.testing import check
+from semblant_plugins.sources import archive
+
+VIEW = "yuv/histogram"
+SECRET = "a-secret-that-no-store-may-hold"
+FILES = {
+    f"{folder}/{n}.png": pictures.encoded(pictures.poster(n + 3 * k))
+    for k, folder in enumerate("aé")
+    for n in range(3)
+}
+
+
+class Archive:
+    def __init__(self, name):
+        self.address = name
+
+    def write(self, files):
+        if self.address.endswith(".zip"):
+            with zipfile.ZipFile(self.address, "w", zipfile.ZIP_DEFLATED) as file:
+                for name, data in files.items():
+                    file.writestr(name, data)
+            return
+        with tarfile.open(self.address, "w:gz" if self.address.endswith("gz") else "w") as file:
+            for name, data in files.items():
+                info = tarfile.TarInfo(f"./{name}")
+                info.size = len(data)
+                file.addfile(info, io.BytesIO(data))
+
+
+class Bucket:
+    """Its listings come in pages of two. `fault` can refuse or drop a request."""
+
+    address = "s3://bucket/photos"
+
+    def __init__(self):
+        self.requests, self.fault, self._app = (
+            [],
+            None,
+            DomainDispatcherApplication(create_backend_app),
+        )
+        self.server = make_server("127.0.0.1", 0, self, threaded=True)
+        self.url = f"http://127.0.0.1:{self.server.port}"
+
+    def __call__(self, environ, start):
+        query = environ["QUERY_STRING"]
+        self.requests.append(f"{environ['PATH_INFO']}?{query}")
+        if self.fault == "refuse":
+            start("403 Forbidden", [("Content-Type", "application/xml")])
+            return [
+                b"<Error><Code>InvalidAccessKeyId</Code><Message>No such key id</Message></Error>"
+            ]
+        if self.fault and self.fault in self.requests[-1]:
+            environ["werkzeug.socket"].shutdown(socket.SHUT_RDWR)
+            raise ConnectionResetError
+        if "list-type" in query and "max-keys" not in query:
+            environ["QUERY_STRING"] += "&max-keys=2"
+            environ["RAW_URI"] = environ["REQUEST_URI"] = environ["RAW_URI"] + "&max-keys=2"
+        return self._app(environ, start)
+
+    def write(self, files):
+        client = boto3.client("s3", endpoint_url=self.url)
+        client.create_bucket(Bucket="bucket")
+        for page in list(client.get_paginator("list_objects_v2").paginate(Bucket="bucket")):
+            for entry in page.get("Contents", ()):
+                client.delete_object(Bucket="bucket", Key=entry["Key"])
+        for name, data in files.items():
+            client.put_object(Bucket="bucket", Key=f"photos/{name}", Body=data)
+
+
+@pytest.fixture
+def bucket(monkeypatch):
+    import s3fs
+
+    served = Bucket()
+    threading.Thread(target=served.server.serve_forever, args=(0.02,)).start()
+    settings = {"ENDPOINT_URL": served.url, "ACCESS_KEY_ID": "key", "SECRET_ACCESS_KEY": SECRET}
+    settings |= {
+        "DEFAULT_REGION": "us-east-1",
+        "EC2_METADATA_DISABLED": "true",
+        "MAX_ATTEMPTS": "1",
+    }
+    for name, value in settings.items():
+        monkeypatch.setenv(f"AWS_{name}", value)
+    monkeypatch.setenv("NO_PROXY", "127.0.0.1")
+    monkeypatch.setattr(s3fs.S3FileSystem, "retries", 1)
+    s3fs.S3FileSystem.clear_instance_cache()
+    served.write(FILES)
+    yield served
+    served.server.shutdown()
+
+
+@pytest.fixture(params=["scans.zip", "scans.tar", "scans.tar.gz", "s3"])
+def place(request):
+    found = request.getfixturevalue("bucket") if request.param == "s3" else Archive(request.param)
+    found.write(FILES)
+    return found
+
+
+def index(collection, *paths, **options):
+    return collection.index(paths, **{"views": VIEW, "jobs": 1} | options)
+
+
+def counts(report):
+    return {name: count for name, count in report.rows()[0].items() if count}
+
+
+def test_it_keeps_up_with_a_source(empty, place):
+    check("url" if "://" in place.address else "archive", address=place.address)
+    assert counts(index(empty, place.address)) == {"added": 6}
+    assert (empty.ids(), counts(index(empty))) == (sorted(FILES), {"unchanged": 6})
+    empty.fields.set({"a/1.png": {"price": 1}})
+    files = {**FILES, "a/0.png": pictures.encoded(pictures.scene(0)), "notes.txt": b"x"}
+    files["b/moved.png"], files["__MACOSX/._x.png"] = files.pop("a/1.png"), files.pop("a/2.png")
+    files["é/0.xmp"] = (
+        b'<RDF xmlns="http://www.w3.org/1999/02/22-rdf-syntax-ns#">'
+        b'<Description xmlns:x="http://ns.adobe.com/xap/1.0/" x:Rating="4"/></RDF>'
+    )
+    place.write(files)
+    assert counts(index(empty)) == {
+        "updated": 1,
+        "moved": 1,
+        "removed": 1,
+        "unchanged": 3,
+        "skipped": 1,
+    }
+    assert empty.ids(where="price == 1 or rating == 4") == ["b/moved.png", "é/0.png"]
+    assert empty.ids(f"{place.address}/b") == ["b/moved.png"]
+    assert empty.upkeep.check().faults == []
+    assert (empty.remove(place.address).removed, empty.info().folders) == (5, [])
+
+
+def test_its_items_can_be_shown_searched_by_region_traced_and_given_a_later_view(empty, place):
+    index(empty, place.address, previews=False)
+    assert index(empty, views=semblant.DEFAULT_VIEWS).updated == 6
+    [hit] = empty.search("a/1.png", region=(40, 30, 120, 90), locate=True, include_query=True, k=1)
+    assert (hit.id, hit.path, hit.contains) == ("a/1.png", None, True)
+    assert hit.address.endswith(f"{place.address}/a/1.png")
+    assert [(m.id, m.verdict) for m in empty.trace(pictures.poster(4).rotate(20))] == [
+        ("é/1.png", "source")
+    ]
+    hits = empty.search(f"{place.address}/a/0.png", k=2)
+    assert "no picture at hand" not in hits._repr_html_()
+    assert [file.read_bytes() for file in hits.copy_to("out")] == [FILES[hit.id] for hit in hits]
+    empty.index(pictures.save(pictures.poster(0).resize((200, 150)), Path("small.png")), jobs=1)
+    [group] = empty.duplicates()
+    assert [(copy.id, copy.kind) for copy in group] == [("a/0.png", "near"), ("small.png", "near")]
+
+
+def test_the_folder_source_keeps_its_protocol(photos):
+    check("folder", address=str(photos))
+
+
+def test_worker_processes_read_for_themselves(empty):
+    Archive("scans.tgz").write(
+        {f"{n}.png": pictures.encoded(pictures.picture(seed=n)) for n in range(70)}
+    )
+    assert counts(index(empty, "scans.tgz", jobs=2)) == {"added": 70}
+
+
+def test_a_copy_elsewhere_is_no_move_and_a_changed_member_is_not_its_item(empty, place, tmp_path):
+    index(empty, place.address, previews=False)
+    pictures.save(pictures.poster(0), tmp_path / "own/x.png").write_bytes(FILES["a/0.png"])
+    assert counts(index(empty, "own")) == {"added": 1}
+    place.write(FILES | {"a/1.png": FILES["a/2.png"]})
+    with pytest.raises(semblant.ImageError, match="has changed since"):
+        empty.gallery.picture("a/1.png")
+
+
+def test_an_archive_in_an_indexed_folder_is_read_only_if_it_is_named(collection, photos):
+    Archive(str(photos / "scans.zip")).write(FILES)
+    assert "name it" in " ".join(collection.index(jobs=1).notes())
+    assert collection.index(photos / "scans.zip", jobs=1).added == 6
+    for paths in ((), photos):
+        assert collection.index(paths, jobs=1).removed == 0
+    assert len(collection) == 18
+
+
+def test_an_archive_that_is_moved_is_followed(empty):
+    Archive("scans.zip").write(FILES)
+    index(empty, "scans.zip")
+    os.rename("scans.zip", "other.zip")
+    assert (index(empty).missing, len(empty)) == ([os.path.realpath("scans.zip")], 6)
+    empty.upkeep.relocate("scans.zip", "other.zip")
+    assert counts(index(empty)) == {"unchanged": 6}
+
+
+@pytest.mark.parametrize("name", ["scans.zip", "scans.tar", "scans.tar.gz"])
+def test_a_cut_archive_is_no_deletion(empty, name):
+    Archive(name).write(FILES)
+    index(empty, name)
+    cut = os.path.getsize(name) // 2
+    if name.endswith("tar"):
+        with tarfile.open(name) as file:
+            cut = file.getmembers()[3].offset
+    os.truncate(name, cut)
+    assert (counts(index(empty)), len(empty)) == ({"failed": 1}, 6)
+
+
+def test_an_archive_that_expands_too_far_is_refused(empty, monkeypatch):
+    monkeypatch.setattr(archive, "MOST_BYTES", 1000)
+    Archive("bomb.zip").write({"a.bmp": bytes(10**6)})
+    with pytest.raises(InputError, match="200 times its size, which is the limit"):
+        index(empty, "bomb.zip")
+
+
+def test_names_in_a_zip_that_does_not_say_they_are_utf_8(empty):
+    Archive("mac.zip").write({"ABC\\..\\x.png": FILES["a/0.png"]})
+    Path("mac.zip").write_bytes(Path("mac.zip").read_bytes().replace(b"ABC\\", "Aé\\".encode()))
+    index(empty, "mac.zip")
+    assert empty.ids() == ["Aé/x.png"]
+
+
+@pytest.mark.parametrize("fault", ["refuse", "list-type", "continuation-token"])
+def test_a_refused_login_or_a_dropped_connection_is_no_deletion(empty, bucket, fault):
+    assert index(empty, bucket.address).added == 6
+    bucket.fault = fault
+    report = index(empty, bucket.address)
+    assert (counts(report), len(empty)) == ({"failed": 1}, 6)
+    assert report.failed[0].reason.endswith("check the connection and your login")
+    bucket.fault = None
+    assert counts(index(empty)) == {"unchanged": 6}
+
+
+def test_a_picture_that_is_dropped_comes_with_the_next_run(empty, bucket):
+    bucket.fault = "a/1.png"
+    assert counts(index(empty, bucket.address)) == {"added": 5, "failed": 1}
+    bucket.fault = None
+    assert counts(index(empty)) == {"added": 1, "unchanged": 5}
+
+
+def test_a_bucket_that_is_emptied_is_away(empty, bucket):
+    index(empty, bucket.address)
+    bucket.write({})
+    assert (index(empty).missing, len(empty)) == ([bucket.address], 6)
+
+
+def test_a_wrong_url_changes_nothing(empty, bucket):
+    wrong = {
+        "s3://bucket/fotos": "no file or folder",
+        f"s3://key:{SECRET}@bucket/photos": "a login",
+    }
+    wrong |= {f"{bucket.address}?signature={SECRET}": "a login", "zip::s3://bucket/a": "chains"}
+    for url, said in wrong.items():
+        with pytest.raises(InputError, match=said) as raised:
+            index(empty, url)
+        assert SECRET not in str(raised.value)
+    with pytest.raises(semblant.PluginError, match="nosuch URLs cannot be read"):
+        index(empty, "nosuch://a/b")
+    bucket.fault = "refuse"
+    with pytest.raises(InputError, match="your login"):
+        index(empty, bucket.address)
+    assert empty.info().folders == []
+
+
+def test_a_strangers_store_contacts_nothing_until_its_url_is_named(bucket, monkeypatch, tmp_path):
+    with semblant.open("theirs", create=True) as theirs:
+        index(theirs, bucket.address, views=semblant.DEFAULT_VIEWS)
+    assert SECRET.encode() not in Path("theirs/data.mdb").read_bytes()
+    with semblant.open("theirs") as again:
+        assert counts(index(again, views=())) == {"unchanged": 6}
+    monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path / "someone else"))
+    bucket.requests.clear()
+    with semblant.open("theirs") as ours:
+        ours.search("a/0.png", locate=False).sheet()
+        ours.trace(pictures.poster(1)).sheet()
+        (
+            ours.info(),
+            ours.upkeep.check(),
+            ours.duplicates(edited=True),
+            ours.gallery.picture("a/0.png"),
+        )
+        [failure] = index(ours, views=()).failed
+        assert (bucket.requests, len(ours)) == ([], 6)
+        assert failure.reason.endswith(f"`semblant index {bucket.address}`")
+        assert counts(index(ours, bucket.address, views=())) == {"unchanged": 6}
+
+
+def test_one_object_and_another_file_system(empty):
+    memory = fsspec.filesystem("memory")
+    memory.pipe({f"/pictures/{name}": data for name, data in FILES.items()})
+    assert index(empty, "memory://pictures/a/0.png").added == 1
+    assert counts(index(empty)) == {"unchanged": 1}
+    assert counts(index(empty, "memory://pictures/")) == {"added": 5, "unchanged": 1}
+    memory.rm("/pictures", recursive=True)
