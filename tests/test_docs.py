@@ -18,7 +18,7 @@ ROOT = Path(__file__).parent.parent
 PAGES = {path.name: path for path in [*ROOT.glob("*.md"), *sorted(ROOT.glob("docs/*.md"))]}
 REFERENCE = runpy.run_path(ROOT / "docs" / "commands.py")
 # These need another machine or drive, or do not end. They are only parsed.
-ELSEWHERE = re.compile(r"tcp://|/media/|/srv/|semblant serve")
+ELSEWHERE = re.compile(r"tcp://|s3://|/media/|/srv/|semblant serve")
 
 
 def text_of(*pages):

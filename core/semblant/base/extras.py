@@ -22,10 +22,11 @@ def has_extra(extra: str) -> bool:
 def require_extra(extra: str) -> None:
     """Raise PluginError, with the command that installs it, unless an extra is installed."""
     if missing := _missing(extra):
-        raise PluginError(
-            f"this needs {' and '.join(missing)}; "
-            f'install the extra, in your clone of Semblant, with: pip install ".[{extra}]"'
-        )
+        raise PluginError(f"this needs {' and '.join(missing)}; {how_to_install(extra)}")
+
+
+def how_to_install(extra: str) -> str:
+    return f'install the extra, in your clone of Semblant, with: pip install ".[{extra}]"'
 
 
 def _missing(extra: str) -> list[str]:

@@ -15,12 +15,7 @@ _DEVELOPED = (".jpg", ".jpeg", ".heic", ".heif", ".hif")
 
 class Companions:
     def __init__(self, scan: Scan, reader: Reader) -> None:
-        raw = tuple(
-            s
-            for decoder in reader.decoders
-            if getattr(decoder, "is_raw", False)
-            for s in decoder.suffixes
-        )
+        raw = tuple(s for decoder in reader.decoders if decoder.is_raw for s in decoder.suffixes)
         self._raw, self._files = raw, scan.companions
         self._by_stem: defaultdict[str, list[str]] = defaultdict(list)
         if scan.companions or any(path.lower().endswith(raw) for path in scan.files):

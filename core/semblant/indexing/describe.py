@@ -15,15 +15,12 @@ from semblant.base.digests import digest_of, digest_of_file
 from semblant.base.errors import ImageError, SemblantError, blame
 from semblant.components.extractor import Samples
 from semblant.components.pixels import Pixels
-from semblant.images import metadata, previews
+from semblant.images import depth, metadata, previews
 from semblant.images.reader import ImageLike, Reader
 from semblant.storage import codec
 from semblant.storage.sources import Member
 from semblant.storage.table import NUMBER
 from semblant.views.view import View
-
-# Twelve bits in sixteen reach no further than this on the scale of 0 to 255.
-_ALMOST_BLACK = 16
 
 
 @dataclass(frozen=True)
@@ -99,7 +96,7 @@ class Describer:
         description.digest = digest or digest_of(pixels.source.tobytes())
         description.size, description.is_modelled = pixels.full_size, bool(job.views)
         description.length = len(image) if isinstance(image, bytes | bytearray) else 0
-        description.out_of_range = _is_out_of_range(pixels)
+        description.out_of_range = depth.is_out_of_range(pixels)
         description.preview = previews.encoded(pixels) if self.keeps_previews else None
         fields |= job.fields
         for sidecar in job.sidecars:
@@ -150,10 +147,3 @@ def _digest(image: ImageLike) -> bytes | None:
     if isinstance(image, str | os.PathLike):
         return digest_of_file(image)
     return digest_of(image) if isinstance(image, bytes | bytearray) else None
-
-
-def _is_out_of_range(pixels: Pixels) -> bool:
-    """Whether deep grey came out almost black, or mostly clipped to white."""
-    if pixels.source.mode != "F":
-        return False
-    return bool(pixels.grey.max() < _ALMOST_BLACK or (pixels.grey > 254.99).mean() > 0.95)

@@ -126,6 +126,7 @@ def _index(
         removed=len(plan.removed),
         unchanged=len(plan.unchanged.keys() - moved - lacking.keys()),
         skipped=planner.scan.skipped,
+        extras=describer.reader.extras_for(planner.scan.skipped),
         missing=plan.missing,
         offloaded=plan.offloaded,
     )

@@ -3,11 +3,12 @@ from collections import Counter
 from dataclasses import dataclass, field
 from typing import Any
 
+from semblant.base.extras import how_to_install
 from semblant.base.reports import Report, Row, counted
 from semblant.sources.scan import Failure
 
 _COUNTS = ("added", "updated", "moved", "removed", "unchanged")
-_RARE = ("out_of_range", "offloaded", "unmodelled", "fields_read")
+_RARE = ("out_of_range", "offloaded", "unmodelled", "fields_read", "extras")
 
 
 @dataclass
@@ -25,13 +26,15 @@ class IndexReport(Report):
     missing: list[str] = field(default_factory=list)
     """Indexed folders that are gone or have no image left. Their items are kept."""
     out_of_range: int = 0
-    """How many 16-bit or float images came out almost black or white."""
+    """How many 16-bit or float images came out almost black, or much clipped."""
     offloaded: list[str] = field(default_factory=list)
     """Files that iCloud has replaced with stubs. Their items are kept."""
     unmodelled: dict[str, int] = field(default_factory=dict)
     """For each view that this run began to fill, how many items it had no pixels for."""
     fields_read: int = 0
     """How many unchanged files were read only for their fields and previews."""
+    extras: dict[str, str] = field(default_factory=dict)
+    """For each skipped suffix that one of Semblant's extras would read, the name of that extra."""
 
     def rows(self) -> list[Row]:
         return [self._counts() | {"failed": len(self.failed), "skipped": self.skipped.total()}]
@@ -47,13 +50,16 @@ class IndexReport(Report):
     def notes(self) -> list[str]:
         kinds = [f"{n:,} {suffix or 'with no suffix'}" for suffix, n in self.skipped.most_common()]
         notes = [f"Skipped, as no decoder claims them: {', '.join(kinds)}."] if kinds else []
+        for extra in sorted(set(self.extras.values())):
+            suffixes = ", ".join(sorted(s for s, own in self.extras.items() if own == extra))
+            notes.append(f"To read {suffixes}, {how_to_install(extra)}")
         if self.skipped.keys() & {".zip", ".tar", ".tgz"}:
             notes.append("To index the pictures in an archive, name it.")
         if self.fields_read:
             notes.append(f"The fields of {counted(self.fields_read, 'unchanged file')} were read.")
         if self.out_of_range:
             notes.append(
-                f"{counted(self.out_of_range, 'deep grey image')} came out almost black or white. "
+                f"{counted(self.out_of_range, 'deep image')} came out almost black, or clipped. "
                 "Give the values of black and white with --range, such as 0,4095 for 12 bits."
             )
         if self.offloaded:

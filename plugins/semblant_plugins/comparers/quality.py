@@ -5,13 +5,14 @@ import io
 
 import cv2
 import numpy as np
-from PIL import Image, JpegImagePlugin
+from PIL import Image
 
 from semblant import Array, PictureFile
 from semblant_plugins.comparers.boxes import INWARDS, WHOLE, absolute, corners, spans, whole_size
 from semblant_plugins.comparers.difference import sharper
 from semblant_plugins.comparers.planes import blurred, resampled
 from semblant_plugins.comparers.registration import Overlay
+from semblant_plugins.decoders.jpeg import JpegFile
 
 _WAVES = (0, 1), (1, 0), (1, 1), (0, 2), (2, 0), (1, 2), (2, 1)
 _STEPS = np.arange(3, 100)
@@ -29,7 +30,7 @@ def _table(file: PictureFile) -> list[int] | None:
     """A JPEG's quantisation steps for brightness."""
     if file.format not in ("JPEG", "MPO"):
         return None
-    tables = JpegImagePlugin.JpegImageFile(io.BytesIO(file.data)).quantization
+    tables = JpegFile(io.BytesIO(file.data)).quantization
     return tables[min(tables)]
 
 
