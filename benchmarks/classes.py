@@ -21,7 +21,9 @@ def run() -> None:
     for name, other in SETS.items():
         with new_collection() as collection:
             collection.index(data(name), views=WHOLE, jobs=1)
-            classified.append([name, *calibration(collection, sorted(data(other).glob("*/*"))[::10])])
+            classified.append(
+                [name, *calibration(collection, sorted(data(other).glob("*/*"))[::10])]
+            )
             doubted.append([name, *doubts(collection)])
             collection.add(junk())
             found = [outlier.id.startswith("junk/") for outlier in collection.outliers(k=20)]
@@ -78,7 +80,9 @@ def junk() -> Iterator[tuple[str, Image.Image]]:
         "noise": Image.fromarray(random.integers(256, size=(256, 384, 3), dtype=np.uint8)),
         "gradient": Image.linear_gradient("L").resize(size),
         "code": Image.fromarray(random.random((29, 29)) < 0.5).resize((290, 290)),
-        "bars": Image.fromarray(np.uint8(255 * np.indices((2, 2, 2)).T.reshape(1, 8, 3))).resize(size, 0),
+        "bars": Image.fromarray(np.uint8(255 * np.indices((2, 2, 2)).T.reshape(1, 8, 3))).resize(
+            size, 0
+        ),
         "letter": page,
         "screenshot": edits.screenshot(photo, random),
         "pocket": photo.filter(ImageFilter.GaussianBlur(40)).point(lambda value: value // 6),

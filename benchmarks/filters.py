@@ -38,9 +38,13 @@ def filtered(collection: semblant.Collection, view: str, queries: list, exact: b
         where = f"luck < {share}"
         plain = typical(lambda query: search(query, None), queries)
         again = typical(lambda query, w=where: search(query, w), queries)
-        new = typical(lambda query, s=share: search(query, f"luck < {s + next(fresh) * 1e-9}"), queries)
+        new = typical(
+            lambda query, s=share: search(query, f"luck < {s + next(fresh) * 1e-9}"), queries
+        )
         recall = np.mean([len(search(q, where) & search(q, where, True)) for q in queries]) / 10
         ratio, title = new / plain, f"{view}, {'exact' if exact else 'approximate'}"
         times = map(ms, (plain, again, new))
-        rows.append([title, f"{share:.1%}", *times, f"{ratio:.2f}", at_most(ratio, 2), float(recall)])
+        rows.append(
+            [title, f"{share:.1%}", *times, f"{ratio:.2f}", at_most(ratio, 2), float(recall)]
+        )
     return rows

@@ -39,7 +39,7 @@ class Invitations:
     def create(self, plan: Plan) -> Invitation:
         numbers = set(plan.items)
         entries = self._collection.gallery.entries(numbers)
-        if lacking := len(plan.items) - sum(bool(e.path and e.path.is_file()) for e in entries):
+        if lacking := len(plan.items) - sum(entry.has_file for entry in entries):
             raise semblant.InputError(
                 f"{lacking} of the pictures are repeated or have no file at hand; leave them out"
             )

@@ -22,7 +22,7 @@ class Item(BaseModel):
     number: int = Field(description="It stays when the file is moved.")
     id: str
     size: tuple[int, int] | None = Field(description="Of the upright, full-size image.")
-    picture: str | None = Field(description="Where its picture is, if it has a file.")
+    picture: str | None = Field(description="Where its picture is, if it has a file or a preview.")
 
 
 class Jpeg(Response):
@@ -44,7 +44,9 @@ class Pictures:
                 number=entry.number,
                 id=semblant.shown(entry.id),
                 size=entry.size,
-                picture=_ADDRESS.format(entry.number, entry.digest[:12]) if entry.path else None,
+                picture=_ADDRESS.format(entry.number, entry.digest[:12])
+                if entry.address or entry.has_preview
+                else None,
             )
             for entry in self._gallery.entries(keys)
         }

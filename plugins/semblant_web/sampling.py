@@ -29,4 +29,4 @@ def _shuffled(gallery: semblant.Gallery, containing: str) -> Iterator[str]:
     random.shuffle(numbers)
     for start in range(0, len(numbers), _MOST_CANDIDATES):
         entries = gallery.entries(numbers[start : start + _MOST_CANDIDATES])
-        yield from (entry.id for entry in entries if entry.path and entry.path.is_file())
+        yield from (entry.id for entry in entries if entry.has_file)

@@ -16,6 +16,7 @@ import pictures
 import semblant
 from semblant import InputError, SchedulerError, StoreError
 from semblant_cli.app import Commands
+from semblant_plugins.sources.archive import Archive
 
 VIEWS = ["yuv/histogram", "tint/point"]
 POISON = (33, 33)
@@ -83,6 +84,13 @@ def test_a_file_that_a_worker_lacks_is_listed_with_its_host(cluster, empty, tmp_
     [failure] = report.failed
     assert (report.added, failure.path) == (179, str(last))
     assert failure.reason.startswith(f"the worker on {socket.gethostname()} has no such file")
+
+
+def test_workers_read_a_source_for_themselves(cluster, empty, photos, monkeypatch):
+    address = shutil.make_archive("scans", "zip", photos)
+    monkeypatch.setattr(Archive, "read", None)
+    report = empty.index(address, views="yuv/histogram", scheduler=cluster.address)
+    assert (report.added, report.failed) == (12, [])
 
 
 def test_a_file_that_kills_workers_is_listed(cluster, private, photos):

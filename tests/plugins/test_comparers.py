@@ -78,6 +78,12 @@ def test_an_original_beats_its_copy(kind, preference):
     assert preference(original, COPIES[kind](opened(original))) == 1
 
 
+def test_damaged_metadata_does_not_stop_a_comparison(preference):
+    original = jpeg(PHOTO, 95)
+    damaged = original[:2] + b"\xff\xe0\x00\x06JFIF" + original[2:]
+    assert preference(damaged, jpeg(PHOTO, 40)) == 1
+
+
 def test_aliasing_in_a_lossless_reduction_is_no_detail(preference):
     original = jpeg(PHOTO, 75)
     assert preference(original, opened(original).resize((168, 112), Image.Resampling.NEAREST)) == 1

@@ -158,3 +158,24 @@ def test_without_its_extra_a_file_is_skipped_and_the_extra_is_named(reader, monk
     for data, extra in [(dng(OTHER), "raw"), (b"\xff\x0a" + bytes(30), "jxl")]:
         with pytest.raises(semblant.ImageError, match=rf'pip install "\.\[{extra}\]"'):
             reader().read(data)
+
+
+def test_the_report_names_the_extra_that_would_read_what_it_skipped(empty, photos, monkeypatch):
+    find = importlib.util.find_spec
+    monkeypatch.setattr(importlib.util, "find_spec", lambda n: None if n == "rawpy" else find(n))
+    (photos / "a.DNG").write_bytes(dng(OTHER))
+    report = empty.index(photos, views="yuv/histogram", jobs=1)
+    assert report.extras == {".dng": "raw"}
+    assert any(note.endswith('pip install ".[raw]"') for note in report.notes())
+
+
+def test_a_raw_and_its_jpeg_are_a_pair_and_no_copies(empty, tmp_path):
+    (folder := tmp_path / "card").mkdir()
+    (folder / "a.DNG").write_bytes(dng(SHOT))
+    SHOT.save(folder / "a.JPG", quality=95)
+    empty.index(folder, views="layout/template", jobs=1)
+    assert [item.fields["pair"] for item in empty.items()] == ["a.JPG", "a.DNG"]
+    assert empty.duplicates() == []
+    (folder / "a.JPG").rename(folder / "b.JPG")
+    empty.index(jobs=1)
+    assert (empty.ids(where="pair is missing"), len(empty.duplicates())) == (["a.DNG", "b.JPG"], 1)

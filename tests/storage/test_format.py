@@ -9,6 +9,7 @@ import lmdb
 import pytest
 
 import semblant
+from semblant.indexing import describe
 from storage.format_1 import make
 
 
@@ -66,6 +67,17 @@ def test_the_first_write_migrates_it_with_no_picture_at_hand(store, registry):
         assert (collection.info().format, collection.upkeep.check().sound) == (2, True)
         Path("unplugged").rename("photos")
         assert make.results(collection) == before
+
+
+def test_its_files_get_their_fields_and_previews_with_no_model_made(store, registry, monkeypatch):
+    monkeypatch.setattr(describe, "_fit", None)
+    with semblant.open(store, registry=registry) as collection:
+        assert collection.ids(where="format == PPM") == []
+        report = collection.index(jobs=1)
+        assert (report.fields_read, report.updated, report.failed) == (9, 0, [])
+        read = collection.gallery.entries(collection.ids(where="format == PPM"))
+        assert [entry.has_preview for entry in read] == [True] * 9
+        assert collection.index(jobs=1).fields_read == 0
 
 
 def test_its_judgements_follow_a_picture_that_leaves_and_returns(store, registry):

@@ -1,6 +1,8 @@
 import io
 import os
+import zipfile
 
+import numpy as np
 import pytest
 from PIL import Image
 
@@ -40,7 +42,7 @@ def test_a_picture_is_only_pixels_and_its_address_changes_with_it(client, collec
 def test_an_item_with_no_file_or_an_unspellable_name_can_be_searched(client, collection, photos):
     pictures.save(pictures.picture("grass", 8), photos / os.fsdecode(b"caf\xe9.png"))
     collection.index(jobs=1)
-    collection.add([("sku-1", pictures.picture("grass", 9))])
+    collection.add([("sku-1", pictures.picture("grass", 9))], previews=False)
     named, fileless = client.get("/api/items?start=12").json()["items"]
     assert (named["id"], fileless["picture"]) == ("caf\\udce9.png", None)
     assert "sku-1" in dict(found(client, like=[{"image": named["number"]}], k=5))
@@ -88,3 +90,15 @@ def test_a_bad_query_gets_its_cause_and_a_remedy(client, query, status, cause):
     reply = client.post("/api/search", json=query)
     [line] = reply.json()["detail"].splitlines()
     assert (reply.status_code, cause in line, "; " in line) == (status, True, True)
+
+
+def test_added_bytes_an_archive_and_a_drive_that_is_away_are_shown(client, collection, photos):
+    collection.add({"sku-1": pictures.picture("water", 9)})
+    with zipfile.ZipFile("scans.zip", "w") as archive:
+        archive.writestr("zipped.png", pictures.encoded(pictures.picture("grass", 8)))
+    collection.index("scans.zip", jobs=1)
+    photos.rename("unplugged")
+    for name, strongest in [("brick/0", 0), ("zipped", 1), ("sku-1", 2)]:
+        [item] = client.get("/api/items", params={"containing": name}).json()["items"]
+        shown = Image.open(io.BytesIO(client.get(item["picture"]).content))
+        assert np.mean(shown, axis=(0, 1)).argmax() == strongest

@@ -4,7 +4,7 @@ from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from PIL import Image, ImageStat
+from PIL import ExifTags, Image, ImageStat
 
 import pictures
 import semblant
@@ -206,3 +206,23 @@ def test_learning_that_fails_says_why(client, collection):
     collection.studies.add(semblant.Study.of_sorts({"s": {"a": 1, "b": 1, "c": 2}}, "words"))
     status = learned(client, "words")
     assert (status["outcome"], "have a usable image" in status["error"]) == (None, True)
+
+
+@pytest.mark.parametrize("is_away", [False, True])
+def test_no_field_reaches_a_participant(client, collection, photos, class_of, is_away):
+    tags = Image.Exif()
+    tags[ExifTags.Base.Model] = "Secret camera"
+    tags.get_ifd(ExifTags.IFD.GPSInfo).update({1: "S", 2: (33, 51, 36), 3: "E", 4: (151, 12, 0)})
+    noted = {"exif": tags, "xmp": b"<a>Secret</a>", "comment": "Secret"}
+    file = pictures.save(pictures.scene(0), photos / "noted.jpg", **noted)
+    collection.index(jobs=1)
+    collection.fields.set({item: {"price": "Secret"} for item in collection.ids()})
+    assert collection.fields.get("noted.jpg")["latitude"] == -33.86
+    plan = {"study": "pilot", "max_groups": 4, "items": collection.gallery.numbers()[1:]}
+    link = client.post("/api/studies", json=plan).json()["link"]
+    if is_away:
+        file.unlink()
+    person = Participant(client, link, class_of)
+    answers = [client.get(path).content for path in (f"/api/sorting/{link}", person.path)]
+    assert not any(word in b"".join(answers + person.seen()) for word in (b"Secret", b"33.86"))
+    assert not any(Image.open(io.BytesIO(jpeg)).getexif() for jpeg in person.seen())

@@ -28,6 +28,14 @@ class Entry:
     """The upright, full-size image's width and height; None if the item has only vectors."""
     digest: str
     """It changes when the content does, so it can tag a cached picture."""
+    address: str | None = None
+    """Its path, which may go on inside an archive, or its URL."""
+    has_preview: bool = False
+
+    @property
+    def has_file(self) -> bool:
+        """Whether its file is there. One in an archive or at a URL is taken to be."""
+        return self.path.is_file() if self.path else self.address is not None
 
 
 class Gallery:
@@ -86,4 +94,7 @@ def _found(snapshot: Snapshot, items: Iterable[int | str]) -> list[Item]:
 
 def _entry(item: Item, items: Items) -> Entry:
     size = (item.width, item.height) if item.width else None
-    return Entry(item.number, item.id, items.file(item), size, item.digest.hex())
+    file, has_preview = items.file(item), items.preview(item) is not None
+    return Entry(
+        item.number, item.id, file, size, item.digest.hex(), items.address(item), has_preview
+    )
