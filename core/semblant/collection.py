@@ -203,7 +203,7 @@ class Collection(Searchable):
         refresh: bool = False,
         progress: Progress = quiet,
     ) -> IndexReport:
-        """Bring the collection up to date with files, folders, archives and URLs, or with all that it knows.
+        """Bring the collection up to date with files, folders, archives or URLs, or all that it knows.
 
         `views` are added to those that it has, and with `neural` so are DINOv2 and SigLIP, which
         are downloaded. `max_side`, `range`, `exclude` and `previews` are remembered.

@@ -13,7 +13,7 @@ import semblant
 
 def test_index_reports_counts_and_failures(program, photos):
     (photos / "bad.png").touch()
-    (photos / "raw.CR2").touch()
+    (photos / "notes.TXT").touch()
     result = program("index", photos, "--jobs", 1, "--format", "json")
     report = json.loads(result.stdout)
     [failure] = report.pop("failed")
@@ -23,7 +23,7 @@ def test_index_reports_counts_and_failures(program, photos):
         "moved": 0,
         "removed": 0,
         "unchanged": 0,
-        "skipped": {".cr2": 1},
+        "skipped": {".txt": 1},
         "missing": [],
     }
     assert result.stderr == f"warning: {photos / 'bad.png'}: {failure['reason']}\n"
@@ -103,7 +103,8 @@ def test_a_missing_extra_gives_its_install_command(indexed, monkeypatch):
 
 def test_classify_and_distances(indexed):
     [row] = indexed.json("classify", "water/0.png", "-k", 1)
-    assert (row["class"], row["posterior"] > 0.99) == ("water", True)
+    assert (row["class"], row["fits"]) == ("water", True)
+    assert 0.8 < row["posterior"] < 0.99  # Twelve items cannot vouch for more.
     matrix = indexed.json("distances", "--within", "water")
     assert (matrix["ids"][0], len(matrix["distances"]), round(matrix["distances"][1][1], 6)) == (
         "water/0.png",

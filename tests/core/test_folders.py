@@ -153,8 +153,8 @@ def test_a_file_that_gives_way_to_a_folder_is_gone(sorted_photos, photos):
 def test_an_edit_during_its_own_decoding_is_seen_by_the_next_run(empty, tmp_path, monkeypatch):
     file, read = save(picture(), tmp_path / "one/a.bmp"), Reader.read
 
-    def edited_meanwhile(self, image):
-        pixels = read(self, image)
+    def edited_meanwhile(*arguments):
+        pixels = read(*arguments)
         save(picture("water"), file)
         os.utime(file, (1, 1))
         return pixels

@@ -58,8 +58,8 @@ def test_a_picture_is_upright_and_no_larger_than_asked(empty, tmp_path):
         assert (pixels.size, pixels.full_size) == ((60, 80), entry.size)
 
 
-def test_an_item_with_no_file_has_no_picture(collection):
-    collection.add([("sku-1", pictures.picture())])
+def test_an_item_with_no_file_and_no_preview_has_no_picture(collection):
+    collection.add([("sku-1", pictures.picture())], previews=False)
     [entry] = collection.gallery.entries(["sku-1"])
     with pytest.raises(semblant.ImageError, match="sku-1 has no file at hand"):
         collection.gallery.picture(entry.number)

@@ -63,7 +63,7 @@ def test_a_box_is_drawn_where_the_part_lies(empty, tmp_path):
 
 def test_ids_and_words_stay_text_and_a_missing_picture_is_said_to_be():
     with semblant.open(":memory:", registry=semblant.Registry([Words()])) as collection:
-        collection.add([(MARKUP, pictures.picture())], views="words/point")
+        collection.add([(MARKUP, pictures.picture())], views="words/point", previews=False)
         page = Page(collection.search(text=f"<b>{MARKUP}"))
     assert {MARKUP, f"<b>{MARKUP}", "no picture at hand"} <= set(page.texts)
     assert not {"script", "b", "img"} & set(page.tags)

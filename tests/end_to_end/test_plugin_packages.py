@@ -34,4 +34,4 @@ def test_a_new_plugin(tmp_path):
 
 
 def test_the_example_plugin(pytestconfig):
-    assert outcome_of_tests(pytestconfig.rootpath / "examples/plugin").count("PASSED") == 15
+    assert outcome_of_tests(pytestconfig.rootpath / "examples/plugin").count("PASSED") == 16

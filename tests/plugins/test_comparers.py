@@ -84,9 +84,10 @@ def test_damaged_metadata_does_not_stop_a_comparison(preference):
     assert preference(damaged, jpeg(PHOTO, 40)) == 1
 
 
-def test_aliasing_in_a_lossless_reduction_is_no_detail(preference):
+@pytest.mark.parametrize("size", [(120, 80), (168, 112), (312, 208)])
+def test_the_aliasing_of_nearest_neighbours_is_no_detail(size, preference):
     original = jpeg(PHOTO, 75)
-    assert preference(original, opened(original).resize((168, 112), Image.Resampling.NEAREST)) == 1
+    assert preference(original, opened(original).resize(size, Image.Resampling.NEAREST)) == 1
 
 
 EDITS = {

@@ -30,7 +30,8 @@ class FirstStage:
         size = max(scorer.stored.count for scorer in scorers) if scope is None else len(scope)
         margin = _MARGIN + count // 16
         if float32.suits(scorers):
-            is_plain = not (self.exact or self._has_feedback) and size >= approximate.FEWEST
+            is_narrow = scope is not None and size < approximate.FEWEST
+            is_plain = not (self.exact or self._has_feedback or is_narrow)
             if is_plain and (shortlister := approximate.shortlister_for(scorers)):
                 found = approximate.shortlists(shortlister, self.measure.scorings[0], count, scope)
                 if (found >= 0).all():

@@ -118,7 +118,7 @@ def _preference(first: Picture, second: Picture, overlay: Overlay, extent: int) 
     if np.abs(np.log(ratios)).max() > 0.02:
         ours, theirs = quality.advantages(overlay, (first.step, second.step))
         larger = np.sign(np.log(np.prod(ratios)))
-        detailed = int(np.sign(ours - theirs) or larger)
+        detailed = quality.picked(overlay) or int(np.sign(ours - theirs) or larger)
         # A large picture that is slightly cropped or framed still beats a small one.
         is_much_more = np.prod(ratios) ** detailed > 2
         return detailed if is_much_more or not extent else extent

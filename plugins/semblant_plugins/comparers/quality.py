@@ -2,6 +2,7 @@
 
 import functools
 import io
+from collections.abc import Iterable
 
 import cv2
 import numpy as np
@@ -103,21 +104,41 @@ def advantages(overlay: Overlay, steps: tuple[float, float]) -> tuple[float, flo
 
     finer = _finer(*patches), _finer(*patches[::-1])
     top = aa[_BANDS // 2 :].sum(), bb[_BANDS // 2 :].sum()
-    unexplained = (aa - ab**2 / bb).sum(), (bb - ab**2 / aa).sum()
-    noises = [_STEP_NOISE * step**2 for step in steps]
 
-    def advantage(own: int, other: Array) -> float:
+    def advantage(own: int, energy: Array, other: Array) -> float:
+        noise = _STEP_NOISE * steps[own] ** 2
         # Enlarging weakens the finest waves only a little. Sharpening must not count for more.
         weakened = (np.maximum(ab / other - 1, 0) ** 2 * other).sum()
         softened = min(10 * weakened, top[1 - own] / 5)
-        # Aliasing leaves as much unexplained in both. Only the rest is detail that the other lost.
-        mutual = max(unexplained[1 - own] - noises[1 - own] / 2, 0)
-        lost = unexplained[own] - mutual - finer[1 - own]
+        # What the other does not explain may be the other's loss, or else noise or aliasing.
+        lost = (energy - ab**2 / other).sum() - 3 * noise - finer[1 - own]
         is_cleaner = steps[own] < steps[1 - own] or top[own] > _BLURRED * top[1 - own]
-        detail = max(finer[own] - noises[own], finer[own] / 8)
-        return float(detail + softened + is_cleaner * max(lost, 0))
+        return float(max(finer[own] - noise, finer[own] / 8) + softened + is_cleaner * max(lost, 0))
 
-    return advantage(0, bb), advantage(1, aa)
+    return advantage(0, aa, bb), advantage(1, bb, aa)
+
+
+def picked(overlay: Overlay) -> int:
+    """1 if the second was resized from the first by nearest neighbours, -1 for the reverse, or 0.
+
+    Its aliasing would otherwise pass for detail.
+    """
+    planes = overlay.first.luma, overlay.second.luma
+    small, large = sorted(planes, key=np.size)
+
+    def error(source: Array, target: Array, ways: Iterable[Image.Resampling], picks: bool) -> float:
+        size = target.shape[::-1]
+        made = [resampled(source, WHOLE, size, way) for way in ways]
+        # OpenCV picks other pixels than Pillow does.
+        made += [cv2.resize(source, size, interpolation=cv2.INTER_NEAREST)] if picks else []
+        return min(float(np.mean(np.subtract(m, target, dtype=np.float32) ** 2)) for m in made)
+
+    smoothed = error(large, small, [Image.Resampling.LANCZOS], False)
+    if 2 * error(large, small, [Image.Resampling.NEAREST], True) >= smoothed:
+        return 0
+    # Picking from an enlargement can give the original back too.
+    is_enlarged = error(small, large, (*_ENLARGERS, Image.Resampling.BICUBIC), True) < smoothed / 2
+    return 1 if (small if is_enlarged else large) is planes[0] else -1
 
 
 def less_blurred(overlay: Overlay, steps: tuple[float, float]) -> int:

@@ -23,17 +23,14 @@ def three(empty, tmp_path, request):
     return empty
 
 
-def with_items(collection, read):
-    with collection.studies._workspace.read() as contents:
-        return read(contents.items)
-
-
 def classes(collection, path):
-    return with_items(collection, lambda items: labels.classes_of_items(items, path))
+    with collection._workspace.read() as snapshot:
+        return labels.classes_of_items(snapshot, path)
 
 
 def gains(collection, path):
-    found = with_items(collection, lambda items: truth.by_qrels(items, [], path))
+    with collection._workspace.read() as snapshot:
+        found = truth.by_qrels(snapshot.items, [], path)
     return {
         q: dict(zip(r.numbers.tolist(), r.gains.tolist(), strict=True)) for q, r in found.items()
     }
