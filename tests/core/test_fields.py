@@ -229,6 +229,16 @@ def test_a_doubtful_table_is_refused(collection, text, said):
     assert all(row["from"] == "files" for row in collection.fields.list())
 
 
+@pytest.mark.parametrize(
+    "cells",
+    [("3/4/2019", "31/01/2027"), ("4/3/2019", "1/31/2027 0:00"), ("03.04.2019", "31.01.2027")],
+)
+def test_a_column_settles_which_of_day_and_month_comes_first(collection, cells):
+    collection.fields.read(table("id,due\nbrick/0.png,{}\nbrick/1.png,{}\n".format(*cells)))
+    found = [collection.fields.get(f"brick/{n}.png")["due"] for n in range(2)]
+    assert found == [datetime(2019, 4, 3), datetime(2027, 1, 31)]
+
+
 def test_a_list_can_be_imported_again(collection, photos, registry):
     given = {"keywords": ["Smith, Jo"], "tags": ["a", "b"], "note": "=1+1", "price": 0.125}
     given |= {"due": datetime(2020, 1, 2, 3, 4, 5), "sold": False}

@@ -25,7 +25,7 @@ _BLANKS = ("", "-", "–", "—", "na", "n/a", "#n/a", "nan", "nat", "null")
 _TRUTHS = {"true": True, "false": False}
 # A leading zero or plus, or more digits than a float keeps, make a code and not a quantity.
 _CODE = re.compile(r"0\d|\+|\d{16}")
-_DAY_OR_MONTH_FIRST = re.compile(r"\d\d?[-/.]\d\d?[-/.]\d{4}")
+_DAY_OR_MONTH_FIRST = re.compile(r"^(\d\d?)[-/.](\d\d?)[-/.](\d{4})")
 
 
 @dataclass(frozen=True)
@@ -70,7 +70,8 @@ def read(
         kind = stated.get(column) or (field.kind if field else _inferred(table, column))
         if field and kind != field.kind:
             raise InputError(f"{field.name} is of the type {field.kind}; remove that field first")
-        found = {number: _value(table, line, column, kind) for number, line in lines.items()}
+        dates = _year_first(_filled(table, column)) if kind == "date" else {}
+        found = {n: _value(table, line, column, kind, dates) for n, line in lines.items()}
         if field and field.name in (*OF_FILES, *OF_ITEMS):
             # Our own list says what the files do, and must not stop a value from following its file.
             held = snapshot.fields.get(np.array([*found]), [field])
@@ -157,9 +158,13 @@ def _checked(kind: Kind) -> Kind:
     return kind
 
 
-def _inferred(table: Table, column: int) -> Kind:
+def _filled(table: Table, column: int) -> set[str]:
     cells = {line.cells[column] for line in table.lines[1:]} - {table.header[column]}
-    cells = {cell for cell in cells if cell.casefold() not in _BLANKS}
+    return {cell for cell in cells if cell.casefold() not in _BLANKS}
+
+
+def _inferred(table: Table, column: int) -> Kind:
+    cells = _filled(table, column)
     if folded(name := table.header[column]) == "tags":
         return "tags"
     if cells and all(cell.casefold() in _TRUTHS for cell in cells):
@@ -167,14 +172,26 @@ def _inferred(table: Table, column: int) -> Kind:
     numbers = {cell for cell in cells if is_number(cell)}
     if cells and numbers == cells and not any(map(_CODE.match, cells)):
         return "number"
-    if cells and all(map(_is_date, cells)):
+    if cells and (all(map(_is_date, cells)) or _year_first(cells)):
         return "date"
     if cells and all(map(_DAY_OR_MONTH_FIRST.match, cells)):
-        table.assumed.append(f"{name!r} is kept as text; for dates, write them as 2019-06-30.")
+        table.assumed.append(
+            f"{name!r} is kept as text, as nothing tells its days from its months; write dates as 2019-06-30."
+        )
     elif len(numbers) > len(cells) / 2:
         odd = sorted(cells - numbers) or sorted(filter(_CODE.match, cells))
         table.assumed.append(f"{name!r} is kept as text, and not as numbers, for {some(odd)}.")
     return "text"
+
+
+def _year_first(cells: set[str]) -> dict[str, str]:
+    """Dates such as 31/01/2027 with their year first, if only one order suits them all."""
+    readings = (
+        {cell: _DAY_OR_MONTH_FIRST.sub(order, cell) for cell in cells}
+        for order in (r"\3-\2-\1", r"\3-\1-\2")
+    )
+    possible = [reading for reading in readings if all(map(_is_date, reading.values()))]
+    return possible[0] if len(possible) == 1 else {}
 
 
 def _is_date(cell: str) -> bool:
@@ -185,8 +202,10 @@ def _is_date(cell: str) -> bool:
     return True
 
 
-def _value(table: Table, line: Line, column: int, kind: Kind) -> values.Value | None:
-    cell = line.cells[column]
+def _value(
+    table: Table, line: Line, column: int, kind: Kind, dates: Mapping[str, str]
+) -> values.Value | None:
+    cell = dates.get(line.cells[column], line.cells[column])
     if kind == "text":
         return str(cell) or None
     if not cell or (cell.casefold() in _BLANKS and not isinstance(cell, Verbatim)):
