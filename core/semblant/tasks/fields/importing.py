@@ -176,7 +176,7 @@ def _inferred(table: Table, column: int) -> Kind:
         return "date"
     if cells and all(map(_DAY_OR_MONTH_FIRST.match, cells)):
         table.assumed.append(
-            f"{name!r} is kept as text, as nothing tells its days from its months; write dates as 2019-06-30."
+            f"{name!r} is kept as text, as its days may be months; write dates as 2019-06-30."
         )
     elif len(numbers) > len(cells) / 2:
         odd = sorted(cells - numbers) or sorted(filter(_CODE.match, cells))
