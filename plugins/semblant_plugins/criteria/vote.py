@@ -48,8 +48,7 @@ class KernelVote(Criterion):
         """The inverted file: all the block's points by word, and where each word's list starts."""
         codes, poses = models["codes"], models["poses"].values
         words = kernel.words_of(codes.values)
-        # Sorting each word together with its place is far quicker than argsort.
-        order = np.sort(words.astype(np.int64) << 32 | np.arange(len(words))) & 0xFFFFFFFF
+        order = _sorted(words)[1]
         rows = np.arange(len(codes), dtype=np.min_scalar_type(len(codes))).repeat(codes.lengths)
         lengths = np.bincount(words, minlength=2**WORD_BITS)
         return {
@@ -85,32 +84,44 @@ class KernelVote(Criterion):
 
     def _votes(self, probes: Probes, block: Arrays) -> Array:
         askers, entries, distances = self._matches(probes, block)
-        rows, [count] = block["rows"][entries].astype(int), block["count"]
+        rows, [count] = block["rows"].take(entries).astype(int), block["count"]
         votes = np.log1p((self.radius - distances) ** 2 / probes.background[askers])
         # Repeated patterns match many times over, and say no more for that.
         votes /= np.sqrt(_repeats(entries) * _repeats(askers * count + rows))
-        return _at_best_pose(
-            votes, rows, _poses(probes.points, askers, block["poses"][entries]), count
-        )
+        poses = _poses(probes.points, askers, block["poses"].take(entries, axis=0))
+        return _at_best_pose(votes, rows, poses, count)
 
     def _matches(self, probes: Probes, block: Arrays) -> tuple[Array, Array, Array]:
         """For each pair within the radius: the query's point, the file's entry, and their distance."""
-        firsts = block["starts"][probes.words]
-        lengths = block["starts"][probes.words + 1] - firsts
+        firsts = block["starts"].take(probes.words)
+        lengths = block["starts"][1:].take(probes.words) - firsts
         ends = lengths.cumsum()
-        entries = np.repeat(firsts - ends + lengths, lengths)
+        probed = np.arange(len(ends)).repeat(lengths)
+        entries = (firsts - ends + lengths).take(probed)
         entries += np.arange(len(entries))
         differing = block["signatures"].take(entries)
-        differing ^= probes.signatures.repeat(lengths)
+        differing ^= probes.signatures.take(probed)
         distances = np.bitwise_count(differing)
         near = np.flatnonzero(distances < self.radius)
-        askers = probes.askers.repeat(lengths)[near]
+        askers = probes.askers.take(probed.take(near))
         return askers, entries[near], distances[near].astype(int)
 
 
+def _sorted(keys: Array) -> tuple[Array, Array]:
+    """Keys below 2**31 in order, and their places. Sorting the two as one is far quicker than argsort."""
+    both = np.sort(keys.astype(np.int64, copy=False) << 32 | np.arange(len(keys)))
+    return both >> 32, both & 0xFFFFFFFF
+
+
+def _run_starts(keys: Array) -> Array:
+    return np.flatnonzero(np.diff(keys, prepend=-1))
+
+
 def _repeats(keys: Array) -> Array:
-    _, inverse, counts = np.unique(keys, return_inverse=True, return_counts=True)
-    return np.asarray(counts[inverse])
+    keys, places = _sorted(keys)
+    lengths, found = np.diff(_run_starts(keys), append=len(keys)), np.empty(len(keys), dtype=int)
+    found[places] = lengths.repeat(lengths)
+    return found
 
 
 def _poses(points: Points, askers: Array, stored: Array) -> tuple[Array, Array, Array]:
@@ -130,8 +141,8 @@ def _at_best_pose(votes: Array, rows: Array, poses: tuple[Array, ...], count: in
         + (scales + s)
         for a, s in itertools.product((0, 1), repeat=2)
     ]
-    used, inverse = np.unique(np.concatenate(windows), return_inverse=True)
-    best = np.zeros(count)
-    sums = np.bincount(inverse, np.tile(votes, len(windows)), len(used))
-    np.maximum.at(best, used // (2 * _ANGLE_BINS * (_SCALE_BINS + 1)), sums)
+    keys, places = _sorted(np.concatenate(windows))
+    best, starts = np.zeros(count), _run_starts(keys)
+    sums = np.add.reduceat(np.tile(votes, len(windows)).take(places), starts)
+    np.maximum.at(best, keys[starts] // (2 * _ANGLE_BINS * (_SCALE_BINS + 1)), sums)
     return best
