@@ -117,7 +117,7 @@ def cost() -> None:
                     seconds(lambda c=corel, v=views: c.index(data("corel"), views=v, jobs=1))
                 )
     with new_collection() as corel:
-        corel.index(data("corel"), views=KEYPOINTS, jobs=1)
+        corel.index(data("corel"), views=KEYPOINTS, previews=False, jobs=1)
         size = sum(f.stat().st_blocks for f in corel.path.iterdir()) * 512 / len(corel) / 1000
     rate = min(times["without"]) / min(times["with"])
     table(
