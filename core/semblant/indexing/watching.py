@@ -39,15 +39,17 @@ def turns(
 
 
 def _changes(places: Sequence[str], store: Path | None, stop: threading.Event) -> Iterator[object]:
+    resolved = [*map(os.path.realpath, places)]
+
     def matters(_: object, path: str) -> bool:
-        inner = (folders.below(path, os.path.realpath(place)) for place in places)
+        inner = (folders.below(path, place) for place in resolved)
         parts = (filter(None, own.split("/")) for own in inner if own is not None)
         is_own = store is not None and folders.below(path, str(store)) is not None
         return not is_own and any(not any(map(is_passed_over, own)) for own in parts)
 
     try:
         yield from watchfiles.watch(
-            *map(os.path.realpath, places),
+            *resolved,
             watch_filter=matters,
             step=_QUIET,
             debounce=_LONGEST,

@@ -25,7 +25,7 @@ class Member:
     def read(self) -> bytes:
         with reported(self.source):
             data = bytes(memoryview(self.source.read(self.root, self.path)))
-        if self.digest not in (None, digest_of(data)):
+        if self.digest is not None and self.digest != digest_of(data):
             raise ImageError("it has changed since it was indexed; run `semblant index`")
         return data
 
