@@ -7,7 +7,7 @@ from typing import TypeVar
 from PIL import Image
 
 from semblant.base.errors import InputError
-from semblant.base.reports import Report
+from semblant.base.reports import Report, Row
 from semblant.images.reader import ImageLike, Reader
 from semblant.storage.items import Item, Items
 
@@ -17,7 +17,7 @@ DRAWN = 200
 
 
 class Listed(list[T], Report):
-    """Subclasses give `rows`, each with an `id`, and the `_title` of an entry."""
+    """An entry is a dataclass with an `id` and a `path`. Subclasses give its `_title`."""
 
     def __init__(
         self, entries: Iterable[T], shown: Sequence[Item], items: Items, reader: Reader
@@ -28,6 +28,12 @@ class Listed(list[T], Report):
         self._pictures: dict[str, ImageLike | None] = {
             i.id: items.thumbnail(i) for i in shown[:DRAWN]
         }
+
+    def rows(self) -> list[Row]:
+        return [dict(vars(entry)) for entry in self]
+
+    def tables(self) -> list[list[Row]]:
+        return [[{name: row[name] for name in row if name != "path"} for row in self.rows()]]
 
     def sheet(self, path: str | os.PathLike[str] | None = None) -> Image.Image:
         """The first 200 as one picture, saved if `path` is given."""

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from semblant.base.errors import InputError
-from semblant.base.reports import Progress, Row, shown
+from semblant.base.reports import Progress, shown
 from semblant.drawing.listed import Listed
 from semblant.index import examples
 from semblant.index.metric import QUERY_BATCH
@@ -32,12 +32,6 @@ class Outliers(Listed[Outlier]):
 
     def columns(self) -> list[str]:
         return [*Outlier.__annotations__]
-
-    def rows(self) -> list[Row]:
-        return [dict(vars(outlier)) for outlier in self]
-
-    def tables(self) -> list[list[Row]]:
-        return [[{name: row[name] for name in row if name != "path"} for row in self.rows()]]
 
     def _title(self, entry: Outlier) -> str:
         return f"{entry.rank}.  {shown(entry.isolation)}"

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from semblant.base.errors import InputError
-from semblant.base.reports import Progress, Row
+from semblant.base.reports import Progress
 from semblant.drawing.listed import Listed
 from semblant.search.searcher import Searcher
 from semblant.storage.items import Item
@@ -28,12 +28,6 @@ class Doubts(Listed[Doubt]):
 
     def columns(self) -> list[str]:
         return [*Doubt.__annotations__]
-
-    def rows(self) -> list[Row]:
-        return [dict(vars(doubt)) for doubt in self]
-
-    def tables(self) -> list[list[Row]]:
-        return [[{name: row[name] for name in row if name != "path"} for row in self.rows()]]
 
     def notes(self) -> list[str]:
         return [] if self else ["No label is in doubt."]
