@@ -38,9 +38,13 @@ def kept(snapshot: Snapshot, expression: Expression) -> Array:
         mask[snapshot.items.table.read()[0]] = True
         return mask
 
+    def column_of(name: str) -> tuple[Field, Column]:
+        field = tables.require(name)
+        return field, tables.column(field)
+
     def make() -> Array:
         exists = snapshot.cache.get("present", present, version[0])
-        return np.flatnonzero(_mask(snapshot, expression) & exists)
+        return np.flatnonzero(passes(expression, column_of) & exists)
 
     version = tuple(map(tables.version, used))
     return snapshot.cache.get(("filter", expression), make, version)
@@ -54,16 +58,16 @@ def _tests(expression: Expression) -> Iterator[Test]:
             yield from _tests(operand)
 
 
-def _mask(snapshot: Snapshot, expression: Expression) -> Array:
+def passes(expression: Expression, column_of: Callable[[str], tuple[Field, Column]]) -> Array:
+    """A mask of the rows for which it holds, in any table."""
     if isinstance(expression, Logic):
-        masks = [_mask(snapshot, operand) for operand in expression.operands]
+        masks = [passes(operand, column_of) for operand in expression.operands]
         if expression.operator == "not":
             return np.asarray(~masks[0])
         return functools.reduce(
             np.logical_and if expression.operator == "and" else np.logical_or, masks
         )
-    field = snapshot.fields.require(expression.field)
-    column = snapshot.fields.column(field)
+    field, column = column_of(expression.field)
     if expression.operator == "missing":
         return ~column.known
     if field.kind in values.TEXTUAL:
