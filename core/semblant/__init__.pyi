@@ -87,6 +87,8 @@ from .storage.locating import find_store as find_store
 from .storage.memory import MemoryConnection as MemoryConnection
 from .storage.records import Records as Records
 from .studies.study import Study as Study
+from .studies.subjects import Subject as Subject
+from .studies.subjects import Subjects as Subjects
 from .tasks.agreement import Agreement as Agreement
 from .tasks.agreement import agreement as agreement
 from .tasks.classification.bayes_error import BayesErrors as BayesErrors

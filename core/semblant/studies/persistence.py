@@ -2,7 +2,7 @@
 
 import json
 import logging
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import TypeAlias
 
@@ -10,7 +10,7 @@ import numpy as np
 
 from semblant.base.arguments import check_text
 from semblant.base.arrays import Array
-from semblant.base.digests import DIGEST_SIZE
+from semblant.base.digests import DIGEST_SIZE, digest_of
 from semblant.base.errors import InputError, choices, some
 from semblant.base.names import Names
 from semblant.storage import codec, links
@@ -19,9 +19,13 @@ from semblant.storage.links import Link
 from semblant.storage.manifest import StoredStudy
 from semblant.storage.snapshot import Snapshot
 from semblant.studies.study import Study
+from semblant.studies.subjects import Subject, Subjects
 
 History: TypeAlias = dict[bytes, list[str]]
 """Each content that a picture has had, oldest first. A later one lists the subjects who first saw it."""
+
+REVISION = "revision"
+"""In a learned view's state, the `revision` of its study at the time."""
 
 _UNKNOWN = bytes(DIGEST_SIZE)
 
@@ -57,9 +61,60 @@ def load(snapshot: Snapshot, stored: StoredStudy) -> Study:
     )
 
 
-def current(snapshot: Snapshot, name: str) -> Study:
-    """With each item that has an image called by the id that it has now."""
-    study = load(snapshot, require(snapshot, name))
+def subjects(snapshot: Snapshot, stored: StoredStudy) -> Subjects:
+    columns = codec.unpack(snapshot.kv.get(_key(stored)), ("subjects", "by"))
+    value = snapshot.kv.get(_subjects_key(stored))
+    told = json.loads(codec.unpack(value, verify=True)["subjects"][0]) if value else {}
+    names, counts = columns["subjects"].tolist(), np.bincount(columns["by"]).tolist()
+    return Subjects(
+        Subject(name, count, *told.get(name, ())) for name, count in zip(names, counts, strict=True)
+    )
+
+
+def save_subjects(snapshot: Snapshot, stored: StoredStudy, listed: Iterable[Subject]) -> None:
+    told = json.dumps({s.name: [s.left_out, s.attributes, s.key] for s in listed})
+    packed = codec.pack({"subjects": np.array([told], dtype=object)})
+    snapshot.transaction.put(_subjects_key(stored), packed)
+
+
+def chosen(
+    snapshot: Snapshot, stored: StoredStudy, *, only: Sequence[str] = (), everyone: bool = False
+) -> Study:
+    """As `load`, with attributes, and without those who are left out unless they are asked for."""
+    listed = subjects(snapshot, stored)
+    attributes = {subject.name: subject.attributes for subject in listed if subject.attributes}
+    study = replace(load(snapshot, stored), attributes=attributes)
+    absent = np.array([subject.left_out for subject in listed])
+    if only or everyone or not absent.any():
+        return study.select(only)
+    names = [subject.name for subject in listed if subject.left_out]
+    return replace(study.keeping(~absent[study.by]), left_out=names)
+
+
+def revision(snapshot: Snapshot, stored: StoredStudy) -> Array:
+    """A digest of all that a view could now be learned from."""
+    study = chosen(snapshot, stored)
+    records = study.among(study.numbers >= 0).records()
+    return np.frombuffer(digest_of("\n".join(sorted(map(repr, records)))), dtype=np.uint8)
+
+
+def out_of_date(snapshot: Snapshot, stored: StoredStudy) -> dict[str, bool | None]:
+    """For each view that was learned from the study. None if the view does not record that."""
+    learned = [view for view in snapshot.manifest.visible_views if view.origin == "learned"]
+    then = {v.name: snapshot.state(v).get(REVISION) for v in learned if v.study == stored.name}
+    now = revision(snapshot, stored) if then else None
+    return {name: None if old is None else bool((old != now).any()) for name, old in then.items()}
+
+
+def current(
+    snapshot: Snapshot, name: str, *, only: Sequence[str] = (), everyone: bool = False
+) -> Study:
+    """As `chosen`, with each item that has an image called by the id that it has now."""
+    study = chosen(snapshot, require(snapshot, name), only=only, everyone=everyone)
+    if not study.subjects:
+        raise InputError(
+            f"all the subjects of {name} are left out; take some back with `semblant sorts subjects`"
+        )
     ids = {item.number: item.id for item in snapshot.items.get(study.numbers[study.numbers >= 0])}
     items = [
         ids.get(number) or links.label(snapshot, item)
@@ -116,6 +171,7 @@ def save(snapshot: Snapshot, study: Study, histories: dict[str, History] | None 
 
 def remove(snapshot: Snapshot, stored: StoredStudy) -> None:
     snapshot.transaction.delete(_key(stored))
+    snapshot.transaction.delete(_subjects_key(stored))
     snapshot.manifest.studies.remove(stored)
 
 
@@ -251,3 +307,7 @@ def _judges(study: Study, item: str) -> set[str]:
 
 def _key(stored: StoredStudy) -> str:
     return f"study/{stored.key}"
+
+
+def _subjects_key(stored: StoredStudy) -> str:
+    return f"study/{stored.key}/subjects"

@@ -6,6 +6,7 @@ import numpy as np
 
 from semblant.base.arrays import Array
 from semblant.base.errors import some
+from semblant.base.names import folded
 
 if TYPE_CHECKING:
     from semblant.studies.study import Study
@@ -13,6 +14,8 @@ if TYPE_CHECKING:
 # People on one scale differ too, but between their highest ratings there is no gap as wide as this.
 _GAP = 2.0
 _ENOUGH = 10
+STATED = "scale"
+"""The attribute that names a subject's scale, such as "1 to 7", so that it need not be worked out."""
 
 
 def distances(study: "Study") -> Array:
@@ -29,9 +32,15 @@ def distances(study: "Study") -> Array:
 
 
 def of_subjects(study: "Study") -> Array:
-    """For each subject, the number of their scale, from 0 for the shortest."""
+    """For each subject, the number of their scale."""
+    told = stated(study)
+    names = np.array([folded(told.get(subject, "")) for subject in study.subjects])
+    if (names != "").all():
+        return np.unique(names, return_inverse=True)[1]
     tops = np.zeros(len(study.subjects))
     np.maximum.at(tops, study.by, np.abs(study.values))
+    for name in set(names) - {""}:
+        tops[names == name] = tops[names == name].max()
     steps = np.unique(tops[tops > 0])
     scales = np.zeros(len(tops), dtype=int)
     for top in steps[:-1][steps[1:] >= _GAP * steps[:-1]]:
@@ -41,9 +50,19 @@ def of_subjects(study: "Study") -> Array:
     return scales
 
 
+def stated(study: "Study") -> dict[str, str]:
+    """The scales that subjects are said to have rated on."""
+    return {
+        subject: value
+        for subject, own in study.attributes.items()
+        for name, value in own.items()
+        if folded(name) == STATED and study.has_ratings
+    }
+
+
 def described(study: "Study") -> list[str]:
     """A sentence that names the scales, if there are several."""
-    if study.kind not in ("similarities", "dissimilarities") or not np.isfinite(study.values).all():
+    if not study.has_ratings or not np.isfinite(study.values).all():
         return []
     scales = of_subjects(study)
     if not scales.any():

@@ -1,71 +1,45 @@
 """`Collection.studies`: the studies that a collection keeps."""
 
 import os
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
-from typing import Any, Literal, get_args
+from collections.abc import Mapping, Sequence
+from typing import Literal, get_args
 
-from semblant.base.errors import InputError, TableError, choices, some
+from semblant.base.errors import InputError, choices
 from semblant.base.names import Names
-from semblant.base.reports import Report, Row, counted
+from semblant.base.reports import Report, Row
 from semblant.base.tables import TableOptions
+from semblant.storage.manifest import StoredStudy
 from semblant.storage.snapshot import Snapshot
 from semblant.storage.workspace import Workspace
-from semblant.studies import merging, persistence, reading, scales
+from semblant.studies import importing, persistence, reading, roster
+from semblant.studies.importing import Imported
 from semblant.studies.merging import Conflicts
-from semblant.studies.reading import Layout, Read, Said
+from semblant.studies.reading import Layout, Read
 from semblant.studies.study import Kind, Study
-
-
-@dataclass(frozen=True)
-class Imported(Report):
-    """What an import read, and how much of that the study did not have."""
-
-    study: str
-    kind: Kind
-    subjects: int
-    items: int
-    judgements: int
-    added: int
-    no_image: list[str]
-    layout: str = ""
-    passed_over: list[str] = field(default_factory=list)
-    """Every row, column and cell that holds something and was not used."""
-    assumed: list[str] = field(default_factory=list)
-    """Sentences on what was worked out and could be otherwise, such as the raters' scales."""
-
-    def to_json(self) -> Any:
-        return dict(vars(self))
-
-    def rows(self) -> list[Row]:
-        told = {"passed_over": "; ".join(self.passed_over), "assumed": " ".join(self.assumed)}
-        return [vars(self) | {"no_image": len(self.no_image)} | told]
-
-    def tables(self) -> list[list[Row]]:
-        in_notes = ("layout", "passed_over", "assumed")
-        return [[{name: value for name, value in self.rows()[0].items() if name not in in_notes}]]
-
-    def notes(self) -> list[str]:
-        notes = [f"Read as {self.layout}."] if self.layout else []
-        if self.passed_over:
-            notes.append(f"Passed over: {'; '.join(self.passed_over)}.")
-        if self.no_image:
-            missing = counted(len(self.no_image), "item has", "items have")
-            notes.append(
-                f"{missing} no image yet ({some(self.no_image)}); "
-                "any that is indexed later will be linked."
-            )
-        return notes + self.assumed
+from semblant.studies.subjects import Subjects
 
 
 class StudyList(list[Row], Report):
     def columns(self) -> list[str]:
-        return ["name", "kind", "subjects", "items", "no_image", "judgements"]
+        return [
+            "name",
+            "kind",
+            "subjects",
+            "items",
+            "no_image",
+            "judgements",
+            "left_out",
+            "out_of_date",
+        ]
 
     def rows(self) -> list[Row]:
         return list(self)
 
     def notes(self) -> list[str]:
+        if any(row["out_of_date"] for row in self):
+            return [
+                "A view is out of date when its study has changed; `learn --replace` renews it."
+            ]
         return [] if self else ["No studies."]
 
 
@@ -73,10 +47,52 @@ class Studies:
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
 
-    def get(self, name: str, *, only: Sequence[str] = (), without: Sequence[str] = ()) -> Study:
-        """The study, or the part of it by some subjects. Items with an image go by their ids."""
+    def get(
+        self,
+        name: str,
+        *,
+        only: Sequence[str] = (),
+        without: Sequence[str] = (),
+        who: str | None = None,
+        everyone: bool = False,
+    ) -> Study:
+        """The study, or the part of it by some subjects. Items with an image go by their ids.
+
+        `who` is a filter of attributes. Subjects who are left out are in it only if `only` names
+        them, or with `everyone`.
+        """
         with self._workspace.read() as snapshot:
-            return persistence.current(snapshot, name).select(only, without)
+            study = persistence.current(snapshot, name, only=only, everyone=everyone)
+            if without:
+                known = persistence.load(snapshot, persistence.require(snapshot, name))
+                named = {known.subjects[place] for place in known.places_of(without)}
+                without = [subject for subject in study.subjects if subject in named]
+        return study.select((), without, who)
+
+    def subjects(self, name: str) -> Subjects:
+        """Everyone in a study, with their attributes and whether they are left out."""
+        with self._workspace.read() as snapshot:
+            return persistence.subjects(snapshot, persistence.require(snapshot, name))
+
+    def leave_out(self, name: str, subjects: Sequence[str]) -> None:
+        """Keep these subjects' judgements, but out of every use of the study until `take_back`."""
+        self._workspace.write(lambda s: roster.leave_out(s, name, _words(subjects), True))
+
+    def take_back(self, name: str, subjects: Sequence[str]) -> None:
+        self._workspace.write(lambda s: roster.leave_out(s, name, _words(subjects), False))
+
+    def set_attributes(self, name: str, attributes: Mapping[str, Mapping[str, object]]) -> None:
+        """By subject and then by name. A value is kept as text, and None unsets one."""
+        self._workspace.write(lambda s: roster.describe(s, name, attributes, overwrite=True))
+
+    def learned(self, name: str) -> Sequence[Row]:
+        """Each `view` that was learned from a study, and whether it is `out_of_date`.
+
+        It is if judgements have come, gone or been left out since, and None if that is not known.
+        """
+        with self._workspace.read() as snapshot:
+            found = persistence.out_of_date(snapshot, persistence.require(snapshot, name))
+        return [{"view": view, "out_of_date": is_old} for view, is_old in found.items()]
 
     def list(self) -> StudyList:
         with self._workspace.read() as snapshot:
@@ -132,78 +148,50 @@ class Studies:
             suffixes = self._workspace.reader(snapshot.manifest.decoding).suffixes
             return reading.read(path, layout, snapshot.items, names, suffixes)
 
-        return self._add(study, os.fspath(path), source, conflicts, prefix, replace)
+        def change(snapshot: Snapshot) -> Imported:
+            return importing.add(
+                snapshot, study, os.fspath(path), source, conflicts, prefix, replace=replace
+            )
+
+        return self._workspace.write(change)
 
     def add(self, study: Study, *, replace: bool = False) -> Imported:
         """Add judgements that were made in memory, as by `Study.of_sorts`, under their name."""
-        if not isinstance(study, Study):
-            raise InputError(
-                f"a {type(study).__name__} is not a study; make one with Study.of_sorts or Study.of"
-            )
-        said = [
-            Said(study.name, str(s), tuple(map(str, items)), str(v) if study.kind == "sorts" else v)
-            for s, *items, v in merging.valued(study)
-        ]
-        read = Read(study.kind, "", said, [], [])
-        return self._add(study.name, study.name, lambda *_: read, "refuse", "", replace)
+        _check_study(study)
+        return self._workspace.write(lambda s: importing.add_study(s, study, replace=replace))
+
+    def submit(self, study: Study, key: str) -> str:
+        """Add one participant's judgements, and give the name that the study knows them by.
+
+        `key` stands for that participant: given again, it replaces what they submitted before.
+        If their name is someone else's they get a free one, so no one is ever overwritten.
+        """
+        _check_study(study)
+        if len(study.subjects) != 1 or not (key and isinstance(key, str)):
+            raise InputError("a submission is one subject's, with a key; give each their own")
+        return self._workspace.write(lambda snapshot: importing.submit(snapshot, study, key))
 
     def remove(self, name: str, *, subjects: Sequence[str] = ()) -> None:
         """Remove a study, or only some of its subjects. Views that were learned from it stay."""
 
         def change(snapshot: Snapshot) -> None:
             stored = persistence.require(snapshot, name)
-            if subjects:
-                persistence.save(
-                    snapshot, persistence.load(snapshot, stored).select(without=subjects)
-                )
-            else:
-                persistence.remove(snapshot, stored)
+            if not subjects:
+                return persistence.remove(snapshot, stored)
+            persistence.save(snapshot, persistence.load(snapshot, stored).select(without=subjects))
+            # Their attributes go with them, and are not there for another of the same name.
+            return persistence.save_subjects(
+                snapshot, stored, persistence.subjects(snapshot, stored)
+            )
 
         self._workspace.write(change)
 
-    def _add(
-        self,
-        name: str,
-        origin: str,
-        source: Callable[[Snapshot, Names[int]], Read],
-        conflicts: Conflicts,
-        prefix: str,
-        replace: bool,
-    ) -> Imported:
-        if not name.strip():
-            raise InputError("a study needs a name; give one with --study")
 
-        def change(snapshot: Snapshot) -> Imported:
-            persistence.attach(snapshot)
-            names, stored = snapshot.items.names(), persistence.find(snapshot, name)
-            kind, layout, judgements, passed_over, assumed = source(snapshot, names)
-            before = persistence.load(snapshot, stored) if stored else Study.of(name, kind, ())
-            if before.kind != kind:
-                raise TableError(
-                    f"{name} holds {before.kind}, and {origin} has {kind}; use another study"
-                )
-            departed = persistence.departed(snapshot, stored) if stored else set()
-            spellings = merging.Spellings(before, names, departed, prefix)
-            records, left_out = merging.gather(kind, judgements, spellings, conflicts)
-            if not records:
-                raise TableError(
-                    f"{origin} holds no judgement; give a table with subject, item and group, "
-                    "or a folder with SUBJECT/GROUP/picture in it"
-                )
-            after = merging.merged(before, records, spellings, overwrite=replace)
-            persistence.save(snapshot, after)
-            persistence.require(snapshot, name).looked_up_to = snapshot.manifest.next_number
-            read = Study.of(name, kind, records)
-            no_image = [item for item in read.items if spellings.numbers[item] < 0]
-            added = len(after.by) - len(before.by)
-            if same := [*spellings.taken_as_one]:
-                rest = f" and {len(same) - 3:,} more" if len(same) > 3 else ""
-                assumed = [*assumed, f"Read {', '.join(same[:3])}{rest}."]
-            sizes = len(read.subjects), len(read.items), len(records)
-            told = layout, passed_over + left_out, assumed + scales.described(after)
-            return Imported(name, kind, *sizes, added, no_image, *told)
-
-        return self._workspace.write(change)
+def _check_study(study: object) -> None:
+    if not isinstance(study, Study):
+        raise InputError(
+            f"a {type(study).__name__} is not a study; make one with Study.of_sorts or Study.of"
+        )
 
 
 def _column(given: str | int | None) -> str | None:
@@ -215,14 +203,18 @@ def _words(given: Sequence[str]) -> Sequence[str]:
 
 
 def listed(snapshot: Snapshot) -> StudyList:
-    studies = (persistence.load(snapshot, stored) for stored in snapshot.manifest.studies)
-    return StudyList(
-        {
-            "name": study.name,
-            "kind": study.kind,
-            "subjects": len(study.subjects),
-            "items": len(study.items),
-        }
-        | {"no_image": int((study.numbers < 0).sum()), "judgements": len(study.by)}
-        for study in studies
-    )
+    return StudyList(_summary(snapshot, stored) for stored in snapshot.manifest.studies)
+
+
+def _summary(snapshot: Snapshot, stored: StoredStudy) -> Row:
+    study, views = persistence.load(snapshot, stored), persistence.out_of_date(snapshot, stored)
+    return {
+        "name": study.name,
+        "kind": study.kind,
+        "subjects": len(study.subjects),
+        "items": len(study.items),
+        "no_image": int((study.numbers < 0).sum()),
+        "judgements": len(study.by),
+        "left_out": sum(subject.left_out for subject in persistence.subjects(snapshot, stored)),
+        "out_of_date": [view for view, is_old in views.items() if is_old],
+    }

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
@@ -14,7 +14,8 @@ from semblant.base.errors import InputError, choices, some
 from semblant.base.names import folded
 from semblant.base.reports import Report, Row
 from semblant.components.learner import Judgements
-from semblant.studies import scales
+from semblant.studies import scales, vocabulary
+from semblant.studies.subjects import Attributes, Subject, names_in, passing
 
 if TYPE_CHECKING:
     from semblant.base.distances import Distances
@@ -45,6 +46,10 @@ class Study(Report):
     """The name of the item's group, the rating, or a triplet's count, where 0 stands for 1."""
     numbers: Array
     """For each item, its number in the collection, or -1 if it has no image there."""
+    attributes: Attributes = field(default_factory=dict)
+    """What else is known of the subjects, such as their condition, by subject and then by name."""
+    left_out: Sequence[str] = ()
+    """The subjects whom the stored study has and leaves out. None of their judgements is here."""
 
     @classmethod
     def of(cls, name: str, kind: Kind, records: Iterable[Sequence[Any]]) -> "Study":
@@ -91,6 +96,20 @@ class Study(Report):
         )
         return cls.of(name, "sorts", records)
 
+    def with_attributes(self, attributes: Mapping[str, Mapping[str, object]]) -> "Study":
+        """With these set for its subjects. A value is kept as text, and None unsets one."""
+        spellings = {folded(name): name for name in names_in(self.attributes.values())}
+        known = dict(self.attributes)
+        for place, own in zip(self.places_of([*attributes]), attributes.values(), strict=True):
+            name = self.subjects[place]
+            subject = Subject(name, attributes=dict(known.get(name, {})))
+            known[name] = subject.having(own, spellings).attributes
+        return replace(self, attributes={name: own for name, own in known.items() if own})
+
+    @property
+    def has_ratings(self) -> bool:
+        return self.kind in ("similarities", "dissimilarities")
+
     @property
     def weights(self) -> Array:
         """How many times each judgement was made. Only a triplet can have a count."""
@@ -99,7 +118,7 @@ class Study(Report):
         return np.where(self.values == 0, 1.0, self.values)
 
     def records(self) -> list[tuple[Any, ...]]:
-        """With the fields in `columns()`."""
+        """With the fields in `COLUMNS[kind]`, and a triplet's count if any is not 1."""
         subjects, items = (np.array(names, dtype=object) for names in (self.subjects, self.items))
         values = [self.values.tolist()]
         if self.kind == "triplets":
@@ -108,35 +127,45 @@ class Study(Report):
         return list(zip(subjects[self.by], *items[self.about.T], *values, strict=True))
 
     def columns(self) -> list[str]:
-        return [*COLUMNS[self.kind], *["count"] * self._has_counts]
+        headings = map(vocabulary.heading_of, names_in(self.attributes.values()))
+        return [*COLUMNS[self.kind], *["count"] * self._has_counts, *headings]
 
     def rows(self) -> list[Row]:
-        columns = self.columns()
-        rows = [dict(zip(columns, record, strict=True)) for record in self.records()]
+        columns, names = self.columns(), names_in(self.attributes.values())
+        told = {s: [self.attributes.get(s, {}).get(name) for name in names] for s in self.subjects}
+        rows = [dict(zip(columns, (*r, *told[r[0]]), strict=True)) for r in self.records()]
         for row in rows:  # As CSV a group such as NA needs a mark, or an import would drop it.
             if isinstance(group := row.get("group"), str) and group.casefold() in MISSING:
                 row["group"] = Verbatim(group)
         return rows
 
     def notes(self) -> list[str]:
-        return scales.described(self)
+        return scales.described(self) + absence(self.left_out)
 
     @property
     def _has_counts(self) -> bool:
         return bool((self.weights != 1).any())
 
-    def select(self, only: Sequence[str] = (), without: Sequence[str] = ()) -> "Study":
-        """The judgements of some subjects. Just one gives a personal study."""
+    def select(
+        self, only: Sequence[str] = (), without: Sequence[str] = (), who: str | None = None
+    ) -> "Study":
+        """The judgements of some subjects: by name, or those `who` pass a filter of attributes.
+
+        Just one gives a personal study.
+        """
         chosen = np.full(len(self.subjects), not only)
-        chosen[self._subjects_named(only)] = True
-        chosen[self._subjects_named(without)] = False
+        chosen[self.places_of(only)] = True
+        chosen[self.places_of(without)] = False
+        if who is not None:
+            chosen &= np.isin(self.subjects, passing(self.attributes, self.subjects, who))
         if not chosen.any():
             raise InputError(
                 f"that leaves the study {self.name} with no subject; keep at least one"
             )
         return self if chosen.all() else self.keeping(chosen[self.by])
 
-    def _subjects_named(self, names: Sequence[str]) -> list[int]:
+    def places_of(self, names: Sequence[str]) -> list[int]:
+        """Where some subjects are in `subjects`, whatever the case of their names."""
         places = {folded(subject): place for place, subject in enumerate(self.subjects)}
         names = [names] if isinstance(names, str) else names
         for name in names:
@@ -162,9 +191,11 @@ class Study(Report):
         """The judgements that a mask chooses, and only the subjects and items that they have."""
         subjects, by = np.unique(self.by[judgements], return_inverse=True)
         items, about = np.unique(self.about[judgements], return_inverse=True)
+        names = [self.subjects[n] for n in subjects]
         return replace(
             self,
-            subjects=[self.subjects[n] for n in subjects],
+            subjects=names,
+            attributes={name: self.attributes[name] for name in names if name in self.attributes},
             items=[self.items[n] for n in items],
             by=by.astype(np.int32),
             about=about.astype(np.int32).reshape(-1, self.about.shape[1]),
@@ -173,7 +204,10 @@ class Study(Report):
         )
 
     def anonymous(self) -> "Study":
-        """With numbers for subjects and groups, in an order that depends only on what was said."""
+        """With numbers for subjects and groups, in an order that depends only on what was said.
+
+        A time or an age can tell who someone is, so the only attribute kept is a rater's scale.
+        """
         said: list[list[tuple[Any, ...]]] = [[] for _ in self.subjects]
         for subject, (_, *rest) in zip(self.by.tolist(), self.records(), strict=True):
             said[subject].append(tuple(rest))
@@ -184,9 +218,14 @@ class Study(Report):
                 records[:] = [
                     (item, groups.setdefault(g, f"g{len(groups) + 1:02}")) for item, g in records
                 ]
-        numbered = enumerate(sorted(said), start=1)
-        return self.of(
-            self.name, self.kind, ((f"s{n:02}", *r) for n, records in numbered for r in records)
+        order = sorted(range(len(said)), key=said.__getitem__)
+        codes = {self.subjects[n]: f"s{code:02}" for code, n in enumerate(order, start=1)}
+        renamed = ((codes[self.subjects[n]], *record) for n in order for record in said[n])
+        return self.of(self.name, self.kind, renamed).with_attributes(
+            {
+                codes[subject]: {scales.STATED: scale}
+                for subject, scale in scales.stated(self).items()
+            }
         )
 
     @cached_property
@@ -227,6 +266,11 @@ class Study(Report):
         from semblant.studies import consensus
 
         return consensus.judgements(self)
+
+
+def absence(left_out: Sequence[str]) -> list[str]:
+    """A sentence for any report on a study that leaves subjects out."""
+    return [f"The study leaves out {some(left_out)}."] if left_out else []
 
 
 def _number(name: str, kind: Kind, subject: str, fields: Sequence[Any]) -> float:

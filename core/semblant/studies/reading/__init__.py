@@ -13,7 +13,7 @@ from semblant.base.tables import TableOptions, read_table
 from semblant.storage.items import Items
 from semblant.studies.reading import folders, long, matrix, qualtrics, ratings, triplets, wide
 from semblant.studies.reading.sheet import Layout, Read, Said, Sheet
-from semblant.studies.reading.vocabulary import KNOWN
+from semblant.studies.vocabulary import KNOWN
 
 __all__ = ["Layout", "Read", "Said", "read"]
 

@@ -3,7 +3,7 @@
 from semblant.base.names import folded
 from semblant.base.tables import NOTES
 from semblant.studies.reading.sheet import Read, Sheet
-from semblant.studies.reading.vocabulary import GROUP, ITEM, SUBJECT
+from semblant.studies.vocabulary import GROUP, ITEM, SUBJECT
 
 _LAYOUT = "a row for each item that a subject sorted"
 

@@ -7,8 +7,8 @@ from semblant.base.names import folded
 from semblant.base.tables import NOTES, TOTALS, Line, is_number, plain_heading
 from semblant.studies.reading import ratings
 from semblant.studies.reading.sheet import NO_SUBJECT, Read, Said, Sheet
-from semblant.studies.reading.vocabulary import ITEM, RATINGS, SUBJECT
 from semblant.studies.study import COLUMNS, Kind
+from semblant.studies.vocabulary import ITEM, RATINGS, SUBJECT
 
 _LAYOUT = "a matrix"
 

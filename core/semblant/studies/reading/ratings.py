@@ -3,7 +3,7 @@
 from semblant.base.errors import TableError
 from semblant.base.tables import NOTES, plain_heading
 from semblant.studies.reading.sheet import NO_SUBJECT, Read, Sheet
-from semblant.studies.reading.vocabulary import GROUP, ITEM, RATINGS, SUBJECT
+from semblant.studies.vocabulary import GROUP, ITEM, RATINGS, SUBJECT
 
 _LAYOUT = "a row for each pair"
 

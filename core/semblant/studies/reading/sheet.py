@@ -4,14 +4,16 @@ import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from types import MappingProxyType
 from typing import Any, Literal, NamedTuple, get_args
 
 from semblant.base.cells import MISSING, Verbatim
 from semblant.base.errors import InputError, TableError, choices, some
 from semblant.base.names import Names, folded
 from semblant.base.tables import Line, Table, TableOptions, is_number
-from semblant.studies.reading.vocabulary import KNOWN, PAIRS
 from semblant.studies.study import Kind
+from semblant.studies.subjects import Attributes
+from semblant.studies.vocabulary import KNOWN, PAIRS
 
 NO_SUBJECT = "all"
 _IMAGE_NAME = re.compile(r".+\.(jpe?g|png|gif|tiff?|webp|bmp|hei[cf]|avif)", re.IGNORECASE)
@@ -33,6 +35,7 @@ class Read(NamedTuple):
     judgements: list[Said]
     passed_over: list[str]
     assumed: list[str]
+    attributes: Attributes = MappingProxyType({})
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ from semblant.base.errors import TableError
 from semblant.base.names import folded
 from semblant.base.tables import NOTES, Line, plain_heading
 from semblant.studies.reading.sheet import NO_SUBJECT, Read, Sheet
-from semblant.studies.reading.vocabulary import (
+from semblant.studies.vocabulary import (
     ANCHOR,
     COUNT,
     FAR,

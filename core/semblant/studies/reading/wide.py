@@ -9,7 +9,7 @@ from semblant.base.errors import TableError, some
 from semblant.base.names import folded
 from semblant.base.tables import NOTES, TOTALS, Line, is_number, plain_heading
 from semblant.studies.reading.sheet import Read, Sheet
-from semblant.studies.reading.vocabulary import ITEM, SUBJECT
+from semblant.studies.vocabulary import ITEM, SUBJECT
 
 _SUBJECT_CODE = re.compile(rf"(s|p|j|u|r|sub|subj|{'|'.join(SUBJECT)})[ _.-]?\d+", re.IGNORECASE)
 # pandas writes 2 as 2.0, but only in the columns that have a gap.

@@ -17,6 +17,7 @@ from semblant.base.reports import Report, Row
 from semblant.plugins.registry import Registry
 from semblant.storage.manifest import StoredView
 from semblant.storage.snapshot import Snapshot
+from semblant.studies.persistence import REVISION
 from semblant.tasks.learning import training
 from semblant.views import selection
 from semblant.views.learned import joined, section
@@ -62,6 +63,8 @@ def export(snapshot: Snapshot, stored: StoredView, path: str | os.PathLike[str])
     states = joined(
         {str(view.key): snapshot.state(view) for view in views if snapshot.has_state(view)}
     )
+    # A revision means nothing beside another collection's studies.
+    states = {name: part for name, part in states.items() if name.split("/")[1:] != [REVISION]}
     with writing(path) as target, target.open("wb") as file:
         np.savez(file, allow_pickle=False, header=json.dumps(header), **states)
 

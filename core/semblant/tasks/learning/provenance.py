@@ -4,9 +4,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from semblant.base.arrays import Array
+from semblant.base.arrays import Array, Arrays
 from semblant.storage.manifest import StoredView
 from semblant.storage.snapshot import Snapshot
+from semblant.studies import persistence
 from semblant.studies.study import Study
 
 TAUGHT = "taught"
@@ -17,6 +18,14 @@ def fingerprints(snapshot: Snapshot, study: Study) -> Array:
     """By content, so that they outlast a new name for a picture or the study, and an export."""
     items = snapshot.items.get(study.numbers[study.numbers >= 0])
     return np.unique(np.frombuffer(b"".join(item.digest[:8] for item in items), dtype="<i8"))
+
+
+def recorded(snapshot: Snapshot, study: Study) -> Arrays:
+    """What a view that is learned from the study keeps of it."""
+    record = {TAUGHT: fingerprints(snapshot, study)}
+    if stored := persistence.find(snapshot, study.name):
+        record[persistence.REVISION] = persistence.revision(snapshot, stored)
+    return record
 
 
 def learned_from(snapshot: Snapshot, views: Sequence[StoredView], study: Study) -> list[str]:

@@ -119,8 +119,7 @@ def train(
         -1, name, full, [learner.version], "learned", sources=keys, study=study.name
     )
     whole = joined({"learner": state, "scaling": scaling, **calibrations})
-    pictures = provenance.fingerprints(searcher.snapshot, study)
-    return Trained(stored, {**whole, provenance.TAUGHT: pictures}, report)
+    return Trained(stored, {**whole, **provenance.recorded(searcher.snapshot, study)}, report)
 
 
 def check_free(snapshot: Snapshot, name: str, *, replace: bool) -> None:

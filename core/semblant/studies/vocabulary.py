@@ -1,7 +1,9 @@
 """The headings that people give the columns of their judgements."""
 
-from semblant.base.tables import headings
-from semblant.studies.study import Kind
+from typing import Literal
+
+from semblant.base.tables import NOTES, headings, plain_heading
+from semblant.studies.subjects import MARK
 
 SUBJECT = headings(
     "subject",
@@ -26,7 +28,7 @@ PAIRS = [
     *(("item", "other"), ("first", "second"), ("left", "right"), ("from", "to"), ("1", "2")),
 ]
 TRIPLES = [tuple(noun + end for end in ends) for noun in _NUMBERED for ends in ("123", "abc")]
-RATINGS: dict[str, Kind | None] = {
+RATINGS: dict[str, Literal["similarities", "dissimilarities"] | None] = {
     "dissimilarity": "dissimilarities",
     "distance": "dissimilarities",
     "similarity": "similarities",
@@ -50,3 +52,10 @@ KNOWN = (
     *(*SUBJECT, *ITEM, *GROUP, *RATINGS, *ANCHOR, *NEAR, *FAR, *ODD, "other", "responseid"),
     *(heading for pair in PAIRS for heading in pair if len(heading) > 1),
 )
+_TAKEN = {*KNOWN, *COUNT, *NOTES, *(h for headings in (*PAIRS, *TRIPLES) for h in headings)}
+
+
+def heading_of(attribute: str) -> str:
+    """The heading under which an import takes a column for this attribute."""
+    is_taken = plain_heading(attribute) in _TAKEN or attribute.casefold().startswith(MARK)
+    return MARK * is_taken + attribute
