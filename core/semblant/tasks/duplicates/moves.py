@@ -7,8 +7,9 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
+from semblant.base.arguments import PathLike, names_of
 from semblant.base.digests import digest_of_file
-from semblant.base.errors import InputError
+from semblant.base.errors import InputError, some
 from semblant.base.files import writing
 from semblant.base.names import on_disk
 from semblant.base.reports import Progress, Report, Row, counted
@@ -101,11 +102,15 @@ def append(path: Path, entries: Sequence[Entry]) -> None:
     transfer.sync_folder(path.parent)
 
 
-def put_back(given: str | os.PathLike[str], progress: Progress) -> tuple[Moves, list[str]]:
+def put_back(
+    given: PathLike, progress: Progress, only: PathLike | Iterable[PathLike] | None = None
+) -> tuple[Moves, list[str]]:
     """Move the files of a folder's list to where they were. Also give the pictures now there."""
     path = Path(os.path.abspath(on_disk(given)))
     path = path if path.is_file() else path / LIST
     entries, moves = read(path), Moves([], path.parent, is_back=True)
+    if only is not None:
+        entries = _chosen(entries, path.parent, only)
     for done, entry in enumerate(entries, start=1):
         source, target = path.parent / entry.file, Path(entry.origin)
         if os.path.lexists(source):
@@ -125,6 +130,17 @@ def put_back(given: str | os.PathLike[str], progress: Progress) -> tuple[Moves, 
             moves.failed += 1
         progress("Putting back", done, len(entries))
     return moves, [e.origin for e in entries if e.kept and os.path.isfile(e.origin)]
+
+
+def _chosen(
+    entries: Sequence[Entry], folder: Path, only: PathLike | Iterable[PathLike]
+) -> list[Entry]:
+    """The entries of some files, which are named as they lie in the folder."""
+    known = {str(folder / entry.file): entry for entry in entries}
+    names = [os.path.abspath(on_disk(name)) for name in names_of(only)]
+    if unknown := [name for name in names if name not in known]:
+        raise InputError(f"{some(unknown)} was not moved to {folder}; name files as they lie there")
+    return [known[name] for name in names]
 
 
 def _are_alike(path: Path, other: Path) -> bool:

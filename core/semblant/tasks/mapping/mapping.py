@@ -1,0 +1,125 @@
+"""From a request to a `Map`."""
+
+import logging
+from pathlib import Path
+
+import numpy as np
+from scipy.sparse.csgraph import connected_components
+
+from semblant.base.arguments import check_text, check_whole
+from semblant.base.arrays import Array
+from semblant.base.errors import some
+from semblant.base.reports import Progress, counted
+from semblant.components.mapper import Mapper
+from semblant.index.metric import Metric
+from semblant.plugins import settings
+from semblant.search.searcher import Searcher
+from semblant.storage.cache_folder import CacheFolder, digest
+from semblant.studies.study import Study
+from semblant.tasks.clustering import cluster, grouping
+from semblant.tasks.clustering.spaces import ConsensusSpace, Space, ViewSpace
+from semblant.tasks.evaluation import by_study
+from semblant.tasks.mapping import layout
+from semblant.tasks.mapping.fit import Fit, on_principal_axes
+from semblant.tasks.mapping.result import Map
+
+_MEASURED = 1000
+# From this many items on, a view's map takes long enough to be kept in the search cache.
+_KEPT_FROM = 4096
+
+log = logging.getLogger(__name__)
+
+
+def make(
+    searcher: Searcher,
+    metric: Metric | None,
+    study: Study | None,
+    scope: Array | None,
+    *,
+    spec: str,
+    seed: int,
+    progress: Progress,
+) -> Map:
+    """By `metric`'s distances or, if it is None, by the study's consensus."""
+    check_text(spec, "the mapper")
+    check_whole(seed, "the seed", 0)
+    mapper = searcher.registry.mappers.build(spec)
+    space: Space
+    if metric is not None:
+        names, numbers, study = cluster.modelled(searcher, metric, study, scope)
+        space, most = ViewSpace(searcher, metric, numbers), mapper.landmarks
+        points = _of_view(searcher, metric, mapper, numbers, seed, progress)
+    else:
+        assert study is not None
+        study = study if scope is None else by_study.with_images(study, scope)
+        names, numbers = study.items, study.numbers
+        # People see few of a large set's pairs, so a sample would lose most that is known.
+        space, most = ConsensusSpace(study), max(mapper.landmarks, grouping.MAX_SQUARE)
+        points = layout.in_space(mapper, space, most, seed, progress)
+
+    is_placed = ~np.isnan(points[:, 0])
+    if not is_placed.all():
+        lost = [names[n] for n in np.flatnonzero(~is_placed)]
+        log.warning("left off the map, with no known distance to what is on it: %s", some(lost))
+    shown = np.flatnonzero(is_placed)
+    # Not the landmarks again, which fit better than the rest.
+    sample = np.random.default_rng([seed, 1]).permutation(shown)[: max(most, _MEASURED)]
+    distances = space.objects(sample := np.sort(sample)).distances
+    fit = Fit.of(distances, points[sample])
+    sets = connected_components(~np.isnan(distances))[0] if len(sample) == len(shown) else 1
+    if sets > 1:
+        log.warning(
+            "the items fall into %s with no known pair between them, so where those lie to each "
+            "other means nothing; have some items of each judged together",
+            counted(sets, "set"),
+        )
+    return Map(
+        ids=[names[n] for n in shown],
+        points=on_principal_axes(points[shown]) * fit.scale,
+        numbers=numbers[shown],
+        stress=fit.stress,
+        metric_stress=fit.metric_stress,
+        accuracy=_accuracy(study, points) if study and study.kind == "triplets" else None,
+        measured=len(sample),
+        mapper=settings.in_full(spec, mapper),
+        study=study.name if study else None,
+        view=metric.view_name if metric else None,
+        _workspace=searcher.workspace,
+    )
+
+
+def _of_view(
+    searcher: Searcher,
+    metric: Metric,
+    mapper: Mapper,
+    numbers: Array,
+    seed: int,
+    progress: Progress,
+) -> Array:
+    def points() -> Array:
+        space = ViewSpace(searcher, metric, numbers)
+        return layout.in_space(mapper, space, mapper.landmarks, seed, progress)
+
+    if len(numbers) < _KEPT_FROM:
+        return points()
+    views = [(s.stored.key, s.criterion, s.criterion.version) for s in metric.scorers]
+    family = metric.scorers[0].family(f"map{digest((views, mapper))}-")
+    versions = [scorer.version for scorer in metric.scorers]
+    content = versions, metric.fuser, mapper.version, seed, numbers.tobytes()
+
+    def write(path: Path) -> None:
+        path.write_bytes(points().tobytes())
+
+    def read(folder: CacheFolder) -> Array:
+        folder.prune([""], family, [path := folder.file(family, content, write)])
+        return np.fromfile(path).reshape(len(numbers), 2)
+
+    return searcher.workspace.files.or_rebuilt(family, read)
+
+
+def _accuracy(study: Study, points: Array) -> float:
+    """The share of the triplets that the map obeys."""
+    near, far = (
+        np.hypot(*(points[study.about[:, 0]] - points[study.about[:, n]]).T) for n in (1, 2)
+    )
+    return float(np.average((near < far) + (near == far) / 2, weights=study.weights))
