@@ -1,5 +1,7 @@
 """The `semblant` program: it gathers the commands that plugins register, and runs one."""
 
+import atexit
+import gc
 import importlib.metadata
 import inspect
 import sys
@@ -29,6 +31,7 @@ class Commands:
 
     def __init__(self, registry: Registry, only: str | None = None) -> None:
         self.app = typer.Typer(
+            cls=parsing.Group,
             help=_SUMMARY,
             no_args_is_help=True,
             rich_markup_mode=None,
@@ -36,7 +39,7 @@ class Commands:
             context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
         )
         self.app.callback()(_options)
-        self._registry = registry
+        self._registry, self._only = registry, only
         self._groups = {"": self.app}
         self._owners: dict[str, str] = {}
         self._runs: dict[str, Callable[..., None]] = {}
@@ -45,15 +48,13 @@ class Commands:
                 register(commands=self)
             except Exception as error:
                 registry.problems.append(f"the commands of {self._owner} are left out: {error}")
-        if only in self._owners:
-            self.app.registered_commands = [
-                c for c in self.app.registered_commands if c.name == only
-            ]
-            self.app.registered_groups = [g for g in self.app.registered_groups if g.name == only]
+
+    def __contains__(self, name: object) -> bool:
+        return name in self._owners
 
     def group(self, name: str, summary: str) -> None:
-        self._claim(name)
-        self._start_group(name, help=summary, no_args_is_help=True)
+        if self._claim(name):
+            self._start_group(name, help=summary, no_args_is_help=True)
 
     def add(
         self,
@@ -62,7 +63,8 @@ class Commands:
         formats: Mapping[str, Callable[[Any], str]] | None = None,
         default_format: str = "table",
     ) -> None:
-        self._claim(name)
+        if not self._claim(name):
+            return
         group, _, last = name.rpartition(" ")
         if group not in self._groups:
             self._make_group_of_command(group)
@@ -85,17 +87,24 @@ class Commands:
             subcommand_metavar="[COMMAND]",
         )
 
-    def _claim(self, name: str) -> None:
+    def _claim(self, name: str) -> bool:
+        """Whether it is to be set up."""
         if name in self._owners:
             raise PluginError(
                 f"{self._owners[name]} and {self._owner} both register the command {name!r}; "
                 "rename one or uninstall it"
             )
         self._owners[name] = self._owner
+        return self._only in (None, name.partition(" ")[0])
 
 
 def main() -> None:
-    app = Commands(Registry(), next(iter(sys.argv[1:]), None)).app
+    # Imports make many objects and no garbage. Looking for some, then and at the exit, is slow.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
+    asked = next(iter(sys.argv[1:]), None)
+    commands = Commands(Registry(), asked)
+    app = commands.app if asked in commands else Commands(Registry()).app
     # Typer would expand every word as a pattern, that of --exclude too. `parsing` does it instead.
     app(prog_name="semblant", windows_expand_args=False)
 

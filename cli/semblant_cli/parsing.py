@@ -6,7 +6,7 @@ from typing import Any
 import typer
 from typer.core import TyperArgument, TyperCommand, TyperGroup, TyperOption
 
-from semblant_cli import windows
+from semblant_cli import plain_values, windows
 
 
 class Command(TyperCommand):
@@ -14,6 +14,7 @@ class Command(TyperCommand):
         if windows.ACTIVE:
             args = list(map(windows.with_home, args))
         _refuse_repeats(self, ctx, args)
+        plain_values.let_through(self, ctx)
         return super().parse_args(ctx, args)
 
     def make_parser(self, ctx: Any) -> Any:
@@ -28,6 +29,7 @@ class Group(TyperGroup):
 
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
         _refuse_repeats(self, ctx, args)
+        plain_values.let_through(self, ctx)
         return super().parse_args(ctx, args)
 
 

@@ -2,10 +2,12 @@
 
 import errno
 import shutil
+import subprocess
 import sys
 from pathlib import Path
 from typing import Annotated
 
+import numpy as np
 import pytest
 import typer
 
@@ -133,3 +135,19 @@ class TestWindows:
         monkeypatch.setattr(formats, "_print", fail)
         with (tmp_path / "output").open("w") as output:
             assert len(indexed("info", status=1).stderr.splitlines()) == lines
+
+
+def test_a_plain_search_loads_nothing_that_it_can_do_without(tmp_path):
+    with semblant.open(tmp_path, create=True) as collection:
+        collection.add_vectors("own", ["a", "b", "c"], np.eye(3) + np.tri(3))
+    code = """
+import sys
+from semblant_cli.app import main
+try:
+    main()
+finally:
+    print({"pydantic", "rich", "scipy", "cv2", "numpy.ma", "numpy.random"} & set(sys.modules))
+"""
+    words = ["search", "c", "-k", "1", "--view", "own", "--format", "paths", "--store", tmp_path]
+    done = subprocess.run([sys.executable, "-c", code, *words], capture_output=True, text=True)
+    assert (done.stdout, done.stderr) == ("b\nset()\n", "")

@@ -188,6 +188,14 @@ def _chosen(starts: Array, runs: Array | slice) -> tuple[Array, Array | slice]:
     return kept, np.arange(kept[-1]) + np.repeat(first - kept[:-1], lengths)
 
 
+def union(*numbers: Array) -> Array:
+    """The distinct numbers, ascending. `np.unique` is slower, and loads NumPy's masked arrays."""
+    merged = np.sort(np.concatenate(numbers))
+    is_first = np.ones(len(merged), dtype=bool)
+    is_first[1:] = merged[1:] != merged[:-1]
+    return merged[is_first]
+
+
 def length(block: Arrays) -> int:
     return len(next(iter(block.values())))
 

@@ -62,7 +62,7 @@ class Density(Component):
         """log P(x | model) for n models and m samples, as `(n, m)`. It gives `ml` and `bayes`."""
         raise NotImplementedError
 
-    def draw(self, model: Arrays, count: int, random: np.random.Generator) -> Array:
+    def draw(self, model: Arrays, count: int, random: "np.random.Generator") -> Array:
         """Samples from one model. They give the Bayes error, and stand in for a missing file."""
         raise NotImplementedError
 

@@ -79,10 +79,10 @@ def shortlists(
         return found
 
 
-def is_cancelled(scoring: Scoring, distances: Array) -> bool:
+def is_cancelled(scoring: Scoring, distances: Sequence[Array]) -> bool:
     """Whether a query lies so far out that float32 cannot tell the items of its shortlist apart."""
     noise = _NOISE * np.abs(scoring.encoded.get("constant", 0))
-    farthest = distances.max(axis=1)
+    farthest = np.array([own.max() for own in distances])
     return bool(((farthest > scoring.scorer.criterion.lowest) & (np.abs(farthest) < noise)).any())
 
 

@@ -170,7 +170,8 @@ def of_image(
             raise ImageError(f"{name} is neither a file nor the id of an item; check the path")
         return Example(name, reader, found, region)
     [item] = items.get([number])
-    file = items.file(item)
+    # An id means the item, and not whatever file now lies at its path.
+    file = items.file(item) if may_be_path(name) else items.unchanged_file(item)
     if file is not None and file.exists():
         is_stored = region is None and items.unchanged_file(item) is not None
         return Example(item.id, reader, file, region, item, is_stored)

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from semblant.base import arrays
 from semblant.base.arrays import Array
 from semblant.index import approximate, float32
 from semblant.index.combiner import Combiner
@@ -35,9 +36,11 @@ class FirstStage:
             if is_plain and (shortlister := approximate.shortlister_for(scorers)):
                 found = approximate.shortlists(shortlister, self.measure.scorings[0], count, scope)
                 if (found >= 0).all():
-                    exact = self._rescored(found)
-                    if not approximate.is_cancelled(self.measure.scorings[0], np.array(exact)):
-                        return list(map(Ranked.of, found, exact))
+                    newest = self.measure.newest(scope)
+                    lists = [arrays.union(own, newest) for own in found]
+                    exact = self._rescored(lists)
+                    if not approximate.is_cancelled(self.measure.scorings[0], exact):
+                        return list(map(Ranked.of, lists, exact))
             while 4 * (count + margin) < size and not float32.may_overflow(self.measure):
                 if sure := self._in_float32(count, count + margin, scope):
                     return sure
@@ -51,18 +54,19 @@ class FirstStage:
     def _in_float32(self, count: int, kept: int, scope: Array | None) -> list[Ranked] | None:
         """Shortlist `kept` items in float32, and rescore them. None if a true hit may be missing."""
         guesses = self._top(float32.scan(self.measure, scope), kept)
-        found = []
-        for guess, exact in zip(guesses, self._rescored([g.numbers for g in guesses]), strict=True):
-            found.append(Ranked.of(guess.numbers, exact))
-            if len(exact) >= kept:
-                error = _SAFETY * np.abs(exact - guess.distances).max()
+        newest, found = self.measure.newest(scope), []
+        lists = [np.concatenate([guess.numbers, newest]) for guess in guesses]
+        for guess, numbers, exact in zip(guesses, lists, self._rescored(lists), strict=True):
+            found.append(Ranked.of(numbers, exact))
+            if len(guess.numbers) >= kept:
+                error = _SAFETY * np.abs(exact[: len(guess.numbers)] - guess.distances).max()
                 if not np.sort(exact)[count - 1] + error < guess.distances[-1]:
                     return None
         return found
 
     def _rescored(self, shortlists: Iterable[Array]) -> list[Array]:
         shortlists = list(shortlists)
-        numbers = np.unique(np.concatenate(shortlists))
+        numbers = arrays.union(*shortlists)
         pieces = np.array_split(numbers, len(numbers) // _RESCORED_AT_ONCE + 1)
         distances = np.hstack(
             [self._combined(self.measure.fused(self.measure.to_items(p))) for p in pieces]

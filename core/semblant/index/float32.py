@@ -36,7 +36,8 @@ class Segments:
     @functools.cached_property
     def peaks(self) -> Array:
         """The largest magnitude in each column."""
-        return np.asarray(np.max([file.peaks for file in self.by_start.values()], axis=0))
+        least = np.ones(len(self.columns.floor))
+        return np.asarray(np.max([least, *(f.peaks for f in self.by_start.values())], axis=0))
 
     def may_overflow(self, encoded: Arrays) -> bool:
         largest = max(self.peaks.max(), (np.abs(self.columns.weights(encoded)) @ self.peaks).max())
@@ -56,7 +57,7 @@ def may_overflow(measure: Measure) -> bool:
 
 
 def scan(measure: Measure, scope: Array | None) -> Iterator[tuple[Array, Array]]:
-    """As `Measure.scan`, to about five digits."""
+    """As `Measure.scan`, to about five digits, and without its `newest` items."""
     views = [
         (
             scoring,
@@ -72,10 +73,9 @@ def scan(measure: Measure, scope: Array | None) -> Iterator[tuple[Array, Array]]
         present = [None if w is None else segments.by_start.get(start) for _, segments, w in views]
         held = [file.numbers if file else np.empty(0, dtype=int) for file in present]
         numbers = (
-            held[0]
-            if all(np.array_equal(h, held[0]) for h in held[1:])
-            else functools.reduce(np.union1d, held)
+            held[0] if all(np.array_equal(h, held[0]) for h in held[1:]) else arrays.union(*held)
         )
+        numbers = numbers[: numbers.searchsorted(measure.scorers[0].manifest.settled)]
         # A few rows are quicker to pick out than to scan for.
         is_few = scope is not None and len(scope) < _FEW * len(allowed)
         if scope is not None and is_few:
@@ -188,11 +188,8 @@ def with_segment_files(
     """Open a file for each segment of the view. Only those whose blocks have changed are written."""
     family, manifest = scorer.family(kind), scorer.manifest
     basis = depends_on, columns_of(scorer).dense.tobytes()
-    groups = list(
-        cache_folder.segments(
-            list(scorer.table.blocks()), (manifest.next_number - 1) // manifest.span
-        )
-    )
+    last = (manifest.settled - 1) // manifest.span
+    groups = list(cache_folder.segments(scorer.settled_blocks(), last))
 
     def attempt(folder: cache_folder.CacheFolder) -> T:
         paths = {

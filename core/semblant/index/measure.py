@@ -1,11 +1,11 @@
 """The distances from one batch of examples, in each of some views and fused."""
 
-import functools
 from collections.abc import Callable, Iterator, Sequence
 from typing import TypeAlias
 
 import numpy as np
 
+from semblant.base import arrays
 from semblant.base.arrays import Array
 from semblant.index.examples import Example
 from semblant.index.fuser import Fuser, scale_of_examples
@@ -34,10 +34,18 @@ class Measure:
 
     def scan(self, scope: Array | None) -> Iterator[tuple[Array, Array]]:
         """Block by block: item numbers, ascending, and the distances `(q, n)` to them."""
-        tables = [{block.index: block for block in s.table.blocks()} for s in self.scorers]
+        is_cached, manifest = any(s.keeps_blocks for s in self.scorers), self.scorers[0].manifest
+        end = manifest.settled if is_cached else manifest.next_number
+        tables = [
+            {
+                block.index: block
+                for block in (s.settled_blocks() if is_cached else s.table.blocks())
+            }
+            for s in self.scorers
+        ]
         indexes, span = set[int]().union(*tables), self.scorers[0].table.span
         if scope is not None:
-            indexes &= set(np.unique(scope // span).tolist())
+            indexes &= set(arrays.union(scope // span).tolist())
         for index in sorted(indexes):
             chosen_here = None if scope is None else scope[scope // span == index]
             if chosen_here is not None and len(chosen_here) < span // 8:
@@ -47,10 +55,20 @@ class Measure:
                     scorer.prepared_block(blocks[index]) if index in blocks else _NOTHING
                     for scorer, blocks in zip(self.scorers, tables, strict=True)
                 ]
-            numbers = functools.reduce(np.union1d, [numbers for numbers, _ in prepared])
+            numbers = arrays.union(*(numbers for numbers, _ in prepared))
             distances = rounded(self.fused(self.in_views(numbers, prepared)))
-            chosen = slice(None) if scope is None else np.isin(numbers, scope)
+            chosen = numbers < end if scope is None else (numbers < end) & np.isin(numbers, scope)
             yield numbers[chosen], distances[:, chosen]
+        if is_cached and len(newest := self.newest(scope)):
+            yield newest, rounded(self.fused(self.to_items(newest)))
+
+    def newest(self, scope: Array | None) -> Array:
+        """The items that the search cache does not cover yet, ascending."""
+        manifest = self.scorers[0].manifest
+        numbers = np.arange(manifest.settled, manifest.next_number)
+        if scope is not None:
+            numbers = scope[scope.searchsorted(manifest.settled) :]
+        return arrays.union(*(scorer.table.get(numbers, ())[0] for scorer in self.scorers))
 
     def to_items(self, numbers: Array) -> list[Array]:
         """Each view's own distances `(q, n)` to distinct items, in any order."""

@@ -1,11 +1,11 @@
 """The distance between two pictures: views, each with its criterion, and their fusion."""
 
-import functools
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
+from semblant.base import arrays
 from semblant.base.arrays import Array
 from semblant.base.errors import InputError
 from semblant.base.reports import Row
@@ -69,7 +69,7 @@ class Metric:
 
     def numbers(self) -> Array:
         """Those of the items that have a model in any of the views."""
-        return functools.reduce(np.union1d, [scorer.table.read()[0] for scorer in self.scorers])
+        return arrays.union(*(scorer.table.read()[0] for scorer in self.scorers))
 
     def require_models(self, examples: Sequence[Example]) -> None:
         """Refuse an example that none of the views can describe."""

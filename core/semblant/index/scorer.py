@@ -1,15 +1,17 @@
 """One view with one criterion: the checked way from examples and blocks to distances."""
 
+import contextlib
 import functools
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from semblant.base import arrays
 from semblant.base.arrays import Array, Arrays
-from semblant.base.errors import InputError, blame
+from semblant.base.errors import InputError, StoreError, blame
 from semblant.components.criterion import LinearCriterion, Queries
 from semblant.index.examples import Example, SamplesNeededError
 from semblant.index.modeller import Modeller
@@ -44,7 +46,7 @@ class Scorer:
         self.registry = workspace.registry
         self.version = stored.calibration, stored.changed
         """New whenever the view's rows or calibration are."""
-        self.extent = self.version, (self.manifest.next_number - 1) // self.manifest.span
+        self.extent = self.version, self.manifest.settled
         self._latest: Prepared | None = None
         self._scoring: tuple[list[Example], Scoring] | None = None
 
@@ -86,16 +88,39 @@ class Scorer:
         """Whether its prepared blocks are kept in the search cache."""
         return self.criterion.is_index and self.stored.count >= _KEPT_FROM
 
+    def settled_blocks(self) -> list[Block]:
+        """They hold all items below the manifest's `settled`, and may hold some of the later ones."""
+        settled, span = self.manifest.settled, self.manifest.span
+        blocks = (
+            b.before(settled) if b.index >= settled // span else b for b in self.table.blocks()
+        )
+        return [block for block in blocks if block.keys]
+
     def prepared_block(self, block: Block) -> Prepared:
-        def make() -> Prepared:
-            numbers, statistics = block.read()
-            # A copy, as the cache outlives the snapshot that the block's memory belongs to.
-            return numbers, self.prepare(arrays.concatenate([statistics]))
+        def made() -> Prepared:
+            with contextlib.suppress(OSError, StoreError):
+                if kept := self.files.existing(self._family_of(block), block.keys):
+                    return MappedBlock(kept).read()
+            return self._prepared(block)
 
         key = block.keys, self.stored.calibration, self.criterion
         if self.keeps_blocks:
-            return self.cache.get((key, "mapped"), lambda: self._on_disk(block, make)).read()
-        return self._remembered(self.cache.get(key, make))
+            return self.cache.get((key, "mapped"), lambda: self.keep(block)).read()
+        return self._remembered(self.cache.get(key, made))
+
+    def keep(self, block: Block) -> MappedBlock:
+        """The prepared block in the search cache, where it is written if need be."""
+        family = self._family_of(block)
+
+        def write(path: Path) -> None:
+            MappedBlock.write(path, self._prepared(block))
+
+        def opened(folder: CacheFolder) -> MappedBlock:
+            path = folder.file(family, block.keys, write)
+            folder.prune([digest(view.calibration) for view in self.manifest.views], family, [path])
+            return MappedBlock(path)
+
+        return self.files.or_rebuilt(family, opened)
 
     def prepared_rows(self, numbers: Array) -> Prepared:
         if self._latest and len(numbers):
@@ -112,15 +137,13 @@ class Scorer:
         meaning = _LAYOUT, type(criterion).__module__, criterion, criterion.version, sys.byteorder
         return f"{digest(self.stored.calibration)}-{digest(meaning)}-{kind}"
 
-    def _on_disk(self, block: Block, make: Callable[[], Prepared]) -> MappedBlock:
-        family = self.family(f"block{block.index}-")
+    def _family_of(self, block: Block) -> str:
+        return self.family(f"block{block.index}-")
 
-        def opened(folder: CacheFolder) -> MappedBlock:
-            path = folder.file(family, block.keys, lambda path: MappedBlock.write(path, make()))
-            folder.prune([digest(view.calibration) for view in self.manifest.views], family, [path])
-            return MappedBlock(path)
-
-        return self.files.or_rebuilt(family, opened)
+    def _prepared(self, block: Block) -> Prepared:
+        numbers, statistics = block.read()
+        # A copy, as the cache outlives the snapshot that the block's memory belongs to.
+        return numbers, self.prepare(arrays.concatenate([statistics]))
 
     def _remembered(self, prepared: Prepared) -> Prepared:
         """Keep a linear criterion's prepared rows, as the next stage asks for a subset of them."""

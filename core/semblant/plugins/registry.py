@@ -198,11 +198,12 @@ class Registry:
 
     def _add_installed(self, *, every: bool) -> None:
         # Our own come first, so that a clash with a stranger's plugin never costs a built-in.
-        points = sorted(
-            importlib.metadata.entry_points(group="semblant"),
-            key=lambda point: (not _is_ours(point), point.name),
-        )
-        for point in (p for p in points if every or (_is_ours(p) and p.name == "stages")):
+        points = importlib.metadata.entry_points(group="semblant")
+        own = {
+            dist for dist in {point.dist for point in points} if dist and dist.name == "semblant"
+        }
+        ordered = sorted(points, key=lambda point: (point.dist not in own, point.name))
+        for point in (p for p in ordered if every or (p.dist in own and p.name == "stages")):
             try:
                 self.add(point.load(), point.module)
             except PluginError as error:
@@ -211,10 +212,6 @@ class Registry:
                 self.problems.append(
                     f"the plugin {point.module} cannot be loaded ({error!r}); mend or uninstall it"
                 )
-
-
-def _is_ours(point: importlib.metadata.EntryPoint) -> bool:
-    return point.dist is not None and point.dist.name == "semblant"
 
 
 def _hooks_of(plugin: object, owner: str) -> pluggy.HookRelay:

@@ -8,6 +8,7 @@ from functools import cached_property
 
 import numpy as np
 
+from semblant.base import arrays
 from semblant.base.arrays import Array, Arrays, shaped
 from semblant.base.errors import ImageError, blame
 from semblant.components.criterion import Criterion
@@ -51,7 +52,7 @@ class Stage:
 
     @cached_property
     def numbers(self) -> Array:
-        return np.unique(np.concatenate([head.numbers for head in self.heads]))
+        return arrays.union(*(head.numbers for head in self.heads))
 
     def weighted(self, view: str, criterion: str | None = None) -> WeightedView:
         """A view as the pipeline has it, or else with its defaults."""

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
+from semblant.base import arrays
 from semblant.base.arrays import Array, shaped
 from semblant.base.errors import blame
 from semblant.components.placement import Placement
@@ -101,7 +102,7 @@ class Executor:
         # A rule that needs ranks gets the union of the views' shortlists, scored in every view.
         alone = [replace(request, views=[replace(view, weight=1)]) for view in request.views]
         lists = zip(*(closest(one, max(shortlist, depth)) for one in alone), strict=True)
-        unions = [np.unique(np.concatenate([r.numbers for r in own])) for own in lists]
+        unions = [arrays.union(*(r.numbers for r in own)) for own in lists]
         in_views = zip(*(self._combined(one, unions) for one in alone), strict=True)
         return [
             Ranked.of(numbers, rounded(fuser.merge(np.array(own)))).first(depth)

@@ -1,5 +1,6 @@
 """Work that `index` does so that the first search need not."""
 
+import contextlib
 import logging
 
 from semblant.base.errors import SemblantError
@@ -9,6 +10,9 @@ from semblant.index.scorer import Scorer
 from semblant.search.searcher import Searcher
 from semblant.storage.snapshot import Snapshot
 from semblant.storage.workspace import Workspace
+
+# From this many items on, preparing them all is much of a `search` process.
+_KEPT_FROM = 512
 
 log = logging.getLogger(__name__)
 
@@ -29,6 +33,7 @@ def prepare(workspace: Workspace) -> None:
             }
             for scorers in (wholes, parts):
                 _write_cache(scorers)
+            _write_blocks(wholes)
             _write_indexes(searcher)
         except SemblantError as error:  # The images are in the store all the same.
             log.warning("searches are not made ready: %s", error)
@@ -57,8 +62,15 @@ def _write_cache(scorers: list[Scorer]) -> None:
             float32.segments_of(scorer)
 
 
+def _write_blocks(scorers: list[Scorer]) -> None:
+    for scorer in scorers if scorers and not float32.suits(scorers) else ():
+        for block in scorer.table.blocks() if scorer.stored.count >= _KEPT_FROM else ():
+            with contextlib.suppress(ValueError):  # Not all prepared terms can be stored.
+                scorer.keep(block)
+
+
 def _write_indexes(searcher: Searcher) -> None:
     if tracing := searcher.plan({}).tracing:
         for scorer in searcher.index().metric(tracing.views, None).scorers:
-            for block in scorer.table.blocks() if scorer.keeps_blocks else ():
-                scorer.prepared_block(block)
+            for block in scorer.settled_blocks() if scorer.keeps_blocks else ():
+                scorer.keep(block)

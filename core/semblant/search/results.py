@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
+from semblant.base import arrays
 from semblant.base.arguments import texts_of
 from semblant.base.errors import InputError
 from semblant.base.reports import Progress
@@ -76,7 +77,7 @@ def _hits(
     fields = [*map(snapshot.fields.require, texts_of(options.get("fields"), "fields"))]
     limit, explain = options.get("max_distance"), options.get("explain")
     views = [*(pipeline.views if explain else ()), *filter(None, [pipeline.locator])]
-    numbers = np.unique(np.concatenate([result.ranked.numbers for _, result in found]))
+    numbers = arrays.union(*(result.ranked.numbers for _, result in found))
     index.read(numbers, [view.view for view in views])
     known = {item.number: item for item in index.snapshot.items.get(numbers)}
     shown = snapshot.fields.get(numbers, fields) if fields else {}

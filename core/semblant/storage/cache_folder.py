@@ -41,15 +41,18 @@ class CacheFolder:
 
     def file(self, family: str, content: object, write: Callable[[Path], None]) -> Path:
         """The file for `content`. If it is missing, damaged or unreadable, it is rebuilt."""
-        name = f"{family}-{digest(content)}"
-        for path in self._listed(f"{name}."):
-            if path in self._verified or _is_intact(path):
-                break
-            self._delete(path)
-        else:
-            path = self._built(name, write)
+        path = self.existing(family, content) or self._built(f"{family}-{digest(content)}", write)
         self._verified.add(path)
         return path
+
+    def existing(self, family: str, content: object) -> Path | None:
+        """The file for `content`, if it is there and intact."""
+        for path in self._listed(f"{family}-{digest(content)}."):
+            if path in self._verified or _is_intact(path):
+                self._verified.add(path)
+                return path
+            self._delete(path)
+        return None
 
     def damaged(self) -> list[Path]:
         """Verify every file now. Searches stop trusting those that fail."""
@@ -125,6 +128,7 @@ class MappedBlock:
 
     @staticmethod
     def write(path: Path, prepared: Prepared) -> None:
+        codec.check_storable(prepared[1])
         path.write_bytes(codec.pack({NUMBER: prepared[0], **prepared[1]}))
 
     def read(self) -> Prepared:

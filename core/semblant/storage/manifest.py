@@ -146,6 +146,11 @@ class Manifest:
         transaction.put(KEY, json.dumps(fields).encode())
 
     @property
+    def settled(self) -> int:
+        """The search cache covers the numbers below this, so that one more item remakes no file."""
+        return self.next_number - self.next_number % max(self.span // 64, 1)
+
+    @property
     def visible_views(self) -> list[StoredView]:
         return [view for view in self.views if not view.hidden]
 

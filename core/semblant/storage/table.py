@@ -35,6 +35,13 @@ class Block:
         columns = dict(segments[0] if len(segments) == 1 else arrays.concatenate(segments))
         return columns.pop(NUMBER).copy(), columns
 
+    def before(self, number: int) -> "Block":
+        """Without the segments that start at `number` or later. It may be left with none."""
+        keys = list(self.keys)
+        while keys and codec.unpack(self.kv.get(keys[-1]), {NUMBER})[NUMBER][0] >= number:
+            keys.pop()
+        return Block(self.kv, self.index, tuple(keys))
+
 
 @dataclass(frozen=True)
 class BlockTable:
@@ -58,7 +65,7 @@ class BlockTable:
     def get(self, numbers: Array, names: Collection[str] | None = None) -> tuple[Array, Arrays]:
         """Those of `numbers` that have a row, and their rows, both in the order asked for."""
         numbers = np.asarray(numbers, dtype=np.int64)
-        wanted = np.unique(numbers[numbers >= 0])
+        wanted = arrays.union(numbers[numbers >= 0])
         indexes, firsts = np.unique(wanted // self.span, return_index=True)
         spans = zip(indexes.tolist(), firsts.tolist(), [*firsts[1:].tolist(), None], strict=False)
         columns = None if names is None else {NUMBER, *names}

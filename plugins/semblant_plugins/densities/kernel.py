@@ -44,7 +44,7 @@ class Kernel(Density):
         """The visual words of some items, in order, which tell how common each is."""
         return {"words": np.sort(words_of(statistics["codes"][:_BACKGROUND_ITEMS].values))}
 
-    def draw(self, model: Arrays, count: int, random: np.random.Generator) -> Array:
+    def draw(self, model: Arrays, count: int, random: "np.random.Generator") -> Array:
         values = points_of(model["codes"], model["poses"]).values()
         drawn = np.resize(random.permutation(values), (count, values.shape[1]))
         # How sure each sign was is not kept.
