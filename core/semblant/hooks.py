@@ -64,6 +64,11 @@ def register_clusterers(clusterers: Registrar) -> None:
 
 
 @hookspec
+def register_mappers(mappers: Registrar) -> None:
+    """Add ways to turn distances into points in the plane."""
+
+
+@hookspec
 def register_comparers(comparers: Registrar) -> None:
     """Add ways to find copies of a picture, and to confirm them against the files."""
 

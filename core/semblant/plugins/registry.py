@@ -29,6 +29,7 @@ if TYPE_CHECKING:
     from semblant.components.feedback import Feedback
     from semblant.components.fusion import Fusion
     from semblant.components.learner import Learner
+    from semblant.components.mapper import Mapper
     from semblant.components.reranker import Reranker
     from semblant.components.scheduler import Scheduler
     from semblant.components.shortlister import Shortlister
@@ -153,6 +154,7 @@ class Registry:
         self.evaluators: Catalogue[Evaluator] = Catalogue("evaluator")
         self.learners: Catalogue[Learner] = Catalogue("learner")
         self.clusterers: Catalogue[Clusterer] = Catalogue("clusterer")
+        self.mappers: Catalogue[Mapper] = Catalogue("mapper")
         self.comparers: Catalogue[Comparer] = Catalogue("comparer")
         self.stores: Catalogue[Store] = Catalogue("store")
         self.sources: Catalogue[Source] = Catalogue("source")
