@@ -7,6 +7,8 @@ import pictures
 import semblant
 from pictures import ids
 from semblant.index import approximate, float32
+from semblant.index.scorer import Scorer
+from semblant.search import preparation
 from semblant.storage import cache_folder
 
 COUNT = 700
@@ -135,6 +137,33 @@ def test_only_the_slab_that_changed_is_made_again_and_old_ones_go(large, both_wa
     large.remove(["new", *ITEMS[300:]])
     both_ways(large, ITEMS[:2], views="gaussian")
     assert before.isdisjoint(cached(large))
+
+
+def test_the_newest_items_are_found_and_remake_no_file(empty, both_ways):
+    vectors = np.random.default_rng(0).normal(size=(COUNT, 4))
+    empty._workspace.write(lambda contents: setattr(contents.manifest, "span", 512))
+    empty.add_vectors("mine", ITEMS[:641], vectors[:641])
+    both_ways(empty, ITEMS[:2])
+    before = cached(empty)
+    for n in range(641, 647):
+        empty.add_vectors("mine", [ITEMS[n]], vectors[n : n + 1])
+        assert both_ways(empty, vectors=vectors[n : n + 1])[0][0].id == ITEMS[n]
+    assert ITEMS[646] not in ids(both_ways(empty, vectors=vectors[646:647], within=ITEMS[:644])[0])
+    assert cached(empty) == before
+
+
+def test_index_keeps_a_middling_collections_prepared_models_for_the_next_process(
+    photos, monkeypatch
+):
+    with semblant.open("store", create=True) as collection:
+        collection.index(photos, jobs=1)
+        query = collection.ids()[0]
+        plain = collection.search(query)
+        monkeypatch.setattr(preparation, "_KEPT_FROM", 2)
+        collection.index()
+    monkeypatch.setattr(Scorer, "_prepared", None)
+    with semblant.open("store") as collection:
+        assert collection.search(query) == plain
 
 
 def test_a_damaged_cache_is_made_again(large, both_ways):

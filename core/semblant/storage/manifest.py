@@ -148,7 +148,8 @@ class Manifest:
     @property
     def settled(self) -> int:
         """The search cache covers the numbers below this, so that one more item remakes no file."""
-        return self.next_number - self.next_number % max(self.span // 64, 1)
+        step = max(self.span // 64, 1) if self.next_number > self.span else 1
+        return self.next_number - self.next_number % step
 
     @property
     def visible_views(self) -> list[StoredView]:
