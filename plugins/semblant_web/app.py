@@ -14,7 +14,7 @@ import semblant
 from semblant_web import errors
 from semblant_web.access import Access
 from semblant_web.guard import Guard
-from semblant_web.routes import items, results, search, sorting, studies
+from semblant_web.routes import items, people, results, search, sorting, studies
 from semblant_web.services import Services
 
 _STATIC = Path(__file__).with_name("static")
@@ -46,7 +46,7 @@ def create_app(
     app.state.services = services
     app.middleware("http")(Guard(access or Access(), max_upload))
     errors.install(app)
-    for routes in (items, search, studies, results, sorting):
+    for routes in (items, search, studies, people, results, sorting):
         app.include_router(routes.router, prefix="/api")
     app.mount("/static", StaticFiles(directory=_STATIC))
 

@@ -1,24 +1,17 @@
-"""An invitation is what the owner asks people to sort, and the link that lets them."""
+"""An invitation is the plan of a study, and the link that lets people take part."""
 
 import secrets
 from collections.abc import Callable
-from typing import Annotated, Any
+from typing import Any
 
-from pydantic import BaseModel, Field, StringConstraints
+from pydantic import Field
 
 import semblant
 from semblant_web.errors import ConflictError, NotFoundError
+from semblant_web.plans import Plan
 
-FEWEST_ITEMS, MOST_ITEMS = 3, 500
 _MOST_PARTICIPANTS = 2000
 _SHELF = "web/invitations"
-
-
-class Plan(BaseModel):
-    study: Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=80)]
-    instructions: str = Field(default="", max_length=4000)
-    max_groups: int = Field(default=8, ge=2, le=50)
-    items: list[int] = Field(min_length=FEWEST_ITEMS, max_length=MOST_ITEMS)
 
 
 class Invitation(Plan):
@@ -37,6 +30,7 @@ class Invitations:
         self._records = collection.records
 
     def create(self, plan: Plan) -> Invitation:
+        plan.check()
         numbers = set(plan.items)
         entries = self._collection.gallery.entries(numbers)
         if lacking := len(plan.items) - sum(entry.has_file for entry in entries):
@@ -63,8 +57,8 @@ class Invitations:
                 return Invitation(**held)
         raise NotFoundError("this link leads to no study; ask for a new one")
 
-    def set_open(self, study: str, is_open: bool) -> None:
-        self._change(study, lambda _: {"open": is_open})
+    def amend(self, study: str, changes: dict[str, Any]) -> None:
+        self._change(study, lambda _: changes)
 
     def admit(self, study: str) -> int:
         """Count one more participant, and give their number."""

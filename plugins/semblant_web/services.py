@@ -8,8 +8,8 @@ from fastapi import Depends, Request
 import semblant
 from semblant_web.invitations import Invitations
 from semblant_web.learning import Learning
+from semblant_web.participants import Participants
 from semblant_web.pictures import Pictures
-from semblant_web.sorts import Sorts
 from semblant_web.uploads import Uploads
 
 # More would finish no sooner, and would slow down the saving of people's moves.
@@ -23,7 +23,7 @@ class Services:
         self.pictures = Pictures(collection.gallery)
         self.uploads = Uploads(capacity=8 * max_upload)
         self.invitations = Invitations(collection)
-        self.sorts = Sorts(collection, self.invitations)
+        self.participants = Participants(collection, self.invitations)
         self.learning = Learning(collection)
         self.searching = asyncio.Semaphore(_SEARCHES_AT_ONCE)
 

@@ -1,17 +1,24 @@
-"""All that a participant can do. These routes need the study's link, and no token."""
+"""All that a participant can do. These routes need the study's link, and no token.
+
+One person's work is called a sort here, whatever the task.
+"""
 
 from typing import Annotated
+from urllib.parse import quote
 
 from fastapi import APIRouter, Depends
 from pydantic import BaseModel, Field
 
+from semblant_web import plans
 from semblant_web.errors import NotFoundError
 from semblant_web.invitations import Invitation
+from semblant_web.participant import Participant
 from semblant_web.pictures import Jpeg, Size, lasting
 from semblant_web.services import Using
 from semblant_web.sorts import Arrangement
+from semblant_web.trials import Answers
 
-router = APIRouter(prefix="/sorting/{link}", tags=["Sort"])
+router = APIRouter(prefix="/sorting/{link}", tags=["Take part"])
 
 
 def _invitation(services: Using, link: str) -> Invitation:
@@ -22,63 +29,116 @@ Invited = Annotated[Invitation, Depends(_invitation)]
 
 
 class Task(BaseModel):
+    task: plans.Task
     instructions: str
-    pictures: int
+    pictures: int = Field(description="How many each person sorts.")
     max_groups: int
+    trials: int = Field(description="The most that each person answers, in any other task.")
+    ask_code: bool
+    questions: list[plans.Question]
     open: bool
+
+
+class Entry(BaseModel):
+    code: str | None = Field(default=None, description="If null, one is made.")
+    answers: dict[str, Annotated[str, Field(max_length=500)]] = Field(
+        default={}, description="To the questions, by their names."
+    )
+
+
+class Code(BaseModel):
+    code: str
 
 
 class Started(BaseModel):
     key: str = Field(description="Whoever has it can see and change this sort.")
+    code: str
 
 
-class OwnSort(BaseModel):
+class Ending(BaseModel):
+    code: str
+    completion_url: str | None = Field(description="Null until the sort is finished.")
+
+
+class Found(Ending):
+    key: str | None = Field(description="Null once it is finished, so that nobody can look at it.")
+
+
+class OwnSort(Ending):
     arrangement: Arrangement
+    answers: Answers
     finished: bool
+    pictures: int
+    trials: list[list[int]] = Field(description="Places. A triplet's reference comes first.")
+    missing: list[int] = Field(description="Places with no picture, which need no judgement.")
+    preview: bool
 
 
 @router.get("")
 def task(invitation: Invited) -> Task:
     """What is asked. The study's name is left out, as it may hint at what is expected."""
-    return Task(
-        instructions=invitation.instructions,
-        pictures=len(invitation.items),
-        max_groups=invitation.max_groups,
-        open=invitation.open,
-    )
+    return Task(**dict(invitation), pictures=invitation.sorted_by_each)
 
 
 @router.post("/sorts", status_code=201)
-def start_sort(services: Using, invitation: Invited) -> Started:
-    """Start a sort, with the pictures in an order of its own."""
-    return Started(key=services.sorts.start(invitation))
+def start_sort(services: Using, invitation: Invited, entry: Entry | None = None) -> Started:
+    """Start, with the pictures in an order of one's own. The status is 409 if the code is taken."""
+    entry = entry or Entry()
+    participant = services.participants.start(invitation, entry.code, entry.answers)
+    return Started(key=participant.key, code=participant.code)
+
+
+@router.post("/resume")
+def resume(services: Using, invitation: Invited, given: Code) -> Found:
+    """Find a sort by its participant's code."""
+    found = services.participants.with_code(invitation, given.code)
+    return Found(key=None if found.finished else found.key, **dict(_ending(invitation, found)))
 
 
 @router.get("/sorts/{key}")
 def own_sort(services: Using, invitation: Invited, key: str) -> OwnSort:
     """A sort as it was last saved."""
-    sort = services.sorts.get(invitation, key)
-    return OwnSort(arrangement=sort.arrangement, finished=sort.finished)
+    own = services.participants.resume(invitation, key)
+    fields = dict(own) | dict(_ending(invitation, own))
+    return OwnSort(**fields, pictures=len(own.order), preview=own.is_preview)
 
 
 @router.put("/sorts/{key}", status_code=204)
 def save(services: Using, invitation: Invited, key: str, arrangement: Arrangement) -> None:
-    """Commit a move. The status is 409 if later moves have been saved."""
-    services.sorts.save(invitation, key, arrangement)
+    """Commit a move. The status is 409 if later moves have been saved, or the study is closed."""
+    services.participants.save(invitation, key, arrangement)
+
+
+@router.put("/sorts/{key}/answers", status_code=204)
+def answer(services: Using, invitation: Invited, key: str, answers: Answers) -> None:
+    """Commit the answers to trials, in the same way."""
+    services.participants.save(invitation, key, answers)
 
 
 @router.post("/sorts/{key}/finish", status_code=204)
 def finish(services: Using, invitation: Invited, key: str) -> None:
-    """Add a sort to the study. Every picture must be in a group, and none can be moved after."""
-    services.sorts.finish(invitation, key)
+    """Add a sort to the study. Every picture must be judged, and nothing can be changed after."""
+    services.participants.finish(invitation, key)
 
 
 @router.get("/sorts/{key}/pictures/{place}", response_class=Jpeg)
 def picture_at(
     services: Using, invitation: Invited, key: str, place: int, size: Size = "small"
 ) -> Jpeg:
-    """The picture at a place in this sort's order."""
-    order = services.sorts.get(invitation, key).order
+    """The picture at a place in this sort's order. One that cannot be shown leaves the sort."""
+    order = services.participants.get(invitation, key).order
     if not 0 <= place < len(order):
         raise NotFoundError(f"there is no picture {place}; count from 0 to {len(order) - 1}")
-    return lasting(services.pictures.jpeg(order[place], size))
+    try:
+        return lasting(services.pictures.jpeg(order[place], size))
+    except NotFoundError:
+        services.participants.note_missing(invitation, key, [place])
+        raise
+
+
+def _ending(invitation: Invitation, participant: Participant) -> Ending:
+    """The completion link is proof of having finished, so nobody is told it sooner."""
+    url = invitation.completion_url.replace("{code}", quote(participant.code, safe=""))
+    return Ending(
+        code=participant.code, completion_url=url if url and participant.finished else None
+    )

@@ -7,9 +7,11 @@ from pydantic import BaseModel, Field
 
 from semblant_web import sampling
 from semblant_web.errors import NotFoundError
-from semblant_web.invitations import FEWEST_ITEMS, MOST_ITEMS, Invitation, Plan
+from semblant_web.invitations import Invitation
 from semblant_web.pictures import Item
-from semblant_web.services import Services, Using
+from semblant_web.plans import FEWEST_ITEMS, MOST_ITEMS, CompletionUrl, Instructions, Plan
+from semblant_web.roster import Row, State, is_judged
+from semblant_web.services import Using
 
 router = APIRouter(tags=["Studies"])
 
@@ -22,20 +24,32 @@ class Sample(BaseModel):
     containing: str = Field(default="", description="Text that their ids must have.")
 
 
-class Participant(BaseModel):
+class Person(BaseModel):
+    id: str
     subject: str
-    placed: int
-    finished: bool
+    state: State
+    finished: bool = Field(description="Whether the study has their judgements.")
+    placed: int = Field(description="Pictures sorted, or trials answered.")
+    total: int
+    attributes: dict[str, str] = Field(description="Their code, times and answers, and the like.")
 
 
 class Study(BaseModel):
     name: str
     kind: str = "sorts"
     items: int
-    subjects: int = Field(default=0, description="Those who have finished, or were imported.")
+    subjects: int = Field(description="Those who finished or were imported, and are not left out.")
+    seen: int = Field(description="How many of the items those subjects have judged.")
     cover: list[Item] = Field(description="A few of its pictures.")
     invitation: Invitation | None = Field(description="Null if the study was imported.")
-    participants: list[Participant]
+    participants: list[Person] = Field(description="Those who followed the link.")
+    imported: list[Person]
+
+
+class Change(BaseModel):
+    open: bool | None = None
+    instructions: Instructions | None = None
+    completion_url: CompletionUrl | None = None
 
 
 class Csv(Response):
@@ -50,14 +64,11 @@ def sample(services: Using, asked: Sample) -> list[Item]:
     return list(services.pictures.items(ids).values())
 
 
-class Change(BaseModel):
-    open: bool
-
-
 @router.get("/studies")
 def studies(services: Using) -> list[Study]:
     """Every study, whether it was started here or imported."""
-    names = {*services.invitations.by_study(), *_judged(services)}
+    judged = [row["name"] for row in services.collection.studies.list()]
+    names = {*services.invitations.by_study(), *judged}
     return [study(services, name) for name in sorted(names, key=str.casefold)]
 
 
@@ -71,28 +82,30 @@ def start(services: Using, plan: Plan) -> Invitation:
 def study(services: Using, name: str) -> Study:
     """One study, and how far each participant has come."""
     invitation = services.invitations.by_study().get(name)
-    judged = services.collection.studies.get(name) if name in _judged(services) else None
+    rows = services.participants.roster(name, invitation)
+    subjects = [row.subject for row in rows if row.subject]
+    judged = services.collection.studies.get(name, everyone=True) if subjects else None
     items = invitation.items if invitation else judged.items if judged else None
     if items is None:
         raise NotFoundError(f"the collection has no study {name!r}; choose another")
+    included = [subject.name for subject in subjects if not subject.left_out]
     return Study(
         name=name,
-        kind=judged.kind if judged else "sorts",
+        kind=judged.kind if judged else invitation.kind if invitation else "sorts",
         items=len(items),
-        subjects=len(judged.subjects) if judged else 0,
+        subjects=len(included),
+        seen=len(judged.select(included).items) if judged and included else 0,
         cover=list(services.pictures.items(items[:_COVER]).values()),
         invitation=invitation,
-        participants=[
-            Participant(subject=s.subject, placed=len(s.arrangement.placed()), finished=s.finished)
-            for s in (services.sorts.of(invitation) if invitation else [])
-        ],
+        participants=[_person(row) for row in rows if row.participant],
+        imported=[_person(row) for row in rows if not row.participant],
     )
 
 
 @router.patch("/study", status_code=204)
-def set_open(services: Using, name: str, change: Change) -> None:
-    """Close a study's link, or open it again. Unfinished sorts are kept."""
-    services.invitations.set_open(name, change.open)
+def amend(services: Using, name: str, change: Change) -> None:
+    """Close a study's link, open it again, or correct its wording. Unfinished sorts are kept."""
+    services.invitations.amend(name, change.model_dump(exclude_none=True))
 
 
 @router.delete("/study", status_code=204)
@@ -100,18 +113,27 @@ def remove(services: Using, name: str) -> None:
     """Remove a study with its link and all its sorts. Views that were learned from it stay."""
     if invitation := study(services, name).invitation:
         services.invitations.remove(name)
-        services.sorts.remove(invitation)
-    if name in _judged(services):
+        services.participants.remove(invitation)
+    if is_judged(services.collection, name):
         services.collection.studies.remove(name)
     services.learning.forget(name)
 
 
 @router.get("/study/judgements", response_class=Csv)
-def judgements(services: Using, name: str) -> Csv:
-    """The finished sorts, as `semblant sorts export` writes them."""
-    return Csv(services.collection.studies.get(name).to_csv())
+def judgements(services: Using, name: str, anonymous: bool = False) -> Csv:
+    """The subjects' judgements and attributes, as `semblant sorts export` writes them."""
+    found = services.collection.studies.get(name)
+    return Csv((found.anonymous() if anonymous else found).to_csv())
 
 
-def _judged(services: Services) -> list[str]:
-    """The studies that core knows. One that was started here joins them with its first sort."""
-    return [row["name"] for row in services.collection.studies.list()]
+def _person(row: Row) -> Person:
+    placed, total = row.progress
+    return Person(
+        id=row.id,
+        subject=row.name,
+        state=row.state,
+        finished=row.subject is not None,
+        placed=placed,
+        total=total,
+        attributes=row.attributes,
+    )
