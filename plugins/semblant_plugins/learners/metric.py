@@ -1,6 +1,7 @@
 """A regularised low-rank linear map, under which distances follow people's."""
 
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 from typing import Annotated
 
 import numpy as np
@@ -23,7 +24,7 @@ class Metric(Learner):
     """With s the squared distance between mapped items, the distance is s / (1 + s).
 
     That is fitted to people's by cross-entropy, or to triplets by a logistic loss. The map is
-    held towards zero with a `strength` that, if None, is chosen by cross-validation over images.
+    held towards zero with a `strength` that, if None, is chosen by cross-validation.
     """
 
     rank: Annotated[int, Between(1, 256)] = 16
@@ -55,22 +56,24 @@ class Metric(Learner):
         return np.eye(x.shape[1], min(self.rank, x.shape[1]))
 
     def _validated(self, x: Array, judgements: Judgements, random: np.random.Generator) -> float:
-        folds = random.permutation(len(x)) % _FOLDS
         fits = np.zeros(len(_STRENGTHS))
-        for fold in range(_FOLDS):
-            training, test = (
-                _Loss(x[m], judgements.among(m)) for m in (folds != fold, folds == fold)
-            )
-            if training.size and test.size > 2:
-                fits += [test.fit(training.minimum(self._start(x), s)) for s in _STRENGTHS]
+        for training, tests in _folds(x, judgements, random):
+            if training.size and tests:
+                mappings = (training.minimum(self._start(x), s) for s in _STRENGTHS)
+                fits += [sum(test.fit(mapping) for test in tests) for mapping in mappings]
         return _STRENGTHS[int(fits.argmax())] if fits.any() else 1.0
 
 
 class _Loss:
     def __init__(self, x: Array, judgements: Judgements) -> None:
         self._x, self._judgements = x, judgements
-        triplets = judgements.triplets
-        pairs = np.r_[triplets[:, :2], triplets[:, ::2]] if len(triplets) else judgements.pairs
+        pairs = judgements.pairs
+        # Triplets repeat, and share their pairs, so each distance is worked out only once.
+        if len(judgements.triplets):
+            triplets, places = _distinct(judgements.triplets)
+            self._shares = np.bincount(places) / len(places)
+            pairs, places = _distinct(np.sort(np.r_[triplets[:, :2], triplets[:, ::2]]))
+            self._sides = places.reshape(2, -1)
         self.size = len(pairs)
         signs, rows = np.tile([1.0, -1.0], len(pairs)), np.repeat(np.arange(len(pairs)), 2)
         self._differences = sparse.csr_array((signs, (rows, pairs.ravel())), (len(pairs), len(x)))
@@ -92,11 +95,14 @@ class _Loss:
         return np.asarray(found.x.reshape(start.shape))
 
     def fit(self, mapping: Array) -> float:
-        """How well a map does, whatever its scale: by correlation, or by the triplets obeyed."""
+        """How well a map does: by correlation, or for triplets by the likelihood of the votes.
+
+        The share of votes obeyed would not do: it is blind to how evenly they are split.
+        """
         gaps = self._differences @ (self._x @ mapping)
         squares = np.vecdot(gaps, gaps)
         if len(self._judgements.triplets):
-            return float(np.mean(np.less(*np.split(squares, 2))))
+            return -self._of_squares(squares)[0]
         ours, theirs = squares / (1 + squares), self._judgements.distances
         return (
             float(np.corrcoef(ours, theirs)[0, 1])
@@ -107,10 +113,11 @@ class _Loss:
     def _of_squares(self, s: Array) -> tuple[float, Array]:
         """The mean loss, and its slope in each squared distance."""
         if len(self._judgements.triplets):
-            near, far = np.split(1 + s, 2)
-            margins = _SHARPNESS * np.log(far / near)
-            pull = _SHARPNESS * special.expit(-margins) / len(margins)
-            return float(np.logaddexp(0, -margins).mean()), np.r_[pull / near, -pull / far]
+            near, far = np.log1p(s)[self._sides]
+            obeyed = special.expit(_SHARPNESS * (far - near))
+            pull = _SHARPNESS * self._shares * (1 - obeyed)
+            inwards, outwards = (np.bincount(side, pull, len(s)) for side in self._sides)
+            return float(-self._shares @ np.log(obeyed)), (inwards - outwards) / (1 + s)
         apart, weights = (
             self._judgements.distances,
             self._judgements.weights / self._judgements.weights.sum(),
@@ -120,14 +127,44 @@ class _Loss:
         )
 
 
+def _folds(
+    x: Array, judgements: Judgements, random: np.random.Generator
+) -> Iterator[tuple[_Loss, list[_Loss]]]:
+    """Each holds out some images, and some of the triplets about the others.
+
+    New images alone hardly tell the weaker strengths apart, which the judged ones gain by.
+    """
+    images = random.permutation(len(x)) % _FOLDS
+    for fold in range(_FOLDS):
+        new = images == fold
+        seen = judgements.among(~new)
+        held = _shuffled_questions(seen.triplets, random) % _FOLDS == 0
+        tests = [_Loss(x[new], judgements.among(new))]
+        if held.any() and not held.all():
+            tests.append(_Loss(x[~new], replace(seen, triplets=seen.triplets[held])))
+            seen = replace(seen, triplets=seen.triplets[~held])
+        yield _Loss(x[~new], seen), [test for test in tests if test.size > 2]
+
+
 def _at_most(judgements: Judgements, random: np.random.Generator) -> Judgements:
-    pairs, triplets = (
-        np.sort(random.permutation(len(listed))[:_MAX_JUDGEMENTS])
-        for listed in (judgements.pairs, judgements.triplets)
-    )
+    pairs = np.sort(random.permutation(len(judgements.pairs))[:_MAX_JUDGEMENTS])
+    kept = _shuffled_questions(judgements.triplets, random) < _MAX_JUDGEMENTS
     return Judgements(
         judgements.pairs[pairs],
         judgements.distances[pairs],
         judgements.weights[pairs],
-        judgements.triplets[triplets],
+        judgements.triplets[kept],
     )
+
+
+def _shuffled_questions(triplets: Array, random: np.random.Generator) -> Array:
+    """A random number from 0 for each set of three items, so that its votes stay together."""
+    questions, places = _distinct(np.sort(triplets))
+    return np.asarray(random.permutation(len(questions))[places])
+
+
+def _distinct(rows: Array) -> tuple[Array, Array]:
+    """The distinct rows, and each row's place among them. `np.unique` of rows is far slower."""
+    shape = (rows.max(initial=0) + 1,) * rows.shape[1]
+    keys, places = np.unique(np.ravel_multi_index(tuple(rows.T), shape), return_inverse=True)
+    return np.transpose(np.unravel_index(keys, shape)), places
