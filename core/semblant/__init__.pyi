@@ -51,6 +51,7 @@ from .components.fusion import FusedView as FusedView
 from .components.fusion import Fusion as Fusion
 from .components.learner import Judgements as Judgements
 from .components.learner import Learner as Learner
+from .components.mapper import Mapper as Mapper
 from .components.pixels import Pixels as Pixels
 from .components.placement import Placement as Placement
 from .components.reranker import Candidates as Candidates
@@ -96,6 +97,7 @@ from .tasks.classification.classify import Posteriors as Posteriors
 from .tasks.classification.doubts import Doubts as Doubts
 from .tasks.clustering.result import Clustering as Clustering
 from .tasks.duplicates.moves import Moves as Moves
+from .tasks.duplicates.report import Copy as Copy
 from .tasks.duplicates.report import Duplicates as Duplicates
 from .tasks.evaluation.by_study import StudyEvaluation as StudyEvaluation
 from .tasks.evaluation.report import Evaluation as Evaluation
@@ -103,6 +105,7 @@ from .tasks.fields.fields import Fields as Fields
 from .tasks.fields.listing import Items as Items
 from .tasks.gallery import Gallery as Gallery
 from .tasks.learning.report import LearnReport as LearnReport
+from .tasks.mapping.result import Map as Map
 from .tasks.on_arrays import LearnedDistance as LearnedDistance
 from .tasks.on_arrays import compare as compare
 from .tasks.on_arrays import kappa as kappa

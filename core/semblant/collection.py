@@ -27,6 +27,7 @@ from semblant.base.errors import InputError
 from semblant.base.names import on_disk
 from semblant.base.reports import Progress, quiet
 from semblant.components.clusterer import DEFAULT_CLUSTERER
+from semblant.components.mapper import DEFAULT_MAPPER
 from semblant.images.arguments import Images, Regions, pairs_of
 from semblant.images.reader import MAX_PIXELS, ImageLike
 from semblant.plugins.registry import Registry
@@ -68,6 +69,7 @@ if TYPE_CHECKING:
     from semblant.tasks.gallery import Gallery
     from semblant.tasks.learning.exchange import ImportedView
     from semblant.tasks.learning.report import LearnReport
+    from semblant.tasks.mapping.result import Map
     from semblant.tasks.outliers import Outliers
     from semblant.tasks.tuning.report import Tuning
     from semblant.tasks.vectors import Vectors
@@ -576,6 +578,35 @@ class Collection(Searchable):
                 progress=progress,
             )
 
+    def map(
+        self,
+        study: str | Study | None = None,
+        *,
+        views: Specs = (),
+        criterion: str | None = None,
+        mapper: str = DEFAULT_MAPPER,
+        within: Named | None = None,
+        where: str | None = None,
+        seed: int = 0,
+        progress: Progress = quiet,
+    ) -> Map:
+        """Lay the items, or a study's, out in the plane: by `views`, or else the study's consensus."""
+        from semblant.studies import persistence
+        from semblant.tasks.mapping import mapping
+
+        specs = texts_of(views, "views")
+        by_consensus = study is not None and not specs and criterion is None
+        with self._searcher() as searcher:
+            return mapping.make(
+                searcher,
+                None if by_consensus else searcher.metric(specs, criterion),
+                None if study is None else persistence.given(searcher.snapshot, study),
+                searcher.scope(narrowed(within, where)),
+                spec=mapper,
+                seed=seed,
+                progress=progress,
+            )
+
     def learn(
         self,
         study: str | Study,
@@ -681,11 +712,17 @@ class Collection(Searchable):
                 progress=progress,
             )
 
-    def put_back(self, folder: PathLike, *, progress: Progress = quiet) -> Moves:
-        """Return the files that `Duplicates.move` put in `folder`, and index them again."""
+    def put_back(
+        self,
+        folder: PathLike,
+        *,
+        only: PathLike | Iterable[PathLike] | None = None,
+        progress: Progress = quiet,
+    ) -> Moves:
+        """Return the files that `Duplicates.move` put in `folder`, or `only` these, and index them."""
         from semblant.tasks.duplicates import moves
 
-        report, pictures = moves.put_back(folder, progress)
+        report, pictures = moves.put_back(folder, progress, only)
         with self._workspace.read() as snapshot:
             ours = [path for path in pictures if any(snapshot.items.folders_around(path))]
         if ours:

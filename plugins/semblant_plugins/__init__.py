@@ -87,6 +87,12 @@ def register_clusterers(clusterers: Registrar) -> None:
 
 
 @hookimpl
+def register_mappers(mappers: Registrar) -> None:
+    mappers.add("mds", f"{__name__}.mappers.mds:Mds")
+    mappers.add("tsne", f"{__name__}.mappers.tsne:Tsne")
+
+
+@hookimpl
 def register_comparers(comparers: Registrar) -> None:
     comparers.add("full-size", f"{__name__}.comparers.full_size:FullSize")
 

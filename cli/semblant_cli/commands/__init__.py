@@ -19,6 +19,7 @@ def register_commands(commands: Commands) -> None:
         index,
         info,
         learn,
+        maps,
         outliers,
         plugins,
         relocate,
@@ -46,6 +47,7 @@ def register_commands(commands: Commands) -> None:
     commands.add("classify", classify.classify)
     commands.add("distances", distances.distances)
     commands.add("cluster", cluster.cluster)
+    commands.add("map", maps.map_)
     commands.add("learn", learn.learn)
     commands.group("sorts", "Keep and compare people's sorts, ratings and triplets.")
     commands.add("sorts import", sorts.import_)

@@ -46,7 +46,7 @@ def cluster(
         study = study if scope is None else by_study.with_images(study, scope)
         space, names, numbers = ConsensusSpace(study), study.items, study.numbers
     else:
-        names, numbers, study = _modelled(searcher, metric, study, scope)
+        names, numbers, study = modelled(searcher, metric, study, scope)
         space = ViewSpace(searcher, metric, numbers)
     sorts = study if study and study.kind == "sorts" else None
     if k is None:
@@ -77,10 +77,10 @@ def cluster(
     )
 
 
-def _modelled(
+def modelled(
     searcher: Searcher, metric: Metric, study: Study | None, scope: Array | None
 ) -> tuple[list[str], Array, Study | None]:
-    """The names and numbers of the items to cluster, and the part of the study that is about them."""
+    """The names and numbers of the items in the views, and the part of the study that is about them."""
     held = metric.numbers() if scope is None else np.intersect1d(metric.numbers(), scope)
     if study is not None:
         shown = by_study.with_images(study, held)
