@@ -103,6 +103,10 @@ Only = Annotated[
 Without = Annotated[
     list[str] | None, typer.Option("--without", metavar="NAME", help="Leave these subjects out.")
 ]
+Who = Annotated[
+    str | None,
+    typer.Option(metavar="EXPR", help='Only the subjects whose attributes pass: "age >= 18".'),
+]
 Groups = Annotated[
     int | None,
     typer.Option(
@@ -176,9 +180,13 @@ def draw(
 
 
 def study(
-    collection: "semblant.Collection", name: str, only: list[str] | None, without: list[str] | None
+    collection: "semblant.Collection",
+    name: str,
+    only: list[str] | None,
+    without: list[str] | None,
+    who: str | None = None,
 ) -> "semblant.Study":
-    return collection.studies.get(name, only=only or (), without=without or ())
+    return collection.studies.get(name, only=only or (), without=without or (), who=who)
 
 
 def boxes(regions: list[str] | None) -> list[tuple[int, int, int, int] | None]:

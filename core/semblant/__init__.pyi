@@ -90,8 +90,10 @@ from .storage.records import Records as Records
 from .studies.study import Study as Study
 from .studies.subjects import Subject as Subject
 from .studies.subjects import Subjects as Subjects
-from .tasks.agreement import Agreement as Agreement
-from .tasks.agreement import agreement as agreement
+from .tasks.agreement.measuring import agreement as agreement
+from .tasks.agreement.report import Agreement as Agreement
+from .tasks.agreement.settling import Settling as Settling
+from .tasks.agreement.settling import settling as settling
 from .tasks.classification.bayes_error import BayesErrors as BayesErrors
 from .tasks.classification.classify import Posteriors as Posteriors
 from .tasks.classification.doubts import Doubts as Doubts
@@ -99,11 +101,12 @@ from .tasks.clustering.result import Clustering as Clustering
 from .tasks.duplicates.moves import Moves as Moves
 from .tasks.duplicates.report import Copy as Copy
 from .tasks.duplicates.report import Duplicates as Duplicates
-from .tasks.evaluation.by_study import StudyEvaluation as StudyEvaluation
 from .tasks.evaluation.report import Evaluation as Evaluation
+from .tasks.evaluation.study_report import StudyEvaluation as StudyEvaluation
 from .tasks.fields.fields import Fields as Fields
 from .tasks.fields.listing import Items as Items
 from .tasks.gallery import Gallery as Gallery
+from .tasks.learning.explaining import Explanation as Explanation
 from .tasks.learning.report import LearnReport as LearnReport
 from .tasks.mapping.result import Map as Map
 from .tasks.on_arrays import LearnedDistance as LearnedDistance

@@ -62,12 +62,13 @@ if TYPE_CHECKING:
     from semblant.tasks.clustering.result import Clustering
     from semblant.tasks.duplicates.moves import Moves
     from semblant.tasks.duplicates.report import Duplicates
-    from semblant.tasks.evaluation.by_study import StudyEvaluation
     from semblant.tasks.evaluation.report import Evaluation
+    from semblant.tasks.evaluation.study_report import StudyEvaluation
     from semblant.tasks.fields.fields import Fields
     from semblant.tasks.fields.listing import Items
     from semblant.tasks.gallery import Gallery
     from semblant.tasks.learning.exchange import ImportedView
+    from semblant.tasks.learning.explaining import Explanation
     from semblant.tasks.learning.report import LearnReport
     from semblant.tasks.mapping.result import Map
     from semblant.tasks.outliers import Outliers
@@ -735,6 +736,13 @@ class Collection(Searchable):
 
         check_whole(count, "the count of shards", 0)
         return splitting.split(self._workspace, folder, count, progress)
+
+    def explain_view(self, name: str, *, axes: int = 3, k: int = 6, seed: int = 0) -> Explanation:
+        """A learned view's shares of its sources, and the `k` items at each end of its main `axes`."""
+        from semblant.tasks.learning import explaining
+
+        with self._searcher() as searcher:
+            return explaining.explain(searcher, name, axes=axes, k=k, seed=seed)
 
     def export_view(self, name: str, path: PathLike) -> None:
         """Write a learned view to a file. It holds no image and no judgement."""

@@ -19,6 +19,7 @@ def cluster(
     ] = False,
     only: options.Only = None,
     without: options.Without = None,
+    who: options.Who = None,
     views: options.Views = None,
     criterion: options.Criterion = None,
     clusterer: options.Clusterer = None,
@@ -46,7 +47,9 @@ def cluster(
       semblant cluster -k 8 --study pilot --consensus --sheet groups.png
     """
     options.only_with(
-        "--study", study, {"--consensus": consensus, "--subject": only, "--without": without}
+        "--study",
+        study,
+        {"--consensus": consensus, "--subject": only, "--without": without, "--who": who},
     )
     options.only_with("--folders", folders, {"--copy": copy})
     options.check_encoding(encoding, within)
@@ -57,7 +60,7 @@ def cluster(
     collection = terminal.open()
     found = collection.cluster(
         k,
-        study=options.study(collection, study, only, without) if study is not None else None,
+        study=options.study(collection, study, only, without, who) if study is not None else None,
         consensus=consensus,
         views=views or (),
         criterion=criterion,

@@ -21,6 +21,7 @@ def distances(
     ] = None,
     only: options.Only = None,
     without: options.Without = None,
+    who: options.Who = None,
     bayes_error: Annotated[
         bool,
         typer.Option(
@@ -37,7 +38,7 @@ def distances(
     Example:
       semblant distances --within holiday --criterion kl --format csv
     """
-    options.only_with("--study", study, {"--subject": only, "--without": without})
+    options.only_with("--study", study, {"--subject": only, "--without": without, "--who": who})
     options.only_with("--bayes-error", bayes_error, {"--labels": labels})
     options.check_encoding(encoding, labels, within)
     if study is not None:
@@ -49,7 +50,7 @@ def distances(
         }
         options.not_with("--study", machine)
         collection = terminal.open()
-        chosen = options.study(collection, study, only, without)
+        chosen = options.study(collection, study, only, without, who)
         if within is not None or where is not None:
             chosen = chosen.about_only(collection.ids(options.table(within, encoding), where=where))
         return chosen.distances()

@@ -20,6 +20,7 @@ def evaluate(
     ] = None,
     only: options.Only = None,
     without: options.Without = None,
+    who: options.Who = None,
     k: options.Groups = None,
     clusterer: options.Clusterer = None,
     queries: Annotated[
@@ -98,7 +99,7 @@ def evaluate(
     options.only_with(
         "--study",
         study,
-        {"--subject": only, "--without": without, "-k": k, "--clusterer": clusterer},
+        {"--subject": only, "--without": without, "--who": who, "-k": k, "--clusterer": clusterer},
     )
     options.check_encoding(encoding, labels, qrels, within, priors, runs)
     if qrels:
@@ -125,7 +126,7 @@ def evaluate(
             "--study", ranked | {"--save-runs": save_runs, "--judged-only": judged_only}
         )
         collection = terminal.open()
-        chosen = options.study(collection, study, only, without)
+        chosen = options.study(collection, study, only, without, who)
         request |= {} if clusterer is None else {"clusterer": clusterer}
         evaluation = collection.evaluate_study(chosen, k=k, **request)
     else:

@@ -15,6 +15,7 @@ def learn(
     learner: Annotated[str, typer.Option(metavar="SPEC", help="metric, dln or mlp.")] = "metric",
     only: options.Only = None,
     without: options.Without = None,
+    who: options.Who = None,
     within: options.Within = None,
     where: options.Where = None,
     encoding: options.Encoding = None,
@@ -36,7 +37,7 @@ def learn(
         require_extra("plot")
     collection = terminal.open()
     learned = collection.learn(
-        options.study(collection, study, only, without),
+        options.study(collection, study, only, without, who),
         name,
         views=views or (),
         learner=learner,
@@ -49,3 +50,25 @@ def learn(
     if plot is not None:
         learned.plot(plot)
     return learned
+
+
+def explain(
+    terminal: Terminal,
+    view: Annotated[str, typer.Argument(metavar="VIEW", help="A learned view.")],
+    axes: Annotated[int, typer.Option(metavar="N", min=1, help="How many axes.")] = 3,
+    k: Annotated[
+        int, typer.Option("-k", metavar="N", min=1, help="How many pictures at each end.")
+    ] = 6,
+    seed: options.Seed = 0,
+    sheet: options.Sheet = None,
+) -> Report:
+    """Show what a view has learned: its sources' shares, and the pictures at the ends of its axes.
+
+    \b
+    Example:
+      semblant views explain people --sheet axes.png
+    """
+    found = terminal.open().explain_view(view, axes=axes, k=k, seed=seed)
+    if sheet is not None:
+        found.sheet(sheet)
+    return found

@@ -8,6 +8,7 @@ import typer
 import semblant
 from semblant import Report, StoreError, Terminal
 from semblant_cli import options
+from semblant_cli.terminal import complain
 
 
 def import_(
@@ -114,6 +115,10 @@ def export(
     study: options.StudyName,
     only: options.Only = None,
     without: options.Without = None,
+    who: options.Who = None,
+    everyone: Annotated[
+        bool, typer.Option("--everyone", help="Also the subjects whom the study leaves out.")
+    ] = False,
     anonymous: Annotated[
         bool, typer.Option("--anonymous", help="Give numbers to the subjects and their groups.")
     ] = False,
@@ -124,7 +129,13 @@ def export(
     Example:
       semblant sorts export --study pilot --anonymous > pilot.csv
     """
-    found = options.study(terminal.open(), study, only, without)
+    found = terminal.open().studies.get(
+        study, only=only or (), without=without or (), who=who, everyone=everyone
+    )
+    if found.left_out:
+        complain(
+            "warning", f"{len(found.left_out):,} left out of {study}; --everyone exports them too"
+        )
     return found.anonymous() if anonymous else found
 
 
@@ -136,6 +147,32 @@ def list_(terminal: Terminal) -> Report:
       semblant sorts list
     """
     return terminal.open().studies.list()
+
+
+def subjects(
+    terminal: Terminal,
+    study: options.StudyName,
+    leave_out: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME", help="Keep this subject out of every use of the study."),
+    ] = None,
+    take_back: Annotated[
+        list[str] | None, typer.Option(metavar="NAME", help="Undo that for this subject.")
+    ] = None,
+) -> Report:
+    """List a study's subjects with their attributes, and leave some out or take them back.
+
+    \b
+    Example:
+      semblant sorts subjects --study pilot --leave-out s07
+    """
+    studies = terminal.open().studies
+    if leave_out:
+        options.not_with("--leave-out", {"--take-back": take_back})
+        studies.leave_out(study, leave_out)
+    if take_back:
+        studies.take_back(study, take_back)
+    return studies.subjects(study)
 
 
 def remove(
@@ -162,27 +199,61 @@ def agreement(
     study: options.StudyName,
     only: options.Only = None,
     without: options.Without = None,
+    who: options.Who = None,
     measure: Annotated[
-        str, typer.Option(metavar="SPEC", help="Such as kappa(chance=uniform).")
+        str, typer.Option(metavar="SPEC", help="For sorts, such as kappa(chance=uniform).")
     ] = "kappa",
+    by: Annotated[
+        str | None,
+        typer.Option(metavar="ATTRIBUTE", help="Test whether the groups that it makes differ."),
+    ] = None,
     seed: options.Seed = 0,
     plot: Annotated[Path | None, typer.Option(metavar="OUT.png", help="Draw the heat map.")] = None,
 ) -> Report:
-    """Show how far the subjects agree with each other, and who stands out.
+    """Show how far the subjects agree with each other, who stands out, and the noise ceiling.
 
     \b
     Example:
       semblant sorts agreement --study pilot --plot agreement.png
+      semblant sorts agreement --study pilot --by condition
     """
     if plot is not None:
         semblant.require_extra("plot")
     found = semblant.agreement(
-        options.study(terminal.open(), study, only, without),
+        options.study(terminal.open(), study, only, without, who),
         measure=measure,
+        by=by,
         seed=seed,
         registry=terminal.registry,
         progress=terminal.progress,
     )
+    if plot is not None:
+        found.plot(plot)
+    return found
+
+
+def settling(
+    terminal: Terminal,
+    study: options.StudyName,
+    only: options.Only = None,
+    without: options.Without = None,
+    who: options.Who = None,
+    goal: Annotated[
+        float, typer.Option(metavar="R", help="The correlation that would be enough.")
+    ] = 0.9,
+    seed: options.Seed = 0,
+    plot: Annotated[Path | None, typer.Option(metavar="OUT.png", help="Draw the curve.")] = None,
+) -> Report:
+    """Show how the consensus settles as subjects are added, and how many are enough.
+
+    \b
+    Example:
+      semblant sorts settling --study pilot --plot settling.png
+    """
+    if plot is not None:
+        semblant.require_extra("plot")
+    chosen = options.study(terminal.open(), study, only, without, who)
+    found = semblant.settling(chosen, goal=goal, seed=seed)
     if plot is not None:
         found.plot(plot)
     return found

@@ -12,6 +12,7 @@ def tune(
     study: Annotated[str | None, typer.Option(metavar="NAME", help="Follow this study.")] = None,
     only: options.Only = None,
     without: options.Without = None,
+    who: options.Who = None,
     within: options.Within = None,
     where: options.Where = None,
     reset: Annotated[bool, typer.Option("--reset", help="Go back to the default weights.")] = False,
@@ -24,14 +25,14 @@ def tune(
     Example:
       semblant tune --labels classes.csv
     """
-    options.only_with("--study", study, {"--subject": only, "--without": without})
+    options.only_with("--study", study, {"--subject": only, "--without": without, "--who": who})
     options.check_encoding(encoding, labels, within)
     if study is not None:
         options.not_with("--study", {"--labels": labels})
     collection = terminal.open()
     return collection.tune(
         labels=options.table(labels, encoding),
-        study=options.study(collection, study, only, without) if study is not None else None,
+        study=options.study(collection, study, only, without, who) if study is not None else None,
         within=options.table(within, encoding),
         where=where,
         reset=reset,

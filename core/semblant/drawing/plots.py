@@ -9,7 +9,7 @@ import numpy as np
 from semblant.base.arrays import Array
 from semblant.base.extras import require_extra
 from semblant.base.files import writing
-from semblant.base.reports import shown
+from semblant.base.reports import Row, shown
 
 require_extra("plot")
 
@@ -32,13 +32,15 @@ def curves(systems: Mapping[str, Array], path: Target) -> Figure:
     return saved(figure, path)
 
 
-def heat_map(matrix: Array, names: Sequence[str], measure: str, path: Target) -> Figure:
+def heat_map(
+    matrix: Array, names: Sequence[str], measure: str, chance: float, path: Target
+) -> Figure:
     """Agreement between subjects. An undefined cell is grey."""
     side = float(np.clip(0.16 * len(names) + 2.5, 5, 13))
     figure = Figure(figsize=(side + 1, side), layout="constrained")
     axes = figure.subplots()
     axes.set_facecolor("0.85")
-    lowest = min(0, float(np.nanmin(matrix)))
+    lowest = min(chance, float(np.nanmin(matrix)))
     image = axes.imshow(matrix, vmin=lowest, vmax=1, interpolation="nearest")
     figure.colorbar(image, label=literal(measure), shrink=0.7)
     ticks = range(len(names)) if len(names) <= _MAX_LABELS else range(0)
@@ -49,20 +51,54 @@ def heat_map(matrix: Array, names: Sequence[str], measure: str, path: Target) ->
     return saved(figure, path)
 
 
-def bars(heights: Mapping[str, float], measure: str, people: float | None, path: Target) -> Figure:
-    figure = Figure(figsize=(9, 1.3 + 0.45 * len(heights)), layout="constrained")
+def bars(
+    rows: Sequence[Row],
+    measure: str,
+    people: float | None,
+    ceiling: tuple[float | None, float | None],
+    path: Target,
+) -> Figure:
+    """A bar for each view, with its interval, and the noise ceiling as a band."""
+    figure = Figure(figsize=(9, 1.5 + 0.45 * len(rows)), layout="constrained")
     axes = figure.subplots()
-    labels = [
-        literal(name) if len(name) < 50 else textwrap.fill(literal(name), 50) for name in heights
-    ]
-    axes.bar_label(axes.barh(range(len(labels)), list(heights.values())), fmt="%.3f", padding=3)
+    heights, low, high = (
+        np.array([row.get(name) for row in rows], dtype=float) for name in (measure, "low", "high")
+    )
+    errors = np.nan_to_num([heights - low, high - heights]).clip(0)
+    drawn = axes.barh(range(len(rows)), np.nan_to_num(heights), xerr=errors, ecolor="0.2")
+    axes.bar_label(drawn, fmt="%.3f", padding=3)
+    labels = [textwrap.fill(literal(f"{row['view']}, {row['criterion']}"), 50) for row in rows]
     axes.set_yticks(range(len(labels)), labels, fontsize=8)
     axes.invert_yaxis()
     axes.margins(x=0.12)
     axes.set_xlabel(literal(measure))
     if people is not None:
         axes.axvline(people, color="0.3", linestyle="--", label="between people")
-        figure.legend(loc="outside upper right", frameon=False)
+    if ceiling[0] is not None and ceiling[1] is not None:
+        axes.axvspan(ceiling[0], ceiling[1], color="0.8", zorder=0, label="noise ceiling")
+    if axes.get_legend_handles_labels()[0]:
+        figure.legend(loc="outside upper right", frameon=False, ncols=2)
+    return saved(figure, path)
+
+
+def settling(steps: Sequence[Row], goal: float, path: Target) -> Figure:
+    """The reliability of a consensus against the number of subjects."""
+    figure = Figure(figsize=(6.4, 4.4), layout="constrained")
+    axes = figure.subplots()
+    subjects, r, low, high = (
+        np.array([step[name] for step in steps], dtype=float)
+        for name in ("subjects", "r", "low", "high")
+    )
+    measured = sum(not step["projected"] for step in steps)
+    axes.fill_between(subjects, low, high, alpha=0.2, linewidth=0)
+    axes.plot(subjects[:measured], r[:measured], "C0o-", markersize=4, label="measured")
+    axes.plot(subjects[measured - 1 :], r[measured - 1 :], "C0--", label="projected")
+    axes.axhline(goal, color="0.3", linestyle=":", label="goal")
+    axes.set(xlabel="Subjects in each of two groups", ylabel="r between their consensuses")
+    axes.set_ylim(min(0, np.nanmin(low)), 1.02)
+    axes.locator_params("x", integer=True)
+    axes.grid(alpha=0.3)
+    axes.legend(loc="lower right", frameon=False)
     return saved(figure, path)
 
 

@@ -71,6 +71,24 @@ def judgements(study: Study) -> Judgements:
     return Judgements(pairs, distances, weights, triplets)
 
 
+def by_subject(study: Study, most: int, random: np.random.Generator) -> tuple[Array, Array]:
+    """As `Consensus.tally`, for each subject alone and at most `most` of the judged pairs."""
+    pairs = judgements(study).pairs
+    pairs = pairs[np.sort(random.permutation(len(pairs))[:most])]
+    if study.kind == "sorts":
+        first, second = (study.partitions[:, side] for side in pairs.T)
+        seen = (first >= 0) & (second >= 0)
+        return (seen & (first != second)).astype(np.float32), seen.astype(np.float32)
+    ends, values, weights = _pair_values(study)
+    wanted, keys = (np.sort(p) @ np.array([len(study.items), 1]) for p in (pairs, ends))
+    kept = np.isin(keys, wanted)
+    cells = np.resize(study.by, len(keys))[kept], np.searchsorted(wanted, keys[kept])
+    sums, counts = np.zeros((2, len(study.subjects), len(pairs)), dtype=np.float32)
+    np.add.at(sums, cells, (values * weights)[kept])
+    np.add.at(counts, cells, weights[kept])
+    return sums, counts
+
+
 def _repeated(study: Study) -> Array:
     """Each triplet as often as it was said, so that every learner weighs it.
 
@@ -89,9 +107,14 @@ def _pair_values(study: Study) -> tuple[Array, Array, Array]:
     if study.kind == "triplets":
         pairs = np.concatenate([study.about[:, [0, 1]], study.about[:, [0, 2]]])
         return pairs, np.repeat([0.0, 1.0], len(study.about)), np.tile(study.weights, 2)
+    return study.about, rated(study), study.weights
+
+
+def rated(study: Study) -> Array:
+    """Each rating as a distance from 0 to 1."""
     if (faulty := np.unique(study.by[~np.isfinite(study.values)])).size:
         raise InputError(
             f"{study.name} has a NaN or infinite rating by {some(study.subjects[n] for n in faulty)}; "
             "import theirs again with --replace, or leave them out with --without"
         )
-    return study.about, scales.distances(study), study.weights
+    return scales.distances(study)

@@ -1,4 +1,4 @@
-"""Calling partition evaluators."""
+"""Calling partition evaluators, and correlating values of which some are unknown."""
 
 import numpy as np
 
@@ -27,6 +27,27 @@ def with_each(measure: PartitionEvaluator, partition: Array, others: Array) -> A
     """The agreement of one partition with each of several, on the items that it holds."""
     held = np.flatnonzero(partition >= 0)
     return measured(measure, Partitions.of(partition[held], others[:, held]))
+
+
+def terms_of(x: Array, y: Array) -> Array:
+    """The six terms whose sums give a correlation, along a new first axis. All are 0 if unknown."""
+    known = np.isfinite(x) & np.isfinite(y)
+    x, y = np.where(known, x, 0), np.where(known, y, 0)
+    return np.array([known, x, y, x * x, y * y, x * y])
+
+
+def correlation(sums: Array) -> Array:
+    """Pearson's r from the sums of `terms_of`. It is NaN for under 3 values, or constant ones."""
+    n, x, y, xx, yy, xy = sums
+    across, down = n * xx - x * x, n * yy - y * y
+    is_defined = (n > 2) & (across > 1e-10 * n * xx) & (down > 1e-10 * n * yy)
+    r = (n * xy - x * y) / np.sqrt(np.where(is_defined, across * down, np.nan))
+    return np.asarray(np.clip(r, -1, 1))
+
+
+def correlations(x: Array, y: Array, groups: Array) -> Array:
+    """Pearson's r within each group of values."""
+    return correlation(np.array([np.bincount(groups, term) for term in terms_of(x, y)]))
 
 
 def known_mean(values: Array) -> float | None:

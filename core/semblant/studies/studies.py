@@ -47,6 +47,10 @@ class Studies:
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
 
+    def __contains__(self, name: object) -> bool:
+        with self._workspace.read() as snapshot:
+            return isinstance(name, str) and persistence.find(snapshot, name) is not None
+
     def get(
         self,
         name: str,

@@ -14,7 +14,7 @@ from semblant.search.searcher import Searcher
 from semblant.storage.sources import Member
 from semblant.studies import measures
 from semblant.studies.study import Study
-from semblant.tasks import agreement
+from semblant.tasks.agreement.sorts import pairwise
 from semblant.tasks.clustering import grouping, naming
 from semblant.tasks.clustering.result import Clustering
 from semblant.tasks.clustering.spaces import ConsensusSpace, Space, ViewSpace
@@ -58,10 +58,13 @@ def cluster(
     groups = np.argsort(np.lexsort((firsts, -sizes)))[groups] + 1
 
     kappa = people = None
+    by_subject = {}
     if sorts is not None:
         measure = measures.evaluator("kappa", searcher.registry)
-        kappa = measures.known_mean(measures.with_each(measure, groups, sorts.partitions))
-        people = measures.known_mean(agreement.pairwise(sorts, [measure], progress))
+        each = measures.with_each(measure, groups, sorts.partitions)
+        by_subject = dict(zip(sorts.subjects, map(measures.or_none, each), strict=True))
+        kappa = measures.known_mean(each)
+        people = measures.known_mean(pairwise(sorts, [measure], progress))
     listed = items.get(numbers[numbers >= 0])
     files: dict[str, Path | Member] = {i.id: file for i in listed if (file := items.original(i))}
     previews = {i.id: items.preview(i) for i in listed if not isinstance(files.get(i.id), Path)}
@@ -74,6 +77,8 @@ def cluster(
         previews,
         tree,
         searcher.reader,
+        by_subject,
+        study.left_out if study else (),
     )
 
 

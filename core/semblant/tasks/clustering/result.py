@@ -3,6 +3,7 @@
 import logging
 import os
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -17,6 +18,7 @@ from semblant.images.previews import Preview
 from semblant.images.reader import Reader
 from semblant.storage import gathering
 from semblant.storage.sources import Member
+from semblant.studies.study import absence
 
 _LISTED = 40
 _DRAWN = 20
@@ -37,6 +39,9 @@ class Clustering(Report):
     _previews: dict[str, Preview | None] = field(repr=False)
     tree: Array | None = field(repr=False)
     _reader: Reader = field(repr=False)
+    by_subject: dict[str, float | None] = field(repr=False)
+    """The agreement with each subject. For a consensus, this is Squire's Table 1."""
+    left_out: Sequence[str] = field(repr=False)
 
     def members(self) -> dict[int, list[str]]:
         members: dict[int, list[str]] = {group: [] for group in sorted(set(self.groups.values()))}
@@ -50,6 +55,7 @@ class Clustering(Report):
             "kappa": self.kappa,
             "people": self.people,
             "names": self.names,
+            "by_subject": self.by_subject,
         }
 
     def rows(self) -> list[Row]:
@@ -66,14 +72,18 @@ class Clustering(Report):
                 | ({"name": self.names.get(group, "")} if self.names else {})
                 | {"size": len(items), "items": items[:_LISTED] + ["..."] * (len(items) > _LISTED)}
                 for group, items in self.members().items()
-            ]
+            ],
+            [{"subject": subject, "kappa": kappa} for subject, kappa in self.by_subject.items()],
         ]
 
     def notes(self) -> list[str]:
         if self.kappa is None:
-            return []
+            return absence(self.left_out)
         people = "" if self.people is None else f"; between them it is {self.people:.4f}"
-        return [f"Mean kappa with the subjects is {self.kappa:.4f}{people}."]
+        return [
+            f"Mean kappa with the subjects is {self.kappa:.4f}{people}.",
+            *absence(self.left_out),
+        ]
 
     def sheet(self, path: str | os.PathLike[str] | None = None) -> Image.Image:
         """Each group's first pictures, saved if `path` is given."""

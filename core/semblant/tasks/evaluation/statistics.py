@@ -28,6 +28,14 @@ def interval(values: Array, seed: int) -> tuple[float, float]:
     return float(found.low), float(found.high)
 
 
+def t_interval(values: Array) -> tuple[float, float]:
+    """Student's interval of the mean."""
+    from scipy import stats
+
+    margin = stats.t.ppf((1 + CONFIDENCE) / 2, len(values) - 1) * stats.sem(values)
+    return float(values.mean() - margin), float(values.mean() + margin)
+
+
 def paired_p(values: Array, baseline: Array) -> float | None:
     """The two-sided p-value of a paired t-test, or None for a single pair."""
     differences = values - baseline

@@ -36,8 +36,9 @@ class LearnReport(Report):
     def notes(self) -> list[str]:
         return [
             f"Learned {self.view} from {counted(self.items, 'image')} and "
-            f"{counted(self.subjects, 'subject')}; use it with --view {self.view}.",
-            "r is the correlation with people's distances. "
+            f"{counted(self.subjects, 'subject')}; use it with --view {self.view}, and see "
+            f"what it has learned with `semblant views explain {self.view}`.",
+            "r and spearman are correlations with people's distances. "
             + (
                 "Held-out rows are means over folds."
                 if self.figures[1:]

@@ -26,6 +26,7 @@ from semblant.studies.study import Study
 from semblant.tasks.clustering import grouping
 from semblant.tasks.clustering.spaces import ViewSpace, symmetric
 from semblant.tasks.evaluation import by_study
+from semblant.tasks.evaluation.fit import Fit
 from semblant.tasks.features import features_of
 from semblant.tasks.learning import provenance
 from semblant.tasks.learning.report import LearnReport
@@ -208,7 +209,7 @@ class _Trial:
             score["kappa"] = measures.known_mean(
                 measures.with_each(self._kappa, groups, part.partitions)
             )
-        return score | by_study.fit_of(part, distances)
+        return score | Fit(part).figures(distances)
 
     def _rows_of(self, part: Study) -> Array:
         return np.array([self._rows[item] for item in part.items])

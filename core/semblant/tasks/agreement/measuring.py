@@ -1,0 +1,79 @@
+"""From a study to its `Agreement`."""
+
+import numpy as np
+
+from semblant.base.arguments import check_text, check_whole
+from semblant.base.errors import InputError
+from semblant.base.reports import Progress, quiet
+from semblant.plugins.registry import Registry
+from semblant.studies.study import Study
+from semblant.tasks.agreement import groups
+from semblant.tasks.agreement.panel import Panel
+from semblant.tasks.agreement.ratings import Raters
+from semblant.tasks.agreement.report import Agreement
+from semblant.tasks.agreement.sorts import Sorters
+from semblant.tasks.agreement.triplets import Choosers, Voters
+from semblant.tasks.evaluation.statistics import CONFIDENCE
+
+DEFAULT_MEASURE = "kappa"
+
+
+def agreement(
+    study: Study,
+    *,
+    measure: str = DEFAULT_MEASURE,
+    by: str | None = None,
+    seed: int = 0,
+    registry: Registry | None = None,
+    progress: Progress = quiet,
+) -> Agreement:
+    """How far each two subjects agree, who stands out, and the noise ceiling.
+
+    `measure` compares sorts. Ratings are compared by Pearson's r, and triplets by how often the
+    answer is the same. `by` is an attribute, whose groups are tested for a difference.
+    """
+    check_text(by, "the attribute")
+    check_whole(seed, "the seed", 0)
+    panel = panel_of(study, measure, registry or Registry(), seed, progress)
+    if (mean := panel.mean()) is None:
+        raise InputError(
+            f"no two subjects of {study.name} have judged enough of the same items to compare; "
+            "import more of it"
+        )
+    random = np.random.default_rng(seed)
+    tails = [(1 - CONFIDENCE) / 2, (1 + CONFIDENCE) / 2]
+    low, high = np.nanquantile(panel.resampled_means(random), tails).tolist()
+    s, expected = panel.matrices[:2] if isinstance(panel, Sorters) else (None, None)
+    return Agreement(
+        subjects=study.subjects,
+        items=len(study.items),
+        measure=panel.measure,
+        s=s,
+        expected=expected,
+        matrix=panel.matrix,
+        interval=(low, high),
+        p=panel.p(random),
+        with_consensus=panel.with_consensus[0],
+        mean=mean,
+        chance=panel.chance,
+        ceiling=panel.ceiling(),
+        contrast=None if by is None else groups.contrast(study, by, panel.matrix, random),
+        left_out=study.left_out,
+    )
+
+
+def panel_of(
+    study: Study, measure: str, registry: Registry, seed: int, progress: Progress
+) -> Panel:
+    if study.kind == "sorts":
+        return Sorters(study, measure, registry, seed, progress)
+    panel: Panel
+    if study.has_ratings:
+        panel = Raters(study)
+    else:
+        panel = Voters(study) if len(study.subjects) == 1 else Choosers(study)
+    if measure not in (DEFAULT_MEASURE, panel.measure):
+        raise InputError(
+            f"{study.name} holds {study.kind}, whose measure is {panel.measure}; leave out --measure"
+        )
+    return panel

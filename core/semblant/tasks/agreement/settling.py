@@ -1,0 +1,128 @@
+"""How a study's consensus settles as subjects are added: its split-half reliability."""
+
+import math
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from semblant.base.arguments import check_whole
+from semblant.base.arrays import Array
+from semblant.base.errors import InputError
+from semblant.base.reports import Report, Row, counted
+from semblant.studies import consensus
+from semblant.studies.measures import correlation, terms_of
+from semblant.studies.study import Study, absence
+from semblant.tasks.evaluation.statistics import CONFIDENCE
+
+_DRAWS = 100
+_SIZES = 20
+# A large study is measured on a sample of its pairs.
+_PAIRS = 10_000
+
+
+@dataclass(frozen=True)
+class Settling(Report):
+    steps: list[Row]
+    """For some numbers of `subjects`, the correlation `r` between two such groups' consensuses.
+
+    `low` and `high` hold 95% of the draws, and `covered` is the share of the study's pairs that a
+    group judged. Beyond half the subjects there are no two groups, and r is `projected`.
+    """
+    goal: float
+    needed: int | None
+    """How many subjects reach the goal. None if the groups do not agree at all."""
+    left_out: Sequence[str]
+
+    @property
+    def reliability(self) -> float:
+        """The r that is to be expected with another study of this size."""
+        return float(self.steps[-1]["r"])
+
+    def rows(self) -> list[Row]:
+        return self.steps
+
+    def to_json(self) -> Any:
+        summary = {"reliability": self.reliability, "goal": self.goal, "needed": self.needed}
+        return summary | {"steps": self.steps}
+
+    def tables(self) -> list[list[Row]]:
+        return [[row | {"projected": "yes" if row["projected"] else ""} for row in self.steps]]
+
+    def notes(self) -> list[str]:
+        count = self.steps[-1]["subjects"]
+        if self.needed is None:
+            outlook = "The groups do not agree, so more subjects may not help."
+        elif self.needed <= count:
+            outlook = f"It passes {self.goal:g} at about {counted(self.needed, 'subject')}."
+        else:
+            outlook = f"To reach {self.goal:g} takes about {self.needed - count:,} more."
+        return [
+            "r is between the consensuses of two separate groups of that size; beyond half the "
+            "subjects it is projected, by the Spearman-Brown formula.",
+            f"With all {count:,} subjects it is {self.reliability:.3f}. {outlook}",
+            *absence(self.left_out),
+        ]
+
+    def plot(self, path: str | os.PathLike[str] | None = None) -> Any:
+        """The curve as a matplotlib figure, saved if `path` is given."""
+        from semblant.drawing import plots
+
+        return plots.settling(self.steps, self.goal, path)
+
+
+def settling(study: Study, *, goal: float = 0.9, seed: int = 0) -> Settling:
+    """How well the consensus of n subjects foretells that of n others, and how many reach `goal`."""
+    check_whole(seed, "the seed", 0)
+    if not 0 < goal < 1:
+        raise InputError(f"a correlation of {goal} is no goal; give one between 0 and 1")
+    random, count = np.random.default_rng(seed), len(study.subjects)
+    sums, counts = consensus.by_subject(study, _PAIRS, random)
+    places = random.permuted(np.tile(np.arange(count), (_DRAWS, 1)), axis=1)
+
+    def group(start: int, size: int) -> tuple[Array, Array]:
+        members = ((start <= places) & (places < start + size)).astype(np.float32)
+        return members @ sums, members @ counts
+
+    steps: list[Row] = []
+    basis: tuple[float, float] | None = None
+    # Small groups come close together, since that is where the curve is steep.
+    sizes = np.geomspace(1, count, _SIZES).round() if count > _SIZES else np.arange(1, count + 1)
+    for size in sorted({*sizes.astype(int).tolist(), count // 2} - {0}):
+        first = group(0, size)
+        covered = (first[1] > 0).mean()
+        depth = first[1].mean() / covered
+        step = {"subjects": size, "r": None, "low": None, "high": None, "covered": float(covered)}
+        if 2 * size <= count:
+            halves = consensus.mean_of(*first), consensus.mean_of(*group(size, size))
+            found = correlation(terms_of(*halves).sum(axis=-1))
+            if (found := found[~np.isnan(found)]).size:
+                low, high = np.quantile(
+                    found, [(1 - CONFIDENCE) / 2, (1 + CONFIDENCE) / 2]
+                ).tolist()
+                basis = float(found.mean()), depth
+                steps.append(step | {"r": basis[0], "low": low, "high": high, "projected": False})
+        elif basis:
+            # Where subjects see different pairs, twice as many is less than twice the judgements.
+            steps.append(step | {"r": _lengthened(basis[0], depth / basis[1]), "projected": True})
+    if basis is None:
+        raise InputError(
+            f"no two groups of the subjects of {study.name} judged the same pairs; import more of it"
+        )
+    return Settling(steps, goal, _needed(steps, goal), study.left_out)
+
+
+def _lengthened(r: float, times: float) -> float:
+    """The Spearman-Brown formula: the reliability with `times` as many judgements of each pair."""
+    return float(times * r / (1 + (times - 1) * r)) if r > 0 else r
+
+
+def _needed(steps: list[Row], goal: float) -> int | None:
+    """By the same formula, from the last size that falls short."""
+    passed = next((step["subjects"] for step in steps if step["r"] >= goal), math.inf)
+    short = [step for step in steps if step["subjects"] < passed]
+    if not short or (r := short[-1]["r"]) <= 0:
+        return None if math.isinf(passed) else int(passed)
+    return int(min(passed, math.ceil(short[-1]["subjects"] * goal * (1 - r) / (r * (1 - goal)))))

@@ -1,0 +1,129 @@
+"""What `evaluate_study` returns."""
+
+import json
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from semblant.base.files import writing
+from semblant.base.reports import Report, Row, counted
+from semblant.studies.study import absence
+from semblant.tasks.evaluation import typesetting
+from semblant.tasks.evaluation.report import versions
+from semblant.tasks.evaluation.statistics import CONFIDENCE
+from semblant.tasks.evaluation.typesetting import Figure
+
+_MEANINGS = {
+    "accuracy": "accuracy is the share of the answers that a view gives too",
+    "majority": "majority, that of the questions whose majority it sides with",
+    "r": "r and spearman correlate its distances with the consensus",
+    "with_subjects": "with_subjects is its mean r with each subject",
+}
+
+
+@dataclass(frozen=True)
+class StudyEvaluation(Report):
+    """Systems, best first, by their agreement with a study."""
+
+    study: str
+    items: int
+    subjects: list[str]
+    groups: int | None
+    systems: list[Row]
+    by_subject: list[dict[str, list[float | None]]]
+    specs: list[list[Row]]
+    seed: int
+    left_out: Sequence[str] = ()
+
+    @property
+    def measure(self) -> str:
+        """The column that ranks the systems, and that `low`, `high` and `p` are of."""
+        return list(self.systems[0])[2]
+
+    @property
+    def ceiling(self) -> tuple[float | None, float | None]:
+        """The bounds of the noise ceiling, or None if too few subjects judged the same."""
+        return self.systems[0]["ceiling_low"], self.systems[0]["ceiling_high"]
+
+    def rows(self) -> list[Row]:
+        return self.systems
+
+    def tables(self) -> list[list[Row]]:
+        shown = [
+            name
+            for name in self.systems[0]
+            if name not in ("people", "ceiling_low", "ceiling_high")
+            and any(row[name] is not None and row[name] is not False for row in self.systems)
+        ]
+        return [[{name: row[name] for name in shown} for row in self.systems]]
+
+    def notes(self) -> list[str]:
+        best, (low, high) = self.systems[0], self.ceiling
+        notes = [
+            f"{counted(self.items, 'item')} and {counted(len(self.subjects), 'subject')} of {self.study}.",
+            "; ".join(text for name, text in _MEANINGS.items() if name in self.tables()[0][0])
+            + ".",
+            f"Low and high are a {CONFIDENCE:.0%} interval of {self.measure}, and p a paired test "
+            f"against the first row with Holm's correction, over {'subjects' if self.groups else 'items'}.",
+        ]
+        if self.groups:
+            notes[0] += (
+                f" Each view is clustered into {self.groups} groups, and compared with each subject."
+            )
+        if people := best.get("people"):
+            notes.append(f"The share is of the agreement between people, {people:.4f}.")
+        if low is not None and high is not None:
+            notes.append(
+                f"The noise ceiling of {self._capped} is {low:.4f} to {high:.4f}; "
+                "of_ceiling is the share of the lower figure."
+            )
+        if any(row["trained"] for row in self.systems):
+            notes.append(
+                "A trained view was learned or tuned on this study or its images, which flatters it."
+            )
+        return [note for note in notes if note != "."] + absence(self.left_out)
+
+    @property
+    def _capped(self) -> str:
+        """The column that the ceiling applies to."""
+        return "with_subjects" if "with_subjects" in self.systems[0] else self.measure
+
+    def to_markdown(self) -> str:
+        return typesetting.markdown(self._typeset(), self.notes())
+
+    def to_latex(self) -> str:
+        return typesetting.latex(self._typeset(), self.notes())
+
+    def _typeset(self) -> list[dict[str, str | Figure]]:
+        return [
+            {name: str(x) if isinstance(x, str | bool) else Figure(x) for name, x in row.items()}
+            for row in self.tables()[0]
+        ]
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the figures, with full specs, versions, the seed and each subject's values, as JSON."""
+        details = zip(self.systems, self.specs, self.by_subject, strict=True)
+        record = {
+            "versions": versions(),
+            "seed": self.seed,
+            "study": self.study,
+            "groups": self.groups,
+        }
+        record |= {
+            "subjects": self.subjects,
+            "systems": [r | {"specs": s, "values": v} for r, s, v in details],
+        }
+        with writing(path) as file:
+            file.write_text(json.dumps(record, indent=1))
+
+    def plot(self, path: str | os.PathLike[str] | None = None) -> Any:
+        """A bar for each system, as a matplotlib figure, saved if `path` is given."""
+        from semblant.drawing import plots
+
+        rows, measure = self.systems, self.measure
+        if (
+            self._capped != measure and None not in self.ceiling
+        ):  # The interval is of another figure.
+            rows, measure = [row | {"low": None, "high": None} for row in rows], self._capped
+        return plots.bars(rows, measure, rows[0].get("people"), self.ceiling, path)

@@ -1,0 +1,126 @@
+"""What a learned view has learned: the views that it leans on, and its main axes."""
+
+import os
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from PIL import Image
+
+from semblant.base import arrays
+from semblant.base.arguments import check_whole
+from semblant.base.arrays import Array, Arrays
+from semblant.base.errors import InputError, blame
+from semblant.base.reports import Report, Row, counted
+from semblant.images.reader import ImageLike, Reader
+from semblant.search.searcher import Searcher
+from semblant.tasks.clustering.spaces import symmetric
+from semblant.views import selection
+from semblant.views.learned import LearnedView, section
+
+_SAMPLE = 1000
+
+
+@dataclass(frozen=True, eq=False)
+class Explanation(Report):
+    view: str
+    items: int
+    """How many it was measured on."""
+    shares: dict[str, float]
+    """For each view that it was learned from, largest first. They add up to 1."""
+    axes: list[Row]
+    """Each `axis` with its `share` of the spread, and the ids at its `low` and `high` ends."""
+    _pictures: dict[str, ImageLike | None] = field(repr=False)
+    _reader: Reader = field(repr=False)
+
+    def rows(self) -> list[Row]:
+        return [{"view": view, "share": share} for view, share in self.shares.items()]
+
+    def to_json(self) -> Any:
+        return {"view": self.view, "items": self.items, "shares": self.shares, "axes": self.axes}
+
+    def tables(self) -> list[list[Row]]:
+        ends = [
+            {"axis": axis["axis"], "share": axis["share"], "end": end, "items": axis[end]}
+            for axis in self.axes
+            for end in ("low", "high")
+        ]
+        return [self.rows(), ends]
+
+    def notes(self) -> list[str]:
+        return [
+            f"On {counted(self.items, 'image')}. A view's share is of how far the distances move "
+            "when its features are shuffled; an axis's is of the spread between the images."
+        ]
+
+    def sheet(self, path: str | os.PathLike[str] | None = None) -> Image.Image:
+        """The pictures at each end of each axis, the farthest first, saved if `path` is given."""
+        from semblant.drawing import sheets
+
+        bands = [
+            sheets.Band(
+                [
+                    sheets.Heading(
+                        f"Axis {e['axis']}, {e['end']}", "", f"{e['share']:.0%} of the spread"
+                    )
+                ],
+                [sheets.Tile(self._pictures[item], "", item) for item in e["items"]],
+            )
+            for e in self.tables()[1]
+        ]
+        return sheets.draw(bands, len(self.axes[0]["low"]), self._reader, path)
+
+
+def explain(searcher: Searcher, name: str, *, axes: int, k: int, seed: int) -> Explanation:
+    check_whole(axes, "the number of axes")
+    check_whole(k, "k")
+    check_whole(seed, "the seed", 0)
+    snapshot, random = searcher.snapshot, np.random.default_rng(seed)
+    stored = selection.require(name, snapshot.manifest, searcher.registry)
+    view = selection.build(snapshot, stored, searcher.registry)
+    if not isinstance(view, LearnedView):
+        raise InputError(f"{stored.name} was not learned; name a view that `semblant learn` made")
+    numbers = np.sort(random.permutation(snapshot.statistics(stored).read(())[0])[:_SAMPLE])
+    sources = [snapshot.manifest.view(key) for key in stored.sources]
+    blocks = [snapshot.statistics(source).get(numbers)[1] for source in sources]
+    if len(numbers) < 3 or not (distances := _distances(view, blocks)).any():
+        raise InputError(f"{stored.name} tells too few images apart to explain it; index more")
+
+    # Permutation importance (Breiman, 2001), which suits any learner.
+    order, moves = random.permutation(len(numbers)), []
+    for n, block in enumerate(blocks):
+        shuffled = [*blocks[:n], arrays.take(block, order), *blocks[n + 1 :]]
+        moves.append(np.abs(_distances(view, shuffled) - distances).mean())
+    shares = {sources[n].name: float(moves[n] / (sum(moves) or 1)) for n in np.argsort(moves)[::-1]}
+
+    items = snapshot.items.get(numbers)
+    k, found, pictures = min(k, len(items) // 2), [], {}
+    for axis, (share, places) in enumerate(_principal(distances)[:axes], start=1):
+        ranked = [items[n] for n in np.argsort(places, kind="stable")]
+        low, high = ranked[:k], ranked[::-1][:k]
+        pictures |= {item.id: snapshot.items.thumbnail(item) for item in (*low, *high)}
+        ends = {"low": [item.id for item in low], "high": [item.id for item in high]}
+        found.append({"axis": axis, "share": share} | ends)
+    return Explanation(stored.name, len(items), shares, found, pictures, searcher.reader)
+
+
+def _distances(view: LearnedView, blocks: list[Arrays]) -> Array:
+    points = view.derive(blocks)["point"].astype(float)
+    with blame(view.learner):
+        distances = view.learner.distances(section(view.state, "learner"), points, points)
+        return symmetric(np.array(distances, dtype=float))
+
+
+def _principal(distances: Array) -> list[tuple[float, Array]]:
+    """Classical scaling: each axis's share of the spread and the items' places, largest first.
+
+    It takes the distances, because a learner's points need not lie as far apart as those say.
+    """
+    products = -(distances**2) / 2
+    products -= products.mean(axis=0)
+    products -= products.mean(axis=1, keepdims=True)
+    spreads, axes = np.linalg.eigh(products)
+    spreads = spreads.clip(0) / spreads.clip(0).sum()
+    # An axis has no sign of its own, and builds of LAPACK choose differently.
+    axes *= np.sign((axes**3).sum(axis=0))
+    return [(float(s), a) for s, a in zip(spreads[::-1], axes.T[::-1], strict=True) if s > 1e-6]
