@@ -21,7 +21,7 @@ FEWEST_ITEMS, MOST_ITEMS = 3, 5000
 MOST_AT_ONCE = 500
 """The most pictures in one sort, and the most trials for one person."""
 
-_KINDS: dict[Task, Kind] = {
+KINDS: dict[Task, Kind] = {
     "sort": "sorts",
     "triplet": "triplets",
     "odd-one-out": "triplets",
@@ -71,7 +71,7 @@ class Plan(BaseModel):
 
     @property
     def kind(self) -> Kind:
-        return _KINDS[self.task]
+        return KINDS[self.task]
 
     @property
     def sorted_by_each(self) -> int:

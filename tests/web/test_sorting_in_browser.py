@@ -20,7 +20,7 @@ class Board:
 
     def __init__(self, page):
         self.page = page
-        page.get_by_role("button", name="Start").click()
+        page.get_by_role("button", name="Start", exact=True).click()
         expect(page.get_by_role("status")).to_contain_text("0 of")
 
     def picture(self, place):
@@ -59,6 +59,10 @@ class Board:
         expect(options).to_have_count(len(places))
         labels = options.evaluate_all("all => all.map((each) => each.ariaLabel)")
         assert labels == [f"Picture {place + 1}" for place in places]
+
+    @property
+    def code(self):
+        return self.page.locator(".standing code").inner_text()
 
     def expect_saved(self):
         expect(self.page.locator(".saving")).to_have_text("Saved")
@@ -151,8 +155,8 @@ def test_a_second_window_carries_on_and_the_first_catches_up(board):
     board.by_keyboard([0], 1)
     board.expect_saved()
     second = board.page.context.new_page()
-    second.goto(board.page.url)
-    second.get_by_role("button", name="Continue my sort").click()
+    second.goto(board.page.url.partition("#")[0])
+    second.get_by_role("button", name="Continue as").click()
     second.get_by_role("option", name="Picture 2", exact=True).press("1")
     expect(second.locator(".saving")).to_have_text("Saved")
     board.by_keyboard([5], 2)
@@ -207,3 +211,119 @@ def test_a_hundred_pictures_are_all_in_sight_until_they_are_zoomed(empty, tmp_pa
     expect(board.picture(95)).not_to_be_in_viewport()
     board.picture(96).dblclick()
     expect(page.get_by_role("dialog").get_by_alt_text("Picture 97")).to_be_visible()
+
+
+def continue_with(page, code):
+    page.get_by_label("Code to continue with").evaluate(
+        "each => each.closest('details').open = true"
+    )
+    page.get_by_label("Code to continue with").fill(code)
+    page.get_by_role("button", name="Continue", exact=True).click()
+
+
+def test_people_who_share_a_tab_each_get_their_own_sort_and_find_it_by_their_code(
+    board, invitation, new_page
+):
+    link, first = f"/sort/{invitation['link']}", board.code
+    board.by_keyboard([0, 1], 1)
+    board.expect_saved()
+    board.page.goto(link)
+    second = Board(board.page).code
+    board.by_keyboard([7], 1)
+    board.page.get_by_role("button", name="Pause").click()
+    expect(board.page.get_by_role("dialog")).to_contain_text(second)
+    board.page.get_by_role("button", name="Stop").click()
+    board.page.get_by_role("button", name=f"Continue as {first}").click()
+    board.expect(1, [0, 1])
+
+    board.page = new_page(link)
+    continue_with(board.page, second.lower())
+    board.expect(1, [7])
+
+
+def test_a_sort_begun_under_an_earlier_release_goes_on(collection, invitation, new_page):
+    arrangement = {"moves": 1, "groups": [{"name": "", "pictures": [3]}]}
+    record = {"subject": "web-01", "order": invitation["items"], "arrangement": arrangement}
+    collection.records.put(f"web/sorts/{invitation['link']}", "key", record | {"finished": False})
+    study = f"/sorting/{invitation['link']}"
+    draft = {"groups": [{"name": "", "pictures": [3, 4]}], "moves": 2, "past": []}
+    page = new_page("/static/icon.svg")
+    for item in ((study, "key"), (f"{study}/sorts/key", draft)):
+        page.evaluate("([name, value]) => localStorage.setItem(name, JSON.stringify(value))", item)
+    page.goto(f"/sort/{invitation['link']}")
+    with page.expect_response(lambda reply: reply.request.method == "PUT" and reply.ok):
+        page.get_by_role("button", name="Continue as").click()
+    expect(page.get_by_role("status")).to_have_text("2 of 12 sorted")
+
+
+def test_offline_moves_outlast_the_closing_of_the_study(board, client, site):
+    board.by_keyboard([0], 1)
+    board.expect_saved()
+    site.stop()
+    board.by_keyboard([1], 1)
+    board.by_keyboard([2], 2)
+    client.patch("/api/study?name=pilot", json={"open": False})
+    site.start()
+    expect(board.page.get_by_text("your last 2 moves did not reach it")).to_be_visible()
+    board.page.reload()
+    expect(board.page.get_by_role("heading", name="This study is closed")).to_be_visible()
+    client.patch("/api/study?name=pilot", json={"open": True})
+    board.expect(2, [2])
+    board.expect_saved()
+    assert client.get("/api/study?name=pilot").json()["participants"][0]["placed"] == 3
+
+
+def test_nothing_can_be_moved_after_finishing_while_the_server_is_away(board, collection, site):
+    board.picture(0).focus()
+    board.page.keyboard.type("12" * 6)
+    site.stop()
+    board.page.get_by_role("button", name="Finish").click()
+    board.page.get_by_role("button", name="Yes, finish").click()
+    expect(board.page.get_by_role("heading", name="Sending your answers")).to_be_visible()
+    expect(board.page.get_by_role("option")).to_have_count(0)
+    board.page.keyboard.press("Control+z")
+    site.start()
+    expect(board.page.get_by_role("heading", name="Thank you")).to_be_visible()
+    assert len(collection.studies.get("pilot").records()) == 12
+
+
+def test_a_picture_that_goes_missing_leaves_the_board(invitation, collection, new_page):
+    page = new_page(f"/sort/{invitation['link']}")
+
+    def remove_then_load(route):
+        collection.remove(["brick/0.png"])
+        route.continue_()
+
+    page.route("**/pictures/*", lambda route: route.abort(), times=12)
+    page.route("**/pictures/*", remove_then_load, times=1)
+    board = Board(page)
+    expect(page.get_by_role("status")).to_have_text("0 of 11 sorted")
+    expect(page.get_by_role("option")).to_have_count(11)
+    expect(page.locator(".blank")).to_have_count(0)
+    page.get_by_role("option").first.focus()
+    page.keyboard.type("12121212121")
+    board.finish()
+    assert len(collection.studies.get("pilot").records()) == 11
+
+
+def test_a_groups_number_can_have_two_digits(client, collection, new_page):
+    plan = {"study": "many", "max_groups": 12, "items": collection.gallery.numbers()}
+    board = Board(new_page(f"/sort/{client.post('/api/studies', json=plan).json()['link']}"))
+    board.picture(0).focus()
+    board.page.keyboard.type("123456789" + "10" + "13")
+    board.expect(10, [9])
+    board.expect(1, [0, 10])
+    board.expect(3, [2, 11])
+    board.picture(9).press("1")
+    board.expect(1, [0, 10, 9])
+
+
+def test_on_a_phone_a_groups_name_can_be_read_while_pictures_are_selected(invitation, new_page):
+    board = Board(new_page(f"/sort/{invitation['link']}", **PHONE))
+    board.picture(0).focus()
+    board.page.keyboard.type("123")
+    name = board.page.get_by_label("Name of group 1")
+    name.fill("Red bricks")
+    board.picture(5).tap()
+    expect(board.group(1).get_by_role("button", name="Move here")).to_be_visible()
+    assert name.evaluate("each => each.scrollWidth <= each.clientWidth")

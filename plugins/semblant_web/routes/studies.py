@@ -22,6 +22,7 @@ class Sample(BaseModel):
     method: Literal["random", "varied"] = "random"
     count: int = Field(default=100, ge=FEWEST_ITEMS, le=MOST_ITEMS)
     containing: str = Field(default="", description="Text that their ids must have.")
+    without: list[int] = Field(default=[], description="Items that are not to be drawn.")
 
 
 class Person(BaseModel):
@@ -60,7 +61,8 @@ class Csv(Response):
 def sample(services: Using, asked: Sample) -> list[Item]:
     """Pictures for a study, drawn at random or so that few look alike."""
     draw = sampling.varied if asked.method == "varied" else sampling.at_random
-    ids = draw(services.collection, asked.count, asked.containing)
+    numbers = set(services.collection.gallery.numbers(asked.containing)) - set(asked.without)
+    ids = draw(services.collection, [*numbers], asked.count)
     return list(services.pictures.items(ids).values())
 
 

@@ -1,69 +1,59 @@
-// A participant's page: the instructions, the board, and thanks.
+// A participant's page: the welcome, the task, and thanks.
 
-import { api } from "./shared/api.js";
-import { button, h } from "./shared/dom.js";
-import { empty, loadInto, reporting } from "./shared/notices.js";
+import { closed, sending, thanks } from "./participant/endings.js";
+import { study, Visit } from "./participant/visit.js";
+import { welcome } from "./participant/welcome.js";
+import { api, pause } from "./shared/api.js";
+import { fill } from "./shared/dom.js";
+import { loadInto, notify } from "./shared/notices.js";
 import { boardScreen } from "./sort/board.js";
-import { instructions } from "./sort/instructions.js";
-import { Kept } from "./sort/kept.js";
 import { Sort } from "./sort/sort.js";
+import { Answers } from "./trials/answers.js";
+import { trialsScreen } from "./trials/screen.js";
 
-const study = `/sorting/${location.pathname.split("/").at(-1)}`;
-// The key stays out of the address, so that passing that on shows nobody's sort. A reload goes
-// straight on; a new tab asks, since another person may be at the same computer.
-const inTab = new Kept("sessionStorage", study);
-const inBrowser = new Kept("localStorage", study);
+const RETRY = 2000;
+const main = document.querySelector("main");
+const visit = new Visit(show);
+let shown = new AbortController();
 
-let visit = new AbortController();
+/** Ends the last screen, and gives the signal that will end the next. */
+function nextSignal() {
+  shown.abort();
+  return (shown = new AbortController()).signal;
+}
 
-function show() {
-  visit.abort();
-  const { signal } = (visit = new AbortController());
-  return loadInto(document.querySelector("main"), async () => {
-    const task = await api("GET", study);
-    const sort = await load(inTab.get(), task);
-    if (sort?.finished) return thanks(task);
-    if (!task.open)
-      return empty("piles", "This study is closed", h("p", {}, "Thank you for coming."));
-    if (sort) return boardScreen({ sort, task, signal, reload: show });
-    return welcome(task, await load(inBrowser.get(), task));
+/** Draws the page afresh from what the server has. `refusal` is the error that called for it. */
+function show(refusal) {
+  const signal = nextSignal();
+  return loadInto(main, async () => {
+    try {
+      return await screen(signal, refusal);
+    } catch (error) {
+      if (error.status === 0) pause(RETRY).then(() => signal.aborted || show(refusal));
+      throw error;
+    }
   });
 }
 
-async function load(key, task) {
-  try {
-    return key && (await Sort.load(`${study}/sorts/${key}`, task));
-  } catch (error) {
-    if (error.status === 404) return null;
-    throw error;
-  }
+async function screen(signal, refusal) {
+  const task = await api("GET", study, { signal });
+  const own = await visit.load();
+  if (own?.finished) return thanks(own, task, visit);
+  const work = own && new (task.task === "sort" ? Sort : Answers)(own, task);
+  if (!task.open && !visit.isPreview) return closed(work, signal, show);
+  if (refusal) notify(refusal.message);
+  if (!work) return welcome(task, visit);
+
+  work.saver.addEventListener("refused", ({ error }) => show(error), { signal });
+  work.begin(refusal);
+  const finish = () => {
+    nextSignal();
+    return sending(work, show);
+  };
+  if (work.isFinishing) return finish();
+  const page = { task, signal, visit, onfinish: () => fill(main, finish()) };
+  return task.task === "sort" ? boardScreen(work, page) : trialsScreen(work, page);
 }
 
-function enter(key) {
-  inTab.set(key);
-  inBrowser.set(key);
-  return show();
-}
-
-function welcome(task, earlier) {
-  const start = reporting(async () => enter((await api("POST", `${study}/sorts`)).key));
-  const resume = () => enter(inBrowser.get());
-  const choices =
-    earlier && !earlier.finished
-      ? [button(".primary", resume, "Continue my sort"), button("", start, "I am someone else")]
-      : button(".primary", start, "Start");
-  const heading = h("h1", {}, "Sort the pictures");
-  return h("div.card.welcome", {}, heading, instructions(task), h("div.row", {}, choices));
-}
-
-function thanks(task) {
-  const next = task.open && button("", () => enter(null), "Let the next person sort");
-  return empty(
-    "check",
-    "Thank you",
-    h("p", {}, "Your sort is saved. You can close this page."),
-    next,
-  );
-}
-
+addEventListener("popstate", () => show());
 show();

@@ -1,24 +1,17 @@
-// The sorting screen: the table, and the bar above it.
+// The sorting screen: the table, and its tools in the bar.
 
-import { button, fill, h, named } from "../shared/dom.js";
+import { bar, following, tool } from "../participant/bar.js";
+import { h, named } from "../shared/dom.js";
 import { icon } from "../shared/icons.js";
-import { confirmed, dialog, notify, reporting } from "../shared/notices.js";
+import { dialog } from "../shared/notices.js";
 import { fit } from "./fit.js";
-import { instructions } from "./instructions.js";
 import { followKeyboard } from "./keyboard.js";
 import { followPointer } from "./pointer.js";
 import { Table } from "./table.js";
 
-const STATES = {
-  saved: "Saved",
-  saving: "Saving…",
-  waiting: "Offline. Your moves are kept.",
-  refused: "Not saved",
-};
-
-/** `reload` shows the page afresh, from what the server has. */
-export function boardScreen({ sort, task, signal, reload }) {
-  const table = new Table(sort, task.pictures);
+export function boardScreen(sort, page) {
+  const { signal } = page;
+  const table = new Table(sort);
   const look = (place) => {
     const image = h("img", { src: sort.pictureAt(place, "large"), alt: `Picture ${place + 1}` });
     dialog(".closer", named("Close", h("button", {}, image, icon("close"))));
@@ -28,45 +21,8 @@ export function boardScreen({ sort, task, signal, reload }) {
   // A name counts once its field is left, so leave it before the page goes.
   addEventListener("beforeunload", () => document.activeElement.blur(), { signal });
 
-  const bar = h(
-    "header.top.bar",
-    {},
-    h("div.standing", {}, progress(sort, task), saving(sort, reload)),
-    h("div.row.tools", {}, history(sort), lookButton(table, look), zoom(sort, table, signal)),
-    h("div.row", {}, helpButton(task), finishButton(sort, reload)),
-  );
-  return h("div.board", {}, bar, table.element);
-}
-
-/** Calls `update` now, and at each event. */
-function following(source, type, update) {
-  source.addEventListener(type, update);
-  update();
-}
-
-function tool(label, symbol, onclick) {
-  return named(label, button(".square", onclick, icon(symbol)));
-}
-
-function progress(sort, { pictures }) {
-  const element = h("strong", { role: "status" });
-  following(sort, "change", () =>
-    fill(element, `${pictures - sort.pile.length} of ${pictures} sorted`),
-  );
-  return element;
-}
-
-function saving(sort, reload) {
-  const element = h("span.quiet.saving");
-  const { saver } = sort;
-  following(saver, "change", () => {
-    fill(element, STATES[saver.state]).dataset.state = saver.state;
-    if (saver.state !== "refused") return;
-    sort.forgetDraft();
-    notify(saver.error.message);
-    reload();
-  });
-  return element;
+  const tools = [history(sort), lookButton(table, look), zoom(sort, table, signal)];
+  return h("div.board", {}, bar(sort, page, tools), table.element);
 }
 
 function history(sort) {
@@ -96,22 +52,4 @@ function zoom(sort, table, signal) {
   sort.addEventListener("change", refit);
   slider.oninput = refit;
   return h("label.row.quiet.zoom", {}, "Zoom", slider);
-}
-
-function helpButton(task) {
-  const close = () => h("div.row.end", {}, h("button.primary", {}, "Close"));
-  const show = () => dialog("", h("h2", {}, "Instructions"), instructions(task), close());
-  return tool("Instructions", "help", show);
-}
-
-function finishButton(sort, reload) {
-  const finish = reporting(async () => {
-    if (!(await confirmed("Finish your sort?", "You cannot change it afterwards.", "Yes, finish")))
-      return;
-    await sort.finish();
-    await reload();
-  });
-  const element = button(".primary", finish, "Finish");
-  following(sort, "change", () => (element.disabled = sort.pile.length > 0));
-  return element;
 }

@@ -1,62 +1,56 @@
-// One participant's groups and their history. It fires "change" after each move.
+// One participant's groups and their history.
 
-import { api } from "../shared/api.js";
-import { Kept } from "./kept.js";
-import { Saver } from "./saver.js";
+import { Work } from "../participant/work.js";
 
 /** In place of a group's index: the pictures that are in none. */
 export const PILE = -1;
 const UNDO_STEPS = 100;
 
-export class Sort extends EventTarget {
-  #path;
-  #task;
-  #draft;
-  #moves;
-  #past = [];
+export class Sort extends Work {
+  #maxGroups;
   #future = [];
 
-  static async load(path, task) {
-    return new Sort(path, task, await api("GET", path));
+  constructor(own, task) {
+    super(own, own.arrangement);
+    [this.places, this.#maxGroups] = [[...Array(own.pictures).keys()], task.max_groups];
   }
 
-  constructor(path, task, { arrangement, finished }) {
-    super();
-    [this.#path, this.#task, this.finished] = [path, task, finished];
-    [this.groups, this.#moves] = [arrangement.groups, arrangement.moves];
-    this.saver = new Saver(path);
-    // The browser's copy has the history, and any moves made while the server was away.
-    this.#draft = new Kept("localStorage", path);
-    const draft = this.#draft.get();
-    if (!finished && draft && draft.moves >= this.#moves) {
-      [this.groups, this.#moves, this.#past] = [draft.groups, draft.moves, draft.past];
-      if (draft.moves > arrangement.moves) this.#save();
-      else this.groups = arrangement.groups;
-    }
+  get groups() {
+    return this.state.groups;
   }
 
   get pile() {
     const placed = new Set(this.groups.flatMap((group) => group.pictures));
-    return [...Array(this.#task.pictures).keys()].filter((place) => !placed.has(place));
+    return this.shown(this.places).filter((place) => !placed.has(place));
   }
 
   /** The groups and, within the limit, an empty one after them. None ever changes its number. */
   get slots() {
-    const hasRoom = this.groups.length < this.#task.max_groups;
+    const hasRoom = this.groups.length < this.#maxGroups;
     const isFull = this.groups.every((group) => group.pictures.length);
     return hasRoom && isFull ? [...this.groups, { name: "", pictures: [] }] : this.groups;
   }
 
+  get progress() {
+    const total = this.shown(this.places).length;
+    return `${total - this.pile.length} of ${total} sorted`;
+  }
+
+  get isComplete() {
+    return !this.pile.length;
+  }
+
   get canUndo() {
-    return this.#past.length > 0;
+    return this.local.past.length > 0;
   }
 
   get canRedo() {
     return this.#future.length > 0;
   }
 
-  pictureAt(place, size = "small") {
-    return `/api${this.#path}/pictures/${place}?size=${size}`;
+  /** Those of `places` that have a picture. */
+  shown(places) {
+    return places.filter((place) => !this.missing.has(place));
   }
 
   move(places, target) {
@@ -78,41 +72,22 @@ export class Sort extends EventTarget {
   undo() {
     if (!this.canUndo) return;
     this.#future.push(this.groups);
-    this.#become(this.#past.pop());
+    const { past } = this.local;
+    this.commit({ groups: past.at(-1) }, { past: past.slice(0, -1) });
   }
 
   redo() {
-    if (!this.canRedo) return;
-    this.#past.push(this.groups);
-    this.#become(this.#future.pop());
-  }
-
-  async finish() {
-    await this.saver.settled;
-    await api("POST", `${this.#path}/finish`);
-    this.forgetDraft();
-  }
-
-  forgetDraft() {
-    this.#draft.set(null);
+    if (this.canRedo) this.#advance(this.#future.pop());
   }
 
   #edit(change) {
     const groups = this.slots.map(change);
     const last = groups.findLastIndex(({ name, pictures }) => name || pictures.length);
-    [this.#past, this.#future] = [[...this.#past, this.groups].slice(-UNDO_STEPS), []];
-    this.#become(groups.slice(0, last + 1));
+    this.#future = [];
+    this.#advance(groups.slice(0, last + 1));
   }
 
-  #become(groups) {
-    this.groups = groups;
-    this.#moves += 1;
-    this.#draft.set({ groups, moves: this.#moves, past: this.#past });
-    this.#save();
-    this.dispatchEvent(new Event("change"));
-  }
-
-  #save() {
-    this.saver.save({ moves: this.#moves, groups: this.groups });
+  #advance(groups) {
+    this.commit({ groups }, { past: [...this.local.past, this.groups].slice(-UNDO_STEPS) });
   }
 }

@@ -1,6 +1,7 @@
 // The pile and the groups as elements, and which pictures are selected.
 
-import { button, fill, h, styled } from "../shared/dom.js";
+import { button, fill, h, named, styled } from "../shared/dom.js";
+import { icon } from "../shared/icons.js";
 import { PILE } from "./sort.js";
 
 export class Table extends EventTarget {
@@ -9,10 +10,10 @@ export class Table extends EventTarget {
   #zones = [];
   #anchor = null;
 
-  constructor(sort, count) {
+  constructor(sort) {
     super();
     this.#sort = sort;
-    this.tiles = Array.from({ length: count }, (_, place) => this.#tile(place));
+    this.tiles = sort.places.map((place) => this.#tile(place));
     this.pile = this.#zone(PILE, h("h2", {}, "To sort"));
     this.groups = h("div.groups.pane");
     this.element = h("div.table", {}, h("div.pile.pane", {}, this.pile), this.groups);
@@ -55,8 +56,14 @@ export class Table extends EventTarget {
 
   move(places, target) {
     if (target >= this.#zones.length) return;
-    this.#sort.move(places, target);
+    const isSeen = (place) => this.tiles[place].querySelector("img:not(.blank)");
+    this.#sort.move(places.filter(isSeen), target);
     this.deselect();
+  }
+
+  /** Marks the group that pictures are about to go to; with no index, none. */
+  aimAt(index) {
+    this.#zones.forEach((zone, n) => zone.classList.toggle("target", n === index));
   }
 
   /** A zone is one stop for the Tab key, at the picture that last had focus there. */
@@ -66,7 +73,7 @@ export class Table extends EventTarget {
   }
 
   #tile(place) {
-    const image = h("img", { src: this.#sort.pictureAt(place), alt: "", draggable: false });
+    const image = !this.#sort.missing.has(place) && this.#sort.image(place);
     const ariaLabel = `Picture ${place + 1}`;
     return h("div.picture", { role: "option", ariaLabel, ariaSelected: false }, image);
   }
@@ -75,7 +82,8 @@ export class Table extends EventTarget {
     const ariaLabel = index === PILE ? "To sort" : `Group ${index + 1}`;
     const list = h("div.pictures", { role: "listbox", ariaMultiSelectable: true, ariaLabel });
     const moveHere = () => this.move([...this.selected], index);
-    const here = button(".here", moveHere, index === PILE ? "Put back" : "Move here");
+    const [label, symbol] = index === PILE ? ["Put back", "undo"] : ["Move here", "plus"];
+    const here = named(label, button(".here", moveHere, icon(symbol), h("span", {}, label)));
     const zone = h("section.zone", {}, h("header", {}, heading, h("span.quiet.size"), here), list);
     zone.dataset.index = index;
     return zone;
@@ -96,7 +104,7 @@ export class Table extends EventTarget {
       zone.querySelector("input").value = name;
       // About twice as wide as high.
       styled(zone, { "--across": Math.ceil(Math.sqrt(2 * pictures.length)) });
-      this.#lay(zone, pictures);
+      this.#lay(zone, this.#sort.shown(pictures));
     });
     this.#lay(this.pile, pile);
   }

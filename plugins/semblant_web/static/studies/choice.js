@@ -4,22 +4,25 @@ import { api } from "../shared/api.js";
 import { browser } from "../shared/browser.js";
 import { button, fill, h } from "../shared/dom.js";
 import { icon } from "../shared/icons.js";
-import { reporting } from "../shared/notices.js";
+import { dialog, reporting } from "../shared/notices.js";
 import { thumbnail } from "../shared/pictures.js";
+import { counted } from "../shared/words.js";
 
 export const FEWEST = 3;
 const USUAL = 100;
-const MOST = 500;
+const MOST = 5000;
+const PAGE = 1000;
 
-/** `chosen` maps numbers to items, and is kept up to date. */
-export function choice(collection, signal) {
+/** `chosen` maps numbers to items, and is kept up to date. A `selection` narrows what is offered. */
+export async function choice(collection, selection, signal) {
+  const scope = selection ? { selection } : {};
   const chosen = new Map();
   const tabs = {
     all: button("", () => show("all"), "All"),
     chosen: button("", () => show("chosen")),
   };
   const tray = h("div.tray", { role: "group", ariaLabel: "Chosen pictures" });
-  const { filter, body } = browser({ tile, signal });
+  const { filter, body } = browser({ tile, signal, ...scope });
 
   function tile(item) {
     const element = button(".tile.choice", () => toggle(item), thumbnail(item), icon("check"));
@@ -53,14 +56,27 @@ export function choice(collection, signal) {
   const draw = (method) =>
     reporting(async () => {
       if (!count.reportValidity()) return;
-      const asked = { method, count: count.valueAsNumber, containing: filter.value };
-      const items = await api("POST", "/samples", { body: asked, signal });
-      chosen.clear();
-      for (const item of items) chosen.set(item.number, item);
-      show("chosen");
+      const fate = chosen.size ? await fateOfChosen(chosen.size) : "add";
+      if (!fate) return;
+      const without = fate === "add" ? [...chosen.keys()] : [];
+      const asked = { method, count: count.valueAsNumber, containing: filter.value, without };
+      const items = await api("POST", "/samples", { body: { ...asked, ...scope }, signal });
+      if (fate === "replace") chosen.clear();
+      take(items);
     });
+  const takeAll = reporting(async () => {
+    const items = await listed({ containing: filter.value, ...scope }, signal);
+    if (!items) throw new Error(`a study can have ${counted(MOST, "picture")}; draw a sample`);
+    take(items);
+  });
+
+  function take(items) {
+    for (const item of items) if (item.picture) chosen.set(item.number, item);
+    show(chosen.size ? "chosen" : "all");
+  }
+
   filter.addEventListener("input", () => show("all"));
-  show("all");
+  take((selection && (await listed(scope, signal))) || []);
 
   const sampler = h(
     "div.row.sampler",
@@ -68,7 +84,36 @@ export function choice(collection, signal) {
     h("label.row", {}, "Draw", count),
     button("", draw("random"), "At random"),
     button("", draw("varied"), "Varied"),
+    button("", takeAll, "Take all"),
   );
   const toolbar = h("div.toolbar", {}, h("div.tabs", {}, tabs.all, tabs.chosen), filter, sampler);
   return { chosen, element: h("div.browse", {}, toolbar, body, tray) };
+}
+
+/** "add", "replace", or nothing if the question is dismissed. */
+function fateOfChosen(count) {
+  const option = (classes, value, label) => h(`button${classes}`, { value }, label);
+  return dialog(
+    "",
+    h("h2", {}, `You have chosen ${counted(count, "picture")}`),
+    h("p", {}, "Is the sample to be added, or to take their place?"),
+    h(
+      "div.row.end",
+      {},
+      option("", "", "Cancel"),
+      option("", "replace", "Replace"),
+      option(".primary", "add", "Add"),
+    ),
+  );
+}
+
+/** The items that a query finds, or null if they are too many. */
+async function listed(query, signal) {
+  const found = [];
+  for (let start = 0; ; start += PAGE) {
+    const page = await api("GET", "/items", { query: { ...query, start, count: PAGE }, signal });
+    if (page.total > MOST) return null;
+    found.push(...page.items);
+    if (start + PAGE >= page.total) return found;
+  }
 }

@@ -1,15 +1,16 @@
-// A study's link, and the people who have followed it.
+// A study's link, and what it asks of the people who follow it.
 
-import { button, fill, h } from "../shared/dom.js";
+import { button, field, fill, h } from "../shared/dom.js";
 import { icon } from "../shared/icons.js";
-import { reporting } from "../shared/notices.js";
-import { card, table } from "./parts.js";
+import { dialog, reporting } from "../shared/notices.js";
+import { counted } from "../shared/words.js";
+import { card, completionField, TASKS } from "./parts.js";
 
 const LOOPBACK = /^(localhost|127\.[\d.]+|\[::1\])$/;
 
 export function invitationCard({ invitation }, call, refresh) {
   if (!invitation) return null;
-  const { open, instructions, max_groups } = invitation;
+  const { open, instructions, completion_url } = invitation;
   const href = `${location.origin}/sort/${invitation.link}`;
   const link = h("input", { readOnly: true, value: href, ariaLabel: "Link for participants" });
   const copy = reporting(async ({ currentTarget }) => {
@@ -19,47 +20,68 @@ export function invitationCard({ invitation }, call, refresh) {
     else document.execCommand("copy");
     fill(currentTarget, icon("check"), "Copied");
   });
-  const toggle = reporting(async () => {
-    await call("PATCH", "", { body: { open: !open } });
+  const amend = async (body) => {
+    await call("PATCH", "", { body });
     await refresh();
-  });
-  const command = h("code", {}, "--host 0.0.0.0");
+  };
+  const toggle = reporting(() => amend({ open: !open }));
+  const code = (text) => h("code", {}, text);
+  const local = ["It works only on this computer. For others, serve with ", code("--host 0.0.0.0")];
+  const carried = ["To give someone a code, add ", code("?code=P01"), " to it. "];
   return card(
     "Invite people",
     h("div.row.link", {}, link, button(".primary", copy, "Copy")),
-    LOOPBACK.test(location.hostname) &&
-      h(
-        "p.quiet",
-        {},
-        "This link works only on this computer. For others, serve with ",
-        command,
-        ".",
-      ),
+    h("p.quiet", {}, carried, LOOPBACK.test(location.hostname) && [local, "."]),
     instructions && h("blockquote", {}, instructions),
+    h("p.quiet", {}, outline(invitation), completion_url && ` They end at ${completion_url}`),
     h(
-      "div.row.apart",
+      "div.row",
       {},
-      h("span.quiet", {}, `Up to ${max_groups} groups`),
-      h(
-        "div.row",
-        {},
-        h("a.button", { href, target: "_blank" }, "Open the link"),
-        button("", toggle, open ? "Close the study" : "Reopen the study"),
-      ),
+      h("a.button", { href: `${href}?preview`, target: "_blank" }, "Preview"),
+      button("", () => editWording(invitation, amend), "Edit the instructions"),
+      button("", toggle, open ? "Close the study" : "Reopen the study"),
     ),
   );
 }
 
-export function participantsCard({ invitation, participants, items }) {
-  if (!invitation) return null;
-  if (!participants.length)
-    return card("Participants", h("p.empty", {}, "Nobody has started yet."));
-  const rows = participants.map(({ subject, placed, finished }) => [
-    subject,
-    h("progress", { max: items, value: placed, ariaLabel: subject }),
-    finished ? h("span.badge.good", {}, "Finished") : `${placed} of ${items}`,
-  ]);
-  const done = participants.filter(({ finished }) => finished).length;
-  const headings = ["Subject", "Sorted", `${done} of ${participants.length} done`];
-  return card("Participants", h("div.scrolls", {}, table(".bars", headings, rows)));
+function outline({ task, items, batch, max_groups, trials, adaptive, ask_code, questions }) {
+  const share = batch && batch < items.length ? `${batch} of the` : "all";
+  const work =
+    task === "sort"
+      ? `Each person sorts ${share} ${items.length} pictures into up to ${max_groups} groups`
+      : `${TASKS[task].label}: up to ${counted(trials, "trial")} each`;
+  const asked = [...(ask_code ? ["code"] : []), ...questions.map(({ name }) => name)];
+  return [
+    `${work}${adaptive ? ", chosen where the answers so far say least" : ""}.`,
+    asked.length > 0 && ` They are asked for: ${asked.join(", ")}.`,
+  ];
+}
+
+/** The dialog stays until the server has the words, so that a failure loses none. */
+function editWording({ instructions, completion_url }, amend) {
+  const text = h("textarea", { rows: 8, maxLength: 4000, value: instructions });
+  const completion = completionField(completion_url);
+  const failure = h("p.sentence.bad", { role: "alert" });
+  const save = async () => {
+    try {
+      await amend({ instructions: text.value, completion_url: completion.control.value });
+      text.closest("dialog").close();
+    } catch (error) {
+      fill(failure, `${error.message}.`);
+    }
+  };
+  const cancel = button("", () => text.closest("dialog").close(), "Cancel");
+  dialog(
+    "",
+    h("h2", {}, "Edit the instructions"),
+    h("p.quiet", {}, "People who are at work see the change when they next open the page."),
+    field("Instructions for participants", text),
+    completion,
+    failure,
+    h("div.row.end", {}, cancel, h("button.primary", {}, "Save")),
+  );
+  text.form.onsubmit = (event) => {
+    event.preventDefault();
+    save();
+  };
 }

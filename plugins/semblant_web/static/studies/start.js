@@ -4,28 +4,22 @@ import { api } from "../shared/api.js";
 import { field, h } from "../shared/dom.js";
 import { reporting } from "../shared/notices.js";
 import { choice, FEWEST } from "./choice.js";
-import { backToStudies, studyAddress } from "./parts.js";
+import { backToStudies, completionField, studyAddress, TASKS, ticked } from "./parts.js";
+import { questionsEditor } from "./questions.js";
 
-const INSTRUCTIONS =
-  "Put pictures that seem alike to you into the same group. There is no right or wrong answer.";
+const MOST_AT_ONCE = 500;
 
-export function startScreen({ collection, signal }) {
-  const { chosen, element } = choice(collection, signal);
+export async function startScreen({ parameters, collection, signal }) {
+  const { chosen, element } = await choice(collection, parameters.get("selection"), signal);
   const name = h("input", { required: true, maxLength: 80 });
-  const instructions = h("textarea", { rows: 5, maxLength: 4000, value: INSTRUCTIONS });
-  const limit = h("input", { type: "number", min: 2, max: 50, value: 8, required: true });
+  const [task, people] = [taskFields(), peopleFields()];
 
   const onsubmit = reporting(async (event) => {
     event.preventDefault();
     if (chosen.size < FEWEST) {
       throw new Error(`a study needs ${FEWEST} pictures or more; click some, or draw a sample`);
     }
-    const body = {
-      study: name.value,
-      instructions: instructions.value,
-      max_groups: limit.valueAsNumber,
-      items: [...chosen.keys()],
-    };
+    const body = { study: name.value, items: [...chosen.keys()], ...task.read(), ...people.read() };
     location.hash = studyAddress((await api("POST", "/studies", { body })).study);
   });
   const form = h(
@@ -33,15 +27,70 @@ export function startScreen({ collection, signal }) {
     { onsubmit },
     backToStudies(),
     h("h1", {}, "New study"),
-    h(
-      "p.quiet",
-      {},
-      "Click the pictures to be sorted, or draw a sample. A varied one has few that look alike.",
-    ),
+    h("p.quiet", {}, "Click pictures, or draw a sample. A varied one has few that look alike."),
     field("Name", name),
-    field("Instructions for participants", instructions),
-    field("Most groups", limit),
+    task.elements,
+    people.elements,
     h("button.primary", {}, "Start the study"),
   );
   return h("div.start", {}, form, element);
+}
+
+function taskFields() {
+  const number = (min, max, more) => h("input", { type: "number", min, max, ...more });
+  const options = Object.entries(TASKS).map(([value, { label }]) => h("option", { value }, label));
+  const task = h("select", {}, options);
+  const instructions = h("textarea", { rows: 4, maxLength: 4000 });
+  const groups = number(2, 50, { value: 8, required: true });
+  const batch = number(FEWEST, MOST_AT_ONCE, { placeholder: "All" });
+  const trials = number(1, MOST_AT_ONCE, { value: 60, required: true });
+  const adaptive = h("input", { type: "checkbox" });
+  const ofSorts = h(
+    "fieldset.row",
+    {},
+    field("Most groups", groups),
+    field("Pictures each", batch),
+  );
+  const ofTrials = h("fieldset.row", {}, field("Trials each", trials));
+  const adapting = ticked("Ask where the answers so far say least", adaptive);
+
+  let suggested = "";
+  const refresh = () => {
+    const isSort = task.value === "sort";
+    Object.assign(ofSorts, { hidden: !isSort, disabled: !isSort });
+    Object.assign(ofTrials, { hidden: isSort, disabled: isSort });
+    adapting.hidden = isSort && !batch.value;
+  };
+  task.onchange = () => {
+    const usual = TASKS[task.value];
+    if (instructions.value === suggested) instructions.value = suggested = usual.instructions;
+    adaptive.checked = usual.isAdaptive;
+    refresh();
+  };
+  batch.oninput = refresh;
+  task.onchange();
+
+  const read = () => ({
+    task: task.value,
+    instructions: instructions.value,
+    adaptive: adaptive.checked && !adapting.hidden,
+    ...(ofSorts.hidden
+      ? { trials: trials.valueAsNumber }
+      : { max_groups: groups.valueAsNumber, batch: batch.valueAsNumber || null }),
+  });
+  const told = field("Instructions for participants", instructions);
+  return { read, elements: [field("Task", task), told, ofSorts, ofTrials, adapting] };
+}
+
+function peopleFields() {
+  const askCode = h("input", { type: "checkbox" });
+  const completion = completionField("");
+  const questions = questionsEditor();
+  const read = () => ({
+    ask_code: askCode.checked,
+    completion_url: completion.control.value,
+    questions: questions.read(),
+  });
+  const codes = ticked("Participants type a code that I give them", askCode);
+  return { read, elements: [codes, completion, questions.element] };
 }

@@ -2,13 +2,14 @@
 
 import { api, pause } from "../shared/api.js";
 import { button, fill, h } from "../shared/dom.js";
-import { confirmed, empty, reporting } from "../shared/notices.js";
+import { confirmed, empty, reporting, warning } from "../shared/notices.js";
 import { counted } from "../shared/words.js";
 import { agreementCard } from "./agreement.js";
 import { consensusCard } from "./consensus.js";
-import { invitationCard, participantsCard } from "./invitation.js";
+import { invitationCard } from "./invitation.js";
 import { learningCard } from "./learning.js";
-import { backToStudies, badge, summary } from "./parts.js";
+import { backToStudies, badge, everyone, summary } from "./parts.js";
+import { peopleCard } from "./people.js";
 import { viewsCard } from "./views.js";
 
 const POLL = 3000;
@@ -22,26 +23,28 @@ export async function studyScreen({ parameters, signal }) {
   // A part is drawn again only when what it shows has changed, so that focus and scrolling stay.
   const parts = [
     part(
-      ({ subjects, invitation }) => [subjects, invitation?.open],
+      (study) => [summary(study), study.invitation?.open, losses(study)],
       (study) => heading(study, call),
     ),
     part(
-      ({ invitation }) => invitation?.open,
+      ({ invitation }) => ({ ...invitation, joined: 0 }),
       (study) => invitationCard(study, call, refresh),
     ),
-    part(({ participants }) => participants, participantsCard),
+    part((study) => [everyone(study), study.seen], peopleCard(call, refresh)),
     part(
-      ({ subjects }) => subjects,
+      (study) => everyone(study).filter(({ state }) => state === "included"),
       (study) => results(study, call),
     ),
   ];
   const show = (study) => parts.forEach(({ update }) => update(study));
 
   await refresh();
-  keepUp(refresh, signal);
+  const stale = h("div.whole.stale", { role: "alert" });
+  keepUp(refresh, stale, signal);
   return h(
     "div.page.study",
     {},
+    stale,
     parts.map(({ element }) => element),
   );
 }
@@ -51,42 +54,62 @@ function part(stateOf, draw) {
   let shown = null;
   const update = (study) => {
     const state = JSON.stringify(stateOf(study));
-    if (state !== shown) fill(element, draw(study));
+    if (state === shown) return;
     shown = state;
+    const content = draw(study);
+    if (content !== element.firstChild) fill(element, content);
   };
   return { element, update };
 }
 
-async function keepUp(refresh, signal) {
+async function keepUp(refresh, stale, signal) {
   while (!signal.aborted) {
     await pause(POLL);
-    // A poll that fails leaves the last figures up, and the next one tries again.
-    if (!document.hidden) await refresh().catch(() => {});
+    if (document.hidden) continue;
+    const failure = await refresh().catch((error) => error);
+    fill(stale, failure && warning(`${failure.message}. This page shows what it last heard`));
   }
 }
 
 function heading(study, call) {
-  const href = `/api/study/judgements?${new URLSearchParams({ name: study.name })}`;
+  const { name, subjects } = study;
   const remove = reporting(async () => {
-    const loss = `What ${counted(study.subjects, "person", "people")} judged will be lost for good.`;
-    const consequence = study.subjects ? loss : "Its link will stop working.";
-    if (!(await confirmed(`Remove ${study.name}?`, consequence, "Remove", ".danger"))) return;
+    if (!(await confirmed(`Remove ${name}?`, losses(study), "Remove", ".danger"))) return;
     await call("DELETE");
     location.hash = "#/studies";
   });
-  const title = h("div.row", {}, h("h1", {}, study.name), badge(study));
-  const download = h("a.button", { href, download: `${study.name}.csv` }, "Export CSV");
+  const download = (label, anonymous) => {
+    const href = `/api/study/judgements?${new URLSearchParams({ name, anonymous })}`;
+    return h("a.button", { href, download: `${name}.csv` }, label);
+  };
+  const map = h("a.button", { href: `#/map?${new URLSearchParams({ study: name })}` }, "Map");
+  const uses = [map, download("Export CSV", false), download("Anonymous CSV", true)];
+  const title = h("div.row", {}, h("h1", {}, name), badge(study));
   return h(
     "header.row.apart.whole",
     {},
     h("div", {}, backToStudies(), title, h("p.quiet", {}, summary(study))),
-    h("div.row", {}, study.subjects > 0 && download, button("", remove, "Remove")),
+    h("div.row", {}, subjects > 0 && uses, button("", remove, "Remove")),
   );
+}
+
+/** What removing a study would cost. */
+function losses(study) {
+  const people = (test) => everyone(study).filter(test).length;
+  const [done, working] = [people((p) => p.finished), people((p) => p.state === "working")];
+  const them = (count) => counted(count, "person", "people");
+  return [
+    done && `What ${them(done)} judged will be lost for good.`,
+    working && `The work in progress of ${them(working)} will be lost${done ? " too" : ""}.`,
+    study.invitation && "Its link will stop working.",
+  ]
+    .filter(Boolean)
+    .join(" ");
 }
 
 function results(study, call) {
   if (!study.subjects) {
-    const why = h("p", {}, "They appear here when the first participant has finished.");
+    const why = h("p", {}, "They appear here once someone has finished, and is not left out.");
     return h("div.card.whole", {}, empty("piles", "No results yet", why));
   }
   const views = viewsCard(call);

@@ -1,0 +1,53 @@
+// The screens after the task, or in its place.
+
+import { api, pause } from "../shared/api.js";
+import { button, h } from "../shared/dom.js";
+import { empty, warning } from "../shared/notices.js";
+import { counted } from "../shared/words.js";
+import { saving } from "./bar.js";
+import { study } from "./visit.js";
+
+const POLL = 3000;
+
+const yourCode = (code) => code && h("p", {}, "Your code is ", h("strong.code", {}, code));
+
+export function thanks({ code, completion_url, preview }, task, visit) {
+  const again = preview ? "Preview again" : task.open && "Let the next person start";
+  const onward = { href: completion_url, rel: "noreferrer" };
+  return empty(
+    "check",
+    "Thank you",
+    h("p", {}, preview ? "This was a preview, and is not counted." : "Your answers are saved."),
+    yourCode(code),
+    completion_url && h("a.button.primary", onward, "Complete the study"),
+    again && button("", () => visit.leave(), again),
+  );
+}
+
+/** In place of the task, so that nothing can be changed while the server is awaited. */
+export function sending(work, show) {
+  work.finish().then(() => show(), show);
+  const wait = "Please keep this page open until it thanks you.";
+  return empty("upload", "Sending your answers", h("p", {}, wait), saving(work));
+}
+
+export function closed(work, signal, show) {
+  if (work) whenOpen(signal).then(() => signal.aborted || show());
+  const kept = "They are kept in this browser, and are sent if the study is opened again";
+  const unsent = work?.unsent && `your last ${counted(work.unsent, "move")} did not reach it`;
+  const loss = unsent || (work?.isFinishing && "your answers were not handed in before that");
+  return empty(
+    "piles",
+    "This study is closed",
+    loss && warning(`${loss}. ${kept}, so please tell the researcher`),
+    h("p", {}, work ? "What you did before is saved, as unfinished." : "Thank you for coming."),
+    yourCode(work?.code),
+  );
+}
+
+async function whenOpen(signal) {
+  while (!signal.aborted) {
+    await pause(POLL);
+    if ((await api("GET", study, { signal }).catch(() => null))?.open) return;
+  }
+}
