@@ -38,7 +38,10 @@ class Metric(Learner):
         strength = (
             self._validated(x, judgements, random) if self.strength is None else self.strength
         )
-        mapping = _Loss(x, judgements).minimum(self._start(x), strength)
+        loss = _Loss(x, judgements)
+        mapping = loss.minimum(self._start(x), strength)
+        if len(judgements.triplets):  # They fix only the order, so the median distance is made 1/2.
+            mapping /= np.sqrt(np.median(loss.squares(mapping))) or 1
         return {
             "mean": state["mean"],
             "axes": state["axes"] @ mapping,
@@ -94,13 +97,17 @@ class _Loss:
         )
         return np.asarray(found.x.reshape(start.shape))
 
+    def squares(self, mapping: Array) -> Array:
+        """The squared distance of each judged pair."""
+        gaps = self._differences @ (self._x @ mapping)
+        return np.asarray(np.vecdot(gaps, gaps))
+
     def fit(self, mapping: Array) -> float:
         """How well a map does: by correlation, or for triplets by the likelihood of the votes.
 
         The share of votes obeyed would not do: it is blind to how evenly they are split.
         """
-        gaps = self._differences @ (self._x @ mapping)
-        squares = np.vecdot(gaps, gaps)
+        squares = self.squares(mapping)
         if len(self._judgements.triplets):
             return -self._of_squares(squares)[0]
         ours, theirs = squares / (1 + squares), self._judgements.distances
