@@ -6,7 +6,8 @@ from semblant.base.errors import PluginError
 
 _MODULES = {
     "plot": ("matplotlib",),
-    "neural": ("torch", "transformers"),
+    "neural": ("onnxruntime", "onnxscript", "torch", "transformers"),
+    "timm": ("timm",),
     "scale": ("faiss",),
     "cluster": ("distributed",),
     "web": ("fastapi", "uvicorn"),

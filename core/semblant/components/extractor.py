@@ -48,6 +48,8 @@ class Extractor(Component):
     """How much its views count among others, until `tune` says otherwise."""
     finds_parts: ClassVar[bool] = True
     """Whether a search for a part uses its views unasked. Not if they change much with scale."""
+    is_slow: ClassVar[bool] = False
+    """Whether `index` fills its views last, once the collection can be searched in the others."""
 
     # Not annotated, as it is only a default. Declare it as a field to make it a setting.
     query_side = 0

@@ -1,18 +1,29 @@
 """Hugging Face vision models as extractors. They need the extra `neural`."""
 
+import logging
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, Annotated, Literal, Self
+from typing import Annotated, Literal, Self
 
-from semblant import Array, Between, Extractor, Pixels, Samples, require_extra
-from semblant_plugins.extractors import hub
+from semblant import (
+    Array,
+    Between,
+    Extractor,
+    Pixels,
+    PluginError,
+    Samples,
+    SpecError,
+    require_extra,
+)
 from semblant_plugins.extractors.windows import centres
-
-if TYPE_CHECKING:
-    from semblant_plugins.extractors.network import Network
+from semblant_plugins.networks import hub
+from semblant_plugins.networks.cache import Entry
+from semblant_plugins.networks.model import Model, Precision, best_precision, load
 
 _BATCH = 16
+
+log = logging.getLogger("semblant.neural")
 
 
 @dataclass(frozen=True)
@@ -20,28 +31,45 @@ class Neural(Extractor):
     """A vision `model`, by its name on the hub or its folder: one vector, or one for each patch.
 
     The whole image is made `side` pixels square, by default the size that the model was trained on.
+    Unless `precision` or `revision` is given, a new view is int8 where that is close to float32.
     """
 
     model: str
     tokens: Literal["image", "patches"] = "image"
     side: Annotated[int, Between(32, 1024)] | None = None
     revision: str | None = field(default=None, repr=False)
+    precision: Precision | None = field(default=None, repr=False)
 
     weight = 5.0
+    is_slow = True
 
     @property
     def reads_text(self) -> bool:
-        return self.tokens == "image" and hub.has_text_side(self.model, self.revision)
+        if self.tokens != "image":
+            return False
+        try:
+            record = self._entry().record()
+            return record.reads_text if record else hub.has_text_side(self.model, self.revision)
+        except (PluginError, OSError, ValueError):
+            return False
 
     def fetch(self) -> Self:
         require_extra("neural")
-        return replace(self, revision=hub.fetch(self.model, self.revision))
+        pinned = replace(self, revision=hub.fetch(self.model, self.revision))
+        record = pinned._entry().make()
+        if self.precision == "int8" and self.tokens not in record.int8_cosines:
+            raise SpecError(f"the model {self.model} {record.caveats[0]}; leave out `precision`")
+        for caveat in record.caveats:
+            log.warning("the model %s %s", self.model, caveat)
+        # Views from before there was a choice have a revision and no precision.
+        best = "float32" if self.revision else best_precision(record, self.tokens)
+        return replace(pinned, precision=self.precision or best)
 
     def extract_batch(self, images: Sequence[Pixels]) -> Iterator[Samples]:
-        network = self._network()
+        model = self._model()
         for start in range(0, len(images), _BATCH):
             batch = images[start : start + _BATCH]
-            vectors, patches = network.look([image.image for image in batch], self.side)
+            vectors, patches = model.look([image.image for image in batch])
             across = math.isqrt(patches.shape[1])
             for image, vector, own in zip(batch, vectors, patches, strict=True):
                 if self.tokens == "image":
@@ -50,13 +78,14 @@ class Neural(Extractor):
                     yield Samples(own, centres(across, across, 0.5, 1) * image.size / across)
 
     def extract_text(self, texts: Sequence[str]) -> Array:
-        return self._network().read(texts)
+        return self._model().read(texts)
 
-    def _network(self) -> "Network":
+    def _entry(self) -> Entry:
+        return Entry.of(self.model, self.revision, self.side)
+
+    def _model(self) -> Model:
         require_extra("neural")
-        from semblant_plugins.extractors import network
-
-        return network.load(hub.folder(self.model, self.revision))
+        return load(self._entry(), self.precision or "float32")
 
 
 @dataclass(frozen=True)

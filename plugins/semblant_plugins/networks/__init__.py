@@ -1,0 +1,1 @@
+"""Fetching, exporting and running the Hugging Face models behind the neural extractors."""

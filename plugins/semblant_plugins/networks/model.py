@@ -1,0 +1,108 @@
+"""A model as the extractors use it, and the choice of what runs it."""
+
+import functools
+import logging
+import threading
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Literal
+
+import numpy as np
+from PIL import Image
+
+from semblant import Array, SpecError
+from semblant_plugins.networks import hub, runtime
+from semblant_plugins.networks.cache import Entry, Record, graph_name
+
+if TYPE_CHECKING:
+    from semblant_plugins.networks.pytorch import Network
+
+Precision = Literal["int8", "float32"]
+
+# A bare noun is unlike the captions that these models were trained on, so it is put in one too.
+_PHRASINGS = ("{}", "a photo of {}.")
+# The least cosine to float32 at which int8 is used unasked.
+_CLOSE = 0.98
+# As many pictures as `index` sends at once. A search's few are not worth starting PyTorch for.
+_GPU_BATCH = 8
+
+log = logging.getLogger("semblant.neural")
+_loading = threading.RLock()
+
+
+def best_precision(record: Record, tokens: str) -> Precision:
+    """int8 if the trial found it close. A GPU is faster still, but gives float32."""
+    return (
+        "int8" if record.int8_cosines.get(tokens, 0) >= _CLOSE and not record.has_gpu else "float32"
+    )
+
+
+class Model:
+    def __init__(self, entry: Entry, precision: Precision) -> None:
+        self._entry, self._precision = entry, precision
+        self._refusal: SpecError | None = None
+
+    def look(self, images: Sequence[Image.Image]) -> tuple[Array, Array]:
+        """Each image's vector `(n, d)`, and those of its patches `(n, patches, d)`, row by row."""
+        with _loading:
+            record = self._record
+            suits_gpu = (
+                record.has_gpu and self._precision == "float32" and len(images) >= _GPU_BATCH
+            )
+            is_exported = "image" in record.int8_cosines
+            tower = self._image_tower if is_exported and not suits_gpu else self._network
+        size = record.side, record.side
+        return tower.look(
+            np.stack([image.resize(size, Image.Resampling.BICUBIC) for image in images])
+        )
+
+    def read(self, texts: Sequence[str]) -> Array:
+        """A vector for each text, in the space of the images' vectors."""
+        with _loading:
+            tower = self._text_tower if "text" in self._record.int8_cosines else self._network
+        vectors = tower.read([form.format(text.lower()) for text in texts for form in _PHRASINGS])
+        units = vectors / np.linalg.norm(vectors, axis=1, keepdims=True)
+        return np.asarray(units.reshape(len(texts), len(_PHRASINGS), -1).mean(axis=1))
+
+    @functools.cached_property
+    def _record(self) -> Record:
+        return self._intact()
+
+    @functools.cached_property
+    def _image_tower(self) -> runtime.ImageTower:
+        self._intact(f"image-{self._precision}")
+        return runtime.ImageTower(self._entry.folder / graph_name("image", self._precision))
+
+    @functools.cached_property
+    def _text_tower(self) -> runtime.TextTower:
+        precision = self._precision if self._record.int8_cosines["text"] >= _CLOSE else "float32"
+        self._intact(f"text-{precision}", runtime.TOKENIZER)
+        return runtime.TextTower(self._entry.folder / graph_name("text", precision))
+
+    @functools.cached_property
+    def _network(self) -> "Network":
+        from semblant_plugins.networks.pytorch import Network
+
+        entry = self._entry
+        return Network(hub.folder(entry.model, entry.revision), entry.side, accelerated=True)
+
+    def _intact(self, *prefixes: str) -> Record:
+        if record := self._entry.record(*prefixes):
+            return record
+        if self._refusal:  # Or it would be tried again for every picture.
+            raise self._refusal
+        hub.folder(self._entry.model, self._entry.revision)
+        log.warning("%s is being exported for ONNX Runtime, which is done once", self._entry.model)
+        try:
+            return self._entry.make()
+        except SpecError as error:
+            self._refusal = error
+            raise
+
+
+def load(entry: Entry, precision: Precision) -> Model:
+    """The same one for all threads."""
+    with _loading:
+        return _load(entry, precision)
+
+
+_load = functools.lru_cache(maxsize=4)(Model)
