@@ -23,7 +23,10 @@ def add_views(snapshot: Snapshot, specs: Sequence[str], registry: Registry) -> d
             view = View.parse(spec, registry)
             stored = next((held for held in manifest.views if held.spec == view.spec), None)
         if stored is None:
-            stored = StoredView(manifest.new_key(), view.name, view.spec, view.versions)
+            # A name leaves out some settings, such as a precision, in which alone two may differ.
+            is_taken = any(held.name == view.name for held in manifest.visible_views)
+            name = view.spec if is_taken else view.name
+            stored = StoredView(manifest.new_key(), name, view.spec, view.versions)
             manifest.views.append(stored)
         stored.hidden = False
         selection.build(snapshot, stored, registry)  # A view that is asked for by name has to work.

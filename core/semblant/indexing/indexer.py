@@ -17,6 +17,7 @@ from semblant.indexing import (
     configure,
     identity,
     remote,
+    request,
     roots,
     training,
     work_list,
@@ -28,8 +29,9 @@ from semblant.indexing.describe import Describer, Description, Job
 from semblant.indexing.plan import Planner
 from semblant.indexing.report import IndexReport
 from semblant.indexing.roots import Place
-from semblant.indexing.writer import Origin, Writer
+from semblant.indexing.writer import Filler, Origin, Writer
 from semblant.plugins import scheduling
+from semblant.search import preparation
 from semblant.sources.excludes import as_globs
 from semblant.storage.fields import writing
 from semblant.storage.snapshot import Snapshot
@@ -111,20 +113,25 @@ def _index(
     refresh: bool,
     progress: Progress,
 ) -> IndexReport:
+    slow = {key: view for key, view in describer.views.items() if view.is_slow}
+    if slow == describer.views:  # There is nothing to search in before them.
+        describer, slow = _fetched(workspace, describer, progress), {}
+    quick = replace(describer, views={k: v for k, v in describer.views.items() if k not in slow})
     with workspace.read() as snapshot:
         planner = Planner(snapshot, places, describer.reader.suffixes, rehash=refresh)
         plan = planner.plan()
     workspace.write(lambda snapshot: writer.apply(snapshot, plan))
     with workspace.read() as snapshot:
-        lacking = work_list.lacking(snapshot, plan, describer.views)
+        lacking = work_list.lacking(snapshot, plan.unchanged, quick.views)
+        waiting = work_list.lacking(snapshot, plan.unchanged, slow).keys() - lacking.keys()
         companions = Companions(planner.scan, describer.reader)
-        work = work_list.of(snapshot, plan, companions, tuple(describer.views), lacking)
+        work = work_list.of(snapshot, plan, companions, tuple(quick.views), lacking)
 
     moved = {item.number for item, _ in plan.moved}
     report = IndexReport(
         moved=len(moved),
         removed=len(plan.removed),
-        unchanged=len(plan.unchanged.keys() - moved - lacking.keys()),
+        unchanged=len(plan.unchanged.keys() - moved - lacking.keys() - waiting),
         skipped=planner.scan.skipped,
         extras=describer.reader.extras_for(planner.scan.skipped),
         missing=plan.missing,
@@ -138,8 +145,24 @@ def _index(
             "follow it with `semblant relocate`, or drop it with `semblant remove`",
             shown(folder),
         )
-    _run(workspace, describer, work, report, describe_all, progress, files=True, refresh=refresh)
+    run = partial(_run, workspace, report, describe_all, progress, files=True, refresh=refresh)
+    run(quick, work, partial(Writer, fields={}))
+    if slow:
+        with workspace.read() as snapshot:
+            work = work_list.left(snapshot, plan, slow)
+        if work:
+            preparation.prepare(workspace)
+        describer = _fetched(workspace, Describer(describer.reader, slow), progress)
+        filler = partial(Filler, uncounted={plan.unchanged[number] for number in waiting})
+        names = ", ".join(view.name for view in slow.values())
+        run(describer, work, filler, task=f"Searchable; filling in {names}")
     return report
+
+
+def _fetched(workspace: Workspace, describer: Describer, progress: Progress) -> Describer:
+    """With those of its views pinned whose download was put off."""
+    pinned = request.fetch_the_rest(workspace, describer.views, progress)
+    return replace(describer, views={**describer.views, **pinned})
 
 
 def add(
@@ -171,9 +194,12 @@ def add(
             )
 
     describer, report, unused = workspace.write(begin), IndexReport(), set(fields)
+    describer = _fetched(workspace, describer, progress)
     listed = list(work()) if isinstance(images, Sized) else work()
     describe_all = partial(workers.describe_all, workers=jobs)
-    _run(workspace, describer, listed, report, describe_all, progress, fields=fields)
+    _run(
+        workspace, report, describe_all, progress, describer, listed, partial(Writer, fields=fields)
+    )
     return report
 
 
@@ -185,26 +211,27 @@ def checked_id(item_id: object) -> str:
 
 def _run(
     workspace: Workspace,
-    describer: Describer,
-    work: Iterable[tuple[Origin, Job]],
     report: IndexReport,
     describe_all: _DescribeAll,
     progress: Progress,
+    describer: Describer,
+    work: Iterable[tuple[Origin, Job]],
+    make_writer: Callable[[Workspace, Describer, IndexReport], Writer],
     *,
+    task: str = "Indexing",
     files: bool = False,
     refresh: bool = False,
-    fields: Mapping[str, Any] | None = None,
 ) -> None:
     with workspace.read() as snapshot:
         empty = {view.key for view in snapshot.manifest.views if not view.count}
     describer, work = training.prepared(workspace, describer, work, progress)
     total = len(work) if isinstance(work, Sized) else 0
-    gathered = Writer(workspace, describer.views, describer.reader.decoding, report, fields or {})
+    gathered = make_writer(workspace, describer, report)
     with contextlib.closing(describe_all(describer, work)) as described:
         try:
             for done, (origin, description) in enumerate(described, start=1):
                 gathered.add(origin, description)
-                progress("Indexing", done, max(total, done))
+                progress(task, done, max(total, done))
         finally:
             gathered.commit()
 

@@ -1,7 +1,7 @@
 """From a plan to the files that have to be read, and what is wanted of each."""
 
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import replace
 
 import numpy as np
@@ -17,13 +17,15 @@ from semblant.storage.items import NO_FOLDER
 from semblant.storage.snapshot import Snapshot
 
 
-def lacking(snapshot: Snapshot, plan: Plan, views: Iterable[int]) -> dict[int, list[int]]:
-    """By number, the views in which an unchanged file has no model yet."""
+def lacking(
+    snapshot: Snapshot, numbers: Collection[int], views: Collection[int]
+) -> dict[int, list[int]]:
+    """By number, the views in which an item has no model yet."""
     wanted: dict[int, list[int]] = {}
     for stored in snapshot.manifest.views:
         if stored.key in views and stored.count < snapshot.manifest.count:
             held = snapshot.statistics(stored).read()[0]
-            for number in np.setdiff1d([*plan.unchanged], held).tolist():
+            for number in np.setdiff1d([*numbers], held).tolist():
                 wanted.setdefault(number, []).append(stored.key)
     return wanted
 
@@ -52,6 +54,22 @@ def of(
         return Job(items.readable(folder, arrival.place.path), keys, sidecars, pair)
 
     return [(replace(a, stamp=companions.stamp(a.path)), job(a, keys)) for a, keys in wanted]
+
+
+def left(snapshot: Snapshot, plan: Plan, views: Collection[int]) -> list[tuple[Arrival, Job]]:
+    """Once the plan's new files are items, all of its files that lack a model in `views`."""
+    items, paths = snapshot.items, dict(plan.unchanged)
+    for arrival in plan.arrivals:
+        if (number := items.in_folder(arrival.place.folder, arrival.place.path)) is not None:
+            paths[number] = arrival.path
+    wanted = lacking(snapshot, paths, views)
+    return [
+        (
+            Arrival(paths[i.number], Place(i.folder, i.path), File(i.size, i.modified, 0)),
+            Job(items.readable(i.folder, i.path), tuple(wanted[i.number])),
+        )
+        for i in items.get(sorted(wanted))
+    ]
 
 
 def has_unread(snapshot: Snapshot) -> bool:

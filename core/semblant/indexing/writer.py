@@ -12,9 +12,8 @@ from semblant.base import arrays
 from semblant.base.arrays import Arrays
 from semblant.base.errors import PluginError, StoreError
 from semblant.base.reports import shown
-from semblant.images.reader import Decoding
 from semblant.indexing import identity
-from semblant.indexing.describe import Description
+from semblant.indexing.describe import Describer, Description
 from semblant.indexing.plan import Arrival, Plan
 from semblant.indexing.report import IndexReport
 from semblant.indexing.roots import Place
@@ -46,16 +45,15 @@ class Writer:
     def __init__(
         self,
         workspace: Workspace,
-        views: Mapping[int, View],
-        decoding: Decoding,
+        describer: Describer,
         report: IndexReport,
         fields: Mapping[str, Any],
     ) -> None:
         """`fields` are the caller's own, by id. They are committed with their images."""
         self._fields = fields
         self._workspace = workspace
-        self._views = views
-        self._decoding = decoding
+        self._views = describer.views
+        self._decoding = describer.reader.decoding
         self._report = report
         self._pending: list[tuple[Origin, Description]] = []
         self._committed = time.monotonic()
@@ -64,10 +62,7 @@ class Writer:
 
     def add(self, origin: Origin, description: Description) -> None:
         self._drop_unfit(description)
-        self._report.out_of_range += description.out_of_range
-        if description.problems:
-            name = origin if isinstance(origin, str) else origin.path
-            fail(self._report, Failure(name, " | ".join(dict.fromkeys(description.problems))))
+        self._note(origin if isinstance(origin, str) else origin.path, description)
         if description.statistics or not description.is_modelled:
             self._pending.append((origin, description))
         overdue = time.monotonic() - self._committed > _COMMIT_SECONDS
@@ -77,14 +72,22 @@ class Writer:
     def commit(self) -> None:
         pending, self._pending = self._pending, []
         if pending:
-            added, refused = self._workspace.write(lambda snapshot: self._store(snapshot, pending))
-            modelled = sum(description.is_modelled for _, description in pending)
-            self._report.added += added
-            self._report.updated += max(modelled - added - len(refused), 0)
-            self._report.fields_read += len(pending) - modelled
-            for item_id in refused:
-                fail(self._report, Failure(item_id, _ID_OF_A_FILE))
+            self._commit(pending)
         self._committed = time.monotonic()
+
+    def _commit(self, pending: Sequence[tuple[Origin, Description]]) -> None:
+        added, refused = self._workspace.write(lambda snapshot: self._store(snapshot, pending))
+        modelled = sum(description.is_modelled for _, description in pending)
+        self._report.added += added
+        self._report.updated += max(modelled - added - len(refused), 0)
+        self._report.fields_read += len(pending) - modelled
+        for item_id in refused:
+            fail(self._report, Failure(item_id, _ID_OF_A_FILE))
+
+    def _note(self, name: str, description: Description) -> None:
+        self._report.out_of_range += description.out_of_range
+        if description.problems:
+            fail(self._report, Failure(name, " | ".join(dict.fromkeys(description.problems))))
 
     def _drop_unfit(self, description: Description) -> None:
         """Take out the models that would make a commit fail, and with it the other views'."""
@@ -102,16 +105,22 @@ class Writer:
         self, snapshot: Snapshot, pending: Sequence[tuple[Origin, Description]]
     ) -> tuple[int, list[str]]:
         """Count the new items, and give the ids that were refused."""
-        if snapshot.manifest.decoding != self._decoding:
-            raise StoreError(
-                "another run has changed the working size or range; run this one again"
-            )
         before = snapshot.manifest.count
         described, edited, refused = _put_items(snapshot, pending)
         _put_fields(snapshot, described)
         given = {o: snapshot.items.with_callers_id(o) for o, _ in pending if isinstance(o, str)}
         numbers = {o: n for o, n in given.items() if n in described and o in self._fields}
         writing.put(snapshot, {o: self._fields[o] for o in numbers}, numbers)
+        self._put_models(snapshot, described, edited)
+        return snapshot.manifest.count - before, refused
+
+    def _put_models(
+        self, snapshot: Snapshot, described: Mapping[int, Description], edited: set[int]
+    ) -> None:
+        if snapshot.manifest.decoding != self._decoding:
+            raise StoreError(
+                "another run has changed the working size or range; run this one again"
+            )
         for stored in snapshot.manifest.views:
             rows: dict[int, Arrays] = {
                 number: description.statistics[stored.key]
@@ -129,7 +138,39 @@ class Writer:
                 if stored.calibration is None:
                     calibration.calibrate(snapshot, stored, self._views[stored.key])
         filling.follow(snapshot, self._workspace.registry, np.array([*described]))
-        return snapshot.manifest.count - before, refused
+
+
+class Filler(Writer):
+    """Adds models to the items of files, in a run's second pass, and changes nothing else."""
+
+    def __init__(
+        self, workspace: Workspace, describer: Describer, report: IndexReport, uncounted: set[str]
+    ) -> None:
+        """Only the paths in `uncounted` are news to the report. The first pass has dealt with the rest."""
+        super().__init__(workspace, describer, report, {})
+        self._uncounted = uncounted
+        self._failed = {failure.path for failure in self._report.failed}
+
+    def _note(self, name: str, description: Description) -> None:
+        description.out_of_range &= name in self._uncounted
+        if name not in self._failed:
+            super()._note(name, description)
+
+    def _commit(self, pending: Sequence[tuple[Origin, Description]]) -> None:
+        files = [(origin, found) for origin, found in pending if isinstance(origin, Arrival)]
+
+        def store(snapshot: Snapshot) -> int:
+            """A file that has been removed or edited since the first pass is left to the next run."""
+            items, described, news = snapshot.items, {}, 0
+            for file, description in files:
+                number = items.in_folder(file.place.folder, file.place.path)
+                if number is not None and items.get([number])[0].digest == description.digest:
+                    described[number] = description
+                    news += file.path in self._uncounted
+            self._put_models(snapshot, described, set())
+            return news
+
+        self._report.updated += self._workspace.write(store)
 
 
 def _put_fields(snapshot: Snapshot, described: Mapping[int, Description]) -> None:

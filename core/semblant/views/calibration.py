@@ -6,10 +6,10 @@ from semblant.plugins.registry import Registry
 from semblant.storage.manifest import StoredView
 from semblant.storage.snapshot import Snapshot
 from semblant.views import selection
+from semblant.views.selection import STALE_SHARE
 from semblant.views.view import View
 
 REFERENCE_SIZE = 2048
-STALE_SHARE = 0.1
 
 
 def calibrate(snapshot: Snapshot, stored: StoredView, view: View) -> None:

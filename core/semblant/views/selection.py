@@ -13,6 +13,8 @@ from semblant.storage.snapshot import Snapshot
 from semblant.views.learned import LearnedView
 from semblant.views.view import View
 
+STALE_SHARE = 0.1
+
 log = logging.getLogger(__name__)
 
 
@@ -60,7 +62,19 @@ def default(
         lambda view: view.finds(part=part),
     ):
         chosen = [pair for pair in chosen if preferred is None or preferred(pair[1])] or chosen
-    return [stored for stored, _ in chosen]
+    ready = [v for v, view in chosen if not (view.is_slow and is_filling(v, snapshot.manifest))]
+    return ready or [stored for stored, _ in chosen]
+
+
+def lacking(stored: StoredView, manifest: Manifest) -> int:
+    """How far a view from pixels is behind the fullest one."""
+    return max(view.count for view in manifest.views_from_pixels) - stored.count
+
+
+def is_filling(stored: StoredView, manifest: Manifest) -> bool:
+    """Whether it lacks so many items, or is calibrated on so few, that it would skew a fusion."""
+    behind = lacking(stored, manifest)
+    return behind > 0 and max(behind, stored.changed) > STALE_SHARE * stored.count
 
 
 def build(snapshot: Snapshot, stored: StoredView, registry: Registry) -> View:

@@ -151,6 +151,10 @@ class View:
     def reads_text(self) -> bool:
         return self.extractor is not None and self.extractor.reads_text
 
+    @property
+    def is_slow(self) -> bool:
+        return self.extractor is not None and self.extractor.is_slow
+
     def finds(self, *, part: bool) -> bool:
         """Whether a search that names no view uses this one."""
         if not part:
