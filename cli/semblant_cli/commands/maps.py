@@ -15,6 +15,7 @@ def map_(
     ] = None,
     only: options.Only = None,
     without: options.Without = None,
+    who: options.Who = None,
     views: options.Views = None,
     criterion: options.Criterion = None,
     mapper: Annotated[
@@ -36,13 +37,13 @@ def map_(
       semblant map --study pilot --plot consensus.png
       semblant map --view yuv/histogram --mapper tsne --format csv > places.csv
     """
-    options.only_with("--study", study, {"--subject": only, "--without": without})
+    options.only_with("--study", study, {"--subject": only, "--without": without, "--who": who})
     options.check_encoding(encoding, within)
     if plot is not None:
         require_extra("plot")
     collection = terminal.open()
     found = collection.map(
-        options.study(collection, study, only, without) if study is not None else None,
+        options.study(collection, study, only, without, who) if study is not None else None,
         views=views or (),
         criterion=criterion,
         mapper=mapper,

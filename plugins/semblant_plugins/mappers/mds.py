@@ -5,8 +5,9 @@ the disparity d̂ is the given distance δ after the best transformation that `l
 scikit-learn's has no unknown pairs at the metric levels, and takes δ = 0 for unknown at the ordinal.
 """
 
+import logging
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Annotated, Literal
 
 import numpy as np
@@ -20,6 +21,10 @@ _ROUNDS, _SETTLED = 300, 1e-4
 _PLACING_ROUNDS, _ANCHORS = 15, 200
 # Ties each point weakly to where it was, so that sets with no pair between them stay apart.
 _DAMPING = 1e-3
+# An ordinal map is degenerate if this share of the pairs that differ lie within 1% of its size.
+_COLLAPSED = 0.05
+
+log = logging.getLogger("semblant.mds")
 
 
 @dataclass(frozen=True)
@@ -27,7 +32,8 @@ class Mds(Mapper):
     """Keeps all distances as well as it can: their order, their differences or their ratios."""
 
     landmarks: Annotated[int, Between(3, 10_000)] = 1000
-    level: Literal["ordinal", "interval", "ratio"] = "ordinal"
+    level: Literal["auto", "ordinal", "interval", "ratio"] = "auto"
+    """The default is ordinal, unless that draws each of a few clusters as one point."""
 
     def lay_out(self, distances: Array, seed: int) -> Array:
         i, j, delta = _known_pairs(distances)
@@ -48,6 +54,9 @@ class Mds(Mapper):
             np.add.at(bx, i, pushes)
             np.subtract.at(bx, j, pushes)
             z, last = cho_solve(factor, _as_points(bx), check_finite=False) @ [1, 1j], stress
+        if self.level == "auto" and np.mean((d < 0.01) & (delta > 0)) > _COLLAPSED:
+            log.warning("ordinal scaling shrinks clusters to points here, so the map is interval")
+            return replace(self, level="interval").lay_out(distances, seed)
         return _as_points(z)
 
     def placer(self, distances: Array, points: Array) -> Callable[[Array], Array]:
@@ -85,8 +94,10 @@ class Mds(Mapper):
             least = d.mean() - slope * excess.mean()
             return least + slope * excess if least > 0 else _scaled(excess, d)
 
-        levels = {"ordinal": ordinal, "interval": interval, "ratio": lambda d: _scaled(delta, d)}
-        return levels[self.level]
+        def ratio(d: Array) -> Array:
+            return _scaled(delta, d)
+
+        return {"interval": interval, "ratio": ratio}.get(self.level, ordinal)
 
 
 def _known_pairs(distances: Array) -> tuple[Array, Array, Array]:

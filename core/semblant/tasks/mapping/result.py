@@ -11,8 +11,6 @@ from semblant.base.reports import Report, Row, counted
 from semblant.storage.workspace import Workspace
 
 _LISTED = 200
-# Order alone is met by drawing each of a few distinct clusters as one point.
-_DEGENERATE, _UNFAITHFUL = 0.01, 0.2
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,8 +54,6 @@ class Map(Report):
         ]
         if self.accuracy is not None:
             notes.append(f"The map obeys {self.accuracy:.1%} of the triplets.")
-        if self.stress < _DEGENERATE and self.metric_stress > _UNFAITHFUL:
-            notes.append("Clusters may have shrunk to points; try --mapper 'mds(level=interval)'.")
         if len(self.ids) > _LISTED:
             notes.append("Only the first are listed; --format csv has all.")
         return notes
