@@ -92,12 +92,15 @@ class Hits(list[Hit], Report):
         is_verified: bool = False,
         pipeline: Pipeline | None = None,
         files: HitFiles | None = None,
+        caveats: Sequence[str] = (),
     ) -> None:
         super().__init__(hits)
         self._files = files or HitFiles()
         self.inquiry = query
         self.pipeline = pipeline
         """The stages that gave them."""
+        self.caveats = list(caveats)
+        """The views that are still being filled, and what the search did about each."""
         self.found = any(hit.contains for hit in self) if is_verified else None
         """In a search for a part: whether any hit very likely holds it, if a view can tell."""
 

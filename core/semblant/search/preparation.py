@@ -23,7 +23,7 @@ def prepare(workspace: Workspace) -> None:
         views = snapshot.manifest.visible_views
         if not any(view.count and view.origin != "learned" for view in views):
             return
-        searcher = Searcher(workspace, snapshot)
+        searcher = Searcher(workspace, snapshot, warns=False)
         try:
             wholes, parts = (_quick(searcher, part=part) for part in (False, True))
             scales = {

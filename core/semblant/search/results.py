@@ -114,7 +114,14 @@ def _hits(
         for item in items:
             files.add(item, snapshot.items)
         is_verified = result.contains is not None
-        yield Hits(hits, query, is_verified=is_verified, pipeline=pipeline, files=files)
+        yield Hits(
+            hits,
+            query,
+            is_verified=is_verified,
+            pipeline=pipeline,
+            files=files,
+            caveats=searcher.caveats,
+        )
         for example in query.examples:
             example.release()
 

@@ -31,7 +31,7 @@ from semblant.storage.manifest import StoredView
 from semblant.storage.scope import Within, numbers_within
 from semblant.storage.snapshot import Snapshot
 from semblant.storage.workspace import Workspace
-from semblant.views import selection
+from semblant.views import coverage, selection
 from semblant.views.view import View
 
 _SIZED = 32
@@ -44,11 +44,14 @@ class Searcher:
 
     batch_size = QUERY_BATCH
 
-    def __init__(self, workspace: Workspace, snapshot: Snapshot) -> None:
+    def __init__(self, workspace: Workspace, snapshot: Snapshot, *, warns: bool = True) -> None:
         self.workspace = workspace
         self.registry = workspace.registry
         self.snapshot = snapshot
         self.reader = workspace.reader(snapshot.manifest.decoding)
+        self.caveats: list[str] = []
+        """What its pipelines lack, as slow views are still being filled."""
+        self._warns = warns
 
     def views(
         self, specs: Sequence[str], fits: Callable[[View], bool] | None = None
@@ -72,7 +75,16 @@ class Searcher:
         return [(), *([view.name] for view in whole if [view] != default)]
 
     def plan(self, options: SearchOptions, queries: Sequence[SearchQuery] = ()) -> Pipeline:
-        return planner.Planner(self.snapshot, self.registry, options, queries).plan()
+        pipeline = planner.Planner(self.snapshot, self.registry, options, queries).plan()
+        like = [example for query in queries for example in query.like]
+        used, is_default = [view.view for view in pipeline.views], not options.get("views")
+        for caveat in coverage.caveats(
+            self.snapshot, self.registry, used, [e.text for e in like], is_default=is_default
+        ):
+            if self._warns and caveat not in self.caveats:
+                log.warning("%s", caveat)
+                self.caveats.append(caveat)
+        return pipeline
 
     def metric(self, specs: Sequence[str], criterion: str | None = None) -> Metric:
         """The distance by which the first stage of an exact search ranks whole images."""
