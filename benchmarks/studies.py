@@ -7,13 +7,23 @@ from matplotlib.figure import Figure
 from scipy.spatial.distance import pdist
 
 import semblant
-from benchmarks.common import FIGURES, data, measured_apart, new_collection, seconds, table, verdict
+from benchmarks.common import (
+    FIGURES,
+    data,
+    indexed,
+    measured_apart,
+    new_collection,
+    seconds,
+    table,
+    verdict,
+)
 from benchmarks.derived import patches
 
 TESTS = [f"test-{n}" for n in range(1, 6)]
 SEEDS = range(5)
 STRUCTURE = "structure/point"
 TEXTURE = ["mrsar/gaussian", "dct/gaussian", "lbp/histogram"]
+LEFT_OUT, SPLITS = 40, 20
 SUM = "pair-group(linkage=sum)"
 
 
@@ -27,6 +37,9 @@ def run() -> None:
         people = consensus(scenes)
         ladder(scenes, people)
         unseen(scenes, TEXTURE, "the texture views")
+    ceilings()
+    conditions()
+    materials()
     size()
     figure_2().savefig(FIGURES / "studies-2.png", dpi=100)
 
@@ -98,6 +111,71 @@ def unseen(scenes: semblant.Collection, views: list[str], title: str) -> None:
         f"`metric` on {title}, trained on train.csv: kappa on the unseen tests",
         ["Unlearned", "Learned", "Gain", "Goal"],
         [[before, after, after - before, verdict(after - before, 0.05)]],
+    )
+
+
+def ceilings() -> None:
+    rows = []
+    with new_collection() as collection:
+        for name in ("ratings/objects/subjects", "ratings/objects/92_behavRDMs.mat"):
+            collection.studies.read(data(name), name)
+            study = collection.studies.get(name)
+            found, settled = semblant.agreement(study), semblant.settling(study)
+            rows.append([f"`{name}`", found.mean, *found.ceiling, settled.reliability])
+    rows.append(["Reference", 0.363, 0.572, 0.635, ""])
+    header = [
+        "Read from",
+        "Mean r",
+        "Ceiling, low",
+        "Ceiling, high",
+        "Reliability of the consensus",
+    ]
+    table("Ratings of 92 objects by 16 subjects", header, rows)
+
+
+def conditions() -> None:
+    with new_collection() as collection:
+        collection.studies.read(data("sorts/lawson.csv"), "lawson")
+        found = semblant.agreement(collection.studies.get("lawson"), by="condition")
+    table(
+        "Mean kappa by condition, on lawson.csv",
+        ["", *found.groups, "between", "p"],
+        [
+            ["Measured", *found.groups.values(), found.between, found.p_between],
+            ["Reference", 0.418, 0.437, 0.421, "near 0.10"],
+        ],
+    )
+
+
+def materials() -> None:
+    with indexed("materials", data("triplets/materials/images"), neural=True) as collection:
+        for name in ("train", "test"):
+            collection.studies.read(data(f"triplets/materials/{name}.csv"), name)
+        train, test = map(collection.studies.get, ("train", "test"))
+
+        def before_and_after(taught: semblant.Study, tested: semblant.Study) -> list[float]:
+            collection.learn(taught, "people", replace=True, validate=False)
+            found = (collection.evaluate_study(tested, views=v, fused=True) for v in ((), "people"))
+            return [evaluation.rows()[0]["majority"] for evaluation in found]
+
+        # Some 170 test triplets lie among 40 materials, so one split says little.
+        orders = (np.random.default_rng(seed).permutation(train.items) for seed in range(SPLITS))
+        splits = [
+            before_and_after(train.about_only(o[LEFT_OUT:]), test.about_only(o[:LEFT_OUT]))
+            for o in orders
+        ]
+        whole, (before, after) = before_and_after(train, test), np.transpose(splits).tolist()
+    table(
+        "`metric` on `--neural`, trained on the materials' train.csv: test majorities obeyed",
+        ["Test triplets", "Unlearned", "Learned", "Goal"],
+        [
+            ["All", *whole, verdict(whole[1], 0.875)],
+            [
+                f"Among {LEFT_OUT} materials left out of training, {SPLITS} splits",
+                *map(_spread, (before, after)),
+                f"above {verdict(np.mean(after), 0.821)}",
+            ],
+        ],
     )
 
 

@@ -54,6 +54,7 @@ def register_commands(commands: Commands) -> None:
     commands.add("sorts export", sorts.export, default_format="csv")
     commands.add("sorts list", sorts.list_)
     commands.add("sorts subjects", sorts.subjects)
+    commands.add("sorts attributes", sorts.attributes)
     commands.add("sorts remove", sorts.remove)
     commands.add("sorts agreement", sorts.agreement)
     commands.add("sorts settling", sorts.settling)

@@ -16,7 +16,8 @@ def import_(
     file: Annotated[
         Path,
         typer.Argument(
-            metavar="FILE", help="A table, a workbook, or folders SUBJECT/GROUP/picture."
+            metavar="FILE",
+            help="A table, .mat or .npy, a folder of those, or SUBJECT/GROUP/picture.",
         ),
     ],
     study: options.StudyName,
@@ -61,6 +62,23 @@ def import_(
     decimal: Annotated[
         Literal["point", "comma"] | None, typer.Option(help="The decimal mark, as in 1,234.")
     ] = None,
+    attributes: Annotated[
+        list[str] | None,
+        typer.Option("--attribute", metavar="NAME", help="This column is about the subjects."),
+    ] = None,
+    items: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="PATH", help="For a bare matrix: a list of its items, or their folder."
+        ),
+    ] = None,
+    variable: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Which one of a .mat or .npz file.")
+    ] = None,
+    first_position: Annotated[
+        int | None,
+        typer.Option(metavar="0|1", min=0, max=1, help="The answers are positions, from this one."),
+    ] = None,
     conflicts: Annotated[
         Literal["refuse", "first", "skip"],
         typer.Option(help="What to do with an item that a subject put in two groups."),
@@ -79,6 +97,7 @@ def import_(
     \b
     Example:
       semblant sorts import sorts.csv --study pilot
+      semblant sorts import rdms.mat --items pictures/ --study rated
     """
     layout: dict[str, Any] = {
         "kind": kind,
@@ -93,6 +112,10 @@ def import_(
         "keep": keep or (),
         "missing": missing or None,
         "decimal": decimal,
+        "attributes": attributes or (),
+        "items": options.table(items, encoding),
+        "variable": variable,
+        "first_position": first_position,
     }
 
     def read(collection: "semblant.Collection") -> Report:
@@ -172,6 +195,26 @@ def subjects(
         studies.leave_out(study, leave_out)
     if take_back:
         studies.take_back(study, take_back)
+    return studies.subjects(study)
+
+
+def attributes(
+    terminal: Terminal,
+    file: Annotated[Path, typer.Argument(metavar="FILE", help="A row for each subject.")],
+    study: options.StudyName,
+    subject: Annotated[
+        str | None, typer.Option(metavar="COLUMN", help="The heading of the subjects' names.")
+    ] = None,
+    encoding: options.Encoding = None,
+) -> Report:
+    """Give a study's subjects attributes from a table, to choose and compare them by.
+
+    \b
+    Example:
+      semblant sorts attributes people.csv --study pilot
+    """
+    studies = terminal.open().studies
+    studies.read_attributes(semblant.TextFile(file, encoding), study, subject=subject)
     return studies.subjects(study)
 
 

@@ -1,11 +1,12 @@
 """`Collection.studies`: the studies that a collection keeps."""
 
+import logging
 import os
 from collections.abc import Mapping, Sequence
 from typing import Literal, get_args
 
-from semblant.base.errors import InputError, choices
-from semblant.base.names import Names
+from semblant.base.errors import InputError, TableError, choices, some
+from semblant.base.names import Names, folded
 from semblant.base.reports import Report, Row
 from semblant.base.tables import TableOptions
 from semblant.storage.manifest import StoredStudy
@@ -15,8 +16,11 @@ from semblant.studies import importing, persistence, reading, roster
 from semblant.studies.importing import Imported
 from semblant.studies.merging import Conflicts
 from semblant.studies.reading import Layout, Read
+from semblant.studies.reading import attributes as attribute_tables
 from semblant.studies.study import Kind, Study
 from semblant.studies.subjects import Subjects
+
+log = logging.getLogger(__name__)
 
 
 class StudyList(list[Row], Report):
@@ -89,6 +93,25 @@ class Studies:
         """By subject and then by name. A value is kept as text, and None unsets one."""
         self._workspace.write(lambda s: roster.describe(s, name, attributes, overwrite=True))
 
+    def read_attributes(
+        self, path: str | os.PathLike[str], name: str, *, subject: str | None = None
+    ) -> None:
+        """Set attributes from a table with a row for each subject, named in the column `subject`.
+
+        The rows of anyone who is not in the study are passed over, with a warning.
+        """
+        table = attribute_tables.read(path, subject)
+        known = {folded(own.name) for own in self.subjects(name)}
+        strangers = [who for who in table if folded(who) not in known]
+        if len(strangers) == len(table):
+            raise TableError(
+                f"{os.fspath(path)} has none of the subjects of {name}; say which column names "
+                "them with --subject"
+            )
+        if strangers:
+            log.warning("passed over %s, whom %s does not have", some(strangers), name)
+        self.set_attributes(name, {who: table[who] for who in table if folded(who) in known})
+
     def learned(self, name: str) -> Sequence[Row]:
         """Each `view` that was learned from a study, and whether it is `out_of_date`.
 
@@ -122,13 +145,24 @@ class Studies:
         conflicts: Conflicts = "refuse",
         prefix: str = "",
         replace: bool = False,
+        attributes: Sequence[str] = (),
+        items: str | os.PathLike[str] | None = None,
+        variable: str | None = None,
+        first_position: int | None = None,
     ) -> Imported:
-        """Import all of a table, or of folders SUBJECT/GROUP/picture, or nothing.
+        """Import all of a table, a .mat or .npy file, or a folder, or nothing.
+
+        A folder has a file for each subject, or else SUBJECT/GROUP/picture.
 
         `subject`, `item` and `group` name a long table's columns, and `rows` says what a wide
         one's rows are; `columns="groups"` is one person's sort. `header` is the number of its row,
         or 0 for none. `skip` names rows and columns to pass over, and `keep` those that only look
         like notes or totals. `missing` replaces the words that mean no judgement, such as NA.
+        `attributes` names the columns that are about the subjects, where that is not plain.
+        `first_position` is 0 or 1 if a triplet's answer is a position.
+
+        For a matrix with no names, `items` is a file that lists them, or the folder of its
+        pictures. `variable` chooses among those of a file.
 
         `conflicts` settles an item that a subject put in two groups. `prefix` goes before each
         subject's name. `replace` drops what these subjects said before.
@@ -146,6 +180,10 @@ class Studies:
             _words(keep),
             None if missing is None else _words(missing),
             TableOptions(worksheet, header, decimal),
+            _words(attributes),
+            items,
+            variable,
+            first_position,
         )
 
         def source(snapshot: Snapshot, names: Names[int]) -> Read:

@@ -9,13 +9,12 @@ from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 import numpy as np
 
 from semblant.base.arrays import Array
-from semblant.base.cells import MISSING, Verbatim
 from semblant.base.errors import InputError, choices, some
 from semblant.base.names import folded
 from semblant.base.reports import Report, Row
 from semblant.components.learner import Judgements
 from semblant.studies import scales, vocabulary
-from semblant.studies.subjects import Attributes, Subject, names_in, passing
+from semblant.studies.subjects import Attributes, Subject, as_cell, names_in, passing
 
 if TYPE_CHECKING:
     from semblant.base.distances import Distances
@@ -132,11 +131,13 @@ class Study(Report):
 
     def rows(self) -> list[Row]:
         columns, names = self.columns(), names_in(self.attributes.values())
-        told = {s: [self.attributes.get(s, {}).get(name) for name in names] for s in self.subjects}
+        told = {
+            s: [as_cell(self.attributes.get(s, {}).get(name)) for name in names]
+            for s in self.subjects
+        }
         rows = [dict(zip(columns, (*r, *told[r[0]]), strict=True)) for r in self.records()]
-        for row in rows:  # As CSV a group such as NA needs a mark, or an import would drop it.
-            if isinstance(group := row.get("group"), str) and group.casefold() in MISSING:
-                row["group"] = Verbatim(group)
+        for row in rows if self.kind == "sorts" else ():
+            row["group"] = as_cell(row["group"])
         return rows
 
     def notes(self) -> list[str]:

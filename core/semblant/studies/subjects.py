@@ -6,6 +6,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
+from semblant.base.cells import MISSING, Verbatim
 from semblant.base.errors import InputError, choices
 from semblant.base.names import folded
 from semblant.base.reports import Report, Row
@@ -51,12 +52,17 @@ class Subjects(list[Subject], Report):
         names = names_in(subject.attributes for subject in self)
         return [
             dict(zip(own, (s.name, s.judgements, s.left_out), strict=True))
-            | {MARK * (name in own) + name: s.attributes.get(name) for name in names}
+            | {MARK * (name in own) + name: as_cell(s.attributes.get(name)) for name in names}
             for s in self
         ]
 
     def tables(self) -> list[list[Row]]:
         return [[row | {"left_out": "yes" if row["left_out"] else ""} for row in self.rows()]]
+
+
+def as_cell(text: str | None) -> str | None:
+    """As CSV a value such as NA needs a mark, or an import would drop it."""
+    return Verbatim(text) if isinstance(text, str) and text.casefold() in MISSING else text
 
 
 def names_in(attributes: Iterable[Mapping[str, str]]) -> list[str]:

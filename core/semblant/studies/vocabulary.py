@@ -38,7 +38,13 @@ RATINGS: dict[str, Literal["similarities", "dissimilarities"] | None] = {
 ANCHOR = ("anchor", "reference", "target", "query", *ITEM)
 NEAR = ("near", "nearer", "closer", "positive", "similar", "winner", "chosen", "choice", "answer")
 FAR = ("far", "farther", "further", "negative", "dissimilar", "loser", "rejected")
-ODD = ("odd", "oddoneout", "outlier")
+ODD = tuple(
+    noun + end
+    for end in ("", "item", "position", "pos", "index", "idx")
+    for noun in ("odd", "oddone", "oddoneout", "outlier")
+)
+ATTRIBUTES = ("age", "agegroup", "gender", "sex", "condition")
+"""In a grid, where they could also be items."""
 COUNT = (
     *("count", "counts", "votes", "vote", "weight", "frequency", "freq", "times", "n"),
     *(

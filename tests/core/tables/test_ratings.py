@@ -112,3 +112,43 @@ def test_a_view_is_scored_by_the_votes_that_it_obeys(empty, write):
 def test_a_rating_must_be_a_finite_number(value):
     with pytest.raises(semblant.InputError, match="give a finite number"):
         semblant.Study.of("s", "similarities", [("ann", "a", "b", value)])
+
+
+def odd_ones(*answers):
+    rows = (f"x{n},y{n},z{n},{answer}\n" for n, answer in enumerate(answers))
+    return "image1,image2,image3,odd\n" + "".join(rows)
+
+
+@pytest.mark.parametrize(
+    ("answers", "options"),
+    [
+        ((1, 3), {}),
+        ((0, 2), {}),
+        (("1.0", "3.0"), {}),
+        (("Left", "right"), {}),
+        (("a", "c"), {}),
+        (("x0", "image3"), {}),
+        ((1, 3), {"first_position": 1}),
+    ],
+)
+def test_the_odd_one_by_its_position(imported, answers, options):
+    _, study = imported(odd_ones(*answers, "NA"), **options)
+    assert [record[3] for record in study.records()] == ["x0", "x0", "z1", "z1"]
+
+
+def test_a_position_that_can_be_read_in_two_ways_is_refused(imported):
+    with pytest.raises(TableError, match="from 1 or by its position from 0; give --first-position"):
+        imported(odd_ones(1, 2))
+    assert imported(odd_ones(1, 2), first_position=0)[1].records()[0][3] == "y0"
+    numbered = "item1,item2,item3,odd\n3,1,2,3\n"
+    assert [imported(numbered, first_position=n)[1].records()[0][3] for n in (None, 1)] == [
+        "3",
+        "2",
+    ]
+    with pytest.raises(TableError, match="row 4: '4' does not tell"):
+        imported(odd_ones(1, 3, 4))
+
+
+def test_votes_for_the_odd_one(said):
+    found = said("a,b,c,votes_a,votes_b,votes_c\nx,y,z,0,2,5\n")
+    assert found == ["all x y z 5", "all x z y 2", "all y x z 5", "all z x y 2"]

@@ -1,4 +1,4 @@
-"""Reading judgements from a table or from folders.
+"""Reading judgements from a table, an array or folders.
 
 The layout is decided once, here, and the reader of that layout then uses each cell or names it as
 passed over.
@@ -11,7 +11,16 @@ from semblant.base.errors import TableError
 from semblant.base.names import Names, existing
 from semblant.base.tables import TableOptions, read_table
 from semblant.storage.items import Items
-from semblant.studies.reading import folders, long, matrix, qualtrics, ratings, triplets, wide
+from semblant.studies.reading import (
+    arrays,
+    folders,
+    long,
+    matrix,
+    qualtrics,
+    ratings,
+    triplets,
+    wide,
+)
 from semblant.studies.reading.sheet import Layout, Read, Said, Sheet
 from semblant.studies.vocabulary import KNOWN
 
@@ -25,14 +34,26 @@ def read(
     names: Names[int],
     suffixes: frozenset[str],
 ) -> Read:
-    if (found := existing(path)) and os.path.isdir(found):
-        layout.allow("folders of sorts", "sorts", "missing")
-        if layout.table != TableOptions():
-            raise TableError(f"{os.fspath(path)} is a folder; leave out the options for tables")
-        return folders.read(Path(found), layout, items, suffixes)
+    def read_file(file: str | os.PathLike[str], layout: Layout) -> Read:
+        if layout.items is not None or Path(file).suffix.lower() in arrays.SUFFIXES:
+            return arrays.read(file, layout, names, suffixes)
+        return _read_table(file, layout, names)
+
+    if not ((found := existing(path)) and os.path.isdir(found)):
+        return read_file(path, layout)
+    if folders.holds_tables(Path(found)):
+        return folders.read_tables(path, layout, read_file)
+    layout.allow("folders of sorts", "sorts", "missing")
+    if layout.table != TableOptions() or layout.attributes:
+        raise TableError(f"{os.fspath(path)} is a folder; leave out the options for tables")
+    return folders.read(Path(found), layout, items, suffixes)
+
+
+def _read_table(path: str | os.PathLike[str], layout: Layout, names: Names[int]) -> Read:
     named = [name for name in layout.named if not name.isdecimal()]
     sheet = Sheet(read_table(path, [*named, *KNOWN], layout.table), layout, names, Path(path).stem)
     sheet.drop_skipped()
+    sheet.take_attributes()
     if qualtrics.fits(sheet):
         return qualtrics.read(sheet)
     if layout.rows or layout.columns:

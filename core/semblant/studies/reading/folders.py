@@ -1,12 +1,59 @@
-"""Sorts as folders SUBJECT/GROUP/picture."""
+"""Sorts as folders SUBJECT/GROUP/picture, and a folder with a file for each subject."""
 
+import os
+from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 
 from semblant.base.digests import digest_of_file
-from semblant.base.errors import some
+from semblant.base.errors import TableError, some
+from semblant.base.names import folded, on_disk
+from semblant.base.tables import WORKBOOK_SUFFIXES, TextFile
 from semblant.sources.scan import images_in, is_passed_over
 from semblant.storage.items import Items
-from semblant.studies.reading.sheet import Layout, Read, Said
+from semblant.studies.reading import array_files
+from semblant.studies.reading.sheet import NO_SUBJECT, Layout, Read, Said
+
+_TABLES = (".csv", ".tsv", ".txt", *WORKBOOK_SUFFIXES, *array_files.SUFFIXES)
+
+
+def holds_tables(root: Path) -> bool:
+    has_groups = any(path.is_dir() for path in _visible(root, "*/*"))
+    return not has_groups and any(map(_is_table, _visible(root, "*")))
+
+
+def read_tables(
+    folder: str | os.PathLike[str], layout: Layout, read_file: Callable[[TextFile, Layout], Read]
+) -> Read:
+    """A file's name is its subject, unless it names them itself. `--skip` takes files too."""
+    root, encoding = (
+        Path(on_disk(folder)),
+        folder.encoding if isinstance(folder, TextFile) else None,
+    )
+    paths = _visible(root, "*")
+    skipped = [name for name in layout.skip if root / name in paths]
+    layout = replace(layout, skip=[name for name in layout.skip if name not in skipped])
+    aside = {(root / name).resolve() for name in skipped} | {Path(layout.items or root).resolve()}
+    files = [path for path in paths if _is_table(path) and path.resolve() not in aside]
+    if len(stems := {folded(file.stem): file for file in files}) < len(files):
+        twin = next(file for file in files if stems[folded(file.stem)] != file)
+        raise TableError(f"{root} has two files for {twin.stem}; give --skip {twin.name}")
+    if not files:
+        raise TableError(f"that leaves {root} with no table; --skip fewer")
+    reads = {file.stem: read_file(TextFile(file, encoding), layout) for file in files}
+    # Unnamed matrices are numbered in each file, and different people must not become one.
+    owners: dict[str, str] = {}
+    for stem, read in reads.items():
+        for subject in {said.subject for said in read.judgements} - {NO_SUBJECT}:
+            if (other := owners.setdefault(folded(subject), stem)) != stem:
+                raise TableError(
+                    f"in {root}, both {other} and {stem} have the subject {subject!r}; import them "
+                    "one by one, with --prefix if those are two people"
+                )
+    left = [path.name for path in paths if path not in files]
+    layouts = " or ".join(dict.fromkeys(read.layout for read in reads.values()))
+    told = f"a file for each subject, with {layouts}"
+    return Read.joined(str(root), told, reads, [some(left, 5)] * bool(left), [])
 
 
 def read(root: Path, layout: Layout, items: Items, suffixes: frozenset[str]) -> Read:
@@ -31,6 +78,12 @@ def read(root: Path, layout: Layout, items: Items, suffixes: frozenset[str]) -> 
             judgements.append(Said(str(file), group.parent.name, (name,), group.name))
     passed_over = [some((path.relative_to(root).as_posix() for path in left), 5)] if left else []
     return Read("sorts", "a folder for each subject", judgements, passed_over, [])
+
+
+def _is_table(path: Path) -> bool:
+    """Not the lock file of an open workbook, nor a note on the data."""
+    is_aside = path.name.lower().startswith(("~$", "readme", "license", "licence"))
+    return path.suffix.lower() in _TABLES and path.is_file() and not is_aside
 
 
 def _visible(folder: Path, pattern: str) -> list[Path]:

@@ -22,7 +22,9 @@ class Matrix(NamedTuple):
 
 def find(sheet: Sheet) -> Matrix | None:
     table = sheet.table
-    if sheet.layout.named or tuple(table.header) in COLUMNS.values():
+    if sheet.layout.named or any(
+        tuple(table.header[: len(own)]) == own for own in COLUMNS.values()
+    ):
         return None
     _refuse_unlabelled(sheet)
     if len(table.lines) < 2:
@@ -177,7 +179,7 @@ def _refuse_unlabelled(sheet: Sheet) -> None:
         return
     raise TableError(
         f"{table.name} is a matrix with no names for its items; add a first row and column with "
-        "them, and 'item' in the corner"
+        "them and 'item' in the corner, or list them in a file and give --items"
     )
 
 

@@ -18,6 +18,8 @@ _GROUP = re.compile(r"(.+)_(\d+)_GROUP(?:_(\d+))?", re.IGNORECASE)
 _RANK = re.compile(r"(.+)_(\d+)_(\d+)_RANK", re.IGNORECASE)
 _NOT_PICKED = ("", "-99")
 _PART = " - "
+# Fields that tell who someone is. They become attributes only if `--attribute` names them.
+_PERSONAL = re.compile(r"IPAddress|Recipient.+|Location.+|ExternalReference", re.IGNORECASE)
 
 
 class _Field(NamedTuple):
@@ -42,7 +44,13 @@ def read(sheet: Sheet) -> Read:
         raise sheet.unnamed("--subject")
     labels = _labels(sheet, subject)
     groups, items = _names(sheet, question, fields, labels)
-    used = {subject, *(field.column for field in fields)}
+    about = [
+        n
+        for n, heading in enumerate(table.header)
+        if n != subject and table.header.count(heading) == 1
+        if heading and not any(form.fullmatch(heading) for form in (_GROUP, _RANK, _PERSONAL))
+    ]
+    used = {subject, *about, *(field.column for field in fields)}
     if unused := [heading for n, heading in enumerate(table.header) if n not in used]:
         table.passed_over.append(f"the columns {some(unused, 5)}")
 
@@ -63,6 +71,8 @@ def read(sheet: Sheet) -> Read:
             )
         else:
             seen.add(who)
+            for column in about:
+                sheet.describe(line, who, table.header[column], line.cells[column])
             judgements += [sheet.said(line, who, [item], group) for item, group in picked]
     table.pass_over(empty, "nothing sorted")
     return sheet.read("sorts", _LAYOUT, judgements)

@@ -1,7 +1,9 @@
 """What the readers of all layouts share: the user's options, a table, and the account of it."""
 
+import itertools
+import os
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from types import MappingProxyType
@@ -10,12 +12,14 @@ from typing import Any, Literal, NamedTuple, get_args
 from semblant.base.cells import MISSING, Verbatim
 from semblant.base.errors import InputError, TableError, choices, some
 from semblant.base.names import Names, folded
-from semblant.base.tables import Line, Table, TableOptions, is_number
+from semblant.base.tables import NOTES, Line, Table, TableOptions, is_number, plain_heading
 from semblant.studies.study import Kind
-from semblant.studies.subjects import Attributes
+from semblant.studies.subjects import MARK, Attributes
 from semblant.studies.vocabulary import KNOWN, PAIRS
 
 NO_SUBJECT = "all"
+_OF_SOME_LAYOUTS = {"subject", "item", "group", "rows", "columns", "skip", "keep"}
+_OF_SOME_LAYOUTS |= {"items", "variable", "first_position"}
 _IMAGE_NAME = re.compile(r".+\.(jpe?g|png|gif|tiff?|webp|bmp|hei[cf]|avif)", re.IGNORECASE)
 
 
@@ -37,6 +41,41 @@ class Read(NamedTuple):
     assumed: list[str]
     attributes: Attributes = MappingProxyType({})
 
+    @classmethod
+    def joined(
+        cls,
+        origin: str,
+        layout: str,
+        reads: Mapping[str, "Read"],
+        passed_over: list[str],
+        assumed: list[str],
+    ) -> "Read":
+        """Several as one. Each has the name for its subject, if it does not name any itself."""
+        kinds = {read.kind: name for name, read in reads.items()}
+        if len(kinds) > 1:
+            both = " and ".join(f"{kind} ({name})" for kind, name in kinds.items())
+            raise TableError(f"{origin} has {both}; import those apart, or give --kind")
+        judgements: list[Said] = []
+        attributes: dict[str, Mapping[str, str]] = {}
+        passed: dict[str, list[str]] = {}
+        for name, read in reads.items():
+            own = {NO_SUBJECT: name}
+            judgements += [
+                s._replace(subject=own.get(s.subject, s.subject)) for s in read.judgements
+            ]
+            for subject, told in read.attributes.items():
+                subject = own.get(subject, subject)
+                attributes[subject] = {**attributes.get(subject, {}), **told}
+            for what in read.passed_over:
+                passed.setdefault(what, []).append(name)
+        of_each = [w if len(of) == len(reads) else f"{w} of {some(of)}" for w, of in passed.items()]
+        guesses = dict.fromkeys(
+            [*assumed, *(one for read in reads.values() for one in read.assumed)]
+        )
+        return cls(
+            next(iter(kinds)), layout, judgements, passed_over + of_each, [*guesses], attributes
+        )
+
 
 @dataclass(frozen=True)
 class Layout:
@@ -52,6 +91,10 @@ class Layout:
     keep: Sequence[str] = ()
     missing: Sequence[str] | None = None
     table: TableOptions = field(default_factory=TableOptions)
+    attributes: Sequence[str] = ()
+    items: str | os.PathLike[str] | None = None
+    variable: str | None = None
+    first_position: int | None = None
 
     def __post_init__(self) -> None:
         for name, value, known in (
@@ -59,9 +102,12 @@ class Layout:
             ("rows", self.rows, ("items", "subjects")),
             ("columns", self.columns, ("groups",)),
             ("decimal", self.table.decimal, ("point", "comma")),
+            ("first_position", self.first_position, (0, 1)),
         ):
             if value is not None and value not in known:
-                raise InputError(f"{name} cannot be {value!r}; {choices(str(value), known)}")
+                raise InputError(
+                    f"{name} cannot be {value!r}; {choices(str(value), map(str, known))}"
+                )
 
     @property
     def named(self) -> list[str]:
@@ -69,8 +115,11 @@ class Layout:
 
     def allow(self, layout: str, kind: Kind, *options: str) -> None:
         """Refuse an option that a layout has no use for, so that none is ignored."""
-        unused = {"subject", "item", "group", "rows", "columns", "skip", "keep"} - {*options}
-        stated = sorted(name for name in unused if getattr(self, name))
+        stated = sorted(
+            name.replace("_", "-")
+            for name in _OF_SOME_LAYOUTS - {*options}
+            if getattr(self, name) or getattr(self, name) == 0
+        )
         if stated := stated or ["kind"] * (self.kind not in (None, kind)):
             raise TableError(f"--{stated[0]} does not apply to {layout}; leave it out")
 
@@ -93,6 +142,9 @@ class Sheet:
     names: Names[int]
     stem: str
     _unknown: dict[str, list[Line]] = field(default_factory=dict)
+    _attributes: dict[str, dict[str, str]] = field(default_factory=dict)
+    _taken: dict[int, dict[str, str]] = field(default_factory=dict)
+    """By the number of its row, each cell of the columns that `take_attributes` took out."""
 
     def drop_skipped(self) -> None:
         """Take out the columns, or else the rows, that `--skip` names."""
@@ -108,6 +160,32 @@ class Sheet:
                 table.drop(column=column)
         if len(table.header) < 2:
             raise TableError(f"that leaves {table.name} with no two columns; --skip fewer")
+
+    def take_attributes(self) -> None:
+        """Take out the columns that are marked as attributes, or that `--attribute` names."""
+        table, rows = self.table, {folded(line.cells[0]) for line in self.table.lines[1:]}
+        columns = {n for n, name in enumerate(table.header) if name.casefold().startswith(MARK)}
+        for name in self.layout.attributes:
+            if (headed := table.columns([name])) or folded(name) not in rows:
+                columns.update(headed or [self._numbered(name)])
+        for column in sorted(columns):
+            heading = table.header[column]
+            name = heading[len(MARK) :] if heading.casefold().startswith(MARK) else heading
+            for line in table.lines[1:]:
+                self._taken.setdefault(line.number, {})[name] = line.cells[column]
+        for column in sorted(columns, reverse=True):
+            table.drop(column=column)
+        if len(table.header) < 2:
+            raise TableError(f"{table.name} has only attributes; use `semblant sorts attributes`")
+
+    def describe(self, line: Line, subject: str, name: str, cell: str) -> None:
+        """Keep a cell as an attribute."""
+        if cell and (isinstance(cell, Verbatim) or cell.casefold() not in MISSING):
+            known = self._attributes.setdefault(str(subject), {}).setdefault(str(name), str(cell))
+            if known != cell and folded(known) != folded(cell):
+                self.table.fail(
+                    line, f"the {name} of {subject} is both {known!r} and {cell!r}; give them one"
+                )
 
     def column(self, option: str, usual: Iterable[str]) -> int | None:
         """The one that an option gives by heading or by number from 1, or else the usual one."""
@@ -135,7 +213,16 @@ class Sheet:
         names = [*items] if subject is None else [subject, *items]
         if len({*names, *values}) < len(names) + len(values):
             raise self.unnamed("--subject, --item and --group, each for a different column")
-        return self.table.records(names, values, self._is_headed([*names, *values]))
+        table, is_headed = self.table, self._is_headed([*names, *values])
+        others = sorted({*range(len(table.header))} - {*names, *values})
+        about = [
+            n for n in others if is_headed and subject is not None and self._describes(n, subject)
+        ]
+        lines = table.records(names, [*values, *about], is_headed)
+        table.value_columns = values
+        for line, column in itertools.product(lines, about):
+            self.describe(line, line.cells[names[0]], table.header[column], line.cells[column])
+        return lines
 
     def is_missing(self, line: Line, column: int) -> bool:
         """Whether a cell says that no judgement was made. The account has those that use a word."""
@@ -167,19 +254,40 @@ class Sheet:
 
     def said(self, line: Line, subject: str, items: Iterable[str], value: Any) -> Said:
         value = str(value) if isinstance(value, str) else value
+        for name, cell in self._taken.get(line.number, {}).items():
+            self.describe(line, subject, name, cell)
         place = f"{self.table.name}, row {line.number}"
         return Said(place, str(subject), tuple(map(str, items)), value)
 
     def read(self, kind: Kind, layout: str, judgements: list[Said]) -> Read:
         for word, lines in self._unknown.items():
             self.table.pass_over(lines, repr(word), part=True)
-        return Read(kind, layout, judgements, self.table.passed_over, self.table.assumed)
+        kept = {plain_heading(name) for own in self._attributes.values() for name in own}
+        for name in self.layout.attributes:
+            if not self._taken and plain_heading(name) not in kept:
+                raise TableError(f"{self.table.name} has no column {name!r}; check --attribute")
+        told = self.table.passed_over, self.table.assumed, self._attributes
+        return Read(kind, layout, judgements, *told)
 
     def unnamed(self, remedy: str) -> TableError:
         return TableError(
             f"{self.table.name} has the columns {some(self.table.header, 8)}; "
             f"say what they are with {remedy}"
         )
+
+    def _describes(self, column: int, subject: int) -> bool:
+        """Whether a column has one value for each subject: in all their rows, or in their first."""
+        table, heading = self.table, self.table.header[column]
+        if not heading or plain_heading(heading) in NOTES or table.is_index(column):
+            return False
+        firsts: dict[str, str] = {}
+        for line in table.lines[1:]:
+            if (who := line.cells[subject]) and line.cells != table.header:
+                cell = line.cells[column]
+                first = firsts.setdefault(who, cell)
+                if cell and cell != first and folded(cell) != folded(first):
+                    return False
+        return len(table.columns([heading])) == 1
 
     def _numbered(self, named: str) -> int:
         if named.isdecimal() and int(named) in self.table.places:

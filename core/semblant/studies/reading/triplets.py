@@ -3,9 +3,8 @@
 from collections.abc import Callable, Sequence
 from typing import TypeAlias
 
-from semblant.base.errors import TableError
-from semblant.base.names import folded
 from semblant.base.tables import NOTES, Line, plain_heading
+from semblant.studies.reading.choices import chooser
 from semblant.studies.reading.sheet import NO_SUBJECT, Read, Sheet
 from semblant.studies.vocabulary import (
     ANCHOR,
@@ -19,7 +18,8 @@ from semblant.studies.vocabulary import (
 )
 
 _LAYOUT = "a row for each triplet"
-_Answers: TypeAlias = Callable[[Line], list[tuple[tuple[int, int, int], float]]]
+_Triplet: TypeAlias = tuple[int, int, int]
+_Answers: TypeAlias = Callable[[Line], list[tuple[_Triplet, float]]]
 """A row's triplets, as the columns of item, near and far, each with its count."""
 
 
@@ -31,12 +31,13 @@ def fits(sheet: Sheet) -> bool:
         return True
     if table.columns(ANCHOR) and pair and _votes(sheet, pair):
         return True
-    return bool(table.columns(ODD) and not table.columns(GROUP) and _three(sheet))
+    three = _three(sheet)
+    return bool(three and not table.columns(GROUP) and (table.columns(ODD) or _votes(sheet, three)))
 
 
 def read(sheet: Sheet) -> Read:
     table = sheet.table
-    sheet.layout.allow(_LAYOUT, "triplets", "subject", "item", "skip")
+    sheet.layout.allow(_LAYOUT, "triplets", "subject", "item", "skip", "first_position")
     subject = sheet.column("subject", SUBJECT)
     items, values, answers = _form(sheet, subject)
     count = table.column(COUNT)
@@ -44,7 +45,7 @@ def read(sheet: Sheet) -> Read:
     for line in sheet.records(subject, items, values + ([] if count is None else [count])):
         who = NO_SUBJECT if subject is None else line.cells[subject]
         # Beside the votes for each option, a count is their total.
-        times = 1.0 if count is None or len(values) == 2 else _count(sheet, line, count)
+        times = 1.0 if count is None or len(values) > 1 else _count(sheet, line, count)
         found = [(columns, votes * times) for columns, votes in answers(line) if votes * times]
         judgements += [
             sheet.said(line, who, [line.cells[n] for n in columns], votes)
@@ -57,43 +58,37 @@ def read(sheet: Sheet) -> Read:
 
 def _form(sheet: Sheet, subject: int | None) -> tuple[list[int], list[int], _Answers]:
     """The columns of items, those of answers, and how a row is read."""
-    table = sheet.table
-    if (odd := table.column(ODD)) is not None and (three := _three(sheet)):
+    table, three = sheet.table, _three(sheet)
+    if three and (table.columns(ODD) or _votes(sheet, three)):
         if any(len({line.cells[n] for n in three}) < 3 for line in table.lines[1:]):
             sheet.refuse_if_wide(subject, "--kind triplets")
-        outlier = _chooser(sheet, odd, three)
-
-        def odd_one_out(line: Line) -> list[tuple[tuple[int, int, int], float]]:
-            if (out := outlier(line)) is None:
-                return []
-            first, second = (n for n in three if n != out)
-            return [((first, second, out), 1), ((second, first, out), 1)]
-
-        return three, [odd], odd_one_out
+        x, y, z = three
+        ways = {x: [(y, z, x), (z, y, x)], y: [(x, z, y), (z, x, y)], z: [(x, y, z), (y, x, z)]}
+        return three, *_answers(sheet, ways, table.column(ODD), three)
     anchor, near, far = sheet.column("item", ANCHOR), table.column(NEAR), table.column(FAR)
     options = (near, far) if near is not None and far is not None else sheet.pair()
-    if anchor is not None and options is not None:
-        a, b = options
-        ways = {a: (anchor, a, b), b: (anchor, b, a)}
-        if votes := _votes(sheet, options):
-            counted = list(zip(ways.values(), votes, strict=True))
-            return (
-                [anchor, a, b],
-                votes,
-                lambda line: [
-                    (way, _count(sheet, line, n) if line.cells[n] else 0) for way, n in counted
-                ],
-            )
-        if near == a:
-            return [anchor, a, b], [], lambda line: [(ways[a], 1)]
-        if near is not None:
-            chosen = _chooser(sheet, near, options)
-            return (
-                [anchor, a, b],
-                [near],
-                lambda line: [] if (n := chosen(line)) is None else [(ways[n], 1)],
-            )
-    raise sheet.unnamed("the headings item, near and far, or three items and odd")
+    if anchor is None or options is None or (near is None and not _votes(sheet, options)):
+        raise sheet.unnamed("the headings item, near and far, or three items and odd")
+    a, b = options
+    ways = {a: [(anchor, a, b)], b: [(anchor, b, a)]}
+    return [anchor, a, b], *_answers(sheet, ways, near, [anchor, a, b])
+
+
+def _answers(
+    sheet: Sheet, ways: dict[int, list[_Triplet]], answer: int | None, items: list[int]
+) -> tuple[list[int], _Answers]:
+    """`ways` has, by the column of each option, the triplets that choosing it amounts to."""
+    if (votes := _votes(sheet, [*ways])) or answer is None:
+        counted = [(way, n) for own, n in zip(ways.values(), votes, strict=True) for way in own]
+        return votes, lambda line: [
+            (way, _count(sheet, line, n) if line.cells[n] else 0) for way, n in counted
+        ]
+    if answer in ways:
+        return [], lambda line: [(way, 1) for way in ways[answer]]
+    header, *body = sheet.table.lines
+    lines = [ln for ln in body if ln.cells != header.cells and all(ln.cells[n] for n in items)]
+    chosen = chooser(sheet, answer, [*ways], lines)
+    return [answer], lambda line: [] if (n := chosen(line)) is None else [(w, 1) for w in ways[n]]
 
 
 def _three(sheet: Sheet) -> list[int]:
@@ -108,15 +103,17 @@ def _three(sheet: Sheet) -> list[int]:
 
 
 def _votes(sheet: Sheet, options: Sequence[int]) -> list[int]:
-    """The columns of votes for each of two options, such as `votes_a` and `votes_b`."""
+    """The columns of votes for each of the options, such as `votes_a` and `votes_b`."""
     table = sheet.table
     own = [plain_heading(table.header[n]) for n in options]
-    for names in (own, [name[-1:] for name in own], "12", "ab"):
+    words = (*COUNT, "odd") if len(options) == 3 else COUNT
+    for names in (own, [name[-1:] for name in own], "123", "abc"):
         found = [
-            table.column(h for word in COUNT for h in (word + name, name + word)) for name in names
+            table.column(h for word in words for h in (word + name, name + word))
+            for name in names[: len(options)]
         ]
-        if found[0] is not None and found[1] is not None and found[0] != found[1]:
-            return [found[0], found[1]]
+        if len(known := [*dict.fromkeys(n for n in found if n is not None)]) == len(options) > 0:
+            return known
     return []
 
 
@@ -124,35 +121,3 @@ def _count(sheet: Sheet, line: Line, column: int) -> float:
     if (count := sheet.table.number(line, column)) < 0:
         sheet.table.fail(line, f"its count is {count:g}; write how many gave this answer")
     return count
-
-
-def _place(answer: str, cells: list[str], options: Sequence[int]) -> int | None:
-    return next((n for n in options if folded(cells[n]) == folded(answer)), None)
-
-
-def _chooser(sheet: Sheet, answer: int, options: Sequence[int]) -> Callable[[Line], int | None]:
-    """Which of the columns `options` a row's answer names, by its item or by its heading."""
-    table = sheet.table
-    lines = [line for line in table.lines[1:] if not sheet.layout.is_missing(line.cells[answer])]
-    by_item, by_heading = (
-        all(_place(line.cells[answer], cells or line.cells, options) is not None for line in lines)
-        for cells in (None, table.header)
-    )
-
-    def chosen(line: Line) -> int | None:
-        cell = line.cells[answer]
-        item, heading = _place(cell, line.cells, options), _place(cell, table.header, options)
-        if item is None and heading is None:
-            if sheet.is_missing(line, answer):
-                return None
-            table.fail(line, f"{cell!r} is none of the row's items; write its name")
-        if item is None or heading is None or item == heading:
-            return heading if item is None else item
-        if by_item == by_heading:
-            raise TableError(
-                f"{table.name}, row {line.number}: {cell!r} is both an item and another's heading; "
-                "rename the columns of the items"
-            )
-        return item if by_item else heading
-
-    return chosen

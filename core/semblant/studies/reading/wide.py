@@ -9,7 +9,7 @@ from semblant.base.errors import TableError, some
 from semblant.base.names import folded
 from semblant.base.tables import NOTES, TOTALS, Line, is_number, plain_heading
 from semblant.studies.reading.sheet import Read, Sheet
-from semblant.studies.vocabulary import ITEM, SUBJECT
+from semblant.studies.vocabulary import ATTRIBUTES, ITEM, SUBJECT
 
 _SUBJECT_CODE = re.compile(rf"(s|p|j|u|r|sub|subj|{'|'.join(SUBJECT)})[ _.-]?\d+", re.IGNORECASE)
 # pandas writes 2 as 2.0, but only in the columns that have a gap.
@@ -93,11 +93,13 @@ def _grid(sheet: Sheet) -> Read:
             table.pass_over([line], repr(line.cells[key]))
             lines.remove(line)
 
-    judgements = []
+    judgements, attributes = [], _attributes(sheet, key, lines, columns, rows)
     for line in lines:
         for column in columns:
-            if not sheet.is_missing(line, column):
-                who, what = (table.header[column], line.cells[key])[:: 1 if rows == "items" else -1]
+            who, what = (table.header[column], line.cells[key])[:: 1 if rows == "items" else -1]
+            if what in attributes:
+                sheet.describe(line, who, what, line.cells[column])
+            elif not sheet.is_missing(line, column):
                 group = _WHOLE_FLOAT.sub(r"\1", line.cells[column])
                 judgements.append(sheet.said(line, who, [what], group))
     return sheet.read("sorts", layout, judgements)
@@ -205,6 +207,30 @@ def _rows(sheet: Sheet, down: list[str], columns: list[int]) -> Literal["items",
             f"{corner!r} is an image, so this may be no header; add one, or give --item 1 --group 2",
         )
     return "items" if lead > 0 else "subjects"
+
+
+def _attributes(
+    sheet: Sheet, key: int, lines: list[Line], columns: list[int], rows: str
+) -> set[str]:
+    """The names on the items' side of the grid, such as `age`, that are about the subjects."""
+    cells = {line.cells[key]: [line.cells[n] for n in columns] for line in lines}
+    if rows == "subjects":
+        cells = {sheet.table.header[n]: [line.cells[n] for line in lines] for n in columns}
+    stated, kept = ({*map(folded, names)} for names in (sheet.layout.attributes, sheet.layout.keep))
+    found = {name for name in cells if folded(name) in stated}
+    usual = [name for name in cells if plain_heading(name) in ATTRIBUTES and name not in found]
+    for name in (name for name in usual if folded(name) not in kept and not sheet.is_image(name)):
+        beside = zip(*(own for other, own in cells.items() if other != name), strict=True)
+        shared = sum(
+            bool(cell) and cell in row for cell, row in zip(cells[name], beside, strict=False)
+        )
+        if 2 * shared >= sum(map(bool, cells[name])):
+            raise TableError(
+                f"{sheet.table.name}: {name!r} may be an item, or about the subjects; "
+                f"give --keep {name} or --attribute {name}"
+            )
+        found.add(name)
+    return found
 
 
 def _may_be_aside(sheet: Sheet, name: str) -> bool:

@@ -1,0 +1,187 @@
+"""Matrices of ratings with no names along their sides: in .mat and .npy files, or in a table."""
+
+import math
+import os
+import re
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from semblant.base.arrays import Array
+from semblant.base.cells import trimmed
+from semblant.base.errors import TableError, choices, some
+from semblant.base.names import Names, existing, folded
+from semblant.base.tables import (
+    MAX_CELLS,
+    Line,
+    Table,
+    TableOptions,
+    plain_heading,
+    read_table,
+    read_text,
+)
+from semblant.sources.scan import images_in
+from semblant.studies.reading import matrix
+from semblant.studies.reading.array_files import SUFFIXES, Contents, contents_of
+from semblant.studies.reading.sheet import NO_SUBJECT, Layout, Read, Sheet
+from semblant.studies.vocabulary import ITEM
+
+__all__ = ["SUFFIXES", "read"]
+
+_LAYOUT = "a matrix for each subject"
+# What a variable's name says of the direction, the first that fits. An RDM is of dissimilarities.
+_DIRECTIONS = {"dissim|rdm|dist": "dissimilarity", "simil": "similarity"}
+_EXACT = TableOptions(decimal="point")
+
+
+def read(
+    path: str | os.PathLike[str], layout: Layout, names: Names[int], suffixes: frozenset[str]
+) -> Read:
+    """Each matrix is given its items' names, and is then read as one in a table is."""
+    file, plain = Path(path), Layout(layout.kind)
+    layout.allow("a matrix", layout.kind or "dissimilarities", "items", "variable")
+    if layout.kind in ("sorts", "triplets") or layout.attributes:
+        raise TableError(f"{file} can only hold ratings; leave out --kind and --attribute")
+    is_array = file.suffix.lower() in SUFFIXES
+    if is_array and (layout.table != TableOptions() or layout.missing is not None):
+        raise TableError(f"{file} is not a table; leave out the options for tables")
+    found, passed_over = (contents_of(file), []) if is_array else _of_table(path, layout, names)
+    variable, labelled = _chosen(file, found, layout.variable)
+    if (side := len(labelled[0][1])) ** 2 * len(labelled) > MAX_CELLS:
+        raise TableError(f"{file} has over {MAX_CELLS:,} cells; split it into parts")
+    items, assumed = _items(file, found, side, layout.items, suffixes)
+    corner = next(
+        (word for key, word in _DIRECTIONS.items() if re.search(key, variable.lower())), ""
+    )
+    reads = {}
+    for subject, values in zip(_subjects(labelled), (m for _, m in labelled), strict=True):
+        if np.isinf(values).any():
+            raise TableError(f"{file} has an infinite rating; make it NaN if it is a gap")
+        cells = np.where(np.isnan(values), "", values.astype(str)).tolist()
+        rows = [Line(n + 1, [item, *cells[n]]) for n, item in enumerate(items)]
+        table = Table(str(file), [Line(0, [corner, *items]), *rows], _EXACT)
+        sides = matrix.Matrix(list(zip(rows, items, strict=True)), dict(enumerate(items, start=1)))
+        reads[subject] = matrix.read(Sheet(table, plain, names, subject), sides)
+        if (np.isnan(values) & np.isnan(values.T))[np.triu_indices(side, 1)].any():
+            passed_over.append("the pairs that are NaN or empty")
+    passed_over += [f"variable {name!r}" for name in found.numbers if name != variable]
+    layout_read = _LAYOUT if len(reads) > 1 else "a matrix"
+    return Read.joined(str(file), layout_read, reads, [*dict.fromkeys(passed_over)], assumed)
+
+
+def _of_table(
+    path: str | os.PathLike[str], layout: Layout, names: Names[int]
+) -> tuple[Contents, list[str]]:
+    table = read_table(path, (), replace(layout.table, header=0))
+    table.value_columns, sheet = range(len(table.header)), Sheet(table, layout, names, "")
+    try:
+        values = [[sheet.rating(line, n) for n in table.value_columns] for line in table.lines]
+    except TableError as error:
+        raise TableError(f"{error}, or leave out --items if the table names them") from None
+    # Empty rows and columns are gone, and with them the place of a triangle with no diagonal.
+    if len(values) != len(values[0]) or (len(values) > 1 and table.places[0] > 1):
+        raise TableError(f"{table.name} is not a square of numbers; give it with its diagonal")
+    return Contents({"": [(None, np.array(values, dtype=float))]}), table.passed_over
+
+
+def _chosen(
+    file: Path, found: Contents, named: str | None
+) -> tuple[str, list[tuple[str | None, Array]]]:
+    """The variable that holds the matrices, and each of those with its label."""
+    held = {
+        name: [(label, square) for label, array in arrays for square in _squares(file, array)]
+        for name, arrays in found.numbers.items()
+    }
+    held = {name: own for name, own in held.items() if len({len(m) for _, m in own}) == 1}
+    if named is not None:
+        if not (fitting := [name for name in held if named in (name, *name.split("."))]):
+            raise TableError(
+                f"{file} has no matrix {named!r}; {choices(named, filter(None, held))}"
+            )
+        held = {name: held[name] for name in fitting}
+    if not held:
+        shapes = some(str(array.shape) for own in found.numbers.values() for _, array in own[:1])
+        raise TableError(
+            f"{file} holds no matrix of ratings{shapes and f', but arrays of shape {shapes}'}; give "
+            "square matrices of one size, or their upper triangles as vectors"
+        )
+    if len(held) > 1:
+        raise TableError(f"{file} has the matrices {some(held, 8)}; choose one with --variable")
+    return held.popitem()
+
+
+def _squares(file: Path, array: Array) -> list[Array]:
+    """A matrix or a stack of them; or their upper triangles, row by row, as `pdist` gives them."""
+    if array.ndim == 2 and len(array) == len(array.T) > 1:
+        return [array]
+    if array.ndim in (1, 2) and array.size:
+        vectors = np.atleast_2d(array if array.shape[0] <= array.shape[-1] else array.T)
+        side = math.isqrt(2 * vectors.shape[1]) + 1
+        if side < 4 or math.comb(side, 2) != vectors.shape[1]:  # Three numbers may be a colour.
+            return []
+        squares = np.full((len(vectors), side, side), np.nan)
+        squares[:, *np.triu_indices(side, 1)] = vectors
+        return list(squares)
+    stacks = [array, np.moveaxis(array, -1, 0)] if array.ndim == 3 and array.size else []
+    stacks = [stack for stack in stacks if stack.shape[1] == stack.shape[2] > 1]
+    if len(stacks) > 1:
+        stacks = [s for s in stacks if np.allclose(s, s.transpose(0, 2, 1), equal_nan=True)]
+        if len(stacks) != 1:
+            raise TableError(
+                f"{file} has as many subjects as items, along either axis; save a file for each"
+            )
+    return list(stacks[0]) if stacks else []
+
+
+def _subjects(labelled: list[tuple[str | None, Array]]) -> list[str]:
+    labels = [label.strip() for label, _ in labelled if label and label.strip()]
+    if len(set(map(folded, labels))) == len(labelled):
+        return labels
+    return [f"s{n + 1:02}" for n in range(len(labelled))] if labelled[1:] else [NO_SUBJECT]
+
+
+def _items(
+    file: Path,
+    found: Contents,
+    count: int,
+    given: str | os.PathLike[str] | None,
+    suffixes: frozenset[str],
+) -> tuple[list[str], list[str]]:
+    """The name of each row, and a sentence if those were worked out."""
+    if given is not None:
+        items, assumed = _listed(given, suffixes)
+        if len(items) != count or len(set(map(folded, items))) != count:
+            raise TableError(
+                f"{os.fspath(given)} has {len(set(map(folded, items))):,} different names, and "
+                f"{file} has {count:,} rows; give one for each row"
+            )
+        return items, assumed
+    fitting = [
+        name for name, texts in found.texts.items() if len(set(texts)) == len(texts) == count
+    ]
+    if len(fitting) == 1:
+        return found.texts[fitting[0]], [f"The items are named by {fitting[0]!r}."]
+    return [f"row {n + 1}" for n in range(count)], [
+        "The items have no names, so they are called row 1 and so on; to tie them to pictures, "
+        "import again with --items and --replace."
+    ]
+
+
+def _listed(given: str | os.PathLike[str], suffixes: frozenset[str]) -> tuple[list[str], list[str]]:
+    """A name on each line of a file, or a folder's pictures in the order of their names."""
+    if not ((folder := existing(given)) and os.path.isdir(folder)):
+        items = [
+            trimmed(line).strip('"') for line in read_text(given).splitlines() if trimmed(line)
+        ]
+        return items[bool(items) and plain_heading(items[0]) in ITEM :], []
+    root = Path(folder).resolve()
+    items = [os.path.relpath(path, root) for path in images_in(str(root), suffixes)]
+    if items != sorted(
+        items, key=lambda name: re.sub(r"\d+", lambda n: n[0].zfill(20), name.lower())
+    ):
+        raise TableError(
+            f"the pictures in {folder} have one order by letters and another by numbers or without "
+            "case; give --items a file that lists them"
+        )
+    return items, [f"The rows are the pictures in order of name, from {items[0]} to {items[-1]}."]
