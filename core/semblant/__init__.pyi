@@ -105,6 +105,7 @@ from .tasks.evaluation.report import Evaluation as Evaluation
 from .tasks.evaluation.study_report import StudyEvaluation as StudyEvaluation
 from .tasks.fields.fields import Fields as Fields
 from .tasks.fields.listing import Items as Items
+from .tasks.gallery import Entry as Entry
 from .tasks.gallery import Gallery as Gallery
 from .tasks.learning.explaining import Explanation as Explanation
 from .tasks.learning.report import LearnReport as LearnReport

@@ -3,7 +3,7 @@
 import contextlib
 import importlib.metadata
 import mimetypes
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Sequence
 from pathlib import Path
 
 from fastapi import FastAPI
@@ -14,7 +14,17 @@ import semblant
 from semblant_web import errors
 from semblant_web.access import Access
 from semblant_web.guard import Guard
-from semblant_web.routes import items, people, results, search, sorting, studies
+from semblant_web.routes import (
+    editing,
+    items,
+    people,
+    results,
+    search,
+    sorting,
+    state,
+    studies,
+    uploads,
+)
 from semblant_web.services import Services
 
 _STATIC = Path(__file__).with_name("static")
@@ -24,14 +34,23 @@ mimetypes.add_type("text/javascript", ".js")
 
 
 def create_app(
-    collection: semblant.Collection, access: Access | None = None, *, max_upload: int = 32_000_000
+    collection: semblant.Collection,
+    access: Access | None = None,
+    *,
+    max_upload: int = 32_000_000,
+    index: Sequence[str] = (),
 ) -> FastAPI:
-    """The page and its routes over an open collection, which stays the caller's to close."""
-    services = Services(collection, max_upload)
+    """The page and its routes over an open collection, which stays the caller's to close.
+
+    The folders in `index` are indexed in the background once it has started.
+    """
+    services = Services(collection, max_upload, index)
 
     @contextlib.asynccontextmanager
     async def lifespan(app: FastAPI) -> AsyncIterator[None]:
+        services.indexing.start()
         yield
+        services.indexing.stop()
         services.learning.stop()
 
     app = FastAPI(
@@ -44,9 +63,9 @@ def create_app(
         redoc_url=None,
     )
     app.state.services = services
-    app.middleware("http")(Guard(access or Access(), max_upload))
+    app.add_middleware(Guard, access or Access(), max_upload)
     errors.install(app)
-    for routes in (items, search, studies, people, results, sorting):
+    for routes in (state, items, editing, search, uploads, studies, people, results, sorting):
         app.include_router(routes.router, prefix="/api")
     app.mount("/static", StaticFiles(directory=_STATIC))
 

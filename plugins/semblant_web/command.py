@@ -1,15 +1,20 @@
 """`semblant serve`. Only running it loads the server."""
 
 import contextlib
+import unicodedata
 from typing import Annotated
 
 import typer
 
-from semblant import Terminal, require_extra
+from semblant import InputError, Registry, Terminal, require_extra
 
 
 def serve(
     terminal: Terminal,
+    paths: Annotated[
+        list[str] | None,
+        typer.Argument(metavar="PATH", help="Folders to index, while the page shows the progress."),
+    ] = None,
     port: Annotated[
         int, typer.Option(min=0, max=65535, metavar="N", help="0 takes any that is free.")
     ] = 8765,
@@ -31,13 +36,16 @@ def serve(
     max_upload: Annotated[
         int, typer.Option(min=1, metavar="MB", help="The largest picture that can be dropped.")
     ] = 32,
-    launch: Annotated[bool, typer.Option("--open", help="Open the page in a browser.")] = False,
+    launch: Annotated[
+        bool | None,
+        typer.Option("--open/--no-open", help="Open the page in a browser. Default: with a PATH."),
+    ] = None,
 ) -> None:
     """Serve a web page to search by dragging a box, and to collect people's sorts.
 
     \b
     Example:
-      semblant serve --open
+      semblant serve photos/
       semblant serve --host 0.0.0.0    # so that people at other machines can sort
     """
     require_extra("web")
@@ -46,11 +54,22 @@ def serve(
     from semblant_web.app import create_app
 
     access = Access.of(host, names or (), token)
-    app = create_app(terminal.open(), access, max_upload=max_upload * 1_000_000)
+    for path in (paths := paths or []):
+        _check_is_there(path, terminal.registry)
     with server.listen(host, port) as listener, contextlib.suppress(KeyboardInterrupt):
+        # Only now, so that a command that fails leaves no new store behind.
+        collection = terminal.open(create=bool(paths))
+        app = create_app(collection, access, max_upload=max_upload * 1_000_000, index=paths)
         link = access.link(listener.getsockname()[1])
         typer.echo(link)
         typer.echo("Open that link in a browser. Ctrl+C stops the server.", err=True)
-        if launch:
+        if launch or (launch is None and paths):
             typer.launch(link)
         server.create_server(app).run([listener])
+
+
+def _check_is_there(path: str, registry: Registry) -> None:
+    sources = [*map(registry.sources.build, registry.sources.names())]
+    spellings = {path, *(unicodedata.normalize(form, path) for form in ("NFC", "NFD"))}
+    if not any(source.claim(spelling) for source in sources for spelling in spellings):
+        raise InputError(f"there is no file or folder {path}; check the path")

@@ -8,6 +8,7 @@ from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import HTMLResponse, JSONResponse
 from pydantic import BaseModel
+from starlette.requests import ClientDisconnect
 
 import semblant
 
@@ -56,6 +57,11 @@ def install(app: FastAPI) -> None:
         first = error.errors()[0]
         field = ".".join(map(str, first["loc"][1:])) or "the body"
         return reply(request, 422, f"{field} is not valid ({first['msg']}); correct it")
+
+    @app.exception_handler(ClientDisconnect)
+    async def abandoned(request: Request, error: ClientDisconnect) -> Response:
+        """No one reads it."""
+        return Response(status_code=499)
 
     @app.exception_handler(404)
     async def unknown(request: Request, error: Exception) -> Response:

@@ -1,19 +1,22 @@
 """The checks that every request passes before it reaches a route."""
 
 import re
-from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 
 from fastapi import Request, Response
 from fastapi.responses import RedirectResponse
+from starlette.datastructures import MutableHeaders
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from semblant_web import errors
 from semblant_web.access import Access
 
 # All else is the owner's, so a new route is closed until it is listed here.
 _OPEN = ("/static/", "/sort/", "/api/sorting/")
-_UPLOADS = "/api/uploads"
-_MAX_JSON = 100_000
+_TAKE_PICTURES = ("/api/uploads", "/api/items")
+_MAX_OPEN_JSON = 100_000
+# Enough for the numbers of a million items.
+_MAX_OWNERS_JSON = 16_000_000
 _HOST = re.compile(r"(?:\[(?P<address>[\da-f:.]+)\]|(?P<name>[\w.-]+))(?::(?P<port>\d+))?")
 _HEADERS = {
     "Cache-Control": "no-cache",
@@ -26,16 +29,22 @@ _HEADERS = {
 
 @dataclass(frozen=True)
 class Guard:
+    """Plain ASGI middleware, through which a route can see that its client has left."""
+
+    app: ASGIApp
     access: Access
     max_upload: int
 
-    async def __call__(
-        self, request: Request, route: Callable[[Request], Awaitable[Response]]
-    ) -> Response:
-        response = self._instead(request) or await route(request)
-        for name, value in _HEADERS.items():
-            response.headers.setdefault(name, value)
-        return response
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        async def send_with_headers(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                headers = MutableHeaders(scope=message)
+                for name, value in _HEADERS.items():
+                    headers.setdefault(name, value)
+            await send(message)
+
+        refusal = self._instead(Request(scope)) if scope["type"] == "http" else None
+        await (refusal or self.app)(scope, receive, send_with_headers)
 
     def _instead(self, request: Request) -> Response | None:
         """The reply to a request that is to go no further."""
@@ -72,16 +81,14 @@ class Guard:
         """The HTTP server holds a body to the length that it declares."""
         if "transfer-encoding" in request.headers:
             return errors.reply(request, 411, "the body's size is not given; send Content-Length")
-        limit = self.max_upload if request.scope["path"] == _UPLOADS else _MAX_JSON
+        if (path := request.scope["path"]) in _TAKE_PICTURES:
+            limit, remedy = self.max_upload, "use a smaller picture, or raise --max-upload"
+        else:
+            limit = _MAX_OPEN_JSON if path.startswith(_OPEN) else _MAX_OWNERS_JSON
+            remedy = "send less"
         if int(request.headers.get("content-length", 0)) <= limit:
             return None
-        remedy = "use a smaller picture, or raise --max-upload"
-        return errors.reply(
-            request,
-            413,
-            f"that is over the limit of {limit / 1e6:g} MB; "
-            + (remedy if request.scope["path"] == _UPLOADS else "send less"),
-        )
+        return errors.reply(request, 413, f"that is over the limit of {limit / 1e6:g} MB; {remedy}")
 
 
 def _is_from_another_site(request: Request, host: str) -> bool:

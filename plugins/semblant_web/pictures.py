@@ -2,18 +2,23 @@
 
 import functools
 import io
+import math
 from collections.abc import Iterable
 from typing import Literal, TypeAlias
 
 from fastapi import Response
+from PIL import Image
 from pydantic import BaseModel, Field
 
 import semblant
 from semblant_web.errors import NotFoundError
 
 Size: TypeAlias = Literal["small", "large"]
+OwnersSize: TypeAlias = Literal["small", "large", "full"]
 
 SIDES: dict[Size, int] = {"small": 320, "large": 1280}
+# What a browser can still show, on a phone too.
+_MOST_PIXELS, _LONGEST_SIDE = 50e6, 32_000
 _THUMBNAILS_KEPT = 2048
 _ADDRESS = "/api/items/{}/picture?v={}"
 
@@ -32,47 +37,58 @@ class Jpeg(Response):
 class Pictures:
     def __init__(self, gallery: semblant.Gallery) -> None:
         self._gallery = gallery
-        # Every participant asks for the same ones.
-        self._thumbnail = functools.lru_cache(_THUMBNAILS_KEPT)(
-            lambda number, digest: encoded(gallery.picture(number, SIDES["small"]))
-        )
+        # Every participant asks for the same ones. An entry has the digest, so none goes stale.
+        self._thumbnail = functools.lru_cache(_THUMBNAILS_KEPT)(self._encoded)
 
     def items(self, keys: Iterable[int | str]) -> dict[str, Item]:
         """Those of some numbers or ids that the collection still has, in order, by their ids."""
-        return {
-            entry.id: Item(
-                number=entry.number,
-                id=semblant.shown(entry.id),
-                size=entry.size,
-                picture=_ADDRESS.format(entry.number, entry.digest[:12])
-                if entry.address or entry.has_preview
-                else None,
-            )
-            for entry in self._gallery.entries(keys)
-        }
+        return {entry.id: item_of(entry) for entry in self._gallery.entries(keys)}
+
+    def entry(self, number: int) -> semblant.Entry:
+        for entry in self._gallery.entries([number]):
+            return entry
+        raise NotFoundError(f"the collection has no item {number}; choose another picture")
 
     def require(self, number: int) -> tuple[str, Item]:
         """An item's exact id, and the item."""
-        for found in self.items([number]).items():
-            return found
-        raise NotFoundError(f"the collection has no item {number}; choose another picture")
+        entry = self.entry(number)
+        return entry.id, item_of(entry)
 
-    def jpeg(self, number: int, size: Size) -> bytes:
-        """The error names no file, as a participant may see it."""
+    def jpeg(self, number: int, size: OwnersSize, version: str = "") -> bytes:
+        """`version` is how its digest must start. No error names a file, as participants see them."""
+        entries = self._gallery.entries([number])
+        if not (entries and entries[0].digest.startswith(version)):
+            raise NotFoundError("the picture is not in the collection; choose another")
         try:
-            for entry in self._gallery.entries([number]):
-                if size == "small":
-                    return self._thumbnail(number, entry.digest)
-                return encoded(self._gallery.picture(number, SIDES[size]))
+            return (self._thumbnail if size == "small" else self._encoded)(entries[0], size)
         except semblant.ImageError as error:
             raise NotFoundError("the picture's file cannot be read; bring it back") from error
-        raise NotFoundError("the picture is not in the collection; choose another")
+
+    def _encoded(self, entry: semblant.Entry, size: OwnersSize) -> bytes:
+        return encoded(self._gallery.picture(entry, side_of(size, entry.size or (1, 1))).image)
 
 
-def encoded(pixels: semblant.Pixels) -> bytes:
+def item_of(entry: semblant.Entry) -> Item:
+    has_picture = entry.address or entry.has_preview
+    return Item(
+        number=entry.number,
+        id=semblant.shown(entry.id),
+        size=entry.size,
+        picture=_ADDRESS.format(entry.number, entry.digest[:12]) if has_picture else None,
+    )
+
+
+def side_of(size: OwnersSize, full_size: tuple[int, int]) -> int:
+    """The most that a picture's longer side may be."""
+    if size != "full":
+        return SIDES[size]
+    return min(_LONGEST_SIDE, round(math.sqrt(_MOST_PIXELS * max(full_size) / min(full_size))))
+
+
+def encoded(image: Image.Image) -> bytes:
     """Only the pixels: a file's own bytes could hold its name, or be a script."""
     file = io.BytesIO()
-    pixels.image.save(file, "JPEG", quality=85, comment=b"")
+    image.save(file, "JPEG", quality=85, comment=b"")
     return file.getvalue()
 
 

@@ -1,15 +1,23 @@
 """What the routes work with."""
 
 import asyncio
+import functools
+from collections.abc import Sequence
 from typing import Annotated
 
 from fastapi import Depends, Request
 
 import semblant
+from semblant_web import overview
+from semblant_web.answers import Answers
+from semblant_web.browsing import Browsing
+from semblant_web.indexing import Indexing
 from semblant_web.invitations import Invitations
 from semblant_web.learning import Learning
+from semblant_web.overview import Overview
 from semblant_web.participants import Participants
 from semblant_web.pictures import Pictures
+from semblant_web.selections import Selections
 from semblant_web.uploads import Uploads
 
 # More would finish no sooner, and would slow down the saving of people's moves.
@@ -17,15 +25,26 @@ _SEARCHES_AT_ONCE = 2
 
 
 class Services:
-    def __init__(self, collection: semblant.Collection, max_upload: int) -> None:
+    def __init__(
+        self, collection: semblant.Collection, max_upload: int, index: Sequence[str]
+    ) -> None:
         self.collection = collection
-        self.max_upload = max_upload
         self.pictures = Pictures(collection.gallery)
         self.uploads = Uploads(capacity=8 * max_upload)
+        self.selections = Selections()
+        self.browsing = Browsing(collection.gallery, self.selections)
+        self.indexing = Indexing(collection, index)
         self.invitations = Invitations(collection)
         self.participants = Participants(collection, self.invitations)
         self.learning = Learning(collection)
         self.searching = asyncio.Semaphore(_SEARCHES_AT_ONCE)
+        self.answers = Answers(collection.gallery, self.searching)
+        self._overview = functools.lru_cache(1)(
+            functools.partial(overview.of, collection, max_upload)
+        )
+
+    def overview(self) -> Overview:
+        return self._overview(self.collection.gallery.revision())
 
 
 async def _services(request: Request) -> Services:

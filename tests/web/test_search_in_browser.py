@@ -120,7 +120,7 @@ def test_click_a_picture_compare_two_views_and_box_by_keyboard(collection, new_p
     expect(page.locator(".column")).to_have_count(1)
     for key in ("ArrowRight", "ArrowLeft", "Shift+ArrowDown", "Enter"):
         page.locator("#region").press(key)
-    expect(page).to_have_url(re.compile(r"like=\d+_12_12_32_27$"))
+    expect(page).to_have_url(re.compile(r"like=\d+_12_12_32_27&name=grass$"))
 
 
 def test_the_stages_are_offered_and_kept_in_the_address(collection, new_page):

@@ -151,6 +151,9 @@ class Items:
         data = self._kv.get(_preview_key(item.number))
         return None if data is None else Preview.of(data, (item.width, item.height))
 
+    def has_preview(self, number: int) -> bool:
+        return self._kv.get(_preview_key(number)) is not None
+
     def thumbnail(self, item: Item) -> Preview | Path | Member | None:
         """The quickest way to a small picture of it."""
         return self.preview(item) or self.original(item)
@@ -173,9 +176,11 @@ class Items:
             return None
         try:
             status = file.stat()
-            if (status.st_size, status.st_mtime_ns) != (item.size, item.modified):
+            if status.st_size != item.size:
                 return None
-            is_untouched = self.get_ctimes(np.array([item.number]))[0] in (0, status.st_ctime_ns)
+            # A copy or a restore gives a file new times, and leaves its content.
+            ctime = self.get_ctimes(np.array([item.number]))[0]
+            is_untouched = status.st_mtime_ns == item.modified and ctime in (0, status.st_ctime_ns)
             return file if is_untouched or digest_of_file(file) == item.digest else None
         except OSError:
             return None

@@ -1,38 +1,25 @@
-"""Browsing the collection."""
+"""Browsing the items."""
 
-import contextlib
-from typing import Annotated
+import posixpath
+from typing import Annotated, Any
 
-from fastapi import APIRouter, Query
+from fastapi import APIRouter, Query, Response
 from pydantic import BaseModel, Field
 
 import semblant
-from semblant_web.pictures import Item, Jpeg, Size, lasting
+from semblant_web import exports
+from semblant_web.browsing import GridFilter
+from semblant_web.errors import NotFoundError
+from semblant_web.pictures import Item, Jpeg, OwnersSize, lasting
+from semblant_web.selections import MOST_SELECTED
 from semblant_web.services import Using
 
 router = APIRouter(tags=["Browse"])
 
 
-class View(BaseModel):
-    name: str
-    origin: str
-    criteria: list[str] = Field(description="Those that work on it.")
-    text: bool = Field(description="Whether it can be searched by words.")
-    default: bool = Field(description="Whether a search that names no view uses it.")
-    parts: bool = Field(description="The same, in a search for a part.")
-
-
-class Stage(BaseModel):
-    name: str
-    needs_scale: bool = Field(description="If so, it does not work in a default search for a part.")
-
-
-class Overview(BaseModel):
-    name: str
-    images: int
-    views: list[View]
-    stages: dict[str, list[Stage]] = Field(description="By kind: fusion, feedback and reranker.")
-    max_upload: int = Field(description="In bytes.")
+class Paging(GridFilter):
+    start: int = Field(default=0, ge=0)
+    count: int = Field(default=200, ge=0, le=1000)
 
 
 class Page(BaseModel):
@@ -40,31 +27,39 @@ class Page(BaseModel):
     items: list[Item]
 
 
-@router.get("/collection")
-def overview(services: Using) -> Overview:
-    """The collection's size, and the views that can be searched."""
-    info, store = services.collection.info(), services.collection.path
-    folder = store and (store.parent if store.name == ".semblant" else store)
-    return Overview(
-        name=semblant.shown(folder.name if folder else "memory"),
-        images=info.images,
-        views=[View(**view) for view in info.views if view["images"] and not view["problem"]],
-        stages=_stages(services.collection.registry),
-        max_upload=services.max_upload,
-    )
+class Exporting(GridFilter):
+    format: exports.Format = "csv"
+
+
+class Details(BaseModel):
+    path: str | None = Field(description="It may go on inside an archive, or be a URL.")
+    original: str | None = Field(description="Where its file is, unless that is away or changed.")
+    fields: dict[str, Any] = Field(description="Those that it has.")
+
+
+class Chosen(BaseModel):
+    items: list[int] = Field(max_length=MOST_SELECTED, description="Their numbers.")
+
+
+class Selection(BaseModel):
+    key: str
+    total: int
 
 
 @router.get("/items")
-def page(
-    services: Using,
-    start: Annotated[int, Query(ge=0)] = 0,
-    count: Annotated[int, Query(ge=0, le=1000)] = 200,
-    containing: str = "",
-) -> Page:
-    """Some of the items, in the order that they were added, or of those whose id has some text."""
-    numbers = services.collection.gallery.numbers(containing)
-    items = services.pictures.items(numbers[start : start + count])
+def page(services: Using, asked: Annotated[Paging, Query()]) -> Page:
+    """Some of the items that a filter leaves, in the order that they were added."""
+    numbers = services.browsing.numbers(asked)
+    items = services.pictures.items(numbers[asked.start : asked.start + asked.count])
     return Page(total=len(numbers), items=list(items.values()))
+
+
+@router.get("/items/export", response_class=Response)
+def export_items(services: Using, asked: Annotated[Exporting, Query()]) -> Response:
+    """All the items that a filter leaves, as a list to download, with their paths and fields."""
+    entries = services.collection.gallery.entries(services.browsing.numbers(asked))
+    rows: dict[str, exports.Row] = {entry.id: {} for entry in entries}
+    return exports.listed(services.collection, rows, asked.format, "pictures")
 
 
 @router.get("/items/{number}")
@@ -73,19 +68,46 @@ def item(services: Using, number: int) -> Item:
     return services.pictures.require(number)[1]
 
 
+@router.get("/items/{number}/details")
+def details(services: Using, number: int) -> Details:
+    """An item's file and fields."""
+    entry = services.pictures.entry(number)
+    [fields] = services.collection.items(semblant.Id(entry.id)).to_json()
+    is_at_hand = services.collection.gallery.has_original(entry)
+    return Details(
+        path=entry.address and semblant.shown(entry.address),
+        original=f"/api/items/{number}/original" if is_at_hand else None,
+        fields={k: v for k, v in fields.items() if k not in ("id", "path") and v is not None},
+    )
+
+
 @router.get("/items/{number}/picture", response_class=Jpeg)
-def picture(services: Using, number: int, size: Size = "small") -> Jpeg:
+def picture(
+    services: Using,
+    number: int,
+    size: OwnersSize = "small",
+    v: Annotated[str, Query(description="As in the item's `picture`. An old one gets 404.")] = "",
+) -> Jpeg:
     """An item's picture, upright and in sRGB."""
-    return lasting(services.pictures.jpeg(number, size))
+    jpeg = services.pictures.jpeg(number, size, v)
+    # A preview that stands in for a file must not be kept in its place.
+    is_final = v and (size == "small" or services.collection.gallery.has_original(number))
+    return lasting(jpeg) if is_final else Jpeg(jpeg)
 
 
-def _stages(registry: semblant.Registry) -> dict[str, list[Stage]]:
-    """Those that a menu can offer: they load, and need no setting."""
-    found: dict[str, list[Stage]] = {}
-    for catalogue in (registry.fusions, registry.feedback, registry.rerankers):
-        found[catalogue.kind] = []
-        for name in catalogue.names():
-            with contextlib.suppress(semblant.SemblantError):
-                needs_scale = getattr(catalogue.build(name), "needs_scale", False)
-                found[catalogue.kind].append(Stage(name=name, needs_scale=needs_scale))
-    return found
+@router.get("/items/{number}/original", response_class=Response)
+def original(services: Using, number: int) -> Response:
+    """An item's file, byte for byte as it was indexed."""
+    entry = services.pictures.entry(number)
+    try:
+        data = services.collection.gallery.original(entry)
+    except semblant.ImageError as error:
+        raise NotFoundError(str(error)) from error
+    return exports.download(data, entry.path.name if entry.path else posixpath.basename(entry.id))
+
+
+@router.post("/selections", status_code=201)
+def select(services: Using, chosen: Chosen) -> Selection:
+    """Keep a set of items in memory for a while, to browse, export or study."""
+    key = services.selections.add(chosen.items)
+    return Selection(key=key, total=len(services.selections.get(key)))

@@ -4,9 +4,11 @@ import { browseScreen } from "./search/browse.js";
 import { acceptFiles } from "./search/intake.js";
 import { searchScreen } from "./search/search.js";
 import { api } from "./shared/api.js";
+import { announce, onChange } from "./shared/changes.js";
 import { h } from "./shared/dom.js";
 import { empty, loadInto } from "./shared/notices.js";
 import { counted } from "./shared/words.js";
+import { watchStatus } from "./status.js";
 import { listScreen } from "./studies/list.js";
 import { startScreen } from "./studies/start.js";
 import { studyScreen } from "./studies/study.js";
@@ -20,6 +22,7 @@ const SCREENS = new Map([
 ]);
 
 let visit = new AbortController();
+let revision;
 
 async function show() {
   visit.abort();
@@ -32,22 +35,36 @@ async function show() {
   const focused = document.activeElement.id;
   const main = document.querySelector("main");
   await loadInto(main, async () => {
-    const collection = await api("GET", "/collection", { signal });
-    const summary = `${collection.name} · ${counted(collection.images, "picture")}`;
-    document.getElementById("collection").textContent = summary;
-    document.title = `${collection.name} · Semblant`;
-    if (needsImages && !collection.images) return noImages();
+    const collection = await overview(signal);
+    if (needsImages && !collection.images) {
+      onChange(signal, show);
+      return noImages();
+    }
     return screen({ parameters: new URLSearchParams(query), collection, signal });
   });
+  if (signal.aborted) return;
   main.scrollTop = 0;
   if (focused) document.getElementById(focused)?.focus();
 }
 
+async function overview(signal) {
+  const collection = await api("GET", "/collection", { signal });
+  const summary = `${collection.name} · ${counted(collection.images, "picture")}`;
+  document.getElementById("collection").textContent = summary;
+  document.title = `${collection.name} · Semblant`;
+  revision = collection.revision;
+  return collection;
+}
+
 function noImages() {
   const command = h("code", {}, "semblant index FOLDER");
-  return empty("picture", "The collection is empty", h("p", {}, "Run ", command, ", then reload."));
+  const hint = h("p", {}, "Pictures appear here as they are indexed, as by ", command, ".");
+  return empty("picture", "The collection is empty", hint);
 }
 
 addEventListener("hashchange", show);
 acceptFiles();
 show();
+watchStatus(document.getElementById("status"), async (latest) => {
+  if (latest !== revision) announce(await overview());
+});

@@ -1,5 +1,6 @@
 """`Collection.fields`: what is known of the items besides their pixels."""
 
+from collections import Counter
 from collections.abc import Mapping
 from typing import Any, Literal
 
@@ -11,7 +12,7 @@ from semblant.base.reports import Report, Row
 from semblant.base.tables import TableOptions
 from semblant.storage.fields import writing
 from semblant.storage.fields.tables import OF_FILES, OF_ITEMS
-from semblant.storage.fields.values import Kind, Value
+from semblant.storage.fields.values import Kind, Value, loaded
 from semblant.storage.snapshot import Snapshot
 from semblant.storage.workspace import Workspace
 from semblant.tasks.fields import importing
@@ -71,6 +72,17 @@ class Fields:
                 | {"items": int(tables.column(field).known.sum())}
                 for field in tables
             )
+
+    def counts(self, name: str) -> dict[Value, int]:
+        """How many items have each value of a field, or each of its tags, the commonest first."""
+        with self._workspace.read() as snapshot:
+            field = snapshot.fields.require(name)
+            column = snapshot.fields.column(field)
+        counts: Counter[Value] = Counter()
+        for stored, count in zip(*np.unique_counts(column.values[column.known]), strict=True):
+            value = loaded(column.texts[stored] if column.texts else stored, field.kind)
+            counts.update(dict.fromkeys(value if isinstance(value, list) else [value], int(count)))
+        return dict(counts.most_common())
 
     def remove(self, name: str) -> None:
         """Take a field of your own from every item. What files say stays."""

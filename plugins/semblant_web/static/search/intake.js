@@ -1,10 +1,11 @@
 // Starting a search from outside the collection: a dropped, pasted or chosen file, or words.
 
+import { go } from "../shared/address.js";
 import { api } from "../shared/api.js";
 import { button, h } from "../shared/dom.js";
 import { icon } from "../shared/icons.js";
 import { notify, reporting } from "../shared/notices.js";
-import { addressFor } from "./query.js";
+import { addressFor, current } from "./query.js";
 
 export function acceptFiles() {
   const hasFiles = (event) => event.dataTransfer.types.includes("Files");
@@ -33,9 +34,9 @@ export function fileButton() {
 }
 
 /** Nothing, unless a view can be searched by words. */
-export function wordsForm(collection, value, onsearch) {
+export function wordsForm(collection, value, onsearch, hint) {
   if (!collection.views.some((view) => view.text)) return null;
-  const hint = "Search by words";
+  hint ||= "Search by words";
   const input = h("input", {
     id: "words",
     type: "search",
@@ -56,6 +57,13 @@ const searchBy = reporting(async (file) => {
   if (file.size > limit) {
     throw new Error(`that is over the limit of ${limit / 1e6} MB; use a smaller picture`);
   }
+  const sought = current().like[0]?.image;
+  const wasForgotten = typeof sought === "string" && !(await isKept(sought));
   const { key } = await api("POST", "/uploads", { body: file });
-  location.hash = addressFor(key);
+  // One that the server had forgotten takes its place again in the search that is on the screen.
+  go(wasForgotten && key === sought ? location.hash : addressFor(key));
 });
+
+function isKept(key) {
+  return api("GET", `/uploads/${encodeURIComponent(key)}`).then(Boolean, () => false);
+}

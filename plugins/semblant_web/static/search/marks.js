@@ -4,22 +4,28 @@ import { button, h, named } from "../shared/dom.js";
 import { icon } from "../shared/icons.js";
 
 export class Marks extends EventTarget {
-  #marks = new Map();
+  #marks;
+
+  /** The object of `marks`, by item number, is kept up to date. */
+  constructor(marks) {
+    super();
+    this.#marks = marks;
+  }
 
   get size() {
-    return this.#marks.size;
+    return Object.keys(this.#marks).length;
   }
 
   /** A hit's two buttons. They follow the same item's in another column. */
   buttonsFor({ item, box, contains }) {
     const toggle = (kind, label, symbol) => {
-      const isOn = () => this.#marks.get(item.number)?.kind === kind;
+      const isOn = () => this.#marks[item.number]?.kind === kind;
       const element = button(`.square.${kind}`, null, icon(symbol));
       const show = () => (element.ariaPressed = isOn());
       element.onclick = () => {
-        if (isOn()) this.#marks.delete(item.number);
+        if (isOn()) delete this.#marks[item.number];
         // A box that is only a guess is not what the person judged.
-        else this.#marks.set(item.number, { kind, region: contains && item.picture ? box : null });
+        else this.#marks[item.number] = { kind, region: contains && item.picture ? box : null };
         this.dispatchEvent(new Event("change"));
       };
       this.addEventListener("change", show);
@@ -31,8 +37,10 @@ export class Marks extends EventTarget {
   }
 
   appliedTo(query) {
-    const refined = { ...query, like: [...query.like], unlike: [...query.unlike] };
-    for (const [image, { kind, region }] of this.#marks) refined[kind].push({ image, region });
+    const refined = { like: [...query.like], unlike: [...query.unlike] };
+    for (const [number, { kind, region }] of Object.entries(this.#marks)) {
+      refined[kind].push({ image: Number(number), region });
+    }
     return refined;
   }
 }

@@ -1,89 +1,83 @@
 // What is being searched for: its picture, its words, and what it is more and less like.
 
-import { api } from "../shared/api.js";
+import { filterButton, filterChips } from "../filter/controls.js";
+import { conditionsIn } from "../filter/filter.js";
 import { button, h, named } from "../shared/dom.js";
 import { icon } from "../shared/icons.js";
 import { framed } from "../shared/pictures.js";
+import { boxKeys, drawOn } from "../shared/region.js";
+import { counted } from "../shared/words.js";
+import { openViewer } from "../viewer/viewer.js";
 import { fileButton, wordsForm } from "./intake.js";
-import { regionPicker } from "./region.js";
+import { addressOf } from "./query.js";
 
-/** `change` is given the parts of the query that are to differ. */
-export async function panel({ query, collection, change, signal }) {
-  const images = [...query.like, ...query.unlike].map(({ image }) => image);
-  const described = await Promise.all(images.map((image) => describe(image, signal)));
-  const items = new Map(images.map((image, n) => [image, described[n]]));
-  const [first, ...others] = query.like;
-
-  const chips = (heading, kind, examples, skipped) => {
+/** `items` has each example's by its image. `change` is given the parts of the query that differ. */
+export function panel({ query, items, subject, collection, change }) {
+  const { filter, text, part } = query;
+  const chips = (heading, kind, skipped) => {
     const chip = ({ image, region }, n) => {
       const remove = () => change({ [kind]: query[kind].toSpliced(n + skipped, 1) });
       const content = [framed(items.get(image), region), icon("close")];
       return named(`Remove ${items.get(image).id}`, button(".chip.mount", remove, content));
     };
+    const examples = query[kind].slice(skipped);
     const list = h(`div.chips.${kind}`, {}, examples.map(chip));
     return examples.length > 0 && h("section", {}, h("h2", {}, heading), list);
   };
+  const gone = [...items.values()].filter(({ isGone }) => isGone).length;
+  const leftOut = `${counted(gone, "picture is", "pictures are")} no longer here, and left out.`;
+  const filtering = [() => filter, (filter) => change({ filter })];
+  const back = h("a.back", { href: addressOf({ filter }) }, icon("back"), "All pictures");
+  const onwords = (text) => change(withWords(text, query, collection));
   return h(
     "aside.panel",
     { ariaLabel: "Query" },
-    h("div.row.apart", {}, h("a.back", { href: "#/" }, icon("back"), "All pictures"), fileButton()),
-    wordsForm(collection, query.text, (text) => change(withWords(text, query, collection))),
-    first && subject(items.get(first.image), query, change),
-    chips("More like", "like", others, 1),
-    chips("Less like", "unlike", query.unlike, 0),
+    h("div.row.apart", {}, back, fileButton()),
+    wordsForm(collection, text, onwords, subject && "Add words to the picture"),
+    subject && subjectSection(subject, part),
+    chips("More like", "like", subject ? 1 : 0),
+    chips("Less like", "unlike", 0),
+    gone > 0 && gone < items.size && h("p.note", {}, leftOut),
+    h("div.row", {}, filterButton(...filtering), filterChips(conditionsIn(filter), ...filtering)),
   );
 }
 
-function subject(item, { like, unlike, part, columns }, change) {
-  const { image, region } = like[0];
-  // The other examples' boxes were found for the old one.
-  const unboxed = (examples) => examples.map((example) => ({ image: example.image }));
-  // Parts and wholes have different stages, so those that were chosen for one are dropped.
-  const plain = columns.map(({ view, criterion }) => ({ view, criterion }));
-  const choose = (region) =>
-    change({
-      like: unboxed(like).with(0, { image, region }),
-      unlike: unboxed(unlike),
-      part: false,
-      columns: Boolean(region) === Boolean(like[0].region) ? columns : plain,
-    });
-  const onchange = ({ target }) => change({ part: target.checked, columns: plain });
-  const isPart = h("input", { id: "part", type: "checkbox", checked: part, onchange });
-  const whole = [
-    h("p.quiet", {}, "Drag a box on the picture to search for that part."),
-    typeof image === "string" &&
-      h("label.row", {}, isPart, "It is a part of what I am looking for"),
-  ];
-  const boxed = h(
+function subjectSection(subject, part) {
+  const { item, box, onbox } = subject;
+  const frame = framed(item, box, "large");
+  const name = h("h1.name", { title: item.id }, h("bdi", {}, item.id));
+  if (!item.picture) return h("section", {}, h("div.stage", {}, frame), name);
+
+  Object.assign(drawOn(frame, item.size, box, onbox), { id: "region" });
+  const look = button(".square", () => openViewer([subject], 0), icon("expand"));
+  const asPart = h(
     "div.row.apart",
     {},
-    h("span.quiet", {}, region && `A part, ${region[2]} × ${region[3]} pixels`),
-    button("", () => choose(null), "Use the whole picture"),
+    h(
+      "span.quiet",
+      {},
+      box ? `A part, ${box[2]} × ${box[3]} pixels` : "A detail of a larger picture",
+    ),
+    button("", () => onbox(null), "Use the whole picture"),
   );
   return h(
     "section",
     {},
-    h("div.stage", {}, regionPicker(item, region, choose)),
-    h("h1.name", { title: item.id }, h("bdi", {}, item.id)),
-    item.picture && (region ? boxed : whole),
+    h("div.stage", {}, frame),
+    h("div.titled", {}, name, named("Look closely at the query", look)),
+    box || part ? asPart : h("p.quiet", {}, "Drag a box on the picture to search for that part."),
+    boxKeys(),
   );
 }
 
-/** A view that cannot take words gives way to the default. */
-function withWords(text, { columns }, { views }) {
+/** Words are added to a picture. Other words start afresh, as the marks were for the old ones. */
+function withWords(text, query, { views }) {
   const takesWords = ({ view }) => views.some(({ name, text }) => text && name === view);
   const fitted = (column) => (takesWords(column) ? column : { view: "", criterion: "" });
-  return { text, columns: text ? columns.map(fitted) : columns };
-}
-
-/** One that has gone is shown as a blank card, and the search says what is wrong. */
-async function describe(image, signal) {
-  const isItem = typeof image === "number";
-  const path = isItem ? `/items/${image}` : `/uploads/${encodeURIComponent(image)}`;
-  try {
-    return { id: "Your picture", ...(await api("GET", path, { signal })) };
-  } catch (error) {
-    if (error.status === 404) return { id: "No longer here" };
-    throw error;
-  }
+  const isAfresh = text && query.text && text !== query.text;
+  return {
+    text,
+    columns: text ? query.columns.map(fitted) : query.columns,
+    ...(isAfresh && { like: [], unlike: [], part: false }),
+  };
 }

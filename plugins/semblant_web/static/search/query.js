@@ -1,5 +1,7 @@
 // A query and its address: #/search?like=17_40_30_120_90&like=52&unlike=8&view=yuv/histogram
 
+import { filterIn } from "../filter/filter.js";
+
 /** What a column may choose, besides its view. */
 export const CHOICES = ["criterion", "fusion", "feedback", "reranker"];
 
@@ -12,12 +14,13 @@ export function parse(parameters) {
     unlike: parameters.getAll("unlike").map(parseExample),
     text: parameters.get("text") ?? "",
     part: parameters.has("part"),
+    filter: filterIn(parameters),
     columns: views.slice(0, 2).map((view, n) => ({ view, ...chosen(n) })),
   };
 }
 
-export function addressOf({ like = [], unlike = [], text, part, columns = [] }) {
-  if (!like.length && !text) return "#/";
+export function addressOf({ like = [], unlike = [], text, part, filter = [], columns = [] }) {
+  if (!like.length && !text) return filter.length ? `#/?${new URLSearchParams(filter)}` : "#/";
   const parameters = new URLSearchParams();
   for (const example of like) parameters.append("like", written(example));
   for (const example of unlike) parameters.append("unlike", written(example));
@@ -31,6 +34,7 @@ export function addressOf({ like = [], unlike = [], text, part, columns = [] }) 
       }
     }
   }
+  for (const pair of filter) parameters.append(...pair);
   return `#/search?${parameters}`;
 }
 
@@ -39,10 +43,33 @@ export function current() {
   return parse(new URLSearchParams(location.hash.split("?")[1]));
 }
 
-/** A new search by one picture, with the views that are chosen now. */
-export function addressFor(image) {
-  const { columns, text } = current();
-  return addressOf({ like: [{ image }], columns: text ? [] : columns });
+/** A new search by one picture, under the same filter. Only an item takes on the views that are chosen. */
+export function addressFor(image, region) {
+  const { like, text, part, filter, columns } = current();
+  const isSameKind = !text && Boolean(region) === Boolean(part || like[0]?.region);
+  const kept = typeof image === "number" && isSameKind ? columns : [];
+  return addressOf({ like: [{ image, region }], filter, columns: kept });
+}
+
+/** What changes in a query when its picture gets another box, or none. */
+export function boxed({ like, unlike, part, columns }, region) {
+  // The other examples' boxes were found for the old one.
+  const unboxed = (examples) => examples.map(({ image }) => ({ image }));
+  // Parts and wholes have different stages, so those that were chosen for one are dropped.
+  const plain = columns.map(({ view, criterion }) => ({ view, criterion }));
+  return {
+    like: unboxed(like).with(0, { image: like[0].image, region }),
+    unlike: unboxed(unlike),
+    part: false,
+    columns: Boolean(region) === Boolean(part || like[0].region) ? columns : plain,
+  };
+}
+
+/** Whether it is just one dropped picture, whose sources are then looked for. */
+export function isTraced({ like: [first, ...others], unlike, text }) {
+  return (
+    typeof first?.image === "string" && !(first.region || others.length || unlike.length || text)
+  );
 }
 
 /** An image is an item's number, or an upload's key. */

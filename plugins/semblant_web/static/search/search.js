@@ -1,39 +1,119 @@
 // The search screen: the query beside one or two columns of hits.
 
+import { go, memory } from "../shared/address.js";
+import { api } from "../shared/api.js";
+import { onChange } from "../shared/changes.js";
 import { button, fill, h, named } from "../shared/dom.js";
 import { icon } from "../shared/icons.js";
+import { showOutlines } from "../shared/pictures.js";
 import { counted } from "../shared/words.js";
-import { column } from "./column.js";
+import { cardKeys } from "./cards.js";
+import { Column } from "./column.js";
 import { Marks } from "./marks.js";
+import { menus } from "./menus.js";
 import { panel } from "./panel.js";
-import { addressOf, current, parse } from "./query.js";
+import { addressOf, boxed, current, parse } from "./query.js";
 
 export async function searchScreen({ parameters, collection, signal }) {
   const query = parse(parameters);
-  const marks = new Marks();
+  const kept = memory();
+  const marks = new Marks((kept.marks ??= {}));
+  const items = await itemsOf(query, signal);
+
+  /** Marks stay pending while the same thing is sought in another way. */
   const change = (changes) => {
-    location.hash = addressOf(marks.appliedTo({ ...query, ...changes }));
+    const isTheSame = Object.keys(changes).every((key) => ["columns", "filter"].includes(key));
+    go(addressOf({ ...current(), ...changes }), isTheSame ? { marks: { ...kept.marks } } : {});
   };
-  const columns = query.columns.map((_, index) =>
-    column({
-      query,
-      index,
-      marks,
-      signal,
-      views: collection.views,
-      stages: collection.stages,
-      change: (chosen) =>
-        change({ columns: current().columns.map((c, n) => (n === index ? { ...c, ...chosen } : c)) }),
-      extra: layoutButton(query, index, collection.views, change),
-    }),
+  // With words, every picture is only an example, which can be taken away.
+  const first = !query.text && query.like[0];
+  const onbox = (region) => change(boxed(query, region));
+  const subject = first && { item: items.get(first.image), box: first.region, onbox };
+
+  const shared = { query: withoutTheGone(query, items), marks, subject, change, signal };
+  kept.columns ??= query.columns.map(() => ({}));
+  const columns = query.columns.map(
+    (_, index) => new Column({ ...shared, index }, kept.columns[index]),
   );
-  return h(
+  const sections = columns.map((column, index) => {
+    const choose = (chosen) =>
+      change({ columns: current().columns.map((c, n) => (n === index ? { ...c, ...chosen } : c)) });
+    const extra = [column.exportButton(), layoutButton(query, index, collection.views, change)];
+    return h(
+      "section.column",
+      {},
+      menus({ query, index, collection, change: choose, extra }),
+      column.body,
+    );
+  });
+  const refine = () => marks.size && change(marks.appliedTo(query));
+  const screen = h(
     "div.search",
-    {},
-    await panel({ query, collection, change, signal }),
-    h("div.columns", {}, columns),
-    refineBar(marks, () => change({})),
+    { onkeydown: (event) => void (isRefineKey(event) && refine()) },
+    panel({ query, items, subject, collection, change }),
+    h("div.results", {}, changedNote(signal), h("div.columns", {}, sections)),
+    refineBar(marks, refine),
+    h("div.floating-keys", {}, cardKeys()),
   );
+  Promise.all(columns.map((column) => column.load())).then(([hits]) => {
+    if (signal.aborted) return;
+    const sources = hits.filter(({ overlap, verdict }) => overlap && verdict === "source");
+    const frame = screen.querySelector("#region");
+    if (frame)
+      showOutlines(
+        frame,
+        sources.map(({ overlap }) => overlap.in_query),
+      );
+    // On a phone it is the whole screen that scrolls.
+    keepScrolled([document.querySelector("main"), ...sections], (kept.tops ??= []), signal);
+  });
+  return screen;
+}
+
+/** By its image, each example's item. One that has gone is a blank card. */
+async function itemsOf({ like, unlike }, signal) {
+  const describe = async ({ image }) => {
+    const path =
+      typeof image === "number" ? `/items/${image}` : `/uploads/${encodeURIComponent(image)}`;
+    try {
+      return [image, { id: "Your picture", ...(await api("GET", path, { signal })) }];
+    } catch (error) {
+      if (error.status === 404) return [image, { id: "No longer here", isGone: true }];
+      throw error;
+    }
+  };
+  return new Map(await Promise.all([...like, ...unlike].map(describe)));
+}
+
+/** If nothing would be left to search for, the server says what is wrong. */
+function withoutTheGone(query, items) {
+  const [like, unlike] = [query.like, query.unlike].map((examples) =>
+    examples.filter(({ image }) => !items.get(image).isGone),
+  );
+  return like.length || query.text ? { ...query, like, unlike } : query;
+}
+
+function keepScrolled(elements, tops, signal) {
+  elements.forEach((element, n) => {
+    if (tops[n]) element.scrollTop = tops[n];
+    // A click can come before the event of the scroll that led to it.
+    for (const type of ["scroll", "click"]) {
+      element.addEventListener(type, () => (tops[n] = element.scrollTop), { signal });
+    }
+  });
+}
+
+/** Hits do not change under the hand of someone who is going through them. */
+function changedNote(signal) {
+  const again = button("", () => go(location.hash), "Search again");
+  const note = h(
+    "div.note",
+    { hidden: true },
+    "The collection has changed since this search.",
+    again,
+  );
+  onChange(signal, () => (note.hidden = false));
+  return note;
 }
 
 function layoutButton({ columns, text }, index, views, change) {
@@ -52,10 +132,16 @@ function layoutButton({ columns, text }, index, views, change) {
 
 function refineBar(marks, refine) {
   const count = h("span");
-  const bar = h("div.refine", { hidden: true }, count, button(".primary", refine, "Refine"));
-  marks.addEventListener("change", () => {
+  const bar = h("div.action-bar", {}, count, button(".primary", refine, "Refine"));
+  const show = () => {
     bar.hidden = !marks.size;
     fill(count, `${counted(marks.size, "hit")} marked`);
-  });
+  };
+  marks.addEventListener("change", show);
+  show();
   return bar;
+}
+
+function isRefineKey({ key, target, ctrlKey, metaKey, altKey }) {
+  return key.toLowerCase() === "r" && target.closest(".hit") && !(ctrlKey || metaKey || altKey);
 }

@@ -32,4 +32,10 @@ export function field(label, control) {
   return h("label.field", {}, h("span", {}, label), control);
 }
 
+/** A line that says what some keys do, as in `{ Enter: "search" }`. */
+export function keys(uses) {
+  const item = ([key, use]) => h("span", {}, h("kbd", {}, key), ` ${use}`);
+  return h("p.keys.quiet.wide-only", {}, Object.entries(uses).map(item));
+}
+
 export const clamp = (value, low, high) => Math.min(Math.max(value, low), high);

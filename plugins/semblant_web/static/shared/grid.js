@@ -1,7 +1,7 @@
 // A grid of any number of items, with elements only for the rows that are in sight.
 
 import { api, isAbandoned } from "./api.js";
-import { h, styled } from "./dom.js";
+import { fill, h, styled } from "./dom.js";
 import { notify } from "./notices.js";
 
 const PAGE = 200;
@@ -21,10 +21,17 @@ export class Grid {
   #options;
   #first = 0;
   #timer;
+  #closing = new AbortController();
+  /** For each cell that has a tile, its item as JSON. */
+  #shown = new WeakMap();
 
-  /** `tile` makes an item's element. `top` is a scroll position to start from. */
-  constructor({ total, containing, tile, signal, top = 0 }) {
-    this.#options = { total, containing, tile, signal };
+  /**
+   * `query` is the filter for `/api/items`. `tile` makes an element of an item, its index and the
+   * grid. `top` is a scroll position to start from.
+   */
+  constructor({ total, query, tile, signal, top = 0 }) {
+    signal = AbortSignal.any([signal, this.#closing.signal]);
+    this.#options = { total, query, tile, signal };
     const resizing = new ResizeObserver(() => {
       this.#layOut();
       if (top) [this.element.scrollTop, top] = [top, 0];
@@ -32,6 +39,25 @@ export class Grid {
     resizing.observe(this.element);
     this.element.addEventListener("scroll", () => this.#layOut(), { passive: true });
     signal.addEventListener("abort", () => resizing.disconnect());
+  }
+
+  get length() {
+    return this.#options.total;
+  }
+
+  async at(index) {
+    return (await this.#page(Math.floor(index / PAGE)))[index % PAGE];
+  }
+
+  /** For when the collection has changed. Tiles whose items have not stay as they are. */
+  refresh(total) {
+    this.#options.total = total;
+    this.#pages.clear();
+    this.#layOut();
+  }
+
+  close() {
+    this.#closing.abort();
   }
 
   #layOut() {
@@ -81,9 +107,13 @@ export class Grid {
 
   #fill() {
     this.#cells.forEach(async (cell, index) => {
-      if (cell.firstChild) return;
-      const item = (await this.#page(Math.floor(index / PAGE)))[index % PAGE];
-      if (item && cell.isConnected && !cell.firstChild) cell.append(this.#options.tile(item));
+      const number = Math.floor(index / PAGE);
+      const page = this.#page(number);
+      const item = (await page)[index % PAGE];
+      const isNew = this.#shown.get(cell) !== JSON.stringify(item);
+      if (!isNew || !cell.isConnected || this.#pages.get(number) !== page) return;
+      this.#shown.set(cell, JSON.stringify(item));
+      fill(cell, item && this.#options.tile(item, index, this));
     });
   }
 
@@ -96,8 +126,8 @@ export class Grid {
   }
 
   async #fetch(number) {
-    const { containing, signal } = this.#options;
-    const query = { start: number * PAGE, count: PAGE, containing };
+    const { signal } = this.#options;
+    const query = { ...this.#options.query, start: number * PAGE, count: PAGE };
     try {
       return (await api("GET", "/items", { query, signal })).items;
     } catch (error) {

@@ -46,7 +46,9 @@ export function empty(symbol, heading, ...rest) {
 export async function loadInto(element, load) {
   element.ariaBusy = "true";
   try {
-    fill(element, await load());
+    const content = await load();
+    // An element that is put back in loses its focus, and how far it was scrolled.
+    if (content !== element.firstChild) fill(element, content);
   } catch (error) {
     if (isAbandoned(error)) return;
     fill(element, warning(error.message));

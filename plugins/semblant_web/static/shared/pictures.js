@@ -1,20 +1,25 @@
 // Items and uploads as pictures.
 
 import { h, styled } from "./dom.js";
-import { icon } from "./icons.js";
+import { icon, SVG } from "./icons.js";
 
-/** An image or, if there is no file to show, a card with the item's id. */
-export function thumbnail({ id, picture }, size = "small") {
-  const card = () => h("span.no-picture", {}, icon("picture"), h("span", {}, id));
-  if (!picture) return card();
+/** A picture's address, for the size "small", "large" or "full". */
+export function sized(picture, size = "small") {
   const address = new URL(picture, location.href);
   address.searchParams.set("size", size);
+  return address.href;
+}
+
+/** An image or, if there is no file to show, a card with the item's id. */
+export function thumbnail({ id, picture }, size) {
+  const card = () => h("span.no-picture", {}, icon("picture"), h("span", {}, id));
+  if (!picture) return card();
   const image = h("img", {
     loading: "lazy",
     decoding: "async",
     alt: id,
     draggable: false,
-    src: address,
+    src: sized(picture, size),
   });
   image.onerror = () => image.replaceWith(card());
   return image;
@@ -34,4 +39,18 @@ export function showBox(frame, box, size) {
   box?.forEach((pixels, n) => {
     element.style[["left", "top", "width", "height"][n]] = `${(100 * pixels) / size[n % 2]}%`;
   });
+}
+
+/** Each outline is a list of points, in shares of the picture's width and height. */
+export function showOutlines(frame, outlines) {
+  if (!outlines.length) return;
+  const svg = frame.appendChild(document.createElementNS(SVG, "svg"));
+  svg.classList.add("outlines");
+  svg.setAttribute("viewBox", "0 0 1 1");
+  svg.setAttribute("preserveAspectRatio", "none");
+  for (const points of outlines) {
+    svg
+      .appendChild(document.createElementNS(SVG, "polygon"))
+      .setAttribute("points", points.join(" "));
+  }
 }

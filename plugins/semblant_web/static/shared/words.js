@@ -11,3 +11,13 @@ export function shortName(name, names) {
 export function figure(value, digits = 2) {
   return value === null || value === undefined ? "–" : value.toFixed(digits).replace("-", "−");
 }
+
+export function inBytes(count) {
+  const power = Math.min(3, Math.floor(Math.log10(count || 1) / 3));
+  return power
+    ? `${Number((count / 1000 ** power).toPrecision(3))} ${"kMG"[power - 1]}B`
+    : `${count}`;
+}
+
+/** The last name in a path, on any system. */
+export const lastName = (path) => path.split(/[\\/]/).findLast(Boolean) ?? path;

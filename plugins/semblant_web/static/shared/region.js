@@ -1,41 +1,55 @@
-// The query's picture, on which a box is drawn by pointer or by keyboard.
+// Drawing a box on a picture, by pointer or by keyboard.
 
-import { clamp } from "../shared/dom.js";
-import { framed, showBox } from "../shared/pictures.js";
+import { clamp, keys } from "./dom.js";
+import { showBox } from "./pictures.js";
 
 // A shorter drag, in pixels of the screen, was meant as a click.
 const SHORTEST_DRAG = 8;
 const STEPS_ACROSS = 20;
 const ARROWS = { ArrowLeft: [0, -1], ArrowRight: [0, 1], ArrowUp: [1, -1], ArrowDown: [1, 1] };
-const LABEL = "The query. Arrow keys move a box, Shift and arrows resize it, and Enter searches.";
+const LABEL = "The picture. Arrow keys move a box, Shift and arrows resize it, and Enter searches.";
 
-/** `onchoose` is given a box in pixels of the full-size image, or null for the whole of it. */
-export function regionPicker(item, region, onchoose) {
-  const frame = framed(item, region, "large");
-  if (!item.picture) return frame;
-  Object.assign(frame, { id: "region", tabIndex: 0, role: "application", ariaLabel: LABEL });
+export const boxKeys = () =>
+  keys({ Arrows: "move a box", "Shift+arrows": "resize it", Enter: "search" });
+
+/**
+ * Lets a box be drawn on a frame, until `signal` ends that. `onchoose` is given the box in pixels of
+ * the full-size image, or null for the whole of it.
+ */
+export function drawOn(frame, size, region, onchoose, signal) {
+  Object.assign(frame, { tabIndex: 0, role: "application", ariaLabel: LABEL });
   let box = region;
-  const show = (next) => showBox(frame, (box = next), item.size);
+  const show = (next) => showBox(frame, (box = next), size);
 
-  frame.onpointerdown = (down) => {
+  function onpointerdown(down) {
     if (down.button !== 0 || !down.isPrimary) return;
+    down.stopPropagation();
     frame.setPointerCapture(down.pointerId);
-    const start = pointAt(down, frame, item.size);
-    frame.onpointermove = (move) => show(between(start, pointAt(move, frame, item.size)));
+    const start = pointAt(down, frame, size);
+    let drawn = null;
+    frame.onpointermove = (move) => show((drawn = between(start, pointAt(move, frame, size))));
     frame.onpointerup = frame.onpointercancel = (up) => {
       frame.onpointermove = frame.onpointerup = frame.onpointercancel = null;
-      const shorter = box && (Math.min(box[2], box[3]) * frame.clientWidth) / item.size[0];
-      if (up.type === "pointerup" && shorter >= SHORTEST_DRAG) onchoose(box);
+      const shorter = drawn && (Math.min(drawn[2], drawn[3]) * frame.clientWidth) / size[0];
+      if (up.type === "pointerup" && shorter >= SHORTEST_DRAG) onchoose(drawn);
       else show(region);
     };
-  };
-  frame.onkeydown = (event) => {
+  }
+
+  function onkeydown(event) {
     if (event.key === "Enter") onchoose(box);
     else if (event.key === "Escape") show(null);
-    else if (event.key in ARROWS && !event.altKey) show(nudged(box, event, item.size));
+    else if (event.key in ARROWS && !event.altKey) show(nudged(box, event, size));
     else return;
     event.preventDefault();
-  };
+  }
+
+  frame.addEventListener("pointerdown", onpointerdown, { signal });
+  frame.addEventListener("keydown", onkeydown, { signal });
+  signal?.addEventListener("abort", () => {
+    Object.assign(frame, { tabIndex: -1, role: null, ariaLabel: null });
+    show(region);
+  });
   return frame;
 }
 

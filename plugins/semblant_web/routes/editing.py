@@ -1,0 +1,95 @@
+"""Adding and removing items, and setting their fields. No file is ever touched."""
+
+from datetime import date, datetime
+from typing import Annotated, Any, TypeAlias
+
+from fastapi import APIRouter, Query, Request
+from fastapi.concurrency import run_in_threadpool
+from pydantic import (
+    BaseModel,
+    Field,
+    StrictBool,
+    StrictFloat,
+    StrictInt,
+    TypeAdapter,
+    ValidationError,
+)
+
+import semblant
+from semblant_web.errors import NotFoundError
+from semblant_web.pictures import Item
+from semblant_web.routes.uploads import FILE_AS_BODY
+from semblant_web.services import Services, Using
+
+router = APIRouter(tags=["Edit"])
+
+
+class Date(BaseModel):
+    """JSON has no dates. A field that holds dates already also takes one as plain text."""
+
+    moment: datetime | date = Field(alias="date")
+
+
+Values: TypeAlias = dict[str, StrictBool | StrictInt | StrictFloat | str | list[str] | Date | None]
+
+
+class Removed(BaseModel):
+    removed: int
+
+
+@router.post("/items", status_code=201, openapi_extra=FILE_AS_BODY)
+async def add(
+    services: Using,
+    request: Request,
+    item_id: Annotated[str, Query(alias="id")],
+    fields: Annotated[str, Query(description="A JSON object, by name.")] = "{}",
+) -> Item:
+    """Add a picture under an id, or replace the one that has it. The body is the file itself."""
+    try:
+        values = TypeAdapter[Values](Values).validate_json(fields)
+    except ValidationError as error:
+        raise semblant.InputError(
+            'the fields cannot be read; give a JSON object, such as {"price": 12.5}'
+        ) from error
+    data = await request.body()
+    async with services.searching:
+        return await run_in_threadpool(_added, services, item_id, data, values)
+
+
+@router.delete("/items")
+def remove(services: Using, ids: Annotated[list[str], Query(alias="id")]) -> Removed:
+    """Remove the items with these ids: all of them, or none."""
+    _require(services, ids)
+    return Removed(removed=services.collection.remove([*map(semblant.Id, ids)]).removed)
+
+
+@router.delete("/items/{number}")
+def remove_one(services: Using, number: int) -> Removed:
+    """Remove the item with this number."""
+    return remove(services, [services.pictures.entry(number).id])
+
+
+@router.patch("/fields", status_code=204)
+def set_fields(services: Using, fields: dict[str, Values]) -> None:
+    """Set fields, by id and then by name: all of them, or none. Null takes a value away."""
+    _require(services, [*fields])
+    services.collection.fields.set({item_id: _plain(own) for item_id, own in fields.items()})
+
+
+def _added(services: Services, item_id: str, data: bytes, fields: Values) -> Item:
+    report = services.collection.add({item_id: data}, fields={item_id: _plain(fields)})
+    if not (report.added or report.updated):
+        raise semblant.ImageError(f"cannot add {item_id}: {report.failed[0].reason}")
+    [item] = services.pictures.items([item_id]).values()
+    return item
+
+
+def _require(services: Services, ids: list[str]) -> None:
+    gallery = services.collection.gallery
+    if len(gallery.entries(ids)) < len(ids):
+        unknown = next(item_id for item_id in ids if not gallery.entries([item_id]))
+        raise NotFoundError(f"no item has the id {unknown!r}, so nothing was changed; check it")
+
+
+def _plain(values: Values) -> dict[str, Any]:
+    return {name: v.moment if isinstance(v, Date) else v for name, v in values.items()}

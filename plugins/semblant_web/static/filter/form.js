@@ -1,0 +1,129 @@
+// The dialog that sets a filter. It has a row for each field that some picture has.
+
+import { api } from "../shared/api.js";
+import { button, fill, h } from "../shared/dom.js";
+import { dialog, warning } from "../shared/notices.js";
+import { inBytes, lastName } from "../shared/words.js";
+import { conditionsIn, narrowingOf } from "./filter.js";
+
+const LONGEST_MENU = 40;
+const LABELS = new Map([
+  ["taken", "Date taken"],
+  ["rating", "Rating"],
+  ["keywords", "Keywords"],
+  ["width", "Width, pixels"],
+  ["height", "Height, pixels"],
+  ["bytes", "File size"],
+]);
+
+/** Gives the new filter, or nothing if the dialog is cancelled. */
+export async function askForFilter(filter) {
+  const [folders, fields] = await Promise.all([api("GET", "/folders"), api("GET", "/fields")]);
+  const place = ({ name }) => [...LABELS.keys(), name].indexOf(name);
+  const absent = fields.filter(({ name, items }) => !items && LABELS.has(name));
+  const example = "rating >= 4 or camera contains nikon";
+  const rows = h(
+    "div.filter-rows",
+    {},
+    row("Folder", folderMenu(folders)),
+    fields
+      .filter(({ items }) => items)
+      .sort((a, b) => place(a) - place(b))
+      .map((field) => row(labelOf(field), controlsFor(field))),
+    row("Expression", h("input", { name: "where", placeholder: example, ariaLabel: "Expression" })),
+  );
+  const controls = [...rows.querySelectorAll("[name]")];
+  for (const control of controls) preset(control, filter);
+  // A condition that has no control, as in an address that was typed, stays as it is.
+  const isUntouched = (pair) => !controls.some(({ name }) => name === pair[0]);
+  const entered = () => [...filter.filter(isUntouched), ...controls.flatMap(pairsOf)];
+
+  const problem = h("div", { role: "alert" });
+  async function apply(event) {
+    event.preventDefault();
+    try {
+      await api("GET", "/items", { query: { ...narrowingOf(entered()), count: 0 } });
+      rows.closest("dialog").close("apply");
+    } catch (error) {
+      fill(problem, warning(error.message));
+    }
+  }
+  const closeWith = (value) => () => rows.closest("dialog").close(value);
+  const answer = await dialog(
+    ".filter",
+    h("h2", {}, "Filter"),
+    rows,
+    absent.length > 0 && h("p.quiet", {}, `No picture has: ${absent.map(labelOf).join(", ")}.`),
+    problem,
+    h(
+      "div.row.end",
+      {},
+      button("", closeWith("clear"), "Clear"),
+      button("", closeWith(""), "Cancel"),
+      h("button.primary", { onclick: apply }, "Apply"),
+    ),
+  );
+  if (answer === "clear") return filter.filter((pair) => !conditionsIn(filter).includes(pair));
+  return answer === "apply" && entered();
+}
+
+const labelOf = ({ name }) => LABELS.get(name) ?? name;
+
+function row(label, controls) {
+  return [h("span.quiet", {}, label), h("div", {}, controls)];
+}
+
+function folderMenu(folders) {
+  const above = [];
+  const options = folders.map(({ path, items }) => {
+    while (above.length && !isInside(path, above.at(-1))) above.pop();
+    const name = above.length ? "\u2003".repeat(above.length) + lastName(path) : path;
+    above.push(path);
+    return [path, `${name} (${items.toLocaleString("en")})`];
+  });
+  return menu("folder", "Folder", options);
+}
+
+const isInside = (path, folder) => ["/", "\\"].some((slash) => path.startsWith(folder + slash));
+
+function controlsFor(field) {
+  const { name, type, values, range } = field;
+  const label = labelOf(field);
+  if (range) {
+    const written = (end) =>
+      type === "date" ? end.slice(0, 10) : name === "bytes" ? inBytes(end).replace(" ", "") : end;
+    const input = (test, end) =>
+      h("input", {
+        name: `${test}.${name}`,
+        placeholder: written(end),
+        ariaLabel: `${label} ${test}`,
+      });
+    return [input("from", range[0]), "to", input("to", range[1])];
+  }
+  const options = (type === "boolean" ? ["true", "false"] : values).map((value) => [value, value]);
+  if (type !== "tags" && options.length <= LONGEST_MENU) return menu(`is.${name}`, label, options);
+  const list = h("datalist", { id: `values-${name}` }, options.map(option));
+  const placeholder = type === "tags" ? "All of these, with semicolons between" : "A part of it";
+  const input = h("input", { name: `has.${name}`, placeholder, ariaLabel: label });
+  input.setAttribute("list", list.id);
+  return [input, list];
+}
+
+function menu(name, label, options) {
+  return h("select", { name, ariaLabel: label }, [["", "Any"], ...options].map(option));
+}
+
+const option = ([value, text]) => h("option", { value }, text);
+
+function preset(control, filter) {
+  const value = filter.flatMap(([key, value]) => (key === control.name ? value : [])).join("; ");
+  const isOffered = !control.options || [...control.options].some((each) => each.value === value);
+  if (!isOffered) control.append(option([value, value]));
+  control.value = value;
+}
+
+function pairsOf({ name, value, options }) {
+  const parts = name.startsWith("has.") ? value.split(";") : [value];
+  const values = options ? parts : parts.map((part) => part.trim());
+  return values.filter(Boolean).map((each) => [name, each]);
+}

@@ -1,0 +1,70 @@
+// Hits as cards. All of a column's are one tab stop, and the arrow keys go between them.
+
+import { button, h, keys, named } from "../shared/dom.js";
+import { icon } from "../shared/icons.js";
+import { framed, showOutlines } from "../shared/pictures.js";
+import { addressFor } from "./query.js";
+
+const VERDICTS = { source: "Source", related: "Related" };
+const CONTROLS = { "+": ".like", "=": ".like", "-": ".unlike", s: ".search-by" };
+
+export const cardKeys = () =>
+  keys({ Arrows: "move", Enter: "look closely", "+ −": "mark", R: "refine", S: "search by it" });
+
+export const isConfirmed = ({ contains, verdict }) => Boolean(contains) || verdict === "source";
+
+export function card(hit, rank, marks, open) {
+  const { item, box, contains, verdict, overlap } = hit;
+  const badge = contains ? "Contains it" : VERDICTS[verdict];
+  const frame = framed(item, box, overlap ? "large" : "small");
+  showOutlines(frame, overlap ? [overlap.in_item] : []);
+  const picture = named(`Look closely at ${item.id}`, button(".mount", open, frame));
+  const searchBy = h("a.search-by", { href: addressFor(item.number) }, icon("search"));
+  const element = h(
+    isConfirmed(hit) ? "li.hit" : "li.hit.guess",
+    {},
+    picture,
+    h("span.rank", {}, rank),
+    badge && h("span.contains", {}, badge),
+    named("Search by this", searchBy),
+    h(
+      "div.caption",
+      {},
+      h("span.name", { title: item.id }, h("bdi", {}, item.id)),
+      marks.buttonsFor(hit),
+    ),
+  );
+  for (const control of element.querySelectorAll("a, button")) control.tabIndex = -1;
+  if (rank === 1) picture.tabIndex = 0;
+  return element;
+}
+
+export function walkable(body) {
+  const pictures = () => [...body.querySelectorAll(".hit > .mount")];
+  body.addEventListener("focusin", ({ target }) => {
+    const hit = target.closest(".hit");
+    if (hit) for (const each of pictures()) each.tabIndex = each.parentElement === hit ? 0 : -1;
+  });
+  body.onkeydown = (event) => {
+    const hit = event.target.closest(".hit");
+    if (!hit || event.ctrlKey || event.metaKey || event.altKey) return;
+    const control = CONTROLS[event.key.toLowerCase()];
+    if (control) hit.querySelector(control).click();
+    else if (/^(Arrow|Home|End)/.test(event.key))
+      next(pictures(), hit.firstChild, event.key)?.focus();
+    else return;
+    event.preventDefault();
+  };
+}
+
+function next(all, from, key) {
+  const place = all.indexOf(from);
+  const inOrder = { ArrowLeft: place - 1, ArrowRight: place + 1, Home: 0, End: all.length - 1 };
+  if (key in inOrder) return all[inOrder[key]];
+  const ahead = key === "ArrowUp" ? all.slice(0, place).reverse() : all.slice(place + 1);
+  const { left, top } = from.getBoundingClientRect();
+  const box = (each) => each.getBoundingClientRect();
+  const nearest = ahead.find((each) => box(each).top !== top);
+  const row = ahead.filter((each) => nearest && box(each).top === box(nearest).top);
+  return row.sort((a, b) => Math.abs(box(a).left - left) - Math.abs(box(b).left - left))[0];
+}

@@ -1,0 +1,24 @@
+import { download } from "../shared/api.js";
+import { button, h, named } from "../shared/dom.js";
+import { icon } from "../shared/icons.js";
+import { dialog, reporting } from "../shared/notices.js";
+
+const FORMATS = { csv: "Table (CSV)", json: "JSON", paths: "Paths only" };
+
+/** `request` gives the method, path and options of the route that lists `what`. */
+export function exportButton(what, request) {
+  const onclick = reporting(async () => {
+    const choices = Object.entries(FORMATS).map(([value, name]) => h("button", { value }, name));
+    const format = await dialog(
+      "",
+      h("h2", {}, `Export ${what}`),
+      h("p", {}, "A list, with each picture's path and fields."),
+      h("div.row.end", {}, choices, h("button.plain", {}, "Cancel")),
+    );
+    if (!format) return;
+    const [method, path, { query, body }] = await request();
+    await download(method, path, { query: { ...query, format }, body });
+  });
+  const label = h("span.wide-only", {}, "Export");
+  return named(`Export ${what}`, button("", onclick, icon("download"), label));
+}

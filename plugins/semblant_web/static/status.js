@@ -1,0 +1,36 @@
+// The strip under the owner's top bar: how indexing is going, and whether the server answers.
+
+import { api, pause } from "./shared/api.js";
+import { button, fill, h, named } from "./shared/dom.js";
+import { icon } from "./shared/icons.js";
+import { warning } from "./shared/notices.js";
+
+const BETWEEN_LOOKS = 1500;
+
+/** Asks the server for as long as the page is open. `onrevision` is given each answer's. */
+export async function watchStatus(strip, onrevision) {
+  let shown;
+  const show = (key, content) => key !== shown && fill(strip, content()) && (shown = key);
+  for (; ; await pause(BETWEEN_LOOKS)) {
+    if (document.hidden) continue;
+    try {
+      const { revision, indexing } = await api("GET", "/status");
+      await onrevision(revision);
+      show(JSON.stringify(indexing), () => indexing && indexingRun(indexing, strip));
+    } catch (error) {
+      show(error.message, () => warning(error.message));
+    }
+  }
+}
+
+function indexingRun({ task, done, total, error, notes }, strip) {
+  if (error) return warning(error);
+  if (task) {
+    const count = total ? `${done.toLocaleString("en")} of ${total.toLocaleString("en")}` : "";
+    const bar = h("progress", { ariaLabel: task, ...(total && { max: total, value: done }) });
+    return h("div.indexing", {}, h("strong", {}, task), bar, h("span.quiet", {}, count));
+  }
+  const close = button(".plain.square", () => fill(strip), icon("close"));
+  const said = h("p.quiet", {}, `Indexing has finished. ${notes.join(" ")}`);
+  return notes.length > 0 && h("div.indexing", {}, said, named("Dismiss", close));
+}

@@ -1,0 +1,169 @@
+// A picture as large as the window allows, over a screen that stays as it is.
+
+import { addressFor } from "../search/query.js";
+import { go, showOverlay } from "../shared/address.js";
+import { button, fill, h, keys, named } from "../shared/dom.js";
+import { icon } from "../shared/icons.js";
+import { loadInto } from "../shared/notices.js";
+import { boxKeys } from "../shared/region.js";
+import { facts } from "./facts.js";
+import { Pane } from "./pane.js";
+
+const ZOOM_STEP = 1.6;
+const PAN = { ArrowLeft: [80, 0], ArrowRight: [-80, 0], ArrowUp: [0, 80], ArrowDown: [0, -80] };
+const PANORAMA = 2.2;
+
+/**
+ * Shows the entry at `index`, and resolves once it is closed. `entries` needs only `length`, and an
+ * `at` that may give a promise. An entry is what a `Pane` takes, and may also have:
+ *   query    another such entry, to go beside it
+ *   aligned  the address of the query as it lies in the item
+ *   actions  a function that gives more buttons
+ *   why      a function of a signal, which gives a section on why it is a hit
+ */
+export function openViewer(entries, index) {
+  return new Viewer(entries).open(index);
+}
+
+class Viewer {
+  #entries;
+  #index;
+  #panes = [];
+  #visit = new AbortController();
+  #drawing = null;
+
+  #name = h("h2.name");
+  #place = h("span.quiet", { role: "status" });
+  #stage = h("div.panes");
+  #keys = h("div.viewer-keys");
+  #side = h("aside", { ariaLabel: "About the picture" });
+  #buttons = {
+    previous: tool("Previous", "back", () => this.#step(-1)),
+    next: tool("Next", "forward", () => this.#step(1)),
+    out: tool("Zoom out", "zoomOut", () => this.#zoom(1 / ZOOM_STEP)),
+    in: tool("Zoom in", "zoom", () => this.#zoom(ZOOM_STEP)),
+    box: button("", () => this.#draw(!this.#drawing), icon("box"), "Draw a box"),
+    flick: button("", () => this.#flick(), icon("flick"), "Flick"),
+  };
+  #dialog = h("dialog.viewer", { ariaLabel: "Viewer", tabIndex: -1 });
+
+  constructor(entries) {
+    this.#entries = entries;
+    const { previous, next, out, in: closer, box, flick } = this.#buttons;
+    const close = tool("Close", "close", () => this.#dialog.close());
+    const steps = entries.length > 1 && h("div.row.steps", {}, previous, this.#place, next);
+    const tools = h("div.row.tools", {}, flick, box, out, closer);
+    const header = h("header", {}, this.#name, steps, tools, close);
+    fill(this.#dialog, header, h("div.pictures", {}, this.#stage, this.#keys), this.#side);
+    this.#dialog.onkeydown = (event) => this.#press(event);
+  }
+
+  async open(index) {
+    await this.#show(index);
+    await showOverlay(this.#dialog);
+    this.#visit.abort();
+  }
+
+  async #show(index) {
+    this.#visit.abort();
+    const { signal } = (this.#visit = new AbortController());
+    const entry = await this.#entries.at((this.#index = index));
+    if (signal.aborted || !entry) return;
+    const { item, query, aligned } = entry;
+    const searchBy = (region) => go(addressFor(item.number, region));
+
+    const pane = new Pane({ onbox: searchBy, label: query && "Hit", ...entry });
+    this.#panes = [query && new Pane({ label: "Query", ...query }), pane].filter(Boolean);
+    if (aligned) pane.overlay(h("img.aligned", { src: aligned, alt: "The query, aligned" }));
+    // What had the focus may be about to go, and the keys would go with it.
+    if (!document.activeElement.closest(".viewer header")) this.#dialog.focus();
+    fill(
+      this.#stage,
+      this.#panes.map(({ element }) => element),
+    );
+    this.#stage.classList.toggle("pair", Boolean(aligned));
+    this.#stage.classList.toggle("panorama", item.size?.[0] > PANORAMA * item.size?.[1]);
+
+    fill(this.#name, h("bdi", {}, item.id));
+    fill(
+      this.#place,
+      [index + 1, this.#entries.length].map((n) => n.toLocaleString("en")).join(" of "),
+    );
+    this.#buttons.previous.ariaDisabled = index === 0;
+    this.#buttons.next.ariaDisabled = index === this.#entries.length - 1;
+    this.#buttons.flick.hidden = !aligned;
+    this.#buttons.box.hidden = !item.picture;
+    this.#flick(false);
+    this.#draw(false);
+
+    const loaded = (load) => {
+      const element = h("div.stack");
+      loadInto(element, () => load(signal));
+      return element;
+    };
+    const search = button(".primary", () => searchBy(null), icon("search"), "Search by this");
+    const isItem = item.number !== undefined;
+    this.#side.hidden = !isItem;
+    fill(
+      this.#side,
+      isItem && [
+        h("div.row.apart", {}, search, entry.actions?.()),
+        loaded(() => facts(item, signal)),
+      ],
+      entry.why && loaded(entry.why),
+    );
+  }
+
+  #step(by) {
+    const index = this.#index + by;
+    if (index >= 0 && index < this.#entries.length) this.#show(index);
+  }
+
+  #zoom(factor) {
+    this.#panes.at(-1).zoomBy(factor);
+  }
+
+  #flick(isOn = this.#buttons.flick.ariaPressed !== "true") {
+    const { flick } = this.#buttons;
+    flick.ariaPressed = isOn &&= !flick.hidden;
+    this.#stage.classList.toggle("flicked", isOn);
+    const label = this.#panes.at(-1).element.querySelector(".label");
+    if (!flick.hidden) fill(label, isOn ? "Query, aligned" : "Hit");
+  }
+
+  #draw(isOn) {
+    this.#drawing?.abort();
+    this.#drawing = isOn ? new AbortController() : null;
+    this.#buttons.box.ariaPressed = isOn;
+    if (isOn) for (const pane of this.#panes) pane.draw(this.#drawing.signal);
+    const usual = {
+      ...(this.#entries.length > 1 && { "← →": "previous and next" }),
+      "+ − 0": "zoom",
+      "Shift+arrows": "move",
+      B: "draw a box",
+      ...(!this.#buttons.flick.hidden && { F: "flick between the two, aligned" }),
+      Esc: "close",
+    };
+    const drag = h("span.quiet", {}, "Drag round the part to search for.");
+    fill(this.#keys, isOn ? [drag, boxKeys()] : keys(usual));
+  }
+
+  #press(event) {
+    const { key, shiftKey, ctrlKey, metaKey, altKey, defaultPrevented } = event;
+    if (key === "Escape" && this.#drawing) this.#draw(false);
+    else if (defaultPrevented || ctrlKey || metaKey || altKey) return;
+    else if (shiftKey && key in PAN) this.#panes.at(-1).moveBy(PAN[key]);
+    else if (key === "ArrowLeft" || key === "ArrowRight") this.#step(key === "ArrowLeft" ? -1 : 1);
+    else if (key === "+" || key === "=") this.#zoom(ZOOM_STEP);
+    else if (key === "-") this.#zoom(1 / ZOOM_STEP);
+    else if (key === "0") this.#zoom(0);
+    else if (key.toLowerCase() === "b") this.#draw(!this.#drawing);
+    else if (key.toLowerCase() === "f") this.#flick();
+    else return;
+    event.preventDefault();
+  }
+}
+
+function tool(name, symbol, onclick) {
+  return named(name, button(".square", onclick, icon(symbol)));
+}
