@@ -188,6 +188,11 @@ def _chosen(starts: Array, runs: Array | slice) -> tuple[Array, Array | slice]:
     return kept, np.arange(kept[-1]) + np.repeat(first - kept[:-1], lengths)
 
 
+def entries(starts: Array, runs: Array) -> Array:
+    """The places of all the entries in some of the runs that `starts` marks."""
+    return np.asarray(_chosen(starts, runs)[1])
+
+
 def union(*numbers: Array) -> Array:
     """The distinct numbers, ascending. `np.unique` is slower, and loads NumPy's masked arrays."""
     merged = np.sort(np.concatenate(numbers))

@@ -29,10 +29,9 @@ _TOLERANCE = 1e-3
 _NOISE = 1e-5
 
 
-def shortlister_for(scorers: Sequence[Scorer]) -> Shortlister | None:
-    """The last one registered that is installed, if the search is of one very large view of dense terms."""
-    scorer, *others = scorers
-    if others or scorer.stored.count < VERY_LARGE or scorer.criterion.prior_weight:
+def shortlister_for(scorer: Scorer) -> Shortlister | None:
+    """The last one registered that is installed, if the view is very large and its terms are dense."""
+    if scorer.stored.count < VERY_LARGE or scorer.criterion.prior_weight:
         return None
 
     def choose() -> Shortlister | None:

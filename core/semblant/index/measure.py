@@ -7,6 +7,7 @@ import numpy as np
 
 from semblant.base import arrays
 from semblant.base.arrays import Array
+from semblant.components.fusion import FusedView
 from semblant.index.examples import Example
 from semblant.index.fuser import Fuser, scale_of_examples
 from semblant.index.scorer import Scorer
@@ -99,6 +100,16 @@ class Measure:
 
     def fused(self, in_views: Sequence[Array]) -> Array:
         return self._fuser.fuse(self.normalised(in_views)) if self._fuser else in_views[0]
+
+    def fusion_of(self, row: int) -> Callable[[Sequence[Array]], Array]:
+        """`fused`, for the distances `(1, n)` from one of the examples."""
+        fuser, own = self._fuser, slice(row, row + 1)
+        assert fuser is not None
+        scales = [
+            FusedView(s.heavy_tailed, s.is_text[own], s.zero[own], lambda s=s: s.unit[own])  # type: ignore[misc]
+            for s in self._scales
+        ]
+        return lambda in_views: fuser.fuse(list(map(fuser.normalise, in_views, scales)))
 
 
 def rounded(distances: Array) -> Array:

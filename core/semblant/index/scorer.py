@@ -169,7 +169,7 @@ class Scoring:
         examples: Sequence[Example] = (),
     ) -> None:
         self.scorer, self.count, self.able = scorer, count, able
-        self._statistics, self._examples = statistics, examples
+        self.statistics, self._examples = statistics, examples
 
     def __call__(self, prepared: Prepared) -> Array:
         """The distances `(q, n)` to a block."""
@@ -200,7 +200,7 @@ class Scoring:
         own = np.zeros(len(self.able))
         for start in range(0, len(own) if self.scorer.criterion.lowest else 0, _OWN_AT_ONCE):
             rows = slice(start, start + _OWN_AT_ONCE)
-            few, statistics = np.arange(len(own[rows])), arrays.take(self._statistics, rows)
+            few, statistics = np.arange(len(own[rows])), arrays.take(self.statistics, rows)
             scoring = Scoring(self.scorer, len(few), few, statistics, self._examples[rows])
             own[rows] = scoring((few, self.scorer.prepare(statistics))).diagonal()
         return self.spread(own)
@@ -213,7 +213,7 @@ class Scoring:
 
     def _queries(self) -> Queries:
         scorer, view, examples = self.scorer, self.scorer.view, self._examples
-        models = functools.cache(lambda: scorer.models(self._statistics))
+        models = functools.cache(lambda: scorer.models(self.statistics))
 
         def has_samples(index: int) -> bool:
             return bool(examples) and scorer.modeller.has_samples(examples[index])

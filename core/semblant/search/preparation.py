@@ -5,7 +5,7 @@ import logging
 
 from semblant.base.errors import SemblantError
 from semblant.components.criterion import LinearCriterion
-from semblant.index import approximate, float32, fuser
+from semblant.index import approximate, float32, fused_lists, fuser
 from semblant.index.scorer import Scorer
 from semblant.search.searcher import Searcher
 from semblant.storage.snapshot import Snapshot
@@ -56,7 +56,9 @@ def _quick(searcher: Searcher, *, part: bool) -> list[Scorer]:
 
 def _write_cache(scorers: list[Scorer]) -> None:
     if scorers and float32.suits(scorers):
-        if shortlister := approximate.shortlister_for(scorers):
+        if fused_lists.suits(scorers):
+            fused_lists.opened(scorers)
+        elif len(scorers) == 1 and (shortlister := approximate.shortlister_for(scorers[0])):
             approximate.opened(shortlister, scorers[0])
         for scorer in scorers:
             float32.segments_of(scorer)

@@ -1,0 +1,222 @@
+"""Approximate search of several fused views: one inverted file of all their sketches.
+
+Items are put in lists by k-means. A query estimates each view's distance from the sketches and
+fuses those by its own rule, first for the lists' centres and then for the items of the closest.
+"""
+
+import dataclasses
+import math
+import warnings
+import zlib
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from semblant.base import arrays
+from semblant.base.arrays import Array, Arrays
+from semblant.base.errors import SpecError
+from semblant.index import approximate, sketches
+from semblant.index.scorer import Scorer
+from semblant.index.sketches import Sketcher
+from semblant.storage import cache_folder, codec
+from semblant.storage.cache_folder import CacheFolder, MappedBlock, digest
+from semblant.storage.table import Block
+from semblant.views.features import embedded
+
+_LAYOUT = 1
+_MOST_LISTS, _TRAINING_ITEMS_A_LIST, _ROUNDS = 4096, 16, 6
+_WIDEST_EMBEDDING = 8192
+# A query first reads this many items for each that it wants. It then reads as many again, time
+# after time, until the new ones take less than this share of the best places.
+_FIRST_READ, _SETTLED = 40, 0.08
+_ROWS_AT_ONCE = 2048
+
+
+def suits(scorers: Sequence[Scorer]) -> bool:
+    """Whether they are very large, and each has the criterion that its embedding stands for."""
+    return (
+        len(scorers) > 1
+        and max(scorer.stored.count for scorer in scorers) >= approximate.VERY_LARGE
+        and all(map(_can_be_sketched, scorers))
+    )
+
+
+def _can_be_sketched(scorer: Scorer) -> bool:
+    def has_embedding() -> bool:
+        numbers, statistics = scorer.table.get(scorer.modeller.reference[:2])
+        try:
+            vectors = embedded(scorer.view, statistics, scorer.calibration) if statistics else None
+        except SpecError:
+            return False
+        return vectors is not None and len(numbers) > 1 and vectors.shape[1] <= _WIDEST_EMBEDDING
+
+    criterion = scorer.criterion
+    is_usual = criterion == scorer.view.criterion(
+        scorer.view.default_criterion(part=False), scorer.registry
+    )
+    return (
+        is_usual
+        and criterion.lowest == 0
+        and scorer.cache.get(("embeds", scorer.stored.key), has_embedding, scorer.version)
+    )
+
+
+@dataclass(frozen=True)
+class FusedLists:
+    sketchers: Sequence[Sketcher]
+    centres: Array
+    centre_squares: Array
+    parts: Sequence[tuple[Array, Arrays]]
+    """For each segment: its numbers in the order of their lists, and their rows."""
+    lengths: Array
+    """Of each list, over all parts."""
+
+    def shortlist(
+        self,
+        query: Sequence[Array],
+        fuse: Callable[[Sequence[Array]], Array],
+        count: int,
+        length: int,
+        allowed: Array | None,
+    ) -> Array:
+        """The `length` items that seem closest to a query's sketches, in order.
+
+        Enough lists are read to find most of the best `count`. `allowed` is a mask by number.
+        """
+        weights = np.zeros((self.centres.shape[1], len(query)), np.float32)
+        weights[np.arange(len(weights)), np.arange(len(query)).repeat([*map(len, query)])] = (
+            -2 * np.concatenate(query)
+        )
+        own = np.array([[sketch @ sketch] for sketch in query])
+        units = np.array([[sketcher.unit] for sketcher in self.sketchers], np.float32)
+
+        def estimated(products: Array, squares: Array) -> Array:
+            return fuse(list((np.maximum((products + squares).T + own, 0) * units)[:, None]))[0]
+
+        order = estimated(self.centres @ weights, self.centre_squares).argsort()
+        share = 1 if allowed is None else np.count_nonzero(allowed) / len(allowed)
+        reached = self.lengths[order].cumsum() * share
+        numbers, distances = np.empty(0, dtype=int), np.empty(0, np.float32)
+        start, wanted = 0, max(_FIRST_READ * count, length)
+        while start < len(order):
+            end = max(reached.searchsorted(wanted), start) + 1
+            new, *rows = self._read(np.sort(order[start:end]), weights, allowed)
+            known = len(numbers)
+            numbers, distances = np.r_[numbers, new], np.r_[distances, estimated(*rows)]
+            best = np.argpartition(distances, min(length, len(numbers)) - 1)[:length]
+            best = best[distances[best].argsort(stable=True)]
+            numbers, distances = numbers[best], distances[best]
+            if known == length and np.mean(best[:count] >= known) < _SETTLED:
+                break
+            start, wanted = end, 2 * wanted
+        return numbers
+
+    def _read(
+        self, lists: Array, weights: Array, allowed: Array | None
+    ) -> tuple[Array, Array, Array]:
+        """Those lists' items, their sketches' products with the weights, and their squared lengths."""
+        empty = np.empty((0, weights.shape[1]), np.float32)
+        found = [(np.empty(0, dtype=int), empty, empty)]
+        for numbers, part in self.parts:
+            rows = arrays.entries(part["starts"], lists)
+            if allowed is not None:
+                rows = rows[allowed.take(numbers.take(rows))]
+            for start in range(0, len(rows), _ROWS_AT_ONCE):
+                few = rows[start : start + _ROWS_AT_ONCE]
+                products = part["codes"].take(few, axis=0).astype(np.float32) @ weights
+                products *= part["steps"].take(few)[:, None]
+                found.append((numbers.take(few), products, part["squares"].take(few, axis=0)))
+        numbers, products, squares = map(np.concatenate, zip(*found, strict=True))
+        return numbers, products, squares
+
+
+def opened(scorers: Sequence[Scorer]) -> FusedLists:
+    """Made where it is not on disk yet. Only the parts whose blocks have changed are written."""
+    first, manifest = scorers[0], scorers[0].manifest
+    views = [(scorer.stored.key, scorer.criterion) for scorer in scorers]
+    family = first.family(f"lists-{digest((_LAYOUT, views))}")
+
+    def attempt(folder: CacheFolder) -> FusedLists:
+        def train(path: Path) -> None:
+            path.write_bytes(codec.pack(_trained(scorers)))
+
+        state_file = folder.file(family, [scorer.family("") for scorer in scorers], train)
+        value = state_file.read_bytes()
+        state, basis = codec.unpack(value, verify=True), zlib.crc32(value)
+        sketchers, centres = _sketchers(state, len(scorers)), state["centres"]
+        blocks = [block for scorer in scorers for block in scorer.settled_blocks()]
+        paths = [
+            folder.file(
+                family,
+                (basis, [block.keys for block in run]),
+                lambda path, run=run: _write(path, scorers, sketchers, centres, run),  # type: ignore[misc]
+            )
+            for _, run in cache_folder.segments(blocks, (manifest.settled - 1) // manifest.span)
+        ]
+        folder.prune([digest(v.calibration) for v in manifest.views], family, [state_file, *paths])
+        parts = [MappedBlock(path).read() for path in paths]
+        ends = np.cumsum([sketcher.width for sketcher in sketchers])
+        squares = np.add.reduceat(centres**2, [0, *ends[:-1]], axis=1)
+        lengths = sum((np.diff(part["starts"]) for _, part in parts), np.zeros(len(centres), int))
+        return FusedLists(sketchers, centres, squares, parts, lengths)
+
+    return first.cache.get(
+        ("lists", *views),
+        lambda: first.files.or_rebuilt(family, attempt),
+        tuple(scorer.extent for scorer in scorers),
+    )
+
+
+def _trained(scorers: Sequence[Scorer]) -> Arrays:
+    from sklearn.cluster import KMeans
+    from sklearn.exceptions import ConvergenceWarning
+
+    sketchers = [Sketcher.trained(scorer) for scorer in scorers]
+    numbers = max(scorers, key=lambda scorer: scorer.stored.count).table.read()[0]
+    lists = min(4 * math.isqrt(len(numbers)), _MOST_LISTS, len(numbers))
+    sample = np.random.default_rng(0).permutation(numbers)[: _TRAINING_ITEMS_A_LIST * lists]
+    points, _ = sketches.side_by_side(scorers, sketchers, np.sort(sample))
+    means = KMeans(lists, init="random", n_init=1, max_iter=_ROUNDS, random_state=0)
+    # Copies can leave some lists empty, which does no harm.
+    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+        centres = means.fit(points).cluster_centers_
+    return {"centres": centres} | {
+        f"{view} {name}": np.asarray(value)
+        for view, sketcher in enumerate(sketchers)
+        for name, value in dataclasses.asdict(sketcher).items()
+    }
+
+
+def _sketchers(state: Arrays, count: int) -> list[Sketcher]:
+    names = [field.name for field in dataclasses.fields(Sketcher)]
+    return [Sketcher(*(state[f"{view} {name}"][()] for name in names)) for view in range(count)]
+
+
+def _write(
+    path: Path,
+    scorers: Sequence[Scorer],
+    sketchers: Sequence[Sketcher],
+    centres: Array,
+    blocks: Sequence[Block],
+) -> None:
+    """Each sketch is kept in bytes, with the step between them."""
+    numbers = arrays.union(*(block.read(())[0] for block in blocks))
+    pieces = []
+    for few in np.array_split(numbers, len(numbers) // _ROWS_AT_ONCE + 1):
+        points, squares = sketches.side_by_side(scorers, sketchers, few)
+        steps = np.maximum(np.abs(points).max(axis=1) / 127, np.finfo(np.float32).tiny)
+        pieces.append(
+            {
+                "lists": (np.vecdot(centres, centres) / 2 - points @ centres.T).argmin(axis=1),
+                "codes": np.rint(points / steps[:, None]).astype(np.int8),
+                "steps": steps,
+                "squares": squares,
+            }
+        )
+    rows = dict(arrays.concatenate(pieces))
+    lists = rows.pop("lists")
+    order = lists.argsort(stable=True)
+    starts = lists[order].searchsorted(np.arange(len(centres) + 1))
+    MappedBlock.write(path, (numbers[order], {"starts": starts, **arrays.take(rows, order)}))
