@@ -19,8 +19,20 @@ ONE_THREAD = (
     "growth",
     "indexing",
     "cluster",
+    "maps",
+    "adaptive",
 )
-ALL_THREADS = ("million", "filters", "defaults", "sources_at_scale", "web")
+ALL_THREADS = (
+    "million",
+    "scaling",
+    "filters",
+    "defaults",
+    "sources_at_scale",
+    "web",
+    "clients",
+    "participants",
+    "headlines",
+)
 _THREAD_SETTINGS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
 
 

@@ -1,12 +1,14 @@
 """The paths that large collections take give what the plain one does."""
 
+import shutil
+
 import numpy as np
 import pytest
 
 import pictures
 import semblant
 from pictures import ids
-from semblant.index import approximate, float32
+from semblant.index import approximate, first_stage, float32, fused_lists, rows, sketches
 from semblant.index.scorer import Scorer
 from semblant.search import preparation
 from semblant.storage import cache_folder
@@ -241,6 +243,80 @@ class TestApproximate:
         request = {"views": "gaussian", "within": ITEMS[::2], "k": 20}
         assert large.search(ITEMS[0], **request) == large.search(ITEMS[0], **request, exact=True)
         assert not any("part" in name for name in cached(large))
+
+
+class TestFusedApproximate:
+    """Against exact searches of 4,000 items in two views, the second of which lacks some."""
+
+    IDS = tuple(f"{n % 7}/{n}" for n in range(4000))
+
+    @pytest.fixture(scope="class")
+    @classmethod
+    def made(cls, tmp_path_factory, registry):
+        sets, folder = [samples(n) for n in range(len(cls.IDS))], tmp_path_factory.mktemp("fused")
+        with semblant.open(folder, create=True, registry=registry) as collection:
+            collection._workspace.write(lambda contents: setattr(contents.manifest, "span", 512))
+            collection.add_samples("gaussian", "gaussian", cls.IDS, sets)
+            collection.add_samples("histogram", HISTOGRAM, cls.IDS[:3900], sets[:3900])
+        return folder
+
+    @pytest.fixture
+    def fused(self, made, registry, monkeypatch):
+        monkeypatch.setattr(float32, "LARGE", 100)
+        monkeypatch.setattr(approximate, "VERY_LARGE", 500)
+        monkeypatch.setattr(approximate, "FEWEST", 100)
+        monkeypatch.setattr(rows, "COPIED_FROM", 500)
+        monkeypatch.setattr(fused_lists, "_FIRST_READ", 4)
+        monkeypatch.setattr(first_stage, "_LENGTHS", (2, 4))
+        with semblant.open(shutil.copytree(made, "copy"), registry=registry) as collection:
+            yield collection
+
+    @pytest.mark.parametrize(
+        "options",
+        [{}, {"rerank": False}, {"weights": {"histogram": 9}}, {"within": IDS[::2]}],
+        ids=lambda options: "".join(options),
+    )
+    def test_nearly_all_hits_are_found_without_a_scan(self, fused, options):
+        asked = [samples(10_000 + n) for n in range(10)]
+        found = fused.search_each(samples=asked, **options)
+        assert not any("segment" in name for name in cached(fused))
+        exact = fused.search_each(samples=asked, exact=True, **options)
+        pairs = [*zip(found, exact, strict=True)]
+        assert np.mean([len({*ids(a)} & {*ids(b)}) for a, b in pairs]) >= 9.5
+        assert [a[0].distance for a, _ in pairs] == pytest.approx([b[0].distance for _, b in pairs])
+        assert {hit.id for hits in found for hit in hits} <= {*options.get("within", self.IDS)}
+
+    def test_it_keeps_up_as_items_come_change_and_go(self, fused):
+        def best():
+            return fused.search(samples=samples(20_000), k=1)[0].id
+
+        def put(name):
+            for view, density in (("gaussian", "gaussian"), ("histogram", HISTOGRAM)):
+                fused.add_samples(view, density, [name], [samples(20_000)])
+
+        first, before = best(), cached(fused)
+        put("new")
+        assert (best(), cached(fused)) == ("new", before)
+        fused.remove("new")
+        assert best() == first
+        put(self.IDS[3])
+        assert best() == self.IDS[3]
+
+    def test_an_item_that_a_view_lacks_is_found_by_the_others(self, fused):
+        assert fused.search(samples=samples(3950), k=1)[0].id == self.IDS[3950]
+
+    def test_sketches_that_say_nothing_give_way_to_the_scan(self, fused, monkeypatch):
+        def noise(view, statistics, calibration):
+            return np.random.default_rng(0).normal(size=(len(statistics["count"]), 8))
+
+        monkeypatch.setattr(sketches, "embedded", noise)
+        assert fused.search(samples=samples(10_000)) == fused.search(
+            samples=samples(10_000), exact=True
+        )
+
+    def test_another_criterion_is_searched_exactly(self, fused):
+        fused.search(samples=samples(10_000), criterion="ml")
+        assert not any("lists" in name for name in cached(fused))
 
 
 class TestOwnFeatures:

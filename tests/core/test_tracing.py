@@ -12,7 +12,8 @@ import semblant
 from pictures import poster
 from semblant import InputError
 from semblant.drawing import sheets
-from semblant.index import scorer
+from semblant.index import approximate, scorer
+from semblant.storage.manifest import Manifest
 
 WIDTH, HEIGHT = SIZE = 256, 192
 CORNERS = np.array([[0, 0], [WIDTH, 0], [WIDTH, HEIGHT], [0, HEIGHT]], dtype=float)
@@ -213,6 +214,23 @@ def test_an_inverted_file_on_disk_gives_the_same_votes(wall, root, registry, mon
         with semblant.open("copy", registry=registry) as copy:
             assert copy.search(query, views="keypoints/kernel") == expected
             assert list(copy.path.glob("cache/*"))
+
+
+def test_the_newest_items_get_their_votes_beside_an_inverted_file(wall, monkeypatch):
+    query = placed(poster(3), turned(37))
+    expected = wall.search(query, views="keypoints/kernel", k=15)
+    monkeypatch.setattr(scorer, "_KEPT_FROM", 1)
+    monkeypatch.setattr(Manifest, "settled", 2)
+    assert wall.search(query, views="keypoints/kernel", k=15) == expected
+
+
+def test_a_very_large_collection_is_traced_only_if_asked_and_says_so(wall, monkeypatch):
+    monkeypatch.setattr(approximate, "VERY_LARGE", len(wall))
+    query = placed(poster(3), turned(37))
+    plain, traced = wall.search(query), wall.search(query, trace=True)
+    assert (plain.pipeline.tracing, traced[0].verdict) == (None, "source")
+    assert "--trace" in plain.caveats[0]
+    assert traced.caveats == wall.search(query, trace=False).caveats == []
 
 
 def test_a_plain_search_puts_a_source_first_and_marks_it(wall):

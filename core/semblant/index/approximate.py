@@ -91,16 +91,11 @@ def opened(shortlister: Shortlister, scorer: Scorer) -> tuple[Columns, Shortlist
             float32.columns_of(scorer),
             cache_folder.digest((shortlister, shortlister.version)),
         )
-        family = scorer.family(f"state-{kind}")
 
         def train(path: Path) -> None:
             path.write_bytes(codec.pack(_trained(shortlister, scorer, columns)))
 
-        def read(folder: cache_folder.CacheFolder) -> tuple[bytes, Arrays]:
-            value = folder.file(family, (), train).read_bytes()
-            return value, codec.unpack(value, verify=True)
-
-        value, state = scorer.files.or_rebuilt(family, read)
+        state, checksum = scorer.files.one(scorer.family(f"state-{kind}"), (), train, read_state)
 
         def write(blocks: Sequence[Block], path: Path) -> None:
             rows = _joined(_described(scorer, columns, *block.read()) for block in blocks)
@@ -111,13 +106,17 @@ def opened(shortlister: Shortlister, scorer: Scorer) -> tuple[Columns, Shortlist
             with blame(shortlister):
                 return shortlister.open(state, list(paths.values()))
 
-        return columns, float32.with_segment_files(
-            scorer, f"part-{kind}", write, search, zlib.crc32(value)
-        )
+        return columns, float32.with_segment_files(scorer, f"part-{kind}", write, search, checksum)
 
     return scorer.cache.get(
         ("shortlists", scorer.stored.key, scorer.criterion), load, scorer.extent
     )
+
+
+def read_state(path: Path) -> tuple[Arrays, int]:
+    """What an index was trained to, and a checksum that ties its parts to that."""
+    value = path.read_bytes()
+    return codec.unpack(value, verify=True), zlib.crc32(value)
 
 
 def _trained(shortlister: Shortlister, scorer: Scorer, columns: Columns) -> Arrays:

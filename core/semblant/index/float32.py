@@ -15,7 +15,6 @@ from semblant.index import segment
 from semblant.index.measure import Measure
 from semblant.index.scorer import Scorer, Scoring
 from semblant.index.segment import Columns, Segment
-from semblant.storage import cache_folder
 from semblant.storage.cache import Prepared
 from semblant.storage.table import Block
 
@@ -172,10 +171,9 @@ def columns_of(scorer: Scorer) -> Columns:
         assert isinstance(scorer.criterion, LinearCriterion)
         path.write_bytes(Columns.of(scorer.prepare(sample), scorer.criterion.auxiliary).packed())
 
-    def opened(folder: cache_folder.CacheFolder) -> Columns:
-        return Columns.unpacked(folder.file(scorer.family("columns"), (), write).read_bytes())
-
-    return scorer.files.or_rebuilt(scorer.family("columns"), opened)
+    return scorer.files.one(
+        scorer.family("columns"), (), write, lambda path: Columns.unpacked(path.read_bytes())
+    )
 
 
 def with_segment_files(
@@ -185,24 +183,6 @@ def with_segment_files(
     opened: Callable[[dict[int, Path]], T],
     depends_on: object = None,
 ) -> T:
-    """Open a file for each segment of the view. Only those whose blocks have changed are written."""
-    family, manifest = scorer.family(kind), scorer.manifest
+    """For files that depend on the choice of columns."""
     basis = depends_on, columns_of(scorer).dense.tobytes()
-    last = (manifest.settled - 1) // manifest.span
-    groups = list(cache_folder.segments(scorer.settled_blocks(), last))
-
-    def attempt(folder: cache_folder.CacheFolder) -> T:
-        paths = {
-            start: folder.file(
-                family, (basis, [b.keys for b in blocks]), functools.partial(write, blocks)
-            )
-            for start, blocks in groups
-        }
-        folder.prune(
-            [cache_folder.digest(view.calibration) for view in manifest.views],
-            family,
-            paths.values(),
-        )
-        return opened(paths)
-
-    return scorer.files.or_rebuilt(family, attempt)
+    return scorer.files.by_segment(scorer.family(kind), write, opened, basis)

@@ -5,9 +5,9 @@ fuses those by its own rule, first for the lists' centres and then for the items
 """
 
 import dataclasses
+import functools
 import math
 import warnings
-import zlib
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -20,8 +20,8 @@ from semblant.base.errors import SpecError
 from semblant.index import approximate, sketches
 from semblant.index.scorer import Scorer
 from semblant.index.sketches import Sketcher
-from semblant.storage import cache_folder, codec
-from semblant.storage.cache_folder import CacheFolder, MappedBlock, digest
+from semblant.storage import codec
+from semblant.storage.cache_folder import MappedBlock, digest
 from semblant.storage.table import Block
 from semblant.views.features import embedded
 
@@ -134,39 +134,29 @@ class FusedLists:
 
 def opened(scorers: Sequence[Scorer]) -> FusedLists:
     """Made where it is not on disk yet. Only the parts whose blocks have changed are written."""
-    first, manifest = scorers[0], scorers[0].manifest
-    views = [(scorer.stored.key, scorer.criterion) for scorer in scorers]
+    first, views = scorers[0], [(scorer.stored.key, scorer.criterion) for scorer in scorers]
     family = first.family(f"lists-{digest((_LAYOUT, views))}")
 
-    def attempt(folder: CacheFolder) -> FusedLists:
-        def train(path: Path) -> None:
-            path.write_bytes(codec.pack(_trained(scorers)))
+    def train(path: Path) -> None:
+        path.write_bytes(codec.pack(_trained(scorers)))
 
-        state_file = folder.file(family, [scorer.family("") for scorer in scorers], train)
-        value = state_file.read_bytes()
-        state, basis = codec.unpack(value, verify=True), zlib.crc32(value)
+    def load() -> FusedLists:
+        meaning = [scorer.family("") for scorer in scorers]
+        state, checksum = first.files.one(f"{family}-state", meaning, train, approximate.read_state)
         sketchers, centres = _sketchers(state, len(scorers)), state["centres"]
-        blocks = [block for scorer in scorers for block in scorer.settled_blocks()]
-        paths = [
-            folder.file(
-                family,
-                (basis, [block.keys for block in run]),
-                lambda path, run=run: _write(path, scorers, sketchers, centres, run),  # type: ignore[misc]
-            )
-            for _, run in cache_folder.segments(blocks, (manifest.settled - 1) // manifest.span)
-        ]
-        folder.prune([digest(v.calibration) for v in manifest.views], family, [state_file, *paths])
-        parts = [MappedBlock(path).read() for path in paths]
+        parts = first.files.by_segment(
+            f"{family}-part",
+            functools.partial(_write, scorers, sketchers, centres),
+            lambda paths: [MappedBlock(path).read() for path in paths.values()],
+            checksum,
+            [block for scorer in scorers for block in scorer.files.blocks()],
+        )
         ends = np.cumsum([sketcher.width for sketcher in sketchers])
         squares = np.add.reduceat(centres**2, [0, *ends[:-1]], axis=1)
         lengths = sum((np.diff(part["starts"]) for _, part in parts), np.zeros(len(centres), int))
         return FusedLists(sketchers, centres, squares, parts, lengths)
 
-    return first.cache.get(
-        ("lists", *views),
-        lambda: first.files.or_rebuilt(family, attempt),
-        tuple(scorer.extent for scorer in scorers),
-    )
+    return first.cache.get(("lists", *views), load, tuple(scorer.extent for scorer in scorers))
 
 
 def _trained(scorers: Sequence[Scorer]) -> Arrays:
@@ -195,11 +185,11 @@ def _sketchers(state: Arrays, count: int) -> list[Sketcher]:
 
 
 def _write(
-    path: Path,
     scorers: Sequence[Scorer],
     sketchers: Sequence[Sketcher],
     centres: Array,
     blocks: Sequence[Block],
+    path: Path,
 ) -> None:
     """Each sketch is kept in bytes, with the step between them."""
     numbers = arrays.union(*(block.read(())[0] for block in blocks))

@@ -38,10 +38,7 @@ class Measure:
         is_cached, manifest = any(s.keeps_blocks for s in self.scorers), self.scorers[0].manifest
         end = manifest.settled if is_cached else manifest.next_number
         tables = [
-            {
-                block.index: block
-                for block in (s.settled_blocks() if is_cached else s.table.blocks())
-            }
+            {block.index: block for block in (s.files.blocks() if is_cached else s.table.blocks())}
             for s in self.scorers
         ]
         indexes, span = set[int]().union(*tables), self.scorers[0].table.span

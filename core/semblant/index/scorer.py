@@ -15,8 +15,10 @@ from semblant.base.errors import InputError, StoreError, blame
 from semblant.components.criterion import LinearCriterion, Queries
 from semblant.index.examples import Example, SamplesNeededError
 from semblant.index.modeller import Modeller
+from semblant.index.rows import Rows
+from semblant.index.view_files import ViewFiles
 from semblant.storage.cache import Prepared
-from semblant.storage.cache_folder import CacheFolder, MappedBlock, digest
+from semblant.storage.cache_folder import MappedBlock, digest
 from semblant.storage.manifest import StoredView
 from semblant.storage.snapshot import Snapshot
 from semblant.storage.table import Block
@@ -42,7 +44,9 @@ class Scorer:
         self.table, self.calibration = self.modeller.table, self.modeller.calibration
         self.spec = criterion or self.view.default_criterion(part=False)
         self.criterion = self.view.criterion(self.spec, workspace.registry)
-        self.cache, self.files, self.manifest = workspace.cache, workspace.files, snapshot.manifest
+        self.cache, self.manifest = workspace.cache, snapshot.manifest
+        self.files = ViewFiles(workspace.files, self.manifest, self.table)
+        self.rows = Rows(stored, self.files, self.cache)
         self.registry = workspace.registry
         self.version = stored.calibration, stored.changed
         """New whenever the view's rows or calibration are."""
@@ -88,18 +92,10 @@ class Scorer:
         """Whether its prepared blocks are kept in the search cache."""
         return self.criterion.is_index and self.stored.count >= _KEPT_FROM
 
-    def settled_blocks(self) -> list[Block]:
-        """They hold all items below the manifest's `settled`, and may hold some of the later ones."""
-        settled, span = self.manifest.settled, self.manifest.span
-        blocks = (
-            b.before(settled) if b.index >= settled // span else b for b in self.table.blocks()
-        )
-        return [block for block in blocks if block.keys]
-
     def prepared_block(self, block: Block) -> Prepared:
         def made() -> Prepared:
             with contextlib.suppress(OSError, StoreError):
-                if kept := self.files.existing(self._family_of(block), block.keys):
+                if kept := self.files.folder.existing(self._family_of(block), block.keys):
                     return MappedBlock(kept).read()
             return self._prepared(block)
 
@@ -110,17 +106,11 @@ class Scorer:
 
     def keep(self, block: Block) -> MappedBlock:
         """The prepared block in the search cache, where it is written if need be."""
-        family = self._family_of(block)
 
         def write(path: Path) -> None:
             MappedBlock.write(path, self._prepared(block))
 
-        def opened(folder: CacheFolder) -> MappedBlock:
-            path = folder.file(family, block.keys, write)
-            folder.prune([digest(view.calibration) for view in self.manifest.views], family, [path])
-            return MappedBlock(path)
-
-        return self.files.or_rebuilt(family, opened)
+        return self.files.one(self._family_of(block), block.keys, write, MappedBlock)
 
     def prepared_rows(self, numbers: Array) -> Prepared:
         if self._latest and len(numbers):
@@ -128,7 +118,7 @@ class Scorer:
             rows = held.searchsorted(numbers)
             if np.array_equal(held.take(rows, mode="clip"), numbers):
                 return numbers, arrays.take(prepared, rows)
-        found, statistics = self.table.get(numbers)
+        found, statistics = self.rows.get(numbers)
         return self._remembered((found, self.prepare(statistics)))
 
     def family(self, kind: str) -> str:

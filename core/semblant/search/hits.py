@@ -100,7 +100,7 @@ class Hits(list[Hit], Report):
         self.pipeline = pipeline
         """The stages that gave them."""
         self.caveats = list(caveats)
-        """The views that are still being filled, and what the search did about each."""
+        """What the search went without: a view that is still being filled, or tracing."""
         self.found = any(hit.contains for hit in self) if is_verified else None
         """In a search for a part: whether any hit very likely holds it, if a view can tell."""
 

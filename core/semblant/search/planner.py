@@ -9,6 +9,7 @@ from typing import Any
 from semblant.base.arguments import check_text, texts_of
 from semblant.base.errors import InputError, PluginError, SpecError
 from semblant.components.criterion import Criterion
+from semblant.index import approximate
 from semblant.index.examples import SearchQuery
 from semblant.index.protocol import WeightedView
 from semblant.plugins import settings
@@ -57,6 +58,8 @@ class Planner:
         if kind not in registry.defaults.recipes:
             raise PluginError("no plugin says what a search does by default; reinstall Semblant")
         self._recipe = registry.defaults.recipes[kind]
+        self.caveats: list[str] = []
+        """What `plan` has left out, that the user would expect."""
 
     def plan(self) -> Pipeline:
         registry, options = self._registry, self._options
@@ -122,7 +125,15 @@ class Planner:
             options.get(name) not in (None, (), [], {}) for name in _CHOICES
         )
         can_trace = "trace" in self._registry.defaults.recipes
-        return is_default and is_traceable and can_trace and self._source_view() is not None
+        if not (is_default and is_traceable and can_trace and (source := self._source_view())):
+            return False
+        # The votes take time in step with the collection, which nothing else in the search does.
+        if source.count >= approximate.VERY_LARGE and self._like:
+            self.caveats.append(
+                "a collection this large is not traced unasked, so a picture's source may not come "
+                "first; give --trace, or --no-trace"
+            )
+        return source.count < approximate.VERY_LARGE
 
     def _source_view(self) -> StoredView | None:
         snapshot, registry = self._snapshot, self._registry

@@ -3,10 +3,11 @@
 import contextlib
 import logging
 
-from semblant.base.errors import SemblantError
+from semblant.base.errors import InputError, SemblantError
 from semblant.components.criterion import LinearCriterion
 from semblant.index import approximate, float32, fused_lists, fuser
 from semblant.index.scorer import Scorer
+from semblant.search.planner import Planner
 from semblant.search.searcher import Searcher
 from semblant.storage.snapshot import Snapshot
 from semblant.storage.workspace import Workspace
@@ -62,6 +63,7 @@ def _write_cache(scorers: list[Scorer]) -> None:
             approximate.opened(shortlister, scorers[0])
         for scorer in scorers:
             float32.segments_of(scorer)
+            scorer.rows.copies()
 
 
 def _write_blocks(scorers: list[Scorer]) -> None:
@@ -72,7 +74,10 @@ def _write_blocks(scorers: list[Scorer]) -> None:
 
 
 def _write_indexes(searcher: Searcher) -> None:
-    if tracing := searcher.plan({}).tracing:
+    if "trace" not in searcher.registry.defaults.recipes:
+        return
+    with contextlib.suppress(InputError):  # It has no view to trace by.
+        tracing = Planner(searcher.snapshot, searcher.registry, {}).tracing()
         for scorer in searcher.index().metric(tracing.views, None).scorers:
-            for block in scorer.settled_blocks() if scorer.keeps_blocks else ():
+            for block in scorer.files.blocks() if scorer.keeps_blocks else ():
                 scorer.keep(block)

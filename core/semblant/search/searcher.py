@@ -50,7 +50,7 @@ class Searcher:
         self.snapshot = snapshot
         self.reader = workspace.reader(snapshot.manifest.decoding)
         self.caveats: list[str] = []
-        """What its pipelines lack, as slow views are still being filled."""
+        """What its pipelines lack, such as slow views that are still being filled."""
         self._warns = warns
 
     def views(
@@ -75,10 +75,11 @@ class Searcher:
         return [(), *([view.name] for view in whole if [view] != default)]
 
     def plan(self, options: SearchOptions, queries: Sequence[SearchQuery] = ()) -> Pipeline:
-        pipeline = planner.Planner(self.snapshot, self.registry, options, queries).plan()
+        planning = planner.Planner(self.snapshot, self.registry, options, queries)
+        pipeline = planning.plan()
         like = [example for query in queries for example in query.like]
         used, is_default = [view.view for view in pipeline.views], not options.get("views")
-        for caveat in coverage.caveats(
+        for caveat in planning.caveats + coverage.caveats(
             self.snapshot, self.registry, used, [e.text for e in like], is_default=is_default
         ):
             if self._warns and caveat not in self.caveats:

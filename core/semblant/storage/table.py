@@ -60,7 +60,7 @@ class BlockTable:
 
     def read(self, names: Collection[str] = ()) -> tuple[Array, Arrays]:
         """Every number, and the whole of the columns in `names`."""
-        return _joined([block.read(names) for block in self.blocks()])
+        return joined([block.read(names) for block in self.blocks()])
 
     def get(self, numbers: Array, names: Collection[str] | None = None) -> tuple[Array, Arrays]:
         """Those of `numbers` that have a row, and their rows, both in the order asked for."""
@@ -120,7 +120,7 @@ class BlockTable:
         if numbers[0] > held[-1] and len(block.keys) < _MAX_SEGMENTS and not fills_span:
             self._write(index, numbers, columns, position=len(block.keys))
             return len(numbers)
-        merged, columns = _joined([(numbers, columns), block.read()])
+        merged, columns = joined([(numbers, columns), block.read()])
         # unique keeps the first of each number, which is the new row.
         merged, rows = np.unique(merged, return_index=True)
         self._write(index, merged, arrays.take(columns, rows), block.keys)
@@ -155,7 +155,7 @@ def _among(wanted: Array) -> Callable[[Array], Array]:
     return rows
 
 
-def _joined(parts: list[tuple[Array, Arrays]]) -> tuple[Array, Arrays]:
+def joined(parts: list[tuple[Array, Arrays]]) -> tuple[Array, Arrays]:
     if not parts:
         return np.empty(0, dtype=np.int64), {}
     numbers, columns = zip(*parts, strict=True)
