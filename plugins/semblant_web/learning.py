@@ -29,10 +29,16 @@ class Outcome(BaseModel):
     helped: bool | None = Field(description="On held-out images; null if there were too few.")
 
 
+class Learned(BaseModel):
+    view: str
+    out_of_date: bool | None = Field(description="Whether the study has changed; null if unknown.")
+
+
 class Status(BaseModel):
     progress: Progress | None = Field(description="Null unless it is being learned now.")
     error: str | None = Field(description="Why the last attempt failed.")
     outcome: Outcome | None = Field(description="Of the last success, while its view is there.")
+    views: list[Learned] = Field(description="All that were learned from the study, here or not.")
 
 
 class Learning:
@@ -55,7 +61,10 @@ class Learning:
     def status(self, study: str) -> Status:
         # Progress is read first: once it has gone, the error or the outcome is there.
         progress = self._running.get(study)
-        return Status(progress=progress, error=self._errors.get(study), outcome=self._last(study))
+        error, outcome = self._errors.get(study), self._last(study)
+        studies = self._collection.studies
+        views = [Learned(**row) for row in studies.learned(study)] if study in studies else []
+        return Status(progress=progress, error=error, outcome=outcome, views=views)
 
     def forget(self, study: str) -> None:
         self._errors.pop(study, None)

@@ -42,13 +42,9 @@ class Row:
         return "removed" if self.participant and self.participant.finished else "working"
 
 
-def is_judged(collection: semblant.Collection, study: str) -> bool:
-    """Core knows a study that was started here only once someone has finished."""
-    return any(row["name"] == study for row in collection.studies.list())
-
-
 def roster(collection: semblant.Collection, study: str, started: list[Participant]) -> list[Row]:
-    subjects = collection.studies.subjects(study) if is_judged(collection, study) else []
+    # Core knows a study that was started here only once someone has finished.
+    subjects = collection.studies.subjects(study) if study in collection.studies else []
     unmatched = {(each.key, None if each.key else each.name): each for each in subjects}
     rows = []
     for person in sorted(started, key=_arrival):

@@ -10,7 +10,7 @@ from semblant_web.errors import NotFoundError
 from semblant_web.invitations import Invitation
 from semblant_web.pictures import Item
 from semblant_web.plans import FEWEST_ITEMS, MOST_ITEMS, CompletionUrl, Instructions, Plan
-from semblant_web.roster import Row, State, is_judged
+from semblant_web.roster import Row, State
 from semblant_web.services import Using
 
 router = APIRouter(tags=["Studies"])
@@ -116,7 +116,7 @@ def remove(services: Using, name: str) -> None:
     if invitation := study(services, name).invitation:
         services.invitations.remove(name)
         services.participants.remove(invitation)
-    if is_judged(services.collection, name):
+    if name in services.collection.studies:
         services.collection.studies.remove(name)
     services.learning.forget(name)
 

@@ -1,33 +1,73 @@
-// How far the subjects agree, as a heat map of kappa.
+// How far the subjects agree: the mean, a heat map, and groups of subjects against each other.
 
-import { clamp, h, styled } from "../shared/dom.js";
+import { clamp, field, h, styled } from "../shared/dom.js";
 import { loadInto } from "../shared/notices.js";
 import { figure } from "../shared/words.js";
-import { card, table } from "./parts.js";
+import { card, chance, meter, table } from "./parts.js";
 
 // With more subjects than these, a cell has no room for its figure, and then none for a name.
 const MOST_WITH_FIGURES = 8;
 const MOST_WITH_NAMES = 24;
+const MEANS = { kappa: "mean kappa", r: "mean r", same: "of answers are the same" };
 
-export function agreementCard({ subjects }, call) {
-  if (subjects < 2) return card("Agreement", h("p.empty", {}, "This needs a second sort."));
+export function agreementCard({ subjects, kind, invitation }, ask, attributes, chosen) {
+  // One imported subject's triplets are counts of many people's votes.
+  if (subjects < 2 && (invitation || kind !== "triplets")) {
+    return card("Agreement", h("p.empty", {}, "This needs a second subject."));
+  }
   const body = h("div.stack");
-  loadInto(body, async () => {
-    const agreement = await call("GET", "/agreement");
-    const { mean, interval, p, outliers } = agreement;
-    const spread = `95% interval ${interval.map((end) => figure(end)).join(" to ")}`;
-    return [
-      h("p", {}, h("strong.figure", {}, figure(mean)), " mean kappa between people"),
-      h("p.quiet", {}, `${spread}; p = ${figure(p, 3)} against shuffled sorts.`),
-      agreement.subjects.length <= MOST_WITH_NAMES ? namedMap(agreement) : denseMap(agreement),
-      h("div.legend.quiet", {}, "0: chance", h("span"), "1: the same groups"),
-      outliers.length > 0 && h("p.quiet", {}, `Far from the others: ${outliers.join(", ")}.`),
-    ];
-  });
-  return card("Agreement", body);
+  loadInto(body, async () => described(await ask("/agreement")));
+  return card("Agreement", body, attributes.length > 0 && comparison(ask, attributes, chosen));
 }
 
-function describe({ subjects, kappa }, row, column) {
+function described(agreement) {
+  const { subjects, measure, mean, interval, p, ceiling, outliers } = agreement;
+  const span = (ends) => ends.map((end) => figure(end)).join(" to ");
+  const draw = subjects.length <= MOST_WITH_NAMES ? namedMap : denseMap;
+  const legend = h("div.legend.quiet", {}, `${agreement.chance}: chance`, h("span"), "1: the same");
+  return [
+    h("p", {}, h("strong.figure", {}, figure(mean)), ` ${MEANS[measure]} between people`),
+    h(
+      "p.quiet",
+      {},
+      `95% interval ${span(interval)}; p against chance: ${chance(p)}.`,
+      !ceiling.includes(null) && ` Noise ceiling ${span(ceiling)}.`,
+    ),
+    subjects.length > 1 && [draw(agreement), legend],
+    outliers.length > 0 && h("p", {}, `Far from the others: ${outliers.join(", ")}.`),
+  ];
+}
+
+function comparison(ask, attributes, chosen) {
+  const options = attributes.map((value) => h("option", { value }, value));
+  const by = h("select", {}, h("option", { value: "" }, "Nothing"), options);
+  const slot = h("div");
+  by.onchange = () => {
+    chosen.by = by.value;
+    // Each request has an element of its own, so that a late answer replaces nothing.
+    const body = h("div.stack");
+    slot.replaceChildren(body);
+    if (by.value) loadInto(body, async () => contrast(await ask("/agreement", { by: by.value })));
+  };
+  by.value = attributes.includes(chosen.by) ? chosen.by : "";
+  by.onchange();
+  return [field("Compare groups by", by), slot];
+}
+
+function contrast({ groups, between, p_between, measure }) {
+  const row = (name, value, classes) => [name, meter(value, classes), figure(value, 3)];
+  const within = Object.entries(groups).map(([name, mean]) => row(`Within ${name}`, mean));
+  const test = `p for a difference, by shuffling people among the groups: ${chance(p_between)}.`;
+  return [
+    table(".bars", ["Pairs", "", measure], [...within, row("Between groups", between, ".people")]),
+    h("p.quiet", {}, test),
+  ];
+}
+
+/** From 0 at chance to 1. */
+const heat = (value, { chance }) => clamp((value - chance) / (1 - chance), 0, 1);
+
+function pairAt({ subjects, kappa }, row, column) {
   return `${subjects[row]} and ${subjects[column]}: ${figure(kappa[row][column])}`;
 }
 
@@ -36,9 +76,13 @@ function namedMap(agreement) {
   const hasRoom = subjects.length <= MOST_WITH_FIGURES;
   const cell = (row) => (value, column) => {
     if (value === null) return h("span.heat.unknown");
-    const title = describe(agreement, row, column);
-    const element = h(value > 0.8 ? "span.heat.hot" : "span.heat", { title }, figure(value));
-    return styled(element, { "--heat": `${100 * clamp(value, 0, 1)}%` });
+    const title = pairAt(agreement, row, column);
+    const element = h(
+      heat(value, agreement) > 0.8 ? "span.heat.hot" : "span.heat",
+      { title },
+      figure(value),
+    );
+    return styled(element, { "--heat": `${100 * heat(value, agreement)}%` });
   };
   const rows = kappa.map((values, row) => [subjects[row], ...values.map(cell(row))]);
   const headings = ["", ...subjects].map((name) => h("span", {}, name));
@@ -48,19 +92,19 @@ function namedMap(agreement) {
 /** A pixel for each pair. */
 function denseMap(agreement) {
   const side = agreement.subjects.length;
-  const label = `Kappa between ${side} subjects`;
+  const label = `Agreement between ${side} subjects`;
   const canvas = h("canvas.heat-map", { width: side, height: side, role: "img", ariaLabel: label });
   const context = canvas.getContext("2d");
   context.fillStyle = getComputedStyle(document.body).getPropertyValue("--brand");
   agreement.kappa.forEach((values, row) =>
     values.forEach((value, column) => {
-      context.globalAlpha = clamp(value ?? 0, 0, 1);
+      context.globalAlpha = heat(value ?? 0, agreement);
       context.fillRect(column, row, 1, 1);
     }),
   );
   canvas.onpointermove = ({ offsetX, offsetY }) => {
     const at = (offset) => clamp(Math.floor((offset / canvas.clientWidth) * side), 0, side - 1);
-    canvas.title = describe(agreement, at(offsetY), at(offsetX));
+    canvas.title = pairAt(agreement, at(offsetY), at(offsetX));
   };
   return canvas;
 }

@@ -2,32 +2,48 @@
 
 import { h } from "../shared/dom.js";
 import { loadInto } from "../shared/notices.js";
-import { pile } from "./parts.js";
+import { figure } from "../shared/words.js";
+import { meter, pile, table } from "./parts.js";
 
 // Sorts say how many groups people make. Ratings and triplets do not.
 const GROUPS_OF_RATINGS = 8;
 
-export function consensusCard({ kind, items }, call) {
-  const body = h("div.consensus");
-  const count = h("input", { type: "number", min: 2, max: items, required: true });
-  let latest;
-  const show = (k) =>
+export function consensusCard({ kind, seen }, ask, chosen) {
+  const slot = h("div");
+  const count = h("input", { type: "number", min: 2, max: seen, required: true });
+  const show = (k) => {
+    // Each request has an element of its own, so that a late answer replaces nothing.
+    const body = h("div.stack");
+    slot.replaceChildren(body);
     loadInto(body, async () => {
-      latest = call("GET", "/consensus", { query: k && { k } });
-      await latest;
-      const { groups } = await latest; // A later request, if one has been made meanwhile.
-      count.value = groups.length;
-      return groups.map(({ name, items, without_image }, index) =>
-        pile(name ?? `Group ${index + 1}`, items, without_image),
-      );
+      const consensus = await ask("/consensus", k && { k });
+      if (body.isConnected) count.value = consensus.groups.length;
+      return [withSubjects(consensus), h("div.consensus", {}, consensus.groups.map(group))];
     });
-  count.onchange = () => count.reportValidity() && show(count.value);
-  show(kind === "sorts" ? undefined : Math.min(GROUPS_OF_RATINGS, items));
+  };
+  count.onchange = () => count.reportValidity() && show((chosen.k = count.value));
+  show(chosen.k ?? (kind === "sorts" ? null : Math.min(GROUPS_OF_RATINGS, seen)));
   const heading = [h("h2", {}, "Consensus groups"), h("label.row.quiet", {}, "Groups", count)];
   return h(
     "section.card.whole",
     { ariaLabel: "Consensus groups" },
     h("div.row.apart", {}, heading),
-    body,
+    slot,
+  );
+}
+
+function group({ name, items, without_image }, index) {
+  return pile(name ?? `Group ${index + 1}`, items, without_image);
+}
+
+function withSubjects({ kappa, by_subject }) {
+  if (kappa === null) return null;
+  const ranked = Object.entries(by_subject).sort(([, a], [, b]) => b - a);
+  const rows = ranked.map(([subject, value]) => [subject, meter(value), figure(value)]);
+  return h(
+    "details",
+    {},
+    h("summary", {}, `Kappa with each subject: ${figure(kappa)} on average`),
+    h("div.scrolls", {}, table(".bars", ["Subject", "", "Kappa"], rows)),
   );
 }

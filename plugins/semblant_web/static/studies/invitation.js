@@ -4,7 +4,7 @@ import { button, field, fill, h } from "../shared/dom.js";
 import { icon } from "../shared/icons.js";
 import { dialog, reporting } from "../shared/notices.js";
 import { counted } from "../shared/words.js";
-import { card, completionField, TASKS } from "./parts.js";
+import { completionField, TASKS, wideCard } from "./parts.js";
 
 const LOOPBACK = /^(localhost|127\.[\d.]+|\[::1\])$/;
 
@@ -28,7 +28,7 @@ export function invitationCard({ invitation }, call, refresh) {
   const code = (text) => h("code", {}, text);
   const local = ["It works only on this computer. For others, serve with ", code("--host 0.0.0.0")];
   const carried = ["To give someone a code, add ", code("?code=P01"), " to it. "];
-  return card(
+  return wideCard(
     "Invite people",
     h("div.row.link", {}, link, button(".primary", copy, "Copy")),
     h("p.quiet", {}, carried, LOOPBACK.test(location.hostname) && [local, "."]),

@@ -5,7 +5,8 @@ import { pause } from "../shared/api.js";
 import { button, fill, h } from "../shared/dom.js";
 import { reporting, warning } from "../shared/notices.js";
 import { counted, figure } from "../shared/words.js";
-import { card, table } from "./parts.js";
+import { showExplanation } from "./explanation.js";
+import { MEASURES, table, wideCard } from "./parts.js";
 
 const POLL = 400;
 const VERDICTS = new Map([
@@ -15,7 +16,7 @@ const VERDICTS = new Map([
   ],
   [
     false,
-    "On pictures that were held out, it did no better than the default. More sorts may help.",
+    "On pictures that were held out, it did no better than the default. More subjects may help.",
   ],
   [null, "There were too few pictures to hold any out, so whether it helped is not known."],
 ]);
@@ -35,7 +36,7 @@ export function learningCard(study, call, onlearned) {
       if (isFresh && !status.error) onlearned();
     });
   follow("GET")();
-  return card("Learn a view", body);
+  return wideCard("Learn a view", body);
 }
 
 function running({ task, done, total }) {
@@ -46,43 +47,47 @@ function running({ task, done, total }) {
   ];
 }
 
-function resting({ error, outcome }, { cover }, learn) {
-  if (!outcome) {
-    const offer = "A learned view searches the whole collection the way that these people judge.";
-    const start = button(".primary", learn, "Learn a view");
-    return [error && warning(error), h("p.quiet", {}, offer), h("div.row", {}, start)];
-  }
-  const { view, subjects, figures, helped } = outcome;
-  const columns = [
-    { view, criterion: "" },
-    { view: "", criterion: "" },
-  ];
-  const href = addressOf({
-    like: cover.slice(0, 1).map(({ number }) => ({ image: number })),
-    columns,
-  });
-  const search = h("a.button.primary", { href }, "Search with it");
+function resting({ error, outcome, views }, study, learn) {
+  const offer = "A learned view searches the whole collection the way that these people judge.";
+  const line = (view) => learned(view, study);
+  const isOwn = ({ view }) => view === outcome?.view;
+  const again = button(outcome ? "" : ".primary", learn, outcome ? "Learn again" : "Learn a view");
   return [
     error && warning(error),
-    h(
-      "p",
-      {},
-      h("strong", {}, view),
-      ` is learned from ${counted(subjects, "subject")}. `,
-      VERDICTS.get(helped),
-    ),
-    changes(figures),
-    h("p.quiet", {}, "Before and after. r is the correlation with people's distances."),
-    h("div.row", {}, search, button("", learn, "Learn again")),
+    views.filter(isOwn).map(line),
+    outcome ? report(outcome) : h("p.quiet", {}, offer),
+    h("div.row", {}, again),
+    views.filter((view) => !isOwn(view)).map(line),
   ];
 }
 
-function changes(figures) {
-  const measures = ["kappa", "accuracy", "r"].filter((name) => `${name}_after` in figures[0]);
+function learned({ view, out_of_date }, { cover }) {
+  const columns = [view, ""].map((name) => ({ view: name, criterion: "" }));
+  const href = addressOf({ like: [{ image: cover[0].number }], columns });
+  const title = "The study's subjects or judgements have changed since it was learned.";
+  const mark = out_of_date && h("span.badge.warns", { title }, "Out of date");
+  const uses = [
+    button("", () => showExplanation(view), "What it has learned"),
+    h("a.button", { href }, "Search with it"),
+  ];
+  return h(
+    "div.row.apart",
+    {},
+    h("div.row", {}, h("strong", {}, view), mark),
+    h("div.row", {}, uses),
+  );
+}
+
+function report({ subjects, figures, helped }) {
+  const measures = Object.keys(MEASURES).filter((name) => `${name}_after` in figures[0]);
   const change = (row) => (name) => [
     h("span.quiet", {}, `${figure(row[`${name}_before`])} → `),
     figure(row[`${name}_after`]),
   ];
   const rows = figures.map((row) => [h("p.sentence", {}, row.on), ...measures.map(change(row))]);
-  return table(".figures", ["Measured on", ...measures], rows);
+  const headings = ["Before and after, on", ...measures.map((name) => MEASURES[name].heading)];
+  return [
+    h("p", {}, `It was learned from ${counted(subjects, "subject")}. `, VERDICTS.get(helped)),
+    h("div.scrolls", {}, table(".figures", headings, rows)),
+  ];
 }

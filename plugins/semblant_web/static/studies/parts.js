@@ -4,7 +4,7 @@ import { addressFor } from "../search/query.js";
 import { field, h } from "../shared/dom.js";
 import { icon } from "../shared/icons.js";
 import { thumbnail } from "../shared/pictures.js";
-import { counted } from "../shared/words.js";
+import { counted, figure } from "../shared/words.js";
 
 const ANY_ANSWER = "There is no right or wrong answer.";
 
@@ -32,6 +32,32 @@ export const TASKS = {
   },
 };
 
+/** The measures of a view against people, in the order of their columns. */
+export const MEASURES = {
+  kappa: {
+    heading: "Kappa",
+    meaning: "Kappa compares a view's clusters with each person's groups.",
+  },
+  accuracy: {
+    heading: "Accuracy",
+    meaning: "Accuracy is the share of people's answers that a view gives too.",
+  },
+  majority: {
+    heading: "Majority",
+    meaning: "Majority is the same, with one answer to each question.",
+  },
+  r: { heading: "r", meaning: "r is the correlation with people's mean distances." },
+  spearman: { heading: "Spearman", meaning: "Spearman is that of their ranks." },
+  with_subjects: { heading: "r with each", meaning: "r with each is the mean over single people." },
+};
+
+export const percent = (share) => (share === null ? "–" : `${figure(100 * share, 0)}%`);
+
+export const chance = (p) => (p !== null && p < 0.001 ? "< 0.001" : figure(p, 3));
+
+export const meter = (value, classes = "") =>
+  h(`progress${classes}`, { value: Math.max(value ?? 0, 0), ariaHidden: "true" });
+
 export const everyone = ({ participants, imported }) => [...participants, ...imported];
 
 export const studyAddress = (name) => `#/study?${new URLSearchParams({ name })}`;
@@ -58,16 +84,20 @@ export function completionField(value) {
   return field("Link to offer at the end", h("input", { ...properties, placeholder }));
 }
 
-/** A named group of items, and of the ids of those that have no image. */
-export function pile(name, items, ids = []) {
+export function tiles(items) {
   const tile = (item) =>
     h("a.tile", { href: addressFor(item.number), title: item.id }, thumbnail(item));
+  return h("div.tiles", {}, items.map(tile));
+}
+
+/** A named group of items, and of the ids of those that have no image. */
+export function pile(name, items, ids) {
   const size = h("span.quiet", {}, counted(items.length + ids.length, "item"));
   return h(
     "section",
     {},
     h("h3.row", {}, h("span", {}, name), size),
-    h("div.tiles", {}, items.map(tile)),
+    tiles(items),
     h(
       "div.row",
       {},
@@ -78,6 +108,12 @@ export function pile(name, items, ids = []) {
 
 export function card(heading, ...content) {
   return h("section.card", { ariaLabel: heading }, h("h2", {}, heading), content);
+}
+
+export function wideCard(heading, ...content) {
+  const element = card(heading, content);
+  element.classList.add("whole");
+  return element;
 }
 
 /** The first cell of each row is its heading. */

@@ -3,7 +3,7 @@
 import { button, fill, h } from "../shared/dom.js";
 import { reporting } from "../shared/notices.js";
 import { counted } from "../shared/words.js";
-import { card, everyone, table } from "./parts.js";
+import { everyone, table, wideCard } from "./parts.js";
 import { showPerson } from "./person.js";
 
 // These have a place of their own in the table, or none.
@@ -13,7 +13,7 @@ const STARTED = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeSt
 /** It is one element throughout, so that a change keeps its scrolling and its focus. */
 export function peopleCard(call, refresh) {
   const [tally, list] = [h("p.quiet", { role: "status" }), h("div.scrolls")];
-  const element = card("People", tally, list);
+  const element = wideCard("People", tally, list);
   return (study) => {
     const { id } = document.activeElement;
     const people = everyone(study);

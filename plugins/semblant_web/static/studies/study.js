@@ -2,15 +2,12 @@
 
 import { api, pause } from "../shared/api.js";
 import { button, fill, h } from "../shared/dom.js";
-import { confirmed, empty, reporting, warning } from "../shared/notices.js";
+import { confirmed, reporting, warning } from "../shared/notices.js";
 import { counted } from "../shared/words.js";
-import { agreementCard } from "./agreement.js";
-import { consensusCard } from "./consensus.js";
 import { invitationCard } from "./invitation.js";
-import { learningCard } from "./learning.js";
 import { backToStudies, badge, everyone, summary } from "./parts.js";
 import { peopleCard } from "./people.js";
-import { viewsCard } from "./views.js";
+import { included, results } from "./results.js";
 
 const POLL = 3000;
 
@@ -31,10 +28,7 @@ export async function studyScreen({ parameters, signal }) {
       (study) => invitationCard(study, call, refresh),
     ),
     part((study) => [everyone(study), study.seen], peopleCard(call, refresh)),
-    part(
-      (study) => everyone(study).filter(({ state }) => state === "included"),
-      (study) => results(study, call),
-    ),
+    part(included, results(call)),
   ];
   const show = (study) => parts.forEach(({ update }) => update(study));
 
@@ -105,17 +99,4 @@ function losses(study) {
   ]
     .filter(Boolean)
     .join(" ");
-}
-
-function results(study, call) {
-  if (!study.subjects) {
-    const why = h("p", {}, "They appear here once someone has finished, and is not left out.");
-    return h("div.card.whole", {}, empty("piles", "No results yet", why));
-  }
-  const views = viewsCard(call);
-  return [
-    study.kind === "sorts" && agreementCard(study, call),
-    h("div.stack", {}, views.element, learningCard(study, call, views.reload)),
-    consensusCard(study, call),
-  ];
 }

@@ -3,36 +3,42 @@
 import { h } from "../shared/dom.js";
 import { loadInto } from "../shared/notices.js";
 import { figure, shortName } from "../shared/words.js";
-import { card, table } from "./parts.js";
+import { chance, meter, MEASURES, percent, table, wideCard } from "./parts.js";
 
-export function viewsCard(call) {
+export function viewsCard(ask) {
   const body = h("div.stack");
-  const reload = () => loadInto(body, async () => ranking(await call("GET", "/views")));
+  const reload = () => loadInto(body, async () => ranking(await ask("/views")));
   reload();
-  return { element: card("Views", body), reload };
+  return { element: wideCard("Views", body), reload };
 }
 
 function ranking(views) {
-  const { people, kappa } = views[0];
-  // Only sorts have a kappa.
-  const measure = kappa === null ? "r" : "kappa";
-  const bar = (classes, label, value) => [
-    label,
-    h(`progress${classes}`, { value: Math.max(value ?? 0, 0), ariaHidden: "true" }),
-    figure(value),
-  ];
+  const { measure, people } = views[0];
+  const isKnown = (name) => views.some((row) => row[name] !== null);
+  const others = Object.keys(MEASURES).filter((name) => name !== measure && isKnown(name));
   const names = views.map(({ view }) => view);
   const label = (view) => (view === "default" ? "Default" : shortName(view, names));
-  const rows = views.map((row) => bar("", [label(row.view), row.trained && " *"], row[measure]));
-  if (people !== null) rows.unshift(bar(".people", "People", people));
-  const meaning = {
-    kappa: "Each view is clustered, and its groups are compared with each person's.",
-    r: "r is the correlation of a view's distances with people's.",
-  };
+  const rows = views.map((row) => [
+    [label(row.view), row.trained && " *"],
+    meter(row[measure]),
+    figure(row[measure]),
+    row.low !== null && `${figure(row.low)} to ${figure(row.high)}`,
+    row.p !== null && chance(row.p),
+    ...others.map((name) => figure(row[name])),
+    percent(row.of_ceiling),
+  ]);
+  if (people !== null) rows.unshift(["People", meter(people, ".people"), figure(people)]);
+  const heading = (name) => MEASURES[name].heading;
+  const headings = ["View", "", heading(measure), "95% interval", "p", ...others.map(heading)];
   return [
-    table(".bars", ["View", "", measure], rows),
-    h("p.quiet", {}, meaning[measure]),
+    h("div.scrolls", {}, table(".bars", [...headings, "Of the ceiling"], rows)),
+    h(
+      "p.quiet",
+      {},
+      [measure, ...others].map((name) => `${MEASURES[name].meaning} `),
+      "p tests each view against the best. The share is of the noise ceiling's lower bound.",
+    ),
     views.some((row) => row.trained) &&
-      h("p.quiet", {}, "* Learned from this study, which flatters it."),
+      h("p.quiet", {}, "* Learned from this study or its pictures, which flatters it."),
   ];
 }
