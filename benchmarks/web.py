@@ -148,9 +148,9 @@ def paging(count: int = 100_000) -> list[list[object]]:
 
 
 @contextlib.contextmanager
-def serving(store: Path | None) -> Iterator[str]:
+def serving(store: Path | None, port: int = 0) -> Iterator[str]:
     """The address of a `semblant serve`, which gets no chance to tidy up afterwards."""
-    command = [*PROGRAM, "serve", "--store", str(store), "--port", "0"]
+    command = [*PROGRAM, "serve", "--store", str(store), "--port", str(port)]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
         try:
             yield server.stdout.readline().strip("/\n")

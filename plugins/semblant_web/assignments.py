@@ -1,5 +1,6 @@
 """What the next participant is given, from the plan and from what the others were."""
 
+import functools
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import timedelta
@@ -66,20 +67,22 @@ class Assigner:
         def batches(known: set[str]) -> list[list[int]]:
             return [[indices[n] for n in p.order if n in indices] for p in _counted(rows, known)]
 
-        earlier = batches(set())
-        is_covered = len({n for batch in earlier for n in batch}) == len(items)
-        if is_covered and (fit := self._fit(plan, items, rows)):
-            return adaptive.batch(fit.embedding, plan.sorted_by_each, batches(fit.subjects))
-        return balanced.batch(len(items), plan.sorted_by_each, earlier, self._random)
+        draw = functools.partial(
+            balanced.batch, len(items), plan.sorted_by_each, batches(set()), self._random
+        )
+        if not (fit := self._fit(plan, items, rows)):
+            return draw()
+        offered = [draw() for _ in range(adaptive.CANDIDATE_BATCHES)]
+        return adaptive.batch(fit.embedding, offered, batches(fit.subjects))
 
     def _trials(self, plan: Invitation, items: list[int], rows: list[Row]) -> Array:
         """As item numbers."""
-        width, numbers = 2 if plan.task == "rating" else 3, np.array(items)
+        width = 2 if plan.task == "rating" else 3
         if fit := self._fit(plan, items, rows):
             asked = [np.array(p.order)[p.trials] for p in _counted(rows, fit.subjects)]
             pending = _indices(np.concatenate([np.empty((0, width), int), *asked]), items)
-            offered = balanced.trials(len(items), width, adaptive.CANDIDATES, self._random)
-            own = offered[adaptive.trials(fit.embedding, offered, plan.trials, pending)]
+            offered = balanced.trials(len(items), width, adaptive.CANDIDATE_TRIALS, self._random)
+            own = adaptive.trials(fit.embedding, offered, plan.trials, pending)
         else:
             own = balanced.trials(len(items), width, plan.trials, self._random)
         same_for_all = np.random.default_rng([*plan.link.encode()])
@@ -90,7 +93,7 @@ class Assigner:
         # Sides are drawn anew, so that a habit of one hand does not pass for agreement.
         first = int(plan.task == "triplet")
         trials[:, first:] = self._random.permuted(trials[:, first:], axis=1)
-        return numbers[self._random.permutation(trials)]
+        return np.take(items, self._random.permutation(trials))
 
     def _fit(self, plan: Invitation, items: list[int], rows: list[Row]) -> _Fit | None:
         subjects = {row.name for row in rows if row.state == "included"}

@@ -23,6 +23,11 @@ class Invitation(Plan):
         if not self.open:
             raise ConflictError("this study is closed; ask its owner to open it again")
 
+    def require_room(self) -> None:
+        self.require_open()
+        if self.joined >= _MOST_PARTICIPANTS:
+            raise ConflictError("this study is full; ask its owner to start another")
+
 
 class Invitations:
     def __init__(self, collection: semblant.Collection) -> None:
@@ -64,9 +69,7 @@ class Invitations:
         """Count one more participant, and give their number."""
 
         def count(invitation: Invitation) -> dict[str, int]:
-            invitation.require_open()
-            if invitation.joined >= _MOST_PARTICIPANTS:
-                raise ConflictError("this study is full; ask its owner to start another")
+            invitation.require_room()
             return {"joined": invitation.joined + 1}
 
         return self._change(study, count).joined

@@ -30,7 +30,7 @@ class Participants:
         self, invitation: Invitation, code: str | None, answers: Mapping[str, str]
     ) -> Participant:
         """A code that is given is also the subject's name."""
-        invitation.require_open()
+        invitation.require_room()
         if code is None and invitation.ask_code:
             raise semblant.InputError("this study needs a code; type the one that you were given")
         own = codes.made() if code is None else codes.checked(code)
@@ -118,8 +118,9 @@ class Participants:
         order, trials = self._assigner.assign(
             invitation, lambda: self.roster(invitation.study, invitation)
         )
-        times = {"started_at": now(), "active_at": now()}
-        return Participant(key=key, subject=code, code=code, order=order, trials=trials, **times)
+        new = Participant(key=key, subject=code, code=code, order=order, trials=trials)
+        new.started_at = new.active_at = now()
+        return new
 
     def _insert(self, invitation: Invitation, new: Participant) -> Participant:
         def insert(held: object) -> dict[str, Any]:

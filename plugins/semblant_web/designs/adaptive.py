@@ -1,10 +1,10 @@
-"""Designs that ask where an embedding is least sure: greedy D-optimal choice.
+"""Choosing, among random candidates, those that would settle most of what an embedding is unsure of.
 
-A trial's gain is the variance that the points' uncertainty gives its log odds, times that of its
-answer. Trials that are `pending` count as answered, so that people who start together differ.
+This is a greedy I-optimal design: it lessens the variance of the predictions for random triplets.
+Lessening that of the points instead (D-optimal) spends answers on those that lie far from the rest.
+What is `pending` counts as answered, so that people who start together are asked different things.
 """
 
-import itertools
 from collections.abc import Sequence
 
 import numpy as np
@@ -12,38 +12,47 @@ import numpy as np
 from semblant import Array
 from semblant_web.designs.embedding import Embedding
 
-CANDIDATES = 2000
-"""How many random trials to choose among."""
+CANDIDATE_TRIALS = 2000
+CANDIDATE_BATCHES = 30
 # The gains are worked out again after so many choices.
-_AT_ONCE = 5
+_AT_ONCE = 10
+# A large batch is judged by a sample of its pairs: each picture with so many others.
+_PARTNERS = 10
 
 
 def trials(model: Embedding, candidates: Array, wanted: int, pending: Array) -> Array:
-    """The rows of `candidates` to ask."""
+    """The best first."""
     precisions = model.precisions + model.information(pending)
     slopes, chosen = model.slopes(candidates), np.empty(0, int)
-    while len(chosen) < min(wanted, len(candidates)):
-        gains = _gains(slopes, np.linalg.inv(precisions)[candidates])
+    while (left := min(wanted, len(candidates)) - len(chosen)) > 0:
+        shifts = np.matvec(np.linalg.inv(precisions)[candidates], slopes)
+        gains = np.vecdot(shifts, np.matvec(model.relevance[candidates], shifts)).sum(axis=1)
+        gains /= 1 + np.vecdot(slopes, shifts).sum(axis=1)
         gains[chosen] = -np.inf
-        best = np.argsort(-gains)[: min(_AT_ONCE, wanted - len(chosen), len(gains) - len(chosen))]
+        best = np.argsort(-gains)[: min(_AT_ONCE, left)]
         precisions += model.information(candidates[best])
         chosen = np.append(chosen, best)
-    return chosen
+    return np.asarray(candidates[chosen])
 
 
-def batch(model: Embedding, size: int, pending: Sequence[Sequence[int]]) -> list[int]:
-    """From the least certain picture on, the one whose pairs with those chosen gain most."""
-    pairs = [pair for other in pending for pair in itertools.combinations(other, 2)]
-    precisions = model.precisions + model.information(np.array(pairs, int).reshape(-1, 2))
-    covariances, everything = np.linalg.inv(precisions), np.arange(len(precisions))
-    chosen, gains = [int(np.linalg.det(covariances).argmax())], np.zeros(len(everything))
-    while len(chosen) < size:
-        with_last = np.c_[everything, np.full_like(everything, chosen[-1])]
-        gains += _gains(model.slopes(with_last), covariances[with_last])
-        gains[chosen] = -np.inf
-        chosen.append(int(gains.argmax()))
-    return chosen
+def batch(
+    model: Embedding, candidates: Sequence[list[int]], pending: Sequence[Sequence[int]]
+) -> list[int]:
+    precisions = model.precisions + sum(_information(model, other) for other in pending)
+
+    def gain(pictures: list[int]) -> float:
+        before = precisions[pictures]
+        after = before + _information(model, pictures)[pictures]
+        lessening = np.linalg.inv(before) - np.linalg.inv(after)
+        return float(np.sum(lessening * model.relevance[pictures]))
+
+    return max(candidates, key=gain)
 
 
-def _gains(slopes: Array, covariances: Array) -> Array:
-    return np.log1p(np.vecdot(slopes, np.matvec(covariances, slopes)).sum(axis=1))
+def _information(model: Embedding, batch: Sequence[int]) -> Array:
+    """What a sort of it would add."""
+    pictures, steps = np.array(batch, int), range(1, min(len(batch) // 2, _PARTNERS) + 1)
+    if not steps:
+        return np.zeros_like(model.precisions)
+    pairs = np.concatenate([np.c_[pictures, np.roll(pictures, step)] for step in steps])
+    return model.information(pairs, (len(batch) - 1) / (2 * len(steps)))

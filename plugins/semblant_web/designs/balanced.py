@@ -18,7 +18,7 @@ def batch(
     """A part of one `earlier` batch, which links the two, and the pictures that are least seen."""
     seen = np.bincount(np.fromiter(itertools.chain(*earlier), int), minlength=count)
     ranked = np.lexsort((random.random(count), seen))
-    other = earlier[random.integers(len(earlier))] if earlier else []
+    other = earlier[int(random.integers(len(earlier)))] if earlier else []
     shared = ranked[np.isin(ranked, other)][: max(2, round(size * _OVERLAP))]
     return [*shared.tolist(), *ranked[~np.isin(ranked, shared)][: size - len(shared)].tolist()]
 

@@ -10,12 +10,15 @@ import numpy as np
 from scipy import optimize, sparse, special
 
 from semblant import Array, Judgements
+from semblant_web.designs import balanced
 
 _DIMENSIONS = 6
 _SHARPNESS = 3.0
 _THRESHOLD = 1.0
+# Strong, as a few thousand answers otherwise overfit.
 _PRIOR_PRECISION = 12.0
 _STEPS = 100
+_PROBES_EACH = 30
 
 
 class Embedding:
@@ -31,6 +34,9 @@ class Embedding:
         self.points = _fitted(count, trials, apart, weights)
         prior = np.tile(_PRIOR_PRECISION * np.eye(_DIMENSIONS), (count, 1, 1))
         self.precisions = prior + self.information(trials, weights)
+        probes = balanced.trials(count, 3, _PROBES_EACH * count, np.random.default_rng(0))
+        self.relevance = self.information(probes)
+        """How much the predictions for random triplets depend on each point, in each direction."""
 
     def log_odds(self, trials: Array) -> Array:
         """That a pair is apart, or that a triplet's last picture is the farther."""
@@ -39,9 +45,9 @@ class Embedding:
     def information(self, trials: Array, weights: Array | float = 1.0) -> Array:
         """What answers to `trials` add to each point's precision, whatever the answers are."""
         slopes = self.slopes(trials) * np.sqrt(np.reshape(weights, (-1, 1, 1)))
-        added = np.zeros((len(self.points), _DIMENSIONS, _DIMENSIONS))
-        np.add.at(added, trials, slopes[..., :, None] * slopes[..., None, :])
-        return added
+        products = (slopes[..., :, None] * slopes[..., None, :]).reshape(-1, _DIMENSIONS**2)
+        added = _summation(len(self.points), trials) @ products
+        return np.asarray(added.reshape(-1, _DIMENSIONS, _DIMENSIONS))
 
     def slopes(self, trials: Array) -> Array:
         """`(trials, pictures, dimensions)`. A trial's Fisher information is their outer product."""
@@ -52,21 +58,26 @@ class Embedding:
 
 def _fitted(count: int, trials: Array, apart: Array, weights: Array) -> Array:
     """The most probable points."""
-    scatter = sparse.csr_array(
-        (np.ones(trials.size), (trials.ravel(), np.arange(trials.size))), (count, trials.size)
-    )
+    summation = _summation(count, trials)
 
     def objective(flat: Array) -> tuple[float, Array]:
         odds, gradients = _log_odds(flat.reshape(count, -1), trials)
         loss = weights @ (np.logaddexp(0, odds) - apart * odds) + _PRIOR_PRECISION * flat @ flat / 2
         pulls = (weights * (special.expit(odds) - apart))[:, None, None] * gradients
-        gradient = (scatter @ pulls.reshape(-1, _DIMENSIONS)).ravel() + _PRIOR_PRECISION * flat
-        return float(loss), gradient
+        gradient = np.asarray(summation @ pulls.reshape(-1, _DIMENSIONS))
+        return float(loss), gradient.ravel() + _PRIOR_PRECISION * flat
 
     start = np.random.default_rng(0).normal(0, 0.1, count * _DIMENSIONS)
-    options = {"maxiter": _STEPS}
-    found = optimize.minimize(objective, start, jac=True, method="L-BFGS-B", options=options)
+    found = optimize.minimize(
+        objective, start, jac=True, method="L-BFGS-B", options={"maxiter": _STEPS}
+    )
     return np.asarray(found.x.reshape(count, -1))
+
+
+def _summation(count: int, trials: Array) -> "sparse.csr_array[np.float64]":
+    """It adds up, for each picture, rows that stand for the cells of `trials`."""
+    cells = np.arange(trials.size)
+    return sparse.csr_array((np.ones(len(cells)), (trials.ravel(), cells)), (count, len(cells)))
 
 
 def _log_odds(points: Array, trials: Array) -> tuple[Array, Array]:

@@ -87,17 +87,20 @@ def study(services: Using, name: str) -> Study:
     rows = services.participants.roster(name, invitation)
     subjects = [row.subject for row in rows if row.subject]
     judged = services.collection.studies.get(name, everyone=True) if subjects else None
-    items = invitation.items if invitation else judged.items if judged else None
-    if items is None:
+    if invitation:
+        kind, numbers = str(invitation.kind), invitation.items
+    elif judged:
+        kind, numbers = judged.kind, judged.numbers.tolist()
+    else:
         raise NotFoundError(f"the collection has no study {name!r}; choose another")
     included = [subject.name for subject in subjects if not subject.left_out]
     return Study(
         name=name,
-        kind=judged.kind if judged else invitation.kind if invitation else "sorts",
-        items=len(items),
+        kind=kind,
+        items=len(numbers),
         subjects=len(included),
         seen=len(judged.select(included).items) if judged and included else 0,
-        cover=list(services.pictures.items(items[:_COVER]).values()),
+        cover=[*services.pictures.items([n for n in numbers if n >= 0][:_COVER]).values()],
         invitation=invitation,
         participants=[_person(row) for row in rows if row.participant],
         imported=[_person(row) for row in rows if not row.participant],

@@ -11,7 +11,11 @@ const STATES = { saved: "Saved", saving: "Saving…", waiting: "Offline. Your mo
 export function bar(work, { task, visit, onfinish }, ...tools) {
   const progress = h("strong", { role: "status" });
   following(work, "change", () => fill(progress, work.progress));
-  const who = h("span.quiet", {}, work.isPreview ? "Preview" : ["Code ", h("code", {}, work.code)]);
+  const who = h(
+    "span.quiet.who",
+    {},
+    work.isPreview ? "Preview" : ["Code ", h("code", {}, work.code)],
+  );
   return h(
     "header.top.bar",
     {},

@@ -17,7 +17,7 @@ export function consensusCard({ kind, seen }, ask, chosen) {
     slot.replaceChildren(body);
     loadInto(body, async () => {
       const consensus = await ask("/consensus", k && { k });
-      if (body.isConnected) count.value = consensus.groups.length;
+      if (body.parentNode) count.value = consensus.groups.length;
       return [withSubjects(consensus), h("div.consensus", {}, consensus.groups.map(group))];
     });
   };

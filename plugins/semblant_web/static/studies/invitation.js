@@ -26,7 +26,10 @@ export function invitationCard({ invitation }, call, refresh) {
   };
   const toggle = reporting(() => amend({ open: !open }));
   const code = (text) => h("code", {}, text);
-  const local = ["It works only on this computer. For others, serve with ", code("--host 0.0.0.0")];
+  const local = [
+    "The link works only on this computer. For others, serve with ",
+    code("--host 0.0.0.0"),
+  ];
   const carried = ["To give someone a code, add ", code("?code=P01"), " to it. "];
   return wideCard(
     "Invite people",

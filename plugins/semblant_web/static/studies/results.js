@@ -1,7 +1,7 @@
 // A study's results, of all its subjects or of those with some attributes.
 
 import { fill, h } from "../shared/dom.js";
-import { empty, reporting } from "../shared/notices.js";
+import { empty } from "../shared/notices.js";
 import { agreementCard } from "./agreement.js";
 import { consensusCard } from "./consensus.js";
 import { learningCard } from "./learning.js";
@@ -16,25 +16,37 @@ export const included = (study) => everyone(study).filter(({ state }) => state =
 export function results(call) {
   const chosen = { who: "", by: "", k: null };
   const filter = h("input", { type: "search" });
-  const form = h("form.row.whole.who", {}, h("label.row", {}, "Only subjects with", filter));
+  const form = h("form.row.whole.filter", {}, h("label.row", {}, "Only subjects with", filter));
   const cards = h("div.part");
   const element = h("div.part", {}, form, cards);
-  const ask = (path, query) => call("GET", path, { query: { who: chosen.who, ...query } });
+  let [latest, asked] = [null, []];
+  const ask = (path, query) => {
+    asked.push(call("GET", path, { query: { who: chosen.who, ...query } }));
+    return asked.at(-1);
+  };
+  form.onsubmit = (event) => event.preventDefault();
+  filter.onchange = () => {
+    chosen.who = filter.value.trim();
+    draw(latest);
+  };
 
-  return function draw(study) {
+  return (study) => {
+    latest = study;
+    // While many people finish, the server is not asked for more than it can work out.
+    Promise.allSettled(asked).then(() => latest === study && draw(study));
+    return element;
+  };
+
+  function draw(study) {
     const people = included(study);
-    const attributes = attributesOf(people);
+    const differs = (name) => new Set(people.map(({ attributes }) => attributes[name])).size > 1;
+    const attributes = attributesOf(people).filter(differs);
+    asked = [];
     form.hidden = !attributes.length;
     if (form.hidden) chosen.who = filter.value = "";
     else filter.placeholder = example(people, attributes[0]);
-    form.onsubmit = (event) => event.preventDefault();
-    filter.onchange = reporting(() => {
-      chosen.who = filter.value.trim();
-      draw(study);
-    });
     fill(cards, people.length ? all(study, attributes) : none());
-    return element;
-  };
+  }
 
   function all(study, attributes) {
     const hasPictures = study.cover.length > 0;
