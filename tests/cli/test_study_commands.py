@@ -42,6 +42,22 @@ def test_agreement(pilot):
     assert is_drawn("heat.png")
 
 
+def test_subjects_are_described_chosen_and_left_out(pilot, tmp_path):
+    study = ["--study", "pilot"]
+    (tmp_path / "people.csv").write_text("subject,age\nann,20\nbo,21\ncy,70\n")
+    pilot("sorts", "attributes", "people.csv", *study)
+    assert (
+        pilot.json("sorts", "settling", *study, "--who", "age < 30", "--plot", "r.png")["needed"]
+        == 1
+    )
+    assert is_drawn("r.png")
+    listed = pilot.json("sorts", "subjects", *study, "--leave-out", "cy")
+    assert (listed[2]["left_out"], listed[2]["attributes"]) == (True, {"age": "70"})
+    assert "leaves out 'cy'" in pilot("cluster", *study, "--consensus").output
+    assert "cy," not in pilot("sorts", "export", *study).stdout
+    assert "cy," in pilot("sorts", "export", *study, "--everyone").stdout
+
+
 def test_export_distances_and_remove(pilot):
     exported = pilot("sorts", "export", "--study", "pilot", "--anonymous").stdout
     assert {row["subject"] for row in csv.DictReader(io.StringIO(exported))} == {
@@ -60,6 +76,7 @@ def test_cluster_and_evaluate(pilot, tmp_path):
     drawn = ["--sheet", "groups.png", "--dendrogram", "tree.png", "--folders", "out"]
     found = pilot.json("cluster", "-k", 3, "--study", "pilot", "--consensus", *drawn)
     assert len(found["groups"]) == len(list(tmp_path.glob("out/*/*.png"))) == 12
+    assert found["by_subject"]["ann"] == 1 > found["by_subject"]["cy"]
     [row] = pilot.json("evaluate", "--study", "pilot", "--plot", "bars.png", "--report", "r.json")
     assert row["kappa"] == pytest.approx(found["kappa"])
     assert all(map(is_drawn, ["groups.png", "tree.png", "bars.png"]))
@@ -70,6 +87,8 @@ def test_learn_search_export_and_import(pilot):
     learner = ["--learner", "dln(steps=500)", "--plot", "maps.png"]
     assert pilot.json("learn", "--study", "pilot", "--name", "people", *learner)["view"] == "people"
     assert is_drawn("maps.png")
+    assert pilot.json("views", "explain", "people", "--sheet", "axes.png")["shares"]
+    assert is_drawn("axes.png")
     pilot("views", "export", "people", "people.npz")
     pilot("views", "import", "people.npz", "--name", "again")
     hits = [pilot.json("search", "brick/1.png", "--view", view) for view in ("people", "again")]

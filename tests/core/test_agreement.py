@@ -79,3 +79,35 @@ def test_the_public_sorts(empty, data, file, kappa):
     found = empty.cluster(study="public", consensus=True)
     assert found.people == pytest.approx(kappa, abs=5e-5)
     assert found.kappa > found.people
+
+
+def test_a_column_is_headed_by_its_measure(registry):
+    found = semblant.agreement(study_of(simulated(3, 0.3)), measure="expected-s", registry=registry)
+    assert (
+        [*found.tables()[0][0]]
+        == found.columns()
+        == ["first", "second", "s", "expected", "expected-s"]
+    )
+    assert found.to_json()["by_pair"][0]["kappa"] == found.rows()[0]["expected-s"]
+
+
+def test_groups_that_sort_differently_are_told_from_groups_that_do_not(registry):
+    sorts = simulated(13, 0.3)
+    sorts[6:] = np.roll(sorts[6:].reshape(7, 10, 4).transpose(0, 2, 1), 1).reshape(7, 40)
+    told = {f"s{n}": {"shown": "AB"[n // 6], "day": n % 2, "all": 1} for n in range(12)}
+    study = study_of(sorts).with_attributes(told)
+    real, none = (semblant.agreement(study, by=by, registry=registry) for by in ("shown", "day"))
+    assert real.groups["A"] == pytest.approx(np.nanmean(real.matrix[:6, :6]))
+    assert real.between == pytest.approx(real.matrix[:6, 6:12].mean())
+    assert real.p_between < 0.01 < 0.2 < none.p_between
+    assert "with no value: 's12'" in " ".join(real.notes())
+    with pytest.raises(InputError, match="between groups"):
+        semblant.agreement(study, by="all", registry=registry)
+
+
+def test_the_public_conditions(empty, data):
+    empty.studies.read(data / "sorts/lawson.csv", "public")
+    found = semblant.agreement(empty.studies.get("public"), by="condition").to_json()
+    assert found["groups"] == pytest.approx({"pictures": 0.418, "words": 0.437}, abs=5e-4)
+    assert found["between"] == pytest.approx(0.421, abs=5e-4)
+    assert found["p_between"] == pytest.approx(0.10, abs=0.02)

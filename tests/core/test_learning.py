@@ -92,3 +92,19 @@ def test_a_view_is_learned_from_ratings(hidden):
     hidden.studies.add(Study.of("rated", "similarities", records))
     hidden.learn("rated", "people", validate=False)
     assert hidden.cluster(study="second", views="people").kappa > 0.9
+
+
+def test_a_view_explains_which_source_and_which_axis_it_follows(empty):
+    random, items = np.random.default_rng(0), [f"i{n:02}" for n in range(30)]
+    empty.add_vectors("noise", items, random.normal(size=(30, 3)))
+    empty.add_vectors("size", items, np.c_[np.arange(30.0), random.normal(size=30)])
+    records = [("all", a, b, abs(int(a[1:]) - int(b[1:]))) for a in items for b in items if a < b]
+    empty.studies.add(Study.of("rated", "dissimilarities", records))
+    empty.learn("rated", "people", learner="metric(strength=0.1)", validate=False)
+    found = empty.explain_view("people", k=8)
+    assert found.shares["size"] == pytest.approx(1 - found.shares["noise"])
+    assert found.shares["size"] > 0.9
+    ends = sorted(sorted(found.axes[0][end]) for end in ("low", "high"))
+    assert ends == [items[:8], items[-8:]]
+    with pytest.raises(InputError, match="was not learned"):
+        empty.explain_view("size")

@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from scipy.spatial.distance import pdist
+from scipy.spatial.distance import pdist, squareform
 
 from semblant import Judgements
 
@@ -76,3 +76,16 @@ def test_dln_shrinks_the_circle_in_which_distances_are_halved(registry):
     assert np.corrcoef(pdist(outputs), pdist(points))[0, 1] > 0.9
     np.testing.assert_allclose(learner.maps(state)["Output map"].mean(axis=(0, 1)), 0, atol=1e-9)
     assert len(np.unique(outputs, axis=0)) == len(points)
+
+
+def test_split_votes_do_not_make_the_metric_too_timid_for_its_own_images(registry):
+    """The features say nothing of a new image, but can fit the judged ones."""
+    random = np.random.default_rng(0)
+    features, truth = random.normal(size=(24, 40)), squareform(pdist(random.normal(size=(24, 2))))
+    asked = np.repeat([random.choice(24, 3, replace=False) for _ in range(1500)], 3, axis=0)
+    lead = truth[asked[:, 0], asked[:, 2]] - truth[asked[:, 0], asked[:, 1]]
+    votes = np.where((lead > random.normal(size=len(lead)))[:, None], asked, asked[:, [0, 2, 1]])
+    learner, nothing = registry.learners.build("metric"), np.empty(0)
+    state = learner.fit(features, Judgements(np.empty((0, 2), int), nothing, nothing, votes), 0)
+    found = between(learner, state, features)
+    assert np.mean((found[*asked[:, :2].T] < found[*asked[:, ::2].T]) == (lead > 0)) > 0.92

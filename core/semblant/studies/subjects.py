@@ -1,5 +1,6 @@
 """What a study keeps about its subjects, beside their judgements."""
 
+import itertools
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any, TypeAlias
@@ -88,7 +89,7 @@ def passing(attributes: Attributes, subjects: Sequence[str], who: str) -> list[s
         is_name = folded(name) == "subject"
         return _typed(name, subjects if is_name else values_of(attributes, subjects, name))
 
-    return [subjects[n] for n in np.flatnonzero(filtering.passes(expression.parse(who), column_of))]
+    return list(itertools.compress(subjects, filtering.passes(expression.parse(who), column_of)))
 
 
 def _typed(name: str, texts: Sequence[str | None]) -> tuple[Field, Column]:

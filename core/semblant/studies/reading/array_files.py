@@ -42,7 +42,7 @@ def _variables(path: Path) -> dict[str, Any]:
     try:
         with warnings.catch_warnings(action="error"):  # Of a variable that cannot be read.
             if is_matlab:
-                variables = loadmat(data, simplify_cells=True)
+                variables = loadmat(data, simplify_cells=True)  # type: ignore[arg-type]
                 return {name: v for name, v in variables.items() if not name.startswith("__")}
             loaded = np.load(data, allow_pickle=False)
             return {"": loaded} if isinstance(loaded, np.ndarray) else dict(loaded)

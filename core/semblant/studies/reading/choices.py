@@ -67,7 +67,7 @@ def chooser(sheet: Sheet, answer: int, options: Sequence[int], lines: list[Line]
         if sheet.is_missing(line, answer):
             return None
         misfits = ([own for own in answered if w(own) is None] for w in ways.values())
-        worst = next(iter(min(misfits, key=len)), line)
+        worst = [*min(misfits, key=len), line][0]
         return table.fail(
             worst,
             f"{worst.cells[answer]!r} does not tell which of the row's items; write its name, or "

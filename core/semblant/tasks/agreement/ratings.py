@@ -69,7 +69,7 @@ class Raters(Panel):
             keys = np.minimum(first, second) * count + np.maximum(first, second)
             _, places, raters = np.unique(keys, return_inverse=True, return_counts=True)
             sums = np.bincount(places, scores)
-            return float((sums @ sums - scores @ scores) / np.sqrt(max(raters @ (raters - 1), 1)))
+            return float((sums @ sums - scores @ scores) / np.sqrt(raters @ (raters - 1) or 1))
 
         orders = (np.argsort(owners + random.random(len(held))) for _ in range(PERMUTATIONS))
         return p_of(agreement(items), np.array([agreement(items[order]) for order in orders]))

@@ -25,7 +25,7 @@ class Choosers(Panel):
     def matrix(self) -> Array:
         answers = self._answers
         sides, ones = answers.table(answers.values), answers.table(np.ones(len(answers.by)))
-        matrix = (1 + mean_of((sides @ sides.T).toarray(), (ones @ ones.T).toarray())) / 2
+        matrix: Array = (1 + mean_of((sides @ sides.T).toarray(), (ones @ ones.T).toarray())) / 2
         np.fill_diagonal(matrix, np.nan)
         return matrix
 

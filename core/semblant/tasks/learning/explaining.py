@@ -94,7 +94,8 @@ def explain(searcher: Searcher, name: str, *, axes: int, k: int, seed: int) -> E
     shares = {sources[n].name: float(moves[n] / (sum(moves) or 1)) for n in np.argsort(moves)[::-1]}
 
     items = snapshot.items.get(numbers)
-    k, found, pictures = min(k, len(items) // 2), [], {}
+    k, found = min(k, len(items) // 2), []
+    pictures: dict[str, ImageLike | None] = {}
     for axis, (share, places) in enumerate(_principal(distances)[:axes], start=1):
         ranked = [items[n] for n in np.argsort(places, kind="stable")]
         low, high = ranked[:k], ranked[::-1][:k]
