@@ -1,0 +1,151 @@
+import re
+
+import pytest
+from playwright.sync_api import expect
+
+import semblant
+
+PHONE = {"viewport": {"width": 390, "height": 780}, "has_touch": True, "is_mobile": True}
+SHOWN = "images => images.map((image) => Number(image.src.match(/pictures\\/(\\d+)/)[1]))"
+
+
+def press(page, name):
+    page.get_by_role("button", name=name, exact=True).first.click()
+
+
+def finish(page):
+    press(page, "Finish")
+    press(page, "Yes, finish")
+    expect(page.get_by_role("heading", name="Thank you")).to_be_visible()
+
+
+def trial(page, collection, link):
+    """The ids of the pictures that are shown, once they are."""
+    expect(page.locator(".option").first).to_be_visible()
+    [record] = collection.records.list(f"web/sorts/{link}").values()
+    numbers = [record["order"][p] for p in page.locator(".trial img").evaluate_all(SHOWN)]
+    return [entry.id for entry in collection.gallery.entries(numbers)]
+
+
+def test_a_study_of_triplets_from_its_form_to_the_completion_link(collection, new_page):
+    page = new_page("/#/start")
+    page.get_by_label("Name", exact=True).fill("threes")
+    page.get_by_label("Task").select_option("triplet")
+    page.get_by_label("Trials each").fill("3")
+    page.get_by_label("Link to offer at the end").fill("https://example.org/done?id={code}")
+    press(page, "Consent")
+    press(page, "Question")
+    page.get_by_label("Question", exact=True).fill("How old?")
+    page.get_by_label("Choices").fill("young\nold\n")
+    page.get_by_label("Column in the results").last.fill("age")
+    press(page, "Take all")
+    expect(page.get_by_role("button", name="Chosen (12)")).to_be_visible()
+    press(page, "Start the study")
+    address = page.get_by_label("Link for participants").input_value()
+    link = address.rpartition("/")[2]
+
+    page.goto(f"{address}?PROLIFIC_PID=5f3a&STUDY_ID=1")
+    page.get_by_label("How old?").select_option("old")
+    page.get_by_label("agree to take part").check()
+    press(page, "Start")
+    expected = []
+    for key in ("1", "Backspace", "ArrowRight", "ArrowLeft", "2"):
+        reference, left, right = trial(page, collection, link)
+        page.keyboard.press(key)
+        if key == "Backspace":
+            expected.pop()
+            page.goto(f"{address}?code=5F3A")
+        else:
+            near, far = (left, right) if key in ("1", "ArrowLeft") else (right, left)
+            expected.append(("5f3a", reference, near, far))
+    finish(page)
+    study = collection.studies.get("threes")
+    assert (study.records(), study.attributes["5f3a"]["age"]) == (expected, "old")
+
+    page.goto(f"{address}?code=5f3a")
+    expect(page.get_by_text("Your code is 5f3a")).to_be_visible()
+    onward = page.get_by_role("link", name="Complete the study")
+    expect(onward).to_have_attribute("href", "https://example.org/done?id=5f3a")
+
+
+@pytest.mark.parametrize(
+    ("task", "label", "meaning"),
+    [
+        ("odd-one-out", "Picture 2", lambda a, b, c: (a, c, b)),
+        ("rating", "6", lambda a, b: (a, b, 6)),
+    ],
+)
+def test_trials_are_answered_by_a_tap(client, collection, new_page, task, label, meaning):
+    plan = {"study": "taps", "task": task, "trials": 1, "ask_code": True, "items": [0, 1, 2]}
+    link = client.post("/api/studies", json=plan).json()["link"]
+    page = new_page(f"/sort/{link}", **PHONE)
+    page.get_by_label("Your code").fill("P7")
+    press(page, "Start")
+    shown = trial(page, collection, link)
+    page.get_by_role("button", name=label, exact=True).tap()
+    finish(page)
+    assert collection.studies.get("taps").records()[0] == ("P7", *meaning(*shown))
+
+
+def test_a_sample_takes_the_place_of_chosen_pictures_only_if_asked_to(collection, new_page):
+    page = new_page("/#/start")
+    page.locator(".grid .choice").first.click()
+    page.get_by_label("Draw").fill("3")
+    for answer, count in (("Cancel", 1), ("Add", 4), ("Replace", 3)):
+        press(page, "At random")
+        press(page, answer)
+        expect(page.get_by_role("button", name=f"Chosen ({count})")).to_be_visible()
+
+
+def test_the_researcher_previews_corrects_and_is_told_what_removal_costs(
+    client, invitation, new_page, site
+):
+    client.post(f"/api/sorting/{invitation['link']}/sorts")
+    page = new_page("/#/study?name=pilot")
+    press(page, "Edit the instructions")
+    page.get_by_label("Instructions for participants").fill("By shape")
+    press(page, "Save")
+    with page.expect_popup() as opened:
+        page.get_by_role("link", name="Preview").click()
+    expect(opened.value.get_by_text("By shape")).to_be_visible()
+    press(opened.value, "Start")
+    expect(opened.value.get_by_role("option")).to_have_count(12)
+    opened.value.close()
+
+    page.reload()
+    press(page, "Remove")
+    expect(page.get_by_role("dialog")).to_contain_text("work in progress of 1 person will be lost")
+    press(page, "Cancel")
+    site.stop()
+    expect(page.get_by_text(re.compile("server does not answer", re.I)).first).to_be_visible()
+    site.start()
+    expect(page.get_by_text(re.compile("server does not answer", re.I))).to_have_count(0)
+
+
+def test_the_researcher_looks_at_people_leaves_one_out_and_compares_groups(collection, new_page):
+    by_class = {item: item[:5] for item in collection.ids()}
+    by_number = {item: item[-5] for item in collection.ids()}
+    sorts = {"al": by_class, "bo": by_class, "cy": by_number, "di": by_number, "ed": by_class}
+    sides = {name: {"side": "left" if own is by_class else "right"} for name, own in sorts.items()}
+    collection.studies.add(semblant.Study.of_sorts(sorts, "pilot").with_attributes(sides))
+    collection.learn("pilot", "ours", validate=False)
+    page = new_page("/#/study?name=pilot")
+    press(page, "cy")
+    expect(page.get_by_role("dialog").get_by_role("heading", level=3)).to_have_count(4)
+    press(page, "Close")
+    press(page, "What it has learned")
+    expect(page.get_by_role("dialog")).to_contain_text("Axis 1")
+    press(page, "Close")
+
+    page.get_by_label("Compare groups by").select_option("side")
+    expect(page.get_by_role("row", name="Within right")).to_contain_text("1.000")
+    expect(page.get_by_text("Out of date")).to_have_count(0)
+    page.get_by_label("Include ed").uncheck()
+    expect(page.get_by_text("Out of date")).to_be_visible()
+    assert collection.studies.get("pilot").subjects == ["al", "bo", "cy", "di"]
+    expect(page.get_by_role("region", name="When to stop")).to_contain_text("with 4 subjects")
+    expect(page.get_by_label("Compare groups by")).to_have_value("side")
+
+    page.get_by_label("Only subjects with").fill("side == 'left'")
+    page.keyboard.press("Enter")
+    expect(page.get_by_role("region", name="Agreement")).to_contain_text("1.00 mean kappa")
