@@ -88,10 +88,12 @@ def test_trials_are_answered_by_a_tap(client, collection, new_page, task, label,
 
 
 def test_a_sample_takes_the_place_of_chosen_pictures_only_if_asked_to(collection, new_page):
-    page = new_page("/#/start")
-    page.locator(".grid .choice").first.click()
+    page = new_page("/static/icon.svg")
+    key = page.request.post("/api/selections", data={"items": [*range(6)]}).json()["key"]
+    page.goto(f"/#/start?selection={key}")
+    page.locator(".tray .choice").first.click()
     page.get_by_label("Draw").fill("3")
-    for answer, count in (("Cancel", 1), ("Add", 4), ("Replace", 3)):
+    for answer, count in (("Cancel", 5), ("Replace", 3), ("Add", 6)):
         press(page, "At random")
         press(page, answer)
         expect(page.get_by_role("button", name=f"Chosen ({count})")).to_be_visible()

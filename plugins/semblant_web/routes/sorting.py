@@ -132,7 +132,8 @@ def picture_at(
     try:
         return lasting(services.pictures.jpeg(order[place], size))
     except NotFoundError:
-        services.participants.note_missing(invitation, key, [place])
+        if size == "small":
+            services.participants.note_missing(invitation, key, [place])
         raise
 
 

@@ -6,6 +6,7 @@ from fastapi import APIRouter, Response
 from pydantic import BaseModel, Field
 
 from semblant_web import sampling
+from semblant_web.browsing import GridFilter
 from semblant_web.errors import NotFoundError
 from semblant_web.invitations import Invitation
 from semblant_web.pictures import Item
@@ -18,10 +19,9 @@ router = APIRouter(tags=["Studies"])
 _COVER = 6
 
 
-class Sample(BaseModel):
+class Sample(GridFilter):
     method: Literal["random", "varied"] = "random"
     count: int = Field(default=100, ge=FEWEST_ITEMS, le=MOST_ITEMS)
-    containing: str = Field(default="", description="Text that their ids must have.")
     without: list[int] = Field(default=[], description="Items that are not to be drawn.")
 
 
@@ -61,7 +61,7 @@ class Csv(Response):
 def sample(services: Using, asked: Sample) -> list[Item]:
     """Pictures for a study, drawn at random or so that few look alike."""
     draw = sampling.varied if asked.method == "varied" else sampling.at_random
-    numbers = set(services.collection.gallery.numbers(asked.containing)) - set(asked.without)
+    numbers = set(services.browsing.numbers(GridFilter(**dict(asked)))) - set(asked.without)
     ids = draw(services.collection, [*numbers], asked.count)
     return list(services.pictures.items(ids).values())
 

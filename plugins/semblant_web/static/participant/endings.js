@@ -33,14 +33,13 @@ export function sending(work, show) {
 
 export function closed(work, signal, show) {
   if (work) whenOpen(signal).then(() => signal.aborted || show());
-  const kept = "They are kept in this browser, and are sent if the study is opened again";
   const unsent = work?.unsent && `your last ${counted(work.unsent, "move")} did not reach it`;
   const loss = unsent || (work?.isFinishing && "your answers were not handed in before that");
   return empty(
     "piles",
     "This study is closed",
-    loss && warning(`${loss}. ${kept}, so please tell the researcher`),
-    h("p", {}, work ? "What you did before is saved, as unfinished." : "Thank you for coming."),
+    loss && warning(`${loss}. Only this browser can send them, so please tell the researcher`),
+    h("p", {}, "Whatever you have done is kept, and you can go on if the study is opened again."),
     yourCode(work?.code),
   );
 }

@@ -5,6 +5,9 @@ import { api, pause } from "../shared/api.js";
 const RETRY = 1000;
 const PATIENCE = 15_000;
 
+// 408 and 429 are a proxy's ways of asking for another try.
+const isRefusal = ({ status }) => status >= 400 && status < 500 && ![408, 429].includes(status);
+
 /** It fires "change" with its state, and "refused" with the server's `error`. */
 export class Saver extends EventTarget {
   /** "saved", "saving", or "waiting" for the server to come back. */
@@ -47,7 +50,7 @@ export class Saver extends EventTarget {
       try {
         return await attempt();
       } catch (error) {
-        if (error.status >= 400 && error.status < 500) throw error;
+        if (isRefusal(error)) throw error;
         this.#become("waiting");
         await pause(RETRY);
       }

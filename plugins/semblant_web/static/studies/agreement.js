@@ -3,7 +3,8 @@
 import { clamp, field, h, styled } from "../shared/dom.js";
 import { loadInto } from "../shared/notices.js";
 import { figure } from "../shared/words.js";
-import { card, chance, meter, table } from "./parts.js";
+import { pValue, meter } from "./figures.js";
+import { card, table } from "./parts.js";
 
 // With more subjects than these, a cell has no room for its figure, and then none for a name.
 const MOST_WITH_FIGURES = 8;
@@ -30,7 +31,7 @@ function described(agreement) {
     h(
       "p.quiet",
       {},
-      `95% interval ${span(interval)}; p against chance: ${chance(p)}.`,
+      `95% interval ${span(interval)}; p against chance: ${pValue(p)}.`,
       !ceiling.includes(null) && ` Noise ceiling ${span(ceiling)}.`,
     ),
     subjects.length > 1 && [draw(agreement), legend],
@@ -57,7 +58,7 @@ function comparison(ask, attributes, chosen) {
 function contrast({ groups, between, p_between, measure }) {
   const row = (name, value, classes) => [name, meter(value, classes), figure(value, 3)];
   const within = Object.entries(groups).map(([name, mean]) => row(`Within ${name}`, mean));
-  const test = `p for a difference, by shuffling people among the groups: ${chance(p_between)}.`;
+  const test = `p for a difference, by shuffling people among the groups: ${pValue(p_between)}.`;
   return [
     table(".bars", ["Pairs", "", measure], [...within, row("Between groups", between, ".people")]),
     h("p.quiet", {}, test),

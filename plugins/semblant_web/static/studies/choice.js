@@ -15,14 +15,13 @@ const PAGE = 1000;
 
 /** `chosen` maps numbers to items, and is kept up to date. A `selection` narrows what is offered. */
 export async function choice(collection, selection, signal) {
-  const scope = selection ? { selection } : {};
   const chosen = new Map();
   const tabs = {
     all: button("", () => show("all"), "All"),
     chosen: button("", () => show("chosen")),
   };
   const tray = h("div.tray", { role: "group", ariaLabel: "Chosen pictures" });
-  const { filter, body } = browser({ tile, signal, ...scope });
+  const { filter, body, asked } = browser({ tile, signal, selection });
 
   function tile(item) {
     const element = button(".tile.choice", () => toggle(item), thumbnail(item), icon("check"));
@@ -59,13 +58,13 @@ export async function choice(collection, selection, signal) {
       const fate = chosen.size ? await fateOfChosen(chosen.size) : "add";
       if (!fate) return;
       const without = fate === "add" ? [...chosen.keys()] : [];
-      const asked = { method, count: count.valueAsNumber, containing: filter.value, without };
-      const items = await api("POST", "/samples", { body: { ...asked, ...scope }, signal });
+      const sample = { ...asked(), method, count: count.valueAsNumber, without };
+      const items = await api("POST", "/samples", { body: sample, signal });
       if (fate === "replace") chosen.clear();
       take(items);
     });
   const takeAll = reporting(async () => {
-    const items = await listed({ containing: filter.value, ...scope }, signal);
+    const items = await listed(asked(), signal);
     if (!items) throw new Error(`a study can have ${counted(MOST, "picture")}; draw a sample`);
     take(items);
   });
@@ -76,7 +75,7 @@ export async function choice(collection, selection, signal) {
   }
 
   filter.addEventListener("input", () => show("all"));
-  take((selection && (await listed(scope, signal))) || []);
+  take((selection && (await listed(asked(), signal))) || []);
 
   const sampler = h(
     "div.row.sampler",

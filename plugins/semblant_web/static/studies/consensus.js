@@ -3,7 +3,8 @@
 import { h } from "../shared/dom.js";
 import { loadInto } from "../shared/notices.js";
 import { figure } from "../shared/words.js";
-import { meter, pile, table } from "./parts.js";
+import { meter } from "./figures.js";
+import { pile, table } from "./parts.js";
 
 // Sorts say how many groups people make. Ratings and triplets do not.
 const GROUPS_OF_RATINGS = 8;

@@ -4,7 +4,8 @@ import { api } from "../shared/api.js";
 import { h } from "../shared/dom.js";
 import { dialog, loadInto } from "../shared/notices.js";
 import { shortName } from "../shared/words.js";
-import { meter, percent, table, tiles } from "./parts.js";
+import { meter, percent } from "./figures.js";
+import { table, tiles } from "./parts.js";
 
 export function showExplanation(view) {
   const body = h("div.stack");

@@ -4,7 +4,8 @@ import { button, field, fill, h } from "../shared/dom.js";
 import { icon } from "../shared/icons.js";
 import { dialog, reporting } from "../shared/notices.js";
 import { counted } from "../shared/words.js";
-import { completionField, TASKS, wideCard } from "./parts.js";
+import { completionField, wideCard } from "./parts.js";
+import { TASKS } from "./tasks.js";
 
 const LOOPBACK = /^(localhost|127\.[\d.]+|\[::1\])$/;
 

@@ -6,7 +6,8 @@ import { button, fill, h } from "../shared/dom.js";
 import { reporting, warning } from "../shared/notices.js";
 import { counted, figure } from "../shared/words.js";
 import { showExplanation } from "./explanation.js";
-import { MEASURES, table, wideCard } from "./parts.js";
+import { MEASURES } from "./figures.js";
+import { table, wideCard } from "./parts.js";
 
 const POLL = 400;
 const VERDICTS = new Map([

@@ -4,59 +4,7 @@ import { addressFor } from "../search/query.js";
 import { field, h } from "../shared/dom.js";
 import { icon } from "../shared/icons.js";
 import { thumbnail } from "../shared/pictures.js";
-import { counted, figure } from "../shared/words.js";
-
-const ANY_ANSWER = "There is no right or wrong answer.";
-
-/** Which are adaptive unless the researcher says otherwise follows benchmarks/adaptive.py. */
-export const TASKS = {
-  sort: {
-    label: "Sort into groups",
-    instructions: `Put pictures that seem alike to you into the same group. ${ANY_ANSWER}`,
-    isAdaptive: false,
-  },
-  triplet: {
-    label: "Which is more alike",
-    instructions: `Choose the picture that seems to you more like the one above. ${ANY_ANSWER}`,
-    isAdaptive: false,
-  },
-  "odd-one-out": {
-    label: "Odd one out",
-    instructions: `Choose the picture that seems to you least like the others. ${ANY_ANSWER}`,
-    isAdaptive: false,
-  },
-  rating: {
-    label: "Rate pairs",
-    instructions: `Rate how alike each pair of pictures seems to you. ${ANY_ANSWER}`,
-    isAdaptive: false,
-  },
-};
-
-/** The measures of a view against people, in the order of their columns. */
-export const MEASURES = {
-  kappa: {
-    heading: "Kappa",
-    meaning: "Kappa compares a view's clusters with each person's groups.",
-  },
-  accuracy: {
-    heading: "Accuracy",
-    meaning: "Accuracy is the share of people's answers that a view gives too.",
-  },
-  majority: {
-    heading: "Majority",
-    meaning: "Majority is the same, with one answer to each question.",
-  },
-  r: { heading: "r", meaning: "r is the correlation with people's mean distances." },
-  spearman: { heading: "Spearman", meaning: "Spearman is that of their ranks." },
-  with_subjects: { heading: "r with each", meaning: "r with each is the mean over single people." },
-};
-
-export const percent = (share) => (share === null ? "–" : `${figure(100 * share, 0)}%`);
-
-export const chance = (p) => (p !== null && p < 0.001 ? "< 0.001" : figure(p, 3));
-
-export const meter = (value, classes = "") =>
-  h(`progress${classes}`, { value: Math.max(value ?? 0, 0), ariaHidden: "true" });
+import { counted } from "../shared/words.js";
 
 export const everyone = ({ participants, imported }) => [...participants, ...imported];
 

@@ -4,13 +4,14 @@ import { api } from "../shared/api.js";
 import { field, h } from "../shared/dom.js";
 import { reporting } from "../shared/notices.js";
 import { choice, FEWEST } from "./choice.js";
-import { backToStudies, completionField, studyAddress, TASKS, ticked } from "./parts.js";
+import { backToStudies, completionField, studyAddress, ticked } from "./parts.js";
+import { TASKS } from "./tasks.js";
 import { questionsEditor } from "./questions.js";
 
 const MOST_AT_ONCE = 500;
 
 export async function startScreen({ parameters, collection, signal }) {
-  const { chosen, element } = await choice(collection, parameters.get("selection"), signal);
+  const { chosen, element } = await choice(collection, parameters.get("selection") ?? "", signal);
   const name = h("input", { required: true, maxLength: 80 });
   const [task, people] = [taskFields(), peopleFields()];
 

@@ -61,7 +61,8 @@ async function keepUp(refresh, stale, signal) {
     await pause(POLL);
     if (document.hidden) continue;
     const failure = await refresh().catch((error) => error);
-    fill(stale, failure && warning(`${failure.message}. This page shows what it last heard`));
+    // That the server does not answer at all is said at the top of every screen.
+    fill(stale, failure?.status > 0 && warning(`${failure.message}. What follows is from before`));
   }
 }
 

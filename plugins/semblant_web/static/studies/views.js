@@ -3,7 +3,8 @@
 import { h } from "../shared/dom.js";
 import { loadInto } from "../shared/notices.js";
 import { figure, shortName } from "../shared/words.js";
-import { chance, meter, MEASURES, percent, table, wideCard } from "./parts.js";
+import { pValue, meter, MEASURES, percent } from "./figures.js";
+import { table, wideCard } from "./parts.js";
 
 export function viewsCard(ask) {
   const body = h("div.stack");
@@ -23,7 +24,7 @@ function ranking(views) {
     meter(row[measure]),
     figure(row[measure]),
     row.low !== null && `${figure(row.low)} to ${figure(row.high)}`,
-    row.p !== null && chance(row.p),
+    row.p !== null && pValue(row.p),
     ...others.map((name) => figure(row[name])),
     percent(row.of_ceiling),
   ]);
