@@ -15,8 +15,10 @@ from semblant_web import errors
 from semblant_web.access import Access
 from semblant_web.guard import Guard
 from semblant_web.routes import (
+    duplicates,
     editing,
     items,
+    maps,
     people,
     results,
     search,
@@ -39,12 +41,14 @@ def create_app(
     *,
     max_upload: int = 32_000_000,
     index: Sequence[str] = (),
+    aside: Path | None = None,
 ) -> FastAPI:
     """The page and its routes over an open collection, which stays the caller's to close.
 
-    The folders in `index` are indexed in the background once it has started.
+    The folders in `index` are indexed in the background once it has started. Duplicates are
+    moved to `aside`, or else to a folder beside the store.
     """
-    services = Services(collection, max_upload, index)
+    services = Services(collection, max_upload, index, aside)
 
     @contextlib.asynccontextmanager
     async def lifespan(app: FastAPI) -> AsyncIterator[None]:
@@ -52,6 +56,8 @@ def create_app(
         yield
         services.indexing.stop()
         services.learning.stop()
+        services.mapping.stop()
+        services.cleanup.stop()
 
     app = FastAPI(
         title="Semblant",
@@ -65,7 +71,8 @@ def create_app(
     app.state.services = services
     app.add_middleware(Guard, access or Access(), max_upload)
     errors.install(app)
-    for routes in (state, items, editing, search, uploads, studies, people, results, sorting):
+    of_pictures = state, items, editing, search, uploads, maps, duplicates
+    for routes in (*of_pictures, studies, people, results, sorting):
         app.include_router(routes.router, prefix="/api")
     app.mount("/static", StaticFiles(directory=_STATIC))
 

@@ -2,6 +2,7 @@
 
 import contextlib
 import unicodedata
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -36,6 +37,10 @@ def serve(
     max_upload: Annotated[
         int, typer.Option(min=1, metavar="MB", help="The largest picture that can be dropped.")
     ] = 32,
+    aside: Annotated[
+        Path | None,
+        typer.Option(metavar="FOLDER", help="Where duplicates go. Default: beside the store."),
+    ] = None,
     launch: Annotated[
         bool | None,
         typer.Option("--open/--no-open", help="Open the page in a browser. Default: with a PATH."),
@@ -59,7 +64,9 @@ def serve(
     with server.listen(host, port) as listener, contextlib.suppress(KeyboardInterrupt):
         # Only now, so that a command that fails leaves no new store behind.
         collection = terminal.open(create=bool(paths))
-        app = create_app(collection, access, max_upload=max_upload * 1_000_000, index=paths)
+        app = create_app(
+            collection, access, max_upload=max_upload * 1_000_000, index=paths, aside=aside
+        )
         link = access.link(listener.getsockname()[1])
         typer.echo(link)
         typer.echo("Open that link in a browser. Ctrl+C stops the server.", err=True)

@@ -3,6 +3,7 @@
 import asyncio
 import functools
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Annotated
 
 from fastapi import Depends, Request
@@ -11,9 +12,11 @@ import semblant
 from semblant_web import overview
 from semblant_web.answers import Answers
 from semblant_web.browsing import Browsing
+from semblant_web.cleanup import Cleanup
 from semblant_web.indexing import Indexing
 from semblant_web.invitations import Invitations
 from semblant_web.learning import Learning
+from semblant_web.mapping import Mapping
 from semblant_web.overview import Overview
 from semblant_web.participants import Participants
 from semblant_web.pictures import Pictures
@@ -26,7 +29,11 @@ _SEARCHES_AT_ONCE = 2
 
 class Services:
     def __init__(
-        self, collection: semblant.Collection, max_upload: int, index: Sequence[str]
+        self,
+        collection: semblant.Collection,
+        max_upload: int,
+        index: Sequence[str],
+        aside: Path | None,
     ) -> None:
         self.collection = collection
         self.pictures = Pictures(collection.gallery)
@@ -37,6 +44,8 @@ class Services:
         self.invitations = Invitations(collection)
         self.participants = Participants(collection, self.invitations)
         self.learning = Learning(collection)
+        self.mapping = Mapping(collection)
+        self.cleanup = Cleanup(collection, aside)
         self.searching = asyncio.Semaphore(_SEARCHES_AT_ONCE)
         self.answers = Answers(collection.gallery, self.searching)
         self._overview = functools.lru_cache(1)(

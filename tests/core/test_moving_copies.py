@@ -186,3 +186,35 @@ def test_groups_can_be_pickled_and_then_move_nothing(copied):
     assert (again, again.sheet().size) == (found, found.sheet().size)
     with pytest.raises(InputError, match="run `duplicates` again"):
         again.move("aside")
+
+
+def test_some_files_return_alone_and_the_same_groups_move_them_again(copied):
+    found = copied.duplicates()
+    first, _ = found.move("aside")
+    with pytest.raises(InputError, match="was not moved to"):
+        copied.put_back("aside", only=first.source)
+    assert len(copied.put_back("aside", only=first.target)) == 1
+    assert copied.ids() == ["a copy.png", "a.png", "b.png"]
+    found.narrowed(found[:1]).move("aside")
+    assert (copied.ids(), first.target.exists()) == (["a.png", "b.png"], True)
+
+
+def test_another_copy_can_be_kept_but_no_other_picture(copied):
+    (a, a_copy), (b, b_copy) = found = copied.duplicates()
+    with pytest.raises(InputError, match="not found to be copies"):
+        found.narrowed([[a, b]])
+    found.narrowed([[b_copy, b], [a, a_copy], [a_copy, a]]).move("aside")
+    assert copied.ids() == ["a.png", "sub/b.jpg"]
+
+
+def test_a_verdict_that_was_given_since_keeps_a_copy(copied):
+    found = copied.duplicates()
+    copied.verdicts.add(["b.png", "sub/b.jpg"])
+    assert notes(found.move("aside")) == {"b.jpg": "you have said that it is not the same as b.png"}
+
+
+def test_the_usual_folder_lies_outside_what_is_indexed(copied, registry, tmp_path):
+    assert copied.duplicates().aside() == tmp_path / "store-copies"
+    with semblant.open("in/.semblant", create=True, registry=registry) as inner:
+        inner.index("in", views="layout/template", jobs=1)
+        assert inner.duplicates().aside() == tmp_path / "in-copies"

@@ -80,3 +80,11 @@ class Comparer(Component):
         Among many such files, only those whose points are neighbours are compared.
         """
         raise NotImplementedError("a comparer defines sketch")
+
+    def differences(self, first: Array, second: Array) -> Array | None:
+        """Where two pictures `(height, width, 3)` differ once aligned, for a person to look at.
+
+        It is `(height, width)` over the first, in grey levels, and NaN where the second shows
+        nothing. None means that they cannot be aligned.
+        """
+        return None

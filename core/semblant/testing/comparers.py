@@ -50,6 +50,10 @@ def check(trial: Trial[Comparer]) -> None:
             require(
                 np.isfinite(shaped(comparer.sketch(first, reference), (length,))).all(), "it is not"
             )
+        with rule("a picture shows no difference from itself", "mend `differences`", on=name):
+            values = np.asarray(images[name].image.convert("RGB"))
+            if (levels := comparer.differences(values, values)) is not None:
+                require((shaped(levels, values.shape[:2]) < 1).all(), "it shows some")
     require_repeatable(lambda: comparer.sketch(first, reference))
 
 

@@ -1,5 +1,7 @@
 // The owner's page. The address says which screen is shown, and all that is on it.
 
+import { duplicatesScreen } from "./duplicates/duplicates.js";
+import { mapScreen } from "./map/map.js";
 import { browseScreen } from "./search/browse.js";
 import { acceptFiles } from "./search/intake.js";
 import { searchScreen } from "./search/search.js";
@@ -16,6 +18,8 @@ import { studyScreen } from "./studies/study.js";
 const SCREENS = new Map([
   ["/", { section: "search", screen: browseScreen, needsImages: true }],
   ["/search", { section: "search", screen: searchScreen, needsImages: true }],
+  ["/map", { section: "map", screen: mapScreen }],
+  ["/duplicates", { section: "duplicates", screen: duplicatesScreen, needsImages: true }],
   ["/studies", { section: "studies", screen: listScreen }],
   ["/start", { section: "studies", screen: startScreen, needsImages: true }],
   ["/study", { section: "studies", screen: studyScreen }],

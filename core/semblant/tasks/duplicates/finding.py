@@ -4,6 +4,7 @@ import itertools
 import logging
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from datetime import datetime
 
 from semblant.base.errors import some
 from semblant.base.reports import Progress, counted
@@ -181,7 +182,12 @@ def _copies(
             edited=place > 0,
             against=member.is_against,
             problem=doubts.get(member),
+            modified=_as_date(member.item.modified),
         )
         for place, version in enumerate(group)
         for member in version
     ]
+
+
+def _as_date(nanoseconds: int) -> str | None:
+    return datetime.fromtimestamp(nanoseconds // 10**9).isoformat() if nanoseconds else None

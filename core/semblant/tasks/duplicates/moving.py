@@ -1,5 +1,6 @@
 """`--move`: setting copies aside, where that loses nothing."""
 
+import contextlib
 import itertools
 import os
 from collections.abc import Iterable, Sequence
@@ -15,7 +16,7 @@ from semblant.sources.scan import Scan, is_passed_over
 from semblant.storage import folders
 from semblant.storage.items import Item
 from semblant.storage.snapshot import Snapshot
-from semblant.studies import persistence
+from semblant.studies import persistence, verdicts
 from semblant.tasks.duplicates import files, moves, transfer
 from semblant.tasks.duplicates.moves import Entry, Move, Moves
 from semblant.tasks.duplicates.report import Copy, Origin
@@ -35,8 +36,7 @@ def move(
     given: str | os.PathLike[str],
     progress: Progress,
 ) -> Moves:
-    if origin.workspace is None:
-        raise InputError("these groups were copied away from their store; run `duplicates` again")
+    workspace = origin.opened()
     if origin.edited:
         raise InputError(
             "edited versions are not safe to discard; leave out --edited to move copies"
@@ -46,11 +46,11 @@ def move(
     if not may_be_path(given) or os.path.isfile(given):
         raise InputError(f"{os.fspath(given)!r} is no folder to move copies to; name a folder")
     folder = Path(os.path.abspath(on_disk(given)))
-    report, workspace = Moves([], folder), origin.workspace
+    report = Moves([], folder)
     with workspace.read() as snapshot:
         surroundings = _Surroundings(snapshot, origin.reader.suffixes)
         surroundings.check_destination(folder)
-        planned = _planned(groups, origin, surroundings, report)
+        planned = _planned(groups, origin, snapshot, surroundings, report)
         if not planned:
             return report
         entries = _entries(planned, folder, snapshot)
@@ -74,6 +74,18 @@ def move(
     finally:
         workspace.write(forget)
     return report
+
+
+def usual_folder(origin: Origin) -> Path:
+    with origin.opened().read() as snapshot:
+        surroundings, store = _Surroundings(snapshot, origin.reader.suffixes), snapshot.store
+    place = Path(store or Path.cwd() / ".semblant")
+    name = (place.parent.name if place.name == ".semblant" else place.stem) or "semblant"
+    for parent in place.parents:
+        with contextlib.suppress(InputError):
+            surroundings.check_destination(folder := parent / f"{name}-copies")
+            return folder
+    raise InputError("every folder around the store is indexed; name one to move copies to")
 
 
 class _Surroundings:
@@ -140,21 +152,33 @@ def _targets(link: str) -> list[str]:
     return found[1:]
 
 
+def _file_of(copy: Copy, origin: Origin, snapshot: Snapshot) -> _File | None:
+    """A confirmed copy's file. One that was moved and put back has become another item."""
+    if not ((item := origin.items.get(copy.id)) and copy.path and copy.confirmed):
+        return None
+    number = snapshot.items.at_path(copy.path)
+    present = snapshot.items.get([] if number is None else [number])
+    return _File(next((now for now in present if now.digest == item.digest), item), copy.path)
+
+
 def _planned(
-    groups: Sequence[Sequence[Copy]], origin: Origin, surroundings: _Surroundings, report: Moves
+    groups: Sequence[Sequence[Copy]],
+    origin: Origin,
+    snapshot: Snapshot,
+    surroundings: _Surroundings,
+    report: Moves,
 ) -> dict[_File, _File]:
     """Each file to move, with the one that is kept for it. The others go into the report."""
-
-    def file_of(copy: Copy) -> _File | None:
-        item = origin.items.get(copy.id)
-        return _File(item, copy.path) if item and copy.path and copy.confirmed else None
-
+    known = {copy: _file_of(copy, origin, snapshot) for copy in itertools.chain(*groups)}
+    apart = verdicts.kept_apart(snapshot, (file.item for file in known.values() if file))
     planned = {}
     for group in filter(None, groups):
-        kept = file_of(group[0])
+        kept = known[group[0]]
         for copy in group[1:]:
-            if kept is None or (file := file_of(copy)) is None:
+            if kept is None or (file := known[copy]) is None:
                 note = f"unconfirmed: {copy.problem or 'the first of its group was not compared'}"
+            elif kept.item.number in apart.get(file.item.number, ()):
+                note = f"you have said that it is not the same as {kept.item.id}"
             elif not (note := surroundings.obstacle(file, kept) or ""):
                 planned[file] = kept
                 continue

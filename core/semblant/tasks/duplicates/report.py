@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -40,6 +40,8 @@ class Copy:
     """Whether it is in the set that was given as `against`."""
     problem: str | None = None
     """Why its file could not be compared."""
+    modified: str | None = None
+    """When its file was last changed, in local time: "2024-05-01T12:30:00"."""
 
     @property
     def kind(self) -> str:
@@ -60,6 +62,13 @@ class Origin:
     against: bool
     outside: bool
     """Whether files were compared that are not in the collection."""
+
+    def opened(self) -> Workspace:
+        if self.workspace is None:
+            raise InputError(
+                "these groups were copied away from their store; run `duplicates` again"
+            )
+        return self.workspace
 
     def __getstate__(self) -> dict[str, object]:
         """Groups can be pickled, but an open store cannot."""
@@ -130,6 +139,27 @@ class Duplicates(list[list[Copy]], Report):
             ]
             bands.append(sheets.Band(tiles[:1], tiles[1:]))
         return sheets.draw(bands, max(len(band.tiles) for band in bands), self._origin.reader, path)
+
+    def narrowed(self, groups: Iterable[Sequence[Copy]]) -> Duplicates:
+        """Some groups, or parts of them, with the first that you choose for each."""
+        homes = {copy: place for place, group in enumerate(self) for copy in group}
+        chosen = [list(group) for group in groups]
+        for group in chosen:
+            if len({homes.get(copy) for copy in group}) != 1 or group[0] not in homes:
+                raise InputError("those were not found to be copies; take them from one group")
+        return Duplicates(chosen, self._origin)
+
+    def differences(self, copy: Copy, other: Copy, max_side: int = 1280) -> Image.Image:
+        """A layer to lay over `copy`: red where `other` differs, and blue where it shows nothing."""
+        from semblant.tasks.duplicates import differences
+
+        return differences.layer(self._origin, copy, other, max_side)
+
+    def aside(self) -> Path:
+        """A folder to move copies to: the nearest to the store that lies outside the indexed ones."""
+        from semblant.tasks.duplicates import moving
+
+        return moving.usual_folder(self._origin)
 
     def move(self, folder: str | os.PathLike[str], *, progress: Progress = quiet) -> Moves:
         """Put each group's confirmed copies, all but the first, in `folder`. `put_back` undoes it."""

@@ -9,7 +9,7 @@ from scipy.sparse.csgraph import connected_components
 from semblant.base.arguments import check_text, check_whole
 from semblant.base.arrays import Array
 from semblant.base.errors import some
-from semblant.base.reports import Progress, counted
+from semblant.base.reports import Progress
 from semblant.components.mapper import Mapper
 from semblant.index.metric import Metric
 from semblant.plugins import settings
@@ -57,22 +57,21 @@ def make(
         space, most = ConsensusSpace(study), max(mapper.landmarks, grouping.MAX_SQUARE)
         points = layout.in_space(mapper, space, most, seed, progress)
 
-    is_placed = ~np.isnan(points[:, 0])
-    if not is_placed.all():
-        lost = [names[n] for n in np.flatnonzero(~is_placed)]
-        log.warning("left off the map, with no known distance to what is on it: %s", some(lost))
-    shown = np.flatnonzero(is_placed)
+    shown, warnings = np.flatnonzero(~np.isnan(points[:, 0])), []
+    if lost := [names[n] for n in np.flatnonzero(np.isnan(points[:, 0]))]:
+        warnings.append(f"left off, with no known distance to what is on the map: {some(lost)}")
     # Not the landmarks again, which fit better than the rest.
-    sample = np.random.default_rng([seed, 1]).permutation(shown)[: max(most, _MEASURED)]
-    distances = space.objects(sample := np.sort(sample)).distances
+    sample = np.sort(np.random.default_rng([seed, 1]).permutation(shown)[: max(most, _MEASURED)])
+    distances = space.objects(sample).distances
     fit = Fit.of(distances, points[sample])
     sets = connected_components(~np.isnan(distances))[0] if len(sample) == len(shown) else 1
     if sets > 1:
-        log.warning(
-            "the items fall into %s with no known pair between them, so where those lie to each "
-            "other means nothing; have some items of each judged together",
-            counted(sets, "set"),
+        warnings.append(
+            f"the items fall into {sets} sets with no known pair between them, so where those lie "
+            "to each other means nothing; have some items of each judged together"
         )
+    for warning in warnings:
+        log.warning("%s", warning)
     return Map(
         ids=[names[n] for n in shown],
         points=on_principal_axes(points[shown]) * fit.scale,
@@ -84,6 +83,7 @@ def make(
         mapper=settings.in_full(spec, mapper),
         study=study.name if study else None,
         view=metric.view_name if metric else None,
+        warnings=warnings,
         _workspace=searcher.workspace,
     )
 

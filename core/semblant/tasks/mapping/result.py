@@ -33,6 +33,8 @@ class Map(Report):
     study: str | None
     view: str | None
     """None for a study's consensus."""
+    warnings: list[str]
+    """What a reader of the map must know. They are logged too."""
     _workspace: Workspace = field(repr=False)
 
     def rows(self) -> list[Row]:
@@ -77,4 +79,6 @@ class Map(Report):
 
     @property
     def _subject(self) -> str:
+        if self.view == "default":
+            return "the default views"
         return f"the view {self.view}" if self.view else f"the consensus of {self.study}"

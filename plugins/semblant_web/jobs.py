@@ -1,0 +1,58 @@
+"""Long work in the background, whose progress the page asks for."""
+
+import logging
+import threading
+from collections.abc import Callable
+from concurrent.futures import CancelledError
+from typing import Generic, TypeAlias, TypeVar
+
+import semblant
+from semblant_web.learning import Progress
+
+T = TypeVar("T")
+Reporter: TypeAlias = Callable[[str, int, int], None]
+
+# Quick work is then answered by the request that started it.
+_PATIENCE = 0.5
+
+log = logging.getLogger("semblant.web")
+
+
+class Job(Generic[T]):
+    """It starts at once. When `progress` has become None, there is a `result` or an `error`."""
+
+    def __init__(self, work: Callable[[Reporter], T]) -> None:
+        self.progress: Progress | None = Progress()
+        self.result: T | None = None
+        self.error: str | None = None
+        self._cancelled = threading.Event()
+        self._thread = threading.Thread(target=self._run, args=(work,))
+        self._thread.start()
+
+    @property
+    def has_failed(self) -> bool:
+        """Whether it has no result, and is not going to have one."""
+        return self.result is None and (self.progress is None or self._cancelled.is_set())
+
+    def wait(self, seconds: float | None = _PATIENCE) -> None:
+        self._thread.join(seconds)
+
+    def cancel(self) -> None:
+        """It gives up at its next step."""
+        self._cancelled.set()
+
+    def _run(self, work: Callable[[Reporter], T]) -> None:
+        try:
+            self.result = work(self._report)
+        except (semblant.SemblantError, CancelledError) as error:
+            self.error = semblant.shown(error)
+        except Exception:
+            log.exception("work in the background failed")
+            self.error = "the server failed at this; see what it printed"
+        finally:
+            self.progress = None
+
+    def _report(self, task: str, done: int, total: int) -> None:
+        if self._cancelled.is_set():
+            raise CancelledError("it was stopped for other work; ask again")
+        self.progress = Progress(task=task, done=done, total=total)

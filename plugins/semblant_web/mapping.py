@@ -1,0 +1,60 @@
+"""Making maps in the background, one at a time, and keeping the last few."""
+
+import hashlib
+import threading
+
+from cachetools import LRUCache
+from pydantic import BaseModel, Field
+
+import semblant
+from semblant_web.errors import NotFoundError
+from semblant_web.jobs import Job
+
+_KEPT = 8
+
+
+class MapRequest(BaseModel):
+    study: str | None = Field(
+        default=None, description="Only its items; with no view, its consensus."
+    )
+    view: str | None = Field(default=None, description="Null is the default views, fused.")
+    mapper: str = "tsne"
+
+
+class Mapping:
+    def __init__(self, collection: semblant.Collection) -> None:
+        self._collection = collection
+        self._jobs: LRUCache[str, Job[semblant.Map]] = LRUCache(_KEPT)
+        self._lock = threading.Lock()
+
+    def start(self, asked: MapRequest) -> str:
+        """The map's key. It is made again only if the collection or the study has changed."""
+        study = None if asked.study is None else self._collection.studies.get(asked.study)
+        content = asked, self._collection.gallery.revision(), study and study.records()
+        key = hashlib.sha256(repr(content).encode()).hexdigest()[:16]
+        views = [asked.view] if asked.view else []
+        with self._lock:
+            if key not in self._jobs or self._jobs[key].has_failed:
+                self._cancel()
+                self._jobs[key] = Job(
+                    lambda progress: self._collection.map(
+                        study, views=views, mapper=asked.mapper, progress=progress
+                    )
+                )
+        return key
+
+    def job(self, key: str) -> Job[semblant.Map]:
+        with self._lock:
+            if key not in self._jobs:
+                raise NotFoundError("the server no longer has that map; ask for it again")
+            return self._jobs[key]
+
+    def stop(self) -> None:
+        """Wait for the work to end, so that the collection can be closed."""
+        self._cancel()
+        for job in [*self._jobs.values()]:
+            job.wait(None)
+
+    def _cancel(self) -> None:
+        for job in [*self._jobs.values()]:
+            job.cancel()

@@ -1,0 +1,83 @@
+// One group's copies side by side, with what tells each from the one to keep.
+
+import { button, h, named } from "../shared/dom.js";
+import { icon } from "../shared/icons.js";
+import { framed } from "../shared/pictures.js";
+import { inBytes } from "../shared/words.js";
+import { isOpen, present } from "./groups.js";
+
+const STATES = { moved: "Moved away", apart: "Not the same", gone: "Changed or removed since" };
+
+export function cards(group, { onkeep, onpart, onopen }) {
+  const { copies, keep } = group;
+  const [isActive, here] = [isOpen(group), present(group)];
+  const facts = copies.map(factsOf);
+
+  function card(copy, place) {
+    const isKept = place === keep && copy.state === "here";
+    const none = h("span.no-picture", {}, icon("picture"));
+    const mount = button(
+      ".mount",
+      () => onopen(place),
+      copy.item ? framed(copy.item, null, "large") : none,
+    );
+    const fact = ([name, value]) => {
+      const differs = facts[keep][name] !== value;
+      return [h("dt", {}, name), h("dd", {}, differs ? h("mark", {}, value) : value)];
+    };
+    const keeping = button(".keep", () => onkeep(place), "Keep");
+    keeping.ariaPressed = isKept;
+    return h(
+      `article.copy.${copy.state}${isKept ? ".kept" : ""}`,
+      { ariaLabel: copy.id },
+      Object.assign(named(`Look closely at ${copy.id}`, mount), { disabled: !copy.item }),
+      h("h3", {}, h("bdi", {}, copy.id)),
+      h(
+        "p.quiet.verdict",
+        {},
+        STATES[copy.state] ?? (isKept ? "To keep" : likeness(copy, copies[keep])),
+      ),
+      h("dl", {}, Object.entries(facts[place]).map(fact)),
+      copy.note && h("p.reason.sentence", {}, `${copy.note}.`),
+      isActive &&
+        here.includes(place) &&
+        h(
+          "div.row",
+          {},
+          keeping,
+          button("", () => onpart(place), "Not the same"),
+        ),
+    );
+  }
+
+  return copies.map(card);
+}
+
+/** The place that a copy is compared with, or -1: the one to keep, and for that the first unlike it. */
+export function counterpart(group, place) {
+  const { copies, keep } = group;
+  const known = present(group).filter((n) => copies[n].kind !== "unconfirmed");
+  const unlike = known.filter((n) => copies[n].twin !== copies[place].twin);
+  return (known.includes(place) ? unlike.find((n) => place === keep || n === keep) : -1) ?? -1;
+}
+
+/** Lays the picture at an address, if there is one, over a card's own. */
+export function overlay(card, src) {
+  if (!src) return;
+  const image = h("img.differences", { src, alt: "", loading: "lazy" });
+  image.onerror = () => image.replaceWith(h("span.unaligned", {}, "Differences cannot be shown"));
+  card.querySelector(".frame").append(image);
+}
+
+function likeness(copy, kept) {
+  if (copy.kind === "unconfirmed") return "Not compared, so it stays";
+  return copy.twin === kept.twin ? "The same bytes" : "The same picture";
+}
+
+function factsOf({ size, bytes, modified }) {
+  return {
+    Pixels: size.join(" × "),
+    File: inBytes(bytes),
+    Changed: modified?.slice(0, 16).replace("T", " ") ?? "–",
+  };
+}

@@ -1,0 +1,64 @@
+// The map screen: the collection in a view, or a study by its consensus or in a view.
+
+import { go, memory } from "../shared/address.js";
+import { api } from "../shared/api.js";
+import { onChange } from "../shared/changes.js";
+import { button, fill, h } from "../shared/dom.js";
+import { icon } from "../shared/icons.js";
+import { finished } from "../shared/jobs.js";
+import { loadInto, warning } from "../shared/notices.js";
+import { counted, figure, shortName } from "../shared/words.js";
+import { studyAddress } from "../studies/parts.js";
+import { explorer } from "./explorer.js";
+
+const MAPPERS = { tsne: "t-SNE: neighbours", mds: "MDS: distances" };
+
+export async function mapScreen({ parameters, collection, signal }) {
+  const [study, view] = [parameters.get("study"), parameters.get("view")];
+  const mapper = parameters.get("mapper") ?? (study ? "mds" : "tsne");
+  const remembered = memory();
+
+  function menu(parameter, label, chosen, options) {
+    const onchange = ({ target }) => {
+      if (target.value) parameters.set(parameter, target.value);
+      else parameters.delete(parameter);
+      go(`#/map?${parameters}`);
+    };
+    const option = ([value, text]) => h("option", { value, selected: value === chosen }, text);
+    return h("select", { id: `map-${parameter}`, ariaLabel: label, onchange }, options.map(option));
+  }
+
+  const names = collection.views.map(({ name }) => name);
+  const views = names.map((name) => [name, shortName(name, names)]);
+  const mappers = await api("GET", "/maps/mappers", { signal });
+  const summary = h("span.quiet", { role: "status" });
+  const update = button("", () => go(location.hash), "The collection has changed. Update");
+  update.hidden = true;
+  onChange(signal, () => (update.hidden = false));
+  const toolbar = h(
+    "div.toolbar",
+    {},
+    study && h("a.back", { href: studyAddress(study) }, icon("back"), study),
+    menu("view", "View", view ?? "", [["", study ? "Consensus" : "Default views"], ...views]),
+    menu(
+      "mapper",
+      "Layout",
+      mapper,
+      mappers.map((name) => [name, MAPPERS[name] ?? name]),
+    ),
+    summary,
+    update,
+  );
+
+  const body = h("div.map-body");
+  loadInto(body, async () => {
+    const started = await api("POST", "/maps", { body: { study, view, mapper }, signal });
+    const again = ({ key }) => api("GET", `/maps/${key}`, { signal });
+    const { key, layout } = await finished(started, again, body);
+    const count = counted(layout.numbers.length, study ? "item" : "picture");
+    fill(summary, `${count} · stress ${figure(layout.stress)}`);
+    if (remembered.key !== key) Object.assign(remembered, { key, camera: {}, lassos: [] });
+    return [layout.warnings.map(warning), explorer(layout, remembered, signal)];
+  });
+  return h("div.browse.map", {}, toolbar, body);
+}

@@ -1,0 +1,73 @@
+// A map's items, in an order that is as good as random, and which of them are selected.
+
+// So that copies, which lie in one place, part when the map is zoomed right in.
+const JITTER = 2e-4;
+// How far one may be moved aside, as a share of the map's shorter side.
+const REACH = 0.16;
+const STEPS_ASIDE = 16;
+
+export class Points {
+  constructor({ numbers, x, y, names }) {
+    // By the golden ratio, so that no folder comes first when there is room for only some.
+    const share = (place) => (place * 0.6180339887) % 1;
+    const order = Uint32Array.from(numbers.keys()).sort((a, b) => share(a) - share(b));
+    const each = (make) => Float64Array.from(order, make);
+    this.count = order.length;
+    this.numbers = Int32Array.from(order, (place) => numbers[place]);
+    this.names = Array.from(order, (place) => names[place]);
+    this.x = each((place) => x[place] + JITTER * Math.sin(place));
+    this.y = each((place) => -y[place] + JITTER * Math.sin(place * Math.SQRT2));
+    this.selected = new Uint8Array(this.count);
+    /** For each that has been moved aside, where it belongs. */
+    this.origins = new Map();
+  }
+
+  at(index) {
+    return [this.x[index], this.y[index]];
+  }
+
+  /** Moves each to the nearest place in sight at which its label covers no other, if there is one. */
+  spread(camera, [width, height]) {
+    const step = (REACH * Math.min(camera.width, camera.height)) / STEPS_ASIDE;
+    const steps = Array.from({ length: 2 * STEPS_ASIDE + 1 }, (_, n) => (n - STEPS_ASIDE) * step);
+    const offsets = steps.flatMap((across) => steps.map((down) => [across, down]));
+    offsets.sort((a, b) => Math.hypot(...a) - Math.hypot(...b));
+    const taken = [];
+    const isFree = ([x, y]) =>
+      Math.abs(x - camera.width / 2) < (camera.width - width) / 2 &&
+      Math.abs(y - camera.height / 2) < (camera.height - height) / 2 &&
+      taken.every(([a, b]) => Math.abs(a - x) > width + 1 || Math.abs(b - y) > height + 1);
+    for (let index = 0; index < this.count; index++) {
+      const [x, y] = camera.toScreen(this.at(index));
+      const offset = offsets.find(([across, down]) => isFree([x + across, y + down]));
+      if (!offset) continue;
+      taken.push([x + offset[0], y + offset[1]]);
+      if (offset === offsets[0]) continue;
+      this.origins.set(index, this.at(index));
+      [this.x[index], this.y[index]] = camera.toMap(taken.at(-1));
+    }
+  }
+
+  /** Adds those inside a polygon to the selection, by the even-odd rule. */
+  select(polygon) {
+    const { x, y, count, selected } = this;
+    const [top, bottom] = [Math.min, Math.max].map((end) => end(...polygon.map(([, y]) => y)));
+    const corners = Float64Array.from([...polygon, polygon[0]].flat());
+    for (let index = 0; index < count; index++) {
+      if (y[index] < top || y[index] > bottom) continue;
+      let crossings = 0;
+      for (let n = 2; n < corners.length; n += 2) {
+        const [from, to] = [corners[n - 1] - y[index], corners[n + 1] - y[index]];
+        if (from > 0 === to > 0) continue;
+        crossings +=
+          x[index] < corners[n - 2] + ((corners[n] - corners[n - 2]) * from) / (from - to);
+      }
+      selected[index] |= crossings % 2;
+    }
+  }
+
+  /** Of the selected ones that are in the collection. */
+  selectedNumbers() {
+    return this.numbers.filter((number, index) => this.selected[index] && number >= 0).sort();
+  }
+}

@@ -1,0 +1,147 @@
+"""Cleaning up, through the routes and in a browser. No file may be lost."""
+
+import io
+import os
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+from fastapi.testclient import TestClient
+from PIL import Image, ImageOps
+from playwright.sync_api import expect
+
+import pictures
+from semblant_web.app import create_app
+
+SIZE = 128, 96
+
+
+@pytest.fixture
+def copied(empty):
+    """The groups are a with an exact copy, b with a mirrored crop, and c with both kinds."""
+    a, b, c = (pictures.scene(seed, SIZE) for seed in range(3))
+    images = {"a": a, "b": b, "b2": ImageOps.mirror(b.crop((12, 0, *SIZE))), "c": c}
+    for name, image in (images | {"c3": c.resize((64, 48))}).items():
+        os.utime(pictures.save(image, Path(f"in/{name}.png")), (1.6e9, 1.6e9))
+    for name in "ac":
+        shutil.copy(f"in/{name}.png", f"in/{name}2.png")
+    Path("in/a2.png.xmp").write_text("a sidecar")
+    empty.index("in", views="layout/template", jobs=1)
+    return empty
+
+
+def names(folder="in"):
+    return " ".join(sorted(file.name.replace(".png", "") for file in Path(folder).glob("*.*")))
+
+
+class Owner:
+    def __init__(self, client):
+        self.client = client
+        client.post("/api/duplicates", json={})
+
+    def found(self):
+        while not (status := self.client.get("/api/duplicates").json())["found"]:
+            assert status["error"] is None
+        return status["found"]
+
+    def __call__(self, route, *body, status=200, key=None):
+        reply = self.client.post(f"/api/duplicates/{key or self.found()['key']}/{route}", json=body)
+        assert reply.status_code == status, reply.text
+        return reply.json()
+
+
+@pytest.fixture
+def owner(copied):
+    with TestClient(create_app(copied, aside=Path("aside")), base_url="http://localhost") as client:
+        yield Owner(client)
+
+
+def test_a_second_tab_cannot_move_the_copy_that_the_first_kept(owner):
+    owner("moves", {"group": 0, "place": 0})
+    assert "has left its group" in owner("moves", {"group": 0, "place": 1}, status=409)["detail"]
+    owner("moves", {"group": 1, "place": 0}, key="earlier", status=409)
+    owner("moves", {"group": 1, "place": -1}, status=404)
+    assert (names(), names("aside/in")) == ("a b b2 c c2 c3", "a2 a2.xmp")
+    assert not owner.found()["is_stale"]
+
+
+def test_nothing_moves_if_the_one_to_keep_has_changed(owner, copied):
+    owner.found()
+    pictures.save(pictures.scene(9, SIZE), Path("in/b.png"))
+    [group] = owner("moves", {"group": 1, "place": 0})
+    assert "b.png was to be kept, but its file has changed" in group["copies"][1]["note"]
+    assert (group["can_undo"], "b2" in names()) == (False, True)
+    copied.index(jobs=1)
+    found = owner.found()
+    assert (found["is_stale"], found["groups"][1]["copies"][0]["item"]) == (True, None)
+
+
+def test_undo_overwrites_nothing_and_can_be_tried_again(owner):
+    owner("moves", {"group": 1, "place": 0}, {"group": 2, "place": 0})
+    Path("in/b2.png").write_text("another file")
+    [group] = owner("undo", 1)
+    assert "another file has its name" in group["copies"][1]["note"]
+    assert Path("in/b2.png").read_text() == "another file"
+    os.remove("in/b2.png")
+    [group] = owner("undo", 1)
+    assert [copy["state"] for copy in group["copies"]] == ["here", "here"]
+    assert names("aside/in") == "c2 c3"
+
+
+def test_a_verdict_holds_for_exact_copies_too(owner, copied):
+    [group] = owner("verdicts", {"group": 2, "place": 0})
+    assert [copy["state"] for copy in group["copies"]] == ["apart", "apart", "here"]
+    assert copied.verdicts.list() == [("c.png", "c3.png")]
+
+
+def test_the_differences_show_what_a_mirrored_crop_lacks(owner):
+    def layer(place):
+        query = {"group": 1, "place": place, "other": 1 - place}
+        reply = owner.client.get(
+            f"/api/duplicates/{owner.found()['key']}/differences", params=query
+        )
+        return np.asarray(Image.open(io.BytesIO(reply.content)))[..., 3]
+
+    assert np.flatnonzero(layer(0).any(axis=0)).tolist() == [*range(12)]
+    assert not layer(1).any()
+
+
+def test_groups_are_cleaned_up_by_keyboard_and_all_of_it_is_undone(copied, new_page):
+    before, page = names(), new_page("/#/duplicates")
+    kept, lines = page.locator(".copy.kept h3"), page.locator(".groups .quiet")
+
+    def press(*keys):
+        for key in keys:
+            page.keyboard.press(key)
+
+    expect(kept).to_have_text("a.png")
+    expect(page.locator(".copy").first.locator("dd").first).to_have_text("128 × 96")
+    expect(page.locator(".copy mark")).to_have_count(1)  # Only the date differs.
+    press("ArrowDown")
+    expect(page.locator("img.differences")).to_have_count(2)
+    press("ArrowUp", "ArrowRight", "Enter", "n", "Enter")
+    expect(lines).to_have_text(["1 moved", "not the same", "2 moved"])
+    assert (names(), names("store-copies/in")) == ("a2 a2.xmp b b2 c", "a c2 c3")
+    assert (copied.verdicts.list(), len(copied)) == ([("b.png", "b2.png")], 4)
+    press("u", "u", "Control+z")
+    expect(lines).to_have_text(["2 files", "2 files", "3 files"])
+    assert (names(), copied.verdicts.list(), len(copied)) == (before, [], 7)
+
+
+def test_all_are_moved_on_a_phone_and_put_back_after_a_restart(copied, site, new_page):
+    before = names()
+    page = new_page("/#/duplicates", viewport={"width": 360, "height": 700}, has_touch=True)
+    page.get_by_label("a2.png", exact=True).get_by_role("button", name="Keep").tap()
+    assert page.evaluate("document.documentElement.scrollWidth") == 360
+    page.get_by_role("button", name="Move all").tap()
+    page.get_by_role("button", name="Move", exact=True).tap()
+    expect(page.locator(".groups .quiet")).to_have_text(["1 moved", "1 moved", "2 moved"])
+    assert names() == "a2 a2.xmp b c"
+    site.restart()
+    page.reload()
+    expect(page.get_by_text("No duplicates")).to_be_visible()
+    page.get_by_role("button", name="Put all back").tap()
+    page.get_by_role("button", name="Put back", exact=True).tap()
+    expect(page.get_by_text("3 of 3 groups to go")).to_be_visible()
+    assert names() == before
