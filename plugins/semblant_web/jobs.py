@@ -6,8 +6,9 @@ from collections.abc import Callable
 from concurrent.futures import CancelledError
 from typing import Generic, TypeAlias, TypeVar
 
+from pydantic import BaseModel
+
 import semblant
-from semblant_web.learning import Progress
 
 T = TypeVar("T")
 Reporter: TypeAlias = Callable[[str, int, int], None]
@@ -16,6 +17,12 @@ Reporter: TypeAlias = Callable[[str, int, int], None]
 _PATIENCE = 0.5
 
 log = logging.getLogger("semblant.web")
+
+
+class Progress(BaseModel):
+    task: str = "Waiting"
+    done: int = 0
+    total: int = 0
 
 
 class Job(Generic[T]):

@@ -14,13 +14,13 @@ from semblant_web.answers import Answers
 from semblant_web.browsing import Browsing
 from semblant_web.cleanup import Cleanup
 from semblant_web.indexing import Indexing
-from semblant_web.invitations import Invitations
-from semblant_web.learning import Learning
 from semblant_web.mapping import Mapping
 from semblant_web.overview import Overview
-from semblant_web.participants import Participants
 from semblant_web.pictures import Pictures
 from semblant_web.selections import Selections
+from semblant_web.studies.invitations import Invitations
+from semblant_web.studies.learning import Learning
+from semblant_web.studies.participants import Participants
 from semblant_web.uploads import Uploads
 
 # More would finish no sooner, and would slow down the saving of people's moves.

@@ -8,7 +8,7 @@ from fastapi import APIRouter, Response
 from pydantic import BaseModel, Field
 
 import semblant
-from semblant_web.learning import Progress
+from semblant_web.jobs import Progress
 from semblant_web.pictures import SIDES, Item, item_of
 from semblant_web.review import Review, State
 from semblant_web.services import Using

@@ -6,7 +6,7 @@ from fastapi import APIRouter, Body
 from pydantic import BaseModel, Field
 
 import semblant
-from semblant_web.learning import Progress
+from semblant_web.jobs import Progress
 from semblant_web.mapping import MapRequest
 from semblant_web.pictures import Item
 from semblant_web.services import Using

@@ -5,12 +5,12 @@ from pydantic import BaseModel, Field
 
 import semblant
 from semblant_web.errors import ConflictError, NotFoundError
-from semblant_web.invitations import Invitation
 from semblant_web.pictures import Item
-from semblant_web.plans import MOST_AT_ONCE
-from semblant_web.roster import Row
 from semblant_web.routes.sorting import Started
 from semblant_web.services import Services, Using
+from semblant_web.studies.invitations import Invitation
+from semblant_web.studies.plans import MOST_AT_ONCE
+from semblant_web.studies.roster import Row
 
 router = APIRouter(tags=["People"])
 

@@ -6,9 +6,9 @@ from fastapi import APIRouter, Depends, Query
 from pydantic import BaseModel, Field
 
 import semblant
-from semblant_web.learning import Status
 from semblant_web.pictures import Item
 from semblant_web.services import Using
+from semblant_web.studies.learning import Status
 
 router = APIRouter(prefix="/study", tags=["Results"])
 

@@ -9,14 +9,14 @@ from urllib.parse import quote
 from fastapi import APIRouter, Depends
 from pydantic import BaseModel, Field
 
-from semblant_web import plans
 from semblant_web.errors import NotFoundError
-from semblant_web.invitations import Invitation
-from semblant_web.participant import Participant
 from semblant_web.pictures import Jpeg, Size, lasting
 from semblant_web.services import Using
-from semblant_web.sorts import Arrangement
-from semblant_web.trials import Answers
+from semblant_web.studies import plans
+from semblant_web.studies.invitations import Invitation
+from semblant_web.studies.participant import Participant
+from semblant_web.studies.sorts import Arrangement
+from semblant_web.studies.trials import Answers
 
 router = APIRouter(prefix="/sorting/{link}", tags=["Take part"])
 

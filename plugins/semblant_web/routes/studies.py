@@ -5,14 +5,14 @@ from typing import Literal
 from fastapi import APIRouter, Response
 from pydantic import BaseModel, Field
 
-from semblant_web import sampling
 from semblant_web.browsing import GridFilter
 from semblant_web.errors import NotFoundError
-from semblant_web.invitations import Invitation
 from semblant_web.pictures import Item
-from semblant_web.plans import FEWEST_ITEMS, MOST_ITEMS, CompletionUrl, Instructions, Plan
-from semblant_web.roster import Row, State
 from semblant_web.services import Using
+from semblant_web.studies import sampling
+from semblant_web.studies.invitations import Invitation
+from semblant_web.studies.plans import FEWEST_ITEMS, MOST_ITEMS, CompletionUrl, Instructions, Plan
+from semblant_web.studies.roster import Row, State
 
 router = APIRouter(tags=["Studies"])
 

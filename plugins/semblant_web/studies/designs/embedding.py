@@ -10,7 +10,7 @@ import numpy as np
 from scipy import optimize, sparse, special
 
 from semblant import Array, Judgements
-from semblant_web.designs import balanced
+from semblant_web.studies.designs import balanced
 
 _DIMENSIONS = 6
 _SHARPNESS = 3.0

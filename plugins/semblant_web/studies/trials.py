@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from pydantic import BaseModel, Field
 
 import semblant
-from semblant_web.plans import MOST_AT_ONCE, Task
+from semblant_web.studies.plans import MOST_AT_ONCE, Task
 
 SCALE = "1 to 7"
 _ALLOWED: dict[Task, range] = {

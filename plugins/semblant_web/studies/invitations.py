@@ -8,7 +8,7 @@ from pydantic import Field
 
 import semblant
 from semblant_web.errors import ConflictError, NotFoundError
-from semblant_web.plans import Plan
+from semblant_web.studies.plans import Plan
 
 _MOST_PARTICIPANTS = 2000
 _SHELF = "web/invitations"

@@ -8,9 +8,9 @@ from pydantic import BaseModel, Field
 
 import semblant
 from semblant_web.errors import ConflictError
-from semblant_web.plans import Plan
-from semblant_web.sorts import Arrangement
-from semblant_web.trials import SCALE, Answers
+from semblant_web.studies.plans import Plan
+from semblant_web.studies.sorts import Arrangement
+from semblant_web.studies.trials import SCALE, Answers
 
 
 def now() -> datetime:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
 import semblant
-from semblant_web.participant import Participant
+from semblant_web.studies.participant import Participant
 
 State: TypeAlias = Literal["working", "included", "left out", "removed"]
 

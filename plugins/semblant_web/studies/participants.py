@@ -6,15 +6,15 @@ from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 import semblant
-from semblant_web import codes
-from semblant_web.assignments import Assigner
-from semblant_web.codes import Codes
 from semblant_web.errors import ConflictError, NotFoundError
-from semblant_web.invitations import Invitation, Invitations
-from semblant_web.participant import Participant, now
-from semblant_web.roster import Row, roster
-from semblant_web.sorts import Arrangement
-from semblant_web.trials import Answers
+from semblant_web.studies import codes
+from semblant_web.studies.assignments import Assigner
+from semblant_web.studies.codes import Codes
+from semblant_web.studies.invitations import Invitation, Invitations
+from semblant_web.studies.participant import Participant, now
+from semblant_web.studies.roster import Row, roster
+from semblant_web.studies.sorts import Arrangement
+from semblant_web.studies.trials import Answers
 
 
 class Participants:

@@ -9,13 +9,13 @@ import numpy as np
 
 import semblant
 from semblant import Array
-from semblant_web.designs import adaptive, balanced
-from semblant_web.designs.embedding import Embedding
 from semblant_web.errors import ConflictError
-from semblant_web.invitations import Invitation
-from semblant_web.participant import Participant, now
-from semblant_web.plans import FEWEST_ITEMS
-from semblant_web.roster import Row
+from semblant_web.studies.designs import adaptive, balanced
+from semblant_web.studies.designs.embedding import Embedding
+from semblant_web.studies.invitations import Invitation
+from semblant_web.studies.participant import Participant, now
+from semblant_web.studies.plans import FEWEST_ITEMS
+from semblant_web.studies.roster import Row
 
 # Someone who has been idle for longer may never finish, so their share is handed out again.
 _PATIENCE = timedelta(hours=1)

@@ -10,7 +10,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from semblant import Array
-from semblant_web.designs.embedding import Embedding
+from semblant_web.studies.designs.embedding import Embedding
 
 CANDIDATE_TRIALS = 2000
 CANDIDATE_BATCHES = 30

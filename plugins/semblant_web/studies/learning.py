@@ -1,0 +1,89 @@
+"""Learning a view in the background, one at a time, and remembering how it went."""
+
+import functools
+import itertools
+import re
+import threading
+
+from pydantic import BaseModel, Field
+
+import semblant
+from semblant_web.jobs import Job, Progress, Reporter
+
+_SHELF = "web/learned"
+
+
+class Outcome(BaseModel):
+    view: str
+    subjects: int
+    figures: list[dict[str, str | float | None]]
+    helped: bool | None = Field(description="On held-out images; null if there were too few.")
+
+
+class Learned(BaseModel):
+    view: str
+    out_of_date: bool | None = Field(description="Whether the study has changed; null if unknown.")
+
+
+class Status(BaseModel):
+    progress: Progress | None = Field(description="Null unless it is being learned now.")
+    error: str | None = Field(description="Why the last attempt failed.")
+    outcome: Outcome | None = Field(description="Of the last success, while its view is there.")
+    views: list[Learned] = Field(description="All that were learned from the study, here or not.")
+
+
+class Learning:
+    def __init__(self, collection: semblant.Collection) -> None:
+        self._collection = collection
+        self._jobs: dict[str, Job[None]] = {}
+        self._starting, self._turn = threading.Lock(), threading.Lock()
+
+    def start(self, study: str) -> None:
+        """Unless it is under way. The view that was last learned from `study` here is replaced."""
+        with self._starting:
+            if not (study in self._jobs and self._jobs[study].progress):
+                self._jobs[study] = Job(functools.partial(self._learn, study))
+
+    def status(self, study: str) -> Status:
+        job, studies = self._jobs.get(study), self._collection.studies
+        # Progress is read first: once it has gone, the error or the outcome is there.
+        progress, error = (job.progress, job.error) if job else (None, None)
+        views = [Learned(**row) for row in studies.learned(study)] if study in studies else []
+        return Status(progress=progress, error=error, outcome=self._last(study), views=views)
+
+    def forget(self, study: str) -> None:
+        """Learning that is under way is given up, so that a later study of this name has none."""
+        if job := self._jobs.get(study):
+            job.cancel()
+            job.wait(None)
+            self._jobs.pop(study, None)
+        self._collection.records.remove(_SHELF, study)
+
+    def stop(self) -> None:
+        """So that the collection can be closed."""
+        for job in self._jobs.values():
+            job.cancel()
+        for job in self._jobs.values():
+            job.wait(None)
+
+    def _learn(self, study: str, report: Reporter) -> None:
+        with self._turn:
+            report("Starting", 0, 0)
+            last = self._last(study)
+            view = last.view if last else self._free_name(study)
+            learned = self._collection.learn(study, view, replace=bool(last), progress=report)
+            outcome = Outcome.model_validate(learned, from_attributes=True)
+            self._collection.records.put(_SHELF, study, outcome.model_dump(mode="json"))
+
+    def _last(self, study: str) -> Outcome | None:
+        held = self._collection.records.get(_SHELF, study)
+        return Outcome(**held) if held and held["view"] in self._views() else None
+
+    def _free_name(self, study: str) -> str:
+        name = "-".join(["learned", *re.findall(r"[a-z0-9]+", study.lower())[:4]])
+        names = itertools.chain([name], (f"{name}-{count}" for count in itertools.count(2)))
+        taken = self._views()
+        return next(name for name in names if name not in taken)
+
+    def _views(self) -> set[str]:
+        return {view["name"] for view in self._collection.info().views}
