@@ -56,7 +56,8 @@ COUNT = (
 
 KNOWN = (
     *(*SUBJECT, *ITEM, *GROUP, *RATINGS, *ANCHOR, *NEAR, *FAR, *ODD, "other", "responseid"),
-    *(heading for pair in PAIRS for heading in pair if len(heading) > 1),
+    *(heading for options in (*PAIRS, *TRIPLES) for heading in options if len(heading) > 1),
+    *(f"votes{option}" for option in "abc123"),
 )
 _TAKEN = {*KNOWN, *COUNT, *NOTES, *(h for headings in (*PAIRS, *TRIPLES) for h in headings)}
 

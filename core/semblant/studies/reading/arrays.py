@@ -3,7 +3,6 @@
 import math
 import os
 import re
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -73,7 +72,7 @@ def read(
 def _of_table(
     path: str | os.PathLike[str], layout: Layout, names: Names[int]
 ) -> tuple[Contents, list[str]]:
-    table = read_table(path, (), replace(layout.table, header=0))
+    table = read_table(path, (), layout.table)
     table.value_columns, sheet = range(len(table.header)), Sheet(table, layout, names, "")
     try:
         values = [[sheet.rating(line, n) for n in table.value_columns] for line in table.lines]

@@ -35,8 +35,9 @@ def find(sheet: Sheet) -> Matrix | None:
 def read(sheet: Sheet, matrix: Matrix) -> Read:
     table = sheet.table
     table.value_columns = list(matrix.across)
+    keys = {name: folded(name) for name in (*matrix.across.values(), *(n for _, n in matrix.down))}
     cells = {
-        (folded(item), folded(other)): line.cells[column]
+        (keys[item], keys[other]): line.cells[column]
         for line, item in matrix.down
         for column, other in matrix.across.items()
     }
@@ -51,10 +52,11 @@ def read(sheet: Sheet, matrix: Matrix) -> Read:
     judgements, own = [], []
     for line, item in matrix.down:
         for column, other in matrix.across.items():
-            is_own = folded(item) == folded(other)
+            is_own = keys[item] == keys[other]
             # Nothing is lost with a gap on the diagonal, or one that the other triangle fills.
-            is_spare = is_own or is_number(cells.get((folded(other), folded(item)), ""))
-            if is_spare and sheet.is_missing(line, column):
+            mirror, is_gap = (keys[other], keys[item]), sheet.layout.is_missing(line.cells[column])
+            if is_gap and (is_own or is_number(cells.get(mirror, ""))):
+                sheet.is_missing(line, column)  # For the account.
                 continue
             if (rating := sheet.rating(line, column)) is None:
                 continue
