@@ -145,6 +145,7 @@ def test_a_view_is_scored_by_the_majorities_of_triplets(viewed):
     votes = table.sum(axis=0)
     assert row["majority"] == pytest.approx(((votes > 2) == truth)[votes != 2].mean())
     assert row["low"] < row["accuracy"] == pytest.approx((table == truth).mean())
+    assert row["of_ceiling"] == pytest.approx((row["accuracy"] - 0.5) / (row["ceiling_low"] - 0.5))
 
 
 @pytest.mark.parametrize("name", ["subjects", "92_behavRDMs.mat"])

@@ -89,7 +89,7 @@ def evaluate(
         views = [scorer.stored for scorer in metric.scorers]
         taught = provenance.learned_from(searcher.snapshot, views, study)
         row = {"view": metric.view_name, "criterion": metric.criterion_name} | lead
-        row |= {"p": None} | figures | {"of_ceiling": _share(score, low)}
+        row |= {"p": None} | figures | {"of_ceiling": _share(score, low, panel.chance)}
         row |= {"ceiling_low": low, "ceiling_high": high}
         row["trained"] = bool(taught) or provenance.tuned_on(views, study)
         found.append(_System(row, replicates, each, metric.specs))
@@ -141,8 +141,10 @@ def _interval(pseudo_values: Array) -> Row:
     return {"low": low, "high": high}
 
 
-def _share(value: float | None, whole: float | None) -> float | None:
-    return value / whole if value is not None and whole and whole > 0 else None
+def _share(value: float | None, whole: float | None, chance: float = 0) -> float | None:
+    if value is None or whole is None or whole <= chance:
+        return None
+    return (value - chance) / (whole - chance)
 
 
 def _p(ours: Array, theirs: Array) -> float | None:

@@ -76,7 +76,7 @@ class StudyEvaluation(Report):
         if low is not None and high is not None:
             notes.append(
                 f"The noise ceiling of {self._capped} is {low:.4f} to {high:.4f}; "
-                "of_ceiling is the share of the lower figure."
+                "of_ceiling is the share of the way from chance to the lower figure."
             )
         if any(row["trained"] for row in self.systems):
             notes.append(
