@@ -121,8 +121,11 @@ def _lengthened(r: float, times: float) -> float:
 
 def _needed(steps: list[Row], goal: float) -> int | None:
     """By the same formula, from the last size that falls short."""
-    passed = next((step["subjects"] for step in steps if step["r"] >= goal), math.inf)
-    short = [step for step in steps if step["subjects"] < passed]
-    if not short or (r := short[-1]["r"]) <= 0:
-        return None if math.isinf(passed) else int(passed)
-    return int(min(passed, math.ceil(short[-1]["subjects"] * goal * (1 - r) / (r * (1 - goal)))))
+    short = [n for n, step in enumerate(steps) if step["r"] < goal]
+    if not short:
+        return int(steps[0]["subjects"])
+    last, *enough = steps[short[-1] :]
+    bounds = [step["subjects"] for step in enough[:1]]
+    if (r := last["r"]) > 0:
+        bounds.append(math.ceil(last["subjects"] * goal * (1 - r) / (r * (1 - goal))))
+    return min(bounds, default=None)
