@@ -1,12 +1,13 @@
 """What `learn` returns."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 from semblant.base.arrays import Array
 from semblant.base.reports import Report, Row, counted
+from semblant.studies.study import absence
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,6 +25,7 @@ class LearnReport(Report):
     maps: Mapping[str, Array] = field(repr=False)
     distances: Mapping[str, Array] = field(repr=False)
     """For each judged pair: people's distance, and the machine's before and after."""
+    left_out: Sequence[str] = ()
 
     def rows(self) -> list[Row]:
         return self.figures
@@ -44,6 +46,7 @@ class LearnReport(Report):
                 if self.figures[1:]
                 else "Nothing was held out, so these figures flatter the view."
             ),
+            *absence(self.left_out),
         ]
 
     def plot(self, path: str | os.PathLike[str] | None = None) -> Any:

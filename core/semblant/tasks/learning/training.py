@@ -113,6 +113,7 @@ def train(
             _verdict(figures) if validate else None,
             learner.maps(state),
             pairs,
+            list(study.left_out),
         )
     calibrations = {f"source-{n}": modeller.calibration for n, modeller in enumerate(modellers)}
     keys = [source.key for source in sources]
