@@ -26,6 +26,7 @@ ALL_THREADS = (
     "million",
     "scaling",
     "filters",
+    "processes",
     "defaults",
     "sources_at_scale",
     "web",

@@ -1,7 +1,9 @@
-"""The default views: their size, a search as a whole process, and searches of 100,000 images."""
+"""The default views: their size, and searching and adding to 100,000 images."""
 
-import subprocess
-import sys
+import functools
+from pathlib import Path
+
+import numpy as np
 
 import semblant
 from benchmarks import derived, parts
@@ -13,23 +15,19 @@ from benchmarks.common import (
     new_collection,
     run_command,
     scratch,
+    seconds,
     table,
     typical,
 )
 
 COUNT = 100_000
-IMPORTS = "import numpy, PIL.Image, lmdb, typer"
-IDLE_PROGRAM = """
-import rich, rich.table
-def main(k: int = 10):
-    rich.print(rich.table.Table("rank"))
-typer.run(main)
-"""
+ADDED = 70
 
 
 def run() -> None:
     thousand()
     hundred_thousand()
+    adding()
 
 
 def thousand() -> None:
@@ -45,42 +43,6 @@ def thousand() -> None:
         on_disk = (
             sum(file.stat().st_blocks for file in corel.path.iterdir()) * 512 / len(corel) / 1000
         )
-        outside = sorted(data("ratings/animals/images").iterdir())[:15]
-
-        def process(*command: object) -> None:
-            subprocess.run(command, stdout=subprocess.DEVNULL, check=True)
-
-        peer, idle = (
-            typical(lambda _, code=code: process(sys.executable, "-c", code), outside)
-            for code in (IMPORTS, f"{IMPORTS}\n{IDLE_PROGRAM}")
-        )
-        rows = [
-            ["Peer: importing NumPy, Pillow, lmdb and Typer", ms(peer), "1", ""],
-            [
-                "The same, parsing one option and printing a table",
-                ms(idle),
-                f"{idle / peer:.2f}",
-                "",
-            ],
-        ]
-        for title, options in {
-            "default views": [],
-            "with `--no-trace`": ["--no-trace"],
-            "one view": ["--view", "yuv/histogram"],
-        }.items():
-            ours = typical(
-                lambda q, o=options: process(PROGRAM, "search", q, "--store", corel.path, *o),
-                outside,
-            )
-            rows.append(
-                [
-                    f"`semblant search`, {title}",
-                    ms(ours),
-                    f"{ours / peer:.2f}",
-                    at_most(ours / peer, 2.5),
-                ]
-            )
-    table("A whole process, 1,000 images", ["Work", "Time", "Against the peer", "Goal"], rows)
     table(
         "Kilobytes an image of corel",
         ["Models", "Goal", "The whole store on disk"],
@@ -136,3 +98,41 @@ def hundred_thousand() -> None:
         ["Shortlist", "Every mixture", "Points lost", "Search cache an image"],
         [row],
     )
+
+
+def adding() -> None:
+    """Of enough pictures that the last block is merged, and that the search cache catches up."""
+    *added, query = sorted(data("ratings/animals/images").iterdir())[: ADDED + 1]
+    rows = []
+    with crowded() as collection:
+        with collection._searcher() as searcher:
+            reader = searcher.reader
+        views = [semblant.View.parse(spec, collection.registry) for spec in semblant.DEFAULT_VIEWS]
+
+        def features(file: Path) -> None:
+            pixels = reader.read(file)
+            for view in views:
+                view.fit(view.extract([pixels])[0])
+
+        for name, asked in {"An item": collection.ids()[0], "An outside picture": query}.items():
+            search = functools.partial(collection.search, asked)
+            search()
+            times = np.array(
+                [
+                    [
+                        seconds(functools.partial(features, file)),
+                        seconds(functools.partial(collection.add, {file.name: file})),
+                        seconds(search),
+                        seconds(search),
+                    ]
+                    for file in added
+                ]
+            )
+            collection.remove([file.name for file in added])
+            own, add, after, alone = times.T
+            both = add - own + after
+            ratios = [float(of(both) / of(alone)) for of in (np.median, np.mean)]
+            shown = map(ms, [np.median(alone), np.median(both), both.max()])
+            rows.append([name, *shown, *ratios, at_most(max(ratios), 2)])
+    header = ["Query", "A search alone", "`add` and a search", "At worst", "Ratio of medians"]
+    table("Less the added picture's features", [*header, "Of means", "Goal"], rows)

@@ -28,6 +28,7 @@ from benchmarks.common import (
 )
 
 FILES = 100_000
+PASSES = 3
 
 
 def run() -> None:
@@ -46,11 +47,19 @@ def indexing_time(folder: Path, views: object = (), jobs: int | None = None) -> 
         return seconds(lambda: collection.index(folder, views=views, jobs=jobs))
 
 
-def corel() -> list[list]:
+def rate_on_corel(jobs: int) -> float:
+    """The best of three passes, each of which starts its workers and writes a new store."""
     files = sorted(data("corel").glob("*/*"))
-    times = [[indexing_time(data("corel"), jobs=jobs) for jobs in (2, 1)] for _ in range(3)]
-    two, one = len(files) / np.min(times, axis=0)
-    peer = measured_apart(_dinov2_rate, files[:160])[0]
+    return len(files) / min(indexing_time(data("corel"), jobs=jobs) for _ in range(PASSES))
+
+
+def peers_rate_on_corel() -> float:
+    """The best of three passes too, with the model loaded beforehand and nothing stored."""
+    return measured_apart(_dinov2_rate, sorted(data("corel").glob("*/*"))[::10][:96])[0]
+
+
+def corel() -> list[list]:
+    two, one, peer = rate_on_corel(2), rate_on_corel(1), peers_rate_on_corel()
     return [
         [
             "corel, default views, two cores",
@@ -86,7 +95,7 @@ def _dinov2_rate(files: list[Path]) -> float:
             with torch.inference_mode():
                 model(torch.from_numpy(batch).permute(0, 3, 1, 2) / 255)
 
-    return len(files) / seconds(embed)
+    return len(files) / min(seconds(embed) for _ in range(PASSES))
 
 
 def large_jpegs() -> Path:
@@ -122,8 +131,8 @@ def photographs() -> list[list]:
     def each(work: Callable[[Path], None]) -> float:
         return seconds(lambda: list(map(work, files))) / len(files)
 
-    ours = min(indexing_time(large_jpegs(), "yuv/histogram", 1) for _ in range(3)) / len(files)
-    full, alone = (min(each(work) for _ in range(3)) for work in (opencv, reduced))
+    ours = min(indexing_time(large_jpegs(), "yuv/histogram", 1) for _ in range(PASSES)) / len(files)
+    full, alone = (min(each(work) for _ in range(PASSES)) for work in (opencv, reduced))
     work = "A 12-megapixel JPEG, colour view"
     return [
         [
