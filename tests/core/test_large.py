@@ -302,6 +302,18 @@ class TestFusedApproximate:
         put(self.IDS[3])
         assert best() == self.IDS[3]
 
+    @pytest.mark.parametrize("place", [0.1, 0.6])
+    def test_damage_to_the_copied_rows_changes_no_hit(self, fused, place):
+        asked = [samples(10_000 + n) for n in range(5)]
+        before = fused.search_each(samples=asked)
+        fused.close()
+        for path in fused.path.glob("cache/*-rows-*"):
+            data = np.fromfile(path, np.uint8)
+            data[int(place * len(data)) :][: len(data) // 20 : 7] ^= 1
+            data.tofile(path)
+        with semblant.open(fused.path) as again:
+            assert again.search_each(samples=asked) == before
+
     def test_an_item_that_a_view_lacks_is_found_by_the_others(self, fused):
         assert fused.search(samples=samples(3950), k=1)[0].id == self.IDS[3950]
 

@@ -37,7 +37,8 @@ def search(
     trace: Annotated[
         bool | None,
         typer.Option(
-            "--trace/--no-trace", help="Put an outside picture's sources first, as by default."
+            "--trace/--no-trace",
+            help="Put an outside picture's sources first. It is the default below 250,000 items.",
         ),
     ] = None,
     views: options.Views = None,

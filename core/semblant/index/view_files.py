@@ -33,6 +33,8 @@ class ViewFiles:
         opened: Callable[[dict[int, Path]], T],
         basis: object = None,
         blocks: Sequence[Block] | None = None,
+        *,
+        verify: bool = True,
     ) -> T:
         """Open a file for each segment. Only those whose blocks or `basis` have changed are written."""
         last = (self.manifest.settled - 1) // self.manifest.span
@@ -41,7 +43,10 @@ class ViewFiles:
         def attempt(folder: CacheFolder) -> T:
             paths = {
                 start: folder.file(
-                    family, (basis, [block.keys for block in run]), functools.partial(write, run)
+                    family,
+                    (basis, [block.keys for block in run]),
+                    functools.partial(write, run),
+                    verify=verify,
                 )
                 for start, run in runs
             }

@@ -39,9 +39,16 @@ class CacheFolder:
         self._temporary: tempfile.TemporaryDirectory[str] | None = None
         self._verified: set[Path] = set()
 
-    def file(self, family: str, content: object, write: Callable[[Path], None]) -> Path:
-        """The file for `content`. If it is missing, damaged or unreadable, it is rebuilt."""
-        path = self.existing(family, content) or self._built(f"{family}-{digest(content)}", write)
+    def file(
+        self, family: str, content: object, write: Callable[[Path], None], *, verify: bool = True
+    ) -> Path:
+        """The file for `content`. If it is missing, damaged or unreadable, it is rebuilt.
+
+        Without `verify`, it is for the caller to find damage in what it reads.
+        """
+        name = f"{family}-{digest(content)}"
+        found = self.existing(family, content) if verify else next(self._listed(f"{name}."), None)
+        path = found or self._built(name, write)
         self._verified.add(path)
         return path
 
@@ -124,7 +131,8 @@ class MappedBlock:
         with path.open("rb") as file:
             data = memoryview(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ))
         self._arrays = dict(codec.unpack(data))
-        self._numbers = self._arrays.pop(NUMBER)
+        del self._arrays[NUMBER]
+        self._numbers = codec.unpack(data, [NUMBER], verify=True)[NUMBER]
 
     @staticmethod
     def write(path: Path, prepared: Prepared) -> None:
