@@ -4,6 +4,9 @@ import os
 import subprocess
 import sys
 
+import numpy  # noqa: F401  It loads the BLAS that threadpoolctl is asked about.
+import threadpoolctl
+
 from benchmarks.common import scratch
 
 ONE_THREAD = (
@@ -41,6 +44,9 @@ def main(names: list[str]) -> None:
     known = (*ONE_THREAD, *ALL_THREADS)
     if unknown := set(names) - set(known):
         sys.exit(f"there is no benchmark {', '.join(unknown)}; choose from {', '.join(known)}")
+    # faiss brings an old OpenBLAS, which takes a newer processor for a Pentium 4 unless it is told.
+    found = threadpoolctl.ThreadpoolController().select(internal_api="openblas").info()
+    kernels = {"OPENBLAS_CORETYPE": found[0]["architecture"]} if found else {}
     for name in names or known:
         # A process for each, as threads are set when NumPy is loaded: the same for us and each peer.
         threads = dict.fromkeys(_THREAD_SETTINGS, str(1 if name in ONE_THREAD else os.cpu_count()))
@@ -48,6 +54,7 @@ def main(names: list[str]) -> None:
             [sys.executable, "-c", f"from benchmarks import {name}; {name}.run()"],
             env=os.environ
             | threads
+            | kernels
             | {"SEMBLANT_SCRATCH": str(scratch()), "PYTHONDONTWRITEBYTECODE": ""},
             check=True,
         )

@@ -1,7 +1,9 @@
 """Searching up to a million models through the public API, beside faiss on the same floats."""
 
+import contextlib
+import functools
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 import faiss
 import numpy as np
@@ -25,7 +27,15 @@ def run() -> None:
             spaces.append(space(collection, view))
         table(
             "Exact search of 1M, top 10",
-            ["Work", "Semblant", "faiss", "Times as fast", "Goal", "Same hits as float64"],
+            [
+                "Work",
+                "Semblant",
+                "faiss",
+                "At its best",
+                "Times as fast",
+                "Goal",
+                "Same hits as float64",
+            ],
             rows,
         )
         table("Bytes an item", ["View", "Stored", "Search cache", "faiss"], spaces)
@@ -70,11 +80,26 @@ def against_faiss(
     for count, repeats in ((1, TIMED), (BATCH, 5))[: 2 if view == "gaussian" else 1]:
         batches = [slice(n, n + 1) if count == 1 else slice(None) for n in range(repeats)]
         ours = typical(lambda batch: search(queries[batch]), batches)
-        theirs = typical(lambda batch: index.search(weights[batch], 10), batches)
+        peer = functools.partial(typical, lambda batch: index.search(weights[batch], 10), batches)
+        as_it_comes = peer()
+        with _through_blas():
+            theirs = min(as_it_comes, peer()) if count > 1 else as_it_comes
         work = f"{view} `{CRITERIA[view]}`, {count} at once"
         goal = verdict(theirs / ours, GOALS[view] if count == 1 else 1)
-        rows.append([work, ms(ours), ms(theirs), f"{theirs / ours:.2f}", goal, f"{same:.0%}"])
+        times = map(ms, [ours, as_it_comes, theirs])
+        rows.append([work, *times, f"{theirs / ours:.2f}", goal, f"{same:.0%}"])
     return rows
+
+
+@contextlib.contextmanager
+def _through_blas() -> Iterator[None]:
+    """Some releases of faiss take a matrix product only for far more queries than a batch has."""
+    usual, faiss.cvar.distance_compute_blas_threshold = (
+        faiss.cvar.distance_compute_blas_threshold,
+        1,
+    )
+    yield
+    faiss.cvar.distance_compute_blas_threshold = usual
 
 
 def approximately(collection: semblant.Collection, view: str, queries: list[np.ndarray]) -> list:
