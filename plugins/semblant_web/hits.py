@@ -77,6 +77,7 @@ class Hits(BaseModel):
     hits: list[Hit]
     found: bool | None = Field(description="Whether any hit is likely to contain the part.")
     sources: int | None = Field(default=None, description="How many, if they were looked for.")
+    caveats: list[str] = Field(default=[], description="Sentences on what was not searched.")
 
 
 def trace(services: Services, key: str, asked: Filter) -> list[Hit]:
@@ -134,7 +135,7 @@ def search(services: Services, query: Query, *, is_traced: bool) -> Hits:
         for hit in hits
         if hit.id in items
     ]
-    return Hits(hits=shown, found=hits.found)
+    return Hits(hits=shown, found=hits.found, caveats=hits.caveats)
 
 
 def led_by(matches: Sequence[Hit], alike: Hits, k: int) -> Hits:
@@ -148,7 +149,8 @@ def led_by(matches: Sequence[Hit], alike: Hits, k: int) -> Hits:
     ]
     sources = sum(match.verdict == "source" for match in matches)
     found = True if sources and alike.found is not None else alike.found
-    return Hits(hits=[*first, *rest.values()][:k], found=found, sources=sources)
+    hits = [*first, *rest.values()][:k]
+    return Hits(hits=hits, found=found, sources=sources, caveats=alike.caveats)
 
 
 def _overlap(key: str, item: Item, placement: semblant.Placement) -> Overlap:

@@ -1,3 +1,5 @@
+import os
+
 import numpy as np
 import pytest
 from PIL import ExifTags, Image
@@ -65,3 +67,57 @@ def test_an_item_with_no_file_and_no_preview_has_no_picture(collection):
         collection.gallery.picture(entry.number)
     with pytest.raises(semblant.ImageError, match="no item number 99"):
         collection.gallery.picture(99)
+
+
+def test_the_revision_changes_with_all_that_a_page_shows_and_with_nothing_else(collection, photos):
+    changes = [
+        lambda: collection.fields.set({"brick/0.png": {"price": 1}}),
+        lambda: collection.fields.set({"brick/0.png": {"price": 2}}),
+        lambda: collection.add({"sku-1": pictures.picture()}),
+        lambda: collection.add({"sku-1": pictures.picture("water")}),
+        lambda: collection.add_vectors("mine", ["sku-1"], np.ones((1, 2))),
+        lambda: collection.add_vectors("mine", ["sku-1"], np.zeros((1, 2))),
+        lambda: (photos / "brick").rename(photos / "walls") and collection.index(jobs=1),
+        lambda: collection.remove("sku-1"),
+        lambda: collection.remove(views="mrsar/gaussian"),
+    ]
+    seen = [collection.gallery.revision()]
+    for change in changes:
+        change()
+        seen.append(collection.gallery.revision())
+    assert len(set(seen)) == len(seen)
+    collection.records.put("notes", "one", 1)
+    collection.index(jobs=1)
+    assert collection.gallery.revision() == seen[-1]
+
+
+def test_each_folder_counts_the_items_that_it_narrows_to(collection, photos):
+    pictures.save(pictures.picture(), photos / "brick/old/0.png")
+    collection.index(jobs=1)
+    collection.add({"shop/hats/1": pictures.picture(), "loose": pictures.picture()})
+    folders = collection.gallery.folders()
+    below = {"": 13, "brick": 5, "brick/old": 1, "grass": 4, "water": 4}
+    on_disk = [(str(photos / name), count) for name, count in below.items()]
+    assert list(folders.items()) == [*on_disk, ("shop", 1), ("shop/hats", 1)]
+    assert {name: len(collection.gallery.numbers(within=name)) for name in folders} == folders
+    assert len(collection.gallery.numbers("0.", within="brick", where="folder != brick")) == 1
+
+
+def test_a_file_is_the_original_by_its_content_whatever_its_times(collection, photos):
+    [entry] = collection.gallery.entries(["brick/0.png"])
+    data = entry.path.read_bytes()
+    os.utime(entry.path, (1, 1))
+    assert (collection.gallery.has_original(entry), collection.gallery.original(entry)) == (
+        True,
+        data,
+    )
+
+    entry.path.write_bytes(data[::-1])
+    assert not collection.gallery.has_original(entry)
+    with pytest.raises(semblant.ImageError, match="no file at hand"):
+        collection.gallery.original(entry)
+
+    pictures.save(pictures.scene(0), entry.path)
+    collection.index(jobs=1)
+    with pytest.raises(semblant.ImageError, match="has been indexed again"):
+        collection.gallery.picture(entry)

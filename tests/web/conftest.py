@@ -1,3 +1,4 @@
+import os
 import shutil
 import threading
 
@@ -80,13 +81,18 @@ def site(empty):
 # Playwright keeps an event loop running, which must end before other modules' tests begin.
 @pytest.fixture(scope="module")
 def browser():
-    program = next(filter(None, map(shutil.which, BROWSERS)), None)
+    """Chromium, unless $SEMBLANT_FIREFOX names a Firefox to use instead."""
+    firefox = os.environ.get("SEMBLANT_FIREFOX")
+    program = firefox or next(filter(None, map(shutil.which, BROWSERS)), None)
     if program is None:
         pytest.skip("there is no Chromium on PATH; install it")
     expect.set_options(timeout=30_000)
     with sync_playwright() as playwright:
-        flags = ["--disable-gpu", "--disable-quic"]
-        yield playwright.chromium.launch(executable_path=program, args=flags)
+        if firefox:
+            yield playwright.firefox.launch(executable_path=program, channel="moz-firefox")
+        else:
+            flags = ["--disable-gpu", "--disable-quic"]
+            yield playwright.chromium.launch(executable_path=program, args=flags)
 
 
 @pytest.fixture

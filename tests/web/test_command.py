@@ -2,9 +2,14 @@ import signal
 import socket
 import subprocess
 import sys
+import time
+from pathlib import Path
 
 import httpx2
 import pytest
+import typer
+import uvicorn
+from fastapi.testclient import TestClient
 from typer.testing import CliRunner
 
 from semblant_cli.app import Commands
@@ -54,3 +59,27 @@ def test_a_server_that_cannot_start_says_why_in_one_line(empty, registry, option
     [line] = result.stderr.splitlines()
     assert (result.exit_code, result.stdout) == (1, "")
     assert remedy in line
+
+
+def test_serve_with_a_folder_makes_a_store_and_opens_the_page(photos, registry, monkeypatch):
+    opened, seen = [], []
+
+    def run(server, sockets):
+        with TestClient(server.config.app, base_url="http://localhost") as client:
+            assert opened == [f"http://127.0.0.1:{sockets[0].getsockname()[1]}/"]
+            while (indexing := client.get("/api/status").json()["indexing"])["task"]:
+                time.sleep(0.05)
+            seen.extend([indexing, client.get("/api/collection").json()["images"]])
+
+    monkeypatch.setattr(typer, "launch", opened.append)
+    monkeypatch.setattr(uvicorn.Server, "run", run)
+    (photos / "brick/broken.png").write_text("no picture")
+    app = Commands(registry).app
+    mistyped = CliRunner().invoke(app, ["serve", "photo", "--port", "0"])
+    assert (mistyped.exit_code, Path(".semblant").exists()) == (1, False)
+    assert "there is no file or folder photo;" in mistyped.stderr
+
+    CliRunner().invoke(app, ["serve", "photos/brick", "--port", "0"], catch_exceptions=False)
+    indexing, images = seen
+    assert (indexing["error"], images, Path(".semblant").exists()) == (None, 4, True)
+    assert "broken.png: not in a known image format" in indexing["notes"][0]

@@ -1,4 +1,5 @@
 import re
+import threading
 
 import numpy as np
 import pytest
@@ -6,15 +7,8 @@ from playwright.sync_api import expect
 
 import pictures
 import semblant
+from pages import MEAN_COLOURS, box_in, drag, exported, give, names
 from semblant_web.access import Access
-
-GIVE_FILE = """([type, bytes]) => {
-    const data = new DataTransfer();
-    data.items.add(new File([new Uint8Array(bytes)], "picture"));
-    dispatchEvent(type === "drop"
-        ? new DragEvent(type, { dataTransfer: data, cancelable: true })
-        : new ClipboardEvent(type, { clipboardData: data }));
-}"""
 
 
 class Colours(semblant.Extractor):
@@ -38,21 +32,6 @@ def registry():
     return semblant.Registry([Plugin()])
 
 
-def give(page, how, data):
-    page.evaluate(GIVE_FILE, [how, list(data)])
-
-
-def names(page, column=0):
-    return page.locator(".column").nth(column).locator(".hit .name")
-
-
-def box_in(frame, size):
-    """Where a frame shows its box, in pixels of the picture."""
-    outer, inner = frame.bounding_box(), frame.locator(".box").bounding_box()
-    inner["x"], inner["y"] = inner["x"] - outer["x"], inner["y"] - outer["y"]
-    return [inner[name] * size[0] / outer["width"] for name in ("x", "y", "width", "height")]
-
-
 def test_drop_a_picture_drag_a_box_and_refine(empty, tmp_path, new_page):
     for seed in range(8):
         pictures.save(pictures.scene(seed), tmp_path / f"scenes/{seed}.png")
@@ -65,12 +44,7 @@ def test_drop_a_picture_drag_a_box_and_refine(empty, tmp_path, new_page):
     expect(page.locator(".hit", has_text="Source")).to_contain_text("3.png")
     whole = page.url
 
-    frame = page.locator("#region").bounding_box()
-    scale = frame["width"] / 160
-    page.mouse.move(frame["x"] + 130 * scale, frame["y"] + 90 * scale)
-    page.mouse.down()
-    page.mouse.move(frame["x"] + 50 * scale, frame["y"] + 30 * scale, steps=3)
-    page.mouse.up()
+    drag(page.locator("#region"), (160, 120), (130, 90), (50, 30))
     expect(page.get_by_text("A part, 80 × 60 pixels")).to_be_visible()
     hits = empty.search(dropped, region=(50, 30, 80, 60), locate=True)
     expect(names(page)).to_have_text(pictures.ids(hits))
@@ -88,6 +62,7 @@ def test_drop_a_picture_drag_a_box_and_refine(empty, tmp_path, new_page):
         unlike=hits[2].id,
     )
     expect(names(page)).to_have_text(pictures.ids(refined))
+    expect(page.locator(".note")).to_contain_text("Apart from those that you marked")
 
     page.reload()
     expect(names(page)).to_have_text(pictures.ids(refined))
@@ -102,7 +77,7 @@ def test_click_a_picture_compare_two_views_and_box_by_keyboard(collection, new_p
     page = new_page()
     expect(page.get_by_placeholder("Filter by name")).to_be_visible()
     expect(page.get_by_placeholder("Search by words")).to_have_count(0)
-    page.get_by_placeholder("Filter by name").fill("grass")
+    page.get_by_placeholder("Filter by name").fill("grass ")
     expect(page.locator(".grid img")).to_have_count(4)
     page.get_by_alt_text("grass/2.png").click()
 
@@ -118,9 +93,12 @@ def test_click_a_picture_compare_two_views_and_box_by_keyboard(collection, new_p
 
     page.get_by_label("Close this column").nth(1).click()
     expect(page.locator(".column")).to_have_count(1)
+    expect(page.get_by_text("Shift+arrows resize it")).to_be_visible()
     for key in ("ArrowRight", "ArrowLeft", "Shift+ArrowDown", "Enter"):
         page.locator("#region").press(key)
-    expect(page).to_have_url(re.compile(r"like=\d+_12_12_32_27&name=grass$"))
+    expect(page).to_have_url(re.compile(r"like=\d+_12_12_32_27&"))
+    page.get_by_role("link", name="All pictures").click()
+    expect(page.locator(".grid img")).to_have_count(4)
 
 
 def test_the_stages_are_offered_and_kept_in_the_address(collection, new_page):
@@ -147,15 +125,34 @@ def test_search_by_words_and_by_paste(collection, site, new_page):
     expect(names(page).first).to_contain_text("water/")
     expect(page.locator("#view-0 option")).to_have_text(["Default", "colours/point"])
 
+    def refine():
+        page.get_by_label("More like this").first.click()
+        page.get_by_role("button", name="Refine").click()
+        expect(page.locator(".chip")).to_have_count(1)
+
+    by_words = page.url
+    refine()
+    page.locator(".chip").click()
+    expect(page).to_have_url(by_words)
+    expect(page.locator(".chip")).to_have_count(0)
+    refine()
+    page.get_by_placeholder("Search by words").fill("grass")
+    page.keyboard.press("Enter")
+    expect(page).to_have_url(by_words.replace("water", "grass"))
+    expect(names(page).first).to_contain_text("grass/")
+
     give(page, "paste", b"not a picture")
     expect(page.get_by_role("alert")).to_contain_text("not in a known image format")
-    give(page, "paste", pictures.encoded(pictures.picture("brick", 9)))
+    give(page, "paste", pasted := pictures.encoded(pictures.picture("brick", 9)))
     expect(names(page).first).to_contain_text("brick/")
+    expect(page.locator(".note")).to_contain_text("index --view keypoints/kernel")
 
-    site.restart(max_upload=1000)
+    site.restart(max_upload=len(pasted))
     page.reload()
     expect(page.locator(".column")).to_contain_text("drop it again")
-    give(page, "drop", bytes(1001))
+    give(page, "drop", pasted)
+    expect(names(page).first).to_contain_text("brick/")
+    give(page, "drop", pasted + b".")
     expect(page.get_by_role("alert")).to_contain_text("over the limit")
 
 
@@ -163,7 +160,6 @@ def test_a_long_grid_has_only_the_rows_in_sight(empty, new_page):
     page = new_page()
     expect(page.get_by_text("The collection is empty")).to_be_visible()
     empty.add_vectors("mine", [f"item-{n}" for n in range(20_000)], np.ones((20_000, 2)))
-    page.reload()
     expect(page.get_by_title("item-0")).to_be_in_viewport()
     page.locator(".grid").evaluate("grid => grid.scrollTop = grid.scrollHeight")
     expect(page.get_by_title("item-19999")).to_be_in_viewport()
@@ -182,3 +178,140 @@ def test_with_a_token_only_the_printed_link_opens_the_page(collection, site, new
     page.goto("/?token=a-long-enough-token")
     expect(page.get_by_alt_text("brick/0.png")).to_have_js_property("naturalWidth", 64)
     assert "token" not in page.url
+
+
+def test_an_open_grid_follows_the_collection_and_shows_each_item_its_own_picture(
+    collection, photos, new_page, class_of
+):
+    def classes():
+        return [*map(class_of, page.locator(".grid img").evaluate_all(MEAN_COLOURS))]
+
+    (photos / "grass/0.png").replace(photos / "brick/0.png")
+    page = new_page("/#/?name=0.png")
+    expect(page.locator(".grid img")).to_have_count(3)
+    assert classes() == ["brick", "grass", "water"]
+
+    collection.index(jobs=1)
+    expect(page.locator(".count")).to_have_text("2 pictures")
+    expect(page.get_by_title("grass/0.png")).to_have_count(0)
+    expect(page.locator(".grid img")).to_have_count(2)
+    assert classes() == ["grass", "water"]
+
+    page.get_by_title("brick/0.png").click()
+    expect(names(page)).to_have_count(10)
+    collection.remove("water/0.png")
+    page.get_by_role("button", name="Search again").click()
+    expect(names(page)).to_have_count(9)
+
+
+def test_results_survive_back_a_reload_a_failure_and_a_second_column(empty, new_page):
+    empty.add_vectors("mine", [f"item-{n}" for n in range(150)], np.arange(300.0).reshape(-1, 2))
+    page = new_page("/#/search?like=0")
+    more, marked = page.get_by_role("button", name="Show more"), page.get_by_text("1 hit marked")
+    more.click()
+    expect(names(page)).to_have_count(96)
+    hit = page.locator(".hit").nth(70)
+    hit.get_by_label("Less like this").click()
+    top = page.locator(".column").evaluate("column => column.scrollTop")
+    assert top > 1000
+
+    hit.get_by_label("Search by this").click()
+    expect(page.get_by_role("heading", name="item-71")).to_be_visible()
+    for step in (page.go_back, page.reload):
+        step()
+        expect(names(page)).to_have_count(96)
+        expect(page.locator(".column")).to_have_js_property("scrollTop", top)
+        expect(marked).to_be_visible()
+
+    page.route("**/api/search", lambda route: route.abort(), times=1)
+    more.click()
+    expect(page.get_by_role("alert")).to_contain_text("does not answer")
+    expect(names(page)).to_have_count(96)
+
+    page.get_by_label("Side by side").click()
+    expect(page.locator(".column")).to_have_count(2)
+    expect(marked).to_be_visible()
+    assert "unlike" not in page.url
+
+
+def test_refining_by_keyboard_goes_on_without_a_deleted_example(collection, number_of, new_page):
+    page = new_page(f"/#/search?like={number_of('grass/0.png')}")
+    hits = pictures.ids(collection.search("grass/0.png"))
+    page.locator(".hit .mount").first.focus()
+    for key in ("+", "ArrowRight", "ArrowRight", "ArrowRight", "-", "Tab"):
+        page.keyboard.press(key)
+    expect(page.get_by_role("button", name="Refine")).to_be_focused()
+    page.keyboard.press("Shift+Tab")
+    page.keyboard.press("r")
+    expect(page.get_by_label(f"Remove {hits[3]}")).to_be_visible()
+
+    collection.remove(hits[0])
+    page.reload()
+    expect(page.get_by_text("1 picture is no longer here")).to_be_visible()
+    left = collection.search("grass/0.png", unlike=hits[3], k=20)
+    expect(names(page)).to_have_text(pictures.ids(left))
+
+
+def test_a_filter_narrows_the_grid_a_search_and_their_exports(collection, photos, new_page):
+    for n, item_id in enumerate(collection.ids()):
+        own = {"rating": n % 4, "taken": f"{2010 + n}-06-15", "keywords": ["sea", "sky"][: n % 3]}
+        collection.fields.set({item_id: own | {"the client": "O'Neil" if n else "Acme"}})
+    page = new_page()
+    page.get_by_role("button", name="Filter").click()
+    page.get_by_label("Date taken to").fill("soon")
+    page.keyboard.press("Enter")
+    expect(page.get_by_role("dialog")).to_contain_text("write a date with its year first")
+    entered = {
+        "Date taken to": "2020",
+        "Rating from": "1",
+        "Keywords": "sea",
+        "File size to": "1MB",
+    }
+    for label, value in entered.items():
+        page.get_by_label(label).fill(value)
+    page.get_by_label("the client").select_option("O'Neil")
+    page.get_by_role("button", name="Apply").click()
+    kept = ["brick/1.png", "brick/2.png", "grass/1.png", "grass/3.png", "water/2.png"]
+    expect(page.locator(".count")).to_have_text("5 pictures")
+    assert exported(page, "Export these pictures") == [str(photos / name) for name in kept]
+
+    page.get_by_title("water/2.png").click()
+    hits = collection.search("water/2.png", within=kept)
+    expect(names(page)).to_have_text(pictures.ids(hits))
+    assert exported(page, "Export the hits") == [str(hit.path) for hit in hits]
+    page.get_by_role("button", name="Filter").click()
+    expect(page.get_by_label("Rating from")).to_have_value("1")
+    page.get_by_label("Folder").select_option(str(photos / "grass"))
+    page.get_by_role("button", name="Apply").click()
+    expect(names(page)).to_have_count(2)
+    page.get_by_label("Remove the condition keywords has sea").click()
+    expect(names(page)).to_have_count(3)
+
+    page.get_by_role("link", name="All pictures").click()
+    page.reload()
+    expect(page.locator(".count")).to_have_text("3 pictures")
+    for name in ("grass/3.png", "grass/1.png"):
+        page.get_by_title(name).press("x")
+    selected = [str(photos / name) for name in ("grass/3.png", "grass/1.png")]
+    assert exported(page, "Export the selection") == selected
+    page.get_by_role("button", name="Show", exact=True).click()
+    expect(page.locator(".count")).to_have_text("2 pictures")
+
+
+def test_the_page_is_there_while_a_folder_is_indexed(photos, site, new_page, monkeypatch):
+    may_go_on, index = threading.Event(), semblant.Collection.index
+
+    def paused(collection, paths, progress):
+        progress("Indexing", 3, 12)
+        assert may_go_on.wait(60)
+        return index(collection, paths, views="yuv/histogram", jobs=1, progress=progress)
+
+    monkeypatch.setattr(semblant.Collection, "index", paused)
+    site.restart(index=[str(photos)])
+    page = new_page()
+    try:
+        expect(page.locator("#status")).to_contain_text("3 of 12")
+    finally:
+        may_go_on.set()
+    expect(page.locator(".grid img")).to_have_count(12)
+    expect(page.locator("#status")).to_be_empty()

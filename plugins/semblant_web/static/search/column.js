@@ -3,7 +3,7 @@
 import { conditionsIn, narrowingOf } from "../filter/filter.js";
 import { api } from "../shared/api.js";
 import { button, fill, h } from "../shared/dom.js";
-import { empty, loadInto, reporting } from "../shared/notices.js";
+import { empty, loadInto, reporting, warning } from "../shared/notices.js";
 import { openViewer } from "../viewer/viewer.js";
 import { card, walkable } from "./cards.js";
 import { entryFor } from "./entries.js";
@@ -62,7 +62,7 @@ export class Column {
     this.body.querySelectorAll(".hit > .mount")[shown]?.focus({ preventScroll: true });
   }
 
-  #content({ hits, found, sources }) {
+  #content({ hits, found, sources, caveats }) {
     const { query, marks, subject } = this.#options;
     if (!hits.length) return noHits(query);
     const explained = async () => (await this.#search({ explain: true })).hits;
@@ -75,6 +75,7 @@ export class Column {
       ];
     const showMore = reporting(() => this.#showMore());
     return [
+      caveats.map(warning),
       this.#note(found, sources),
       list(".hits.sources", sources > 1 ? "Sources" : "Source", cards.slice(0, sources ?? 0)),
       list(".hits", sources === null ? "Hits" : "Look-alikes", cards.slice(sources ?? 0)),

@@ -106,14 +106,10 @@ function keepScrolled(elements, tops, signal) {
 /** Hits do not change under the hand of someone who is going through them. */
 function changedNote(signal) {
   const again = button("", () => go(location.hash), "Search again");
-  const note = h(
-    "div.note",
-    { hidden: true },
-    "The collection has changed since this search.",
-    again,
-  );
-  onChange(signal, () => (note.hidden = false));
-  return note;
+  const note = h("div.note", {}, "The collection has changed since this search.", again);
+  const place = h("div", { role: "status" });
+  onChange(signal, () => place.hasChildNodes() || fill(place, note));
+  return place;
 }
 
 function layoutButton({ columns, text }, index, views, change) {

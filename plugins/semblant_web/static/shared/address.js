@@ -1,15 +1,15 @@
 // Going to an address, and what each step of the browser's history remembers besides its address.
 
-const SAVED = "memories";
+import { Kept } from "../participant/kept.js";
+
 const MOST_SAVED = 50;
 
-const memories = new Map(JSON.parse(sessionStorage.getItem(SAVED)));
+const saved = new Kept("sessionStorage", "memories");
+const memories = new Map(saved.get());
 let carried;
 let closing = Promise.resolve();
 
-addEventListener("pagehide", () => {
-  sessionStorage.setItem(SAVED, JSON.stringify([...memories].slice(-MOST_SAVED)));
-});
+addEventListener("pagehide", () => saved.set([...memories].slice(-MOST_SAVED)));
 
 /** The screen is loaded even if it is the present one. A new step starts with `memory`. */
 export function go(address, memory) {

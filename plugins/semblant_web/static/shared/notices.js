@@ -62,6 +62,8 @@ export function dialog(classes, ...content) {
   element.addEventListener("click", ({ target }) => target === element && element.close());
   document.body.append(element);
   element.showModal();
+  // It belongs to the screen, which Back or a link may leave.
+  addEventListener("hashchange", () => element.close(), { once: true });
   return new Promise((resolve) => {
     element.onclose = () => {
       element.remove();

@@ -9,7 +9,9 @@ export function shortName(name, names) {
 }
 
 export function figure(value, digits = 2) {
-  return value === null || value === undefined ? "–" : value.toFixed(digits).replace("-", "−");
+  if (value === null || value === undefined) return "–";
+  const text = value.toFixed(digits);
+  return text.replace("-", Number(text) ? "−" : "");
 }
 
 export function inBytes(count) {
