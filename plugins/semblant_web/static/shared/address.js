@@ -7,7 +7,7 @@ const MOST_SAVED = 50;
 const saved = new Kept("sessionStorage", "memories");
 const memories = new Map(saved.get());
 let carried;
-let closing = Promise.resolve();
+let overlay = { left: Promise.resolve() };
 
 addEventListener("pagehide", () => saved.set([...memories].slice(-MOST_SAVED)));
 
@@ -37,7 +37,13 @@ export function memory() {
 
 /** Shows a dialog as a step of its own, so that Back closes it. It resolves once that is closed. */
 export async function showOverlay(dialog) {
-  await closing;
+  if (overlay.dialog?.open) return;
+  // One that has just been closed must first have left the history.
+  overlay = { dialog, left: overlay.left.then(() => showAsAStep(dialog)) };
+  await overlay.left;
+}
+
+async function showAsAStep(dialog) {
   history.pushState({ ...history.state, isOverlay: true }, "");
   const open = new AbortController();
   for (const type of ["popstate", "hashchange"]) {
@@ -50,10 +56,9 @@ export async function showOverlay(dialog) {
   open.abort();
   dialog.remove();
   if (history.state?.isOverlay) {
-    closing = next("popstate", window);
     history.back();
+    await next("popstate", window);
   }
-  await closing;
 }
 
 function next(type, target) {
