@@ -34,8 +34,15 @@ class Record:
     """For each output that was exported, how close int8 came to float32 in the trial."""
     caveats: list[str] = field(default_factory=list)
     checksums: dict[str, str] = field(default_factory=dict)
+    sources: list[str] = field(default_factory=list)
+    """The model's files. If a download has added to them since, it is exported again."""
 
-    def save(self, folder: Path) -> None:
+    @classmethod
+    def load(cls, folder: Path) -> "Record":
+        return cls(**json.loads((folder / _RECORD).read_bytes()))
+
+    def save(self, folder: Path, source: Path) -> None:
+        self.sources = hub.files(source)
         self.checksums = {path.name: _checksum(path) for path in folder.iterdir()}
         (folder / _RECORD).write_text(json.dumps(dataclasses.asdict(self)))
 
@@ -55,7 +62,7 @@ class Entry:
 
     @classmethod
     def of(cls, model: str, revision: str | None, side: int | None) -> "Entry":
-        key = repr((_FORMAT, hub.identity(model, revision), side)).encode()
+        key = repr((hub.identity(model, revision), side, _FORMAT)).encode()
         name = f"{Path(model).name[:60]}-{hashlib.sha256(key).hexdigest()[:16]}"
         return cls(
             platformdirs.user_cache_path("semblant") / "models" / name, model, revision, side
@@ -64,7 +71,7 @@ class Entry:
     def record(self, *prefixes: str) -> Record | None:
         """None unless it is there, and the files whose names start with `prefixes` are intact."""
         with contextlib.suppress(OSError, ValueError, TypeError):
-            record = Record(**json.loads((self.folder / _RECORD).read_bytes()))
+            record = Record.load(self.folder)
             needed = (name for name in record.checksums if name.startswith(prefixes))
             if all(_checksum(self.folder / name) == record.checksums[name] for name in needed):
                 return record
@@ -74,22 +81,25 @@ class Entry:
         """Export the model unless all of it is intact. Of several processes, one does and the rest wait."""
         from filelock import FileLock
 
-        if record := self.record(""):
-            return record
         source = hub.folder(self.model, self.revision)
+
+        def current() -> Record | None:
+            record = self.record("")
+            return record if record and record.sources == hub.files(source) else None
+
         try:
+            if record := current():
+                return record
             self.folder.parent.mkdir(parents=True, exist_ok=True)
             with FileLock(f"{self.folder}.lock"):
-                if (record := self.record("")) is None:
-                    self._export(source)
+                return current() or self._export(source)
         except OSError as error:
             raise PluginError(
                 f"cannot write the models' cache at {self.folder.parent} ({error.strerror}); "
                 "free some space there, or set XDG_CACHE_HOME to another folder"
             ) from error
-        return record or self.make()
 
-    def _export(self, source: Path) -> None:
+    def _export(self, source: Path) -> Record:
         parent, prefix = self.folder.parent, f"{self.folder.name}.unfinished-"
         for path in parent.iterdir():
             if path.name.startswith(prefix):  # A killed process left it.
@@ -109,7 +119,7 @@ class Entry:
                     f"check the free memory, and the space in {parent}"
                 )
             shutil.rmtree(self.folder, ignore_errors=True)
-            draft.rename(self.folder)
+            return Record.load(draft.rename(self.folder))
 
 
 def _checksum(path: Path) -> str:

@@ -4,6 +4,7 @@ It runs apart, so that PyTorch's memory, messages and seconds of imports stay ou
 """
 
 import contextlib
+import os
 import sys
 from collections.abc import Iterator, Mapping
 from pathlib import Path
@@ -18,13 +19,16 @@ from semblant_plugins.networks.pytorch import Network
 from semblant_plugins.networks.trial import PHRASES, UnfitError
 
 _FAITHFUL = 0.9999
+# The first in which attention is one operator.
+_OPSET = 23
 
 
 def export(folder: Path, side: int | None, target: Path) -> cache.Record:
-    with _failing_to("cannot be loaded"):
+    with _failing_to("cannot be loaded", f"check its files in {folder}, or use another model"):
         network = Network(folder, side)
     squares = trial.squares(network.side)
-    with _failing_to(f"cannot take a picture of {network.side} pixels square"):
+    remedy = "leave out `side`" if side else "use another model"
+    with _failing_to(f"cannot take a picture of {network.side} pixels square", remedy):
         trial.check(network, lambda own: own.look(squares)[0], "picture")
     record = cache.Record(network.side, has_gpu=pytorch.accelerator() is not None)
     with _noting(record, "it runs on PyTorch, which is slower"), _failing_to("cannot be exported"):
@@ -57,8 +61,10 @@ def _export_text_tower(network: Network, target: Path) -> dict[str, float]:
 
 def _write(tower: Any, inputs: Mapping[str, Any], target: Path, name: str) -> tuple[Path, Path]:
     """The tower's graphs in float32 and in int8."""
-    # From opset 23, attention is one operator.
-    program = torch.onnx.export(tower, (*inputs.values(),), input_names=[*inputs], opset_version=23)
+    os.environ["TRANSFORMERS_DISABLE_TORCH_CHECK"] = "1"  # ONNX has no assertions.
+    program = torch.onnx.export(
+        tower, (*inputs.values(),), input_names=[*inputs], opset_version=_OPSET, verbose=False
+    )
     plain = target / "plain.onnx"
     exact, rough = (target / cache.graph_name(name, p) for p in ("float32", "int8"))
     program.save(plain, external_data=True)
@@ -89,7 +95,7 @@ def _int8_cosine(original: Array, exact: Array, rough: Array) -> float:
 
 
 @contextlib.contextmanager
-def _failing_to(what: str) -> Iterator[None]:
+def _failing_to(what: str, remedy: str = "") -> Iterator[None]:
     try:
         yield
     except (UnfitError, SemblantError):
@@ -98,7 +104,7 @@ def _failing_to(what: str) -> Iterator[None]:
         if isinstance(error, OSError) and error.errno:  # The disk's fault, and not the model's.
             raise
         cause = str(error).strip().partition("\n")[0][:200]
-        raise UnfitError(f"{what} ({type(error).__name__}: {cause})") from error
+        raise UnfitError(f"{what} ({type(error).__name__}: {cause})", remedy) from error
 
 
 @contextlib.contextmanager
@@ -113,14 +119,13 @@ def main(folder: str, target: str, side: str | None = None) -> None:
     try:
         record = export(Path(folder), int(side) if side else None, Path(target))
     except UnfitError as error:
-        remedy = "leave out `side`, or use another model" if side else "use another model"
-        Path(target, cache.REFUSAL).write_text(f"{error}; {remedy}", "utf-8")
+        Path(target, cache.REFUSAL).write_text(f"{error}; {error.remedy}", "utf-8")
     except SemblantError as error:
         Path(target, cache.REFUSAL).write_text(f"cannot be loaded, as {error}", "utf-8")
     else:
         for path in Path(target).glob("plain.*"):
             path.unlink()
-        record.save(Path(target))
+        record.save(Path(target), Path(folder))
 
 
 if __name__ == "__main__":

@@ -1,11 +1,11 @@
 """Where a model's files are. Only `fetch` uses the network."""
 
-import contextlib
 import hashlib
 import importlib.util
 import json
 import re
 from pathlib import Path
+from typing import Any
 
 from semblant import PluginError, SpecError
 
@@ -17,25 +17,11 @@ _HASHED_BYTES = 1 << 20
 
 def fetch(model: str, revision: str | None) -> str:
     """Download those of a model's files that are not at hand, and give its revision."""
-    if Path(model).is_dir():
-        found = folder(model, revision)
-    else:
-        from huggingface_hub import snapshot_download, utils
-
-        # Of a model that was begun, the same commit is completed. A whole one needs no network.
-        begun = _cached(model, revision)
-        try:
-            with utils.disable_progress_bars():
-                commit = begun.name if begun else revision
-                found = Path(snapshot_download(model, revision=commit, allow_patterns=_FILES))
-        except Exception as error:  # The hub's client, its HTTP library and the disk have theirs.
-            raise SpecError(
-                f"cannot fetch the model {model} ({str(error).partition(chr(10))[0]}); "
-                "check its name and the network, or give the path of its folder"
-            ) from error
+    is_local = Path(model).is_dir()
+    found = folder(model, revision) if is_local else _download(model, revision)
     if not any(found.glob("*.safetensors")):
         raise SpecError(f"{model} has no weights as safetensors; convert them, or use another")
-    return _fingerprint(found) if Path(model).is_dir() else found.name
+    return _fingerprint(found) if is_local else found.name
 
 
 def folder(model: str, revision: str | None) -> Path:
@@ -47,14 +33,8 @@ def folder(model: str, revision: str | None) -> Path:
                 "put that back, or remove the view and add it again"
             )
         return Path(model)
-    if found := _cached(model, revision):
-        from huggingface_hub import errors, snapshot_download
-
-        with contextlib.suppress(errors.IncompleteSnapshotError):
-            snapshot_download(
-                model, revision=found.name, allow_patterns=_FILES, local_files_only=True
-            )
-            return found
+    if (found := _cached(model, revision)) and _is_whole(model, found):
+        return found
     raise PluginError(
         f"the model {model} is not on this machine, or not all of it; to download it, name its "
         "view to `semblant index --view`, or give --neural"
@@ -64,13 +44,66 @@ def folder(model: str, revision: str | None) -> Path:
 def identity(model: str, revision: str | None) -> object:
     """What tells these files from all others. Given a commit, it needs none of the hub's slow imports."""
     if Path(model).is_dir():
-        files = (path for pattern in _FILES for path in folder(model, revision).glob(pattern))
-        return sorted((str(f.resolve()), f.stat().st_size, f.stat().st_mtime_ns) for f in files)
+        own = folder(model, revision).resolve()
+        statuses = ((own / name).stat() for name in files(own))
+        return str(own), [(status.st_size, status.st_mtime_ns) for status in statuses]
     return model, revision if _COMMIT.fullmatch(revision or "") else folder(model, revision).name
 
 
+def files(folder: Path) -> list[str]:
+    return sorted(path.name for pattern in _FILES for path in folder.glob(pattern))
+
+
 def has_text_side(model: str, revision: str | None) -> bool:
-    return "text_config" in json.loads((folder(model, revision) / "config.json").read_bytes())
+    return "text_config" in settings(folder(model, revision))
+
+
+def settings(folder: Path) -> dict[str, Any]:
+    return dict(json.loads((folder / "config.json").read_bytes()))
+
+
+def _download(model: str, revision: str | None) -> Path:
+    """Of a model that was begun, the same commit is completed. A whole one needs no network."""
+    from huggingface_hub import hf_hub_download, snapshot_download, utils
+
+    try:
+        with utils.disable_progress_bars():
+            # A file names the commit, as in transformers: a mirror's branch may be ahead of its files.
+            found = _cached(model, revision) or (
+                Path(hf_hub_download(model, "config.json", revision=revision)).parent
+            )
+            snapshot_download(model, revision=found.name, allow_patterns=_FILES)
+    except Exception as error:  # The hub's client, its HTTP library and the disk have theirs.
+        raise SpecError(
+            f"cannot fetch the model {model} ({str(error).partition(chr(10))[0]}); "
+            "check its name and the network, or give the path of its folder"
+        ) from error
+    if not _is_whole(model, found):
+        raise SpecError(
+            f"only part of the model {model} is on this machine, and the hub does not answer; "
+            "check the network, or give the path of its folder"
+        )
+    return found
+
+
+def _is_whole(model: str, snapshot: Path) -> bool:
+    """By the hub's list of its files. With no list at hand, by those that a model cannot do without."""
+    from huggingface_hub import errors, get_cached_repo_tree, utils
+
+    try:
+        listed = [file.path for file in get_cached_repo_tree(model, revision=snapshot.name)]
+    except errors.CachedRepoTreeNotFoundError:
+        is_timms = "pretrained_cfg" in settings(snapshot)
+        has_processor = is_timms or any(snapshot.glob("*processor_config.json"))
+        return has_processor and all((snapshot / name).exists() for name in _weights(snapshot))
+    wanted = utils.filter_repo_objects(listed, allow_patterns=_FILES)
+    return all((snapshot / name).exists() for name in wanted)
+
+
+def _weights(folder: Path) -> set[str]:
+    if (index := folder / "model.safetensors.index.json").exists():
+        return set(json.loads(index.read_bytes())["weight_map"].values())
+    return {"model.safetensors"}
 
 
 def _cached(model: str, revision: str | None) -> Path | None:

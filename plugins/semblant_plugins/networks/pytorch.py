@@ -3,7 +3,6 @@
 import contextlib
 import functools
 import inspect
-import json
 import math
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -15,6 +14,7 @@ import transformers
 from PIL import Image
 
 from semblant import Array, require_extra
+from semblant_plugins.networks import hub
 
 _LOCAL: dict[str, Any] = {"local_files_only": True, "trust_remote_code": False}
 
@@ -25,7 +25,7 @@ class Network:
     def __init__(self, folder: Path, side: int | None, *, accelerated: bool = False) -> None:
         self.folder = folder
         self._device = (accelerated and accelerator()) or "cpu"
-        settings = json.loads((folder / "config.json").read_bytes())
+        settings = hub.settings(folder)
         if "pretrained_cfg" in settings:
             require_extra("timm")
         with _silence():

@@ -18,6 +18,10 @@ _SAME = 1e-4
 class UnfitError(Exception):
     """Why a tower cannot work, in words that follow the model's name."""
 
+    def __init__(self, cause: str, remedy: str = "use another model") -> None:
+        super().__init__(cause)
+        self.remedy = remedy
+
 
 def squares(side: int) -> Array:
     """Some of scikit-image's sample pictures, as an image tower takes them."""
