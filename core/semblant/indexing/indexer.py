@@ -145,8 +145,8 @@ def _index(
             "follow it with `semblant relocate`, or drop it with `semblant remove`",
             shown(folder),
         )
-    run = partial(_run, workspace, report, describe_all, progress, files=True, refresh=refresh)
-    run(quick, work, partial(Writer, fields={}))
+    run = partial(_run, workspace, report, describe_all, progress, refresh=refresh)
+    run(quick, work, partial(Writer, fields={}), files=True)
     if slow:
         with workspace.read() as snapshot:
             work = work_list.left(snapshot, plan, slow)
