@@ -2,12 +2,16 @@
 
 import importlib.resources
 import shutil
+import subprocess
+import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
 from PIL import Image
 
 import semblant
+from semblant_plugins.networks import hub
 
 pytestmark = pytest.mark.neural
 
@@ -48,7 +52,7 @@ def test_words_and_a_grey_mirrored_copy_find_their_picture(neural, name):
     assert neural.search(changed)[0].id == name
 
 
-def test_the_vector_is_the_models_own_class_token(neural, registry):
+def test_a_view_from_before_precisions_gives_the_models_own_class_token(neural, registry):
     import torch
     import transformers
 
@@ -59,10 +63,11 @@ def test_the_vector_is_the_models_own_class_token(neural, registry):
         expected = (
             model(torch.tensor(pixels.transpose(2, 0, 1)[None]).float()).pooler_output[0].numpy()
         )
-    [found] = registry.extractors.build("dinov2").extract_batch(
-        [semblant.Pixels(image, image.size)]
-    )
-    assert np.corrcoef(found.values[0], expected)[0, 1] > 0.999
+    revision = hub.folder("facebook/dinov2-small", None).name
+    stored = registry.extractors.build(f'dinov2(tokens="image", side=None, revision="{revision}")')
+    for extractor in (stored, stored.fetch()):
+        [found] = extractor.extract_batch([semblant.Pixels(image, image.size)])
+        np.testing.assert_allclose(found.values[0], expected, atol=1e-3)
 
 
 def test_patch_tokens_feed_other_densities_in_worker_processes(neural, empty):
@@ -72,22 +77,51 @@ def test_patch_tokens_feed_other_densities_in_worker_processes(neural, empty):
         assert empty.search(sample("cat"), region=(100, 50, 250, 200), views=view)[0].id == "cat"
 
 
-def test_a_model_in_a_folder_is_pinned_and_its_absence_starts_no_download(neural, empty, tmp_path):
-    from huggingface_hub import try_to_load_from_cache
+def test_int8_is_recorded_and_close_to_float32(neural, empty):
+    views = [f"{name}(precision=float32)/point" for name in ("dinov2", "siglip")]
+    empty.add([(name, sample(name)) for name in SAMPLES], views=views)
+    for stored in neural.info().views[-2:]:
+        assert 'precision="int8"' in stored["spec"]
+        rough, exact = (c.distances(views=stored["name"]).matrix for c in (neural, empty))
+        assert 0 < np.abs(rough - exact).max() < 0.02
 
-    cached = try_to_load_from_cache("facebook/dinov2-small", "config.json").removesuffix(
-        "config.json"
+
+def test_words_give_the_models_own_vector(neural, registry):
+    import torch
+    import transformers
+
+    name = "google/siglip-base-patch16-224"
+    phrases = ["żółw, on a beach", "a photo of żółw, on a beach."]
+    tokens = transformers.AutoTokenizer.from_pretrained(name)(
+        phrases, padding="max_length", return_tensors="pt"
     )
-    folder = shutil.copytree(cached, tmp_path / "model")
-    empty.add([(name, sample(name)) for name in SAMPLES], views=f"neural('{folder}')/point")
-    np.testing.assert_allclose(
-        empty.distances().matrix, neural.distances(views="dinov2/point").matrix, atol=2e-3
+    with torch.no_grad():
+        own = transformers.AutoModel.from_pretrained(name).get_text_features(**tokens).pooler_output
+    found = registry.extractors.build("siglip").extract_text(["Żółw, on a beach"])
+    np.testing.assert_allclose(found[0], torch.nn.functional.normalize(own).mean(0), atol=1e-5)
+
+
+def test_a_search_imports_neither_pytorch_nor_the_hub(neural, empty):
+    empty.add({"cat": sample("cat")}, views=semblant.NEURAL_VIEWS)
+    sample("rocket").save("query.png")
+    program = (
+        f"import semblant, sys; semblant.open({str(empty.path)!r}).search('query.png', text='cat');"
+        "print(*sys.modules)"
     )
-    with (folder / "model.safetensors").open("ab") as weights:
-        weights.write(b"other")
-    with pytest.raises(semblant.PluginError, match="not the one that this view was made with"):
-        empty.search(sample("cat"))
-    shutil.rmtree(folder)
-    with pytest.raises(semblant.PluginError, match="not on this machine"):
-        empty.search(sample("cat"))
-    assert empty.search("cat", k=2)
+    loaded = set(subprocess.check_output([sys.executable, "-c", program], text=True).split())
+    assert loaded & {"onnxruntime", "torch", "transformers", "huggingface_hub"} == {"onnxruntime"}
+
+
+def test_a_partly_downloaded_model_is_completed(neural, tmp_path, monkeypatch):
+    from huggingface_hub import constants
+
+    name, cached = "facebook/dinov2-small", "models--facebook--dinov2-small"
+    shutil.copytree(Path(constants.HF_HUB_CACHE, cached), tmp_path / cached, symlinks=True)
+    monkeypatch.setattr(constants, "HF_HUB_CACHE", str(tmp_path))
+    lost = hub.folder(name, None) / "preprocessor_config.json"
+    lost.resolve().unlink()
+    lost.unlink()
+    with pytest.raises(semblant.PluginError, match="not all of it"):
+        hub.folder(name, None)
+    assert hub.fetch(name, None) == lost.parent.name
+    assert lost.exists()
