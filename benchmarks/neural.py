@@ -4,7 +4,7 @@ import numpy as np
 
 import semblant
 from benchmarks import derived, parts
-from benchmarks.common import data, indexed, table, verdict
+from benchmarks.common import at_most, data, indexed, scratch, table, verdict
 from benchmarks.fusion import folder_of, mean_precision
 from benchmarks.studies import TESTS
 
@@ -15,6 +15,7 @@ FOLDS = 5
 
 def run() -> None:
     whole()
+    precisions()
     words()
     learning()
     crops()
@@ -43,6 +44,22 @@ def whole() -> None:
     )
 
 
+def precisions() -> None:
+    rows = []
+    for name in GOALS:
+        exact, rough = (_mean_precisions(name, precision) for precision in ("float32", "int8"))
+        cells = [f"{a:.3f}, {b:.3f}" for a, b in zip(exact, rough, strict=True)]
+        rows.append([name, *cells, at_most(np.abs(np.subtract(exact, rough)).max(), 0.01)])
+    table("mAP in float32, and in int8", ["Set", "`--neural`", *PEERS, "Difference"], rows)
+
+
+def _mean_precisions(name: str, precision: str) -> list[float]:
+    views = [view.replace("/", f"(precision={precision})/") for view in PEERS.values()]
+    with semblant.open(scratch() / f"{name}-{precision}", create=True) as collection:
+        collection.index(data(name), views=[*semblant.DEFAULT_VIEWS, *views], refresh=True)
+        return [mean_precision(collection, own) for own in ((), *([view] for view in views))]
+
+
 def words() -> None:
     with indexed("corel", data("corel"), neural=True) as corel:
         names = sorted(set(map(folder_of, corel.ids())))
@@ -68,7 +85,7 @@ def learning() -> None:
         ]
     with indexed("animals", data("ratings/animals/images"), neural=True) as animals:
         animals.studies.read(data("ratings/animals/dissimilarity.csv"), "rated")
-        rated = [_held_out(animals, views) for views in systems.values()]
+        rated = [held_out(animals, views) for views in systems.values()]
     rows = [[name, *a, *b] for name, a, b in zip(systems, sorted_, rated, strict=True)]
     rows.append(["Goal", "", verdict(sorted_[0][1], 0.6), "", verdict(rated[0][1], 0.79)])
     header = [
@@ -85,7 +102,7 @@ def _learned(collection: semblant.Collection, study: object, views: object) -> s
     return collection.learn(study, "people", views=views, replace=True, validate=False).view
 
 
-def _held_out(animals: semblant.Collection, views: object) -> np.ndarray:
+def held_out(animals: semblant.Collection, views: object) -> np.ndarray:
     study, found = animals.studies.get("rated"), []
     folds = np.random.default_rng(0).permutation(len(study.items)) % FOLDS
     for fold in range(FOLDS):
