@@ -17,7 +17,9 @@ from scipy.optimize import isotonic_regression
 from semblant import Array, Between, Mapper
 from semblant_plugins.mappers.classical import classical
 
-_ROUNDS, _SETTLED = 300, 1e-4
+_ROUNDS, _SETTLED, _PERFECT = 300, 1e-4, 1e-8
+# A map is shaken by this share of its spread, and less often the more pairs it has.
+_SHAKE, _SHAKES, _SHAKEN_PAIRS = 0.6, 20, 50_000
 _PLACING_ROUNDS, _ANCHORS = 15, 200
 # Ties each point weakly to where it was, so that sets with no pair between them stay apart.
 _DAMPING = 1e-3
@@ -37,24 +39,15 @@ class Mds(Mapper):
 
     def lay_out(self, distances: Array, seed: int) -> Array:
         i, j, delta = _known_pairs(distances)
-        disparities, count = self._regression(delta), len(distances)
-        v = np.where(np.isnan(distances), 0.0, -1.0)
-        v[np.diag_indices(count)] += _DAMPING - v.sum(axis=1)
-        factor = cho_factor(v, overwrite_a=True)
+        descend, random = self._descent(distances, i, j, delta), np.random.default_rng(seed)
         # A point is a complex number here, so that each step is one operation for both axes.
-        z, last = classical(distances, seed) @ [1, 1j], np.inf
-        for _ in range(_ROUNDS):
-            d = np.abs(offsets := z[i] - z[j]) + 1e-12
-            fitted = disparities(d)
-            fitted *= np.sqrt(len(d)) / (np.linalg.norm(fitted) or 1)
-            if (stress := np.mean((fitted - d) ** 2)) > last * (1 - _SETTLED) - 1e-8:
-                break
-            # The Guttman transform, X = V⁻¹ B(X) X.
-            pushes, bx = offsets * (fitted / d), _DAMPING * z
-            np.add.at(bx, i, pushes)
-            np.subtract.at(bx, j, pushes)
-            z, last = cho_solve(factor, _as_points(bx), check_finite=False) @ [1, 1j], stress
-        if self.level == "auto" and np.mean((d < 0.01) & (delta > 0)) > _COLLAPSED:
+        stress, z = descend(classical(distances, seed) @ [1, 1j])
+        # Descent can leave a map folded, most of all where pairs are unknown. A shake undoes that.
+        for _ in range(min(_SHAKES, _SHAKEN_PAIRS // len(delta))):
+            noise = random.normal(0, _SHAKE * z.std(), (len(z), 2)) @ [1, 1j]
+            if (tried := descend(z + noise))[0] < stress * (1 - _SETTLED) - _PERFECT:
+                stress, z = tried
+        if self.level == "auto" and np.mean((abs(z[i] - z[j]) < 0.01) & (delta > 0)) > _COLLAPSED:
             log.warning("ordinal scaling shrinks clusters to points here, so the map is interval")
             return replace(self, level="interval").lay_out(distances, seed)
         return _as_points(z)
@@ -76,6 +69,32 @@ class Mds(Mapper):
             return _as_points(own)
 
         return place
+
+    def _descent(
+        self, distances: Array, i: Array, j: Array, delta: Array
+    ) -> Callable[[Array], tuple[float, Array]]:
+        """From a start to the nearest minimum: its stress, and its points."""
+        disparities = self._regression(delta)
+        v = np.where(np.isnan(distances), 0.0, -1.0)
+        v[np.diag_indices(len(v))] += _DAMPING - v.sum(axis=1)
+        factor = cho_factor(v, overwrite_a=True)
+
+        def descend(z: Array) -> tuple[float, Array]:
+            last = np.inf
+            for _ in range(_ROUNDS):
+                d = np.abs(offsets := z[i] - z[j]) + 1e-12
+                fitted = disparities(d)
+                fitted *= np.sqrt(len(d)) / (np.linalg.norm(fitted) or 1)
+                if (stress := np.mean((fitted - d) ** 2)) > last * (1 - _SETTLED) - _PERFECT:
+                    break
+                # The Guttman transform, X = V⁻¹ B(X) X.
+                pushes, bx = offsets * (fitted / d), _DAMPING * z
+                np.add.at(bx, i, pushes)
+                np.subtract.at(bx, j, pushes)
+                z, last = cho_solve(factor, _as_points(bx), check_finite=False) @ [1, 1j], stress
+            return float(stress), z
+
+        return descend
 
     def _regression(self, delta: Array) -> Callable[[Array], Array]:
         """From the map's distances to the disparities, for pairs in the order of δ."""
