@@ -17,6 +17,7 @@ class MapRequest(BaseModel):
     study: str | None = Field(
         default=None, description="Only its items; with no view, its consensus."
     )
+    who: str | None = Field(default=None, description="A filter of the subjects' attributes.")
     view: str | None = Field(default=None, description="Null is the default views, fused.")
     mapper: str = "tsne"
 
@@ -29,7 +30,8 @@ class Mapping:
 
     def start(self, asked: MapRequest) -> str:
         """The map's key. It is made again only if the collection or the study has changed."""
-        study = None if asked.study is None else self._collection.studies.get(asked.study)
+        studies = self._collection.studies
+        study = None if asked.study is None else studies.get(asked.study, who=asked.who or None)
         content = asked, self._collection.gallery.revision(), study and study.records()
         key = hashlib.sha256(repr(content).encode()).hexdigest()[:16]
         views = [asked.view] if asked.view else []

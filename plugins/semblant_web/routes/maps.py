@@ -1,11 +1,14 @@
 """The collection or a study, laid out in the plane."""
 
-from typing import Annotated
+import io
+from typing import Annotated, Literal
 
-from fastapi import APIRouter, Body
+from fastapi import APIRouter, Body, Query, Response
 from pydantic import BaseModel, Field
 
 import semblant
+from semblant_web.errors import ConflictError
+from semblant_web.exports import download
 from semblant_web.jobs import Progress
 from semblant_web.mapping import MapRequest
 from semblant_web.pictures import Item
@@ -22,6 +25,7 @@ class Layout(BaseModel):
         description="Of those with no image, by their place in the lists."
     )
     stress: float = Field(description="Kruskal's stress-1.")
+    accuracy: float | None = Field(description="The share of a study's triplets that it obeys.")
     warnings: list[str]
 
 
@@ -58,9 +62,31 @@ def status(services: Using, key: str) -> MapStatus:
     return MapStatus(key=key, progress=progress, error=job.error, layout=found and _layout(found))
 
 
+@router.get("/{key}/export", response_class=Response)
+def export(
+    services: Using, key: str, form: Annotated[Literal["csv", "png", "pdf"], Query(alias="format")]
+) -> Response:
+    """A map's coordinates or its figure, as `semblant map` gives them."""
+    if (found := services.mapping.job(key).result) is None:
+        raise ConflictError("that map is not finished; wait for it")
+    file = io.BytesIO()
+    if form == "csv":
+        file.write(found.to_csv().encode("utf-8-sig", "surrogateescape"))
+    else:
+        found.plot().savefig(file, format=form, dpi=200)
+    return download(file.getvalue(), f"{found.study or 'collection'}-map.{form}")
+
+
 def _layout(found: semblant.Map) -> Layout:
     numbers = found.numbers.tolist()
     x, y = (found.points / (abs(found.points).max() or 1)).round(6).T.tolist()
     names = {place: semblant.shown(found.ids[place]) for place, n in enumerate(numbers) if n < 0}
-    warnings = [*map(semblant.shown, found.warnings)]
-    return Layout(numbers=numbers, x=x, y=y, names=names, stress=found.stress, warnings=warnings)
+    return Layout(
+        numbers=numbers,
+        x=x,
+        y=y,
+        names=names,
+        stress=found.stress,
+        accuracy=found.accuracy,
+        warnings=[*map(semblant.shown, found.warnings)],
+    )

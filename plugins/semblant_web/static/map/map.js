@@ -1,5 +1,6 @@
 // The map screen: the collection in a view, or a study by its consensus or in a view.
 
+import { exportButton } from "../search/export.js";
 import { go, memory } from "../shared/address.js";
 import { api } from "../shared/api.js";
 import { onChange } from "../shared/changes.js";
@@ -12,9 +13,13 @@ import { studyAddress } from "../studies/parts.js";
 import { explorer } from "./explorer.js";
 
 const MAPPERS = { tsne: "t-SNE: neighbours", mds: "MDS: distances" };
+const EXPORTS = {
+  about: "Each item's coordinates, or a figure of the whole map.",
+  formats: { csv: "Table (CSV)", png: "PNG", pdf: "PDF" },
+};
 
 export async function mapScreen({ parameters, collection, signal }) {
-  const [study, view] = [parameters.get("study"), parameters.get("view")];
+  const [study, who, view] = ["study", "who", "view"].map((name) => parameters.get(name));
   const mapper = parameters.get("mapper") ?? (study ? "mds" : "tsne");
   const remembered = memory();
 
@@ -52,11 +57,17 @@ export async function mapScreen({ parameters, collection, signal }) {
 
   const body = h("div.map-body");
   loadInto(body, async () => {
-    const started = await api("POST", "/maps", { body: { study, view, mapper }, signal });
+    const started = await api("POST", "/maps", { body: { study, who, view, mapper }, signal });
     const again = ({ key }) => api("GET", `/maps/${key}`, { signal });
     const { key, layout } = await finished(started, again, body);
-    const count = counted(layout.numbers.length, study ? "item" : "picture");
-    fill(summary, `${count} · stress ${figure(layout.stress)}`);
+    const facts = [
+      counted(layout.numbers.length, study ? "item" : "picture"),
+      study && who && `subjects with ${who}`,
+      `stress ${figure(layout.stress)}`,
+      layout.accuracy !== null && `obeys ${figure(100 * layout.accuracy, 0)}% of the triplets`,
+    ];
+    fill(summary, facts.filter(Boolean).join(" · "));
+    toolbar.append(exportButton("the map", () => ["GET", `/maps/${key}/export`, {}], EXPORTS));
     if (remembered.key !== key) Object.assign(remembered, { key, camera: {}, lassos: [] });
     return [layout.warnings.map(warning), explorer(layout, remembered, signal)];
   });

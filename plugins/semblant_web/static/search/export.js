@@ -3,16 +3,19 @@ import { button, h, named } from "../shared/dom.js";
 import { icon } from "../shared/icons.js";
 import { dialog, reporting } from "../shared/notices.js";
 
-const FORMATS = { csv: "Table (CSV)", json: "JSON", paths: "Paths only" };
+const LIST = {
+  about: "A list, with each picture's path and fields.",
+  formats: { csv: "Table (CSV)", json: "JSON", paths: "Paths only" },
+};
 
 /** `request` gives the method, path and options of the route that lists `what`. */
-export function exportButton(what, request) {
+export function exportButton(what, request, { about, formats } = LIST) {
   const onclick = reporting(async () => {
-    const choices = Object.entries(FORMATS).map(([value, name]) => h("button", { value }, name));
+    const choices = Object.entries(formats).map(([value, name]) => h("button", { value }, name));
     const format = await dialog(
       "",
       h("h2", {}, `Export ${what}`),
-      h("p", {}, "A list, with each picture's path and fields."),
+      h("p", {}, about),
       h("div.row.end", {}, choices, h("button.plain", {}, "Cancel")),
     );
     if (!format) return;
