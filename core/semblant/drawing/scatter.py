@@ -4,6 +4,9 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 from PIL import Image
+from scipy.ndimage import maximum_filter
+from scipy.optimize import linear_sum_assignment
+from scipy.spatial.distance import cdist
 
 from semblant.base.arrays import Array
 from semblant.base.extras import require_extra
@@ -14,6 +17,7 @@ require_extra("plot")
 from matplotlib.axes import Axes  # noqa: E402
 from matplotlib.figure import Figure  # noqa: E402
 from matplotlib.font_manager import FontProperties  # noqa: E402
+from matplotlib.patches import Rectangle  # noqa: E402
 from matplotlib.textpath import TextToPath  # noqa: E402
 
 # Lengths are in the cells of a grid on which labels are given room.
@@ -50,21 +54,27 @@ def labelled(
     is_dense = len(spots) > _TRIED
     axes.scatter(*spots.T, s=1 if is_dense else 8, color="0.45", linewidths=0, rasterized=is_dense)
 
-    room = _Room(height, may_move=len(spots) <= _ALL_LABELLED)
+    room, pictures = _Room(height, may_move=len(spots) <= _ALL_LABELLED), []
+    labels: dict[int, Image.Image | str] = {}
+    centres, square = spots.copy(), np.array([side, side])
     for place in np.random.default_rng(0).permutation(len(spots))[:_TRIED].tolist():
         spot, name = spots[place], names[place]
-        if not (room.may_move or room.is_free(spot, np.array([side, side]) / 2)):
+        if not (room.may_move or room.is_free(spot, square / 2)):
             continue  # Before its picture is read.
-        if image := picture(place, side * _PIXELS_A_CELL):
-            size = np.divide(image.size, _PIXELS_A_CELL)
-        else:
-            name = name if len(name) <= _LONGEST_NAME else f"…{name[1 - _LONGEST_NAME :]}"
-            size = _size_of(name, font)
-        if (centre := room.take(spot, size)) is None:
-            continue
+        image = picture(place, side * _PIXELS_A_CELL)
+        name = name if len(name) <= _LONGEST_NAME else f"…{name[1 - _LONGEST_NAME :]}"
+        if (centre := room.take(spot, square if image else _size_of(name, font))) is not None:
+            labels[place], centres[place] = image or name, centre
+            pictures += [place] if image else []
+    # Those that came last would lie far from their points, so all share the displacement.
+    costs = cdist(spots[pictures], centres[pictures], "sqeuclidean")
+    centres[pictures] = centres[pictures][linear_sum_assignment(costs)[1]]
+
+    for place, label in labels.items():
         if room.may_move:
-            axes.plot(*np.transpose([spot, centre]), color="0.6", linewidth=0.6, zorder=0)
-        _draw(axes, image or name, centre, size, font)
+            line = np.transpose([spots[place], centres[place]])
+            axes.plot(*line, color="0.6", linewidth=0.6, zorder=0)
+        _draw(axes, label, centres[place], side, font)
     return saved(figure, path)
 
 
@@ -74,16 +84,18 @@ def _size_of(name: str, font: FontProperties) -> Array:
 
 
 def _draw(
-    axes: Axes, label: Image.Image | str, centre: Array, size: Array, font: FontProperties
+    axes: Axes, label: Image.Image | str, centre: Array, side: int, font: FontProperties
 ) -> None:
     if isinstance(label, str):
         ground = {"facecolor": "#eceff3", "linewidth": 0, "pad": 1}
         axes.text(*centre, s=literal(label), font=font, ha="center", va="center", bbox=ground)
     else:
+        size = np.multiply(label.size, side / max(label.size))
         (left, bottom), (right, top) = centre - size / 2, centre + size / 2
-        axes.imshow(
-            label.convert("RGB"), extent=(left, right, bottom, top), aspect="auto", zorder=2
-        )
+        extent = left, right, bottom, top
+        axes.imshow(label.convert("RGB"), extent=extent, aspect="auto", zorder=2)
+        # Without a frame, pictures on a white ground run into each other.
+        axes.add_patch(Rectangle((left, bottom), *size, fill=False, color="0.7", lw=0.5, zorder=3))
 
 
 class _Room:
@@ -110,8 +122,6 @@ class _Room:
         return self._taken[max(int(left), 0) : int(right), max(int(bottom), 0) : int(top)]
 
     def _nearest(self, spot: Array, size: Array) -> Array | None:
-        from scipy.ndimage import maximum_filter
-
         window = 2 * np.ceil(size / 2).astype(int) + 1
         free = np.argwhere(~maximum_filter(self._taken, window, mode="constant", cval=True)) + 0.5
         return free[((free - spot) ** 2).sum(axis=1).argmin()] if len(free) else None

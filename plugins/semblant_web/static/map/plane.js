@@ -10,6 +10,7 @@ const ALL_SHOWN = 300;
 const NAME_SIZE = [76, 18];
 const COVERED = 0.18;
 const [LEAST_SIDE, MOST_SIDE, CROWDED_SIDE, CLOSE_SIDE] = [24, 96, 48, 128];
+const EDGE = "#8888";
 // While the map moves, no picture is fetched.
 const SETTLE = 120;
 
@@ -172,11 +173,15 @@ export class Plane {
       : [pen.measureText(text).width + 4, NAME_SIZE[1] - 4];
     const box = [x - width / 2, y - height / 2, width, height];
     if (this.points.selected[index]) pen.strokeRect(...box);
+    // An edge, or pictures on the map's own ground would run into each other.
+    else if (bitmap) Object.assign(pen, { fillStyle: EDGE }).fillRect(...grown(box));
     if (bitmap) return pen.drawImage(bitmap, ...box);
     Object.assign(pen, { fillStyle: paper }).fillRect(...box);
     Object.assign(pen, { fillStyle: ink }).fillText(text, x, y);
   }
 }
+
+const grown = ([x, y, width, height]) => [x - 1, y - 1, width + 2, height + 2];
 
 /** A name without its folders, cut to fit. */
 function shortened(pen, name, width) {

@@ -37,15 +37,19 @@ export class Points {
       Math.abs(x - camera.width / 2) < (camera.width - width) / 2 &&
       Math.abs(y - camera.height / 2) < (camera.height - height) / 2 &&
       taken.every(([a, b]) => Math.abs(a - x) > width + 1 || Math.abs(b - y) > height + 1);
+    const homes = [];
     for (let index = 0; index < this.count; index++) {
       const [x, y] = camera.toScreen(this.at(index));
       const offset = offsets.find(([across, down]) => isFree([x + across, y + down]));
       if (!offset) continue;
+      homes.push({ index, at: [x, y] });
       taken.push([x + offset[0], y + offset[1]]);
-      if (offset === offsets[0]) continue;
-      this.origins.set(index, this.at(index));
-      [this.x[index], this.y[index]] = camera.toMap(taken.at(-1));
     }
+    untangle(homes, taken);
+    homes.forEach(({ index }, n) => {
+      this.origins.set(index, this.at(index));
+      [this.x[index], this.y[index]] = camera.toMap(taken[n]);
+    });
   }
 
   /** Adds those inside a polygon to the selection, by the even-odd rule. */
@@ -69,5 +73,20 @@ export class Points {
   /** Of the selected ones that are in the collection. */
   selectedNumbers() {
     return this.numbers.filter((number, index) => this.selected[index] && number >= 0).sort();
+  }
+}
+
+/** Swaps places while that brings two nearer home, as those that came last would lie far away. */
+function untangle(homes, places) {
+  const cost = (n, [x, y]) => (homes[n].at[0] - x) ** 2 + (homes[n].at[1] - y) ** 2;
+  for (let hasSwapped = true; hasSwapped; ) {
+    hasSwapped = false;
+    for (let a = 0; a < places.length; a++) {
+      for (let b = 0; b < a; b++) {
+        const [p, q] = [places[a], places[b]];
+        if (cost(a, q) + cost(b, p) > cost(a, p) + cost(b, q) - 1) continue;
+        [places[a], places[b], hasSwapped] = [q, p, true];
+      }
+    }
   }
 }
