@@ -76,7 +76,7 @@ def add(
         raise InputError("a study needs a name; give one with --study")
     persistence.attach(snapshot)
     names, stored = snapshot.items.names(), persistence.find(snapshot, name)
-    kind, layout, judgements, passed_over, assumed, attributes = source(snapshot, names)
+    kind, layout, judgements, passed_over, assumed, attributes, _ = source(snapshot, names)
     before = persistence.load(snapshot, stored) if stored else Study.of(name, kind, ())
     if before.kind != kind:
         raise TableError(f"{name} holds {before.kind}, and {origin} has {kind}; use another study")

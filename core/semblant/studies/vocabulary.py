@@ -35,12 +35,15 @@ RATINGS: dict[str, Literal["similarities", "dissimilarities"] | None] = {
     **dict.fromkeys(("rating", "score", "value")),
 }
 
-ANCHOR = ("anchor", "reference", "target", "query", *ITEM)
-NEAR = ("near", "nearer", "closer", "positive", "similar", "winner", "chosen", "choice", "answer")
+ANCHOR = ("anchor", "reference", "target", "query", "head", *ITEM)
+CHOICE = ("chosen", "choice", "answer", "response", "selected", "selection")
+"""Of two options the nearer one, and of three the odd one."""
+NEAR = ("near", "nearer", "closer", "positive", "similar", "winner", *CHOICE)
 FAR = ("far", "farther", "further", "negative", "dissimilar", "loser", "rejected")
+POSITION = ("position", "pos")
 ODD = tuple(
     noun + end
-    for end in ("", "item", "position", "pos", "index", "idx")
+    for end in ("", "item", *POSITION, "index", "idx")
     for noun in ("odd", "oddone", "oddoneout", "outlier")
 )
 ATTRIBUTES = ("age", "agegroup", "gender", "sex", "condition")

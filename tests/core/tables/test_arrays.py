@@ -42,6 +42,38 @@ def test_as_many_subjects_as_items(imported, write, tmp_path):
     assert vectors_of(study) == VECTORS.tolist() * 2
 
 
+@pytest.mark.parametrize("subjects", [6, 10])
+def test_the_items_tell_vectors_from_a_matrix_and_from_subjects(
+    imported, write, tmp_path, subjects
+):
+    np.save(tmp_path / "all.npy", vectors := np.tile(VECTORS, (subjects // 2, 1)))
+    _, study = imported(tmp_path / "all.npy", kind="similarities", items=write("\n".join(ITEMS)))
+    assert vectors_of(study) == vectors.tolist()
+
+
+@pytest.mark.parametrize("listed", ["item,\nw,\nx,\ny,\nz,\n", "no;File\n1;w\n2;x\n3;y\n4;z\n"])
+def test_numpy_s_text_with_the_items_in_a_table(imported, write, tmp_path, listed):
+    np.savetxt(tmp_path / "one.txt", STACK[0])
+    _, study = imported(tmp_path / "one.txt", items=write(listed))
+    assert vectors_of(study) == VECTORS[:1].tolist()
+    with pytest.raises(TableError, match="several columns; head that of the names 'item'"):
+        imported(tmp_path / "one.txt", items=write("1,w\n2,x\n3,y\n4,z\n"))
+
+
+def test_a_list_of_subjects_does_not_name_the_items(imported, tmp_path):
+    people = np.array(["al", "bo", "cy", "di"], dtype=object)
+    savemat(tmp_path / "all.mat", {"rdm": np.r_[STACK, STACK], "participants": people})
+    _, study = imported(tmp_path / "all.mat")
+    assert (study.subjects, study.items[0]) == (people.tolist(), "row 1")
+
+
+def test_unnamed_matrices_of_two_sizes_are_not_lined_up(imported, tmp_path):
+    np.save(tmp_path / "ann.npy", STACK[0])
+    np.save(tmp_path / "bo.npy", STACK[0, 1:, 1:])
+    with pytest.raises(TableError, match="'ann', 'bo' differ in size"):
+        imported(tmp_path)
+
+
 def test_matlab_s_structs_name_the_subjects_and_a_cell_the_items(imported, tmp_path):
     fields = [("RDM", object), ("name", object), ("color", object)]
     structs = np.array([(STACK[0], "ann", [0.0, 0, 1]), (STACK[1], "bo", [0.0, 1, 0])], fields)
@@ -98,11 +130,12 @@ def test_a_damaged_or_too_new_matlab_file_is_refused(imported, write):
 def test_a_folder_with_a_file_for_each_subject(imported, write, tmp_path):
     write(",a,b,c\na,0,1,4\nb,1,0,2\nc,4,2,0\n", "ann.csv")
     write("item;other;distance\na;b;0,5\n", "bo.txt")
+    write("item,a,b,c\n", "gone.csv")
     write("What these are", "README.txt")
     write("subject,age\nann,30\n", "people.csv")
     report, study = imported(tmp_path, skip=["people.csv"])
     assert (study.subjects, study.records()[-1]) == (["ann", "bo"], ("bo", "a", "b", 0.5))
-    assert report.passed_over == ["'README.txt', 'people.csv'", "the diagonal of 'ann'"]
+    assert report.passed_over == ["'README.txt', 'gone.csv', 'people.csv'", "the diagonal of 'ann'"]
     write("item,other,similarity\na,b,1\n", "people.csv")
     with pytest.raises(TableError, match=r"and similarities \(people\)"):
         imported(tmp_path)

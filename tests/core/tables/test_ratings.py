@@ -149,6 +149,46 @@ def test_a_position_that_can_be_read_in_two_ways_is_refused(imported):
         imported(odd_ones(1, 3, 4))
 
 
+def test_a_heading_can_say_that_the_answer_is_a_position(said):
+    assert said("a,b,c,odd_position\n3,1,2,3\n") == ["all 1 3 2", "all 3 1 2"]
+
+
+def test_a_choice_among_three_is_the_odd_one_unless_one_is_never_chosen(imported):
+    report, study = imported(odd_ones(1, 2, 3).replace("odd", "choice"))
+    assert [record[3] for record in study.records()[::2]] == ["x0", "y1", "z2"]
+    assert "The item in column 'choice' is the odd one out." in report.assumed
+    with pytest.raises(TableError, match="or reference for the first item"):
+        imported(odd_ones("y0", "z1").replace("odd", "choice"))
+
+
+def test_a_response_is_a_choice_only_beside_a_reference(said):
+    assert said("head,left,right,response\nx,y,z,R\n") == ["all x z y"]
+    assert said("item,other,similarity,response\nx,y,3,k\n") == ["all x y 3"]
+
+
+def test_the_votes_for_only_one_option_are_not_read_as_sorts(said):
+    with pytest.raises(TableError, match="votes_a and votes_b"):
+        said("reference,a,b,votes_a\nw.jpg,x.jpg,y.jpg,3\nx.jpg,y.jpg,z.jpg,1\n")
+
+
+def test_a_symmetric_matrix_rates_each_pair_once(said):
+    table = ",x,y,z\nx,1e-16,1,\ny,{},0,3\nz,2,3,0\n"
+    assert said(table.format(1)) == ["all x y 1", "all y z 3", "all z x 2"]
+    assert len(said(table.format(5))) == 5
+
+
+@pytest.mark.parametrize(
+    ("table", "message"),
+    [
+        (",x,y,z\nx,0,1,2\ny.,1,0,3\nz,2,3,0\n", "row 3: it is 'y.', but its column is 'y'"),
+        ("distance,x,y,z\nx,9,1,2\ny,1,9,3\nz,2,3,9\n", "say which with --kind"),
+    ],
+)
+def test_a_matrix_that_contradicts_itself_is_refused(said, table, message):
+    with pytest.raises(TableError, match=message):
+        said(table)
+
+
 def test_votes_for_the_odd_one(said):
     found = said("a,b,c,votes_a,votes_b,votes_c\nx,y,z,0,2,5\n")
     assert found == ["all x y z 5", "all x z y 2", "all y x z 5", "all z x y 2"]

@@ -84,7 +84,7 @@ def test_a_matrix_of_distances(through_a_file, items, seed):
     _, again = through_a_file(semblant.Distances(items, matrix))
     assert again.kind == "dissimilarities"
     assert {(item, other): value for _, item, other, value in again.records()} == {
-        (items[row], items[column]): matrix[row, column] for row, column in np.argwhere(matrix)
+        (items[a], items[b]): matrix[a, b] for a, b in np.argwhere(np.triu(matrix))
     }
 
 

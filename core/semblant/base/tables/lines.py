@@ -16,6 +16,8 @@ from semblant.base.errors import TableError
 # The comma comes last: it loses a tie, as it may be a decimal mark.
 DELIMITERS = "\t;|,"
 _SAMPLE_LINES = 200
+# As `numpy.savetxt` and MATLAB's `save -ascii` write a row.
+_SPACED_NUMBERS = re.compile(r" *((nan|[-+.\de]+)( +|(?=[\r\n])|$))*[\r\n]*", re.IGNORECASE)
 
 
 class Line(NamedTuple):
@@ -43,6 +45,8 @@ def split(text: str, path: Path, is_header: Callable[[Line], bool]) -> tuple[lis
     source = io.StringIO(text, newline="").readlines()
     if source and (stated := re.fullmatch(r'"?sep=(.)"?[\r\n]+', source[0])):  # Excel's hint.
         source[0], delimiter = "\n", stated[1]
+    elif all(map(_SPACED_NUMBERS.fullmatch, source[:_SAMPLE_LINES])):
+        delimiter = " "
     else:
         delimiter = max(DELIMITERS, key=lambda d: _fit(source[:_SAMPLE_LINES], d, is_header))
     lines, first = [], 1

@@ -191,21 +191,49 @@ def read_table(
     file: str | os.PathLike[str], known: Iterable[str] = (), options: TableOptions | None = None
 ) -> Table:
     """`known` are the headings that the reader looks for, which help to find the header."""
-    path, vocabulary = Path(file), Vocabulary(known)
+    vocabulary = Vocabulary(known)
+    return _shaped(_as_written(file, vocabulary, options), vocabulary)
+
+
+def read_column(file: str | os.PathLike[str], headings: Sequence[str]) -> list[str]:
+    """A list with a name on each line, or the column of a table under one of `headings`."""
+    vocabulary = Vocabulary(headings)
+    table = _as_written(file, vocabulary, None)
+    if all(len(line.filled) == 1 for line in table.lines):
+        names = [line.filled[0] for line in table.lines]
+        return names[vocabulary.count(names[:1]) :]
+    if (column := _shaped(table, vocabulary).column(headings)) is None:
+        raise TableError(
+            f"{table.name} has several columns; head that of the names {headings[0]!r}, or put "
+            f"quotes around a name with {table.delimiter or ','!r} in it"
+        )
+    return [line.cells[column] for line in table.records([column], [], headed=True)]
+
+
+def _as_written(
+    file: str | os.PathLike[str], vocabulary: Vocabulary, options: TableOptions | None
+) -> Table:
+    path = Path(file)
     table, worksheet = Table(str(path), [], options), options.worksheet if options else None
     if path.suffix.lower() in WORKBOOK_SUFFIXES:
-        lines, others = read_sheet(path, worksheet)
+        table.lines, others = read_sheet(path, worksheet)
         table.passed_over += [f"worksheet {name!r}" for name in others]
     elif worksheet is not None:
         raise TableError(f"{path} is not a workbook; leave out --worksheet")
     else:
         text, is_guess = decoded(file)
-        lines, table.delimiter = split(text, path, vocabulary.is_header)
+        table.lines, table.delimiter = split(text, path, vocabulary.is_header)
         if is_guess:
             table.assumed.append("Read as Windows-1252; if names look wrong, give --encoding.")
+    return table
+
+
+def _shaped(table: Table, vocabulary: Vocabulary) -> Table:
+    lines = table.lines
     if not any(len(line.filled) > 1 for line in lines[:200]):
         raise TableError(
-            f"{path} has no row with two cells; separate the columns with commas, semicolons or tabs"
+            f"{table.name} has no row with two cells; separate the columns with commas, semicolons "
+            "or tabs"
         )
     start = _start(table, lines, vocabulary)
     table.pass_over(lines[:start], "above the table")

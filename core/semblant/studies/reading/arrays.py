@@ -8,26 +8,30 @@ from pathlib import Path
 import numpy as np
 
 from semblant.base.arrays import Array
-from semblant.base.cells import trimmed
 from semblant.base.errors import TableError, choices, some
 from semblant.base.names import Names, existing, folded
 from semblant.base.tables import (
+    ITEM_HEADINGS,
     MAX_CELLS,
     Line,
     Table,
     TableOptions,
     plain_heading,
+    read_column,
     read_table,
-    read_text,
 )
 from semblant.sources.scan import images_in
 from semblant.studies.reading import matrix
 from semblant.studies.reading.array_files import SUFFIXES, Contents, contents_of
 from semblant.studies.reading.sheet import NO_SUBJECT, Layout, Read, Sheet
-from semblant.studies.vocabulary import ITEM
+from semblant.studies.vocabulary import ITEM, SUBJECT
 
 __all__ = ["SUFFIXES", "read"]
 
+_UNNAMED = (
+    "The items have no names, so they are called row 1 and so on; to tie them to pictures, "
+    "import again with --items and --replace."
+)
 _LAYOUT = "a matrix for each subject"
 # What a variable's name says of the direction, the first that fits. An RDM is of dissimilarities.
 _DIRECTIONS = {"dissim|rdm|dist": "dissimilarity", "simil": "similarity"}
@@ -46,15 +50,25 @@ def read(
     if is_array and (layout.table != TableOptions() or layout.missing is not None):
         raise TableError(f"{file} is not a table; leave out the options for tables")
     found, passed_over = (contents_of(file), []) if is_array else _of_table(path, layout, names)
-    variable, labelled = _chosen(file, found, layout.variable)
+    listed, assumed = (None, []) if layout.items is None else _listed(layout.items, suffixes)
+    variable, labelled = _chosen(file, found, layout.variable, listed and len(listed))
     if (side := len(labelled[0][1])) ** 2 * len(labelled) > MAX_CELLS:
         raise TableError(f"{file} has over {MAX_CELLS:,} cells; split it into parts")
-    items, assumed = _items(file, found, side, layout.items, suffixes)
+    if listed is not None and not len(listed) == len(set(map(folded, listed))) == side:
+        raise TableError(
+            f"--items has {len(set(map(folded, listed))):,} different names, and {file} has "
+            f"{side:,} rows; give one for each row"
+        )
+    items, assumed = (listed, assumed) if listed else _own_items(found, side)
+    if any(_are_vectors(array, side) for _, array in found.numbers[variable]):
+        assumed.append(
+            f"Each {math.comb(side, 2):,} numbers are the upper triangle of {side:,} items, row by row."
+        )
     corner = next(
         (word for key, word in _DIRECTIONS.items() if re.search(key, variable.lower())), ""
     )
     reads = {}
-    for subject, values in zip(_subjects(labelled), (m for _, m in labelled), strict=True):
+    for subject, values in zip(_subjects(found, labelled), (m for _, m in labelled), strict=True):
         if np.isinf(values).any():
             raise TableError(f"{file} has an infinite rating; make it NaN if it is a gap")
         cells = np.where(np.isnan(values), "", values.astype(str)).tolist()
@@ -66,7 +80,8 @@ def read(
             passed_over.append("the pairs that are NaN or empty")
     passed_over += [f"variable {name!r}" for name in found.numbers if name != variable]
     layout_read = _LAYOUT if len(reads) > 1 else "a matrix"
-    return Read.joined(str(file), layout_read, reads, [*dict.fromkeys(passed_over)], assumed)
+    whole = Read.joined(str(file), layout_read, reads, [*dict.fromkeys(passed_over)], assumed)
+    return whole._replace(unnamed=side * (_UNNAMED in assumed))
 
 
 def _of_table(
@@ -85,11 +100,11 @@ def _of_table(
 
 
 def _chosen(
-    file: Path, found: Contents, named: str | None
+    file: Path, found: Contents, named: str | None, side: int | None
 ) -> tuple[str, list[tuple[str | None, Array]]]:
     """The variable that holds the matrices, and each of those with its label."""
     held = {
-        name: [(label, square) for label, array in arrays for square in _squares(file, array)]
+        name: [(label, square) for label, array in arrays for square in _squares(file, array, side)]
         for name, arrays in found.numbers.items()
     }
     held = {name: own for name, own in held.items() if len({len(m) for _, m in own}) == 1}
@@ -110,15 +125,22 @@ def _chosen(
     return held.popitem()
 
 
-def _squares(file: Path, array: Array) -> list[Array]:
-    """A matrix or a stack of them; or their upper triangles, row by row, as `pdist` gives them."""
-    if array.ndim == 2 and len(array) == len(array.T) > 1:
-        return [array]
-    if array.ndim in (1, 2) and array.size:
-        vectors = np.atleast_2d(array if array.shape[0] <= array.shape[-1] else array.T)
-        side = math.isqrt(2 * vectors.shape[1]) + 1
-        if side < 4 or math.comb(side, 2) != vectors.shape[1]:  # Three numbers may be a colour.
-            return []
+def _are_vectors(array: Array, side: int) -> bool:
+    # Three numbers may be a colour.
+    return array.ndim < 3 and side > 3 and math.comb(side, 2) in array.shape
+
+
+def _squares(file: Path, array: Array, side: int | None) -> list[Array]:
+    """A matrix or a stack of them; or their upper triangles, row by row, as `pdist` gives them.
+
+    Unless the `side` that is expected says otherwise, there are more pairs than subjects.
+    """
+    if not (side and _are_vectors(array, side)):
+        if array.ndim == 2 and len(array) == len(array.T) > 1:
+            return [array]
+        side = math.isqrt(2 * max(array.shape, default=0)) + 1
+    if _are_vectors(array, side):
+        vectors = np.atleast_2d(array if array.shape[-1] == math.comb(side, 2) else array.T)
         squares = np.full((len(vectors), side, side), np.nan)
         squares[:, *np.triu_indices(side, 1)] = vectors
         return list(squares)
@@ -133,47 +155,35 @@ def _squares(file: Path, array: Array) -> list[Array]:
     return list(stacks[0]) if stacks else []
 
 
-def _subjects(labelled: list[tuple[str | None, Array]]) -> list[str]:
-    labels = [label.strip() for label, _ in labelled if label and label.strip()]
-    if len(set(map(folded, labels))) == len(labelled):
-        return labels
+def _subjects(found: Contents, labelled: list[tuple[str | None, Array]]) -> list[str]:
+    own = [label.strip() for label, _ in labelled if label and label.strip()]
+    for labels in (own, *(texts for name, texts in found.texts.items() if _is_of_subjects(name))):
+        if all(labels) and len(set(map(folded, labels))) == len(labels) == len(labelled):
+            return labels
     return [f"s{n + 1:02}" for n in range(len(labelled))] if labelled[1:] else [NO_SUBJECT]
 
 
-def _items(
-    file: Path,
-    found: Contents,
-    count: int,
-    given: str | os.PathLike[str] | None,
-    suffixes: frozenset[str],
-) -> tuple[list[str], list[str]]:
-    """The name of each row, and a sentence if those were worked out."""
-    if given is not None:
-        items, assumed = _listed(given, suffixes)
-        if len(items) != count or len(set(map(folded, items))) != count:
-            raise TableError(
-                f"{os.fspath(given)} has {len(set(map(folded, items))):,} different names, and "
-                f"{file} has {count:,} rows; give one for each row"
-            )
-        return items, assumed
+def _is_of_subjects(variable: str) -> bool:
+    name = plain_heading(variable.rpartition(".")[2])
+    return name in SUBJECT or name.removesuffix("s") in SUBJECT
+
+
+def _own_items(found: Contents, count: int) -> tuple[list[str], list[str]]:
+    """The name of each row, and a sentence on where those are from."""
     fitting = [
-        name for name, texts in found.texts.items() if len(set(texts)) == len(texts) == count
+        name
+        for name, texts in found.texts.items()
+        if len(set(texts)) == len(texts) == count and not _is_of_subjects(name)
     ]
     if len(fitting) == 1:
         return found.texts[fitting[0]], [f"The items are named by {fitting[0]!r}."]
-    return [f"row {n + 1}" for n in range(count)], [
-        "The items have no names, so they are called row 1 and so on; to tie them to pictures, "
-        "import again with --items and --replace."
-    ]
+    return [f"row {n + 1}" for n in range(count)], [_UNNAMED]
 
 
 def _listed(given: str | os.PathLike[str], suffixes: frozenset[str]) -> tuple[list[str], list[str]]:
-    """A name on each line of a file, or a folder's pictures in the order of their names."""
+    """The names in a file, or a folder's pictures in the order of their names."""
     if not ((folder := existing(given)) and os.path.isdir(folder)):
-        items = [
-            trimmed(line).strip('"') for line in read_text(given).splitlines() if trimmed(line)
-        ]
-        return items[bool(items) and plain_heading(items[0]) in ITEM :], []
+        return read_column(given, (*ITEM, *ITEM_HEADINGS, "name", "label")), []
     root = Path(folder).resolve()
     items = [os.path.relpath(path, root) for path in images_in(str(root), suffixes)]
     if items != sorted(

@@ -3,16 +3,17 @@
 from collections.abc import Callable, Sequence
 from typing import TypeAlias
 
-from semblant.base.errors import TableError
+from semblant.base.errors import TableError, some
 from semblant.base.names import folded
-from semblant.base.tables import Line, numbers
+from semblant.base.tables import Line, numbers, plain_heading
 from semblant.studies.reading.sheet import Sheet
+from semblant.studies.vocabulary import POSITION
 
 _Reading: TypeAlias = Callable[[Line], int | None]
 """The column that a row's answer means, or None if it means none in this way."""
 
 _WORDS = {
-    2: (("first", "second"), ("left", "right"), ("a", "b")),
+    2: (("first", "second"), ("left", "right"), ("l", "r"), ("a", "b")),
     3: (("first", "second", "third"), ("left", "middle", "right"), ("a", "b", "c")),
 }
 
@@ -36,11 +37,10 @@ def chooser(sheet: Sheet, answer: int, options: Sequence[int], lines: list[Line]
     by_item, by_heading = by(None), by([table.header[n] for n in options])
     ways = {f"its position from {first}": counting_from(first) for first in (1, 0)}
     if (stated := sheet.layout.first_position) is None:
-        ways = {"its name": by_item, "its heading": by_heading, **ways}
-        ways |= {
-            f"{', '.join(words)}, in the columns' order": by(words)
-            for words in _WORDS[len(options)]
-        }
+        if not plain_heading(table.header[answer]).endswith(POSITION):
+            ways = {"its name": by_item, **ways}
+        ways = {"its heading": by_heading, **ways}
+        ways |= {"/".join(words): by(words) for words in _WORDS[len(options)]}
     else:
         ways = {"": counting_from(stated)}
     fitting = {name: way for name, way in ways.items() if None not in map(way, answered)}
@@ -57,7 +57,8 @@ def chooser(sheet: Sheet, answer: int, options: Sequence[int], lines: list[Line]
         )
     name, way = next(iter(fitting.items()), ("", None))
     if name and way not in (by_item, by_heading):
-        table.assumed.append(f"In {table.label(answer)}, an item is given by {name}.")
+        among = some(table.header[n] for n in options)
+        table.assumed.append(f"In {table.label(answer)}, one of {among} is given by {name}.")
 
     def chosen(line: Line) -> int | None:
         # Where no one way fits, some rows may have the item's name and others its heading.

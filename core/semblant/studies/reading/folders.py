@@ -11,10 +11,10 @@ from semblant.base.names import folded, on_disk
 from semblant.base.tables import WORKBOOK_SUFFIXES, TextFile
 from semblant.sources.scan import images_in, is_passed_over
 from semblant.storage.items import Items
-from semblant.studies.reading import array_files
+from semblant.studies.reading import arrays
 from semblant.studies.reading.sheet import NO_SUBJECT, Layout, Read, Said
 
-_TABLES = (".csv", ".tsv", ".txt", *WORKBOOK_SUFFIXES, *array_files.SUFFIXES)
+_TABLES = (".csv", ".tsv", ".txt", *WORKBOOK_SUFFIXES, *arrays.SUFFIXES)
 
 
 def holds_tables(root: Path) -> bool:
@@ -41,8 +41,19 @@ def read_tables(
     if not files:
         raise TableError(f"that leaves {root} with no table; --skip fewer")
     reads = {file.stem: read_file(TextFile(file, encoding), layout) for file in files}
-    # Unnamed matrices are numbered in each file, and different people must not become one.
+    # One who gave up at once leaves a file with only a header, which shows no layout.
+    reads = {stem: read for stem, read in reads.items() if read.judgements} or reads
+    _refuse_clashes(root, reads)
+    left = [path.name for path in paths if path not in files or path.stem not in reads]
+    layouts = " or ".join(dict.fromkeys(read.layout for read in reads.values()))
+    told = f"a file for each subject, with {layouts}"
+    return Read.joined(str(root), told, reads, [some(left, 5)] * bool(left), [])
+
+
+def _refuse_clashes(root: Path, reads: dict[str, Read]) -> None:
+    """Unnamed subjects and items are numbered in each file, and different ones must not become one."""
     owners: dict[str, str] = {}
+    sizes: dict[int, str] = {}
     for stem, read in reads.items():
         for subject in {said.subject for said in read.judgements} - {NO_SUBJECT}:
             if (other := owners.setdefault(folded(subject), stem)) != stem:
@@ -50,10 +61,13 @@ def read_tables(
                     f"in {root}, both {other} and {stem} have the subject {subject!r}; import them "
                     "one by one, with --prefix if those are two people"
                 )
-    left = [path.name for path in paths if path not in files]
-    layouts = " or ".join(dict.fromkeys(read.layout for read in reads.values()))
-    told = f"a file for each subject, with {layouts}"
-    return Read.joined(str(root), told, reads, [some(left, 5)] * bool(left), [])
+        if read.unnamed:
+            sizes.setdefault(read.unnamed, stem)
+    if len(sizes) > 1:
+        raise TableError(
+            f"in {root}, the matrices of {some(sizes.values())} differ in size and name no items; "
+            "import them one by one, each with its --items"
+        )
 
 
 def read(root: Path, layout: Layout, items: Items, suffixes: frozenset[str]) -> Read:

@@ -1,5 +1,6 @@
 """Ratings as a matrix, or one triangle of it, with the items' names along one side or both."""
 
+import math
 from typing import NamedTuple
 
 from semblant.base.errors import TableError
@@ -11,6 +12,7 @@ from semblant.studies.study import COLUMNS, Kind
 from semblant.studies.vocabulary import ITEM, RATINGS, SUBJECT
 
 _LAYOUT = "a matrix"
+_ROUNDING = 1e-6
 
 
 class Matrix(NamedTuple):
@@ -43,6 +45,7 @@ def read(sheet: Sheet, matrix: Matrix) -> Read:
     }
     if len(cells) < len(matrix.down) * len(matrix.across):
         raise TableError(f"{table.name} has two rows or columns for one item; rename or delete one")
+    _refuse_misspelt(sheet, matrix)
     used = {line.number for line, _ in matrix.down}
     left = [line for line in table.lines[1:] if line.number not in used]
     table.pass_over(left, "not of the matrix")
@@ -67,22 +70,42 @@ def read(sheet: Sheet, matrix: Matrix) -> Read:
     kind = sheet.layout.kind or _direction(sheet, own, [said.value for said in judgements])
     sheet.layout.allow(_LAYOUT, kind, "skip")
     table.passed_over += ["the diagonal"] * bool(own)
-    return sheet.read(kind, _LAYOUT, _without_padding(sheet, judgements, matrix))
+    return sheet.read(kind, _LAYOUT, _without_spare_triangle(sheet, judgements, matrix))
 
 
 def _direction(sheet: Sheet, own: list[float], others: list[float]) -> Kind:
     """Nothing is more like an item than itself, so the diagonal tells which way the scale runs."""
-    if stated := RATINGS.get(plain_heading(sheet.table.header[0])):
-        return stated
-    if own and others and max(own) == 0 <= min(others) and max(others) > 0:
-        return "dissimilarities"
+    stated = RATINGS.get(plain_heading(sheet.table.header[0]))
     if own and others and min(own) >= max(others) and min(own) > min(others):
+        if stated == "dissimilarities":
+            raise ratings.no_direction(sheet)
         return "similarities"
+    if stated:  # Similarities are often saved with zeros on the diagonal.
+        return stated
+    if own and others and max(map(abs, own)) < _ROUNDING * max(others) and min(others) >= 0:
+        return "dissimilarities"
     raise ratings.no_direction(sheet)
 
 
-def _without_padding(sheet: Sheet, judgements: list[Said], matrix: Matrix) -> list[Said]:
-    """A triangle that was saved as a full array has zeros for the other one."""
+def _refuse_misspelt(sheet: Sheet, matrix: Matrix) -> None:
+    """An item with two names would be two items, and its diagonal a rating between them."""
+    if len(matrix.down) == len(matrix.across) > 2:
+        sides = zip(matrix.down, matrix.across.values(), strict=True)
+        unlike = [(line, a, b) for (line, a), b in sides if folded(a) != folded(b)]
+        if len(unlike) == 1 and not sheet.layout.kind:
+            [(line, item, other)] = unlike
+            sheet.table.fail(
+                line,
+                f"it is {item!r}, but its column is {other!r}; spell them alike, or give --kind if "
+                "they are two items",
+            )
+
+
+def _without_spare_triangle(sheet: Sheet, judgements: list[Said], matrix: Matrix) -> list[Said]:
+    """A triangle that was saved as a full array has zeros for the other one, or its mirror image.
+
+    That says nothing more, and would give this subject twice the say in a consensus.
+    """
     order = {name: place for place, name in enumerate(map(folded, matrix.across.values()))}
     sides: tuple[list[Said], list[Said]] = [], []
     for said in judgements:
@@ -93,6 +116,10 @@ def _without_padding(sheet: Sheet, judgements: list[Said], matrix: Matrix) -> li
         if is_mirror and not any(s.value for s in padding) and any(s.value for s in rated):
             sheet.table.passed_over.append("a triangle of zeros")
             return rated
+    lower, upper = sides[0], {said.items: said.value for said in sides[1]}
+    twins = [(said.value, upper[pair]) for said in lower if (pair := said.items[::-1]) in upper]
+    if all(math.isclose(*twin, rel_tol=_ROUNDING) for twin in twins):
+        return sides[1] + [said for said in lower if said.items[::-1] not in upper]
     return judgements
 
 

@@ -40,6 +40,8 @@ class Read(NamedTuple):
     passed_over: list[str]
     assumed: list[str]
     attributes: Attributes = MappingProxyType({})
+    unnamed: int = 0
+    """The side of a matrix whose items are known only by their rows."""
 
     @classmethod
     def joined(

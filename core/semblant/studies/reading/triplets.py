@@ -8,6 +8,7 @@ from semblant.studies.reading.choices import chooser
 from semblant.studies.reading.sheet import NO_SUBJECT, Read, Sheet
 from semblant.studies.vocabulary import (
     ANCHOR,
+    CHOICE,
     COUNT,
     FAR,
     GROUP,
@@ -27,12 +28,14 @@ def fits(sheet: Sheet) -> bool:
     table, pair = sheet.table, sheet.pair()
     if sheet.layout.group:
         return False
-    if table.columns(ANCHOR) and table.columns(NEAR) and (table.columns(FAR) or pair):
+    has_anchor = bool({*table.columns(ANCHOR)} - {*(pair or ())})
+    if has_anchor and table.columns(NEAR) and (table.columns(FAR) or pair):
         return True
-    if table.columns(ANCHOR) and pair and _votes(sheet, pair):
+    # With the votes for only one option, it is better refused as triplets than read as sorts.
+    if has_anchor and pair and (_votes(sheet, pair) or _has_votes(sheet)):
         return True
     three = _three(sheet)
-    return bool(three and not table.columns(GROUP) and (table.columns(ODD) or _votes(sheet, three)))
+    return bool(three and not table.columns(GROUP) and (_odd(sheet) or _votes(sheet, three)))
 
 
 def read(sheet: Sheet) -> Read:
@@ -59,16 +62,19 @@ def read(sheet: Sheet) -> Read:
 def _form(sheet: Sheet, subject: int | None) -> tuple[list[int], list[int], _Answers]:
     """The columns of items, those of answers, and how a row is read."""
     table, three = sheet.table, _three(sheet)
-    if three and (table.columns(ODD) or _votes(sheet, three)):
+    if three and (_odd(sheet) or _votes(sheet, three)):
         if any(len({line.cells[n] for n in three}) < 3 for line in table.lines[1:]):
             sheet.refuse_if_wide(subject, "--kind triplets")
         x, y, z = three
         ways = {x: [(y, z, x), (z, y, x)], y: [(x, z, y), (z, x, y)], z: [(x, y, z), (y, x, z)]}
-        return three, *_answers(sheet, ways, table.column(ODD), three)
+        return three, *_answers(sheet, ways, table.column(_odd(sheet)), three)
     anchor, near, far = sheet.column("item", ANCHOR), table.column(NEAR), table.column(FAR)
     options = (near, far) if near is not None and far is not None else sheet.pair()
     if anchor is None or options is None or (near is None and not _votes(sheet, options)):
-        raise sheet.unnamed("the headings item, near and far, or three items and odd")
+        raise sheet.unnamed(
+            "the headings item, near and far; or reference, a, b, and choice or votes_a and "
+            "votes_b; or a, b, c and odd"
+        )
     a, b = options
     ways = {a: [(anchor, a, b)], b: [(anchor, b, a)]}
     return [anchor, a, b], *_answers(sheet, ways, near, [anchor, a, b])
@@ -88,15 +94,37 @@ def _answers(
     header, *body = sheet.table.lines
     lines = [ln for ln in body if ln.cells != header.cells and all(ln.cells[n] for n in items)]
     chosen = chooser(sheet, answer, [*ways], lines)
+    if len(ways) == 3 and _odd(sheet) == CHOICE:
+        answered = [line for line in lines if not sheet.layout.is_missing(line.cells[answer])]
+        # A column that is never chosen may be the reference.
+        if len({*map(chosen, answered)}) < 3:
+            raise sheet.unnamed("the heading odd for the answer, or reference for the first item")
+        sheet.table.assumed.append(f"The item in {sheet.table.label(answer)} is the odd one out.")
     return [answer], lambda line: [] if (n := chosen(line)) is None else [(w, 1) for w in ways[n]]
+
+
+def _odd(sheet: Sheet) -> Sequence[str]:
+    """The headings that the odd one is under, if it is in the table."""
+    table = sheet.table
+    if table.columns(ODD):
+        return ODD
+    is_choice = table.columns(CHOICE) and _numbered_three(sheet) and not table.columns(ANCHOR)
+    return CHOICE if is_choice else ()
+
+
+def _has_votes(sheet: Sheet) -> bool:
+    return any("vote" in plain_heading(heading) for heading in sheet.table.header)
+
+
+def _numbered_three(sheet: Sheet) -> list[int]:
+    return next((found for found in map(sheet.table.columns, TRIPLES) if len(found) == 3), [])
 
 
 def _three(sheet: Sheet) -> list[int]:
     """The columns among which one item is the odd one."""
     table = sheet.table
-    for headings in TRIPLES:
-        if len(found := table.columns(headings)) == 3:
-            return found
+    if found := _numbered_three(sheet):
+        return found
     taken = table.columns([*SUBJECT, *ODD, *COUNT, *NOTES, sheet.layout.subject or "subject"])
     rest = [n for n in range(len(table.header)) if n not in taken and not table.is_index(n)]
     return rest if len(rest) == 3 else []
