@@ -101,6 +101,8 @@ def test_a_view_explains_which_source_and_which_axis_it_follows(empty):
     records = [("all", a, b, abs(int(a[1:]) - int(b[1:]))) for a in items for b in items if a < b]
     empty.studies.add(Study.of("rated", "dissimilarities", records))
     empty.learn("rated", "people", learner="metric(strength=0.1)", validate=False)
+    empty.add_vectors("noise", ["unjudged"], np.zeros((1, 3)))
+    empty.add_vectors("size", ["unjudged"], np.array([[500.0, 0]]))
     found = empty.explain_view("people", k=8)
     assert found.shares["size"] == pytest.approx(1 - found.shares["noise"])
     assert found.shares["size"] > 0.9

@@ -15,10 +15,12 @@ from semblant.base.reports import Report, Row, counted
 from semblant.images.reader import ImageLike, Reader
 from semblant.search.searcher import Searcher
 from semblant.tasks.clustering.spaces import symmetric
+from semblant.tasks.learning import provenance
 from semblant.views import selection
 from semblant.views.learned import LearnedView, section
 
 _SAMPLE = 1000
+_FEWEST = 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,6 +28,8 @@ class Explanation(Report):
     view: str
     items: int
     """How many it was measured on."""
+    judged: bool
+    """Whether those are pictures that it was learned from. If none is here, they are any."""
     shares: dict[str, float]
     """For each view that it was learned from, largest first. They add up to 1."""
     axes: list[Row]
@@ -37,7 +41,7 @@ class Explanation(Report):
         return [{"view": view, "share": share} for view, share in self.shares.items()]
 
     def to_json(self) -> Any:
-        return {"view": self.view, "items": self.items, "shares": self.shares, "axes": self.axes}
+        return {name: value for name, value in vars(self).items() if not name.startswith("_")}
 
     def tables(self) -> list[list[Row]]:
         ends = [
@@ -48,8 +52,9 @@ class Explanation(Report):
         return [self.rows(), ends]
 
     def notes(self) -> list[str]:
+        which = " that it was learned from" * self.judged
         return [
-            f"On {counted(self.items, 'image')}. A view's share is of how far the distances move "
+            f"On {counted(self.items, 'image')}{which}. A view's share is of how far the distances move "
             "when its features are shuffled; an axis's is of the spread between the images."
         ]
 
@@ -80,10 +85,14 @@ def explain(searcher: Searcher, name: str, *, axes: int, k: int, seed: int) -> E
     view = selection.build(snapshot, stored, searcher.registry)
     if not isinstance(view, LearnedView):
         raise InputError(f"{stored.name} was not learned; name a view that `semblant learn` made")
-    numbers = np.sort(random.permutation(snapshot.statistics(stored).read(())[0])[:_SAMPLE])
+    held = snapshot.statistics(stored).read(())[0]
+    # Pictures unlike any that people judged would lie far out, and make axes of their own.
+    judged = np.intersect1d(held, provenance.taught(snapshot, stored))
+    is_judged = len(judged) >= _FEWEST
+    numbers = np.sort(random.permutation(judged if is_judged else held)[:_SAMPLE])
     sources = [snapshot.manifest.view(key) for key in stored.sources]
     blocks = [snapshot.statistics(source).get(numbers)[1] for source in sources]
-    if len(numbers) < 3 or not (distances := _distances(view, blocks)).any():
+    if len(numbers) < _FEWEST or not (distances := _distances(view, blocks)).any():
         raise InputError(f"{stored.name} tells too few images apart to explain it; index more")
 
     # Permutation importance (Breiman, 2001), which suits any learner.
@@ -102,7 +111,7 @@ def explain(searcher: Searcher, name: str, *, axes: int, k: int, seed: int) -> E
         pictures |= {item.id: snapshot.items.thumbnail(item) for item in (*low, *high)}
         ends = {"low": [item.id for item in low], "high": [item.id for item in high]}
         found.append({"axis": axis, "share": share} | ends)
-    return Explanation(stored.name, len(items), shares, found, pictures, searcher.reader)
+    return Explanation(stored.name, len(items), is_judged, shares, found, pictures, searcher.reader)
 
 
 def _distances(view: LearnedView, blocks: list[Arrays]) -> Array:

@@ -20,6 +20,15 @@ def fingerprints(snapshot: Snapshot, study: Study) -> Array:
     return np.unique(np.frombuffer(b"".join(item.digest[:8] for item in items), dtype="<i8"))
 
 
+def taught(snapshot: Snapshot, view: StoredView) -> Array:
+    """The numbers of the items here that a view was learned from."""
+    numbers, columns = snapshot.items.table.read(["digest"])
+    if not len(numbers):
+        return numbers
+    own = columns["digest"].view("<i8").reshape(len(numbers), -1)[:, 0]
+    return np.asarray(numbers[np.isin(own, snapshot.state(view).get(TAUGHT, []))])
+
+
 def recorded(snapshot: Snapshot, study: Study) -> Arrays:
     """What a view that is learned from the study keeps of it."""
     record = {TAUGHT: fingerprints(snapshot, study)}
