@@ -109,7 +109,7 @@ def test_settling_foretells_the_agreement_with_another_study():
     assert found.reliability == pytest.approx(r(first.mean(axis=0), second.mean(axis=0)), abs=0.08)
     # Two means of n subjects have r = signal / (signal + noise / n).
     assert found.needed == pytest.approx(9 * 2**2 / pdist(POINTS).var(), rel=0.3)
-    with pytest.raises(InputError, match="no two groups"):
+    with pytest.raises(InputError, match="has one subject"):
         semblant.settling(rated(first[:1]))
 
 
@@ -135,6 +135,9 @@ def test_views_are_scored_tested_and_put_against_the_ceiling(viewed):
     error = np.sqrt(15 * np.var([r(own[k], table.mean(axis=0)[k]) for k in kept]))
     assert junk["high"] - junk["r"] == pytest.approx(stats.t.ppf(0.975, 15) * error)
     assert best["p"] is None
+    *_, error_bars, bars = found.plot().axes[0].containers
+    low, high = error_bars[2][0].get_segments()[0][:, 0]
+    assert low < bars[0].get_width() == best["with_subjects"] < high
     assert junk["p"] < 0.01 < 0.05 < twin["p"]
 
 

@@ -33,9 +33,14 @@ def curves(systems: Mapping[str, Array], path: Target) -> Figure:
 
 
 def heat_map(
-    matrix: Array, names: Sequence[str], measure: str, chance: float, path: Target
+    matrix: Array,
+    names: Sequence[str],
+    groups: Mapping[str, int],
+    measure: str,
+    chance: float,
+    path: Target,
 ) -> Figure:
-    """Agreement between subjects. An undefined cell is grey."""
+    """Agreement between subjects, in blocks of the `groups`' sizes. An undefined cell is grey."""
     side = float(np.clip(0.16 * len(names) + 2.5, 5, 13))
     figure = Figure(figsize=(side + 1, side), layout="constrained")
     axes = figure.subplots()
@@ -47,6 +52,13 @@ def heat_map(
     labels = [literal(names[n][:24]) for n in ticks]
     axes.set_xticks(ticks, labels, rotation=90, fontsize=8)
     axes.set_yticks(ticks, labels, fontsize=8)
+    if groups:
+        sizes = np.array([*groups.values()])
+        ends = np.cumsum(sizes) - 0.5
+        for end in ends[ends < len(names) - 1]:
+            axes.axhline(end, color="white")
+            axes.axvline(end, color="white")
+        axes.secondary_xaxis("top").set_xticks(ends - sizes / 2, [literal(g[:24]) for g in groups])
     axes.set_title("Subjects, from most to least like the consensus")
     return saved(figure, path)
 
@@ -56,6 +68,7 @@ def bars(
     measure: str,
     people: float | None,
     ceiling: tuple[float | None, float | None],
+    chance: float,
     path: Target,
 ) -> Figure:
     """A bar for each view, with its interval, and the noise ceiling as a band."""
@@ -74,6 +87,8 @@ def bars(
     axes.set_xlabel(literal(measure))
     if people is not None:
         axes.axvline(people, color="0.3", linestyle="--", label="between people")
+    if chance:
+        axes.axvline(chance, color="0.1", linestyle=":", label="chance")
     if ceiling[0] is not None and ceiling[1] is not None:
         axes.axvspan(ceiling[0], ceiling[1], color="0.8", zorder=0, label="noise ceiling")
     if axes.get_legend_handles_labels()[0]:

@@ -22,7 +22,7 @@ class Contrast:
     """The subjects in groups, by an attribute."""
 
     attribute: str
-    sizes: dict[str, int]
+    members: dict[str, list[str]]
     groups: dict[str, float | None]
     """The mean agreement within each."""
     between: float
@@ -33,7 +33,7 @@ class Contrast:
 
     def rows(self) -> list[Row]:
         within: list[Row] = [
-            {"group": value, "subjects": self.sizes[value], "mean": mean}
+            {"group": value, "subjects": len(self.members[value]), "mean": mean}
             for value, mean in self.groups.items()
         ]
         return [*within, {"group": "(between groups)", "mean": self.between, "p": self.p}]
@@ -49,9 +49,7 @@ class Contrast:
 def contrast(study: Study, attribute: str, matrix: Array, random: np.random.Generator) -> Contrast:
     values = values_of(study.attributes, study.subjects, attribute)
     held = [n for n, value in enumerate(values) if value]
-    names, labels, sizes = np.unique(
-        np.array(values, dtype=object)[held], return_inverse=True, return_counts=True
-    )
+    names, labels = np.unique(np.array(values, dtype=object)[held], return_inverse=True)
     matrix = matrix[np.ix_(held, held)]
     pairs = np.argwhere(np.triu(~np.isnan(matrix)))
     within = np.equal(*labels[pairs.T])
@@ -73,7 +71,7 @@ def contrast(study: Study, attribute: str, matrix: Array, random: np.random.Gene
     by_chance = np.array([lead(random.permutation(labels)) for _ in range(_PERMUTATIONS)])
     return Contrast(
         attribute,
-        dict(zip(names, sizes.tolist(), strict=True)),
+        {name: [study.subjects[n] for n in held if values[n] == name] for name in names},
         {name: known_mean(matrix[labels == n][:, labels == n]) for n, name in enumerate(names)},
         between,
         p_of(lead(labels), by_chance),

@@ -151,10 +151,14 @@ class Agreement(Report):
 
         if self._is_pooled:
             raise InputError("counts of votes have no subjects to draw; leave out --plot")
-        order = np.argsort(-self.with_consensus, kind="stable")
+        groups = self.contrast.members if self.contrast else {}
+        places = {subject: n for n, own in enumerate(groups.values()) for subject in own}
+        blocks = [places.get(subject, len(groups)) for subject in self.subjects]
+        order = np.lexsort((-self.with_consensus, blocks))
         names = [self.subjects[n] for n in order]
         matrix = self.matrix[np.ix_(order, order)]
-        return plots.heat_map(matrix, names, self.measure, self.chance, path)
+        sizes = {group: len(own) for group, own in groups.items()}
+        return plots.heat_map(matrix, names, sizes, self.measure, self.chance, path)
 
     def _pairs(self, *headings: str) -> list[Row]:
         matrices = {"s": self.s, "expected": self.expected} | dict.fromkeys(headings, self.matrix)

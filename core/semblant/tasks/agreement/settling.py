@@ -79,6 +79,11 @@ def settling(study: Study, *, goal: float = 0.9, seed: int = 0) -> Settling:
     if not 0 < goal < 1:
         raise InputError(f"a correlation of {goal} is no goal; give one between 0 and 1")
     random, count = np.random.default_rng(seed), len(study.subjects)
+    if count == 1:
+        raise InputError(
+            f"{study.name} has one subject, or only means or counts of votes, so there are no two "
+            "groups to compare; import each subject's own judgements"
+        )
     sums, counts = consensus.by_subject(study, _PAIRS, random)
     places = random.permuted(np.tile(np.arange(count), (_DRAWS, 1)), axis=1)
 

@@ -6,12 +6,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+
 from semblant.base.files import writing
 from semblant.base.reports import Report, Row, counted
 from semblant.studies.study import absence
 from semblant.tasks.evaluation import typesetting
 from semblant.tasks.evaluation.report import versions
-from semblant.tasks.evaluation.statistics import CONFIDENCE
+from semblant.tasks.evaluation.statistics import CONFIDENCE, interval
 from semblant.tasks.evaluation.typesetting import Figure
 
 _MEANINGS = {
@@ -122,8 +124,17 @@ class StudyEvaluation(Report):
         from semblant.drawing import plots
 
         rows, measure = self.systems, self.measure
-        if (
-            self._capped != measure and None not in self.ceiling
-        ):  # The interval is of another figure.
-            rows, measure = [row | {"low": None, "high": None} for row in rows], self._capped
-        return plots.bars(rows, measure, rows[0].get("people"), self.ceiling, path)
+        if self._capped != measure and None not in self.ceiling:
+            measure = "mean r with the subjects"
+            rows = [
+                row | {measure: row[self._capped]} | _over_subjects(own["r"], self.seed)
+                for row, own in zip(rows, self.by_subject, strict=True)
+            ]
+        chance = 0.5 if measure == "accuracy" else 0.0
+        return plots.bars(rows, measure, rows[0].get("people"), self.ceiling, chance, path)
+
+
+def _over_subjects(values: list[float | None], seed: int) -> Row:
+    known = np.array([value for value in values if value is not None])
+    low, high = interval(known, seed) if known.size else (None, None)
+    return {"low": low, "high": high}
