@@ -102,6 +102,7 @@ def test_groups_that_sort_differently_are_told_from_groups_that_do_not(registry)
     assert real.p_between < 0.01 < 0.2 < none.p_between
     drawn = [int(label.get_text()[1:]) for label in none.plot().axes[0].get_yticklabels()]
     assert ([n % 2 for n in drawn[:-1]], drawn[-1]) == ([0] * 6 + [1] * 6, 12)
+    assert [row["p"] for row in real.rows()] == [None, None, real.p_between]
     assert "with no value: 's12'" in " ".join(real.notes())
     with pytest.raises(InputError, match="between groups"):
         semblant.agreement(study, by="all", registry=registry)

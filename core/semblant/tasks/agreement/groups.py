@@ -33,10 +33,13 @@ class Contrast:
 
     def rows(self) -> list[Row]:
         within: list[Row] = [
-            {"group": value, "subjects": len(self.members[value]), "mean": mean}
+            {"group": value, "subjects": len(self.members[value]), "mean": mean, "p": None}
             for value, mean in self.groups.items()
         ]
-        return [*within, {"group": "(between groups)", "mean": self.between, "p": self.p}]
+        return [
+            *within,
+            {"group": "(between groups)", "subjects": None, "mean": self.between, "p": self.p},
+        ]
 
     def notes(self) -> list[str]:
         notes = [

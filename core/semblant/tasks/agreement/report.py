@@ -17,6 +17,7 @@ from semblant.tasks.agreement.groups import Contrast
 from semblant.tasks.evaluation.statistics import CONFIDENCE
 
 _PAIRS_SHOWN = 45
+_FEW = 5
 _MEANINGS = {"r": "Pearson's r", "same": "the share of equal answers"}
 
 
@@ -107,7 +108,9 @@ class Agreement(Report):
         ]
 
     def rows(self) -> list[Row]:
-        """Every pair of subjects who can be compared. Counts of votes have only their summary."""
+        """The groups, or else every pair of subjects. Counts of votes have only their summary."""
+        if self.contrast:
+            return self.contrast.rows()
         return [self.summary()] if self._is_pooled else self._pairs(self.measure.partition("(")[0])
 
     def to_json(self) -> Any:
@@ -139,11 +142,14 @@ class Agreement(Report):
         ]
         if self._is_pooled:
             notes.append("There is one subject, so each vote is taken for another person's.")
+        elif len(self.subjects) < _FEW:
+            notes.append("With so few subjects to resample, the interval is too narrow.")
         if undefined := self.summary()["undefined"]:
             notes.append(f"Left out: {counted(undefined, 'pair')} with too little in common.")
         notes += self.contrast.notes() if self.contrast else []
         notes += absence(self.left_out)
-        return notes + ["--format csv has every pair."] * (not self._is_small)
+        every = f"--format {'json' if self.contrast else 'csv'} has every pair."
+        return notes + [every] * (not self._is_small)
 
     def plot(self, path: str | os.PathLike[str] | None = None) -> Any:
         """The heat map as a matplotlib figure, saved if `path` is given."""
