@@ -113,6 +113,17 @@ def test_settling_foretells_the_agreement_with_another_study():
         semblant.settling(rated(first[:1]))
 
 
+def test_a_few_subjects_who_agree_on_a_few_pairs_are_not_enough():
+    random = np.random.default_rng(0)
+    batches = [random.permutation(len(PAIRS))[: len(PAIRS) // 5] for _ in range(30)]
+    truth = pdist(POINTS)
+    records = [(f"s{s}", *PAIRS[n], truth[n]) for s, own in enumerate(batches) for n in own]
+    found = semblant.settling(Study.of("batches", "dissimilarities", records))
+    for step in found.steps:
+        assert step["r"] == pytest.approx(step["covered"], abs=0.05)
+    assert found.needed in (11, 12)  # From 11 on, 0.8 ** n of the pairs is under a tenth.
+
+
 @pytest.fixture
 def viewed(empty):
     noise = np.random.default_rng(3).normal(size=(2, *POINTS.shape))

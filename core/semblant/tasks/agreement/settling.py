@@ -97,26 +97,38 @@ def settling(study: Study, *, goal: float = 0.9, seed: int = 0) -> Settling:
     sizes = np.geomspace(1, count, _SIZES).round() if count > _SIZES else np.arange(1, count + 1)
     for size in sorted({*sizes.astype(int).tolist(), count // 2} - {0}):
         first = group(0, size)
-        covered = (first[1] > 0).mean()
+        covered = float((first[1] > 0).mean())
         depth = first[1].mean() / covered
-        step = {"subjects": size, "r": None, "low": None, "high": None, "covered": float(covered)}
+        step = {"subjects": size, "r": None, "low": None, "high": None, "covered": covered}
         if 2 * size <= count:
-            halves = consensus.mean_of(*first), consensus.mean_of(*group(size, size))
-            found = correlation(terms_of(*halves).sum(axis=-1))
-            if (found := found[~np.isnan(found)]).size:
+            second = group(size, size)
+            found = correlation(terms_of(_filled(*first), _filled(*second)).sum(axis=-1))
+            if (first[1] * second[1]).any() and (found := found[~np.isnan(found)]).size:
                 low, high = np.quantile(
                     found, [(1 - CONFIDENCE) / 2, (1 + CONFIDENCE) / 2]
                 ).tolist()
-                basis = float(found.mean()), depth
-                steps.append(step | {"r": basis[0], "low": low, "high": high, "projected": False})
+                r = float(found.mean())
+                basis = min(r / covered, 1), depth
+                steps.append(step | {"r": r, "low": low, "high": high, "projected": False})
         elif basis:
             # Where subjects see different pairs, twice as many is less than twice the judgements.
-            steps.append(step | {"r": _lengthened(basis[0], depth / basis[1]), "projected": True})
+            r = _lengthened(basis[0], depth / basis[1]) * covered
+            steps.append(step | {"r": r, "projected": True})
     if basis is None:
         raise InputError(
             f"no two groups of the subjects of {study.name} judged the same pairs; import more of it"
         )
     return Settling(steps, goal, _needed(steps, goal), study.left_out)
+
+
+def _filled(sums: Array, counts: Array) -> Array:
+    """Each group's consensus, with its mean for the pairs that it did not judge.
+
+    To leave those out would make a small group, which knows few pairs, seem as good as a large one.
+    """
+    means, known = np.nan_to_num(consensus.mean_of(sums, counts)), counts > 0
+    usual = consensus.mean_of(means.sum(axis=1), known.sum(axis=1))
+    return np.where(known, means, usual[:, None])
 
 
 def _lengthened(r: float, times: float) -> float:

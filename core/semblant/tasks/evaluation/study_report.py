@@ -80,6 +80,11 @@ class StudyEvaluation(Report):
                 f"The noise ceiling of {self._capped} is {low:.4f} to {high:.4f}; "
                 "of_ceiling is the share of the way from chance to the lower figure."
             )
+        if any((row["of_ceiling"] or 0) > 1 for row in self.systems):
+            notes.append(
+                "Above 1, a view foretells a subject better than the other subjects do, as it may "
+                "where few of them judged the same."
+            )
         if any(row["trained"] for row in self.systems):
             notes.append(
                 "A trained view was learned or tuned on this study or its images, which flatters it."
