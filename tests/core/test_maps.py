@@ -5,12 +5,14 @@ import tracemalloc
 
 import numpy as np
 import pytest
+from PIL import Image
 from scipy.spatial import procrustes
 from scipy.spatial.distance import cdist, pdist, squareform
 from sklearn.isotonic import IsotonicRegression
 
 import semblant
 from semblant import InputError, PluginError, Study
+from semblant.drawing import scatter
 from semblant.tasks.mapping import mapping
 
 
@@ -62,12 +64,20 @@ def test_the_stress_is_kruskals_of_the_points_that_are_given(empty):
     assert found.stress > 0.05
 
 
-def test_clusters_are_not_drawn_as_points(empty, caplog):
+def test_clusters_are_not_drawn_as_points(empty):
     random = np.random.default_rng(0)
     features = np.hstack([3 * np.eye(3)[np.arange(18) % 3], random.normal(0, 0.4, (18, 5))])
     collapsed, found = (empty.map(rated(features), mapper=m) for m in ("mds(level=ordinal)", "mds"))
     assert np.quantile(pdist(collapsed.points), 0.2) < 0.01 < np.quantile(pdist(found.points), 0.05)
-    assert "so the map is interval" in caplog.text
+    assert (collapsed.warnings, "this is interval MDS" in found.warnings[0]) == ([], True)
+
+
+def test_a_kept_map_keeps_its_warnings(empty, monkeypatch):
+    monkeypatch.setattr(mapping, "_KEPT_FROM", 3)
+    noise = np.random.default_rng(0).normal(0, 0.05, (18, 3))
+    with_vectors(empty, np.eye(3)[np.arange(18) % 3] + noise)
+    first, again = empty.map(criterion="euclidean"), empty.map(criterion="euclidean")
+    assert (len(first.warnings), again.warnings) == (1, first.warnings)
 
 
 def test_triplets_are_obeyed(empty):
@@ -113,7 +123,7 @@ def test_a_view_maps_a_studys_pictures_or_those_within(collection):
     collection.studies.add(study)
     found = collection.map("study", views="yuv/histogram")
     nearest = cdist(found.points, found.points).argsort(axis=1)[:, 1]
-    assert found.ids == ids[2:]
+    assert (found.ids, "1 item of study with no image" in found.warnings[0]) == (ids[2:], True)
     assert [found.ids[n][:5] for n in nearest] == [item[:5] for item in found.ids]
     assert collection.map(within="grass").ids == ids[4:8]
     with pytest.raises(InputError, match="3 items or more"):
@@ -168,3 +178,11 @@ def test_the_plot_has_every_picture_or_name_and_none_covers_another(collection):
     boxes = [label.get_window_extent().padded(-0.5) for label in (*axes.images, *axes.texts)]
     assert len(boxes) == 14
     assert not any(a.overlaps(b) for a, b in itertools.combinations(boxes, 2))
+
+
+def test_pictures_that_make_room_for_each_other_keep_their_order():
+    points = np.array([[-50, 0], *([x / 10, 0] for x in range(30)), [50, 0]])
+    shades = [Image.new("L", (8, 8), shade) for shade in range(len(points))]
+    [axes] = scatter.labelled(points, [""] * 32, lambda n, _: shades[n], "", None).axes
+    lefts = {image.get_array()[0, 0, 0]: image.get_extent()[0] for image in axes.images}
+    assert [lefts[n] for n in range(32)] == sorted(lefts.values())

@@ -2,6 +2,7 @@
 
 import io
 import re
+from pathlib import Path
 
 import numpy as np
 from PIL import Image
@@ -11,6 +12,7 @@ import pictures
 from semblant import Study
 
 MAP = "/#/map?view=yuv/histogram&mapper=mds"
+WHO = 'lab == "xyxy"'
 
 
 def made(client, **asked):
@@ -49,6 +51,19 @@ def test_a_map_follows_its_study_and_names_what_has_no_picture(client, collectio
     assert [*made(client, study="study")["layout"]["names"].values()] == ["a word"]
     assert "did you mean" in made(client, mapper="mdz")["error"]
     assert client.get("/api/maps/forgotten").status_code == 404
+
+
+def test_a_map_of_some_subjects_is_exported_as_python_gives_it(client, collection):
+    rows = [
+        f"{s},{item},{g},{s}" for s in ("xxyy", "xyxy") for item, g in zip("abc=", s, strict=True)
+    ]
+    Path("sorts.csv").write_text("\n".join(["subject,item,group,lab", *rows]))
+    collection.studies.read("sorts.csv", "words")
+    route = f"/api/maps/{made(client, study='words', who=WHO)['key']}/export?format="
+    expected = collection.map(collection.studies.get("words", who=WHO)).to_csv()
+    assert client.get(f"{route}csv").content.decode("utf-8-sig") == expected
+    assert expected != collection.map("words").to_csv()
+    assert client.get(f"{route}pdf").content.startswith(b"%PDF")
 
 
 def test_a_learned_view_is_mapped(client, collection):

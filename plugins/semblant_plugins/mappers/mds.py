@@ -48,7 +48,7 @@ class Mds(Mapper):
             if (tried := descend(z + noise))[0] < stress * (1 - _SETTLED) - _PERFECT:
                 stress, z = tried
         if self.level == "auto" and np.mean((abs(z[i] - z[j]) < 0.01) & (delta > 0)) > _COLLAPSED:
-            log.warning("ordinal scaling shrinks clusters to points here, so the map is interval")
+            log.warning("ordinal MDS shrinks clusters to points here, so this is interval MDS")
             return replace(self, level="interval").lay_out(distances, seed)
         return _as_points(z)
 

@@ -19,7 +19,7 @@ from semblant.studies.study import Study
 from semblant.tasks.clustering import cluster, grouping
 from semblant.tasks.clustering.spaces import ConsensusSpace, Space, ViewSpace
 from semblant.tasks.evaluation import by_study
-from semblant.tasks.mapping import layout
+from semblant.tasks.mapping import caveats, layout
 from semblant.tasks.mapping.fit import Fit, on_principal_axes
 from semblant.tasks.mapping.result import Map
 
@@ -45,19 +45,20 @@ def make(
     check_whole(seed, "the seed", 0)
     mapper = searcher.registry.mappers.build(spec)
     space: Space
-    if metric is not None:
-        names, numbers, study = cluster.modelled(searcher, metric, study, scope)
-        space, most = ViewSpace(searcher, metric, numbers), mapper.landmarks
-        points = _of_view(searcher, metric, mapper, numbers, seed, progress)
-    else:
-        assert study is not None
-        study = study if scope is None else by_study.with_images(study, scope)
-        names, numbers = study.items, study.numbers
-        # People see few of a large set's pairs, so a sample would lose most that is known.
-        space, most = ConsensusSpace(study), max(mapper.landmarks, grouping.MAX_SQUARE)
-        points = layout.in_space(mapper, space, most, seed, progress)
+    with caveats.collected() as warnings:
+        if metric is not None:
+            names, numbers, study = cluster.modelled(searcher, metric, study, scope)
+            space, most = ViewSpace(searcher, metric, numbers), mapper.landmarks
+            points = _of_view(searcher, metric, mapper, numbers, seed, progress, warnings)
+        else:
+            assert study is not None
+            study = study if scope is None else by_study.with_images(study, scope)
+            names, numbers = study.items, study.numbers
+            # People see few of a large set's pairs, so a sample would lose most that is known.
+            space, most = ConsensusSpace(study), max(mapper.landmarks, grouping.MAX_SQUARE)
+            points = layout.in_space(mapper, space, most, seed, progress)
 
-    shown, warnings = np.flatnonzero(~np.isnan(points[:, 0])), []
+    shown, logged = np.flatnonzero(~np.isnan(points[:, 0])), len(warnings)
     if lost := [names[n] for n in np.flatnonzero(np.isnan(points[:, 0]))]:
         warnings.append(f"left off, with no known distance to what is on the map: {some(lost)}")
     # Not the landmarks again, which fit better than the rest.
@@ -70,7 +71,7 @@ def make(
             f"the items fall into {sets} sets with no known pair between them, so where those lie "
             "to each other means nothing; have some items of each judged together"
         )
-    for warning in warnings:
+    for warning in warnings[logged:]:
         log.warning("%s", warning)
     return Map(
         ids=[names[n] for n in shown],
@@ -95,7 +96,10 @@ def _of_view(
     numbers: Array,
     seed: int,
     progress: Progress,
+    warnings: list[str],
 ) -> Array:
+    """A kept map adds to `warnings` those of the time that it was made."""
+
     def points() -> Array:
         space = ViewSpace(searcher, metric, numbers)
         return layout.in_space(mapper, space, mapper.landmarks, seed, progress)
@@ -108,11 +112,14 @@ def _of_view(
     content = versions, metric.fuser, mapper.version, seed, numbers.tobytes()
 
     def write(path: Path) -> None:
-        path.write_bytes(points().tobytes())
+        with caveats.collected() as own, path.open("wb") as file:
+            np.savez(file, points=points(), warnings=np.array(own, dtype=str))
 
     def read(folder: CacheFolder) -> Array:
         folder.prune([""], family, [path := folder.file(family, content, write)])
-        return np.fromfile(path).reshape(len(numbers), 2)
+        with np.load(path) as kept:
+            warnings.extend(kept["warnings"].tolist())
+            return np.asarray(kept["points"])
 
     return searcher.workspace.files.or_rebuilt(family, read)
 

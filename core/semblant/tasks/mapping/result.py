@@ -34,7 +34,7 @@ class Map(Report):
     view: str | None
     """None for a study's consensus."""
     warnings: list[str]
-    """What a reader of the map must know. They are logged too."""
+    """What a reader of the map must know. They are logged too, as it is made."""
     _workspace: Workspace = field(repr=False)
 
     def rows(self) -> list[Row]:
@@ -43,7 +43,8 @@ class Map(Report):
 
     def to_json(self) -> Any:
         names = "study", "view", "mapper", "stress", "metric_stress", "accuracy", "measured"
-        return {name: getattr(self, name) for name in names} | {"items": self.rows()}
+        figures = {name: getattr(self, name) for name in names}
+        return figures | {"warnings": self.warnings, "items": self.rows()}
 
     def tables(self) -> list[list[Row]]:
         return [self.rows()[: _LISTED if len(self.ids) <= _LISTED else 10]]

@@ -7,7 +7,7 @@ import { labelled } from "./labels.js";
 import { Thumbnails } from "./thumbnails.js";
 
 const ALL_SHOWN = 300;
-const NAME_SIZE = [76, 18];
+const [NAME_WIDTHS, NAME_HEIGHT] = [[76, 120], 18];
 const COVERED = 0.18;
 const [LEAST_SIDE, MOST_SIDE, CROWDED_SIDE, CLOSE_SIDE] = [24, 96, 48, 128];
 const EDGE = "#8888";
@@ -87,10 +87,13 @@ export class Plane {
 
   /** With the gap around it. Pictures grow as the map is zoomed in, but more slowly. */
   #labelSize(zoom = this.camera.state.zoom) {
-    if (this.#areNames) return [NAME_SIZE[0] * Math.min(zoom ** 0.5, 3), NAME_SIZE[1]];
     const { count } = this.points;
-    const share = Math.sqrt((COVERED * this.camera.width * this.camera.height) / count);
-    const side = count > ALL_SHOWN ? CROWDED_SIDE : clamp(share, LEAST_SIDE, MOST_SIDE);
+    const area = (COVERED * this.camera.width * this.camera.height) / count;
+    if (this.#areNames) {
+      const width = clamp(area / NAME_HEIGHT, ...NAME_WIDTHS);
+      return [width * Math.min(zoom ** 0.5, 3), NAME_HEIGHT];
+    }
+    const side = count > ALL_SHOWN ? CROWDED_SIDE : clamp(area ** 0.5, LEAST_SIDE, MOST_SIDE);
     return Array(2).fill(Math.min(side * zoom ** (count > ALL_SHOWN ? 0.25 : 0.7), CLOSE_SIDE));
   }
 
@@ -145,7 +148,7 @@ export class Plane {
     for (const [index, origin] of this.points.origins) this.#trace([origin, this.points.at(index)]);
     pen.stroke();
 
-    Object.assign(pen, { strokeStyle: outlineColor, globalAlpha: 1, lineWidth: 3 });
+    Object.assign(pen, { strokeStyle: outlineColor, globalAlpha: 1, lineWidth: 5 });
     const size = this.#labelSize().map((side) => side - 4);
     const inks = { ink: color, paper: getComputedStyle(this.element).backgroundColor };
     for (const index of this.#labels) this.#label(pen, index, size, inks);
@@ -170,7 +173,7 @@ export class Plane {
     const share = bitmap && width / Math.max(bitmap.width, bitmap.height);
     [width, height] = bitmap
       ? [bitmap.width * share, bitmap.height * share]
-      : [pen.measureText(text).width + 4, NAME_SIZE[1] - 4];
+      : [pen.measureText(text).width + 4, NAME_HEIGHT - 4];
     const box = [x - width / 2, y - height / 2, width, height];
     if (this.points.selected[index]) pen.strokeRect(...box);
     // An edge, or pictures on the map's own ground would run into each other.
