@@ -26,6 +26,7 @@ ONE_THREAD = (
     "adaptive",
 )
 ALL_THREADS = (
+    "neural_speed",
     "million",
     "scaling",
     "filters",

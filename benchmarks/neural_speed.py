@@ -13,9 +13,10 @@ import numpy as np
 
 import semblant
 from benchmarks.common import ROOT, data, scratch, seconds, table, verdict
+from semblant_plugins.networks import hub
 
 RELEASE = "6c8775d"
-FEW, MANY = 16, 96
+FEW, MANY = 16, 208
 SEARCHES = 3
 HEADER = ["Work", "Ours", "Peer", "Its time", "Ratio", "Goal"]
 
@@ -26,9 +27,9 @@ import pathlib, sys, torch, transformers
 from PIL import Image
 
 files = sorted(pathlib.Path(sys.argv[1]).iterdir())
-for name in ("facebook/dinov2-small", "google/siglip-base-patch16-224"):
-    processor = transformers.AutoImageProcessor.from_pretrained(name, local_files_only=True)
-    model = transformers.AutoModel.from_pretrained(name, dtype=torch.float32, local_files_only=True)
+for folder in sys.argv[2:]:
+    processor = transformers.AutoImageProcessor.from_pretrained(folder)
+    model = transformers.AutoModel.from_pretrained(folder, dtype=torch.float32)
     for start in range(0, len(files), 16):
         images = [Image.open(file).convert("RGB") for file in files[start : start + 16]]
         with torch.inference_mode():
@@ -41,22 +42,22 @@ def run() -> None:
 
 
 def rows() -> list[list[str]]:
-    """In about three minutes, once the models have been downloaded and exported."""
-    for name in ("dinov2", "siglip"):
-        semblant.Registry().extractors.build(name).fetch()
+    """In about four minutes on two cores, once the models have been downloaded and exported."""
+    extractors = (semblant.Registry().extractors.build(n).fetch() for n in ("dinov2", "siglip"))
+    models = [hub.folder(extractor.model, extractor.revision) for extractor in extractors]
     *files, query = np.random.default_rng(0).permutation(sorted(data("corel").glob("*/*")))
     with tempfile.TemporaryDirectory() as temporary:
         few, many = (_copied(files[:n], Path(temporary, str(n))) for n in (FEW, MANY))
-        return [*indexing(few, many), *searching(few, query)]
+        return [*indexing(few, many, models), *searching(many, query)]
 
 
-def indexing(few: Path, many: Path) -> list[list[str]]:
+def indexing(few: Path, many: Path, models: Sequence[Path]) -> list[list[str]]:
     """The difference between the two runs leaves out each side's start, of which the peer has more."""
     ours, peer = np.transpose(
         [
             (
                 _timed(*_SEMBLANT, "index", folder, "--neural", "--store", f"{folder}.store"),
-                _timed(sys.executable, "-c", _TRANSFORMERS, folder),
+                _timed(sys.executable, "-c", _TRANSFORMERS, folder, *models),
             )
             for folder in (few, many)
         ]
@@ -82,7 +83,7 @@ def searching(folder: Path, query: Path) -> list[list[str]]:
         times = [[_timed(*command, s, settings=own) for s, own in sides] for _ in range(SEARCHES)]
         ours, float32, peer = map(statistics.median, zip(*times, strict=True))
         found += [
-            _row(f"`search` by {name}, {FEW} photographs", ours, peer, RELEASE, 4),
+            _row(f"`search` by {name}, {MANY} photographs", ours, peer, RELEASE, 4),
             _row("The same, in the release's store, so in float32", float32, peer, RELEASE, 4),
         ]
     return found
@@ -102,7 +103,7 @@ def installed_release() -> Path:
 def _copied(files: Sequence[Path], folder: Path) -> Path:
     folder.mkdir()
     for file in files:
-        shutil.copy(file, folder)
+        shutil.copy(file, folder / f"{file.parent.name}-{file.name}")
     return folder
 
 

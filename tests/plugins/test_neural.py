@@ -15,6 +15,7 @@ from semblant_plugins.networks import hub
 
 pytestmark = pytest.mark.neural
 
+DINO = "facebook/dinov2-small"
 SAMPLES = {"cat": "chelsea.png", "rocket": "rocket.jpg", "cup of coffee": "coffee.png"}
 
 
@@ -58,12 +59,12 @@ def test_a_view_from_before_precisions_gives_the_models_own_class_token(neural, 
 
     image = sample("cat").resize((224, 224))
     pixels = (np.asarray(image) / 255 - (0.485, 0.456, 0.406)) / (0.229, 0.224, 0.225)
-    model = transformers.AutoModel.from_pretrained("facebook/dinov2-small")
+    model = transformers.AutoModel.from_pretrained(hub.folder(DINO, None))
     with torch.no_grad():
         expected = (
             model(torch.tensor(pixels.transpose(2, 0, 1)[None]).float()).pooler_output[0].numpy()
         )
-    revision = hub.folder("facebook/dinov2-small", None).name
+    revision = hub.folder(DINO, None).name
     stored = registry.extractors.build(f'dinov2(tokens="image", side=None, revision="{revision}")')
     for extractor in (stored, stored.fetch()):
         [found] = extractor.extract_batch([semblant.Pixels(image, image.size)])
@@ -90,13 +91,15 @@ def test_words_give_the_models_own_vector(neural, registry):
     import torch
     import transformers
 
-    name = "google/siglip-base-patch16-224"
+    folder = hub.folder("google/siglip-base-patch16-224", None)
     phrases = ["żółw, on a beach", "a photo of żółw, on a beach."]
-    tokens = transformers.AutoTokenizer.from_pretrained(name)(
+    tokens = transformers.AutoTokenizer.from_pretrained(folder)(
         phrases, padding="max_length", return_tensors="pt"
     )
     with torch.no_grad():
-        own = transformers.AutoModel.from_pretrained(name).get_text_features(**tokens).pooler_output
+        own = (
+            transformers.AutoModel.from_pretrained(folder).get_text_features(**tokens).pooler_output
+        )
     found = registry.extractors.build("siglip").extract_text(["Żółw, on a beach"])
     np.testing.assert_allclose(found[0], torch.nn.functional.normalize(own).mean(0), atol=1e-5)
 
@@ -112,16 +115,33 @@ def test_a_search_imports_neither_pytorch_nor_the_hub(neural, empty):
     assert loaded & {"onnxruntime", "torch", "transformers", "huggingface_hub"} == {"onnxruntime"}
 
 
-def test_a_partly_downloaded_model_is_completed(neural, tmp_path, monkeypatch):
+@pytest.fixture
+def downloaded(neural, tmp_path, monkeypatch):
+    """DINOv2's snapshot, in a copy of the hub's cache with no list of files, as transformers leaves it."""
     from huggingface_hub import constants
 
-    name, cached = "facebook/dinov2-small", "models--facebook--dinov2-small"
-    shutil.copytree(Path(constants.HF_HUB_CACHE, cached), tmp_path / cached, symlinks=True)
+    cached = "models--facebook--dinov2-small"
+    left_out = shutil.ignore_patterns("blobs", "trees")
+    shutil.copytree(Path(constants.HF_HUB_CACHE, cached), tmp_path / cached, ignore=left_out)
     monkeypatch.setattr(constants, "HF_HUB_CACHE", str(tmp_path))
-    lost = hub.folder(name, None) / "preprocessor_config.json"
-    lost.resolve().unlink()
-    lost.unlink()
+    return hub.folder(DINO, None)
+
+
+@pytest.mark.parametrize("is_listed", [True, False])
+def test_a_partly_downloaded_model_is_completed(downloaded, is_listed, monkeypatch):
+    if not is_listed:
+        monkeypatch.setattr("huggingface_hub.snapshot_download", lambda *_, **__: downloaded)
+    hub.fetch(DINO, None)
+    (lost := downloaded / "preprocessor_config.json").unlink()
     with pytest.raises(semblant.PluginError, match="not all of it"):
-        hub.folder(name, None)
-    assert hub.fetch(name, None) == lost.parent.name
+        hub.folder(DINO, None)
+    assert hub.fetch(DINO, None) == downloaded.name
     assert lost.exists()
+
+
+def test_with_no_network_a_whole_model_is_used_and_a_part_is_refused(downloaded, monkeypatch):
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", True)
+    assert hub.fetch(DINO, None) == downloaded.name
+    (downloaded / "model.safetensors").unlink()
+    with pytest.raises(semblant.SpecError, match=r"only part of the model .* check the network"):
+        hub.fetch(DINO, None)

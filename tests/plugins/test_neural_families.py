@@ -60,13 +60,13 @@ def saved(family, folder):
             | ({"crop_size": size} if family == "clip" else {})
         )
     )
-    words = {word: n for n, word in enumerate(["?", "end", "cat", "a", "photo", "red"])}
-    tokenizer = tokenizers.Tokenizer(tokenizers.models.WordLevel(words, "?"))
+    words = {word: n for n, word in enumerate(["<unk>", "end", "cat", "a", "photo", "red"])}
+    tokenizer = tokenizers.Tokenizer(tokenizers.models.WordLevel(words, "<unk>"))
     tokenizer.pre_tokenizer = tokenizers.pre_tokenizers.Whitespace()
     tokenizer.post_processor = tokenizers.processors.TemplateProcessing(
         "$A end", None, [("end", 1)]
     )
-    transformers.TokenizersBackend(tokenizer_object=tokenizer, pad_token="?").save_pretrained(
+    transformers.TokenizersBackend(tokenizer_object=tokenizer, pad_token="<unk>").save_pretrained(
         folder
     )
     return model
@@ -171,6 +171,19 @@ def test_int8_weights_cannot_overflow_in_pairs_and_keep_more_than_7_bits():
     assert scales.mean() < 0.8 * np.abs(weights).max(axis=0).mean() / 63
 
 
+def test_int8_is_not_chosen_where_its_error_is_as_large_as_pictures_differences():
+    from semblant_plugins.networks import cache, export, model
+
+    spread, error = np.random.default_rng(0).normal(size=(2, 3, 64))
+
+    def chosen(vectors, rough):
+        cosines = {"image": export._int8_cosine(vectors, vectors, rough)}
+        return model.best_precision(cache.Record(32, False, int8_cosines=cosines), "image")
+
+    assert chosen(100 + spread, 100 + spread + 0.05 * error) == "int8"
+    assert chosen(100 + spread, 100 + spread + error) == "float32"
+
+
 def test_a_folders_model_is_exported_once_mended_and_pinned(empty, tmp_path, monkeypatch):
     from semblant_plugins.networks import model
 
@@ -186,9 +199,10 @@ def test_a_folders_model_is_exported_once_mended_and_pinned(empty, tmp_path, mon
 
     [weights] = (tmp_path / "cache").rglob("image-float32.weights")
     weights.write_bytes(bytes(weights.stat().st_size))
+    (killed := weights.parent.with_name(f"{weights.parent.name}.unfinished-0")).mkdir()
     model._load.cache_clear()
     assert empty.search(images["3"], include_query=True)[0].id == "3"
-    assert len(runs) == 2
+    assert (len(runs), killed.exists()) == (2, False)
 
     # What a machine with a GPU does, here on PyTorch's CPU.
     record = weights.with_name("record.json")

@@ -91,20 +91,25 @@ def _write_tokenizer(network: Network, length: int, path: Path) -> None:
 def _int8_cosine(original: Array, exact: Array, rough: Array) -> float:
     if not trial.lowest_cosine(original, exact) >= _FAITHFUL:
         raise UnfitError("gives other vectors once it is exported")
-    return trial.lowest_cosine(original, rough)
+    # Some models put all pictures in a narrow cone, where any error would look small.
+    centre = original.reshape(-1, original.shape[-1]).mean(axis=0)
+    return trial.lowest_cosine(original - centre, rough - centre)
 
 
 @contextlib.contextmanager
 def _failing_to(what: str, remedy: str = "") -> Iterator[None]:
     try:
         yield
-    except (UnfitError, SemblantError):
+    except (UnfitError, SemblantError, MemoryError):
         raise
     except Exception as error:  # A model's code may raise anything.
         if isinstance(error, OSError) and error.errno:  # The disk's fault, and not the model's.
             raise
-        cause = str(error).strip().partition("\n")[0][:200]
-        raise UnfitError(f"{what} ({type(error).__name__}: {cause})", remedy) from error
+        root: BaseException = error
+        while root.__cause__:  # transformers and the exporter wrap it in words that say nothing.
+            root = root.__cause__
+        cause = str(root).strip().partition("\n")[0][:200]
+        raise UnfitError(f"{what} ({type(root).__name__}: {cause})", remedy) from error
 
 
 @contextlib.contextmanager

@@ -1,9 +1,11 @@
 """Where a model's files are. Only `fetch` uses the network."""
 
+import contextlib
 import hashlib
 import importlib.util
 import json
 import re
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +13,7 @@ from semblant import PluginError, SpecError
 
 # Weights in no other format: PyTorch's own is a pickle, which runs code.
 _FILES = ["*.json", "*.safetensors", "*.model", "*.txt"]
+_TOKENIZERS = ("tokenizer_config.json", "special_tokens_map.json", "tokenizer.json", "spiece.model")
 _COMMIT = re.compile(r"[0-9a-f]{40}")
 _HASHED_BYTES = 1 << 20
 
@@ -73,6 +76,8 @@ def _download(model: str, revision: str | None) -> Path:
                 Path(hf_hub_download(model, "config.json", revision=revision)).parent
             )
             snapshot_download(model, revision=found.name, allow_patterns=_FILES)
+            if not _listed(model, found):
+                _ask_by_name(model, found)
     except Exception as error:  # The hub's client, its HTTP library and the disk have theirs.
         raise SpecError(
             f"cannot fetch the model {model} ({str(error).partition(chr(10))[0]}); "
@@ -80,30 +85,49 @@ def _download(model: str, revision: str | None) -> Path:
         ) from error
     if not _is_whole(model, found):
         raise SpecError(
-            f"only part of the model {model} is on this machine, and the hub does not answer; "
+            f"only part of the model {model} is on this machine, and the rest cannot be fetched; "
             "check the network, or give the path of its folder"
         )
     return found
 
 
+def _ask_by_name(model: str, snapshot: Path) -> None:
+    """Some mirrors serve a commit's files, and not its list of them."""
+    from huggingface_hub import errors, hf_hub_download
+
+    def ask(names: Iterable[str]) -> None:
+        for name in (name for name in names if not (snapshot / name).exists()):
+            with contextlib.suppress(errors.EntryNotFoundError):
+                hf_hub_download(model, name, revision=snapshot.name)
+
+    ask(_essentials(snapshot))
+    if "text_config" in settings(snapshot):
+        ask(_TOKENIZERS)
+
+
 def _is_whole(model: str, snapshot: Path) -> bool:
-    """By the hub's list of its files. With no list at hand, by those that a model cannot do without."""
+    names = _listed(model, snapshot) or _essentials(snapshot)
+    return all((snapshot / name).exists() for name in names)
+
+
+def _listed(model: str, snapshot: Path) -> list[str]:
+    """The files that the hub has, if it ever said. transformers downloads some without asking."""
     from huggingface_hub import errors, get_cached_repo_tree, utils
 
     try:
-        listed = [file.path for file in get_cached_repo_tree(model, revision=snapshot.name)]
+        names = [file.path for file in get_cached_repo_tree(model, revision=snapshot.name)]
     except errors.CachedRepoTreeNotFoundError:
-        is_timms = "pretrained_cfg" in settings(snapshot)
-        has_processor = is_timms or any(snapshot.glob("*processor_config.json"))
-        return has_processor and all((snapshot / name).exists() for name in _weights(snapshot))
-    wanted = utils.filter_repo_objects(listed, allow_patterns=_FILES)
-    return all((snapshot / name).exists() for name in wanted)
+        return []
+    return list(utils.filter_repo_objects(names, allow_patterns=_FILES))
 
 
-def _weights(folder: Path) -> set[str]:
-    if (index := folder / "model.safetensors.index.json").exists():
-        return set(json.loads(index.read_bytes())["weight_map"].values())
-    return {"model.safetensors"}
+def _essentials(snapshot: Path) -> set[str]:
+    names = {"model.safetensors"}
+    if (index := snapshot / "model.safetensors.index.json").exists():
+        names = set(json.loads(index.read_bytes())["weight_map"].values())
+    if "pretrained_cfg" in settings(snapshot) or (snapshot / "processor_config.json").exists():
+        return names
+    return {*names, "preprocessor_config.json"}
 
 
 def _cached(model: str, revision: str | None) -> Path | None:

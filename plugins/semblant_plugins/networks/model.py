@@ -20,8 +20,8 @@ Precision = Literal["int8", "float32"]
 
 # A bare noun is unlike the captions that these models were trained on, so it is put in one too.
 _PHRASINGS = ("{}", "a photo of {}.")
-# The least cosine to float32 at which int8 is used unasked.
-_CLOSE = 0.98
+# The least cosine to float32 at which int8 is used unasked: just below SigLIP's, whose mAP is measured.
+_CLOSE = 0.975
 # As many pictures as `index` sends at once. A search's few are not worth starting PyTorch for.
 _GPU_BATCH = 8
 

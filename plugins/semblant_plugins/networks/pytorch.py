@@ -31,6 +31,7 @@ class Network:
         with _silence():
             model, loading = transformers.AutoModel.from_pretrained(
                 folder,
+                config=_config(folder),
                 use_safetensors=True,
                 dtype=torch.float32,
                 output_loading_info=True,
@@ -137,6 +138,13 @@ class TextTower(torch.nn.Module):  # type: ignore[misc]
 
 def accelerator() -> torch.device | None:
     return torch.accelerator.current_accelerator(check_available=True)
+
+
+def _config(folder: Path) -> Any:
+    config = transformers.AutoConfig.from_pretrained(folder, **_LOCAL)
+    # timm saves the size of a model's head there, and transformers then gives it twice.
+    (getattr(config, "model_args", None) or {}).pop("num_classes", None)
+    return config
 
 
 def _processor(folder: Path, settings: dict[str, Any]) -> Any:
