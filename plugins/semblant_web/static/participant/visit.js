@@ -15,8 +15,10 @@ const CODE_PARAMETERS = ["code", "PROLIFIC_PID"];
 export class Visit {
   isPreview = new URLSearchParams(location.search).has("preview");
   #onchange;
-  // People may not have noted a code that was made for them. An earlier release kept a single key.
+  // People may not have noted a code that was made for them.
   #begun = new Kept("localStorage", study);
+  // An earlier release kept a single key there, and each tab's own here.
+  #begunInTab = new Kept("sessionStorage", study);
 
   constructor(onchange) {
     this.#onchange = onchange;
@@ -71,7 +73,7 @@ export class Visit {
   }
 
   get #begunKeys() {
-    return [this.#begun.get() ?? []].flat();
+    return [...new Set([this.#begunInTab, this.#begun].flatMap((kept) => kept.get() ?? []))];
   }
 
   #hold({ key, code, completion_url }) {
