@@ -150,4 +150,4 @@ def test_the_researcher_looks_at_people_leaves_one_out_and_compares_groups(colle
 
     page.get_by_label("Only subjects with").fill("side == 'left'")
     page.keyboard.press("Enter")
-    expect(page.get_by_role("region", name="Agreement")).to_contain_text("1.00 mean kappa")
+    expect(page.get_by_role("region", name="Agreement")).to_contain_text("1.000 mean kappa")

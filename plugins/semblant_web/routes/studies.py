@@ -9,7 +9,7 @@ from semblant_web.browsing import GridFilter
 from semblant_web.errors import NotFoundError
 from semblant_web.pictures import Item
 from semblant_web.services import Using
-from semblant_web.studies import sampling
+from semblant_web.studies import importing, sampling
 from semblant_web.studies.invitations import Invitation
 from semblant_web.studies.plans import FEWEST_ITEMS, MOST_ITEMS, CompletionUrl, Instructions, Plan
 from semblant_web.studies.roster import Row, State
@@ -78,6 +78,12 @@ def studies(services: Using) -> list[Study]:
 def start(services: Using, plan: Plan) -> Invitation:
     """Start a study of some items, and make its link."""
     return services.invitations.create(plan)
+
+
+@router.post("/studies/imports", status_code=201)
+def import_files(services: Using, asked: importing.Import) -> importing.Imported:
+    """Add all the judgements of a table, a .mat or .npy file or a folder to a study, or none."""
+    return importing.run(services.collection, asked)
 
 
 @router.get("/study")

@@ -11,6 +11,7 @@ import { h } from "./shared/dom.js";
 import { empty, loadInto } from "./shared/notices.js";
 import { counted } from "./shared/words.js";
 import { watchStatus } from "./status.js";
+import { importScreen } from "./studies/import.js";
 import { listScreen } from "./studies/list.js";
 import { startScreen } from "./studies/start.js";
 import { studyScreen } from "./studies/study.js";
@@ -22,6 +23,7 @@ const SCREENS = new Map([
   ["/duplicates", { section: "duplicates", screen: duplicatesScreen, needsImages: true }],
   ["/studies", { section: "studies", screen: listScreen }],
   ["/start", { section: "studies", screen: startScreen, needsImages: true }],
+  ["/import", { section: "studies", screen: importScreen }],
   ["/study", { section: "studies", screen: studyScreen }],
 ]);
 

@@ -49,6 +49,9 @@ export class Visit {
 
   async start(code, answers) {
     if (this.isPreview) return this.enter(await api("POST", `/previews/${link}`));
+    // The holder of the link's code may have started in another window, or lost the reply.
+    const found = this.code && (await orNull(this.#find(this.code)));
+    if (found) return this.enter(found);
     const started = await api("POST", `${study}/sorts`, { body: { code, answers } });
     if (code === null) this.#begun.set([...this.#begunKeys, started.key]);
     return this.enter(started);

@@ -4,7 +4,7 @@ import { clamp, field, h, styled } from "../shared/dom.js";
 import { loadInto } from "../shared/notices.js";
 import { figure } from "../shared/words.js";
 import { pValue, meter } from "./figures.js";
-import { card, table } from "./parts.js";
+import { bySubject, card, table } from "./parts.js";
 
 // With more subjects than these, a cell has no room for its figure, and then none for a name.
 const MOST_WITH_FIGURES = 8;
@@ -23,11 +23,12 @@ export function agreementCard({ subjects, kind, invitation }, ask, attributes, c
 
 function described(agreement) {
   const { subjects, measure, mean, interval, p, ceiling, outliers } = agreement;
-  const span = (ends) => ends.map((end) => figure(end)).join(" to ");
+  const span = (ends) => ends.map((end) => figure(end, 3)).join(" to ");
+  const each = subjects.map((subject, n) => [subject, agreement.with_consensus[n]]);
   const draw = subjects.length <= MOST_WITH_NAMES ? namedMap : denseMap;
   const legend = h("div.legend.quiet", {}, `${agreement.chance}: chance`, h("span"), "1: the same");
   return [
-    h("p", {}, h("strong.figure", {}, figure(mean)), ` ${MEANS[measure]} between people`),
+    h("p", {}, h("strong.figure", {}, figure(mean, 3)), ` ${MEANS[measure]} between people`),
     h(
       "p.quiet",
       {},
@@ -36,6 +37,7 @@ function described(agreement) {
     ),
     subjects.length > 1 && [draw(agreement), legend],
     outliers.length > 0 && h("p", {}, `Far from the others: ${outliers.join(", ")}.`),
+    subjects.length > 1 && bySubject("Each subject with the others' consensus", measure, each),
   ];
 }
 

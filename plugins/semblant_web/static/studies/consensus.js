@@ -3,13 +3,12 @@
 import { h } from "../shared/dom.js";
 import { loadInto } from "../shared/notices.js";
 import { figure } from "../shared/words.js";
-import { meter } from "./figures.js";
-import { pile, table } from "./parts.js";
+import { bySubject, mapAddress, pile } from "./parts.js";
 
 // Sorts say how many groups people make. Ratings and triplets do not.
 const GROUPS_OF_RATINGS = 8;
 
-export function consensusCard({ kind, seen }, ask, chosen) {
+export function consensusCard({ name, kind, seen }, ask, chosen) {
   const slot = h("div");
   const count = h("input", { type: "number", min: 2, max: seen, required: true });
   const show = (k) => {
@@ -24,11 +23,12 @@ export function consensusCard({ kind, seen }, ask, chosen) {
   };
   count.onchange = () => count.reportValidity() && show((chosen.k = count.value));
   show(chosen.k ?? (kind === "sorts" ? null : Math.min(GROUPS_OF_RATINGS, seen)));
-  const heading = [h("h2", {}, "Consensus groups"), h("label.row.quiet", {}, "Groups", count)];
+  const map = h("a.button", { href: mapAddress(name, chosen.who) }, "Show as a map");
+  const tools = h("div.row", {}, h("label.row.quiet", {}, "Groups", count), map);
   return h(
     "section.card.whole",
     { ariaLabel: "Consensus groups" },
-    h("div.row.apart", {}, heading),
+    h("div.row.apart", {}, h("h2", {}, "Consensus groups"), tools),
     slot,
   );
 }
@@ -40,11 +40,5 @@ function group({ name, items, without_image }, index) {
 function withSubjects({ kappa, by_subject }) {
   if (kappa === null) return null;
   const ranked = Object.entries(by_subject).sort(([, a], [, b]) => b - a);
-  const rows = ranked.map(([subject, value]) => [subject, meter(value), figure(value)]);
-  return h(
-    "details",
-    {},
-    h("summary", {}, `Kappa with each subject: ${figure(kappa)} on average`),
-    h("div.scrolls", {}, table(".bars", ["Subject", "", "Kappa"], rows)),
-  );
+  return bySubject(`Kappa with each subject: ${figure(kappa, 3)} on average`, "Kappa", ranked);
 }

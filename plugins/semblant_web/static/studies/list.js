@@ -9,11 +9,16 @@ import { badge, studyAddress, summary } from "./parts.js";
 
 export async function listScreen({ signal }) {
   const studies = await api("GET", "/studies", { signal });
-  const start = h("a.button.primary", { href: "#/start" }, icon("plus"), "New study");
+  const start = h(
+    "div.row",
+    {},
+    h("a.button", { href: "#/import" }, icon("upload"), "Import"),
+    h("a.button.primary", { href: "#/start" }, icon("plus"), "New study"),
+  );
   if (!studies.length) {
     const why =
-      "Ask people to sort some pictures into groups. Then see how far they agree, " +
-      "and learn a view that searches the way they sort.";
+      "Ask people to sort, compare or rate some pictures. Then see how far they agree, " +
+      "and learn a view that searches the way they judge.";
     return empty("piles", "No studies yet", h("p", {}, why), start);
   }
   return h(

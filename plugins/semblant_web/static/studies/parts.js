@@ -4,11 +4,15 @@ import { addressFor } from "../search/query.js";
 import { field, h } from "../shared/dom.js";
 import { icon } from "../shared/icons.js";
 import { thumbnail } from "../shared/pictures.js";
-import { counted } from "../shared/words.js";
+import { counted, figure } from "../shared/words.js";
+import { meter } from "./figures.js";
 
 export const everyone = ({ participants, imported }) => [...participants, ...imported];
 
 export const studyAddress = (name) => `#/study?${new URLSearchParams({ name })}`;
+
+export const mapAddress = (study, who) =>
+  `#/map?${new URLSearchParams({ study, ...(who && { who }) })}`;
 
 export const backToStudies = () => h("a.back", { href: "#/studies" }, icon("back"), "Studies");
 
@@ -62,6 +66,13 @@ export function wideCard(heading, ...content) {
   const element = card(heading, content);
   element.classList.add("whole");
   return element;
+}
+
+/** A figure for each subject, from `[subject, value]`, folded away under a summary. */
+export function bySubject(summary, measure, values) {
+  const rows = values.map(([subject, value]) => [subject, meter(value), figure(value, 3)]);
+  const list = h("div.scrolls", {}, table(".bars", ["Subject", "", measure], rows));
+  return h("details", {}, h("summary", {}, summary), list);
 }
 
 /** The first cell of each row is its heading. */

@@ -16,7 +16,7 @@ export function settlingCard({ subjects }, ask) {
 }
 
 function described(settling) {
-  const { subjects, r } = settling.steps.at(-1);
+  const { subjects, r, projected } = settling.steps.at(-1);
   const meaning =
     "The correlation between the consensuses of two separate groups of that size, with 95% of " +
     "the draws. The dashed part is projected by the Spearman-Brown formula.";
@@ -25,7 +25,7 @@ function described(settling) {
       "p",
       {},
       h("strong.figure", {}, figure(r)),
-      ` reliability with ${counted(subjects, "subject")}`,
+      ` ${projected ? "projected " : ""}reliability with ${counted(subjects, "subject")}`,
     ),
     h("p.quiet", {}, outlook(settling, subjects)),
     chart(settling),

@@ -5,7 +5,7 @@ import { button, fill, h } from "../shared/dom.js";
 import { confirmed, reporting, warning } from "../shared/notices.js";
 import { counted } from "../shared/words.js";
 import { invitationCard } from "./invitation.js";
-import { backToStudies, badge, everyone, summary } from "./parts.js";
+import { backToStudies, badge, everyone, mapAddress, summary } from "./parts.js";
 import { peopleCard } from "./people.js";
 import { included, results } from "./results.js";
 
@@ -77,7 +77,7 @@ function heading(study, call) {
     const href = `/api/study/judgements?${new URLSearchParams({ name, anonymous })}`;
     return h("a.button", { href, download: `${name}.csv` }, label);
   };
-  const map = h("a.button", { href: `#/map?${new URLSearchParams({ study: name })}` }, "Map");
+  const map = h("a.button", { href: mapAddress(name) }, "Map");
   const uses = [map, download("Export CSV", false), download("Anonymous CSV", true)];
   const title = h("div.row", {}, h("h1", {}, name), badge(study));
   return h(
