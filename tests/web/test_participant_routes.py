@@ -252,6 +252,8 @@ def test_results_follow_attributes_and_a_learned_view_goes_out_of_date(collectio
     assert (agreement["groups"], agreement["between"]) == ({"young": 1, "old": 1}, 1)
     by_subject = study.get("/consensus", who="age == 'old'").json()["by_subject"]
     assert by_subject == {"web-02": 1, "web-04": 1}
+    collection.studies.set_attributes("pilot", {"web-01": {"age": "old"}})
+    assert len(study.get("/consensus", who="age == 'old'").json()["by_subject"]) == 3
     assert study.get("/settling").json()["needed"] == 1
 
     collection.learn("pilot", "ours", validate=False)
@@ -259,4 +261,5 @@ def test_results_follow_attributes_and_a_learned_view_goes_out_of_date(collectio
     assert explanation["shares"] == collection.explain_view("ours").shares
     assert study.get("/learning").json()["views"] == [{"view": "ours", "out_of_date": False}]
     study.person("PATCH", "web-01", left_out=True)
+    assert len(study.get("/agreement", by="age").json()["subjects"]) == 3
     assert study.get("/learning").json()["views"] == [{"view": "ours", "out_of_date": True}]

@@ -2,6 +2,7 @@ import io
 import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
+from unittest.mock import Mock
 
 import pytest
 from PIL import ExifTags, Image, ImageStat
@@ -171,6 +172,16 @@ def test_removing_a_study_takes_its_link_and_sorts(client, collection, invitatio
     assert client.get(person.path).status_code == 404
     assert client.get("/api/studies").json() == []
     assert collection.records.list(f"web/sorts/{invitation['link']}") == {}
+
+
+def test_a_result_is_worked_out_once_while_the_study_stays_the_same(
+    client, collection, monkeypatch
+):
+    sorts = {name: {"a": 1, "b": 1, "c": 2} for name in ("al", "bo")}
+    collection.studies.add(semblant.Study.of_sorts(sorts, "words"))
+    monkeypatch.setattr(semblant, "agreement", counted := Mock(wraps=semblant.agreement))
+    assert [client.get("/api/study/agreement?name=words").json()["mean"] for _ in "ab"] == [1, 1]
+    assert counted.call_count == 1
 
 
 def test_results_are_the_librarys(client, collection, join):

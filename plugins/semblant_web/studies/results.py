@@ -1,0 +1,123 @@
+"""What a study shows, as the page is sent it. JSON has no NaN, so that is sent as null."""
+
+from pydantic import BaseModel, Field
+
+import semblant
+from semblant_web.pictures import Item, Pictures
+
+
+class Agreement(BaseModel):
+    subjects: list[str] = Field(description="The closest to the others' consensus come first.")
+    measure: str = Field(description="kappa, Pearson's r, or the share of the same answers.")
+    chance: float
+    kappa: list[list[float | None]] = Field(description="The measure, whichever it is.")
+    mean: float
+    interval: tuple[float | None, float | None] = Field(description="95%, of the mean.")
+    p: float | None = Field(description="How often random answers agree as well.")
+    ceiling: tuple[float | None, float | None]
+    with_consensus: list[float | None]
+    outliers: list[str]
+    groups: dict[str, float | None] | None = Field(description="The mean for each value of `by`.")
+    between: float | None
+    p_between: float | None
+
+
+class Step(BaseModel):
+    subjects: int
+    r: float = Field(description="Between the consensuses of two groups of so many.")
+    low: float | None
+    high: float | None
+    projected: bool
+
+
+class Settling(BaseModel):
+    steps: list[Step]
+    goal: float
+    needed: int | None = Field(description="How many subjects reach the goal, if any number does.")
+
+
+class Cluster(BaseModel):
+    name: str | None = Field(description="What people called it.")
+    items: list[Item]
+    without_image: list[str]
+
+
+class Consensus(BaseModel):
+    groups: list[Cluster]
+    kappa: float | None = Field(description="The mean agreement with the subjects.")
+    by_subject: dict[str, float | None]
+
+
+class Ranked(BaseModel):
+    view: str
+    criterion: str
+    measure: str = Field(description="What ranks the views, and `low`, `high` and `p` are of.")
+    low: float | None = Field(description="With `high`, a 95% interval.")
+    high: float | None
+    p: float | None = Field(description="Against the best view.")
+    kappa: float | None = None
+    people: float | None = Field(default=None, description="Kappa between the subjects.")
+    accuracy: float | None = Field(default=None, description="The share of triplets obeyed.")
+    majority: float | None = Field(default=None, description="The same, of their majorities.")
+    r: float | None = Field(description="The correlation with people's distances.")
+    spearman: float | None
+    with_subjects: float | None = Field(default=None, description="The mean r with each rater.")
+    of_ceiling: float | None = Field(description="The share of the noise ceiling's lower bound.")
+    trained: bool = Field(description="It was learned from this study, which flatters it.")
+
+
+class Axis(BaseModel):
+    share: float = Field(description="Of the spread between the images.")
+    low: list[Item]
+    high: list[Item]
+
+
+class Explanation(BaseModel):
+    shares: dict[str, float] = Field(description="Of each view that it was learned from.")
+    axes: list[Axis]
+
+
+def agreement(collection: semblant.Collection, study: semblant.Study, by: str) -> Agreement:
+    found = semblant.agreement(study, by=by or None, registry=collection.registry)
+    order = (-found.with_consensus).argsort(kind="stable")
+    ordered = {
+        "subjects": [found.subjects[n] for n in order],
+        "kappa": found.matrix[order][:, order].tolist(),
+        "with_consensus": found.with_consensus[order].tolist(),
+    }
+    return Agreement(**{name: getattr(found, name) for name in Agreement.model_fields} | ordered)
+
+
+def settling(study: semblant.Study) -> Settling:
+    return Settling.model_validate(semblant.settling(study), from_attributes=True)
+
+
+def consensus(
+    collection: semblant.Collection, pictures: Pictures, study: semblant.Study, k: int | None
+) -> Consensus:
+    found = collection.cluster(k, study=study, consensus=True)
+    items = pictures.items(found.groups)
+    groups = [
+        Cluster(
+            name=found.names.get(group),
+            items=[items[member] for member in members if member in items],
+            without_image=[semblant.shown(member) for member in members if member not in items],
+        )
+        for group, members in found.members().items()
+    ]
+    return Consensus(groups=groups, kappa=found.kappa, by_subject=found.by_subject)
+
+
+def views(collection: semblant.Collection, study: semblant.Study) -> list[Ranked]:
+    found = collection.evaluate_study(study)
+    return [Ranked(**row, measure=found.measure) for row in found.rows()]
+
+
+def explanation(collection: semblant.Collection, pictures: Pictures, view: str) -> Explanation:
+    found = collection.explain_view(view)
+
+    def items(ids: list[str]) -> list[Item]:
+        return [*pictures.items(ids).values()]
+
+    axes = [Axis(share=a["share"], low=items(a["low"]), high=items(a["high"])) for a in found.axes]
+    return Explanation(shares=found.shares, axes=axes)
