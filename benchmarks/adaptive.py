@@ -87,27 +87,22 @@ def objects(random: np.random.Generator) -> Population:
 
 def run() -> None:
     rows = []
-    cases = [(materials, "triplet"), *((objects, task) for task in KINDS)]
-    for source, task in cases:
-        at_random, chosen = (
-            np.mean([accuracies(source, task, is_adaptive, seed) for seed in SEEDS], axis=0)
-            for is_adaptive in (False, True)
+    for source, task in [(materials, "triplet"), *((objects, task) for task in KINDS)]:
+        curves = np.array(
+            [[accuracies(source, task, arm, seed) for arm in (False, True)] for seed in SEEDS]
         )
+        at_random, chosen = curves.mean(axis=0)
         share = share_needed(at_random, chosen)
-        needed = share if np.isfinite(share) else "over 1"
-        rows.append(
-            [source.__name__, task, at_random[-1], chosen[-1], needed, at_most(share, 0.75)]
-        )
+        redrawn = np.random.default_rng(0).choice(curves, (1000, len(curves))).mean(axis=1)
+        shares = [share_needed(*pair) for pair in redrawn]
+        interval = np.quantile(shares, [0.025, 0.975], method="nearest")
+        figures = [at_random[WAVES // 2 - 1], at_random[-1], chosen[-1], _shown(share)]
+        verdict = [" to ".join(map(_shown, interval)), at_most(share, 0.75)]
+        rows.append([source.__name__, task, *figures, *verdict])
+    arms = ["Random, halfway", "Random", "Adaptive"]
     table(
         f"Held-out accuracy after {WAVES * AT_ONCE} simulated subjects, and the answers needed",
-        [
-            "Subjects from",
-            "Task",
-            "Random",
-            "Adaptive",
-            "Share of the answers",
-            "To be the default",
-        ],
+        ["Subjects from", "Task", *arms, "Share of the answers", "95% interval", "As the default"],
         rows,
     )
 
@@ -138,6 +133,11 @@ def share_needed(at_random: Array, chosen: Array) -> float:
         for curve in (at_random, chosen)
     )
     return float(ours / theirs)
+
+
+def _shown(share: float) -> str:
+    """It is infinite if the adaptive runs ended below an accuracy of the random ones."""
+    return f"{share:.2f}" if np.isfinite(share) else "over 1"
 
 
 def _records(curve: Array, waves: Array) -> tuple[Array, Array]:
