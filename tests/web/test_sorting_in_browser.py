@@ -221,7 +221,7 @@ def continue_with(page, code):
     page.get_by_role("button", name="Continue", exact=True).click()
 
 
-def test_people_who_share_a_tab_each_get_their_own_sort_and_find_it_by_their_code(
+def test_people_who_share_a_browser_each_get_their_own_sort_and_find_it_by_their_code(
     board, invitation, new_page
 ):
     link, first = f"/sort/{invitation['link']}", board.code
@@ -236,24 +236,39 @@ def test_people_who_share_a_tab_each_get_their_own_sort_and_find_it_by_their_cod
     board.page.get_by_role("button", name=f"Continue as {first}").click()
     board.expect(1, [0, 1])
 
+    other_tab = board.page.context.new_page()
+    other_tab.goto(link)
+    assert Board(other_tab).code not in (first, second)
+    board.page.reload()
+    board.expect(1, [0, 1])
+
     board.page = new_page(link)
     continue_with(board.page, second.lower())
     board.expect(1, [7])
 
 
-def test_a_sort_begun_under_an_earlier_release_goes_on(collection, invitation, new_page):
+@pytest.mark.parametrize("holder", ["localStorage", "sessionStorage"])
+def test_a_sort_begun_under_an_earlier_release_goes_on(collection, invitation, new_page, holder):
     arrangement = {"moves": 1, "groups": [{"name": "", "pictures": [3]}]}
     record = {"subject": "web-01", "order": invitation["items"], "arrangement": arrangement}
     collection.records.put(f"web/sorts/{invitation['link']}", "key", record | {"finished": False})
     study = f"/sorting/{invitation['link']}"
     draft = {"groups": [{"name": "", "pictures": [3, 4]}], "moves": 2, "past": []}
     page = new_page("/static/icon.svg")
-    for item in ((study, "key"), (f"{study}/sorts/key", draft)):
-        page.evaluate("([name, value]) => localStorage.setItem(name, JSON.stringify(value))", item)
+    for item in ((holder, study, "key"), ("localStorage", f"{study}/sorts/key", draft)):
+        page.evaluate("([at, name, value]) => self[at].setItem(name, JSON.stringify(value))", item)
     page.goto(f"/sort/{invitation['link']}")
     with page.expect_response(lambda reply: reply.request.method == "PUT" and reply.ok):
         page.get_by_role("button", name="Continue as").click()
     expect(page.get_by_role("status")).to_have_text("2 of 12 sorted")
+
+
+def test_a_link_with_a_code_that_was_opened_twice_leads_to_one_sort(client, invitation, new_page):
+    page = new_page(f"/sort/{invitation['link']}?code=P01")
+    expect(page.get_by_text("Your code is P01")).to_be_visible()
+    client.post(f"/api/sorting/{invitation['link']}/sorts", json={"code": "P01"})
+    assert Board(page).code == "P01"
+    assert len(client.get("/api/study?name=pilot").json()["participants"]) == 1
 
 
 def test_offline_moves_outlast_the_closing_of_the_study(board, client, site):
@@ -323,7 +338,7 @@ def test_on_a_phone_a_groups_name_can_be_read_while_pictures_are_selected(invita
     board.picture(0).focus()
     board.page.keyboard.type("123")
     name = board.page.get_by_label("Name of group 1")
-    name.fill("Red bricks")
+    name.fill("Wild animals")
     board.picture(5).tap()
     expect(board.group(1).get_by_role("button", name="Move here")).to_be_visible()
     assert name.evaluate("each => each.scrollWidth <= each.clientWidth")

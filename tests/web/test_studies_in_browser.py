@@ -1,4 +1,5 @@
 import re
+from collections import Counter
 
 import pytest
 from playwright.sync_api import expect
@@ -118,6 +119,10 @@ def test_the_researcher_previews_corrects_and_is_told_what_removal_costs(
     press(page, "Remove")
     expect(page.get_by_role("dialog")).to_contain_text("work in progress of 1 person will be lost")
     press(page, "Cancel")
+    press(page, "Close the study")
+    expect(page.get_by_role("dialog")).to_contain_text("unfinished work of 1 person is kept")
+    press(page, "Close it")
+    expect(page.get_by_role("button", name="Reopen the study")).to_be_visible()
     site.stop()
     expect(page.get_by_text(re.compile("server does not answer", re.I)).first).to_be_visible()
     site.start()
@@ -151,3 +156,41 @@ def test_the_researcher_looks_at_people_leaves_one_out_and_compares_groups(colle
     page.get_by_label("Only subjects with").fill("side == 'left'")
     page.keyboard.press("Enter")
     expect(page.get_by_role("region", name="Agreement")).to_contain_text("1.000 mean kappa")
+    page.get_by_role("link", name="Show as a map").click()
+    expect(page).to_have_url(re.compile(r"#/map\?study=pilot&who=side"))
+
+
+def test_a_batch_joins_an_import_of_the_same_name_and_can_be_removed(
+    collection, new_page, tmp_path
+):
+    owner = new_page("/#/start")
+    owner.get_by_label("Name", exact=True).fill("pilot")
+    owner.get_by_label("Pictures each").fill("4")
+    press(owner, "Take all")
+    expect(owner.get_by_role("button", name="Chosen (12)")).to_be_visible()
+    press(owner, "Start the study")
+    page = new_page(owner.get_by_label("Link for participants").input_value())
+    press(page, "Start")
+
+    rows = [f"web-01,{item},{item[:5]}" for item in collection.ids()]
+    (tmp_path / "old.csv").write_text("\n".join(["subject,item,group", *rows, rows[0] + "s"]))
+    owner.goto("/#/import")
+    owner.get_by_label("Name", exact=True).fill("pilot")
+    owner.get_by_label("Files", exact=True).set_input_files(tmp_path / "old.csv")
+    press(owner, "Import")
+    expect(owner.get_by_role("main").get_by_role("status")).to_contain_text("--conflicts")
+    owner.get_by_text("Options").click()
+    owner.get_by_label("--conflicts").select_option("first")
+    press(owner, "Import")
+    owner.get_by_role("link", name="Open pilot").click()
+
+    expect(page.get_by_role("option")).to_have_count(4)
+    page.get_by_role("option").first.focus()
+    page.keyboard.type("1212")
+    finish(page)
+    people = owner.get_by_role("region", name="People")
+    expect(people.get_by_role("status")).to_have_text("1 of 1 done · 1 imported")
+    sizes = Counter(record[0] for record in collection.studies.get("pilot").records())
+    assert sizes == {"web-01": 12, "web-01 (2)": 4}
+    collection.studies.remove("pilot", subjects=["web-01 (2)"])
+    expect(people.get_by_role("status")).to_have_text("1 imported · 1 removed")

@@ -18,7 +18,13 @@ export function agreementCard({ subjects, kind, invitation }, ask, attributes, c
   }
   const body = h("div.stack");
   loadInto(body, async () => described(await ask("/agreement")));
-  return card("Agreement", body, attributes.length > 0 && comparison(ask, attributes, chosen));
+  const basis = "People are compared on the trials that they share, about a fifth of each one's.";
+  return card(
+    "Agreement",
+    body,
+    invitation && kind !== "sorts" && h("p.quiet", {}, basis),
+    attributes.length > 0 && comparison(ask, attributes, chosen),
+  );
 }
 
 function described(agreement) {

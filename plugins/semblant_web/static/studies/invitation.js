@@ -2,7 +2,7 @@
 
 import { button, field, fill, h } from "../shared/dom.js";
 import { icon } from "../shared/icons.js";
-import { dialog, reporting } from "../shared/notices.js";
+import { confirmed, dialog, reporting } from "../shared/notices.js";
 import { counted } from "../shared/words.js";
 import { completionField, wideCard } from "./parts.js";
 import { TASKS } from "./tasks.js";
@@ -25,7 +25,9 @@ export function invitationCard({ invitation }, call, refresh) {
     await call("PATCH", "", { body });
     await refresh();
   };
-  const toggle = reporting(() => amend({ open: !open }));
+  const toggle = reporting(async () => {
+    if (!open || (await mayClose(await call("GET")))) await amend({ open: !open });
+  });
   const code = (text) => h("code", {}, text);
   const local = [
     "The link works only on this computer. For others, serve with ",
@@ -46,6 +48,14 @@ export function invitationCard({ invitation }, call, refresh) {
       button("", toggle, open ? "Close the study" : "Reopen the study"),
     ),
   );
+}
+
+function mayClose({ participants }) {
+  const working = participants.filter(({ state }) => state === "working").length;
+  const consequence =
+    `The unfinished work of ${counted(working, "person", "people")} is kept, ` +
+    "but cannot be handed in unless you reopen it.";
+  return !working || confirmed("Close the study?", consequence, "Close it");
 }
 
 function outline({ task, items, batch, max_groups, trials, adaptive, ask_code, questions }) {

@@ -34,8 +34,9 @@ function standing(study) {
   const { participants, imported, invitation, seen, items } = study;
   const count = (state) => everyone(study).filter((person) => person.state === state).length;
   const done = participants.filter(({ finished }) => finished).length;
+  const started = participants.length - count("removed");
   const parts = [
-    participants.length && `${done} of ${participants.length - count("removed")} done`,
+    started && `${done} of ${started} done`,
     imported.length && `${imported.length} imported`,
     ...["left out", "removed"].map((state) => count(state) && `${count(state)} ${state}`),
     invitation && seen && seen < items && `${seen} of ${counted(items, "picture")} judged so far`,

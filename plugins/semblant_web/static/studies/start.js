@@ -5,8 +5,8 @@ import { field, h } from "../shared/dom.js";
 import { reporting } from "../shared/notices.js";
 import { choice, FEWEST } from "./choice.js";
 import { backToStudies, completionField, studyAddress, ticked } from "./parts.js";
-import { TASKS } from "./tasks.js";
 import { questionsEditor } from "./questions.js";
+import { TASKS } from "./tasks.js";
 
 const MOST_AT_ONCE = 500;
 
@@ -63,9 +63,8 @@ function taskFields() {
     adapting.hidden = isSort && !batch.value;
   };
   task.onchange = () => {
-    const usual = TASKS[task.value];
-    if (instructions.value === suggested) instructions.value = suggested = usual.instructions;
-    adaptive.checked = usual.isAdaptive;
+    const usual = TASKS[task.value].instructions;
+    if (instructions.value === suggested) instructions.value = suggested = usual;
     refresh();
   };
   batch.oninput = refresh;

@@ -2,26 +2,21 @@
 
 const ANY_ANSWER = "There is no right or wrong answer.";
 
-/** Which are adaptive unless the researcher says otherwise follows benchmarks/adaptive.py. */
 export const TASKS = {
   sort: {
     label: "Sort into groups",
     instructions: `Put pictures that seem alike to you into the same group. ${ANY_ANSWER}`,
-    isAdaptive: false,
   },
   triplet: {
     label: "Which is more alike",
     instructions: `Choose the picture that seems to you more like the one above. ${ANY_ANSWER}`,
-    isAdaptive: false,
   },
   "odd-one-out": {
     label: "Odd one out",
     instructions: `Choose the picture that seems to you least like the others. ${ANY_ANSWER}`,
-    isAdaptive: false,
   },
   rating: {
     label: "Rate pairs",
     instructions: `Rate how alike each pair of pictures seems to you. ${ANY_ANSWER}`,
-    isAdaptive: false,
   },
 };
