@@ -41,17 +41,27 @@ class Query(Filter):
     k: int = Field(default=40, ge=1, le=1000)
     sources: bool = Field(
         default=False,
-        description="If the query is one whole upload: put first what `trace` finds, in any view.",
+        description="Put first what `trace` finds, however large the collection is: for one whole "
+        "upload in any view, and for one region in the default search.",
     )
     explain: bool = Field(default=False, description="Give each view's share in each hit.")
 
     @property
     def traced(self) -> str | None:
-        """The key of the upload whose sources are asked for."""
-        if not (self.sources and self.like) or self.like[1:] or self.unlike or self.text:
-            return None
-        [example] = self.like
-        return example.image if isinstance(example.image, str) and not example.region else None
+        """The key of the whole upload whose sources are asked for."""
+        if (example := self._to_trace) and isinstance(example.image, str) and not example.region:
+            return example.image
+        return None
+
+    @property
+    def traces_a_region(self) -> bool:
+        choices = self.view, self.criterion, self.fusion, self.feedback, self.reranker
+        return bool((example := self._to_trace) and example.region and not any(choices))
+
+    @property
+    def _to_trace(self) -> Example | None:
+        is_one = len(self.like) == 1 and not (self.unlike or self.text)
+        return self.like[0] if self.sources and is_one else None
 
 
 class Overlap(BaseModel):
@@ -99,8 +109,7 @@ def trace(services: Services, key: str, asked: Filter) -> list[Hit]:
     ]
 
 
-def search(services: Services, query: Query, *, is_traced: bool) -> Hits:
-    """If it `is_traced` already, that is not done again."""
+def search(services: Services, query: Query, *, trace: bool | None) -> Hits:
     regions = [example.region for example in query.like]
     part = query.part or any(regions)
     hits = services.collection.search(
@@ -119,7 +128,7 @@ def search(services: Services, query: Query, *, is_traced: bool) -> Hits:
         k=query.k,
         within=query.within,
         where=query.expression,
-        trace=False if is_traced else None,
+        trace=trace,
         explain=query.explain,
     )
     items = services.pictures.items(hit.id for hit in hits)

@@ -7,6 +7,8 @@ import pytest
 from PIL import Image
 
 import pictures
+from semblant.index import approximate
+from semblant_web.app import create_app
 
 
 def found(client, **query):
@@ -102,3 +104,25 @@ def test_added_bytes_an_archive_and_a_drive_that_is_away_are_shown(client, colle
         [item] = client.get("/api/items", params={"containing": name}).json()["items"]
         shown = Image.open(io.BytesIO(client.get(item["picture"]).content))
         assert np.mean(shown, axis=(0, 1)).argmax() == strongest
+
+
+def test_sources_come_first_in_a_collection_too_large_to_be_traced_unasked(
+    empty, client_of, monkeypatch
+):
+    empty.add({f"poster-{seed}": pictures.poster(seed) for seed in range(4)})
+    monkeypatch.setattr(approximate, "VERY_LARGE", len(empty))
+    client = client_of(create_app(empty))
+    key = client.post("/api/uploads", content=pictures.encoded(pictures.poster(2))).json()["key"]
+    for region in (None, [20, 10, 200, 170]):
+        query = {"like": [{"image": key, "region": region}]}
+        unasked, asked = (
+            client.post("/api/search", json=query | {"sources": sources}).json()
+            for sources in (False, True)
+        )
+        assert "not traced unasked" in unasked["caveats"][0]
+        first = asked["hits"][0]
+        assert (first["item"]["id"], first["verdict"], asked["caveats"]) == (
+            "poster-2",
+            "source",
+            [],
+        )

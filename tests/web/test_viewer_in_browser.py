@@ -74,6 +74,10 @@ def test_zoom_into_a_panorama_and_draw_a_box_on_it(collection, photos, number_of
     expect(names(page)).to_have_count(12)
     number, *box = map(int, re.search(r"like=([\d_]+)", page.url)[1].split("_"))
     assert (number, box) == (number_of("wide.jpg"), pytest.approx([4500, 50, 200, 200], abs=2))
+    page.locator(".hit .mount").first.click()
+    expect(page.locator(".pane .box").first).to_be_in_viewport(ratio=1)
+    assert page.locator(".pane .box").first.bounding_box()["width"] > 100
+    page.go_back()
     page.go_back()
     expect(page.get_by_title("wide.jpg")).to_be_visible()
 

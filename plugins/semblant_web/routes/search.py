@@ -20,13 +20,19 @@ async def search(services: Using, request: Request, query: Query) -> Hits:
     """The closest items. If the query is a part or has a region, each hit says where it is."""
     if not (query.like or query.text):
         raise semblant.InputError("there is nothing to search for; give a picture or words")
-    answer, matches = partial(services.answers.get, request), None
-    if (key := query.traced) and await run_in_threadpool(_can_trace, services):
+    answer = partial(services.answers.get, request)
+
+    async def alike(*, trace: bool | None) -> Hits:
+        work = partial(hits.search, services, query, trace=trace)
+        return await answer(query.model_dump_json(), work)
+
+    can_trace = query.sources and await run_in_threadpool(_can_trace, services)
+    if can_trace and (key := query.traced):
+        # Asked apart, so that another view or more hits do not trace it again.
         question = "trace", key, query.within, query.expression
         matches = await answer(question, partial(hits.trace, services, key, query))
-    work = partial(hits.search, services, query, is_traced=matches is not None)
-    alike = await answer(query.model_dump_json(), work)
-    return alike if matches is None else hits.led_by(matches, alike, query.k)
+        return hits.led_by(matches, await alike(trace=False), query.k)
+    return await alike(trace=True if can_trace and query.traces_a_region else None)
 
 
 @router.post("/search/export", response_class=Response)

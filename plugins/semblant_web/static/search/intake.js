@@ -18,16 +18,16 @@ export function acceptFiles() {
   addEventListener("drop", (event) => {
     event.preventDefault();
     showTarget(false);
-    if (hasFiles(event)) searchBy(event.dataTransfer.files[0]);
+    if (hasFiles(event)) searchBy(event.dataTransfer.files);
     else notify("that is not a file; save or copy the picture, then drop or paste it");
   });
-  addEventListener("paste", ({ clipboardData: { files } }) => files.length && searchBy(files[0]));
+  addEventListener("paste", ({ clipboardData: { files } }) => files.length && searchBy(files));
 }
 
 export function fileButton() {
   const input = h("input", { type: "file", hidden: true });
   input.onchange = async () => {
-    if (input.files.length) await searchBy(input.files[0]);
+    if (input.files.length) await searchBy(input.files);
     input.value = "";
   };
   return [button("", () => input.click(), icon("upload"), "Search by a file"), input];
@@ -51,7 +51,8 @@ export function wordsForm(collection, value, onsearch, hint) {
   return h("form.words", { role: "search", onsubmit }, input, h("button.primary", {}, "Search"));
 }
 
-const searchBy = reporting(async (file) => {
+const searchBy = reporting(async ([file, ...others]) => {
+  if (others.length) notify(`only ${file.name} is searched by; give one picture at a time`);
   // The server refuses it too, but a browser may not read a reply while it is still sending.
   const limit = (await api("GET", "/collection")).max_upload;
   if (file.size > limit) {

@@ -9,6 +9,7 @@ const CLOSEST = 8;
 const LARGE_SIDE = 1280;
 const ZOOM_BY_WHEEL = 1.002;
 const ZOOM_BY_CLICK = 3;
+const SHARE_OF_BOX = 0.6;
 
 export class Pane {
   element;
@@ -20,8 +21,11 @@ export class Pane {
   #centre = [0.5, 0.5];
   #pointers = new Map();
 
-  /** `onbox` is given a box that has been drawn. The box and the outline may be only a guess. */
-  constructor({ item, box, outline, isGuess = false, label, onbox }) {
+  /**
+   * `onbox` is given a box that has been drawn. The box and the outline may be only a guess. It
+   * starts close to the box `closeTo`, or else with the whole picture.
+   */
+  constructor({ item, box, outline, isGuess = false, label, onbox, closeTo }) {
     this.#shown = { item, box, onbox };
     this.#size = item.size ?? [1, 1];
     this.#frame = framed(item, box, "large");
@@ -30,7 +34,13 @@ export class Pane {
     if (item.picture) styled(this.#frame, { "background-image": `url("${sized(item.picture)}")` });
     this.element = h("div.pane", {}, this.#frame, label && h("span.label", {}, label));
     this.element.classList.toggle("guess", isGuess);
-    new ResizeObserver(() => this.#layOut()).observe(this.element);
+    new ResizeObserver(() => {
+      // It has no size until its dialog is open.
+      if (!this.element.clientWidth) return;
+      if (closeTo) this.#closeIn(closeTo);
+      else this.#layOut();
+      closeTo = null;
+    }).observe(this.element);
     this.#listen();
   }
 
@@ -41,6 +51,13 @@ export class Pane {
     const { left, top, width, height } = this.element.getBoundingClientRect();
     const off = at ? [at.clientX - left - width / 2, at.clientY - top - height / 2] : [0, 0];
     this.moveBy(off.map((pixels) => pixels * (1 - this.#scale / before)));
+  }
+
+  /** Brings a box to the middle, and closer if it is small, as on a panorama. */
+  #closeIn([x, y, width, height]) {
+    const filling = Math.min(this.#room[0] / width, this.#room[1] / height);
+    this.#centre = [(x + width / 2) / this.#size[0], (y + height / 2) / this.#size[1]];
+    this.zoomBy((SHARE_OF_BOX * filling) / this.#scale);
   }
 
   /** In pixels of the screen. */

@@ -73,7 +73,8 @@ class Viewer {
     const searchBy = (region) => go(addressFor(item.number, region));
 
     const pane = new Pane({ onbox: searchBy, label: query && "Hit", ...entry });
-    this.#panes = [query && new Pane({ label: "Query", ...query }), pane].filter(Boolean);
+    const beside = query && new Pane({ label: "Query", closeTo: query.box, ...query });
+    this.#panes = beside ? [beside, pane] : [pane];
     if (aligned) pane.overlay(h("img.aligned", { src: aligned, alt: "The query, aligned" }));
     // What had the focus may be about to go, and the keys would go with it.
     if (!document.activeElement.closest(".viewer header")) this.#dialog.focus();
