@@ -1,11 +1,14 @@
 """What the tests of the web page do in a browser."""
 
+import pytest
+
 MEAN_COLOURS = """images => Promise.all(images.map(async (image) => {
     await image.decode();
     const context = new OffscreenCanvas(1, 1).getContext("2d");
     context.drawImage(image, 0, 0, 1, 1);
     return [...context.getImageData(0, 0, 1, 1).data];
 }))"""
+_BOUNDS = "shape => ['x', 'y', 'width', 'height'].map((name) => shape.getBBox()[name])"
 _GIVE_FILE = """([type, bytes]) => {
     const data = new DataTransfer();
     data.items.add(new File([new Uint8Array(bytes)], "picture"));
@@ -23,11 +26,18 @@ def names(page, column=0):
     return page.locator(".column").nth(column).locator(".hit .name")
 
 
-def box_in(frame, size, shape=".box"):
+def box_in(frame, size):
     """Where a frame shows its box, in pixels of the picture."""
-    outer, inner = frame.bounding_box(), frame.locator(shape).bounding_box()
+    outer, inner = frame.bounding_box(), frame.locator(".box").bounding_box()
     inner["x"], inner["y"] = inner["x"] - outer["x"], inner["y"] - outer["y"]
     return [inner[name] * size[0] / outer["width"] for name in ("x", "y", "width", "height")]
+
+
+def outline_in(frame, size):
+    """The box round a frame's outline, in pixels of the picture."""
+    assert frame.locator("svg").bounding_box() == pytest.approx(frame.bounding_box(), abs=1)
+    shares = frame.locator("polygon").evaluate(_BOUNDS)
+    return [share * side for share, side in zip(shares, size * 2, strict=True)]
 
 
 def on_screen(frame, size, point):

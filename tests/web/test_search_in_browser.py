@@ -212,6 +212,7 @@ def test_results_survive_back_a_reload_a_failure_and_a_second_column(empty, new_
     expect(names(page)).to_have_count(96)
     hit = page.locator(".hit").nth(70)
     hit.get_by_label("Less like this").click()
+    hit.get_by_label("Search by this").hover()
     top = page.locator(".column").evaluate("column => column.scrollTop")
     assert top > 1000
 

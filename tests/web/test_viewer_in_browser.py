@@ -9,7 +9,7 @@ from PIL import Image, ImageOps
 from playwright.sync_api import expect
 
 import pictures
-from pages import box_in, downloaded, drag, give, names, on_screen
+from pages import downloaded, drag, give, names, on_screen, outline_in
 
 
 @pytest.fixture
@@ -95,7 +95,7 @@ def test_a_screenshot_is_traced_whatever_view_was_chosen(empty, tmp_path, new_pa
     source = page.get_by_role("list", name="Source")
     expect(source.locator(".name")).to_have_text(["2.png"])
     expect(page.locator("#view-0")).to_have_value("")
-    in_query = box_in(page.locator("#region"), screenshot.size, "polygon")
+    in_query = outline_in(page.locator("#region"), screenshot.size)
     assert in_query == pytest.approx([150, 60, 192, 192], abs=12)
     page.locator("#view-0").select_option("yuv(stretched=True, coarse=True)/histogram(bins=16)")
     expect(page).to_have_url(re.compile("yuv"))
@@ -105,7 +105,7 @@ def test_a_screenshot_is_traced_whatever_view_was_chosen(empty, tmp_path, new_pa
     page.get_by_label("Look closely at 2.png").click()
     expect(page.get_by_text("The query shows it mirrored")).to_be_visible()
     frame, aligned = page.locator(".pane .frame").last, page.get_by_alt_text("The query, aligned")
-    assert box_in(frame, (256, 192), "polygon") == pytest.approx([64, 0, 192, 192], abs=12)
+    assert outline_in(frame, (256, 192)) == pytest.approx([64, 0, 192, 192], abs=12)
     expect(aligned).to_be_hidden()
     page.keyboard.press("f")
     expect(aligned).to_be_visible()
