@@ -1,6 +1,5 @@
 """A query and its hits as the JSON routes have them, and the way from one to the other."""
 
-from collections.abc import Sequence
 from typing import Annotated, Literal
 from urllib.parse import urlencode
 
@@ -90,12 +89,12 @@ class Hits(BaseModel):
     caveats: list[str] = Field(default=[], description="Sentences on what was not searched.")
 
 
-def trace(services: Services, key: str, asked: Filter) -> list[Hit]:
+def trace(services: Services, key: str, asked: Filter) -> Hits:
     """An upload's sources, and then the items that are related to it."""
     data = services.uploads.get(key).data
     matches = services.collection.trace(data, within=asked.within, where=asked.expression)
     items = services.pictures.items(match.id for match in matches)
-    return [
+    shown = [
         Hit(
             item=items[match.id],
             distance=None,
@@ -107,6 +106,8 @@ def trace(services: Services, key: str, asked: Filter) -> list[Hit]:
         for match in matches
         if match.id in items
     ]
+    sources = sum(hit.verdict == "source" for hit in shown)
+    return Hits(hits=shown, found=None, sources=sources, caveats=matches.caveats)
 
 
 def search(services: Services, query: Query, *, trace: bool | None) -> Hits:
@@ -147,19 +148,21 @@ def search(services: Services, query: Query, *, trace: bool | None) -> Hits:
     return Hits(hits=shown, found=hits.found, caveats=hits.caveats)
 
 
-def led_by(matches: Sequence[Hit], alike: Hits, k: int) -> Hits:
+def led_by(traced: Hits, alike: Hits, k: int) -> Hits:
     """A trace's matches, each with what the search says of it, and then the other hits."""
     rest = {hit.item.number: hit for hit in alike.hits}
     first = [
         rest.pop(match.item.number, match).model_copy(
             update={"verdict": match.verdict, "overlap": match.overlap}
         )
-        for match in matches
+        for match in traced.hits
     ]
-    sources = sum(match.verdict == "source" for match in matches)
-    found = True if sources and alike.found is not None else alike.found
-    hits = [*first, *rest.values()][:k]
-    return Hits(hits=hits, found=found, sources=sources, caveats=alike.caveats)
+    return Hits(
+        hits=[*first, *rest.values()][:k],
+        found=True if traced.sources and alike.found is not None else alike.found,
+        sources=traced.sources,
+        caveats=traced.caveats + alike.caveats,
+    )
 
 
 def _overlap(key: str, item: Item, placement: semblant.Placement) -> Overlap:

@@ -271,3 +271,16 @@ def test_the_sheet_outlines_a_source_unlike_a_related_picture(wall):
     source, related = (wall.trace(query).sheet() for query in (poster(2), other))
     assert count(source, sheets._MARK) > 500 > 5 > count(related, sheets._MARK)
     assert count(related, sheets._GUESS) > 200 > 5 > count(source, sheets._GUESS)
+
+
+def test_a_trace_says_when_its_view_lacks_items(collection):
+    def stop_half_way(task, done, total):
+        if total > done >= 6:
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        collection.index(views="keypoints/kernel", jobs=1, progress=stop_half_way)
+    [caveat] = collection.trace(poster(0)).caveats
+    assert "of 12 images, so a source among the others may be missed" in caveat
+    collection.index(jobs=1)
+    assert collection.trace(poster(0)).caveats == []

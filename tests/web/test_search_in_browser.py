@@ -32,6 +32,11 @@ def registry():
     return semblant.Registry([Plugin()])
 
 
+def stop_half_way(task, done, total):
+    if total > done >= 6:
+        raise KeyboardInterrupt
+
+
 def test_drop_a_picture_drag_a_box_and_refine(empty, tmp_path, new_page):
     for seed in range(8):
         pictures.save(pictures.scene(seed), tmp_path / f"scenes/{seed}.png")
@@ -147,6 +152,11 @@ def test_search_by_words_and_by_paste(collection, site, new_page):
     expect(names(page).first).to_contain_text("brick/")
     expect(page.locator(".note")).to_contain_text("index --view keypoints/kernel")
 
+    with pytest.raises(KeyboardInterrupt):
+        collection.index(views="keypoints/kernel", jobs=1, progress=stop_half_way)
+    page.get_by_role("button", name="Search again").click()
+    expect(page.locator(".column .warning")).to_contain_text("of 12 images, so a source among")
+
     site.restart(max_upload=len(pasted))
     page.reload()
     expect(page.locator(".column")).to_contain_text("drop it again")
@@ -167,7 +177,8 @@ def test_a_long_grid_has_only_the_rows_in_sight(empty, new_page):
 
     page.get_by_title("item-19999").click()
     expect(page.get_by_role("heading", name="item-19999")).to_be_visible()
-    page.go_back()
+    # In Firefox, `go_back` to an address with no fragment waits for a load that does not come.
+    page.evaluate("history.back()")
     expect(page.get_by_title("item-19999")).to_be_in_viewport()
 
 

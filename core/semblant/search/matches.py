@@ -42,7 +42,10 @@ class Match:
 class Matches(list[Match], Report):
     """Each query's sources, best first, and then the items that are related to it."""
 
-    def __init__(self, found: Iterable[tuple[Example, Sequence[Match]]]) -> None:
+    def __init__(
+        self, found: Iterable[tuple[Example, Sequence[Match]]], caveats: Sequence[str] = ()
+    ) -> None:
+        self.caveats = list(caveats)
         self._by_query = list(found)
         super().__init__(match for _, matches in self._by_query for match in matches)
 

@@ -1,5 +1,6 @@
 """Where a picture came from: the pipelines of a trace, and their placements as matches."""
 
+import logging
 from collections.abc import Sequence
 
 import numpy as np
@@ -15,6 +16,9 @@ from semblant.search.pipeline import Pipeline
 from semblant.search.planner import Planner
 from semblant.search.searcher import Searcher
 from semblant.storage.scope import Within
+from semblant.views import selection
+
+log = logging.getLogger(__name__)
 
 
 def trace(
@@ -32,7 +36,9 @@ def trace(
     for example in examples:
         found.append((example, tracer.matches(example)))
         progress("Tracing", len(found), len(examples))
-    return Matches(found)
+    for caveat in (caveats := tracer.caveats()):
+        log.warning("%s", caveat)
+    return Matches(found, caveats)
 
 
 class Tracer:
@@ -74,6 +80,17 @@ class Tracer:
             )
             for rank, item in enumerate(items.get([*placed]), start=1)
             if (placement := placed[item.number]).verdict
+        ]
+
+    def caveats(self) -> list[str]:
+        """On a view that lacks items, as it does while it is added to an older collection."""
+        manifest = self._searcher.snapshot.manifest
+        used = {view.view for view in self._pipeline.views}
+        return [
+            f"{stored.name} holds {stored.count:,} of {stored.count + lacking:,} images, so a source "
+            "among the others may be missed; wait for `semblant index` to finish, or run it again"
+            for stored in manifest.views_from_pixels
+            if stored.name in used and (lacking := selection.lacking(stored, manifest))
         ]
 
     def _placed(self, index: Index, pipeline: Pipeline, example: Example) -> dict[int, Placement]:
