@@ -95,6 +95,24 @@ def test_a_verdict_holds_for_exact_copies_too(owner, copied):
     assert copied.verdicts.list() == [("c.png", "c3.png")]
 
 
+def test_a_verdict_parts_two_with_the_same_bytes(owner, copied):
+    owner("verdicts", {"group": 0, "place": 1})
+    assert [group[0].id for group in copied.duplicates()] == ["b.png", "c.png"]
+
+
+def test_the_differences_are_red_where_a_picture_was_marked(copied):
+    marked = pictures.scene(0, SIZE)
+    marked.paste(ImageOps.invert(marked.crop((60, 40, 70, 50))), (60, 40))
+    for name in ("d", "d2"):
+        pictures.save(marked, Path(f"in/{name}.png"))
+    copied.index(jobs=1)
+    found = copied.duplicates()
+    layer = found.differences(found[0][0], found[-1][0])
+    assert layer.getpixel((65, 45))[:3] == (255, 45, 85)
+    visible = layer.getchannel("A").point(lambda alpha: alpha > 40)
+    assert visible.getbbox() == pytest.approx((60, 40, 70, 50), abs=4)
+
+
 def test_the_differences_show_what_a_mirrored_crop_lacks(owner):
     def layer(place):
         query = {"group": 1, "place": place, "other": 1 - place}
@@ -127,6 +145,8 @@ def test_groups_are_cleaned_up_by_keyboard_and_all_of_it_is_undone(copied, new_p
     press("u", "u", "Control+z")
     expect(lines).to_have_text(["2 files", "2 files", "3 files"])
     assert (names(), copied.verdicts.list(), len(copied)) == (before, [], 7)
+    page.get_by_label("Which to keep").select_option("smallest")
+    expect(page.locator(".groups bdi")).to_have_text(["a.png", "b2.png", "c3.png"])
 
 
 def test_all_are_moved_on_a_phone_and_put_back_after_a_restart(copied, site, new_page):

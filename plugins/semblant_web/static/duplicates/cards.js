@@ -27,26 +27,18 @@ export function cards(group, { onkeep, onpart, onopen }) {
     };
     const keeping = button(".keep", () => onkeep(place), "Keep");
     keeping.ariaPressed = isKept;
+    const kept = here.length > 1 ? "To keep" : "Kept";
+    const verdict = isKept ? kept : likeness(copy, copies[keep]);
+    const parting = button("", () => onpart(place), "Not the same");
     return h(
       `article.copy.${copy.state}${isKept ? ".kept" : ""}`,
       { ariaLabel: copy.id },
       Object.assign(named(`Look closely at ${copy.id}`, mount), { disabled: !copy.item }),
       h("h3", {}, h("bdi", {}, copy.id)),
-      h(
-        "p.quiet.verdict",
-        {},
-        STATES[copy.state] ?? (isKept ? "To keep" : likeness(copy, copies[keep])),
-      ),
+      h("p.quiet.verdict", {}, STATES[copy.state] ?? verdict),
       h("dl", {}, Object.entries(facts[place]).map(fact)),
       copy.note && h("p.reason.sentence", {}, `${copy.note}.`),
-      isActive &&
-        here.includes(place) &&
-        h(
-          "div.row",
-          {},
-          keeping,
-          button("", () => onpart(place), "Not the same"),
-        ),
+      isActive && here.includes(place) && h("div.row", {}, keeping, parting),
     );
   }
 

@@ -30,7 +30,8 @@ export async function duplicatesScreen({ signal }) {
     go(location.hash);
   });
   const options = Object.entries(RULES).map(option);
-  const rule = h("select", { id: "keep", ariaLabel: "Which to keep" }, options);
+  // At once, or the menu would name one rule while the copies that move follow another.
+  const rule = h("select", { ariaLabel: "Which to keep", onchange: again }, options);
   const toolbar = h("div.toolbar", {}, rule, button("", again, "Search again"));
 
   const body = h("div.cleanup-body");
