@@ -26,6 +26,7 @@ from benchmarks.common import (
     typical,
     verdict,
 )
+from semblant_plugins.networks import hub
 
 FILES = 100_000
 PASSES = 3
@@ -85,7 +86,7 @@ def _dinov2_rate(files: list[Path]) -> float:
     import transformers
 
     torch.set_num_threads(2)
-    model = transformers.AutoModel.from_pretrained("facebook/dinov2-small")
+    model = transformers.AutoModel.from_pretrained(hub.folder("facebook/dinov2-small", None))
 
     def embed() -> None:
         for start in range(0, len(files), 16):

@@ -88,7 +88,16 @@ def against_faiss(
         goal = verdict(theirs / ours, GOALS[view] if count == 1 else 1)
         times = map(ms, [ours, as_it_comes, theirs])
         rows.append([work, *times, f"{theirs / ours:.2f}", goal, f"{same:.0%}"])
+        if count > 1:
+            bare = _bare_product(weights, index.reconstruct_n(0, index.ntotal))
+            rows.append(["NumPy's product alone", ms(bare), "", "", f"{theirs / bare:.2f}", "", ""])
     return rows
+
+
+def _bare_product(weights: np.ndarray, floats: np.ndarray) -> float:
+    """The least that an exact search through BLAS can take: no hit is chosen."""
+    pieces = [np.ascontiguousarray(piece.T) for piece in np.array_split(floats, 200)]
+    return typical(lambda _: [(weights @ piece).shape for piece in pieces], range(5))
 
 
 @contextlib.contextmanager
