@@ -9,12 +9,12 @@ from benchmarks import collages
 from benchmarks.common import PROGRAM, at_most, ms, run_command, seconds, table, verdict
 
 SIZES = (100_000, 1_000_000)
-QUERIES, TIMED_EXACTLY = 100, 10
+ITEMS, TIMED_EXACTLY = 50, 10
 
 
 def run() -> None:
-    outside = [str(file) for file in collages.files(held_out=True)[1::2][:QUERIES]]
-    items = [f"{n:07}" for n in np.random.default_rng(1).choice(SIZES[0], QUERIES, replace=False)]
+    outside = [str(file) for file in collages.files(held_out=True)[::2]]
+    items = [f"{n:07}" for n in np.random.default_rng(1).choice(SIZES[0], ITEMS, replace=False)]
     rows = []
     with collages.collection(SIZES[0]) as few, collages.collection(SIZES[1]) as many:
         for name, queries in {"Real pictures from outside": outside, "Items": items}.items():

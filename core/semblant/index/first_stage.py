@@ -18,7 +18,7 @@ _SAFETY = 4
 _RESCORED_AT_ONCE = 2048
 # How many times `count` of the sketches' shortlist are scored, in turn, and the share of the best
 # that may lie at its end. With a small count that share could not be told.
-_LENGTHS, _STRAYS, _FEWEST_SKETCHED = (2, 4, 8, 16), 0.06, 100
+_LENGTHS, _STRAYS, _FEWEST_SKETCHED = (4, 8, 16, 32), 0.03, 100
 
 
 @dataclass(frozen=True)

@@ -30,7 +30,7 @@ _MOST_LISTS, _TRAINING_ITEMS_A_LIST, _ROUNDS = 4096, 16, 6
 _WIDEST_EMBEDDING = 8192
 # A query first reads this many items for each that it wants. It then reads as many again, time
 # after time, until the new ones take less than this share of the best places.
-_FIRST_READ, _SETTLED = 40, 0.08
+_FIRST_READ, _SETTLED = 160, 0.04
 _ROWS_AT_ONCE = 2048
 
 
