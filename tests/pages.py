@@ -1,7 +1,9 @@
 """What the tests of the web page do in a browser."""
 
 import pytest
+from playwright.sync_api import expect
 
+PHONE = {"viewport": {"width": 390, "height": 780}, "has_touch": True, "is_mobile": True}
 MEAN_COLOURS = """images => Promise.all(images.map(async (image) => {
     await image.decode();
     const context = new OffscreenCanvas(1, 1).getContext("2d");
@@ -15,6 +17,16 @@ _GIVE_FILE = """([type, bytes]) => {
     const event = new Event(type, { cancelable: true });
     dispatchEvent(Object.assign(event, { dataTransfer: data, clipboardData: data }));
 }"""
+
+
+def press(page, name):
+    page.get_by_role("button", name=name, exact=True).first.click()
+
+
+def finish(page):
+    press(page, "Finish")
+    press(page, "Yes, finish")
+    expect(page.get_by_role("heading", name="Thank you")).to_be_visible()
 
 
 def give(page, how, data):

@@ -4,15 +4,11 @@ import pytest
 from playwright.sync_api import expect
 
 import pictures
+from pages import MEAN_COLOURS, PHONE, finish
 
+# Milliseconds to wait for learning and ranking, on a busy machine.
+SLOW = 120_000
 MARKUP = "<img src=x onerror=alert(1)>"
-PHONE = {"viewport": {"width": 390, "height": 780}, "has_touch": True, "is_mobile": True}
-MEAN_COLOURS = """images => Promise.all(images.map(async (image) => {
-    await image.decode();
-    const context = new OffscreenCanvas(1, 1).getContext("2d");
-    context.drawImage(image, 0, 0, 1, 1);
-    return [...context.getImageData(0, 0, 1, 1).data];
-}))"""
 
 
 class Board:
@@ -67,11 +63,6 @@ class Board:
     def expect_saved(self):
         expect(self.page.locator(".saving")).to_have_text("Saved")
 
-    def finish(self):
-        self.page.get_by_role("button", name="Finish").click()
-        self.page.get_by_role("button", name="Yes, finish").click()
-        expect(self.page.get_by_role("heading", name="Thank you")).to_be_visible()
-
 
 def centre(element):
     box = element.bounding_box()
@@ -113,7 +104,7 @@ def test_three_people_sort_and_the_owner_searches_with_what_is_learned(
     for board in boards:
         expect(board.page.locator(".groups .zone")).to_have_count(3)
         assert not re.search(r"brick|\.png|Pilot", board.page.content())
-        board.finish()
+        finish(board.page)
 
     expect(owner.get_by_text("3 of 3 done")).to_be_visible()
     expect(owner.locator(".heat:not(.unknown)")).to_have_text(["1.00"] * 6)
@@ -123,9 +114,11 @@ def test_three_people_sort_and_the_owner_searches_with_what_is_learned(
     expect(owner.locator("img[src=x]")).to_have_count(0)
 
     owner.get_by_role("button", name="Learn a view").click()
-    expect(owner.get_by_role("row", name="held-out images").first).to_contain_text("→")
+    expect(owner.get_by_role("row", name="held-out images").first).to_contain_text(
+        "→", timeout=SLOW
+    )
     view = collection.info().views[-1]["name"]
-    expect(owner.get_by_role("region", name="Views")).to_contain_text(f"{view} *")
+    expect(owner.get_by_role("region", name="Views")).to_contain_text(f"{view} *", timeout=SLOW)
     owner.get_by_role("link", name="Search with it").click()
     expect(owner.locator("#view-0")).to_have_value(view)
     hits = collection.search(owner.locator("h1.name").inner_text(), views=view, k=20)
@@ -317,7 +310,7 @@ def test_a_picture_that_goes_missing_leaves_the_board(invitation, collection, ne
     expect(page.locator(".blank")).to_have_count(0)
     page.get_by_role("option").first.focus()
     page.keyboard.type("12121212121")
-    board.finish()
+    finish(board.page)
     assert len(collection.studies.get("pilot").records()) == 11
 
 

@@ -5,19 +5,9 @@ import pytest
 from playwright.sync_api import expect
 
 import semblant
+from pages import PHONE, finish, press
 
-PHONE = {"viewport": {"width": 390, "height": 780}, "has_touch": True, "is_mobile": True}
 SHOWN = "images => images.map((image) => Number(image.src.match(/pictures\\/(\\d+)/)[1]))"
-
-
-def press(page, name):
-    page.get_by_role("button", name=name, exact=True).first.click()
-
-
-def finish(page):
-    press(page, "Finish")
-    press(page, "Yes, finish")
-    expect(page.get_by_role("heading", name="Thank you")).to_be_visible()
 
 
 def trial(page, collection, link):

@@ -62,7 +62,9 @@ class Ranked(BaseModel):
     r: float | None = Field(description="The correlation with people's distances.")
     spearman: float | None
     with_subjects: float | None = Field(default=None, description="The mean r with each rater.")
-    of_ceiling: float | None = Field(description="The share of the noise ceiling's lower bound.")
+    of_ceiling: float | None = Field(
+        description="Of the way from chance to the ceiling's lower bound."
+    )
     trained: bool = Field(description="It was learned from this study, which flatters it.")
 
 

@@ -4,7 +4,7 @@ import { clamp, field, h, styled } from "../shared/dom.js";
 import { loadInto } from "../shared/notices.js";
 import { figure } from "../shared/words.js";
 import { pValue, meter } from "./figures.js";
-import { bySubject, card, table } from "./parts.js";
+import { bySubject, card, loadLatest, table } from "./parts.js";
 
 // With more subjects than these, a cell has no room for its figure, and then none for a name.
 const MOST_WITH_FIGURES = 8;
@@ -53,10 +53,7 @@ function comparison(ask, attributes, chosen) {
   const slot = h("div");
   by.onchange = () => {
     chosen.by = by.value;
-    // Each request has an element of its own, so that a late answer replaces nothing.
-    const body = h("div.stack");
-    slot.replaceChildren(body);
-    if (by.value) loadInto(body, async () => contrast(await ask("/agreement", { by: by.value })));
+    loadLatest(slot, async () => by.value && contrast(await ask("/agreement", { by: by.value })));
   };
   by.value = attributes.includes(chosen.by) ? chosen.by : "";
   by.onchange();

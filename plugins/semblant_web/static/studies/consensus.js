@@ -1,9 +1,8 @@
 // The groups that follow from everyone's judgements, as pictures.
 
 import { h } from "../shared/dom.js";
-import { loadInto } from "../shared/notices.js";
 import { figure } from "../shared/words.js";
-import { bySubject, mapAddress, pile } from "./parts.js";
+import { bySubject, loadLatest, mapAddress, pile } from "./parts.js";
 
 // Sorts say how many groups people make. Ratings and triplets do not.
 const GROUPS_OF_RATINGS = 8;
@@ -11,16 +10,12 @@ const GROUPS_OF_RATINGS = 8;
 export function consensusCard({ name, kind, seen }, ask, chosen) {
   const slot = h("div");
   const count = h("input", { type: "number", min: 2, max: seen, required: true });
-  const show = (k) => {
-    // Each request has an element of its own, so that a late answer replaces nothing.
-    const body = h("div.stack");
-    slot.replaceChildren(body);
-    loadInto(body, async () => {
+  const show = (k) =>
+    loadLatest(slot, async (body) => {
       const consensus = await ask("/consensus", k && { k });
       if (body.parentNode) count.value = consensus.groups.length;
       return [withSubjects(consensus), h("div.consensus", {}, consensus.groups.map(group))];
     });
-  };
   count.onchange = () => count.reportValidity() && show((chosen.k = count.value));
   show(chosen.k ?? (kind === "sorts" ? null : Math.min(GROUPS_OF_RATINGS, seen)));
   const map = h("a.button", { href: mapAddress(name, chosen.who) }, "Show as a map");

@@ -3,6 +3,7 @@
 import { addressFor } from "../search/query.js";
 import { field, h } from "../shared/dom.js";
 import { icon } from "../shared/icons.js";
+import { loadInto } from "../shared/notices.js";
 import { thumbnail } from "../shared/pictures.js";
 import { counted, figure } from "../shared/words.js";
 import { meter } from "./figures.js";
@@ -56,6 +57,13 @@ export function pile(name, items, ids) {
       ids.map((id) => h("span.badge", {}, id)),
     ),
   );
+}
+
+/** Each request has an element of its own in `slot`, so that a late answer replaces nothing. */
+export function loadLatest(slot, load) {
+  const body = h("div.stack");
+  slot.replaceChildren(body);
+  loadInto(body, () => load(body));
 }
 
 export function card(heading, ...content) {

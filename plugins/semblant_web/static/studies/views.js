@@ -1,16 +1,15 @@
 // The collection's views, ranked by how well they agree with a study.
 
 import { h } from "../shared/dom.js";
-import { loadInto } from "../shared/notices.js";
 import { figure, shortName } from "../shared/words.js";
 import { pValue, meter, MEASURES, percent } from "./figures.js";
-import { table, wideCard } from "./parts.js";
+import { loadLatest, table, wideCard } from "./parts.js";
 
 export function viewsCard(ask) {
-  const body = h("div.stack");
-  const reload = () => loadInto(body, async () => ranking(await ask("/views")));
+  const slot = h("div");
+  const reload = () => loadLatest(slot, async () => ranking(await ask("/views")));
   reload();
-  return { element: wideCard("Views", body), reload };
+  return { element: wideCard("Views", slot), reload };
 }
 
 function ranking(views) {
@@ -37,7 +36,10 @@ function ranking(views) {
       "p.quiet",
       {},
       [measure, ...others].map((name) => `${MEASURES[name].meaning} `),
-      "p tests each view against the best. The share is of the noise ceiling's lower bound.",
+      "p tests each view against the best. ",
+      "The share is of the way from chance to the noise ceiling's lower bound",
+      views.some((row) => row.of_ceiling > 1) && ", which a view can pass if few judged the same",
+      ".",
     ),
     views.some((row) => row.trained) &&
       h("p.quiet", {}, "* Learned from this study or its pictures, which flatters it."),
