@@ -326,7 +326,7 @@ def test_a_groups_number_can_have_two_digits(client, collection, new_page):
     board.expect(1, [0, 10, 9])
 
 
-def test_on_a_phone_a_groups_name_can_be_read_while_pictures_are_selected(invitation, new_page):
+def test_on_a_phone_the_code_and_a_groups_name_can_be_read_during_a_move(invitation, new_page):
     board = Board(new_page(f"/sort/{invitation['link']}", **PHONE))
     board.picture(0).focus()
     board.page.keyboard.type("123")
@@ -334,4 +334,5 @@ def test_on_a_phone_a_groups_name_can_be_read_while_pictures_are_selected(invita
     name.fill("Wild animals")
     board.picture(5).tap()
     expect(board.group(1).get_by_role("button", name="Move here")).to_be_visible()
-    assert name.evaluate("each => each.scrollWidth <= each.clientWidth")
+    for text in (name, board.page.locator(".standing code")):
+        assert text.evaluate("each => each.scrollWidth <= each.clientWidth")

@@ -33,12 +33,13 @@ export function sending(work, show) {
 
 export function closed(work, signal, show) {
   if (work) whenOpen(signal).then(() => signal.aborted || show());
-  const unsent = work?.unsent && `your last ${counted(work.unsent, "move")} did not reach it`;
+  const moves = work?.unsent > 1 ? counted(work.unsent, "move") : "move";
+  const unsent = work?.unsent && `your last ${moves} did not reach it`;
   const loss = unsent || (work?.isFinishing && "your answers were not handed in before that");
   return empty(
     "piles",
     "This study is closed",
-    loss && warning(`${loss}. Only this browser can send them, so please tell the researcher`),
+    loss && warning(`${loss}. Only this browser can send what is missing, so tell the researcher`),
     h("p", {}, "Whatever you have done is kept, and you can go on if the study is opened again."),
     yourCode(work?.code),
   );
