@@ -172,8 +172,8 @@ def test_the_votes_for_only_one_option_are_not_read_as_sorts(said):
 
 
 def test_a_symmetric_matrix_rates_each_pair_once(said):
-    table = ",x,y,z\nx,1e-16,1,\ny,{},0,3\nz,2,3,0\n"
-    assert said(table.format(1)) == ["all x y 1", "all y z 3", "all z x 2"]
+    table = ",X,Y,Z\nx,1e-16,1,\ny,{},0,3\nz,2,3,0\n"
+    assert said(table.format(1)) == ["all Y Z 3", "all Z x 2", "all x Y 1"]
     assert len(said(table.format(5))) == 5
 
 

@@ -51,7 +51,7 @@ def read(
         raise TableError(f"{file} is not a table; leave out the options for tables")
     found, passed_over = (contents_of(file), []) if is_array else _of_table(path, layout, names)
     listed, assumed = (None, []) if layout.items is None else _listed(layout.items, suffixes)
-    variable, labelled = _chosen(file, found, layout.variable, listed and len(listed))
+    variable, labelled = _chosen(file, found, layout.variable, len(listed or ()))
     if (side := len(labelled[0][1])) ** 2 * len(labelled) > MAX_CELLS:
         raise TableError(f"{file} has over {MAX_CELLS:,} cells; split it into parts")
     if listed is not None and not len(listed) == len(set(map(folded, listed))) == side:
@@ -100,7 +100,7 @@ def _of_table(
 
 
 def _chosen(
-    file: Path, found: Contents, named: str | None, side: int | None
+    file: Path, found: Contents, named: str | None, side: int
 ) -> tuple[str, list[tuple[str | None, Array]]]:
     """The variable that holds the matrices, and each of those with its label."""
     held = {
@@ -130,12 +130,12 @@ def _are_vectors(array: Array, side: int) -> bool:
     return array.ndim < 3 and side > 3 and math.comb(side, 2) in array.shape
 
 
-def _squares(file: Path, array: Array, side: int | None) -> list[Array]:
+def _squares(file: Path, array: Array, side: int) -> list[Array]:
     """A matrix or a stack of them; or their upper triangles, row by row, as `pdist` gives them.
 
-    Unless the `side` that is expected says otherwise, there are more pairs than subjects.
+    `side` is what is expected, or 0. Unless it says otherwise, there are more pairs than subjects.
     """
-    if not (side and _are_vectors(array, side)):
+    if not _are_vectors(array, side):
         if array.ndim == 2 and len(array) == len(array.T) > 1:
             return [array]
         side = math.isqrt(2 * max(array.shape, default=0)) + 1

@@ -107,19 +107,23 @@ def _without_spare_triangle(sheet: Sheet, judgements: list[Said], matrix: Matrix
     That says nothing more, and would give this subject twice the say in a consensus.
     """
     order = {name: place for place, name in enumerate(map(folded, matrix.across.values()))}
-    sides: tuple[list[Said], list[Said]] = [], []
+    # Each by the pair that it has in the upper triangle.
+    upper: dict[tuple[str, str], Said] = {}
+    lower: dict[tuple[str, str], Said] = {}
     for said in judgements:
         item, other = map(folded, said.items)
-        sides[order.get(item, len(order)) < order[other]].append(said)
-    for padding, rated in (sides, sides[::-1]):
-        is_mirror = {s.items[::-1] for s in padding} == {s.items for s in rated}
-        if is_mirror and not any(s.value for s in padding) and any(s.value for s in rated):
+        if order.get(item, len(order)) < order[other]:
+            upper[item, other] = said
+        else:
+            lower[other, item] = said
+    for padding, rated in ((upper, lower), (lower, upper)):
+        is_padded = padding.keys() == rated.keys() and not any(s.value for s in padding.values())
+        if is_padded and any(said.value for said in rated.values()):
             sheet.table.passed_over.append("a triangle of zeros")
-            return rated
-    lower, upper = sides[0], {said.items: said.value for said in sides[1]}
-    twins = [(said.value, upper[pair]) for said in lower if (pair := said.items[::-1]) in upper]
+            return [*rated.values()]
+    twins = ((upper[pair].value, lower[pair].value) for pair in upper.keys() & lower.keys())
     if all(math.isclose(*twin, rel_tol=_ROUNDING) for twin in twins):
-        return sides[1] + [said for said in lower if said.items[::-1] not in upper]
+        return [*upper.values(), *(said for pair, said in lower.items() if pair not in upper)]
     return judgements
 
 

@@ -159,7 +159,7 @@ class Agreement(Report):
             raise InputError("counts of votes have no subjects to draw; leave out --plot")
         groups = self.contrast.members if self.contrast else {}
         places = {subject: n for n, own in enumerate(groups.values()) for subject in own}
-        blocks = [places.get(subject, len(groups)) for subject in self.subjects]
+        blocks = np.array([places.get(subject, len(groups)) for subject in self.subjects])
         order = np.lexsort((-self.with_consensus, blocks))
         names = [self.subjects[n] for n in order]
         matrix = self.matrix[np.ix_(order, order)]
