@@ -45,19 +45,22 @@ def whole() -> None:
 
 
 def precisions() -> None:
+    """With no GPU, `--neural` is int8."""
+    views = [view.replace("/", "(precision=float32)/") for view in PEERS.values()]
     rows = []
     for name in GOALS:
-        exact, rough = (_mean_precisions(name, precision) for precision in ("float32", "int8"))
+        with semblant.open(scratch() / f"{name}-float32", create=True) as collection:
+            collection.index(data(name), views=[*semblant.DEFAULT_VIEWS, *views], refresh=True)
+            exact = _mean_precisions(collection)
+        with indexed(name, data(name), neural=True) as collection:
+            rough = _mean_precisions(collection)
         cells = [f"{a:.3f}, {b:.3f}" for a, b in zip(exact, rough, strict=True)]
         rows.append([name, *cells, at_most(np.abs(np.subtract(exact, rough)).max(), 0.01)])
     table("mAP in float32, and in int8", ["Set", "`--neural`", *PEERS, "Difference"], rows)
 
 
-def _mean_precisions(name: str, precision: str) -> list[float]:
-    views = [view.replace("/", f"(precision={precision})/") for view in PEERS.values()]
-    with semblant.open(scratch() / f"{name}-{precision}", create=True) as collection:
-        collection.index(data(name), views=[*semblant.DEFAULT_VIEWS, *views], refresh=True)
-        return [mean_precision(collection, own) for own in ((), *([view] for view in views))]
+def _mean_precisions(collection: semblant.Collection) -> list[float]:
+    return [mean_precision(collection, views) for views in ((), *([v] for v in PEERS.values()))]
 
 
 def words() -> None:
