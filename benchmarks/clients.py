@@ -20,7 +20,7 @@ Times = list[float]
 
 
 def run() -> None:
-    with indexed("corel", data("corel")) as collection:
+    with indexed("corel-plain", data("corel")) as collection:
         store, numbers = collection.path, collection.gallery.numbers()
     with serving(store) as url:
         times = measure(url, np.random.default_rng(0).permutation(numbers).tolist())

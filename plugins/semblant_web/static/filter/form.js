@@ -49,19 +49,17 @@ export async function askForFilter(filter) {
     }
   }
   const closeWith = (value) => () => rows.closest("dialog").close(value);
+  const choices = [
+    button("", closeWith("clear"), "Clear"),
+    button("", closeWith(""), "Cancel"),
+    h("button.primary", { onclick: apply }, "Apply"),
+  ];
   const answer = await dialog(
     ".filter",
     h("h2", {}, "Filter"),
     rows,
     absent.length > 0 && h("p.quiet", {}, `No picture has: ${absent.map(labelOf).join(", ")}.`),
-    problem,
-    h(
-      "div.row.end",
-      {},
-      button("", closeWith("clear"), "Clear"),
-      button("", closeWith(""), "Cancel"),
-      h("button.primary", { onclick: apply }, "Apply"),
-    ),
+    h("footer.stack", {}, problem, h("div.row.end", {}, choices)),
   );
   if (answer === "clear") return filter.filter((pair) => !conditionsIn(filter).includes(pair));
   return answer === "apply" && entered();
