@@ -140,7 +140,7 @@ def search(services: Services, query: Query, *, trace: bool | None) -> Hits:
             box=hit.box,
             contains=hit.contains,
             verdict=hit.verdict,
-            shares=hit.views and {name: view.share for name, view in hit.views.items()},
+            shares={name: view.share for name, view in hit.views.items()} if hit.views else None,
         )
         for hit in hits
         if hit.id in items

@@ -26,13 +26,15 @@ async def search(services: Using, request: Request, query: Query) -> Hits:
         work = partial(hits.search, services, query, trace=trace)
         return await answer(query.model_dump_json(), work)
 
-    can_trace = query.sources and await run_in_threadpool(_can_trace, services)
-    if can_trace and (key := query.traced):
-        # Asked apart, so that another view or more hits do not trace it again.
-        question = "trace", key, query.within, query.expression
-        matches = await answer(question, partial(hits.trace, services, key, query))
-        return hits.led_by(matches, await alike(trace=False), query.k)
-    return await alike(trace=True if can_trace and query.traces_a_region else None)
+    key = query.traced
+    if not ((key or query.traces_a_region) and await run_in_threadpool(_can_trace, services)):
+        return await alike(trace=None)
+    if not key:
+        return await alike(trace=True)
+    # Asked apart, so that another view or more hits do not trace it again.
+    question = "trace", key, query.within, query.expression
+    matches = await answer(question, partial(hits.trace, services, key, query))
+    return hits.led_by(matches, await alike(trace=False), query.k)
 
 
 @router.post("/search/export", response_class=Response)

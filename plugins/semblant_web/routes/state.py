@@ -2,7 +2,7 @@
 
 import itertools
 from datetime import datetime
-from typing import Literal
+from typing import Any, Literal
 
 from fastapi import APIRouter
 from pydantic import BaseModel, Field
@@ -62,7 +62,7 @@ def fields(services: Using) -> list[FieldSummary]:
     """Each field, with the values that it takes."""
     summaries = []
     for row in services.collection.fields.list():
-        counts = services.collection.fields.counts(row["field"])
+        counts: dict[Any, int] = services.collection.fields.counts(row["field"])
         texts = counts if row["type"] in ("text", "tags") else ()
         is_ordered = counts and row["type"] in ("number", "date")
         summaries.append(
