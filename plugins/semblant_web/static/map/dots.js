@@ -7,12 +7,15 @@ const FEW = 3000;
 const PLAIN = 0x9aa314;
 const SELECTED = 0x24a5f5;
 const OPACITY = 110;
+// A pixel of this canvas is so many of the screen's wide, which leaves far fewer to write.
+const COARSENESS = 2;
 
 export class Dots {
-  element = h("canvas");
+  element = h("canvas.dots");
   #image;
 
   resize({ width, height }) {
+    [width, height] = [width, height].map((side) => Math.ceil(side / COARSENESS));
     Object.assign(this.element, { width, height });
     this.#image = new ImageData(width, height);
   }
@@ -21,10 +24,11 @@ export class Dots {
   draw(inSight, { left, top }, selected) {
     const { width, height, data } = this.#image;
     const pixels = new Uint32Array(data.buffer).fill(0);
-    const side = inSight.length > FEW ? 2 : 4;
+    const side = inSight.length > FEW ? 1 : 2;
     for (let n = 0; n < inSight.length; n++) {
       const index = inSight[n];
-      const [x, y] = [(left[index] - side / 2) | 0, (top[index] - side / 2) | 0];
+      const x = Math.round(left[index] / COARSENESS - side / 2);
+      const y = Math.round(top[index] / COARSENESS - side / 2);
       if (x < 0 || y < 0 || x + side > width || y + side > height) continue;
       const colour = selected[index] ? SELECTED : PLAIN;
       for (let row = y * width + x; row < (y + side) * width; row += width) {

@@ -11,8 +11,8 @@ const [NAME_WIDTHS, NAME_HEIGHT] = [[76, 120], 18];
 const COVERED = 0.18;
 const [LEAST_SIDE, MOST_SIDE, CROWDED_SIDE, CLOSE_SIDE] = [24, 96, 48, 128];
 const EDGE = "#8888";
-// While the map moves, no picture is fetched.
-const SETTLE = 120;
+// While the map moves, no picture is fetched, and only some points are tried for a label.
+const [SETTLE, OFFERED_IN_MOTION] = [120, 3000];
 
 export class Plane {
   /** The line that is being drawn round some points, on the map. */
@@ -106,18 +106,23 @@ export class Plane {
     if (this.#hasMoved) {
       const inSight = this.#project();
       this.#dots.draw(inSight, this.#screen, this.points.selected);
-      this.#labels = labelled(inSight, this.#labels, this.#screen, this.camera, this.#labelSize());
+      this.#offerLabels(inSight.subarray(0, OFFERED_IN_MOTION));
       clearTimeout(this.#timer);
-    }
-    const want = () => {
-      this.#timer = 0;
+      this.#timer = setTimeout(() => {
+        this.#timer = 0;
+        this.#offerLabels(inSight);
+        this.#request();
+      }, SETTLE);
+    } else if (!this.#timer) {
       const numbers = this.#labels.map((index) => this.points.numbers[index]);
       this.#thumbnails.want(numbers.filter((number) => number >= 0));
-    };
-    if (this.#hasMoved) this.#timer = setTimeout(want, SETTLE);
-    else if (!this.#timer) want();
+    }
     this.#hasMoved = false;
     this.#paint();
+  }
+
+  #offerLabels(indices) {
+    this.#labels = labelled(indices, this.#labels, this.#screen, this.camera, this.#labelSize());
   }
 
   /** Puts every point on the screen, and gives the indices of those that are on it or near. */
