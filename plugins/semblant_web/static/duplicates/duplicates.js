@@ -34,7 +34,7 @@ export async function duplicatesScreen({ signal }) {
   const rule = h("select", { ariaLabel: "Which to keep", onchange: again }, options);
   const toolbar = h("div.toolbar", {}, rule, button("", again, "Search again"));
 
-  const body = h("div.cleanup-body");
+  const body = h("div.job-body");
   loadInto(body, async () => {
     const { found } = await finished(status, ask, body);
     if (remembered.key !== found.key) Object.assign(remembered, { key: found.key, review: {} });

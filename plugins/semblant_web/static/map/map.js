@@ -55,7 +55,7 @@ export async function mapScreen({ parameters, collection, signal }) {
     update,
   );
 
-  const body = h("div.map-body");
+  const body = h("div.job-body");
   loadInto(body, async () => {
     const started = await api("POST", "/maps", { body: { study, who, view, mapper }, signal });
     const again = ({ key }) => api("GET", `/maps/${key}`, { signal });
