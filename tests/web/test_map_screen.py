@@ -1,11 +1,10 @@
 """The map, through its routes and in a browser. Pictures are found on it by their colour."""
 
-import io
 import re
 from pathlib import Path
 
 import numpy as np
-from PIL import Image
+import pytest
 from playwright.sync_api import expect
 
 import pictures
@@ -13,6 +12,22 @@ from semblant import Study
 
 MAP = "/#/map?view=yuv/histogram&mapper=mds"
 WHO = 'lab == "xyxy"'
+# It lists the pictures that are on the canvas, each with its box and mean colour.
+RECORDER = """
+    window.drawn = [];
+    const pens = CanvasRenderingContext2D.prototype;
+    const { reset, drawImage } = pens;
+    pens.reset = function () {
+        drawn = [];
+        reset.call(this);
+    };
+    pens.drawImage = function (image, ...box) {
+        const dot = new OffscreenCanvas(1, 1).getContext("2d");
+        dot.drawImage(image, 0, 0, 1, 1);
+        drawn.push({ box, colour: dot.getImageData(0, 0, 1, 1).data.slice(0, 3) });
+        drawImage.call(this, image, ...box);
+    };
+"""
 
 
 def made(client, **asked):
@@ -22,17 +37,33 @@ def made(client, **asked):
     return status
 
 
+@pytest.fixture
+def open_map(collection, new_page):
+    def open_map(**options):
+        page = new_page("/static/icon.svg", **options)
+        page.add_init_script(RECORDER)
+        page.goto(MAP)
+        return page
+
+    return open_map
+
+
 def box_of(page, name):
     """Around the pictures of a class, once all four are drawn."""
-    plane = page.locator(".plane")
-    for _ in range(100):
-        pixels = np.asarray(Image.open(io.BytesIO(plane.screenshot())).convert("RGB"), dtype=int)
-        offsets = pixels - pictures.CLASSES[name][0]
-        y, x = np.nonzero((np.ptp(offsets, axis=2) < 25) & (np.abs(offsets).max(axis=2) < 60))
-        if len(x) > 3.3 * 0.75 * 70**2 * min(1, pixels.size / 1e6) ** 2:
-            corner = [plane.bounding_box()[side] for side in "xy"]
-            return np.add(corner, [x.min(), y.min()]), np.add(corner, [x.max(), y.max()])
-    raise AssertionError(f"no {name} is drawn")
+    channel = sorted(pictures.CLASSES).index(name)
+    boxes = page.evaluate(
+        """async (channel) => {
+            const own = () => drawn.filter(({ colour }) => colour[channel] === Math.max(...colour));
+            for (let frames = 0; frames < 1800 && (frames < 2 || own().length < 4); frames++)
+                await new Promise(requestAnimationFrame);
+            return own().map(({ box }) => box);
+        }""",
+        channel,
+    )
+    assert len(boxes) == 4
+    corner = [page.locator(".plane").bounding_box()[side] for side in "xy"]
+    starts, sizes = np.hsplit(np.array(boxes), 2)
+    return starts.min(axis=0) + corner, (starts + sizes).max(axis=0) + corner
 
 
 def around(box):
@@ -76,8 +107,8 @@ def test_a_learned_view_is_mapped(client, collection):
     assert [ids[n][0] for n in nearest] == [item[0] for item in ids]
 
 
-def test_dragging_round_pictures_browses_them_and_starts_a_study(collection, new_page):
-    page = new_page(MAP)
+def test_dragging_round_pictures_browses_them_and_starts_a_study(open_map):
+    page = open_map()
     corners = around(box_of(page, "water"))
     page.get_by_role("button", name="Select", exact=True).click()
     page.mouse.move(*corners[0])
@@ -95,19 +126,18 @@ def test_dragging_round_pictures_browses_them_and_starts_a_study(collection, new
     expect(page.get_by_role("button", name="Chosen (4)")).to_be_visible()
 
 
-def test_the_keyboard_moves_selects_and_opens(collection, new_page):
-    page = new_page(MAP)
+def test_the_keyboard_moves_selects_and_opens(open_map):
+    page = open_map()
     low, high = box_of(page, "brick")
     plane = page.locator(".plane")
     left, top, width, height = (plane.bounding_box()[n] for n in ("x", "y", "width", "height"))
-    across, down = (
-        (((low + high) / 2 - [left + width / 2, top + height / 2]) / 60).round().astype(int)
-    )
+    away = (low + high) / 2 - [left + width / 2, top + height / 2]
     plane.focus()
-    for key in ["ArrowRight"] * across + ["ArrowLeft"] * -across:
-        page.keyboard.press(key)
-    for key in [*["ArrowDown"] * down, *["ArrowUp"] * -down, "Space"]:
-        page.keyboard.press(key)
+    for pixels, ways in zip(away, [("Left", "Right"), ("Up", "Down")], strict=True):
+        key, (long, short) = f"Arrow{ways[int(pixels > 0)]}", divmod(round(abs(pixels) / 10), 6)
+        for press in [key] * long + [f"Shift+{key}"] * short:
+            page.keyboard.press(press)
+    page.keyboard.press("Space")
     expect(page.locator(".map-selection strong")).to_have_text("4 pictures")
     page.keyboard.press("Escape")
     expect(page.locator(".map-selection")).to_be_empty()
@@ -115,8 +145,8 @@ def test_the_keyboard_moves_selects_and_opens(collection, new_page):
     expect(page.locator(".viewer h2").first).to_have_text(re.compile("^brick"))
 
 
-def test_fingers_select_and_pinch(collection, new_page):
-    page = new_page(MAP, viewport={"width": 390, "height": 760}, has_touch=True)
+def test_fingers_select_and_pinch(open_map):
+    page = open_map(viewport={"width": 390, "height": 760}, has_touch=True)
     low, high = box = box_of(page, "grass")
     screen = page.context.new_cdp_session(page)
 

@@ -52,7 +52,8 @@ def labelled(
     axes.set(xlim=(0, _WIDTH), ylim=(0, height), autoscale_on=False)
     axes.set_axis_off()
     is_dense = len(spots) > _TRIED
-    axes.scatter(*spots.T, s=1 if is_dense else 8, color="0.45", linewidths=0, rasterized=is_dense)
+    x, y = spots.T
+    axes.scatter(x, y, s=1 if is_dense else 8, color="0.45", linewidths=0, rasterized=is_dense)
 
     room, pictures = _Room(height, may_move=len(spots) <= _ALL_LABELLED), []
     labels: dict[int, Image.Image | str] = {}
@@ -80,7 +81,7 @@ def labelled(
 
 def _size_of(name: str, font: FontProperties) -> Array:
     width, _, _ = TextToPath().get_text_width_height_descent(literal(name), font, ismath=False)
-    return np.array([width + 4, 1.2 * font.get_size_in_points()]) * _CELLS_AN_INCH / 72
+    return np.asarray(np.array([width + 4, 1.2 * font.get_size_in_points()]) * _CELLS_AN_INCH / 72)
 
 
 def _draw(
@@ -88,7 +89,8 @@ def _draw(
 ) -> None:
     if isinstance(label, str):
         ground = {"facecolor": "#eceff3", "linewidth": 0, "pad": 1}
-        axes.text(*centre, s=literal(label), font=font, ha="center", va="center", bbox=ground)
+        x, y = centre
+        axes.text(x, y, literal(label), font=font, ha="center", va="center", bbox=ground)
     else:
         size = np.multiply(label.size, side / max(label.size))
         (left, bottom), (right, top) = centre - size / 2, centre + size / 2

@@ -9,7 +9,7 @@ from semblant import Array
 def classical(distances: Array, seed: int) -> Array:
     """Points `(n, 2)` with a spread of about 1. The mean stands in for an unknown distance."""
     count = len(distances)
-    squares = np.nan_to_num(distances, nan=np.nanmean(distances)) ** 2
+    squares = np.nan_to_num(distances, nan=float(np.nanmean(distances))) ** 2
     squares -= squares.mean(axis=0)
     squares -= squares.mean(axis=1, keepdims=True)
     values, vectors = eigh(squares / -2, subset_by_index=(count - 2, count - 1))

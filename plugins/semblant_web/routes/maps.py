@@ -59,7 +59,8 @@ def status(services: Using, key: str) -> MapStatus:
     """How far a map has come, or the map. The reply waits a moment for it."""
     (job := services.mapping.job(key)).wait()
     progress, found = job.progress, job.result
-    return MapStatus(key=key, progress=progress, error=job.error, layout=found and _layout(found))
+    layout = None if found is None else _layout(found)
+    return MapStatus(key=key, progress=progress, error=job.error, layout=layout)
 
 
 @router.get("/{key}/export", response_class=Response)

@@ -9,7 +9,7 @@ import { Thumbnails } from "./thumbnails.js";
 const ALL_SHOWN = 300;
 const [NAME_WIDTHS, NAME_HEIGHT] = [[76, 120], 18];
 const COVERED = 0.18;
-const [LEAST_SIDE, MOST_SIDE, CROWDED_SIDE, CLOSE_SIDE] = [24, 96, 48, 128];
+const [LEAST_SIDE, MOST_SIDE, CROWDED_SIDE, CLOSE_SIDE] = [24, 64, 48, 128];
 const EDGE = "#8888";
 // While the map moves, no picture is fetched, and only some points are tried for a label.
 const [SETTLE, OFFERED_IN_MOTION] = [120, 3000];

@@ -2,8 +2,8 @@
 
 // So that copies, which lie in one place, part when the map is zoomed right in.
 const JITTER = 2e-4;
-// How far one may be moved aside, as a share of the map's shorter side.
-const REACH = 0.16;
+// How far one may be moved aside, as a share of the map's shorter side, or else in labels.
+const [REACH, LEAST_REACH] = [0.16, 3];
 const STEPS_ASIDE = 16;
 
 export class Points {
@@ -28,7 +28,8 @@ export class Points {
 
   /** Moves each to the nearest place in sight at which its label covers no other, if there is one. */
   spread(camera, [width, height]) {
-    const step = (REACH * Math.min(camera.width, camera.height)) / STEPS_ASIDE;
+    const reach = Math.max(REACH * Math.min(camera.width, camera.height), LEAST_REACH * height);
+    const step = reach / STEPS_ASIDE;
     const steps = Array.from({ length: 2 * STEPS_ASIDE + 1 }, (_, n) => (n - STEPS_ASIDE) * step);
     const offsets = steps.flatMap((across) => steps.map((down) => [across, down]));
     offsets.sort((a, b) => Math.hypot(...a) - Math.hypot(...b));
