@@ -51,9 +51,8 @@ class Model:
             is_exported = "image" in record.int8_cosines
             tower = self._image_tower if is_exported and not suits_gpu else self._network
         size = record.side, record.side
-        return tower.look(
-            np.stack([image.resize(size, Image.Resampling.BICUBIC) for image in images])
-        )
+        squares = [np.asarray(image.resize(size, Image.Resampling.BICUBIC)) for image in images]
+        return tower.look(np.stack(squares))
 
     def read(self, texts: Sequence[str]) -> Array:
         """A vector for each text, in the space of the images' vectors."""

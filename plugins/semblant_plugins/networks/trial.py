@@ -26,7 +26,8 @@ class UnfitError(Exception):
 def squares(side: int) -> Array:
     """Some of scikit-image's sample pictures, as an image tower takes them."""
     files = (importlib.resources.files("skimage") / "data" / name for name in _PICTURES)
-    return np.stack([Image.open(str(file)).convert("RGB").resize((side, side)) for file in files])
+    images = (Image.open(str(file)).convert("RGB").resize((side, side)) for file in files)
+    return np.stack([np.asarray(image) for image in images])
 
 
 def check(network: Network, embed: Callable[[Network], Array], noun: str) -> None:
