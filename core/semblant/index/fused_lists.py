@@ -93,7 +93,8 @@ class FusedLists:
         units = np.array([[sketcher.unit] for sketcher in self.sketchers], np.float32)
 
         def estimated(products: Array, squares: Array) -> Array:
-            return fuse(list((np.maximum((products + squares).T + own, 0) * units)[:, None]))[0]
+            in_views = np.maximum((products + squares).T + own, 0) * units
+            return fuse(list(in_views[:, None])).ravel()
 
         order = estimated(self.centres @ weights, self.centre_squares).argsort()
         share = 1 if allowed is None else np.count_nonzero(allowed) / len(allowed)
