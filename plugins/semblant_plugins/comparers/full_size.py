@@ -77,7 +77,7 @@ class FullSize(Comparer):
             [resampled(layer, box, size) for layer in (each.luma, *each.chroma)]
             for each, box in zip((overlay.first, overlay.second), overlay.boxes, strict=True)
         )
-        layers = itertools.zip_longest(ours, theirs, fillvalue=np.float32(128))
+        layers = itertools.zip_longest(ours, theirs, fillvalue=np.array(128, np.float32))
         found = np.full(first.shape[:2], np.nan, np.float32)
         found[top : top + size[1], left : left + size[0]] = np.max(
             [np.abs(blurred(a - b, 1)) for a, b in layers], axis=0

@@ -25,7 +25,7 @@ class Sample(GridFilter):
     without: list[int] = Field(default=[], description="Items that are not to be drawn.")
 
 
-class Person(BaseModel):
+class Participant(BaseModel):
     id: str
     subject: str
     state: State
@@ -43,8 +43,8 @@ class Study(BaseModel):
     seen: int = Field(description="How many of the items those subjects have judged.")
     cover: list[Item] = Field(description="A few of its pictures.")
     invitation: Invitation | None = Field(description="Null if the study was imported.")
-    participants: list[Person] = Field(description="Those who followed the link.")
-    imported: list[Person]
+    participants: list[Participant] = Field(description="Those who followed the link.")
+    imported: list[Participant]
 
 
 class Change(BaseModel):
@@ -137,9 +137,9 @@ def judgements(services: Using, name: str, anonymous: bool = False) -> Csv:
     return Csv((found.anonymous() if anonymous else found).to_csv())
 
 
-def _person(row: Row) -> Person:
+def _person(row: Row) -> Participant:
     placed, total = row.progress
-    return Person(
+    return Participant(
         id=row.id,
         subject=row.name,
         state=row.state,
