@@ -13,6 +13,7 @@ from pictures import poster
 from semblant import InputError
 from semblant.drawing import sheets
 from semblant.index import approximate, scorer
+from semblant.search.executor import Executor
 from semblant.storage.manifest import Manifest
 
 WIDTH, HEIGHT = SIZE = 256, 192
@@ -253,6 +254,22 @@ def test_locate_boxes_a_turned_crop_in_its_source(wall):
     hits = wall.search(crop, locate=True)
     assert (hits[0].id, hits[0].contains, hits.found) == ("posters/6.png", True, True)
     assert hits[0].box == pytest.approx((40, 30, 150, 120), abs=2)
+
+
+def test_a_source_of_a_piece_stays_behind_the_picture_that_contains_the_part(empty, monkeypatch):
+    whole = poster(6)
+    part, piece = whole.crop((40, 30, 220, 170)), whole.crop((50, 40, 150, 140))
+    empty.add({"whole": whole, "piece": piece} | {f"other {n}": poster(n) for n in range(5)})
+    # As when the part holds too few of a large picture's keypoints: item 0 is not traced.
+    trace = Executor.trace
+    monkeypatch.setattr(
+        Executor, "trace", lambda *a, **k: {n: p for n, p in trace(*a, **k).items() if n}
+    )
+    hits = empty.search(part, part=True, k=2)
+    assert [(hit.id, hit.contains, hit.verdict) for hit in hits] == [
+        ("whole", True, None),
+        ("piece", False, "source"),
+    ]
 
 
 def test_a_search_that_chooses_its_stages_is_traced_only_if_asked(wall):

@@ -140,14 +140,29 @@ def _apply(returned: Array | Reranked, reranker: Reranker, result: Result) -> No
 
 
 def _put_first(traced: dict[int, Placement], result: Result) -> None:
-    """Sources keep their own distances if those lead, and otherwise come just ahead of the rest."""
+    """But a source of a mere piece of the query stays behind the hits that contain all of it."""
     result.placements |= traced
-    if not (sources := [n for n, placement in traced.items() if placement.verdict == "source"]):
-        return
-    rest, own = result.ranked.without(sources), dict(zip(*result.ranked, strict=True))
-    ceiling = rest.distances[0] if len(rest.distances) else result.ranked.distances.max(initial=1)
+    sources = [n for n, placement in traced.items() if placement.verdict == "source"]
+    pieces = [n for n in sources if result.contains and _share_of_query(traced[n]) < 0.5]
+    wholes = [n for n in sources if n not in pieces]
+    if result.contains is not None:
+        result.contains |= set(wholes)
+    result.ranked = _promoted(result.ranked, wholes, behind=())
+    result.ranked = _promoted(result.ranked, pieces, behind=[*(result.contains or ())])
+
+
+def _promoted(ranked: Ranked, sources: Sequence[int], *, behind: Sequence[int]) -> Ranked:
+    """Sources keep their own distances if those lead, and otherwise come just ahead of the rest."""
+    if not sources:
+        return ranked
+    rest, own = ranked.without(sources), dict(zip(*ranked, strict=True))
+    passed = rest.without(behind).distances
+    ceiling = passed[0] if len(passed) else ranked.distances.max(initial=1)
     ahead = ceiling - 1e-9 * abs(ceiling) * np.arange(len(sources), 0, -1)
     distances = np.minimum(ahead, [own.get(number, np.inf) for number in sources])
-    result.ranked = Ranked.of(np.r_[sources, rest.numbers], np.r_[distances, rest.distances])
-    if result.contains is not None:
-        result.contains |= set(sources)
+    return Ranked.of(np.r_[sources, rest.numbers], np.r_[distances, rest.distances])
+
+
+def _share_of_query(placement: Placement) -> float:
+    x, y = placement.in_query.T
+    return float(abs(x @ np.roll(y, 1) - y @ np.roll(x, 1)) / 2)
