@@ -9,9 +9,10 @@ demo: $(VENV)/installed
 	$(BIN)/semblant demo
 
 test: $(VENV)/installed-dev
-	$(BIN)/pytest -n auto --maxprocesses 4
+	$(BIN)/pytest -n auto --maxprocesses 4 -m "not neural and not slow"
 
 test-all: test $(VENV)/installed-neural
+	$(BIN)/pytest -n auto --maxprocesses 4 -m "not neural and slow"
 	$(BIN)/pytest -m neural
 
 lint: $(VENV)/installed-dev

@@ -13,6 +13,11 @@ hypothesis.settings.register_profile(
 hypothesis.settings.load_profile("quick")
 
 
+def pytest_itemcollected(item):
+    if {"browser", "data"} & set(item.fixturenames):
+        item.add_marker("slow")
+
+
 @pytest.fixture(autouse=True)
 def isolated(tmp_path, monkeypatch):
     """No test finds the developer's own store."""
