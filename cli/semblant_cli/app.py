@@ -99,8 +99,7 @@ class Commands:
 
 
 def main() -> None:
-    # Imports make many objects and no garbage. Looking for some, then and at the exit, is slow.
-    gc.set_threshold(100_000)
+    # Looking for garbage at the exit is slow, and frees nothing that the exit does not.
     atexit.register(gc.freeze)
     asked = next(iter(sys.argv[1:]), None)
     commands = Commands(Registry(), asked)

@@ -1,6 +1,7 @@
 """Past each stated limit comes a clear refusal, and none needs 2 GB of memory."""
 
 import functools
+import gc
 import struct
 import tracemalloc
 import zlib
@@ -11,7 +12,8 @@ from PIL import Image
 
 import semblant
 from faults import victims
-from pictures import encoded, picture
+from pictures import encoded, picture, poster
+from semblant.index.scorer import Scorer
 from semblant.indexing import writer
 
 COLOUR = "yuv/histogram"
@@ -124,3 +126,31 @@ def test_each_further_file_costs_little_memory_and_room(registry, monkeypatch):
             sizes[count] = (collection.path / "data.mdb").stat().st_size
     assert (peaks[480] - peaks[48]) / (480 - 48) < 3000
     assert sizes[480] < 10 * sizes[48]
+
+
+@pytest.mark.parametrize(
+    "work",
+    [
+        lambda collection: collection.add({"small": picture(size=(64, 64))}),
+        lambda collection: collection.search("0"),
+        lambda collection: collection.search(poster(9)),
+        lambda collection: collection.search(poster(1), region=(20, 20, 120, 90), locate=True),
+        lambda collection: collection.trace(poster(9)),
+    ],
+    ids=["add", "by an item", "by a picture", "for a part", "trace"],
+)
+def test_pixels_and_models_are_freed_with_no_garbage_collector(empty, work):
+    """It counts objects and not bytes, so a server could hold gigabytes before it runs."""
+
+    def held():
+        return sum(type(kept) in (semblant.Pixels, Scorer) for kept in gc.get_objects())
+
+    empty.add({str(n): poster(n) for n in range(4)})
+    gc.collect()
+    gc.disable()
+    try:
+        before = held()
+        work(empty)
+        assert held() == before
+    finally:
+        gc.enable()

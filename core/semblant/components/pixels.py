@@ -25,10 +25,15 @@ class Pixels:
     def size(self) -> tuple[int, int]:
         return self.source.size
 
-    @cached_property
+    @property
     def coarse(self) -> "Pixels":
         """At half the working size: a quarter of the work, and less of a JPEG's grain."""
-        return self.scaled(self.coarseness, 1.0) if self.coarseness < 1 else self
+        # To cache `self` would make a cycle, which holds the pixels until garbage is collected.
+        return self._reduced if self.coarseness < 1 else self
+
+    @cached_property
+    def _reduced(self) -> "Pixels":
+        return self.scaled(self.coarseness, 1.0)
 
     def scaled(self, factor: float, coarseness: float) -> "Pixels":
         width, height = (max(1, round(side * factor)) for side in self.size)

@@ -3,6 +3,7 @@
 import contextlib
 import functools
 import sys
+import weakref
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -55,10 +56,12 @@ class Scorer:
         self._scoring: tuple[list[Example], Scoring] | None = None
 
     def scoring(self, examples: Sequence[Example]) -> "Scoring":
-        """The last one is kept, as each stage of a search asks for the same."""
+        """It works while this scorer lives. The last is kept, as each stage asks for the same."""
         if self._scoring is None or self._scoring[0] != list(examples):
             able, statistics = self.modeller.statistics(examples)
-            scoring = Scoring(self, len(examples), able, statistics, [examples[n] for n in able])
+            # A cycle would hold the query's pixels until garbage is collected.
+            owner = weakref.proxy(self)
+            scoring = Scoring(owner, len(examples), able, statistics, [examples[n] for n in able])
             self._scoring = list(examples), scoring
         return self._scoring[1]
 
