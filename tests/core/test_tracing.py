@@ -1,6 +1,7 @@
 """`trace`, and the sources that a plain search puts first."""
 
 import shutil
+from pathlib import Path
 
 import cv2
 import numpy as np
@@ -102,6 +103,15 @@ def test_every_source_in_a_collage_is_reported(wall):
     for n, corner in ((1, (20, 20)), (4, (340, 40)), (9, (150, 260))):
         collage = placed(poster(n), CORNERS + corner, collage)
     assert sorted(verdicts(wall.trace(collage))) == [(f"posters/{n}.png", "source") for n in "149"]
+
+
+def test_a_picture_comes_before_a_cleaner_cutout_of_it(empty):
+    whole = poster(6)
+    pictures.save(whole.crop((50, 40, 190, 150)), Path("own/cutout.png"))
+    whole.save("own/whole.jpg", quality=60)
+    empty.index("own", jobs=1)
+    assert verdicts(empty.trace(whole)) == [("whole.jpg", "source"), ("cutout.png", "source")]
+    assert empty.search(placed(whole, turned(20)))[0].id == "whole.jpg"
 
 
 def test_a_shared_logo_is_only_related(wall):

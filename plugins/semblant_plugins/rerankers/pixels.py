@@ -51,14 +51,17 @@ class PixelAgreement(Reranker):
             if placed and (judged := self._judged(candidates, n, query.grey, placed)):
                 placements[n], agreements[n] = judged
         sources = {n: p for n in agreements if (p := placements[n]) and p.verdict == "source"}
-        for n, placed in sources.items():
-            rivals = (m for m in sources if self._is_better(agreements[m], agreements[n]))
-            if any(_is_covered(placed, sources[m]) for m in rivals):
-                placements[n] = replace(placed, verdict="related")
+        covering = {n: {m for m in sources if _is_covered(sources[n], sources[m])} for n in sources}
+        for n, rivals in covering.items():
+            if any(self._is_better(agreements[m], agreements[n]) for m in rivals):
+                placements[n] = replace(sources[n], verdict="related")
         distances = 2 + np.arange(len(placements)) / len(placements)
         for n, agreement in agreements.items():
             if (own := placements[n]) and own.verdict:
                 closeness = (agreement.share + max(agreement.correlation, 0)) / 2
+                # A cutout goes last, as it can agree more closely than the picture that it is of.
+                if any(n not in covering[m] for m in covering.get(n, ())):
+                    closeness /= 4
                 distances[n] = (1 if own.verdict == "source" else 2) - closeness
         return Reranked(distances, placements=placements)
 
