@@ -114,6 +114,11 @@ def test_a_picture_comes_before_a_cleaner_cutout_of_it(empty):
     assert empty.search(placed(whole, turned(20)))[0].id == "whole.jpg"
 
 
+def test_a_picture_comes_before_the_one_that_it_lies_on(wall):
+    query = placed(poster(3), turned(10), poster(4).resize((640, 480)))
+    assert verdicts(wall.trace(query)) == [("posters/3.png", "source"), ("posters/4.png", "source")]
+
+
 def test_a_shared_logo_is_only_related(wall):
     other = poster(99)
     other.paste(poster(2).crop((20, 20, 140, 120)), (20, 20))

@@ -1,6 +1,7 @@
 """Deciding by their pixels whether placed candidates are sources of the query."""
 
 import contextlib
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Annotated
 
@@ -60,7 +61,8 @@ class PixelAgreement(Reranker):
             if (own := placements[n]) and own.verdict:
                 closeness = (agreement.share + max(agreement.correlation, 0)) / 2
                 # A cutout goes last, as it can agree more closely than the picture that it is of.
-                if any(n not in covering[m] for m in covering.get(n, ())):
+                larger = (m for m in covering.get(n, ()) if n not in covering[m])
+                if any(self._is_cutout(candidates, n, m, sources) for m in larger):
                     closeness /= 4
                 distances[n] = (1 if own.verdict == "source" else 2) - closeness
         return Reranked(distances, placements=placements)
@@ -68,6 +70,16 @@ class PixelAgreement(Reranker):
     def _is_better(self, rival: Agreement, own: Agreement) -> bool:
         """A captioned version agrees less widely, and a poor copy less closely. A retake does both."""
         return min(rival.share - own.share, rival.best - own.best) > self.margin
+
+    def _is_cutout(
+        self, candidates: Candidates, inner: int, outer: int, placed: Mapping[int, Placement]
+    ) -> bool:
+        """Whether the outer item shows the inner one, which may instead lie over it in the query."""
+        piece, whole = candidates.picture(inner), candidates.picture(outer)
+        if piece is None or whole is None:
+            return False
+        in_whole = np.linalg.solve(placed[outer].homography, placed[inner].homography)
+        return register(piece.grey, whole.grey, Placement(in_whole))[1].share >= self.share
 
     def _judged(
         self, candidates: Candidates, index: int, query: Array, placed: Placement
