@@ -141,12 +141,15 @@ def test_only_the_slab_that_changed_is_made_again_and_old_ones_go(large, both_wa
     assert before.isdisjoint(cached(large))
 
 
-def test_the_newest_items_are_found_and_remake_no_file(empty, both_ways):
+def test_the_newest_items_are_found_and_no_file_is_made_or_mapped_again(
+    empty, both_ways, monkeypatch
+):
     vectors = np.random.default_rng(0).normal(size=(COUNT, 4))
     empty._workspace.write(lambda contents: setattr(contents.manifest, "span", 512))
     empty.add_vectors("mine", ITEMS[:641], vectors[:641])
     both_ways(empty, ITEMS[:2])
     before = cached(empty)
+    monkeypatch.setattr(float32.Segment, "__init__", None)
     for n in range(641, 647):
         empty.add_vectors("mine", [ITEMS[n]], vectors[n : n + 1])
         assert both_ways(empty, vectors=vectors[n : n + 1])[0][0].id == ITEMS[n]

@@ -145,9 +145,8 @@ def segments_of(scorer: Scorer) -> Segments:
             segment.write(path, columns, count, _in_pieces(scorer, blocks))
 
         def opened(paths: dict[int, Path]) -> Segments:
-            return Segments(
-                columns, {start: Segment(path, columns) for start, path in paths.items()}
-            )
+            mapped, read = scorer.files.folder.mapped, functools.partial(Segment, columns=columns)
+            return Segments(columns, {start: mapped(path, read) for start, path in paths.items()})
 
         return with_segment_files(scorer, "segment", write, opened)
 

@@ -9,7 +9,8 @@ import shutil
 import tempfile
 from collections.abc import Callable, Collection, Iterator, Sequence
 from pathlib import Path
-from typing import TypeVar
+from typing import TypeVar, cast
+from weakref import WeakValueDictionary
 
 import xxhash
 
@@ -38,6 +39,7 @@ class CacheFolder:
         self._is_writable = store is not None and os.access(store, os.W_OK)
         self._temporary: tempfile.TemporaryDirectory[str] | None = None
         self._verified: set[Path] = set()
+        self._mapped: WeakValueDictionary[tuple[Path, int], object] = WeakValueDictionary()
 
     def file(
         self, family: str, content: object, write: Callable[[Path], None], *, verify: bool = True
@@ -60,6 +62,14 @@ class CacheFolder:
                 return path
             self._delete(path)
         return None
+
+    def mapped(self, path: Path, opened: Callable[[Path], T]) -> T:
+        """A file that is still open is shared: mapping it again costs as much as scanning it."""
+        # By its inode too, as a damaged file is rebuilt under the same name.
+        key = path, path.stat().st_ino
+        if (found := self._mapped.get(key)) is None:
+            found = self._mapped[key] = opened(path)
+        return cast(T, found)
 
     def damaged(self) -> list[Path]:
         """Verify every file now. Searches stop trusting those that fail."""
