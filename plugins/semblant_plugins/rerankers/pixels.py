@@ -1,7 +1,8 @@
 """Deciding by their pixels whether placed candidates are sources of the query."""
 
 import contextlib
-from collections.abc import Mapping
+import functools
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from typing import Annotated
 
@@ -13,6 +14,7 @@ from semblant import (
     Between,
     Candidates,
     InputError,
+    Pixels,
     Placement,
     Reranked,
     Reranker,
@@ -57,12 +59,14 @@ class PixelAgreement(Reranker):
             if any(self._is_better(agreements[m], agreements[n]) for m in rivals):
                 placements[n] = replace(sources[n], verdict="related")
         distances = 2 + np.arange(len(placements)) / len(placements)
+        # Each call decodes a file, and one picture can have many cutouts. Only a pair is held.
+        picture = functools.lru_cache(2)(candidates.picture)
         for n, agreement in agreements.items():
             if (own := placements[n]) and own.verdict:
                 closeness = (agreement.share + max(agreement.correlation, 0)) / 2
                 # A cutout goes last, as it can agree more closely than the picture that it is of.
                 larger = (m for m in covering.get(n, ()) if n not in covering[m])
-                if any(self._is_cutout(candidates, n, m, sources) for m in larger):
+                if any(self._is_cutout(picture, n, m, sources) for m in larger):
                     closeness /= 4
                 distances[n] = (1 if own.verdict == "source" else 2) - closeness
         return Reranked(distances, placements=placements)
@@ -72,10 +76,14 @@ class PixelAgreement(Reranker):
         return min(rival.share - own.share, rival.best - own.best) > self.margin
 
     def _is_cutout(
-        self, candidates: Candidates, inner: int, outer: int, placed: Mapping[int, Placement]
+        self,
+        picture: Callable[[int], Pixels | None],
+        inner: int,
+        outer: int,
+        placed: Mapping[int, Placement],
     ) -> bool:
         """Whether the outer item shows the inner one, which may instead lie over it in the query."""
-        piece, whole = candidates.picture(inner), candidates.picture(outer)
+        piece, whole = picture(inner), picture(outer)
         if piece is None or whole is None:
             return False
         in_whole = np.linalg.solve(placed[outer].homography, placed[inner].homography)
