@@ -305,6 +305,13 @@ class TestFusedApproximate:
         put(self.IDS[3])
         assert best() == self.IDS[3]
 
+    def test_an_add_maps_no_file_again(self, fused, monkeypatch):
+        fused.search(samples=samples(20_000))
+        monkeypatch.setattr(cache_folder.MappedBlock, "__init__", None)
+        for view, density in (("gaussian", "gaussian"), ("histogram", HISTOGRAM)):
+            fused.add_samples(view, density, ["new"], [samples(20_000)])
+        assert fused.search(samples=samples(20_000))[0].id == "new"
+
     @pytest.mark.parametrize("place", [0.1, 0.6])
     def test_damage_to_the_copied_rows_changes_no_hit(self, fused, place):
         asked = [samples(10_000 + n) for n in range(5)]

@@ -144,11 +144,8 @@ def segments_of(scorer: Scorer) -> Segments:
             count = sum(len(block.read(())[0]) for block in blocks)
             segment.write(path, columns, count, _in_pieces(scorer, blocks))
 
-        def opened(paths: dict[int, Path]) -> Segments:
-            mapped, read = scorer.files.folder.mapped, functools.partial(Segment, columns=columns)
-            return Segments(columns, {start: mapped(path, read) for start, path in paths.items()})
-
-        return with_segment_files(scorer, "segment", write, opened)
+        opened = scorer.files.each(functools.partial(Segment, columns=columns))
+        return Segments(columns, with_segment_files(scorer, "segment", write, opened))
 
     return scorer.cache.get(("segments", scorer.stored.key, scorer.criterion), load, scorer.extent)
 

@@ -68,7 +68,7 @@ class FusedLists:
     sketchers: Sequence[Sketcher]
     centres: Array
     centre_squares: Array
-    parts: Sequence[tuple[Array, Arrays]]
+    parts: Sequence[MappedBlock]
     """For each segment: its numbers in the order of their lists, and their rows."""
     lengths: Array
     """Of each list, over all parts."""
@@ -120,7 +120,7 @@ class FusedLists:
         """Those lists' items, their sketches' products with the weights, and their squared lengths."""
         empty = np.empty((0, weights.shape[1]), np.float32)
         found = [(np.empty(0, dtype=int), empty, empty)]
-        for numbers, part in self.parts:
+        for numbers, part in map(MappedBlock.read, self.parts):
             rows = arrays.entries(part["starts"], lists)
             if allowed is not None:
                 rows = rows[allowed.take(numbers.take(rows))]
@@ -148,14 +148,14 @@ def opened(scorers: Sequence[Scorer]) -> FusedLists:
         parts = first.files.by_segment(
             f"{family}-part",
             functools.partial(_write, scorers, sketchers, centres),
-            lambda paths: [MappedBlock(path).read() for path in paths.values()],
+            first.files.each(MappedBlock),
             checksum,
             [block for scorer in scorers for block in scorer.files.blocks()],
-        )
+        ).values()
         ends = np.cumsum([sketcher.width for sketcher in sketchers])
         squares = np.add.reduceat(centres**2, [0, *ends[:-1]], axis=1)
-        lengths = sum((np.diff(part["starts"]) for _, part in parts), np.zeros(len(centres), int))
-        return FusedLists(sketchers, centres, squares, parts, lengths)
+        lengths = sum((np.diff(p.read()[1]["starts"]) for p in parts), np.zeros(len(centres), int))
+        return FusedLists(sketchers, centres, squares, [*parts], lengths)
 
     return first.cache.get(("lists", *views), load, tuple(scorer.extent for scorer in scorers))
 

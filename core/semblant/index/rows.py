@@ -43,13 +43,14 @@ class Rows:
             return table.get(numbers)
         return joined([part for part in [(held, statistics), table.get(newest)] if len(part[0])])
 
-    def copies(self) -> list[Prepared]:
+    def copies(self) -> list[MappedBlock]:
         """One for each segment, made if need be. A smaller view has none."""
         if (stored := self.stored).count < COPIED_FROM:
             return []
 
-        def load() -> list[Prepared]:
-            return self.files.by_segment(self._family, _write, _opened, verify=False)
+        def load() -> list[MappedBlock]:
+            opened = self.files.each(MappedBlock)
+            return [*self.files.by_segment(self._family, _write, opened, verify=False).values()]
 
         extent = stored.calibration, stored.changed, self.files.manifest.settled
         return self.cache.get(("rows", stored.key), load, extent)
@@ -64,12 +65,8 @@ def _write(blocks: Sequence[Block], path: Path) -> None:
     MappedBlock.write(path, (numbers, {**statistics, _CHECKSUM: _checksums(rows)}))
 
 
-def _opened(paths: dict[int, Path]) -> list[Prepared]:
-    return [MappedBlock(path).read() for path in paths.values()]
-
-
-def _picked(copy: Prepared, numbers: Array) -> Prepared | None:
-    held, statistics = copy
+def _picked(copy: MappedBlock, numbers: Array) -> Prepared | None:
+    held, statistics = copy.read()
     asked = numbers[slice(*numbers.searchsorted([held[0], held[-1] + 1]))]
     places = held.searchsorted(asked)
     places = places[held[places] == asked]

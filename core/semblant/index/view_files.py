@@ -55,6 +55,10 @@ class ViewFiles:
 
         return self.folder.or_rebuilt(family, attempt)
 
+    def each(self, opened: Callable[[Path], T]) -> Callable[[dict[int, Path]], dict[int, T]]:
+        """For `by_segment`: open the files one by one, and share those that are still open."""
+        return lambda paths: {n: self.folder.mapped(path, opened) for n, path in paths.items()}
+
     def one(
         self,
         family: str,
