@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 import onnx_ir as ir
+from onnx_ir.passes.common import RemoveUnusedNodesPass
 
 from semblant import Array
 
@@ -21,7 +22,7 @@ def quantise(model: Any) -> None:
     for node in list(graph):
         if node.op_type == "MatMul" and _is_matrix(node.inputs[1]):
             _replace(graph, node)
-    ir.passes.common.RemoveUnusedNodesPass()(model)
+    RemoveUnusedNodesPass()(model)
 
 
 def rounded(weights: Array) -> tuple[Array, Array]:
