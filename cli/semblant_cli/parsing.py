@@ -1,70 +1,78 @@
-"""How every command, a plugin's too, reads its words."""
+"""What every command, a plugin's too, does with its words before Typer parses them."""
 
-import copy
+import itertools
 from typing import Any
 
 import typer
 from typer.core import TyperArgument, TyperCommand, TyperGroup, TyperOption
 
-from semblant_cli import plain_values, windows
+from semblant_cli import windows
 
 
 class Command(TyperCommand):
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        positional = _check_options(self, ctx, args)
         if windows.ACTIVE:
-            args = list(map(windows.with_home, args))
-        _refuse_repeats(self, ctx, args)
-        plain_values.let_through(self, ctx)
+            args = _expanded(self, list(map(windows.with_home, args)), positional)
         return super().parse_args(ctx, args)
-
-    def make_parser(self, ctx: Any) -> Any:
-        parser = super().make_parser(ctx)
-        if windows.ACTIVE:
-            _expand_lists_of_files(parser, self)
-        return parser
 
 
 class Group(TyperGroup):
     """For a command that has others below it."""
 
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
-        _refuse_repeats(self, ctx, args)
-        plain_values.let_through(self, ctx)
+        own = itertools.takewhile(lambda word: word not in self.list_commands(ctx), args)
+        _check_options(self, ctx, list(own))
         return super().parse_args(ctx, args)
 
 
-def _refuse_repeats(command: TyperCommand | TyperGroup, context: Any, words: list[str]) -> None:
-    """Typer keeps only the last value of an option that takes one. Here each collects them all."""
-    if context.resilient_parsing:
-        return
-    parser = command.make_parser(context)
-    single = [
-        copy.copy(option)
+def _check_options(command: TyperCommand | TyperGroup, context: Any, words: list[str]) -> list[int]:
+    """Refuse two values for an option, as Typer would drop one. Give the arguments' places."""
+    options = {
+        spelling: option
         for option in command.params
-        if isinstance(option, TyperOption) and not (option.multiple or option.count)
+        if isinstance(option, TyperOption)
+        for spelling in (*option.opts, *option.secondary_opts)
+    }
+    given: dict[str | None, object] = {}
+    positional, rest = [], iter(enumerate(words))
+    for place, word in rest:
+        spelling, attached = _split(word)
+        if word == "--":
+            positional += [place for place, _ in rest]
+        elif (option := options.get(spelling)) is None:
+            positional.append(place)
+        elif not option.count:
+            count = 0 if option.is_flag else max(0, option.nargs - len(attached))
+            values = attached + [value for _, value in itertools.islice(rest, count)]
+            value = spelling in option.secondary_opts, values
+            is_repeated = given.setdefault(option.name, value) != value and not option.multiple
+            if is_repeated and not context.resilient_parsing:
+                raise typer.BadParameter(
+                    "it is given more than once, and takes one value; keep one",
+                    context,
+                    param_hint="/".join([*option.opts[:1], *option.secondary_opts]),
+                )
+    return positional
+
+
+def _split(word: str) -> tuple[str, list[str]]:
+    """An option's spelling, and the value attached to it as in `--view=a` or `-k2`."""
+    if word.startswith("--"):
+        spelling, *attached = word.split("=", 1)
+        return spelling, attached
+    return word[:2], [word[2:]] if word[2:] else []
+
+
+def _expanded(command: TyperCommand, words: list[str], positional: list[int]) -> list[str]:
+    """Quotes never reach a program on Windows, so only a list of arguments holds patterns."""
+    counts = [p.nargs for p in command.params if isinstance(p, TyperArgument)]
+    if -1 not in counts:
+        return words
+    before, after = counts[: counts.index(-1)], counts[counts.index(-1) + 1 :]
+    listed = set(positional[sum(before) : len(positional) - sum(after)])
+    return [
+        name
+        for place, word in enumerate(words)
+        for name in (windows.expanded(word) if place in listed else [word])
     ]
-    for option in single:
-        option.multiple = True
-        option.add_to_parser(parser, context)
-    given = parser.parse_args(list(words))[0]
-    for option in single:
-        if len(set(given.get(option.name or "", ()))) > 1:
-            raise typer.BadParameter(
-                "it is given more than once, and takes one value; keep one",
-                context,
-                param_hint="/".join([*option.opts[:1], *option.secondary_opts]),
-            )
-
-
-def _expand_lists_of_files(parser: Any, command: TyperCommand) -> None:
-    """Quotes never reach a program there, so a pattern is told by its place: never in an option."""
-    parse = parser.parse_args
-
-    def parse_args(args: list[str]) -> Any:
-        given, *rest = parse(args)
-        for p in command.params:
-            if isinstance(p, TyperArgument) and p.nargs == -1 and given.get(p.name):
-                given[p.name] = tuple(f for word in given[p.name] for f in windows.expanded(word))
-        return given, *rest
-
-    parser.parse_args = parse_args

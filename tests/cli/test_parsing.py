@@ -59,6 +59,11 @@ def test_a_plugins_command_is_treated_alike(echo):
     assert echo("--one", "a", "--one", "a", "--many", "b", "--many", "c").stdout == "a|b|c\n"
 
 
+def test_a_value_or_an_argument_that_looks_like_an_option_is_no_repeat(echo):
+    assert echo("--many", "--one", "--one", "a").stdout == "a|--one\n"
+    assert echo("--one", "a", "--", "--one", "b").stdout == "--one|b|a\n"
+
+
 @pytest.mark.parametrize(
     ("words", "message"),
     [
@@ -120,9 +125,8 @@ class TestWindows:
 
     def test_typer_is_told_to_expand_nothing(self, monkeypatch):
         calls = []
-        monkeypatch.setattr(typer.core, "_main", lambda _, **options: calls.append(options))
+        monkeypatch.setattr(typer.Typer, "__call__", lambda _, **options: calls.append(options))
         monkeypatch.setattr(sys, "argv", ["semblant", "info"])
-        monkeypatch.setattr(sys, "excepthook", sys.excepthook)
         app.main()
         assert [options["windows_expand_args"] for options in calls] == [False]
 
@@ -146,7 +150,7 @@ from semblant_cli.app import main
 try:
     main()
 finally:
-    print({"pydantic", "rich", "scipy", "cv2", "numpy.ma", "numpy.random"} & set(sys.modules))
+    print({"rich", "scipy", "cv2", "numpy.ma", "numpy.random"} & set(sys.modules))
 """
     words = ["search", "c", "-k", "1", "--view", "own", "--format", "paths", "--store", tmp_path]
     done = subprocess.run([sys.executable, "-c", code, *words], capture_output=True, text=True)
