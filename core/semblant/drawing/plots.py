@@ -79,7 +79,7 @@ def bars(
     )
     errors = np.nan_to_num([heights - low, high - heights]).clip(0)
     drawn = axes.barh(range(len(rows)), np.nan_to_num(heights), xerr=errors, ecolor="0.2")
-    axes.bar_label(drawn, fmt="%.3f", padding=3)
+    axes.bar_label(drawn, ["" if np.isnan(x) else f"{x:.3f}" for x in heights], padding=3)
     labels = [textwrap.fill(literal(f"{row['view']}, {row['criterion']}"), 50) for row in rows]
     axes.set_yticks(range(len(labels)), labels, fontsize=8)
     axes.invert_yaxis()
@@ -107,10 +107,11 @@ def settling(steps: Sequence[Row], goal: float, path: Target) -> Figure:
     measured = sum(not step["projected"] for step in steps)
     axes.fill_between(subjects, low, high, alpha=0.2, linewidth=0)
     axes.plot(subjects[:measured], r[:measured], "C0o-", markersize=4, label="measured")
-    axes.plot(subjects[measured - 1 :], r[measured - 1 :], "C0--", label="projected")
+    if not np.isnan(r[-1]):
+        axes.plot(subjects[measured - 1 :], r[measured - 1 :], "C0--", label="projected")
     axes.axhline(goal, color="0.3", linestyle=":", label="goal")
     axes.set(xlabel="Subjects in each of two groups", ylabel="r between their consensuses")
-    axes.set_ylim(min(0, np.nanmin(low)), 1.02)
+    axes.set_ylim(np.nanmin([0, *low, *r]), 1.02)
     axes.locator_params("x", integer=True)
     axes.grid(alpha=0.3)
     axes.legend(loc="lower right", frameon=False)

@@ -42,7 +42,7 @@ def correlation(sums: Array) -> Array:
     across, down = n * xx - x * x, n * yy - y * y
     is_defined = (n > 2) & (across > 1e-10 * n * xx) & (down > 1e-10 * n * yy)
     r = (n * xy - x * y) / np.sqrt(np.where(is_defined, across * down, np.nan))
-    return np.asarray(np.clip(r, -1, 1))
+    return np.asarray(np.clip(r, -1, 1).round(14))  # So that no correlation is 0, and not 1e-17.
 
 
 def correlations(x: Array, y: Array, groups: Array) -> Array:

@@ -17,7 +17,7 @@ class Outcome(BaseModel):
     view: str
     subjects: int
     figures: list[dict[str, str | float | None]]
-    helped: bool | None = Field(description="On held-out images; null if there were too few.")
+    helped: bool | None = Field(description="On held-out images; null if they cannot tell.")
 
 
 class Learned(BaseModel):

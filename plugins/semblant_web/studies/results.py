@@ -20,11 +20,12 @@ class Agreement(BaseModel):
     groups: dict[str, float | None] | None = Field(description="The mean for each value of `by`.")
     between: float | None
     p_between: float | None
+    absent: dict[str, str] = Field(description="Why a figure is null, by its name.")
 
 
 class Step(BaseModel):
     subjects: int
-    r: float = Field(description="Between the consensuses of two groups of so many.")
+    r: float | None = Field(description="Between the consensuses of two groups of so many.")
     low: float | None
     high: float | None
     projected: bool
@@ -34,6 +35,7 @@ class Settling(BaseModel):
     steps: list[Step]
     goal: float
     needed: int | None = Field(description="How many subjects reach the goal, if any number does.")
+    absent: list[str] = Field(description="Why some figures are null.")
 
 
 class Cluster(BaseModel):
@@ -66,6 +68,7 @@ class Ranked(BaseModel):
         description="Of the way from chance to the ceiling's lower bound."
     )
     trained: bool = Field(description="It was learned from this study, which flatters it.")
+    absent: list[str] = Field(description="Why some figures are null.")
 
 
 class Axis(BaseModel):

@@ -26,7 +26,7 @@ class Contrast:
     groups: dict[str, float | None]
     """The mean agreement within each."""
     between: float
-    p: float
+    p: float | None
     """How often groups drawn at random have as much more agreement within than between."""
     lacking: list[str]
     """The subjects who have no value, and so are in no group."""

@@ -13,9 +13,10 @@ from semblant.tasks.agreement.ratings import Raters
 from semblant.tasks.agreement.report import Agreement
 from semblant.tasks.agreement.sorts import Sorters
 from semblant.tasks.agreement.triplets import Choosers, Voters
-from semblant.tasks.evaluation.statistics import CONFIDENCE
+from semblant.tasks.evaluation.statistics import why_no_interval
 
 DEFAULT_MEASURE = "kappa"
+_SHUFFLES = 999
 
 
 def agreement(
@@ -41,8 +42,17 @@ def agreement(
             "import more of it"
         )
     random = np.random.default_rng(seed)
-    tails = [(1 - CONFIDENCE) / 2, (1 + CONFIDENCE) / 2]
-    low, high = np.nanquantile(panel.resampled_means(random), tails).tolist()
+    interval, p = panel.interval(random), panel.p(random, _SHUFFLES)
+    contrast = None if by is None else groups.contrast(study, by, panel.matrix, random)
+    absent = {}
+    if interval[0] is None:
+        absent["interval"] = why_no_interval(*panel.compared())
+    if p is None:
+        absent["p"] = "There is no p, since no shuffle of so few judgements could be significant."
+    if contrast and contrast.p is None:
+        absent["p_between"] = (
+            "The groups have no p, since no shuffle of these subjects could be significant."
+        )
     s, expected = panel.matrices[:2] if isinstance(panel, Sorters) else (None, None)
     return Agreement(
         subjects=study.subjects,
@@ -51,14 +61,15 @@ def agreement(
         s=s,
         expected=expected,
         matrix=panel.matrix,
-        interval=(low, high),
-        p=panel.p(random),
+        interval=interval,
+        p=p,
         with_consensus=panel.with_consensus[0],
         mean=mean,
         chance=panel.chance,
         ceiling=panel.ceiling(),
-        contrast=None if by is None else groups.contrast(study, by, panel.matrix, random),
+        contrast=contrast,
         left_out=study.left_out,
+        absent=absent,
     )
 
 

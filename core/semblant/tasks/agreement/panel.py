@@ -8,9 +8,10 @@ import numpy as np
 from semblant.base.arrays import Array
 from semblant.studies.consensus import mean_of
 from semblant.studies.measures import known_mean
+from semblant.tasks.evaluation import statistics
 
-PERMUTATIONS = 999
-RESAMPLES = 2000
+# Enough to tell whether p is within the strict level.
+_SHUFFLES = 199
 
 
 class Panel(ABC):
@@ -31,11 +32,25 @@ class Panel(ABC):
         """`(2, subjects)`: each one against the others' consensus, and against everyone's."""
 
     @abstractmethod
-    def p(self, random: np.random.Generator) -> float:
+    def p(self, random: np.random.Generator, shuffles: int) -> float | None:
         """How often random answers agree as well."""
 
     def mean(self) -> float | None:
         return known_mean(self.matrix)
+
+    def compared(self) -> tuple[int, str]:
+        """How many things the interval rests on, and what they are."""
+        known = ~np.isnan(self.matrix)
+        return min(int(known.any(axis=0).sum()), int(known.sum()) // 2), "subjects"
+
+    def interval(self, random: np.random.Generator) -> statistics.Interval:
+        return statistics.percentiles(self.resampled_means(random), self.compared()[0])
+
+    def is_above_chance(self, seed: int) -> bool:
+        """For these subjects by the test and, if there is an interval, for others too."""
+        random = np.random.default_rng(seed)
+        low, p = self.interval(random)[0], self.p(random, _SHUFFLES)
+        return p is not None and p <= statistics.STRICT_LEVEL and (low is None or low > self.chance)
 
     def resampled_means(self, random: np.random.Generator) -> Array:
         """Pairs share subjects, so it is subjects that are resampled. Nobody is their own pair."""
@@ -51,8 +66,14 @@ class Panel(ABC):
 
 def resampled(count: int, random: np.random.Generator) -> Array:
     """How many times each of `count` things is in each bootstrap sample."""
-    return random.multinomial(count, np.full(count, 1 / count), RESAMPLES).astype(float)
+    return random.multinomial(count, np.full(count, 1 / count), statistics.RESAMPLES).astype(float)
 
 
-def p_of(observed: float, by_chance: Array) -> float:
-    return float(((by_chance >= observed - 1e-12).sum() + 1) / (len(by_chance) + 1))
+def p_of(observed: float, by_chance: Array) -> float | None:
+    """None if there are so few ways to shuffle that not even the best would be significant."""
+    by_chance = by_chance[~np.isnan(by_chance)]
+    p, least = (
+        float(((by_chance >= value - 1e-12).sum() + 1) / (len(by_chance) + 1))
+        for value in (observed, by_chance.max(initial=observed))
+    )
+    return p if least < 1 - statistics.CONFIDENCE else None

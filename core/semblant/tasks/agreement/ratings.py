@@ -9,7 +9,7 @@ from semblant.studies.answers import Answers
 from semblant.studies.consensus import mean_of
 from semblant.studies.measures import correlation, correlations
 from semblant.studies.study import Study
-from semblant.tasks.agreement.panel import PERMUTATIONS, Panel, p_of
+from semblant.tasks.agreement.panel import Panel, p_of
 
 # A large study is tested on a sample of its items.
 _PERMUTED_RATINGS = 20_000
@@ -52,7 +52,7 @@ class Raters(Panel):
         answers = self._answers
         return correlations(self._scores, distances[*answers.questions[answers.to].T], answers.by)
 
-    def p(self, random: np.random.Generator) -> float:
+    def p(self, random: np.random.Generator, shuffles: int) -> float | None:
         """Mantel's test: pairs share items, so it is each subject's items that are shuffled."""
         answers, kept = self._answers, self._raters > 1
         pairs = answers.questions[answers.to]
@@ -71,5 +71,5 @@ class Raters(Panel):
             sums = np.bincount(places, scores)
             return float((sums @ sums - scores @ scores) / np.sqrt(raters @ (raters - 1) or 1))
 
-        orders = (np.argsort(owners + random.random(len(held))) for _ in range(PERMUTATIONS))
+        orders = (np.argsort(owners + random.random(len(held))) for _ in range(shuffles))
         return p_of(agreement(items), np.array([agreement(items[order]) for order in orders]))

@@ -14,10 +14,9 @@ from semblant.base.reports import Report, Row, counted
 from semblant.studies.measures import known_mean, or_none
 from semblant.studies.study import absence
 from semblant.tasks.agreement.groups import Contrast
-from semblant.tasks.evaluation.statistics import CONFIDENCE
+from semblant.tasks.evaluation.statistics import CONFIDENCE, Interval
 
 _PAIRS_SHOWN = 45
-_FEW = 5
 _MEANINGS = {"r": "Pearson's r", "same": "the share of equal answers"}
 
 
@@ -33,9 +32,9 @@ class Agreement(Report):
     expected: Array | None
     matrix: Array
     """Of the measure."""
-    interval: tuple[float, float]
+    interval: Interval
     """Of the mean, by resampling the subjects."""
-    p: float
+    p: float | None
     """How often random answers agree as well."""
     with_consensus: Array
     """Each subject's agreement with the consensus of the others."""
@@ -46,6 +45,8 @@ class Agreement(Report):
     """The mean agreement with the others' consensus, and with everyone's."""
     contrast: Contrast | None
     left_out: Sequence[str]
+    absent: dict[str, str]
+    """Why `interval`, `p` or `p_between` has no value, by that name."""
 
     @property
     def kappa(self) -> Array:
@@ -115,6 +116,7 @@ class Agreement(Report):
 
     def to_json(self) -> Any:
         found = self.summary() | {"measure": self.measure, "left_out": list(self.left_out)}
+        found["absent"] = self.absent
         if self.contrast:
             found |= {"groups": self.groups, "between": self.between, "p_between": self.p_between}
         # Programs read any measure of sorts under the key "kappa".
@@ -142,12 +144,10 @@ class Agreement(Report):
         ]
         if self._is_pooled:
             notes.append("There is one subject, so each vote is taken for another person's.")
-        elif len(self.subjects) < _FEW:
-            notes.append("With so few subjects to resample, the interval is too narrow.")
         if undefined := self.summary()["undefined"]:
             notes.append(f"Left out: {counted(undefined, 'pair')} with too little in common.")
         notes += self.contrast.notes() if self.contrast else []
-        notes += absence(self.left_out)
+        notes += [*self.absent.values(), *absence(self.left_out)]
         every = f"--format {'json' if self.contrast else 'csv'} has every pair."
         return notes + [every] * (not self._is_small)
 

@@ -4,6 +4,7 @@ import math
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass
+from statistics import NormalDist
 from typing import Any
 
 import numpy as np
@@ -15,10 +16,12 @@ from semblant.base.reports import Report, Row, counted
 from semblant.studies import consensus
 from semblant.studies.measures import correlation, terms_of
 from semblant.studies.study import Study, absence
-from semblant.tasks.evaluation.statistics import CONFIDENCE
+from semblant.tasks.evaluation.statistics import CONFIDENCE, STRICT_LEVEL, Interval, with_width
 
 _DRAWS = 100
 _SIZES = 20
+# One draw in 20 lies outside the band. Under 7 subjects there are not 20 ways to draw at every size.
+_BAND_DRAWS, _BAND_SUBJECTS = 20, 7
 # A large study is measured on a sample of its pairs.
 _PAIRS = 10_000
 
@@ -33,38 +36,54 @@ class Settling(Report):
     """
     goal: float
     needed: int | None
-    """How many subjects reach the goal. None if the groups do not agree at all."""
+    """How many subjects reach the goal. None if the groups do not clearly agree."""
     left_out: Sequence[str]
 
     @property
-    def reliability(self) -> float:
+    def reliability(self) -> float | None:
         """The r that is to be expected with another study of this size."""
-        return float(self.steps[-1]["r"])
+        r: float | None = self.steps[-1]["r"]
+        return r
+
+    @property
+    def absent(self) -> list[str]:
+        """Why some figures are None."""
+        reasons = []
+        if any(step["low"] is None and not step["projected"] for step in self.steps):
+            reasons.append(
+                f"There is no range of the draws with under {_BAND_SUBJECTS} subjects, "
+                "or where too few draws differ."
+            )
+        if self.needed is None:
+            reasons.append(
+                "Nothing is projected, since the groups do not clearly agree beyond chance; "
+                "more subjects may not help."
+            )
+        return reasons
 
     def rows(self) -> list[Row]:
         return self.steps
 
     def to_json(self) -> Any:
         summary = {"reliability": self.reliability, "goal": self.goal, "needed": self.needed}
-        return summary | {"steps": self.steps}
+        return summary | {"steps": self.steps, "absent": self.absent}
 
     def tables(self) -> list[list[Row]]:
         return [[row | {"projected": "yes" if row["projected"] else ""} for row in self.steps]]
 
     def notes(self) -> list[str]:
-        count = self.steps[-1]["subjects"]
-        if self.needed is None:
-            outlook = "The groups do not agree, so more subjects may not help."
-        elif self.needed <= count:
-            outlook = f"It passes {self.goal:g} at about {counted(self.needed, 'subject')}."
-        else:
-            outlook = f"To reach {self.goal:g} takes about {self.needed - count:,} more."
-        return [
+        notes = [
             "r is between the consensuses of two separate groups of that size; beyond half the "
-            "subjects it is projected, by the Spearman-Brown formula.",
-            f"With all {count:,} subjects it is {self.reliability:.3f}. {outlook}",
-            *absence(self.left_out),
+            "subjects it is projected, by the Spearman-Brown formula."
         ]
+        if self.needed is not None:
+            count = self.steps[-1]["subjects"]
+            if self.needed <= count:
+                outlook = f"It passes {self.goal:g} at about {counted(self.needed, 'subject')}."
+            else:
+                outlook = f"To reach {self.goal:g} takes about {self.needed - count:,} more."
+            notes.append(f"With all {count:,} subjects it is {self.reliability:.3f}. {outlook}")
+        return [*notes, *self.absent, *absence(self.left_out)]
 
     def plot(self, path: str | os.PathLike[str] | None = None) -> Any:
         """The curve as a matplotlib figure, saved if `path` is given."""
@@ -104,21 +123,31 @@ def settling(study: Study, *, goal: float = 0.9, seed: int = 0) -> Settling:
             second = group(size, size)
             found = correlation(terms_of(_filled(*first), _filled(*second)).sum(axis=-1))
             if (first[1] * second[1]).any() and (found := found[~np.isnan(found)]).size:
-                low, high = np.quantile(
-                    found, [(1 - CONFIDENCE) / 2, (1 + CONFIDENCE) / 2]
-                ).tolist()
-                r = float(found.mean())
-                basis = min(r / covered, 1), depth
+                r, (low, high) = float(found.mean()), _band(found, count)
                 steps.append(step | {"r": r, "low": low, "high": high, "projected": False})
-        elif basis:
-            # Where subjects see different pairs, twice as many is less than twice the judgements.
-            r = _lengthened(basis[0], depth / basis[1]) * covered
-            steps.append(step | {"r": r, "projected": True})
-    if basis is None:
+                is_clear = r > _critical(sums.shape[1]) and (low is None or low > 0)
+                basis = (min(r / covered, 1), depth) if is_clear else None
+        elif steps:
+            if basis:
+                # Where subjects see different pairs, twice as many is less than twice the judgements.
+                step["r"] = _lengthened(basis[0], depth / basis[1]) * covered
+            steps.append(step | {"projected": True})
+    if not steps:
         raise InputError(
             f"no two groups of the subjects of {study.name} judged the same pairs; import more of it"
         )
-    return Settling(steps, goal, _needed(steps, goal), study.left_out)
+    return Settling(steps, goal, _needed(steps, goal) if basis else None, study.left_out)
+
+
+def _band(draws: Array, subjects: int) -> Interval:
+    if subjects < _BAND_SUBJECTS or len(draws) < _BAND_DRAWS:
+        return None, None
+    return with_width(*np.quantile(draws, [(1 - CONFIDENCE) / 2, (1 + CONFIDENCE) / 2]))
+
+
+def _critical(pairs: int) -> float:
+    """The r that unrelated values for so many pairs seldom pass, by Fisher's transformation."""
+    return math.tanh(NormalDist().inv_cdf(1 - STRICT_LEVEL) / math.sqrt(max(pairs - 3, 1)))
 
 
 def _filled(sums: Array, counts: Array) -> Array:
@@ -133,7 +162,7 @@ def _filled(sums: Array, counts: Array) -> Array:
 
 def _lengthened(r: float, times: float) -> float:
     """The Spearman-Brown formula: the reliability with `times` as many judgements of each pair."""
-    return float(times * r / (1 + (times - 1) * r)) if r > 0 else r
+    return float(times * r / (1 + (times - 1) * r))
 
 
 def _needed(steps: list[Row], goal: float) -> int | None:

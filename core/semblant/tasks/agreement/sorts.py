@@ -13,7 +13,7 @@ from semblant.plugins.registry import Registry
 from semblant.studies import measures
 from semblant.studies.consensus import Consensus, mean_of
 from semblant.studies.study import Study
-from semblant.tasks.agreement.panel import PERMUTATIONS, Panel, p_of
+from semblant.tasks.agreement.panel import Panel, p_of
 from semblant.tasks.clustering.grouping import grouped
 
 # A large study is tested on a sample of its pairs, and a subject on a sample of their items.
@@ -67,7 +67,7 @@ class Sorters(Panel):
             self._progress("Comparing with the consensus", subject + 1, len(study.subjects))
         return values
 
-    def p(self, random: np.random.Generator) -> float:
+    def p(self, random: np.random.Generator, shuffles: int) -> float | None:
         """Each subject's items are shuffled among that subject's groups, whose sizes are kept."""
         pairs = random.permutation(np.argwhere(np.triu(~np.isnan(self.matrix))))
         pairs = pairs[: max(20, _PERMUTED_CELLS // len(self._study.items))]
@@ -75,7 +75,7 @@ class Sorters(Panel):
         shuffled = self._study.partitions[subjects]
         sorted_by = [(row, np.flatnonzero(row >= 0)) for row in shuffled]
         means = []
-        for _ in range(PERMUTATIONS):
+        for _ in range(shuffles):
             for row, held in sorted_by:
                 row[held] = random.permutation(row[held])
             values = measures.measured(self._evaluator, Partitions.of(*shuffled[ends.T]))

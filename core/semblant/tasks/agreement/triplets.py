@@ -9,7 +9,8 @@ from semblant.studies.answers import Answers
 from semblant.studies.consensus import mean_of
 from semblant.studies.measures import or_none
 from semblant.studies.study import Study
-from semblant.tasks.agreement.panel import PERMUTATIONS, RESAMPLES, Panel, p_of
+from semblant.tasks.agreement.panel import Panel, p_of
+from semblant.tasks.evaluation.statistics import RESAMPLES
 
 
 class Choosers(Panel):
@@ -39,7 +40,7 @@ class Choosers(Panel):
         sums = np.array([np.bincount(answers.by, own * shared) for own in with_majority])
         return mean_of(sums, np.bincount(answers.by, shared))
 
-    def p(self, random: np.random.Generator) -> float:
+    def p(self, random: np.random.Generator, shuffles: int) -> float | None:
         """Answers are reversed at random: together, if they are one subject's odd one out."""
         answers = self._answers
         shared = np.bincount(answers.to)[answers.to] > 1
@@ -50,7 +51,7 @@ class Choosers(Panel):
         def agreement(signs: Array) -> float:
             return float((np.bincount(to, sides * signs[trials]) ** 2).sum())
 
-        tosses = (random.choice([-1, 1], len(trials)) for _ in range(PERMUTATIONS))
+        tosses = (random.choice([-1, 1], len(trials)) for _ in range(shuffles))
         return p_of(agreement(np.ones(len(trials))), np.array([*map(agreement, tosses)]))
 
 
@@ -77,16 +78,18 @@ class Voters(Choosers):
     def mean(self) -> float | None:
         return or_none(self._same(self._votes, self._leads))
 
+    def compared(self) -> tuple[int, str]:
+        return len(self._votes), "questions"
+
     def resampled_means(self, random: np.random.Generator) -> Array:
-        """It is questions that are resampled."""
         count = len(self._votes)
         draws = (random.integers(count, size=count) for _ in range(RESAMPLES))
         return np.array([self._same(self._votes[draw], self._leads[draw]) for draw in draws])
 
-    def p(self, random: np.random.Generator) -> float:
+    def p(self, random: np.random.Generator, shuffles: int) -> float | None:
         """Each vote is the toss of a coin."""
         votes = np.round(self._votes).astype(int)
-        tosses = (2 * random.binomial(votes, 0.5) - votes for _ in range(PERMUTATIONS))
+        tosses = (2 * random.binomial(votes, 0.5) - votes for _ in range(shuffles))
         by_chance = np.array([self._same(votes, leads) for leads in tosses])
         return p_of(self._same(self._votes, self._leads), by_chance)
 

@@ -18,12 +18,16 @@ from semblant.studies import measures
 from semblant.studies.measures import known_mean, or_none
 from semblant.studies.study import Study
 from semblant.tasks.agreement.measuring import DEFAULT_MEASURE, panel_of
+from semblant.tasks.agreement.panel import Panel
 from semblant.tasks.agreement.ratings import Raters
 from semblant.tasks.clustering import grouping, spaces
 from semblant.tasks.evaluation import statistics
 from semblant.tasks.evaluation.fit import Fit
 from semblant.tasks.evaluation.study_report import StudyEvaluation
 from semblant.tasks.learning import provenance
+
+# Of the way from chance to 1. A share of less would be mostly the error of what it is of.
+_LEAST_WHOLE = 0.05
 
 
 class _System(NamedTuple):
@@ -70,6 +74,7 @@ def evaluate(
     groups = (k or study.usual_groups) if is_sorts else None
     panel, fit = panel_of(study, specs[0], registry, seed, progress), Fit(study)
     low, high = panel.ceiling()
+    people, ceiling, no_share = _wholes(panel, seed)
     found = []
     for done, metric in enumerate(metrics, start=1):
         space = spaces.ViewSpace(searcher, metric, study.numbers)
@@ -78,30 +83,37 @@ def evaluate(
         if groups:
             each = _with_subjects(study, objects, groups, clusterer, specs, registry, seed)
             replicates, means = each[specs[0]], {s: known_mean(own) for s, own in each.items()}
-            lead, score = means | _spread(replicates, panel.mean(), seed), means[specs[0]]
+            score = means[specs[0]]
+            lead = means | _spread(replicates, seed)
+            lead |= {"people": panel.mean(), "share": _share(score, people, 0)}
         else:
             replicates = fit.pseudo_values(objects.distances)
             measure, score = next(iter(figures.items()))
-            lead = {measure: score} | _interval(replicates)
+            lead = {measure: score} | _interval(replicates, 0 if measure == "accuracy" else -1)
         if isinstance(panel, Raters) and len(study.subjects) > 1:
             each = {"r": panel.with_distances(objects.distances)}
             score = figures["with_subjects"] = known_mean(each["r"])
         views = [scorer.stored for scorer in metric.scorers]
         taught = provenance.learned_from(searcher.snapshot, views, study)
         row = {"view": metric.view_name, "criterion": metric.criterion_name} | lead
-        row |= {"p": None} | figures | {"of_ceiling": _share(score, low, panel.chance)}
+        row |= {"p": None} | figures | {"of_ceiling": _share(score, ceiling, panel.chance)}
         row |= {"ceiling_low": low, "ceiling_high": high}
         row["trained"] = bool(taught) or provenance.tuned_on(views, study)
         found.append(_System(row, replicates, each, metric.specs))
         progress("Evaluating", done, len(metrics))
     found.sort(key=lambda system: -(list(system.row.values())[2] or 0))
-    tests = [None, *(_p(system.replicates, found[0].replicates) for system in found[1:])]
+    tests = [None, *(statistics.paired_p(s.replicates, found[0].replicates) for s in found[1:])]
+    for system, p in zip(found, statistics.holm(tests), strict=True):
+        things, count = "subjects" if groups else "items", np.isfinite(system.replicates).sum()
+        absent = [statistics.why_no_interval(count, things)] * (system.row["low"] is None)
+        absent += [statistics.why_no_test(things)] * (p is None and system is not found[0])
+        system.row.update(p=p, absent=absent + no_share)
     return StudyEvaluation(
         study.name,
         len(study.items),
         study.subjects,
         groups,
-        [system.row | {"p": p} for system, p in zip(found, statistics.holm(tests), strict=True)],
+        [system.row for system in found],
         [{name: [*map(or_none, own)] for name, own in s.by_subject.items()} for s in found],
         [system.specs for system in found],
         seed,
@@ -126,27 +138,34 @@ def _with_subjects(
     }
 
 
-def _spread(values: Array, people: float | None, seed: int) -> Row:
+def _wholes(panel: Panel, seed: int) -> tuple[float | None, float | None, list[str]]:
+    """People's agreement and the ceiling, if a share may be given of them, and else why not."""
+    people, ceiling = panel.mean(), panel.ceiling()[0]
+    if people is None:
+        return None, None, ["There is no share, since no two people judged enough of the same."]
+    least = panel.chance + _LEAST_WHOLE * (1 - panel.chance)
+    if people < least or not panel.is_above_chance(seed):
+        return None, None, ["There is no share, since people do not clearly agree beyond chance."]
+    lowest = statistics.interval(panel.with_consensus[0], seed)[0]
+    if panel.measure.partition("(")[0] not in (DEFAULT_MEASURE, "r", "same"):
+        why = f"{panel.measure} does not allow for chance"
+    elif ceiling is None or ceiling < least or (lowest is not None and lowest <= panel.chance):
+        why = "that is not clearly above chance"
+    else:
+        return people, ceiling, []
+    return people, None, [f"There is no share of the ceiling, since {why}."]
+
+
+def _spread(values: Array, seed: int) -> Row:
     known = values[~np.isnan(values)]
-    low, high = statistics.interval(known, seed) if known.size else (None, None)
-    deviation = float(known.std(ddof=1)) if known.size > 1 else None
-    share = _share(known_mean(values), people)
-    return {"sd": deviation, "low": low, "high": high, "people": people, "share": share}
+    low, high = statistics.interval(known, seed)
+    return {"sd": float(known.std(ddof=1)) if known.size > 1 else None, "low": low, "high": high}
 
 
-def _interval(pseudo_values: Array) -> Row:
-    if np.isnan(pseudo_values).any():
-        return {"low": None, "high": None}
-    low, high = np.clip(statistics.t_interval(pseudo_values), -1, 1).tolist()
-    return {"low": low, "high": high}
+def _interval(pseudo_values: Array, least: float) -> Row:
+    low, high = statistics.t_interval(pseudo_values)
+    return {"low": low and max(low, least), "high": high and min(high, 1.0)}
 
 
-def _share(value: float | None, whole: float | None, chance: float = 0) -> float | None:
-    if value is None or whole is None or whole <= chance:
-        return None
-    return (value - chance) / (whole - chance)
-
-
-def _p(ours: Array, theirs: Array) -> float | None:
-    known = ~np.isnan(ours - theirs)
-    return statistics.paired_p(ours[known], theirs[known])
+def _share(value: float | None, whole: float | None, chance: float) -> float | None:
+    return None if value is None or whole is None else (value - chance) / (whole - chance)

@@ -2,6 +2,7 @@
 
 import importlib.metadata
 import json
+import math
 import os
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -49,7 +50,8 @@ class Evaluation(Report):
     def rows(self) -> list[Row]:
         """Each measure's mean, its interval as `_low` and `_high`, and the paired test as `_p`.
 
-        `_p_holm` is that p, adjusted for the number of rows that are tested.
+        `_p_holm` is that p, adjusted for the number of rows that are tested. `absent` says why any of
+        these is None.
         """
         return [dict(row) for row in self._rows]
 
@@ -62,14 +64,17 @@ class Evaluation(Report):
             for name in measures:
                 table[-1][name] = row[name]
                 if name == first:
-                    table[-1]["interval"] = f"{row[name + '_low']:.3f}-{row[name + '_high']:.3f}"
+                    low, high = row[f"{name}_low"], row[f"{name}_high"]
+                    table[-1]["interval"] = None if low is None else _span(low, high)
                     if len(self.systems) > 1:
                         table[-1]["p"] = row[f"{name}_p_holm"]
         return [table]
 
     def notes(self) -> list[str]:
         note = f"The interval is a {statistics.CONFIDENCE:.0%} bootstrap"
-        return self._notes(f"{note}; p is {self._test}." if self.systems[1:] else f"{note}.")
+        method = f"{note}; p is {self._test}." if self.systems[1:] else f"{note}."
+        has_gaps = any(row.get("interval", "") is None for row in self.tables()[0])
+        return self._notes(" ".join([method, *self._why_absent * has_gaps]))
 
     def to_markdown(self) -> str:
         """The means as a table for a paper: the best in bold, and a dagger where they differ."""
@@ -109,6 +114,13 @@ class Evaluation(Report):
         correction = ", with Holm's correction" if self.systems[2:] else ""
         return f"a paired t-test against the first row{correction}"
 
+    @property
+    def _why_absent(self) -> list[str]:
+        count = len(self.queries)
+        is_untested = len(self.systems) > 1 and count < statistics.FEWEST
+        reasons = [statistics.why_no_interval(count, "queries")]
+        return reasons + [statistics.why_no_test("queries")] * is_untested
+
     def _notes(self, method: str) -> list[str]:
         note = f"Means over {counted(len(self.queries), 'query', 'queries')}"
         if self.left_out:
@@ -132,6 +144,8 @@ class Evaluation(Report):
                 differs = (p := row[f"{name}_p_holm"]) is not None and p < level
                 cells[name] = Figure(row[name], len(rows) > 1 and row[name] == best, differs)
         marks = f"The best is in bold. A dagger marks p < {level:.2g} in {self._test}."
+        if len(self.queries) < statistics.FEWEST:
+            marks = f"The best is in bold. {statistics.why_no_test('queries')}"
         return table, self._notes(marks if rows[1:] else "")
 
     @cached_property
@@ -144,6 +158,9 @@ class Evaluation(Report):
         for name in (f"{name}_p" for name in self.systems[0].values if f"{name}_p" in rows[0]):
             for row, p in zip(rows, statistics.holm([row[name] for row in rows]), strict=True):
                 row[f"{name}_holm"] = p
+        for row in rows:
+            has_gaps = any(row[name] is None for name in row if name.endswith("_low"))
+            row["absent"] = self._why_absent * has_gaps
         return rows
 
     def _row(self, system: System) -> Row:
@@ -159,6 +176,12 @@ class Evaluation(Report):
                     None if system is first else statistics.paired_p(values, first.values[name])
                 )
         return row
+
+
+def _span(low: float, high: float) -> str:
+    """With digits enough to tell its ends apart."""
+    digits = max(3, math.ceil(-math.log10(high - low)))
+    return f"{low:.{digits}f}-{high:.{digits}f}"
 
 
 def versions() -> dict[str, str]:

@@ -26,7 +26,10 @@ _MEANINGS = {
 
 @dataclass(frozen=True)
 class StudyEvaluation(Report):
-    """Systems, best first, by their agreement with a study."""
+    """Systems, best first, by their agreement with a study.
+
+    A figure that the data cannot bear is None, and its row's `absent` says why.
+    """
 
     study: str
     items: int
@@ -55,31 +58,43 @@ class StudyEvaluation(Report):
         shown = [
             name
             for name in self.systems[0]
-            if name not in ("people", "ceiling_low", "ceiling_high")
+            if name not in ("people", "ceiling_low", "ceiling_high", "absent")
             and any(row[name] is not None and row[name] is not False for row in self.systems)
         ]
         return [[{name: row[name] for name in shown} for row in self.systems]]
 
     def notes(self) -> list[str]:
-        best, (low, high) = self.systems[0], self.ceiling
+        [[best, *_]], (low, high) = self.tables(), self.ceiling
+        counts = f"{counted(self.items, 'item')} and {counted(len(self.subjects), 'subject')}"
         notes = [
-            f"{counted(self.items, 'item')} and {counted(len(self.subjects), 'subject')} of {self.study}.",
-            "; ".join(text for name, text in _MEANINGS.items() if name in self.tables()[0][0])
-            + ".",
-            f"Low and high are a {CONFIDENCE:.0%} interval of {self.measure}, and p a paired test "
-            f"against the first row with Holm's correction, over {'subjects' if self.groups else 'items'}.",
+            f"{counts} of {self.study}.",
+            "; ".join(text for name, text in _MEANINGS.items() if name in best) + ".",
         ]
         if self.groups:
             notes[0] += (
                 f" Each view is clustered into {self.groups} groups, and compared with each subject."
             )
-        if people := best.get("people"):
-            notes.append(f"The share is of the agreement between people, {people:.4f}.")
-        if low is not None and high is not None:
+        over = "subjects" if self.groups else "items"
+        if "low" in best:
             notes.append(
-                f"The noise ceiling of {self._capped} is {low:.4f} to {high:.4f}; "
-                "of_ceiling is the share of the way from chance to the lower figure."
+                f"Low and high are a {CONFIDENCE:.0%} interval of {self.measure}, over {over}."
             )
+        if "p" in best:
+            notes.append(
+                f"p is a paired test against the first row with Holm's correction, over {over}."
+            )
+        if (people := self.systems[0].get("people")) is not None:
+            notes.append(
+                f"The agreement between people is {people:.4f}"
+                + ("; the share is of that." if "share" in best else ".")
+            )
+        if low is not None and high is not None:
+            meaning = "; of_ceiling is the share of the way from chance to the lower figure"
+            notes.append(
+                f"The noise ceiling of {self._capped} is {low:.4f} to {high:.4f}"
+                f"{meaning * ('of_ceiling' in best)}."
+            )
+        notes += dict.fromkeys(reason for row in self.systems for reason in row["absent"])
         if any((row["of_ceiling"] or 0) > 1 for row in self.systems):
             notes.append(
                 "Above 1, a view foretells a subject better than the other subjects do, as it may "
@@ -140,6 +155,5 @@ class StudyEvaluation(Report):
 
 
 def _over_subjects(values: list[float | None], seed: int) -> Row:
-    known = np.array([value for value in values if value is not None])
-    low, high = interval(known, seed) if known.size else (None, None)
+    low, high = interval(np.array(values, dtype=float), seed)
     return {"low": low, "high": high}

@@ -21,7 +21,10 @@ class LearnReport(Report):
     figures: list[Row]
     """Before and after, on what was trained on and on what was held out."""
     helped: bool | None
-    """Whether held-out judgements are followed better than before; None if none were held out."""
+    """Whether held-out judgements are followed better than before.
+
+    None if none were held out, or the gain may be chance.
+    """
     maps: Mapping[str, Array] = field(repr=False)
     distances: Mapping[str, Array] = field(repr=False)
     """For each judged pair: people's distance, and the machine's before and after."""

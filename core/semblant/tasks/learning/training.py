@@ -25,7 +25,7 @@ from semblant.studies import measures
 from semblant.studies.study import Study
 from semblant.tasks.clustering import grouping
 from semblant.tasks.clustering.spaces import ViewSpace, symmetric
-from semblant.tasks.evaluation import by_study
+from semblant.tasks.evaluation import by_study, statistics
 from semblant.tasks.evaluation.fit import Fit
 from semblant.tasks.features import features_of
 from semblant.tasks.learning import provenance
@@ -35,6 +35,7 @@ from semblant.views.learned import joined, transformed
 
 _FOLDS = 3
 _FEWEST_HELD_OUT = 4
+_UNSEEN = "held-out images"
 
 log = logging.getLogger(__name__)
 
@@ -84,6 +85,7 @@ def train(
     progress("Learning", 0, _FOLDS + 1)
     state, after = trial.fit(study)
     found = {"training": [trial.figures(study, after)]}
+    gains: list[float] = []
     for fold, (training, tests) in enumerate(_folds(study, seed) if validate else (), start=1):
         progress("Learning", fold, _FOLDS + 1)
         if len(training.judgements().pairs) > 2:
@@ -91,6 +93,7 @@ def train(
             for label, test in tests.items():
                 if len(test.items) >= _FEWEST_HELD_OUT:
                     found.setdefault(label, []).append(trial.figures(test, distances))
+                    gains += trial.gains(test, distances) if label == _UNSEEN else []
     progress("Learning", _FOLDS + 1, _FOLDS + 1)
     figures = [{"on": label} | _means(rows) for label, rows in found.items()]
 
@@ -110,7 +113,7 @@ def train(
             study.name,
             *size,
             figures,
-            _verdict(figures) if validate else None,
+            _verdict(figures, np.array(gains)) if validate else None,
             learner.maps(state),
             pairs,
             list(study.left_out),
@@ -201,6 +204,11 @@ class _Trial:
         }
         return {f"{name}_{when}": both[when][name] for name in both["after"] for when in both}
 
+    def gains(self, part: Study, after: Array) -> list[float]:
+        """In the leading figure, as a pseudo-value for each item."""
+        rows, fit = np.ix_(*[self._rows_of(part)] * 2), Fit(part)
+        return [*fit.pseudo_values(after[rows]) - fit.pseudo_values(self._before[rows])]
+
     def _score(self, part: Study, distances: Array) -> Row:
         score = {}
         if self._groups:
@@ -225,7 +233,7 @@ def _folds(study: Study, seed: int) -> Iterator[tuple[Study, dict[str, Study]]]:
         seen, unseen = (items != fold).all(axis=1), (items == fold).all(axis=1)
         strangers = (subjects == fold) & (len(study.subjects) >= _FOLDS)
         tests = {
-            "held-out images": unseen & ~strangers,
+            _UNSEEN: unseen & ~strangers,
             "held-out subjects": seen & strangers,
             "held-out images and subjects": unseen & strangers,
         }
@@ -243,9 +251,9 @@ def _means(rows: list[Row]) -> Row:
     }
 
 
-def _verdict(figures: list[Row]) -> bool | None:
+def _verdict(figures: list[Row], gains: Array) -> bool | None:
     """By held-out images, which is what a search meets, and not by kappa, which is noisy there."""
-    row = next((row for row in figures if row["on"] == "held-out images"), {})
+    row = next((row for row in figures if row["on"] == _UNSEEN), {})
     measure = "accuracy" if "accuracy_after" in row else "r"
     before, after = row.get(f"{measure}_before"), row.get(f"{measure}_after")
     if before is None or after is None:
@@ -259,4 +267,12 @@ def _verdict(figures: list[Row]) -> bool | None:
             "try more images, other views or another learner",
             *(measure, before, after),
         )
-    return bool(after > before)
+        return False
+    if (statistics.t_interval(gains[~np.isnan(gains)])[0] or 0) <= 0:
+        log.warning(
+            "on held-out images, %s went from %.3f to %.3f, which may be chance, so whether "
+            "learning helped is unknown; have more images judged",
+            *(measure, before, after),
+        )
+        return None
+    return True

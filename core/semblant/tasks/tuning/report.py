@@ -34,6 +34,8 @@ class Tuning(Report):
         )
         if self.before is None or self.after is None:
             return [kept]
+        if self.weights == self.defaults and self.after > self.before:
+            kept = "That gain may be chance, so the default weights stand."
         return [
             f"On {counted(self.queries, 'held-out query', 'held-out queries')}, {self.measure} went from "
             f"{self.before:.4f} to {self.after:.4f} ({self.after - self.before:+.4f}). {kept}"

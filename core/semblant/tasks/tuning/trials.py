@@ -8,6 +8,7 @@ import numpy as np
 from semblant.base.arrays import Array
 from semblant.base.errors import InputError
 from semblant.studies.study import Study
+from semblant.tasks.evaluation.statistics import FEWEST
 
 MAX_ITEMS = 1200
 _MAX_QUERIES = 400
@@ -38,10 +39,10 @@ class ByClass(Trial):
         random, held = np.random.default_rng(seed), set(usable.tolist())
         listed = [[n for n in classes[name] if n in held] for name in sorted(classes)]
         members = [random.permutation(own)[:_OF_A_CLASS] for own in listed if len(own) > 1]
-        if len(members) < 2:
+        if len(members) < 2 or sum(map(len, members)) < FEWEST:
             raise InputError(
-                "tuning needs two classes or more, each of two images; put the images in "
-                "subfolders, or give --labels or --study"
+                f"tuning needs two classes or more, each of two images, and {FEWEST} images in all; "
+                "put the images in subfolders, or give --labels or --study"
             )
         members = [members[n] for n in random.permutation(len(members))]
         groups = np.repeat(np.arange(len(members)), list(map(len, members)))[:MAX_ITEMS]
@@ -68,8 +69,9 @@ class ByStudy(Trial):
         self._people = study.distances().matrix
         np.fill_diagonal(self._people, np.nan)
         varied = np.fmax.reduce(self._people, axis=1) > np.fmin.reduce(self._people, axis=1)
+        varied &= np.isfinite(self._people).sum(axis=1) > 2  # Two values always have r = ±1.
         self.queries = random.permutation(np.flatnonzero(varied))[:_MAX_QUERIES]
-        if len(self.queries) < 4:
+        if len(self.queries) < FEWEST:
             raise InputError(f"{study.name} compares too few images to tune by; import more of it")
 
     def blind(self, fold: Array) -> Array:

@@ -28,7 +28,7 @@ export function agreementCard({ subjects, kind, invitation }, ask, attributes, c
 }
 
 function described(agreement) {
-  const { subjects, measure, mean, interval, p, ceiling, outliers } = agreement;
+  const { subjects, measure, mean, interval, p, ceiling, outliers, absent } = agreement;
   const span = (ends) => ends.map((end) => figure(end, 3)).join(" to ");
   const each = subjects.map((subject, n) => [subject, agreement.with_consensus[n]]);
   const draw = subjects.length <= MOST_WITH_NAMES ? namedMap : denseMap;
@@ -38,7 +38,8 @@ function described(agreement) {
     h(
       "p.quiet",
       {},
-      `95% interval ${span(interval)}; p against chance: ${pValue(p)}.`,
+      absent.interval ?? `95% interval ${span(interval)}.`,
+      ` ${absent.p ?? `p against chance: ${pValue(p)}.`}`,
       !ceiling.includes(null) && ` Noise ceiling ${span(ceiling)}.`,
     ),
     subjects.length > 1 && [draw(agreement), legend],
@@ -60,13 +61,13 @@ function comparison(ask, attributes, chosen) {
   return [field("Compare groups by", by), slot];
 }
 
-function contrast({ groups, between, p_between, measure }) {
+function contrast({ groups, between, p_between, measure, absent }) {
   const row = (name, value, classes) => [name, meter(value, classes), figure(value, 3)];
   const within = Object.entries(groups).map(([name, mean]) => row(`Within ${name}`, mean));
   const test = `p for a difference, by shuffling people among the groups: ${pValue(p_between)}.`;
   return [
     table(".bars", ["Pairs", "", measure], [...within, row("Between groups", between, ".people")]),
-    h("p.quiet", {}, test),
+    h("p.quiet", {}, absent.p_between ?? test),
   ];
 }
 

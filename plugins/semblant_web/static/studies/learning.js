@@ -19,7 +19,7 @@ const VERDICTS = new Map([
     false,
     "On pictures that were held out, it did no better than the default. More subjects may help.",
   ],
-  [null, "There were too few pictures to hold any out, so whether it helped is not known."],
+  [null, "Too few pictures were held out to tell a gain from chance. It may not have helped."],
 ]);
 
 export function learningCard(study, call, onlearned) {

@@ -17,24 +17,30 @@ export function settlingCard({ subjects }, ask) {
 
 function described(settling) {
   const { subjects, r, projected } = settling.steps.at(-1);
-  const meaning =
-    "The correlation between the consensuses of two separate groups of that size, with 95% of " +
-    "the draws. The dashed part is projected by the Spearman-Brown formula.";
+  const meaning = [
+    "The correlation between the consensuses of two separate groups of that size",
+    settling.steps.some(hasBand) && ", with 95% of the draws",
+    r === null ? "." : ". The dashed part is projected by the Spearman-Brown formula.",
+  ];
   return [
-    h(
-      "p",
-      {},
-      h("strong.figure", {}, figure(r)),
-      ` ${projected ? "projected " : ""}reliability with ${counted(subjects, "subject")}`,
-    ),
-    h("p.quiet", {}, outlook(settling, subjects)),
+    r !== null && [
+      h(
+        "p",
+        {},
+        h("strong.figure", {}, figure(r)),
+        ` ${projected ? "projected " : ""}reliability with ${counted(subjects, "subject")}`,
+      ),
+      h("p.quiet", {}, outlook(settling, subjects)),
+    ],
     chart(settling),
     h("p.quiet", {}, meaning),
+    settling.absent.map((reason) => h("p.quiet", {}, reason)),
   ];
 }
 
+const hasBand = ({ low }) => low !== null;
+
 function outlook({ goal, needed }, subjects) {
-  if (needed === null) return "The groups do not agree, so more subjects may not help.";
   if (needed <= subjects) return `It passes ${goal} at about ${counted(needed, "subject")}.`;
   return `To reach ${goal} takes about ${needed - subjects} more.`;
 }
@@ -58,7 +64,9 @@ function chart({ steps, goal }) {
       { cx: x(subjects), cy: y(r), r: 3 },
       svg("title", {}, `${subjects}: ${figure(r)}`),
     );
-  const band = [...points(measured, "low"), ...points(measured, "high").reverse()];
+  const banded = steps.filter(hasBand);
+  const band = [...points(banded, "low"), ...points(banded, "high").reverse()];
+  const ahead = steps.slice(measured.length - 1).filter(({ r }) => r !== null);
   return svg(
     "svg",
     {
@@ -73,7 +81,7 @@ function chart({ steps, goal }) {
     below(x(most / 2), 35, "Subjects"),
     svg("polygon", { points: band }),
     svg("polyline", { points: points(measured, "r") }),
-    svg("polyline", { class: "projected", points: points(steps.slice(measured.length - 1), "r") }),
+    svg("polyline", { class: "projected", points: points(ahead, "r") }),
     ...measured.map(dot),
   );
 }
