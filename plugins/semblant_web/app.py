@@ -6,7 +6,7 @@ import mimetypes
 from collections.abc import AsyncIterator, Sequence
 from pathlib import Path
 
-from fastapi import FastAPI
+from fastapi import APIRouter, Depends, FastAPI
 from fastapi.responses import FileResponse
 from fastapi.staticfiles import StaticFiles
 
@@ -14,6 +14,7 @@ import semblant
 from semblant_web import errors
 from semblant_web.access import Access
 from semblant_web.guard import Guard
+from semblant_web.keys import KnownKeys
 from semblant_web.routes import (
     duplicates,
     editing,
@@ -33,6 +34,12 @@ _STATIC = Path(__file__).with_name("static")
 
 # Some systems call scripts plain text, and a browser will not run such a module.
 mimetypes.add_type("text/javascript", ".js")
+
+_API = APIRouter(prefix="/api")
+_OF_PICTURES = state, items, editing, search, uploads, maps, duplicates
+for _routes in (*_OF_PICTURES, studies, people, results, sorting):
+    _API.include_router(_routes.router)
+_KNOWN_KEYS = Depends(KnownKeys(_API))
 
 
 def create_app(
@@ -67,15 +74,16 @@ def create_app(
         # These two pages would load their scripts from the network.
         docs_url=None,
         redoc_url=None,
+        # A trace would hand addresses, with their tokens and keys, to the host's collector.
+        telemetry={"tracing": False},
     )
     app.state.services = services
     app.add_middleware(Guard, access or Access(), max_upload)
     errors.install(app)
-    of_pictures = state, items, editing, search, uploads, maps, duplicates
-    for routes in (*of_pictures, studies, people, results, sorting):
-        app.include_router(routes.router, prefix="/api")
+    app.include_router(_API, dependencies=[_KNOWN_KEYS])
     app.mount("/static", StaticFiles(directory=_STATIC))
 
+    # The pages take any key, as mail programs and recruiting sites add their own to a link.
     @app.get("/", include_in_schema=False)
     def owners_page() -> FileResponse:
         return FileResponse(_STATIC / "owner.html")

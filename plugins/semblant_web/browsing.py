@@ -27,6 +27,7 @@ class Filter(BaseModel):
 class GridFilter(Filter):
     containing: str = Field(default="", description="A part of the id, in any case.")
     selection: str = Field(default="", description="A key from `/api/selections`.")
+    id: tuple[str, ...] = Field(default=(), description="Only the items with these very ids.")
 
 
 class Browsing:
@@ -43,6 +44,9 @@ class Browsing:
         numbers = self._gallery.numbers(
             asked.containing.strip(), within=asked.within, where=asked.expression
         )
+        if asked.id:
+            named = {entry.number for entry in self._gallery.entries(asked.id)}
+            numbers = [number for number in numbers if number in named]
         if not asked.selection:
             return numbers
         kept = set(numbers)

@@ -23,6 +23,10 @@ class ConflictError(semblant.SemblantError):
     """A request would overwrite something, or comes too late."""
 
 
+class MalformedError(semblant.SemblantError):
+    """A request has a key that would have no effect."""
+
+
 class Problem(BaseModel):
     detail: str
 
@@ -30,6 +34,7 @@ class Problem(BaseModel):
 _STATUSES = {
     NotFoundError: 404,
     ConflictError: 409,
+    MalformedError: 422,
     semblant.StoreError: 503,
     semblant.PluginError: 500,
 }

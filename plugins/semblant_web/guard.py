@@ -13,7 +13,7 @@ from semblant_web.access import Access
 
 # All else is the owner's, so a new route is closed until it is listed here.
 _OPEN = ("/static/", "/sort/", "/api/sorting/")
-_TAKE_PICTURES = ("/api/uploads", "/api/items")
+_TAKE_PICTURES = ("/api/uploads", "/api/items", "/api/search", "/api/search/export")
 _MAX_OPEN_JSON = 100_000
 # Enough for the numbers of a million items.
 _MAX_OWNERS_JSON = 16_000_000

@@ -1,12 +1,13 @@
 """A query and its hits as the JSON routes have them, and the way from one to the other."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal, Self
 from urllib.parse import urlencode
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, FiniteFloat, model_validator
 
 import semblant
 from semblant_web.browsing import Filter
+from semblant_web.errors import MalformedError
 from semblant_web.pictures import Item
 from semblant_web.services import Services
 
@@ -23,13 +24,23 @@ _MOST_EXAMPLES = 50
 
 
 class Example(BaseModel):
-    image: int | str = Field(description="An item's number, or an upload's key.")
+    image: int | str | None = Field(
+        default=None, description="An item's number, or an upload's key."
+    )
+    id: str | None = Field(default=None, description="An item's id, in place of `image`.")
+    version: str = Field(default="", description="The item's. It is refused if that has changed.")
     region: Box | None = None
 
+    @model_validator(mode="after")
+    def _names_one_picture(self) -> Self:
+        if (self.image is None) == (self.id is None):
+            raise ValueError("an example has either `image` or `id`")
+        if self.version and isinstance(self.image, str):
+            raise ValueError("an upload has no `version`")
+        return self
 
-class Query(Filter):
-    like: list[Example] = Field(default=[], max_length=_MOST_EXAMPLES)
-    unlike: list[Example] = Field(default=[], max_length=_MOST_EXAMPLES)
+
+class SearchOptions(Filter):
     text: str | None = Field(default=None, max_length=500)
     part: bool = Field(default=False, description="It is a part of the pictures sought.")
     view: str | None = None
@@ -38,12 +49,32 @@ class Query(Filter):
     feedback: str | None = Field(default=None, max_length=200)
     reranker: str | None = Field(default=None, max_length=200, description='A spec, or "none".')
     k: int = Field(default=40, ge=1, le=1000)
+    offset: int = Field(default=0, ge=0, description="How many hits to pass over first.")
+    max_distance: FiniteFloat | None = Field(
+        default=None, description="What `sources` finds is given whatever its distance."
+    )
+    fields: list[str] = Field(default=[], description="Those that each hit is to show.")
     sources: bool = Field(
         default=False,
         description="Put first what `trace` finds, however large the collection is: for one whole "
         "upload in any view, and for one region in the default search.",
     )
     explain: bool = Field(default=False, description="Give each view's share in each hit.")
+
+
+class Query(SearchOptions):
+    like: list[Example] = Field(default=[], max_length=_MOST_EXAMPLES)
+    unlike: list[Example] = Field(default=[], max_length=_MOST_EXAMPLES)
+
+    def check(self) -> None:
+        """What no single key shows."""
+        if not (self.like or self.text):
+            raise semblant.InputError("there is nothing to search for; give a picture or words")
+        if self.sources and not (self.traced or self.traces_a_region):
+            raise MalformedError(
+                "`sources` is for one whole file, or for one region with no view or stage chosen; "
+                "leave it out"
+            )
 
     @property
     def traced(self) -> str | None:
@@ -80,20 +111,23 @@ class Hit(BaseModel):
     verdict: Literal["source", "related"] | None = Field(description="As `trace` gives it.")
     overlap: Overlap | None = Field(default=None, description="Given with `sources`.")
     shares: dict[str, float] | None = Field(default=None, description="Given with `explain`.")
+    fields: dict[str, Any] | None = Field(default=None, description="Those that were asked for.")
 
 
 class Hits(BaseModel):
     hits: list[Hit]
+    indexed: int = Field(description="How many pictures the collection had for this search.")
     found: bool | None = Field(description="Whether any hit is likely to contain the part.")
     sources: int | None = Field(default=None, description="How many, if they were looked for.")
     caveats: list[str] = Field(default=[], description="Sentences on what was not searched.")
 
 
-def trace(services: Services, key: str, asked: Filter) -> Hits:
+def trace(services: Services, key: str, asked: SearchOptions) -> Hits:
     """An upload's sources, and then the items that are related to it."""
-    data = services.uploads.get(key).data
+    data, indexed = services.uploads.get(key).data, len(services.collection)
     matches = services.collection.trace(data, within=asked.within, where=asked.expression)
     items = services.pictures.items(match.id for match in matches)
+    fields = _fields(services, [*items], asked.fields)
     shown = [
         Hit(
             item=items[match.id],
@@ -102,23 +136,24 @@ def trace(services: Services, key: str, asked: Filter) -> Hits:
             contains=None,
             verdict=match.verdict,
             overlap=_overlap(key, items[match.id], match.placement),
+            fields=fields.get(match.id),
         )
         for match in matches
         if match.id in items
     ]
     sources = sum(hit.verdict == "source" for hit in shown)
-    return Hits(hits=shown, found=None, sources=sources, caveats=matches.caveats)
+    return Hits(hits=shown, indexed=indexed, found=None, sources=sources, caveats=matches.caveats)
 
 
 def search(services: Services, query: Query, *, trace: bool | None) -> Hits:
     regions = [example.region for example in query.like]
-    part = query.part or any(regions)
+    part, indexed = query.part or any(regions), len(services.collection)
     hits = services.collection.search(
-        [_image(services, example.image) for example in query.like],
+        [_image(services, example) for example in query.like],
         region=regions,
         part=part,
         locate=part,
-        unlike=[_image(services, example.image) for example in query.unlike],
+        unlike=[_image(services, example) for example in query.unlike],
         unlike_region=[example.region for example in query.unlike],
         text=query.text or None,
         views=query.view or (),
@@ -127,12 +162,16 @@ def search(services: Services, query: Query, *, trace: bool | None) -> Hits:
         feedback=query.feedback,
         rerankers=query.reranker,
         k=query.k,
+        offset=query.offset,
+        max_distance=query.max_distance,
+        fields=query.fields,
         within=query.within,
         where=query.expression,
         trace=trace,
         explain=query.explain,
     )
     items = services.pictures.items(hit.id for hit in hits)
+    fields = _fields(services, [*items], query.fields)
     shown = [
         Hit(
             item=items[hit.id],
@@ -141,14 +180,15 @@ def search(services: Services, query: Query, *, trace: bool | None) -> Hits:
             contains=hit.contains,
             verdict=hit.verdict,
             shares={name: view.share for name, view in hit.views.items()} if hit.views else None,
+            fields=fields.get(hit.id),
         )
         for hit in hits
         if hit.id in items
     ]
-    return Hits(hits=shown, found=hits.found, caveats=hits.caveats)
+    return Hits(hits=shown, indexed=indexed, found=hits.found, caveats=hits.caveats)
 
 
-def led_by(traced: Hits, alike: Hits, k: int) -> Hits:
+def led_by(traced: Hits, alike: Hits, page: slice) -> Hits:
     """A trace's matches, each with what the search says of it, and then the other hits."""
     rest = {hit.item.number: hit for hit in alike.hits}
     first = [
@@ -158,7 +198,8 @@ def led_by(traced: Hits, alike: Hits, k: int) -> Hits:
         for match in traced.hits
     ]
     return Hits(
-        hits=[*first, *rest.values()][:k],
+        hits=[*first, *rest.values()][page],
+        indexed=traced.indexed,
         found=True if traced.sources and alike.found is not None else alike.found,
         sources=traced.sources,
         caveats=traced.caveats + alike.caveats,
@@ -177,7 +218,16 @@ def _overlap(key: str, item: Item, placement: semblant.Placement) -> Overlap:
     )
 
 
-def _image(services: Services, image: int | str) -> semblant.Id | bytes:
-    if isinstance(image, str):
-        return services.uploads.get(image).data
-    return semblant.Id(services.pictures.entry(image).id)
+def _image(services: Services, example: Example) -> semblant.Id | bytes:
+    if isinstance(example.image, str):
+        return services.uploads.get(example.image).data
+    key = example.id or "" if example.image is None else example.image
+    return semblant.Id(services.pictures.entry(key, example.version).id)
+
+
+def _fields(services: Services, ids: list[str], names: list[str]) -> dict[str, dict[str, Any]]:
+    """By id, written as in an item's details."""
+    if not (ids and names):
+        return {}
+    rows = services.collection.items([*map(semblant.Id, ids)], fields=names).to_json()
+    return {row["id"]: {name: row.get(name) for name in names} for row in rows}

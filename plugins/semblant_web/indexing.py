@@ -19,6 +19,16 @@ class IndexRun(BaseModel):
     error: str | None = Field(default=None, description="Why it stopped.")
     notes: list[str] = Field(default=[], description="Sentences on the files that were left out.")
 
+    def caveats(self, indexed: int) -> list[str]:
+        """On a search that had so many pictures to look through."""
+        searched = f"so the search had only the {indexed:,} indexed so far"
+        if self.error:
+            return [f"indexing has stopped early, {searched}; run `semblant index`"]
+        if self.task:
+            progress = f" ({self.done:,} of {self.total:,} pictures)" if self.total else ""
+            return [f"indexing is still going on{progress}, {searched}; search again afterwards"]
+        return []
+
 
 class Indexing:
     def __init__(self, collection: semblant.Collection, paths: Sequence[str]) -> None:

@@ -7,7 +7,7 @@ from cachetools import LRUCache
 from pydantic import BaseModel, Field
 
 import semblant
-from semblant_web.errors import NotFoundError
+from semblant_web.errors import MalformedError, NotFoundError
 from semblant_web.jobs import Job
 
 _KEPT = 8
@@ -30,6 +30,8 @@ class Mapping:
 
     def start(self, asked: MapRequest) -> str:
         """The map's key. It is made again only if the collection or the study has changed."""
+        if asked.who and asked.study is None:
+            raise MalformedError("`who` filters a study's subjects; give `study` too")
         studies = self._collection.studies
         study = None if asked.study is None else studies.get(asked.study, who=asked.who or None)
         content = asked, self._collection.gallery.revision(), study and study.records()

@@ -4,17 +4,20 @@ import functools
 import io
 import math
 from collections.abc import Iterable
-from typing import Literal, TypeAlias
+from typing import Annotated, Literal, TypeAlias
 
-from fastapi import Response
+from fastapi import Query, Response
 from PIL import Image
 from pydantic import BaseModel, Field
 
 import semblant
-from semblant_web.errors import NotFoundError
+from semblant_web.errors import ConflictError, NotFoundError
 
 Size: TypeAlias = Literal["small", "large"]
 OwnersSize: TypeAlias = Literal["small", "large", "full"]
+Version: TypeAlias = Annotated[
+    str, Query(description="The item's `version`. It is refused if the item now has another.")
+]
 
 SIDES: dict[Size, int] = {"small": 320, "large": 1280}
 # What a browser can still show, on a phone too.
@@ -26,6 +29,7 @@ _ADDRESS = "/api/items/{}/picture?v={}"
 class Item(BaseModel):
     number: int = Field(description="It stays when the file is moved.")
     id: str
+    version: str = Field(description="It changes when the item is indexed with other content.")
     size: tuple[int, int] | None = Field(description="Of the upright, full-size image.")
     picture: str | None = Field(description="Where its picture is, if it has a file or a preview.")
 
@@ -44,10 +48,16 @@ class Pictures:
         """Those of some numbers or ids that the collection still has, in order, by their ids."""
         return {entry.id: item_of(entry) for entry in self._gallery.entries(keys)}
 
-    def entry(self, number: int) -> semblant.Entry:
-        for entry in self._gallery.entries([number]):
+    def entry(self, key: int | str, version: str = "") -> semblant.Entry:
+        """The item with a number or an id. With a `version`, only while it is still that picture."""
+        for entry in self._gallery.entries([key]):
+            if not entry.digest.startswith(version):
+                raise ConflictError(
+                    f"its file has changed, so {entry.id} is no longer the picture that was shown; "
+                    "search again"
+                )
             return entry
-        raise NotFoundError(f"the collection has no item {number}; choose another picture")
+        raise NotFoundError(f"the collection has no item {key!r}; choose another picture")
 
     def require(self, number: int) -> tuple[str, Item]:
         """An item's exact id, and the item."""
@@ -70,11 +80,13 @@ class Pictures:
 
 def item_of(entry: semblant.Entry) -> Item:
     has_picture = entry.address or entry.has_preview
+    version = entry.digest[:12]
     return Item(
         number=entry.number,
         id=semblant.shown(entry.id),
+        version=version,
         size=entry.size,
-        picture=_ADDRESS.format(entry.number, entry.digest[:12]) if has_picture else None,
+        picture=_ADDRESS.format(entry.number, version) if has_picture else None,
     )
 
 

@@ -1,6 +1,7 @@
 """Dropped pictures, kept in memory for a while so that an address can name one."""
 
 import hashlib
+import re
 import threading
 from dataclasses import dataclass
 
@@ -30,6 +31,8 @@ class Uploads:
         return key
 
     def get(self, key: str) -> Upload:
+        if not re.fullmatch(r"u[\da-f]{20}", key):
+            raise NotFoundError(f"{key!r} is no upload's key; give an item's id as `id`")
         with self._lock:
             if key not in self._kept:
                 raise NotFoundError("the server no longer has the dropped picture; drop it again")

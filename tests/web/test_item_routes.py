@@ -64,6 +64,15 @@ def test_an_old_address_does_not_get_the_new_picture(client, collection, photos)
     pictures.save(pictures.picture("water", 9), photos / "brick/0.png")
     collection.index(jobs=1)
     assert client.get(item["picture"]).status_code == 404
+    path, seen = f"/api/items/{item['number']}", {"v": item["version"]}
+    example = {"image": item["number"], "version": item["version"]}
+    for reply in (
+        *(client.get(path + route, params=seen) for route in ("", "/details", "/original")),
+        client.delete(path, params=seen),
+        client.post("/api/search", json={"like": [example]}),
+        client.post("/api/search/export", json={"like": [{"image": 5}], "unlike": [example]}),
+    ):
+        assert (reply.status_code, "its file has changed" in reply.text) == (409, True)
     unversioned = client.get(item["picture"].partition("?")[0]).raise_for_status()
     assert unversioned.headers["Cache-Control"] == "no-cache"
 

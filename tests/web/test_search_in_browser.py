@@ -327,3 +327,85 @@ def test_the_page_is_there_while_a_folder_is_indexed(photos, site, new_page, mon
         may_go_on.set()
     expect(page.locator(".grid img")).to_have_count(12)
     expect(page.locator("#status")).to_be_empty()
+
+
+def overwrite(collection, photos, item_id):
+    pictures.save(pictures.picture("water", 9), photos / item_id)
+    collection.index(jobs=1)
+
+
+def test_nothing_is_done_with_the_picture_that_took_a_hits_place(
+    collection, photos, number_of, new_page
+):
+    page = new_page(f"/#/search?like={number_of('grass/0.png')}")
+    hit, alert = page.locator(".hit", has_text="grass/1.png"), page.get_by_role("alert")
+    downloads, viewer = [], page.get_by_role("dialog")
+    page.on("download", lambda download: downloads.append(download))
+    hit.get_by_label("More like this").click()
+    hit.locator(".mount").click()
+    expect(viewer.get_by_role("link", name="Download")).to_be_visible()
+    overwrite(collection, photos, "grass/1.png")
+
+    viewer.get_by_role("link", name="Download").click()
+    expect(alert).to_contain_text("its file has changed, so grass/1.png is no longer")
+    page.keyboard.press("ArrowRight")
+    page.keyboard.press("ArrowLeft")
+    expect(viewer.get_by_role("complementary")).to_contain_text("its file has changed")
+    page.keyboard.press("Escape")
+    expect(hit).to_contain_text("Its file has changed")
+    page.get_by_label("Export the hits").click()
+    page.get_by_role("button", name="Paths only").click()
+    expect(alert).to_contain_text("its file has changed: grass/1.png")
+    assert downloads == []
+
+    by_it = hit.get_by_label("Search by this").get_attribute("href")
+    page.get_by_role("button", name="Refine").click()
+    expect(page.locator(".panel")).to_contain_text("Its file has changed since you chose it")
+    expect(names(page)).to_have_text(pictures.ids(collection.search("grass/0.png", k=20)))
+
+    page.goto(f"/{by_it}")
+    expect(page.locator(".column")).to_contain_text("its file has changed")
+    page.get_by_role("button", name="Use what is there now").click()
+    expect(names(page).first).to_contain_text("water/")
+
+
+def test_a_tick_does_not_pass_to_the_picture_that_took_its_place(collection, photos, new_page):
+    page = new_page()
+    for name in ("grass/1.png", "grass/2.png"):
+        page.get_by_title(name).focus()
+        for _ in range(4):  # Held down.
+            page.keyboard.down("x")
+        page.keyboard.up("x")
+    overwrite(collection, photos, "grass/1.png")
+    page.get_by_role("button", name="Show", exact=True).click()
+    expect(page.get_by_role("alert")).to_contain_text("grass/1.png is no longer selected")
+    assert exported(page, "Export the selection") == [str(photos / "grass/2.png")]
+
+
+def test_a_drop_during_the_first_indexing_says_how_much_was_searched(
+    empty, tmp_path, site, new_page, monkeypatch
+):
+    files = [pictures.save(pictures.poster(n), tmp_path / f"posters/{n}.png") for n in range(4)]
+    may_go_on, index = threading.Event(), semblant.Collection.index
+
+    def paused(collection, paths, progress):
+        index(collection, files[:3], jobs=1)
+        progress("Indexing", 3, 4)
+        assert may_go_on.wait(60)
+        return index(collection, paths, jobs=1, progress=progress)
+
+    monkeypatch.setattr(semblant.Collection, "index", paused)
+    site.restart(index=[str(tmp_path / "posters")])
+    page = new_page()
+    try:
+        expect(page.locator("#status")).to_contain_text("3 of 4")
+        give(page, "drop", pictures.encoded(pictures.poster(3), "JPEG"))
+        column = page.locator(".column")
+        expect(column).to_contain_text("No source so far. It was looked for among 3 indexed")
+        expect(column.locator(".warning")).to_contain_text("still going on (3 of 4 pictures)")
+    finally:
+        may_go_on.set()
+    expect(page.locator("#status")).to_be_empty()
+    page.get_by_role("button", name="Search again").click()
+    expect(page.get_by_role("list", name="Source")).to_contain_text("3.png")
+    expect(column.locator(".warning")).to_have_count(0)

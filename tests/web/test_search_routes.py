@@ -126,3 +126,43 @@ def test_sources_come_first_in_a_collection_too_large_to_be_traced_unasked(
             "source",
             [],
         )
+
+
+def test_later_pages_a_greatest_distance_and_fields(client, collection):
+    like = [{"id": "grass/0.png"}]
+    every = [(hit.id, hit.distance) for hit in collection.search("grass/0.png", k=11)]
+    pages = [found(client, like=like, k=4, offset=offset) for offset in (0, 4, 8, 12)]
+    assert pages == [every[:4], every[4:8], every[8:], []]
+    assert found(client, like=like, max_distance=every[2][1]) == every[:3]
+    exported = client.post("/api/search/export?format=json&offset=9", json={"like": like}).json()
+    assert [(row["rank"], row["id"]) for row in exported] == [(10, every[9][0]), (11, every[10][0])]
+
+    collection.fields.set({every[0][0]: {"price": 5}})
+    asked = {"like": like, "k": 2, "fields": ["price", "width"]}
+    hits = client.post("/api/search", json=asked).json()["hits"]
+    assert [hit["fields"] for hit in hits] == [{"price": p, "width": 64} for p in (5, None)]
+    refused = client.post("/api/search", json=asked | {"fields": ["cost"]})
+    assert "no field 'cost'" in refused.json()["detail"]
+
+
+def test_a_file_is_searched_in_one_call_and_its_sources_lead_only_the_first_page(empty, client_of):
+    empty.add({f"poster-{seed}": pictures.poster(seed) for seed in range(4)})
+    client, file = client_of(create_app(empty)), pictures.encoded(pictures.poster(2), "JPEG")
+
+    def hits(options):
+        # The type that curl gives `--data-binary`.
+        form = {"Content-Type": "application/x-www-form-urlencoded"}
+        reply = client.post(f"/api/search?{options}", content=file, headers=form)
+        return [(hit["item"]["id"], hit["fields"]) for hit in reply.json()["hits"]]
+
+    boxed = empty.search(file, region=(20, 10, 200, 170), k=3)
+    assert hits("region=20,10,200,170&k=3") == [(hit.id, None) for hit in boxed]
+    every = hits("sources=true&fields=width")
+    assert (every[0], len(every)) == (("poster-2", {"width": 256}), 4)
+    assert hits("sources=true&fields=width&offset=1&k=2") == every[1:3]
+
+
+def test_items_are_listed_by_their_very_ids(client):
+    page = client.get("/api/items?id=brick/1.png&id=water/0.png&id=grass").json()
+    assert [item["id"] for item in page["items"]] == ["brick/1.png", "water/0.png"]
+    assert client.get("/api/items?id=").json() == {"total": 0, "items": []}

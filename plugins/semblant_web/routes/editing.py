@@ -12,19 +12,19 @@ from pydantic import (
     StrictFloat,
     StrictInt,
     TypeAdapter,
-    ValidationError,
 )
 
 import semblant
+from semblant_web import keys
 from semblant_web.errors import NotFoundError
-from semblant_web.pictures import Item
+from semblant_web.pictures import Item, Version
 from semblant_web.routes.uploads import FILE_AS_BODY
 from semblant_web.services import Services, Using
 
 router = APIRouter(tags=["Edit"])
 
 
-class Date(BaseModel):
+class Date(BaseModel, extra="forbid"):
     """JSON has no dates. A field that holds dates already also takes one as plain text."""
 
     moment: datetime | date = Field(alias="date")
@@ -46,8 +46,8 @@ async def add(
 ) -> Item:
     """Add a picture under an id, or replace the one that has it. The body is the file itself."""
     try:
-        values = TypeAdapter[Values](Values).validate_json(fields)
-    except ValidationError as error:
+        values = TypeAdapter[Values](Values).validate_python(keys.parsed(fields))
+    except ValueError as error:
         raise semblant.InputError(
             'the fields cannot be read; give a JSON object, such as {"price": 12.5}'
         ) from error
@@ -64,9 +64,9 @@ def remove(services: Using, ids: Annotated[list[str], Query(alias="id")]) -> Rem
 
 
 @router.delete("/items/{number}")
-def remove_one(services: Using, number: int) -> Removed:
+def remove_one(services: Using, number: int, v: Version = "") -> Removed:
     """Remove the item with this number."""
-    return remove(services, [services.pictures.entry(number).id])
+    return remove(services, [services.pictures.entry(number, v).id])
 
 
 @router.patch("/fields", status_code=204)

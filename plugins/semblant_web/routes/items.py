@@ -10,7 +10,7 @@ import semblant
 from semblant_web import exports
 from semblant_web.browsing import GridFilter
 from semblant_web.errors import NotFoundError
-from semblant_web.pictures import Item, Jpeg, OwnersSize, lasting
+from semblant_web.pictures import Item, Jpeg, OwnersSize, Version, item_of, lasting
 from semblant_web.selections import MOST_SELECTED
 from semblant_web.services import Using
 
@@ -63,31 +63,26 @@ def export_items(services: Using, asked: Annotated[Exporting, Query()]) -> Respo
 
 
 @router.get("/items/{number}")
-def item(services: Using, number: int) -> Item:
+def item(services: Using, number: int, v: Version = "") -> Item:
     """One item."""
-    return services.pictures.require(number)[1]
+    return item_of(services.pictures.entry(number, v))
 
 
 @router.get("/items/{number}/details")
-def details(services: Using, number: int) -> Details:
+def details(services: Using, number: int, v: Version = "") -> Details:
     """An item's file and fields."""
-    entry = services.pictures.entry(number)
+    entry = services.pictures.entry(number, v)
     [fields] = services.collection.items(semblant.Id(entry.id)).to_json()
     is_at_hand = services.collection.gallery.has_original(entry)
     return Details(
         path=entry.address and semblant.shown(entry.address),
-        original=f"/api/items/{number}/original" if is_at_hand else None,
+        original=f"/api/items/{number}/original?v={item_of(entry).version}" if is_at_hand else None,
         fields={k: v for k, v in fields.items() if k not in ("id", "path") and v is not None},
     )
 
 
 @router.get("/items/{number}/picture", response_class=Jpeg)
-def picture(
-    services: Using,
-    number: int,
-    size: OwnersSize = "small",
-    v: Annotated[str, Query(description="As in the item's `picture`. An old one gets 404.")] = "",
-) -> Jpeg:
+def picture(services: Using, number: int, size: OwnersSize = "small", v: Version = "") -> Jpeg:
     """An item's picture, upright and in sRGB."""
     jpeg = services.pictures.jpeg(number, size, v)
     # A preview that stands in for a file must not be kept in its place.
@@ -96,13 +91,16 @@ def picture(
 
 
 @router.get("/items/{number}/original", response_class=Response)
-def original(services: Using, number: int) -> Response:
+def original(services: Using, number: int, v: Version = "") -> Response:
     """An item's file, byte for byte as it was indexed."""
-    entry = services.pictures.entry(number)
+    entry = services.pictures.entry(number, v)
     try:
         data = services.collection.gallery.original(entry)
     except semblant.ImageError as error:
-        raise NotFoundError(str(error)) from error
+        raise NotFoundError(
+            f"its file has changed or is away, so {entry.id} cannot be given as it was indexed; "
+            "bring it back, or run `semblant index`"
+        ) from error
     return exports.download(data, entry.path.name if entry.path else posixpath.basename(entry.id))
 
 

@@ -1,13 +1,17 @@
-"""Searching, by items, dropped pictures and words."""
+"""Searching, by items, files and words."""
 
 from functools import partial
+from typing import Annotated
 
-from fastapi import APIRouter, Request, Response
+import fastapi
+from fastapi import APIRouter, Depends, Request, Response
 from fastapi.concurrency import run_in_threadpool
+from pydantic import BeforeValidator, Field
 
-import semblant
-from semblant_web import exports, hits
-from semblant_web.hits import Hits, Query
+from semblant_web import exports, hits, keys
+from semblant_web.errors import MalformedError
+from semblant_web.hits import Example, Hits, Query, SearchOptions
+from semblant_web.routes.uploads import FILE_AS_BODY, upload
 from semblant_web.services import Services, Using
 
 router = APIRouter(tags=["Search"])
@@ -15,47 +19,98 @@ router = APIRouter(tags=["Search"])
 _EXPORTED = {"distance", "box", "contains", "verdict"}
 
 
-@router.post("/search")
-async def search(services: Using, request: Request, query: Query) -> Hits:
-    """The closest items. If the query is a part or has a region, each hit says where it is."""
-    if not (query.like or query.text):
-        raise semblant.InputError("there is nothing to search for; give a picture or words")
-    answer = partial(services.answers.get, request)
-
-    async def alike(*, trace: bool | None) -> Hits:
-        work = partial(hits.search, services, query, trace=trace)
-        return await answer(query.model_dump_json(), work)
-
-    key = query.traced
-    if not ((key or query.traces_a_region) and await run_in_threadpool(_can_trace, services)):
-        return await alike(trace=None)
-    if not key:
-        return await alike(trace=True)
-    # Asked apart, so that another view or more hits do not trace it again.
-    question = "trace", key, query.within, query.expression
-    matches = await answer(question, partial(hits.trace, services, key, query))
-    return hits.led_by(matches, await alike(trace=False), query.k)
+class _InAddress(SearchOptions):
+    region: str | None = Field(
+        default=None,
+        pattern=r"^[0-9]{1,9}(,[0-9]{1,9}){3}$",
+        description="x,y,width,height in the file that is the body.",
+    )
 
 
-@router.post("/search/export", response_class=Response)
+def _unless_a_file(body: object) -> object:
+    return {} if isinstance(body, bytes) else body
+
+
+async def _query(
+    services: Using,
+    request: Request,
+    address: Annotated[_InAddress, fastapi.Query()],
+    query: Annotated[Query, BeforeValidator(_unless_a_file)],
+) -> Query:
+    """The body is a query or a file, and the address has any more options."""
+    given = address.model_dump(include={*request.query_params} - {"region"})
+    for name in given.keys() & query.model_fields_set:
+        raise MalformedError(f"{name!r} is in both the address and the body; give it once")
+    if not keys.is_json(request):
+        box = address.region and address.region.split(",")
+        file = {"image": (await upload(services, request)).key, "region": box}
+        given["like"] = [Example.model_validate(file)]
+    elif address.region:
+        raise MalformedError("`region` in the address is for a file; give it in the example")
+    (query := query.model_copy(update=given)).check()
+    return query
+
+
+Asked = Annotated[Query, Depends(_query)]
+
+
+@router.post("/search", openapi_extra=FILE_AS_BODY)
+async def search(services: Using, request: Request, query: Asked) -> Hits:
+    """The closest items to a query in JSON, or to the file that is the body.
+
+    If the query is a part or has a region, each hit says where it is.
+    """
+    # Read first, as indexing may end while the search runs.
+    run = services.indexing.run
+    found = await _found(services, request, query)
+    caveats = run.caveats(found.indexed) if run else []
+    return found.model_copy(update={"caveats": caveats + found.caveats})
+
+
+@router.post("/search/export", response_class=Response, openapi_extra=FILE_AS_BODY)
 async def export_hits(
-    services: Using, request: Request, query: Query, format: exports.Format = "csv"
+    services: Using, request: Request, query: Asked, format: exports.Format = "csv"
 ) -> Response:
     """The same hits as a list to download, with their paths and fields."""
-    found = (await search(services, request, query)).hits
-    return await run_in_threadpool(_listed, services, found, format)
+    if query.explain or query.fields:
+        raise MalformedError(
+            "an export has every field and no view's share; leave out `fields` and `explain`"
+        )
+    found = (await _found(services, request, query)).hits
+    return await run_in_threadpool(_listed, services, found, query.offset, format)
+
+
+async def _found(services: Services, request: Request, query: Query) -> Hits:
+    answer = partial(services.answers.get, request)
+
+    async def alike(asked: Query, *, trace: bool | None) -> Hits:
+        work = partial(hits.search, services, asked, trace=trace)
+        return await answer(asked.model_dump_json(), work)
+
+    if not (query.sources and await run_in_threadpool(_can_trace, services)):
+        return await alike(query, trace=None)
+    if not (key := query.traced):
+        return await alike(query, trace=True)
+    # Asked apart, so that another view or more hits do not trace it again.
+    question = "trace", key, query.within, query.expression, *query.fields
+    matches = await answer(question, partial(hits.trace, services, key, query))
+    page = slice(query.offset, query.offset + query.k)
+    from_the_first = query.model_copy(update={"offset": 0, "k": page.stop})
+    return hits.led_by(matches, await alike(from_the_first, trace=False), page)
 
 
 def _can_trace(services: Services) -> bool:
     return any(view.sources for view in services.overview().views)
 
 
-def _listed(services: Services, found: list[hits.Hit], form: exports.Format) -> Response:
+def _listed(
+    services: Services, found: list[hits.Hit], offset: int, form: exports.Format
+) -> Response:
     entries = services.collection.gallery.entries(hit.item.number for hit in found)
     ids = {entry.number: entry.id for entry in entries}
     rows = {
         ids[hit.item.number]: {"rank": rank} | hit.model_dump(include=_EXPORTED)
-        for rank, hit in enumerate(found, start=1)
+        for rank, hit in enumerate(found, start=offset + 1)
         if hit.item.number in ids
     }
     return exports.listed(services.collection, rows, form, "hits")

@@ -9,6 +9,7 @@ import { api } from "./shared/api.js";
 import { announce, onChange } from "./shared/changes.js";
 import { h } from "./shared/dom.js";
 import { empty, loadInto } from "./shared/notices.js";
+import { ignoreRepeats } from "./shared/repeats.js";
 import { counted } from "./shared/words.js";
 import { watchStatus } from "./status.js";
 import { importScreen } from "./studies/import.js";
@@ -69,6 +70,7 @@ function noImages() {
 }
 
 addEventListener("hashchange", show);
+ignoreRepeats();
 acceptFiles();
 show();
 watchStatus(document.getElementById("status"), async (latest) => {

@@ -66,9 +66,9 @@ function tile(ticks, item, index, grid) {
     const pressed = { " ": look, x: tick }[event.key.toLowerCase()];
     if (!pressed || event.ctrlKey || event.metaKey) return;
     event.preventDefault();
-    pressed.click();
+    if (!event.repeat) pressed.click();
   };
-  const link = { href: addressFor(item.number), title: item.id, onkeydown };
+  const link = { href: addressFor(item.number, null, item.version), title: item.id, onkeydown };
   return h("div.tile-box", {}, h("a.tile", link, thumbnail(item)), tick, look);
 }
 

@@ -19,7 +19,8 @@ export function card(hit, rank, marks, open) {
   const frame = framed(item, box, overlap ? "large" : "small");
   showOutlines(frame, overlap ? [overlap.in_item] : []);
   const picture = named(`Look closely at ${item.id}`, button(".mount", open, frame));
-  const searchBy = h("a.search-by", { href: addressFor(item.number) }, icon("search"));
+  const href = addressFor(item.number, null, item.version);
+  const searchBy = h("a.search-by", { href }, icon("search"));
   const element = h(
     isConfirmed(hit) ? "li.hit" : "li.hit.guess",
     {},
@@ -39,6 +40,11 @@ export function card(hit, rank, marks, open) {
   return element;
 }
 
+export function markChanged(card) {
+  card.querySelector(".contains")?.remove();
+  card.append(h("span.contains.changed", {}, "Its file has changed"));
+}
+
 export function walkable(body) {
   const pictures = () => [...body.querySelectorAll(".hit > .mount")];
   body.addEventListener("focusin", ({ target }) => {
@@ -49,10 +55,9 @@ export function walkable(body) {
     const hit = event.target.closest(".hit");
     if (!hit || event.ctrlKey || event.metaKey || event.altKey) return;
     const control = CONTROLS[event.key.toLowerCase()];
-    if (control) hit.querySelector(control).click();
-    else if (/^(Arrow|Home|End)/.test(event.key))
-      next(pictures(), hit.firstChild, event.key)?.focus();
-    else return;
+    if (/^(Arrow|Home|End)/.test(event.key)) next(pictures(), hit.firstChild, event.key)?.focus();
+    else if (!control) return;
+    else if (!event.repeat) hit.querySelector(control).click();
     event.preventDefault();
   };
 }

@@ -2,13 +2,16 @@
 
 import { conditionsIn, narrowingOf } from "../filter/filter.js";
 import { api } from "../shared/api.js";
+import { onChange } from "../shared/changes.js";
 import { button, fill, h } from "../shared/dom.js";
 import { empty, loadInto, reporting, warning } from "../shared/notices.js";
+import { isSame, stale } from "../shared/selection.js";
+import { counted } from "../shared/words.js";
 import { openViewer } from "../viewer/viewer.js";
-import { card, walkable } from "./cards.js";
+import { card, markChanged, walkable } from "./cards.js";
 import { entryFor } from "./entries.js";
 import { exportButton } from "./export.js";
-import { CHOICES, isTraced } from "./query.js";
+import { CHOICES, isTraced, seeksSources } from "./query.js";
 
 const AT_ONCE = 48;
 const MOST = 960;
@@ -17,6 +20,8 @@ export class Column {
   body = h("div.hits-body");
   #options;
   #kept;
+  /** By item, the cards that are shown. */
+  #cards = new Map();
 
   /** `subject` is the query's picture as the viewer takes it. `kept` has how many hits are shown. */
   constructor({ query, index, marks, subject, change, signal }, kept) {
@@ -24,6 +29,10 @@ export class Column {
     this.#kept = kept;
     kept.k ??= AT_ONCE;
     walkable(this.body);
+    onChange(
+      signal,
+      reporting(() => this.#markChanged()),
+    );
   }
 
   /** Gives the hits, once they are shown. */
@@ -38,15 +47,30 @@ export class Column {
   }
 
   exportButton() {
-    return exportButton("the hits", () => ["POST", "/search/export", { body: this.#request() }]);
+    return exportButton("the hits", async () => {
+      const [shown, { hits }] = [[...this.#cards.keys()], await this.#search()];
+      if (hits.length === shown.length && hits.every(({ item }, n) => isSame(item, shown[n]))) {
+        return ["POST", "/search/export", { body: this.#request() }];
+      }
+      const [changed] = await this.#markChanged();
+      const cause = changed ? `its file has changed: ${changed.id}` : "the collection has changed";
+      throw new Error(`${cause}; search again, so that the export has the hits that you see`);
+    });
+  }
+
+  async #markChanged() {
+    const cards = this.#cards;
+    const changed = await stale([...cards.keys()]);
+    for (const item of changed) markChanged(cards.get(item));
+    return changed;
   }
 
   #request() {
     const { like, unlike, text, part, filter, columns } = this.#options.query;
     const chosen = columns[this.#options.index];
     const choices = Object.fromEntries(["view", ...CHOICES].map((n) => [n, chosen[n] || null]));
-    const { k } = this.#kept;
-    return { like, unlike, text, part, k, sources: true, ...choices, ...narrowingOf(filter) };
+    const [{ k }, sources] = [this.#kept, seeksSources(this.#options.query, choices)];
+    return { like, unlike, text, part, k, sources, ...choices, ...narrowingOf(filter) };
   }
 
   #search(more = {}, signal = this.#options.signal) {
@@ -62,12 +86,14 @@ export class Column {
     this.body.querySelectorAll(".hit > .mount")[shown]?.focus({ preventScroll: true });
   }
 
-  #content({ hits, found, sources, caveats }) {
+  #content(answer) {
+    const { hits, sources, caveats } = answer;
     const { query, marks, subject } = this.#options;
-    if (!hits.length) return noHits(query);
+    if (!hits.length) return [caveats.map(warning), noHits(query)];
     const explained = async () => (await this.#search({ explain: true })).hits;
     const entries = hits.map((hit, n) => entryFor(hit, n + 1, { subject, marks, explained }));
     const cards = hits.map((hit, n) => card(hit, n + 1, marks, () => openViewer(entries, n)));
+    this.#cards = new Map(hits.map(({ item }, n) => [item, cards[n]]));
     const list = (classes, ariaLabel, shown) =>
       shown.length > 0 && [
         sources > 0 && h("h2", {}, ariaLabel),
@@ -76,31 +102,33 @@ export class Column {
     const showMore = reporting(() => this.#showMore());
     return [
       caveats.map(warning),
-      this.#note(found, sources),
+      this.#note(answer),
       list(".hits.sources", sources > 1 ? "Sources" : "Source", cards.slice(0, sources ?? 0)),
       list(".hits", sources === null ? "Hits" : "Look-alikes", cards.slice(sources ?? 0)),
       hits.length === this.#kept.k && hits.length < MOST && button(".more", showMore, "Show more"),
     ];
   }
 
-  #note(found, sources) {
+  #note({ found, sources, indexed, caveats }) {
     const { query, change } = this.#options;
     const note = (...content) => h("div.note", {}, content);
-    const among = conditionsIn(query.filter).length
-      ? "that the filter leaves"
-      : "of the collection";
+    const all = counted(indexed, "indexed picture");
+    const among = conditionsIn(query.filter).length ? `what the filter leaves of ${all}` : all;
     if (found === false) {
       // Marked pictures are not among the hits, so nothing is known of them here.
       const which =
         query.like.length + query.unlike.length > 1 ? "Apart from those that you marked, no" : "No";
-      return note(`${which} picture is likely to contain this very part. These only look like it.`);
+      return note(
+        `${which} picture is likely to contain this very part, among ${among}. These only look like it.`,
+      );
     }
     if (sources > 0 || query.part || !isTraced(query)) return null;
     const lookAgain = () => change({ part: true, columns: [] });
     const asPart = button("", lookAgain, "Look for it as a small detail");
     if (sources === 0) {
-      const said = ` It was not traced to any picture ${among}. These only look like it.`;
-      return note(h("p", {}, h("strong", {}, "No source found."), said), asPart);
+      const verdict = caveats.length ? "No source so far." : "No source found.";
+      const said = ` It was looked for among ${among}. These only look like it.`;
+      return note(h("p", {}, h("strong", {}, verdict), said), asPart);
     }
     const command = h("code", {}, "semblant index --view keypoints/kernel");
     return note(h("p", {}, "Its source was not looked for. That needs ", command), asPart);

@@ -1,6 +1,7 @@
 // A hit as the viewer shows it: beside the query, and with why it is a hit.
 
 import { h } from "../shared/dom.js";
+import { isSame } from "../shared/selection.js";
 import { shortName } from "../shared/words.js";
 import { isConfirmed } from "./cards.js";
 
@@ -17,7 +18,7 @@ export function entryFor(hit, rank, { subject, marks, explained }) {
     query: subject && { ...subject, ...(overlap && { outline: overlap.in_query, isGuess }) },
     actions: () => marks.buttonsFor(hit),
     why: async () => {
-      const { shares } = (await explained()).find((each) => each.item.number === item.number) ?? {};
+      const { shares } = (await explained()).find((each) => isSame(item, each.item)) ?? {};
       const distance =
         hit.distance === null ? "" : `, at a distance of ${hit.distance.toPrecision(3)}`;
       return h(

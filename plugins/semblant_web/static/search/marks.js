@@ -18,14 +18,16 @@ export class Marks extends EventTarget {
 
   /** A hit's two buttons. They follow the same item's in another column. */
   buttonsFor({ item, box, contains }) {
+    // A box that is only a guess is not what the person judged.
+    const region = contains && item.picture ? box : null;
     const toggle = (kind, label, symbol) => {
-      const isOn = () => this.#marks[item.number]?.kind === kind;
+      const mark = () => this.#marks[item.number];
+      const isOn = () => mark()?.kind === kind && mark().version === item.version;
       const element = button(`.square.${kind}`, null, icon(symbol));
       const show = () => (element.ariaPressed = isOn());
       element.onclick = () => {
         if (isOn()) delete this.#marks[item.number];
-        // A box that is only a guess is not what the person judged.
-        else this.#marks[item.number] = { kind, region: contains && item.picture ? box : null };
+        else this.#marks[item.number] = { kind, region, version: item.version };
         this.dispatchEvent(new Event("change"));
       };
       this.addEventListener("change", show);
@@ -37,9 +39,11 @@ export class Marks extends EventTarget {
   }
 
   appliedTo(query) {
-    const refined = { like: [...query.like], unlike: [...query.unlike] };
-    for (const [number, { kind, region }] of Object.entries(this.#marks)) {
-      refined[kind].push({ image: Number(number), region });
+    // An example whose file has changed can come back as a hit, and be marked as it is now.
+    const unmarked = (examples) => examples.filter(({ image }) => !(image in this.#marks));
+    const refined = { like: unmarked(query.like), unlike: unmarked(query.unlike) };
+    for (const [number, { kind, ...seen }] of Object.entries(this.#marks)) {
+      refined[kind].push({ image: Number(number), ...seen });
     }
     return refined;
   }

@@ -24,7 +24,8 @@ export function panel({ query, items, subject, collection, change }) {
     const list = h(`div.chips.${kind}`, {}, examples.map(chip));
     return examples.length > 0 && h("section", {}, h("h2", {}, heading), list);
   };
-  const gone = [...items.values()].filter(({ isGone }) => isGone).length;
+  const changed = [...items.values()].filter(({ hasChanged }) => hasChanged).length;
+  const gone = [...items.values()].filter(({ isGone }) => isGone).length - changed;
   const leftOut = `${counted(gone, "picture is", "pictures are")} no longer here, and left out.`;
   const filtering = [() => filter, (filter) => change({ filter })];
   const back = h("a.back", { href: addressOf({ filter }) }, icon("back"), "All pictures");
@@ -37,9 +38,22 @@ export function panel({ query, items, subject, collection, change }) {
     subject && subjectSection(subject, part),
     chips("More like", "like", subject ? 1 : 0),
     chips("Less like", "unlike", 0),
+    changed > 0 && changedNote(changed, query, items, change),
     gone > 0 && gone < items.size && h("p.note", {}, leftOut),
     h("div.row", {}, filterButton(...filtering), filterChips(conditionsIn(filter), ...filtering)),
   );
+}
+
+function changedNote(count, { like, unlike }, items, change) {
+  const said =
+    count > 1
+      ? `The files of ${count} pictures have changed, so they are left out.`
+      : "One picture is left out. Its file has changed since you chose it.";
+  // A box was drawn on the old picture, and means nothing on the new.
+  const asNow = (examples) =>
+    examples.map((e) => (items.get(e.image).hasChanged ? { image: e.image } : e));
+  const onclick = () => change({ like: asNow(like), unlike: asNow(unlike) });
+  return h("div.note", {}, said, button("", onclick, "Use what is there now"));
 }
 
 function subjectSection(subject, part) {

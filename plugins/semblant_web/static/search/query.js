@@ -1,4 +1,5 @@
 // A query and its address: #/search?like=17_40_30_120_90&like=52&unlike=8&view=yuv/histogram
+// `seen=17_3fa2c41b09de` gives the version that an item had when it was chosen.
 
 import { filterIn } from "../filter/filter.js";
 
@@ -9,9 +10,11 @@ export function parse(parameters) {
   const chosen = (n) =>
     Object.fromEntries(CHOICES.map((name) => [name, parameters.getAll(name)[n] ?? ""]));
   const views = parameters.has("view") ? parameters.getAll("view") : [""];
+  const versions = new Map(parameters.getAll("seen").map((text) => text.split("_")));
+  const examples = (kind) => parameters.getAll(kind).map((text) => parseExample(text, versions));
   return {
-    like: parameters.getAll("like").map(parseExample),
-    unlike: parameters.getAll("unlike").map(parseExample),
+    like: examples("like"),
+    unlike: examples("unlike"),
     text: parameters.get("text") ?? "",
     part: parameters.has("part"),
     filter: filterIn(parameters),
@@ -24,6 +27,9 @@ export function addressOf({ like = [], unlike = [], text, part, filter = [], col
   const parameters = new URLSearchParams();
   for (const example of like) parameters.append("like", written(example));
   for (const example of unlike) parameters.append("unlike", written(example));
+  for (const { image, version } of [...like, ...unlike]) {
+    if (version) parameters.append("seen", `${image}_${version}`);
+  }
   if (text) parameters.set("text", text);
   if (part) parameters.set("part", "1");
   const used = CHOICES.filter((name) => columns.some((column) => column[name]));
@@ -44,21 +50,21 @@ export function current() {
 }
 
 /** A new search by one picture, under the same filter. Only an item takes on the views that are chosen. */
-export function addressFor(image, region) {
+export function addressFor(image, region, version) {
   const { like, text, part, filter, columns } = current();
   const isSameKind = !text && Boolean(region) === Boolean(part || like[0]?.region);
   const kept = typeof image === "number" && isSameKind ? columns : [];
-  return addressOf({ like: [{ image, region }], filter, columns: kept });
+  return addressOf({ like: [{ image, region, version }], filter, columns: kept });
 }
 
 /** What changes in a query when its picture gets another box, or none. */
 export function boxed({ like, unlike, part, columns }, region) {
   // The other examples' boxes were found for the old one.
-  const unboxed = (examples) => examples.map(({ image }) => ({ image }));
+  const unboxed = (examples) => examples.map((example) => ({ ...example, region: null }));
   // Parts and wholes have different stages, so those that were chosen for one are dropped.
   const plain = columns.map(({ view, criterion }) => ({ view, criterion }));
   return {
-    like: unboxed(like).with(0, { image: like[0].image, region }),
+    like: unboxed(like).with(0, { ...like[0], region }),
     unlike: unboxed(unlike),
     part: false,
     columns: Boolean(region) === Boolean(part || like[0].region) ? columns : plain,
@@ -72,11 +78,22 @@ export function isTraced({ like: [first, ...others], unlike, text }) {
   );
 }
 
+/** Whether the server can put a query's sources first, in a column with these choices. */
+export function seeksSources(query, choices) {
+  const { like, unlike, text } = query;
+  const isOneRegion = like.length === 1 && like[0].region && !(unlike.length || text);
+  return isTraced(query) || Boolean(isOneRegion && !Object.values(choices).some(Boolean));
+}
+
 /** An image is an item's number, or an upload's key. */
-function parseExample(text) {
+function parseExample(text, versions) {
   const [image, ...box] = text.split("_");
   const region = box.length ? box.map(Number) : null;
-  return { image: /^\d+$/.test(image) ? Number(image) : image, region };
+  return {
+    image: /^\d+$/.test(image) ? Number(image) : image,
+    region,
+    version: versions.get(image),
+  };
 }
 
 function written({ image, region }) {

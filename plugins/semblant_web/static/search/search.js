@@ -19,6 +19,9 @@ export async function searchScreen({ parameters, collection, signal }) {
   const kept = memory();
   const marks = new Marks((kept.marks ??= {}));
   const items = await itemsOf(query, signal);
+  // From here on an example is the picture that is shown, even if the address did not say which.
+  const examples = [...query.like, ...query.unlike];
+  for (const example of examples) example.version ??= items.get(example.image).version;
 
   /** Marks stay pending while the same thing is sought in another way. */
   const change = (changes) => {
@@ -70,15 +73,19 @@ export async function searchScreen({ parameters, collection, signal }) {
   return screen;
 }
 
-/** By its image, each example's item. One that has gone is a blank card. */
+/** By its image, each example's item. One that has gone or changed is a blank card. */
 async function itemsOf({ like, unlike }, signal) {
-  const describe = async ({ image }) => {
+  const describe = async ({ image, version }) => {
     const path =
       typeof image === "number" ? `/items/${image}` : `/uploads/${encodeURIComponent(image)}`;
+    const query = version && { v: version };
     try {
-      return [image, { id: "Your picture", ...(await api("GET", path, { signal })) }];
+      return [image, { id: "Your picture", ...(await api("GET", path, { query, signal })) }];
     } catch (error) {
       if (error.status === 404) return [image, { id: "No longer here", isGone: true }];
+      if (error.status === 409) {
+        return [image, { id: "Its file has changed", isGone: true, hasChanged: true }];
+      }
       throw error;
     }
   };

@@ -4,41 +4,42 @@ import { go } from "../shared/address.js";
 import { button, fill, h, named } from "../shared/dom.js";
 import { icon } from "../shared/icons.js";
 import { reporting } from "../shared/notices.js";
-import { select } from "../shared/selection.js";
+import { isSame, select, stale } from "../shared/selection.js";
 import { exportButton } from "./export.js";
 import { addressOf } from "./query.js";
 
 export const studyAddress = (selection) => `#/start?${new URLSearchParams({ selection })}`;
 
 export class Ticks {
-  #numbers;
+  #items;
   #count = h("span");
   #bar = h("div.action-bar", { role: "group", ariaLabel: "Selection" });
 
-  /** The array of `numbers` is kept up to date. */
-  constructor(numbers) {
-    this.#numbers = numbers;
+  /** The array of `items` is kept up to date. */
+  constructor(items) {
+    this.#items = items;
   }
 
-  buttonFor({ number }) {
+  buttonFor({ number, version, id }) {
+    const item = { number, version, id };
     const toggle = () => {
-      const place = this.#numbers.indexOf(number);
-      if (place < 0) this.#numbers.push(number);
-      else this.#numbers.splice(place, 1);
+      const isOn = this.#has(item);
+      this.#drop([item]);
+      if (!isOn) this.#items.push(item);
       this.#show();
     };
-    const state = { value: number, ariaPressed: this.#numbers.includes(number) };
+    const state = { item, ariaPressed: this.#has(item) };
     return Object.assign(named("Select", button(".tick", toggle, icon("check"))), state);
   }
 
   bar() {
-    const to = (address) => reporting(async () => go(address(await select(this.#numbers))));
+    const to = (address) => reporting(async () => go(address(await this.#select())));
     const only = (key) => addressOf({ filter: [["selection", key]] });
     const request = async () => {
-      return ["GET", "/items/export", { query: { selection: await select(this.#numbers) } }];
+      return ["GET", "/items/export", { query: { selection: await this.#select() } }];
     };
     const clear = () => {
-      this.#numbers.length = 0;
+      this.#items.length = 0;
       this.#show();
     };
     this.#show();
@@ -52,11 +53,30 @@ export class Ticks {
     );
   }
 
+  /** A tick was for the picture that was shown, and does not pass to one that took its place. */
+  async #select() {
+    const changed = await stale(this.#items);
+    if (!changed.length) return select(this.#items.map(({ number }) => number));
+    this.#drop(changed);
+    this.#show();
+    const more = changed.length > 1 ? `, as are ${changed.length - 1} more` : "";
+    throw new Error(
+      `its file has changed or gone, so ${changed[0].id} is no longer selected${more}; check the selection, and try again`,
+    );
+  }
+
+  #has(item) {
+    return this.#items.some((each) => isSame(item, each));
+  }
+
+  #drop(items) {
+    const numbers = new Set(items.map(({ number }) => number));
+    this.#items.splice(0, Infinity, ...this.#items.filter(({ number }) => !numbers.has(number)));
+  }
+
   #show() {
-    this.#bar.hidden = !this.#numbers.length;
-    fill(this.#count, `${this.#numbers.length.toLocaleString("en")} selected`);
-    for (const each of document.querySelectorAll(".tick")) {
-      each.ariaPressed = this.#numbers.includes(Number(each.value));
-    }
+    this.#bar.hidden = !this.#items.length;
+    fill(this.#count, `${this.#items.length.toLocaleString("en")} selected`);
+    for (const each of document.querySelectorAll(".tick")) each.ariaPressed = this.#has(each.item);
   }
 }

@@ -1,14 +1,16 @@
 // What the viewer says of an item: its file, and its fields.
 
-import { api } from "../shared/api.js";
+import { api, download } from "../shared/api.js";
 import { button, fill, h } from "../shared/dom.js";
 import { icon } from "../shared/icons.js";
+import { reporting } from "../shared/notices.js";
 import { inBytes } from "../shared/words.js";
 
 const AWAY = "Its file is away, or has changed since it was indexed.";
 
 export async function facts(item, signal) {
-  const { path, original, fields } = await api("GET", `/items/${item.number}/details`, { signal });
+  const [route, query] = [`/items/${item.number}`, { v: item.version }];
+  const { path, original, fields } = await api("GET", `${route}/details`, { query, signal });
   const shownPath = h("p.path", {}, path);
   const copy = button("", null, icon("copy"), "Copy path");
   copy.onclick = () => {
@@ -16,9 +18,14 @@ export async function facts(item, signal) {
     getSelection().selectAllChildren(shownPath);
     if (document.execCommand("copy")) fill(copy, icon("check"), "Copied");
   };
-  const download = h("a.button", { href: original, download: "" }, icon("download"), "Download");
+  // Left to the browser, a refusal would be a failed download with no reason.
+  const onclick = reporting((event) => {
+    event.preventDefault();
+    return download("GET", `${route}/original`, { query });
+  });
+  const save = h("a.button.once", { href: original, onclick }, icon("download"), "Download");
   const file = path
-    ? [shownPath, !original && h("p.quiet", {}, AWAY), h("div.row", {}, copy, original && download)]
+    ? [shownPath, !original && h("p.quiet", {}, AWAY), h("div.row", {}, copy, original && save)]
     : h("p.quiet", {}, "It was added with no file.");
   return [
     h("section", {}, h("h3", {}, "File"), file),

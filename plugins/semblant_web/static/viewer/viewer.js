@@ -70,7 +70,7 @@ class Viewer {
     const entry = await this.#entries.at((this.#index = index));
     if (signal.aborted || !entry) return;
     const { item, query, aligned } = entry;
-    const searchBy = (region) => go(addressFor(item.number, region));
+    const searchBy = (region) => go(addressFor(item.number, region, item.version));
 
     const pane = new Pane({ onbox: searchBy, label: query && "Hit", ...entry });
     const beside = query && new Pane({ label: "Query", closeTo: query.box, ...query });
@@ -158,6 +158,7 @@ class Viewer {
     else if (key === "+" || key === "=") this.#zoom(ZOOM_STEP);
     else if (key === "-") this.#zoom(1 / ZOOM_STEP);
     else if (key === "0") this.#zoom(0);
+    else if (event.repeat) return;
     else if (key.toLowerCase() === "b") this.#draw(!this.#drawing);
     else if (key.toLowerCase() === "f") this.#flick();
     else return;
