@@ -10,7 +10,7 @@ import numpy as np
 import pillow_heif
 import pytest
 import tifffile
-from PIL import BmpImagePlugin, GifImagePlugin, Image, ImageFile, PngImagePlugin, TiffImagePlugin
+from PIL import GifImagePlugin, Image, ImageFile, PngImagePlugin, TiffImagePlugin
 
 import semblant
 from pictures import encoded, picture, scene
@@ -143,15 +143,13 @@ def test_a_tiff_s_tags_may_be_of_the_wrong_type(tag, scale, read):
 
 def test_other_formats_may_lose_what_follows_their_pixels(read):
     png, gif, xmp = encoded(SCENE), encoded(SCENE, "GIF"), b"<x>" + b" " * 99 + b"</x>"
-    webp, heic = written("WEBP", xmp=xmp), written("HEIC", xmp=xmp)
+    heic = written("HEIC", xmp=xmp)
     for odd, whole in [
         (png[:-12], png),
         (png[:-16], png),
         (png[:-12] + chunk(b"tEXt", xmp)[:50], png),
         (gif[:-1], gif),
-        (written("JPEG2000")[:-2], written("JPEG2000")),
-        (webp[:-50], webp),
-        (webp[:4] + b"\xff\xff\0\0" + webp[8:], webp),
+        (png[:-12] + bytes(99_999), png),
         (heic[:-50], heic),
     ]:
         assert read(odd) == read(whole)
@@ -166,44 +164,99 @@ def test_junk_may_follow_any_file_and_none_may_be_cut(kind, read):
             read(whole[: int(len(whole) * share)])
 
 
+def test_a_png_that_is_cut_between_its_chunks_or_zeroed_is_refused(read):
+    whole = encoded(SCENE)
+    pixels = whole[41:-16]
+    start, rest = whole[:33] + chunk(b"IDAT", pixels[:999]), chunk(b"IDAT", pixels[999:])
+    assert read(start + rest + whole[-12:]) == SCENE.tobytes()
+    for cut in (start, whole[:-999] + bytes(999), whole[:-999] + bytes(987) + whole[-12:]):
+        with pytest.raises(semblant.ImageError):
+            read(cut)
+
+
+def test_a_png_s_texts_are_read_however_long_and_wherever_they_are(reader):
+    whole, xmp, seen = encoded(SCENE), b"<x>" + b" " * 2_000_000 + b"</x>", []
+    texts = chunk(b"iTXt", b"XML:com.adobe.xmp\0\1\0\0\0" + zlib.compress(xmp))
+    texts += chunk(b"iTXt", "Title\0\0\0pl\0Tytuł\0żółw".encode()) + chunk(b"tEXt", b"a\0\xe9")
+    texts += chunk(b"zTXt", b"b\0\0" + zlib.compress(b"packed"))
+    reader.read(whole[:-12] + texts + whole[-12:], inspect=lambda image: seen.append(image.info))
+    assert seen == [{"xmp": xmp, "Title": "żółw", "a": "é", "b": "packed"}]
+
+
+def test_a_jpeg_is_turned_by_exif_whose_end_is_damaged(read):
+    tags = b"Exif\0\0II*\0" + struct.pack("<IHHHII", 8, 2, 274, 3, 1, 3)
+    turned = Image.open(io.BytesIO(encoded(SCENE, "JPEG"))).rotate(180)
+    assert read(encoded(SCENE, "JPEG", exif=tags)) == turned.tobytes()
+
+
+def test_an_mpo_s_later_frames_are_its_other_pictures(reader):
+    other = scene(2, (40, 30))
+    whole = written("MPO", save_all=True, append_images=[other])
+    [frame] = reader.read_whole(whole).later()
+    assert frame.values.tobytes() == Image.open(io.BytesIO(encoded(other, "JPEG"))).tobytes()
+    second = whole.rindex(b"\xff\xd8\xff")
+    size = struct.pack("<I", len(whole) - second)
+    as_thumbnail = whole.replace(bytes(4) + size, struct.pack("<I", 0x010001) + size)
+    for alone in (as_thumbnail, whole[:second]):
+        assert list(reader.read_whole(alone).later()) == []
+    with pytest.raises(semblant.ImageError, match="truncated"):
+        list(reader.read_whole(whole[:-99]).later())
+
+
+def test_an_ome_tiff_opens_none_of_the_files_that_it_names(reader, tmp_path):
+    planes = np.moveaxis(np.asarray(SCENE), 2, 0)[:2]
+    link = '<TiffData FirstC="{0}" IFD="0"><UUID FileName="{0}.tif">{0}</UUID></TiffData>'.format
+    shape = 'DimensionOrder="XYCZT" SizeX="97" SizeY="64" SizeC="2" SizeZ="1" SizeT="1"'
+    for n, plane in enumerate(planes):
+        xml = f'<OME UUID="{n}"><Image><Pixels {shape}>{link(0)}{link(1)}</Pixels></Image></OME>'
+        tifffile.imwrite(tmp_path / f"{n}.tif", plane / 255, description=xml, metadata=None)
+    assert tifffile.imread(tmp_path / "0.tif").shape == planes.shape
+    for n, plane in enumerate(planes):
+        np.testing.assert_allclose(reader.read(tmp_path / f"{n}.tif").grey, plane, atol=0.01)
+
+
 def test_the_host_s_settings_change_nothing_and_stay_as_they_are(reader, monkeypatch):
-    files = [written(kind) for kind in KINDS]
+    # Pillow has no way to open an ICO or an animation without the host's pixel limit.
+    limited = [written("ICO")]
+    files = [written(kind) for kind in KINDS if kind != "ICO"]
     for kind in ("GIF", "PNG", "MPO", "TIFF"):
-        first, *more = (scene(seed) for seed in range(3))
-        files.append(written(kind, first, save_all=True, append_images=more, disposal=2))
-    files += [written("BMP", SCENE.convert("RGBA").rotate(9))]
+        first, *more = (scene(seed, (64, 48)) for seed in range(3))
+        several = written(kind, first, save_all=True, append_images=more, disposal=2)
+        (limited if kind in ("GIF", "PNG") else files).append(several)
+    files += [written("WEBP", SCENE.convert("RGBA").rotate(9), lossless=n) for n in (False, True)]
 
-    def seen():
-        wholes = map(reader.read_whole, files)
-        return [(w.mode, [f.values.tobytes() for f in (w.first, *w.later())]) for w in wholes]
+    def seen(datas):
+        wholes = map(reader.read_whole, datas)
+        return [[f.values.tobytes() for f in (w.first, *w.later())] for w in wholes]
 
-    before = seen()
+    before = seen(files), seen(limited)
     settings = [
-        (Image, "MAX_IMAGE_PIXELS", 10),
         (Image, "OPEN", {}),
-        (Image, "DECODERS", {}),
         (ImageFile, "LOAD_TRUNCATED_IMAGES", True),
-        (BmpImagePlugin, "USE_RAW_ALPHA", True),
         (GifImagePlugin, "LOADING_STRATEGY", GifImagePlugin.LoadingStrategy.RGB_ALWAYS),
         (PngImagePlugin, "MAX_TEXT_CHUNK", 1),
         (TiffImagePlugin, "READ_LIBTIFF", True),
-        (pillow_heif.options, "PREFERRED_DECODER", {"HEIF": "none" * 99}),
     ]
     for setting in settings:
         monkeypatch.setattr(*setting)
-    assert seen() == before
+    assert (seen(files), seen(limited)) == before
+    monkeypatch.setattr(Image, "MAX_IMAGE_PIXELS", 10)
+    assert seen(files) == before[0]
+    for data in limited:
+        with pytest.raises(semblant.ImageError, match="pixel limit that Pillow keeps"):
+            seen([data])
     assert [getattr(owner, name) for owner, name, _ in settings] == [s[2] for s in settings]
-    assert Image.OPEN == Image.DECODERS == {}
+    assert (Image.OPEN, Image.MAX_IMAGE_PIXELS) == ({}, 10)
 
 
-def test_a_jpeg_loads_no_other_library_and_registers_nothing(tmp_path):
+def test_a_jpeg_loads_no_other_library_or_format(tmp_path):
     SCENE.save(tmp_path / "a.jpg")
     program = """
 import sys, semblant, PIL.Image
 from semblant.images.reader import Decoding, Reader
 Reader.of(semblant.Registry(), Decoding()).read(sys.argv[1])
 others = {"cv2", "imagecodecs", "pillow_heif", "pyjpegxl", "rawpy", "tifffile"}
-print(others & set(sys.modules), PIL.Image.OPEN)
+print(others & set(sys.modules), *PIL.Image.OPEN)
 """
     command = [sys.executable, "-c", program, tmp_path / "a.jpg"]
-    assert subprocess.run(command, capture_output=True, text=True).stdout == "set() {}\n"
+    assert subprocess.run(command, capture_output=True, text=True).stdout == "set() JPEG\n"

@@ -17,11 +17,10 @@ class Heif(BuiltIn):
             return None
         import pillow_heif
 
-        from semblant_plugins.decoders import isolated, nclx
+        from semblant_plugins.decoders import nclx
 
         file.seek(0)
         if not pillow_heif.is_supported(file):
             return None
         # Not registered with Pillow: that would change what the host program can open.
-        plugin = isolated.module("pillow_heif.as_plugin")
-        return nclx.in_srgb(plugin.HeifImageFile(file), file)
+        return nclx.in_srgb(pillow_heif.HeifImageFile(file), file)

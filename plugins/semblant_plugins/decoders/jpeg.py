@@ -1,94 +1,88 @@
 """JPEG, with any ending and any metadata, as long as all of its pixels are there."""
 
-import contextlib
 import io
+import itertools
 import random
 import re
 import struct
-from typing import IO, TYPE_CHECKING, Any
+from collections.abc import Iterator
+from typing import IO, Any
 
 from PIL import Image
+from PIL.JpegImagePlugin import JpegImageFile
 
-from semblant_plugins.decoders import isolated
+from semblant_plugins.decoders.lazy import exif_of
 
-if TYPE_CHECKING:
-    from PIL import JpegImagePlugin
-else:
-    JpegImagePlugin = isolated.module("PIL.JpegImagePlugin")
-
-_END, _SCAN, _PROGRESSIVE = b"\xff\xd9", 0xDA, (0xC2, 0xCA)
+_START, _END, _SCAN, _PROGRESSIVE = b"\xff\xd8", b"\xff\xd9", 0xDA, (0xC2, 0xCA)
 _FRAMES = {*range(0xC0, 0xD0)} - {0xC4, 0xC8, 0xCC}
-_MARKER = rb"\xff[^\x00\xff\xd0-\xd7]"
-_ICC_HEADER, _ZEROS = 14, 16
+_METADATA = range(0xE0, 0xF0)
+_MARKER = re.compile(rb"\xff[^\x00\xff\xd0-\xd7]")
+_MP_ENTRIES, _MP_THUMBNAIL = 0xB002, 1
 _UNDECODED = 128, (128,) * 3
 
 
-def open_jpeg(file: IO[bytes]) -> Image.Image:
-    image = JpegFile(file)
-    if "mp" in image.info:  # It lists further pictures.
-        with contextlib.suppress(Exception):  # A damaged list leaves the first of them.
-            file.seek(0)
-            several = JpegImagePlugin.jpeg_factory(file)
-            if several.format == "MPO":
-                several.__class__ = type("MpoFile", (JpegFile, type(several)), {})
-                return several
-    return image
+class JpegFile(JpegImageFile):
+    def __init__(self, file: IO[bytes]) -> None:
+        self._bytes = file.read()
+        try:
+            super().__init__(io.BytesIO(self._bytes))
+        except (SyntaxError, ValueError, Warning):
+            super().__init__(io.BytesIO(_without_damaged_metadata(self._bytes)))
 
-
-class JpegFile(JpegImagePlugin.JpegImageFile):
-    _tail = b""
-
-    def load_read(self, read_bytes: int) -> bytes:
-        data = super().load_read(read_bytes)
-        self._tail = (self._tail + data[-_ZEROS:])[-_ZEROS:]
-        return data
+    def getexif(self) -> Image.Exif:
+        try:
+            return super().getexif()
+        except Warning:  # Of a damaged tag, if the host made it an error.
+            return exif_of(self.info.get("exif"))
 
     def load(self) -> Any:
-        if not self.tile or (file := self.fp) is None:
+        if not self.tile:
             return super().load()
-        tile = self.tile[0]
-        try:
-            pixels = super().load()
-        except OSError as error:
-            file.seek(tile.offset)
-            if error.errno or (whole := _completed(file.read())) is None:
-                raise
-            self.fp, self.tile = io.BytesIO(whole), [tile._replace(offset=0)]
-            return super().load()
-        # libjpeg says nothing as it paints grey what is missing before an end marker, or as it
-        # takes for pixels the zeros that a failed copy leaves.
-        is_grey = pixels is not None and pixels[self.width - 1, self.height - 1] in _UNDECODED
-        if is_grey or not any(self._tail):
-            file.seek(tile.offset)
-            end = _scans(data := file.read())[0]
-            if (is_grey or end == len(data)) and _is_cut(_until(end, data)):
+        end, has_every_scan = _scans(self._bytes)
+        # A scan that no marker ends loses its padding. A few of the zeros may be its own.
+        until = end if end < len(self._bytes) else len(self._bytes.rstrip(b"\0")) + 4
+        picture = self._bytes[:until].rstrip(b"\xff")
+        if not self._bytes.startswith(_END, end):
+            if not has_every_scan or _is_cut(picture):
                 raise OSError("image file is truncated")
+            self.fp = io.BytesIO(picture + _END)
+        pixels = super().load()
+        # libjpeg says nothing as it paints grey what is missing before an end marker.
+        if pixels and pixels[self.width - 1, self.height - 1] in _UNDECODED and _is_cut(picture):
+            raise OSError("image file is truncated")
         return pixels
 
+    def later_frames(self) -> Iterator["JpegFile"]:
+        """The further pictures of an MPO. Thumbnails and gain maps show nothing of their own."""
+        for _, start, end in _segments(self._bytes):
+            if not self._bytes.startswith(b"MPF\0", start + 4):
+                continue
+            index = self._bytes[start + 8 : end]
+            layout = "<III4x" if index.startswith(b"II") else ">III4x"
+            for kind, _, at in struct.iter_unpack(layout, exif_of(index).get(_MP_ENTRIES, b"")):
+                data = self._bytes[start + 8 + at :]
+                if data.startswith(_START) and kind >> 16 & 255 != _MP_THUMBNAIL:
+                    frame = JpegFile(io.BytesIO(data))
+                    if b"hdr-gain-map" not in frame.info.get("xmp", b""):
+                        yield frame
 
-def _completed(data: bytes) -> bytes | None:
-    """The picture with a proper ending, unless some of it is missing."""
-    end, has_every_scan = _scans(data)
-    data = _until(end, data)
-    return data + _END if has_every_scan and not _is_cut(data) else None
 
-
-def _until(end: int, data: bytes) -> bytes:
-    """A scan that no marker ends loses its padding. A few of the zeros may be its own."""
-    return data[: end if end < len(data) else len(data.rstrip(b"\0")) + 4].rstrip(b"\xff")
+def _segments(data: bytes) -> Iterator[tuple[int, int, int]]:
+    """Each marker's kind, where it starts, and where its parameters end."""
+    end = len(_START)
+    while (found := _MARKER.search(data, end)) and found[0] != _END:
+        end = found.end() + int.from_bytes(data[found.end() : found.end() + 2])
+        if end > len(data):
+            return
+        yield found[0][1], found.start(), end
 
 
 def _scans(data: bytes) -> tuple[int, bool]:
     """Where the last scan ends, and whether the scans give every coefficient in full."""
-    marker, at, end = re.compile(_MARKER), 2, 0
     missing: set[tuple[int, int]] = set()
-    is_progressive = False
-    while (found := marker.search(data, at)) and found[0] != _END and (missing or not end):
-        kind, start = found[0][1], found.end()
-        at = start + int.from_bytes(data[start : start + 2])
-        body = data[start + 2 : at]
-        if at > len(data):
-            break
+    is_progressive, last_end = False, 0
+    for kind, start, end in _segments(data):
+        body = data[start + 4 : end]
         if kind in _FRAMES:
             is_progressive = kind in _PROGRESSIVE
             missing = {(component, wave) for component in body[6::3] for wave in range(64)}
@@ -96,8 +90,10 @@ def _scans(data: bytes) -> tuple[int, bool]:
             first, last, bits = body[-3:] if is_progressive else (0, 63, 0)
             if not bits & 15:
                 missing -= {(c, wave) for c in body[1:-3:2] for wave in range(first, last + 1)}
-            at = end = after.start() if (after := marker.search(data, at)) else len(data)
-    return end, bool(end) and not missing
+            last_end = after.start() if (after := _MARKER.search(data, end)) else len(data)
+            if not missing:
+                return last_end, True
+    return last_end, False
 
 
 def _is_cut(data: bytes) -> bool:
@@ -106,7 +102,7 @@ def _is_cut(data: bytes) -> bool:
     restarts = noise.join(bytes([0xFF, 0xD0 + number]) for number in range(8))
     try:
         plain, noisy = (
-            JpegImagePlugin.JpegImageFile(io.BytesIO(data + filler + _END)).tobytes()
+            JpegImageFile(io.BytesIO(_without_damaged_metadata(data) + filler + _END)).tobytes()
             for filler in (b"", noise + restarts + noise)
         )
     except OSError:
@@ -114,13 +110,15 @@ def _is_cut(data: bytes) -> bool:
     return plain != noisy
 
 
-def _metadata(image: JpegImagePlugin.JpegImageFile, marker: int) -> None:
-    """A segment that cannot be understood is passed over."""
-    with contextlib.suppress(IndexError, ValueError, struct.error):
-        JpegImagePlugin.APP(image, marker)
-    image.icclist = [part for part in image.icclist if len(part) >= _ICC_HEADER]
-
-
-# These change only our copy of the module.
-vars(JpegImagePlugin)["MARKER"].update(dict.fromkeys(range(0xFFE0, 0xFFF0), ("APP", "", _metadata)))
-JpegImagePlugin.JpegImageFile._read_dpi_from_exif = lambda self: None  # type: ignore[method-assign]
+def _without_damaged_metadata(data: bytes) -> bytes:
+    """Each segment of metadata is tried on a picture of one pixel."""
+    pixel = bytes.fromhex("ffc0000b080001000101011100ffda0008010100003f00")
+    kept, at = [], 0
+    for kind, start, end in itertools.takewhile(lambda s: s[0] != _SCAN, _segments(data)):
+        try:
+            if kind in _METADATA:
+                JpegImageFile(io.BytesIO(_START + data[start:end] + pixel))
+        except (SyntaxError, ValueError, Warning):
+            kept.append(data[at:start])
+            at = end
+    return b"".join([*kept, data[at:]])

@@ -1,5 +1,6 @@
 """Pillow images whose pixels come from another library, once they are asked for."""
 
+import contextlib
 from collections.abc import Callable, Iterator
 from typing import Any
 
@@ -19,19 +20,27 @@ class Lazy(Image.Image):
         self, kind: str | None, mode: str, size: Size, render: Callable[[Size], Image.Image]
     ) -> None:
         super().__init__()
-        self.format, self._mode, self._size = kind, mode, size
+        self.format, self._stated, self._is_rendered = kind, (mode, size), False
         self._render, self._wanted = render, size
         self._tags: Image.Exif | None = None
         self.later_frames: Callable[[], Iterator[Image.Image]] = lambda: iter(())
+
+    @property
+    def mode(self) -> str:
+        return self.im.mode if self._is_rendered else self._stated[0]
+
+    @property
+    def size(self) -> Size:
+        return self.im.size if self._is_rendered else self._stated[1]
 
     def draft(self, mode: str | None, size: Size | None) -> None:
         self._wanted = size or self._wanted
 
     def load(self) -> Any:
-        if self._im is None:
+        if not self._is_rendered:
             made = self._render(self._wanted)
             made.load()
-            self.im, self._mode, self._size = made.im, made.mode, made.size
+            self.im, self._is_rendered = made.im, True
             if profile := made.info.get("icc_profile"):
                 self.info["icc_profile"] = profile
         return super().load()
@@ -43,6 +52,17 @@ class Lazy(Image.Image):
 
     def getexif(self) -> Image.Exif:
         return super().getexif() if self._tags is None else self._tags
+
+
+class Wide(Lazy):
+    """An image of 16-bit colour: Pillow's high bytes, or all of its numbers where they are needed."""
+
+    def __init__(self, high: Image.Image, values: Callable[[], Array], white: int) -> None:
+        super().__init__(high.format, high.mode, high.size, lambda _: high)
+        self._values, self.info = values, high.info | {"deep_range": (0, white)}
+
+    def deep_values(self, *, needed: bool) -> Array | None:
+        return self._values() if needed else None
 
 
 class Deep(Lazy):
@@ -73,12 +93,10 @@ class Deep(Lazy):
 
 
 def exif_of(data: bytes | None) -> Image.Exif:
-    """The tags of a block in TIFF's layout. One that is damaged has none."""
+    """The tags of a block in TIFF's layout, as far as it is not damaged."""
     tags = Image.Exif()
-    try:
+    with contextlib.suppress(Exception):
         tags.load(data or b"")
-    except Exception:
-        return Image.Exif()
     return tags
 
 

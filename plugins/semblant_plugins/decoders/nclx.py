@@ -9,14 +9,14 @@ import numpy as np
 from PIL import Image
 
 from semblant import Array
-from semblant_plugins.decoders import cicp, isolated
+from semblant_plugins.decoders import cicp
 from semblant_plugins.decoders.lazy import Lazy, Size, straight
 
 _METADATA = "exif", "xmp"
 
 
 def in_srgb(image: Image.Image, file: BinaryIO) -> Image.Image:
-    """The current frame of an opened HEIC or AVIF: itself, unless its colours need converting."""
+    """The current frame of an opened HEIC or AVIF: in its own colours, unless they need converting."""
     converted = (_avif if image.format == "AVIF" else _heif)(image, file)
     if isinstance(converted, Lazy):
         converted.later_frames = lambda: _later_frames(image, file)
@@ -40,7 +40,16 @@ def _heif(image: Image.Image, file: BinaryIO) -> Image.Image:
         white = 255 if numbers.dtype == np.uint8 else 2 ** frame.info["bit_depth"] - 1
         return straight(numbers, white) if frame.premultiplied_alpha else numbers, white
 
-    return _converted(image, image.info, values)
+    def render(least: Size) -> Image.Image:
+        if least != image.size and image.draft(None, least):  # It has decoded a thumbnail.
+            return image
+        # Loading `image` would give black for a cut file, if the host set `LOAD_TRUNCATED_IMAGES`.
+        whole: Image.Image = _container(file, is_8_bit=True)[index].to_pillow()
+        return whole
+
+    plain = Lazy(image.format, image.mode, image.size, render)
+    plain.info = image.info
+    return _converted(plain, image.info, values)
 
 
 def _avif(image: Image.Image, file: BinaryIO) -> Image.Image:
@@ -60,10 +69,11 @@ def _avif(image: Image.Image, file: BinaryIO) -> Image.Image:
     return _converted(image, stated, values)
 
 
-def _container(file: BinaryIO) -> Any:
+def _container(file: BinaryIO, *, is_8_bit: bool = False) -> Any:
+    import pillow_heif
+
     file.seek(0)
-    opener = isolated.module("pillow_heif.heif").HeifFile
-    return opener(io.BytesIO(file.read()), convert_hdr_to_8bit=False, hdr_to_16bit=False)
+    return pillow_heif.open_heif(io.BytesIO(file.read()), is_8_bit, hdr_to_16bit=False)
 
 
 def _colours(stated: dict[Any, Any]) -> cicp.Colours | None:

@@ -7,9 +7,10 @@ from typing import IO
 
 import numpy as np
 from PIL import Image
+from PIL.PsdImagePlugin import PsdImageFile
 
 from semblant import Array, ImageError
-from semblant_plugins.decoders import cicp, isolated
+from semblant_plugins.decoders import cicp
 from semblant_plugins.decoders.lazy import Deep, Lazy, Size
 
 _MODES = {1: "L", 3: "RGB", 4: "CMYK", 8: "L", 9: "LAB"}
@@ -31,7 +32,7 @@ def open_psd(file: IO[bytes]) -> Image.Image:
     info = {name: resources[key] for key, name in _INFO.items() if key in resources}
     mode = _MODES.get(space, "")
     if not mode or bits not in _TYPES or (bits, version, channels) == (8, 1, len(mode)):
-        image = _by_pillow(file)
+        image = _PsdFile(file)
         image.info.update(info)
         return image
     if channels < len(mode):
@@ -57,7 +58,7 @@ def open_psd(file: IO[bytes]) -> Image.Image:
         if abs(layers) > 1:
             if (bits, version) != (8, 1):
                 raise ImageError("only its merged picture can be read; compare its layers by eye")
-            yield from layers_of(_by_pillow(file))
+            yield from _PsdFile(file).later_frames()
 
     if bits == 16 and mode != "LAB":
         merged: Lazy = Deep("PSD", mode, (width, height), values, (0, 65535))
@@ -70,18 +71,18 @@ def open_psd(file: IO[bytes]) -> Image.Image:
     return merged
 
 
-def layers_of(image: Image.Image) -> Iterator[Image.Image]:
-    """Pillow numbers them from 1, and takes the merged picture for the first of them."""
-    for index in range(2, getattr(image, "n_frames", 1) + 1):
-        image.seek(index)
-        yield image
+class _PsdFile(PsdImageFile):
+    def __init__(self, file: IO[bytes]) -> None:
+        file.seek(0)
+        super().__init__(file)
+        self._source = file
 
-
-def _by_pillow(file: IO[bytes]) -> Image.Image:
-    file.seek(0)
-    image: Image.Image = isolated.module("PIL.PsdImagePlugin").PsdImageFile(file)
-    vars(image)["later_frames"] = lambda: layers_of(_by_pillow(file))
-    return image
+    def later_frames(self) -> Iterator[Image.Image]:
+        """Pillow numbers the layers from 1, and takes the merged picture for the first of them."""
+        image = _PsdFile(self._source)
+        for index in range(2, image.n_frames + 1):
+            image.seek(index)
+            yield image
 
 
 def _resources(data: bytes) -> Iterator[tuple[int, bytes]]:

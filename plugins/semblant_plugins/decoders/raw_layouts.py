@@ -71,6 +71,7 @@ def _canon(data: bytes) -> tuple[Image.Exif, bytes | None]:
     tags = exif_of(found.get(b"CMT1"))
     for name, group in _CANON_GROUPS.items():
         if values := dict(exif_of(found.get(name))):
+            tags.pop(group, None)
+            tags.get_ifd(group).update(values)
             tags[group] = 0
-            tags._ifds[group] = values  # Pillow has no public way to attach a group.
     return tags, xmp

@@ -1,20 +1,14 @@
 """TIFF: by Pillow where it reads the samples rightly, and else by tifffile."""
 
 import contextlib
-from typing import IO, TYPE_CHECKING, Any
+import math
+from typing import IO, Any
 
-import PIL.TiffImagePlugin
 from PIL import Image
+from PIL.TiffImagePlugin import TiffImageFile
 
-from semblant_plugins.decoders import isolated, tiff_tags
+from semblant_plugins.decoders import tiff_tags
 from semblant_plugins.decoders.tiff_tags import Tag, numbers
-
-if TYPE_CHECKING:
-    from PIL import TiffImagePlugin
-else:
-    TiffImagePlugin = isolated.module("PIL.TiffImagePlugin")
-    # `Image.getexif` asks whether an image is one of these.
-    PIL.TiffImagePlugin.TiffImageFile.register(TiffImagePlugin.TiffImageFile)
 
 # None, the faxes, LZW, the JPEGs, the Deflates, PackBits and ThunderScan.
 _COMPRESSIONS = {1, 2, 3, 4, 32771, 5, 6, 7, 8, 32946, 32773, 32809}
@@ -23,9 +17,12 @@ _IMAGE_DEPTH = 32997
 _STACKS = '{"shape"', "ImageJ=", "<?xml", "<OME"
 
 
-def open_tiff(file: IO[bytes]) -> Image.Image:
+def open_tiff(file: IO[bytes]) -> Image.Image | None:
+    if tiff_tags.is_camera_raw(file):
+        return None
+    file.seek(0)
     with contextlib.suppress(Exception):  # tifffile then says what is wrong, if anything is.
-        plain = TiffImagePlugin.TiffImageFile(file)
+        plain = TiffImageFile(file)
         if _suits_pillow(plain):
             return plain
     from semblant_plugins.decoders.tiff_pages import open_pages
@@ -44,7 +41,9 @@ def _suits_pillow(image: Any) -> bool:
     is_planar = samples > 1 and tags.get(Tag.PlanarConfiguration) == 2
     is_stack = image.is_animated and str(tags.get(Tag.ImageDescription)).startswith(_STACKS)
     return (
-        set(numbers(tags, Tag.SampleFormat)) <= {1}
+        # Pillow applies the host's pixel limit as it loads a TIFF.
+        image.width * image.height <= (Image.MAX_IMAGE_PIXELS or math.inf)
+        and set(numbers(tags, Tag.SampleFormat)) <= {1}
         and (bits <= 8 or (bits <= 16 and samples == 1))
         and samples == len(image.getbands())
         and 0 not in numbers(tags, Tag.ExtraSamples)

@@ -1,9 +1,10 @@
 """The TIFFs of instruments, through tifffile: any type of sample, layout and number of channels."""
 
 import functools
+import io
 import math
 from collections.abc import Iterator, Sequence
-from typing import IO, Any
+from typing import IO, Any, cast
 
 import numpy as np
 import tifffile
@@ -29,12 +30,24 @@ _MOST_CHANNELS_AS_COLUMNS = 16
 
 def open_pages(file: IO[bytes]) -> Lazy:
     file.seek(0)
-    # An OME file may name other files, which are not ours to open.
-    frames = _frames(tifffile.TiffFile(file, name="", _multifile=False, _useframes=False))
+    frames = _frames(tifffile.TiffFile(cast(IO[bytes], _Nameless(file))))
     if (first := next(frames, None)) is None:
         raise SyntaxError("it has no picture")
     first.later_frames = lambda: frames
     return first
+
+
+class _Nameless(io.RawIOBase):
+    """A stream that is no file, as an OME file may name others beside it, which are not ours."""
+
+    def __init__(self, file: Any) -> None:
+        self._file = file
+
+    def readinto(self, buffer: Any) -> int:
+        return int(self._file.readinto(buffer))
+
+    def seek(self, offset: int, whence: int = 0) -> int:
+        return int(self._file.seek(offset, whence))
 
 
 def _frames(tiff: Any) -> Iterator[Lazy]:
@@ -121,16 +134,18 @@ def _picture(
 
     def render(_: object) -> Image.Image:
         if mode == "P":
-            return Image.fromarray(_palette(page)[values()[..., 0].astype(np.intp)])
+            return Image.fromarray(_palette(page)[values()[..., 0].astype(np.uint16)])
         data = values()
         if mode == "LAB":  # Its a and b are signed, so their high bytes are what Pillow expects.
             data = data >> (page.bitspersample - 8)
+        elif data.dtype == bool:  # A large scan, which floats would make eight times as large.
+            data = data * np.uint8(255)
         elif white != 255 or data.dtype != np.uint8:
             data = (data * (255 / white)).round().clip(0, 255)
-        data = data.astype(np.uint8)
+        data = data.astype(np.uint8, order="C", copy=is_inverted)
         if is_inverted:
             data[..., : len(mode)] ^= 255
-        return Image.frombytes(full, size, data.tobytes())
+        return Image.frombytes(full, size, data.data)
 
     full, is_inverted = mode + "A" * has_alpha, page.photometric == PHOTOMETRIC.MINISWHITE
     if mode in ("P", "LAB", "YCbCr") or (page.bitspersample <= 8 and page.dtype.kind in "bu"):

@@ -5,8 +5,7 @@ import struct
 from typing import IO, Any
 
 from PIL import ExifTags, Image
-
-from semblant_plugins.decoders import isolated
+from PIL.TiffImagePlugin import ImageFileDirectory_v2
 
 Tag = ExifTags.Base
 
@@ -22,12 +21,13 @@ def directories(file: IO[bytes]) -> list[Any]:
     file.seek(0)
     order, found = file.read(2), list[Any]()
     header = (b"II*\0" if order == b"II" else b"MM\0*") + file.read(6)[2:]
-    kind = isolated.module("PIL.TiffImagePlugin").ImageFileDirectory_v2
-    with contextlib.suppress(OSError, SyntaxError, TypeError, ValueError, struct.error):
-        waiting = [kind(header).next]
+    with contextlib.suppress(OSError, SyntaxError, TypeError, ValueError, Warning, struct.error):
+        waiting = [ImageFileDirectory_v2(header).next]
         while waiting and len(found) < _MOST_DIRECTORIES:
             file.seek(waiting.pop(0))
-            (tags := kind(header)).load(file)
+            tags = ImageFileDirectory_v2(header)
+            with contextlib.suppress(Warning):  # Of a damaged tag, if the host made it an error.
+                tags.load(file)
             if not tags:
                 continue
             found.append(tags)

@@ -1,39 +1,39 @@
-"""WebP whose ending or stated length is wrong."""
+"""WebP, whatever the host's pixel limit, which Pillow applies even to this format's own class."""
 
-import io
 from typing import IO
 
 from PIL import Image
+from PIL.WebPImagePlugin import WebPImageFile
 
-from semblant_plugins.decoders import isolated
+from semblant_plugins.decoders.lazy import Lazy, Size
 
-_HEADER, _PIXELS = 12, (b"VP8 ", b"VP8L", b"ALPH", b"ANMF")
+_INFO = {b"ICCP": "icc_profile", b"EXIF": "exif", b"XMP ": "xmp"}
 
 
 def open_webp(file: IO[bytes]) -> Image.Image:
-    opener = isolated.module("PIL.WebPImagePlugin").WebPImageFile
     try:
-        image: Image.Image = opener(file)
-    except OSError:
+        return WebPImageFile(file)
+    except Image.DecompressionBombError:
         file.seek(0)
-        if (mended := _whole_chunks(file.read())) is None:
+        data, chunks, at = file.read(), {}, 12
+        while at + 8 <= len(data):
+            length = int.from_bytes(data[at + 4 : at + 8], "little")
+            chunks[data[at : at + 4]] = data[at + 8 : at + 8 + length]
+            at += 8 + length + length % 2
+        if b"ANIM" in chunks:  # Only Pillow lays one frame over another.
             raise
-        image = opener(io.BytesIO(mended))
+
+    def render(_: Size) -> Image.Image:
+        import imagecodecs
+
+        return Image.fromarray(imagecodecs.webp_decode(data))
+
+    if b"VP8L" in chunks:
+        bits = int.from_bytes(chunks[b"VP8L"][1:5], "little")
+        size = (bits & 0x3FFF) + 1, (bits >> 14 & 0x3FFF) + 1
+    else:
+        bits = int.from_bytes(chunks[b"VP8 "][6:10], "little")
+        size = bits & 0x3FFF, bits >> 16 & 0x3FFF
+    image = Lazy("WEBP", "RGB", size, render)
+    image.info = {name: chunks[kind] for kind, name in _INFO.items() if kind in chunks}
     return image
-
-
-def _whole_chunks(data: bytes) -> bytes | None:
-    """The file up to its last whole chunk, unless pixels may be lost with the rest."""
-    at, kind = _HEADER, b""
-    while at + 8 <= len(data):
-        length = int.from_bytes(data[at + 4 : at + 8], "little")
-        if at + 8 + length > len(data):
-            kind = data[at : at + 4]
-            if kind in _PIXELS:
-                return None
-            break
-        kind = data[at : at + 4]
-        at += 8 + length + length % 2
-    if kind == b"ANMF":  # Nothing says that this frame was the last.
-        return None
-    return b"RIFF" + (at - 8).to_bytes(4, "little") + data[8:at].ljust(at - 8, b"\0")
