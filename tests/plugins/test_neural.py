@@ -1,6 +1,5 @@
 """The real models. `make test-all` runs these, and downloads them."""
 
-import importlib.resources
 import shutil
 import subprocess
 import sys
@@ -8,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import skimage.data
 from PIL import Image
 
 import semblant
@@ -16,12 +16,11 @@ from semblant_plugins.networks import hub
 pytestmark = pytest.mark.neural
 
 DINO = "facebook/dinov2-small"
-SAMPLES = {"cat": "chelsea.png", "rocket": "rocket.jpg", "cup of coffee": "coffee.png"}
+SAMPLES = {"cat": "chelsea", "rocket": "rocket", "cup of coffee": "coffee"}
 
 
 def sample(name):
-    with Image.open(importlib.resources.files("skimage") / "data" / SAMPLES[name]) as image:
-        return image.convert("RGB")
+    return Image.fromarray(getattr(skimage.data, SAMPLES[name])())
 
 
 @pytest.fixture(scope="module")

@@ -1,4 +1,3 @@
-import importlib.resources
 from pathlib import Path
 from typing import Annotated
 
@@ -9,10 +8,10 @@ from semblant import InputError, Report, Terminal
 
 # Photographs and textures that ship inside scikit-image, all free of copyright restrictions.
 _PHOTOGRAPHS = (
-    *("astronaut.png", "chelsea.png", "coffee.png", "rocket.jpg", "hubble_deep_field.jpg"),
-    *("ihc.png", "retina.jpg", "camera.png", "coins.png", "text.png"),
+    *("astronaut", "chelsea", "coffee", "rocket", "hubble_deep_field"),
+    *("immunohistochemistry", "retina", "camera", "coins", "text"),
 )
-_TEXTURES = ("brick.png", "grass.png", "gravel.png")
+_TEXTURES = ("brick", "grass", "gravel")
 _TILES_ACROSS = 3
 # The cup's handle, in a picture that is left whole.
 _PART_OF, _PART = "coffee/whole.png", (190, 200, 130, 120)
@@ -55,12 +54,12 @@ def demo(
 def _write_pictures(folder: Path) -> None:
     """A folder for each sample: its tiles and, for a photograph, the whole of it."""
     from PIL import Image
+    from skimage import data
 
     for name in (*_PHOTOGRAPHS, *_TEXTURES):
-        target = folder / Path(name).stem
+        target = folder / name
         target.mkdir(parents=True, exist_ok=True)
-        with (importlib.resources.files("skimage") / "data" / name).open("rb") as file:
-            image = Image.open(file).convert("RGB")
+        image = Image.fromarray(getattr(data, name)()).convert("RGB")
         image.thumbnail((600, 600))
         width, height = image.width // _TILES_ACROSS, image.height // _TILES_ACROSS
         for number in range(_TILES_ACROSS**2):

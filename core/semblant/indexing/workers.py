@@ -12,7 +12,6 @@ import warnings
 from collections import deque
 from collections.abc import Generator, Iterable, Iterator
 from concurrent.futures import BrokenExecutor, Executor, Future
-from multiprocessing import resource_tracker
 from typing import TypeVar
 
 from semblant.base.errors import InputError, PluginError
@@ -102,6 +101,9 @@ class _Pool:
     def __init__(self, describer: Describer, size: int) -> None:
         self._pickled = packed(describer)
         self._size = size
+        # A named semaphore starts Python's resource tracker. Left to the first worker's start, that
+        # would unblock Ctrl-C.
+        multiprocessing.get_context("spawn").Semaphore()
         self._executor = self._start()
 
     def submit(self, jobs: list[Job]) -> Future[list[Description]]:
@@ -150,7 +152,6 @@ def _interrupts_held() -> Iterator[None]:
     if not hasattr(signal, "pthread_sigmask"):
         yield
         return
-    resource_tracker.ensure_running()  # Left to the first worker's start, this would undo the mask.
     before = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
     try:
         yield

@@ -1,16 +1,15 @@
 """Trying a model before any view depends on it."""
 
-import importlib.resources
 from collections.abc import Callable
 
 import numpy as np
 from PIL import Image
+from skimage import data
 
 from semblant import Array
 from semblant_plugins.networks.pytorch import Network
 
 PHRASES = ("cat", "a photo of a red bus, in the rain.", "żółw 🐢 and 2 cafés")
-_PICTURES = ("chelsea.png", "rocket.jpg", "brick.png")
 # Rounding moves a vector by less than this, and chance or another picture by more.
 _SAME = 1e-4
 
@@ -25,8 +24,8 @@ class UnfitError(Exception):
 
 def squares(side: int) -> Array:
     """Some of scikit-image's sample pictures, as an image tower takes them."""
-    files = (importlib.resources.files("skimage") / "data" / name for name in _PICTURES)
-    images = (Image.open(str(file)).convert("RGB").resize((side, side)) for file in files)
+    samples = data.chelsea(), data.rocket(), data.brick()
+    images = (Image.fromarray(sample).convert("RGB").resize((side, side)) for sample in samples)
     return np.stack([np.asarray(image) for image in images])
 
 

@@ -63,49 +63,41 @@ class InvertedFile(Shortlister):
     def open(self, state: Arrays, files: Sequence[Path]) -> Callable[..., Array]:
         import faiss
 
-        parts, chooser = [_mapped(file) for file in files], _empty(state)
+        chooser, probes = _empty(state), int(state["probes"])
+        parts = [_Part(file, probes) for file in files]
 
         def search(weights: Array, count: int, allowed: Array | None = None) -> Array:
-            asked = faiss.SearchParametersIVF(nprobe=int(state["probes"]))
-            if allowed is not None:
+            if allowed is None:  # The lists are chosen once for all parts.
+                scores, lists = chooser.quantizer.search(-weights, probes)
+                found = [p.index.search_preassigned(-weights, count, lists, scores) for p in parts]
+            else:
                 # The fewer items a filter keeps, the farther away its closest ones are.
                 more = (np.count_nonzero(allowed) / len(allowed)) ** -_WIDENING
-                asked.nprobe = min(math.ceil(asked.nprobe * more), chooser.nlist)
-                asked.sel = faiss.IDSelectorBitmap(np.packbits(allowed, bitorder="little"))
-            scores, lists = chooser.quantizer.search(-weights, asked.nprobe)
-            found = [_searched(part, -weights, count, lists, scores, asked) for part in parts]
+                asked = faiss.SearchParametersIVF(
+                    nprobe=min(math.ceil(probes * more), chooser.nlist),
+                    sel=faiss.IDSelectorBitmap(np.packbits(allowed, bitorder="little")),
+                )
+                found = [part.index.search(-weights, count, params=asked) for part in parts]
             products, numbers = (np.hstack(side) for side in zip(*found, strict=True))
             return np.take_along_axis(numbers, np.argsort(-products)[:, :count], axis=1)
 
         return search
 
 
-def _searched(
-    part: Any, queries: Array, count: int, lists: Array, scores: Array, asked: Any
-) -> tuple[Array, Array]:
-    """faiss's own wrapper of this call takes no parameters."""
-    from faiss import swig_ptr
-
-    products = np.empty((len(queries), count), np.float32)
-    numbers = np.empty(products.shape, np.int64)
-    queries = np.ascontiguousarray(queries)
-    arrays = map(swig_ptr, (lists, scores, products, numbers))
-    part.search_preassigned_c(len(queries), swig_ptr(queries), count, *arrays, False, asked)
-    return products, numbers
-
-
-def _mapped(file: Path) -> Any:
+class _Part:
     """An index that reads its lists in place, from our own memory map.
 
     faiss's own maps are not portable: `IO_FLAG_MMAP` is missing on Windows, and `IO_FLAG_MMAP_IFC`
     opens files there only by names in the system's code page.
     """
-    import faiss
 
-    data = np.memmap(file, dtype=np.uint8, mode="r")
-    index = faiss.read_index(faiss.ZeroCopyIOReader(faiss.swig_ptr(data), len(data)))
-    index.referenced_objects = [data]  # faiss's way to keep alive what an index points into.
-    return index
+    def __init__(self, file: Path, probes: int) -> None:
+        import faiss
+
+        self._data = np.memmap(file, dtype=np.uint8, mode="r")  # The index points into it.
+        reader = faiss.ZeroCopyIOReader(faiss.swig_ptr(self._data), len(self._data))
+        self.index = faiss.read_index(reader)
+        self.index.nprobe = probes
 
 
 def _empty(state: Arrays) -> Any:
