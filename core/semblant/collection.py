@@ -721,13 +721,11 @@ class Collection(Searchable):
         progress: Progress = quiet,
     ) -> Moves:
         """Return the files that `Duplicates.move` put in `folder`, or `only` these, and index them."""
-        from semblant.tasks.duplicates import moves
+        from semblant.tasks.duplicates import returning
 
-        report, pictures = moves.put_back(folder, progress, only)
-        with self._workspace.read() as snapshot:
-            ours = [path for path in pictures if any(snapshot.items.folders_around(path))]
-        if ours:
-            self.index(ours, jobs=1, progress=progress)
+        report, pictures = returning.put_back(self._workspace, folder, only, progress)
+        if pictures:
+            self.index(pictures, jobs=1, progress=progress)
         return report
 
     def split(self, folder: PathLike, count: int, *, progress: Progress = quiet) -> SplitReport:

@@ -2,6 +2,7 @@ import io
 import os
 import shutil
 
+import numpy as np
 import pytest
 from PIL import Image, ImageDraw, ImageEnhance, ImageFilter, ImageOps
 
@@ -264,3 +265,22 @@ def test_without_templates_only_exact_copies_are_found(collection, photos, caplo
     collection.index(jobs=1)
     assert groups(collection) == [["brick/0.png", "copy.png"]]
     assert "layout/template" in caplog.text
+    assert collection.duplicates(within="grass").notes()[0].startswith("None found, but 4 items")
+
+
+def test_of_vectors_alone_the_very_same_are_found_and_no_more_is_claimed(empty, folder, caplog):
+    empty.add_vectors("mine", ["a", "b", "c", "d"], np.array([[1, 2], [1, 3], [1, 2], [5, 5]]))
+    found = empty.duplicates()
+    assert [[(c.id, c.kind) for c in g] for g in found] == [
+        [("a", "unconfirmed"), ("c", "unconfirmed")]
+    ]
+    assert (found.unchecked, groups(empty, against=["c"])) == (4, [["a", "c"]])
+    with pytest.raises(InputError, match="only vectors"):
+        empty.duplicates(within=["a", "b"])
+    indexed(empty, folder, {})
+    with pytest.raises(InputError, match="only vectors"):
+        empty.duplicates(against=["d"])
+    partly = empty.duplicates(within=["0.png", "1.png", "d"])
+    assert (partly, partly.unchecked, "No duplicates." in partly.notes()) == ([], 1, False)
+    assert "1 item with no picture" in caplog.text
+    assert empty.duplicates(within=["0.png", "1.png"]).notes() == ["No duplicates."]

@@ -1,9 +1,12 @@
 """`Duplicates.move` and `put_back`: whatever happens, no file and no judgement is lost."""
 
+import contextlib
 import errno
 import os
 import pickle
 import shutil
+import threading
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
@@ -11,6 +14,7 @@ import pytest
 import pictures
 import semblant
 from semblant import InputError
+from semblant.tasks.duplicates import transfer
 
 COPIES = ["in/a copy.png", "in/sub/b.jpg"]
 
@@ -114,14 +118,118 @@ def test_a_link_is_moved_as_a_link_and_is_not_kept_for_a_real_file(copied):
     assert (contents("in"), len(copied)) == (before, 4)
 
 
-def test_sidecars_go_along_unless_another_file_may_own_them(copied):
-    for name in ("a copy.xmp", "sub/b.jpg.json", "sub/b.xmp", "sub/b.cr2"):
-        Path("in", name).write_text(name)
+def test_a_sidecar_that_two_pictures_share_goes_with_the_last(copied):
+    shutil.copy("in/b.png", "in/sub/b.png")
+    for name in ("b.txt", "sub/b.txt"):
+        Path("in", name).write_text("a caption")
+    copied.index(jobs=1)
+    before, [_, (kept, *others)] = contents("in"), (found := copied.duplicates())
+    for other, expected in zip(others, (["b.jpg", "b.txt"], []), strict=True):
+        found.narrowed([[kept, other]]).move("aside")
+        assert sorted(os.listdir("in/sub")) == expected
+    copied.put_back("aside")
+    assert (contents("in"), len(copied)) == (before, 5)
+
+
+@pytest.fixture
+def live(copied):
+    for name in ("a.mov", "a copy.mov"):
+        Path("in", name).write_text("a video")
+    return copied
+
+
+def test_a_shot_moves_and_returns_whole_or_not_at_all(live, monkeypatch):
+    def link(source, target, real=os.link):
+        if source.name == "a copy.png":
+            raise OSError(errno.EEXIST, "File exists")
+        real(source, target)
+
+    before, found = contents("in"), live.duplicates(within=["a.png", "a copy.png"])
+    with monkeypatch.context() as patch:
+        patch.setattr(os, "link", link)
+        assert (found.move("aside").failed, contents("in")) == (1, before)
+    assert len(found.move("aside")) == 2
+    Path(COPIES[0]).write_text("another picture")
+    assert (live.put_back("aside").failed, os.path.exists("in/a copy.mov")) == (2, False)
+
+
+def test_a_companion_that_the_kept_one_links_to_stays(live):
+    os.remove("in/a.mov")
+    os.symlink("a copy.mov", "in/a.mov")
+    assert "leads to its companion" in notes(live.duplicates().move("aside"))["a copy.png"]
+
+
+def test_two_moves_at_once_leave_one_of_each(copied, monkeypatch):
+    def link(source, target, real=os.link):
+        with contextlib.suppress(threading.BrokenBarrierError):
+            both_checked.wait()
+        real(source, target)
+
+    both_checked = threading.Barrier(2, timeout=0.2)
+    monkeypatch.setattr(os, "link", link)
+    [group, _] = found = copied.duplicates()
+    with ThreadPoolExecutor() as pool:
+        runs = [pool.submit(found.narrowed([group[::n]]).move, f"aside{n}") for n in (1, -1)]
+    assert both_checked.broken
+    assert sorted(run.result()[0].target is None for run in runs) == [False, True]
+
+
+def test_a_folder_that_went_stops_no_other_group(copied):
+    found = copied.duplicates()
+    os.rename("in/sub", "in/renamed")
+    moves = found.narrowed(found[::-1]).move("aside")
+    assert (notes(moves), len(moves)) == ({"b.jpg": "its file is not at hand"}, 2)
+
+
+def test_files_return_to_a_relocated_folder_and_to_no_missing_one(copied):
     before = contents("in")
     copied.duplicates().move("aside")
-    assert sorted(contents("in")) == ["in/a.png", "in/b.png", "in/sub/b.cr2", "in/sub/b.xmp"]
-    copied.put_back("aside")
-    assert (contents("in"), len(copied)) == (before, 4)
+    os.rename("in", "new")
+    assert (copied.put_back("aside").failed, os.path.exists("in")) == (2, False)
+    os.mkdir("in")  # As a drive leaves its mount point.
+    assert (copied.put_back("aside").failed, os.listdir("in")) == (2, [])
+    copied.upkeep.relocate("in", "new")
+    os.rmdir("new/sub")
+    assert "folder is missing" in notes(copied.put_back("aside"))["b.jpg"]
+    os.mkdir("new/sub")
+    assert (len(copied.put_back("aside")), len(copied), os.listdir("aside")) == (1, 4, [])
+    assert [*contents("new").values()].count(before[COPIES[0]]) == 2
+
+
+def test_another_store_returns_files_to_where_they_were(copied, registry):
+    before = contents("in")
+    copied.duplicates().move("aside")
+    pictures.save(pictures.scene(5), Path("other/c.png"))
+    with semblant.open(":memory:", registry=registry) as other:
+        other.index("other", views="layout/template", jobs=1)
+        other.put_back("aside")
+        assert (contents("in"), other.ids()) == (before, ["c.png"])
+
+
+def test_what_has_returned_is_struck_off_and_a_kills_litter_is_cleared(copied):
+    first, _ = copied.duplicates().move("aside")
+    os.link(first.target, first.source)
+    transfer.draft_of(Path(COPIES[1])).write_text("half")
+    assert (len(copied.put_back("aside")), len(copied), len(contents("in"))) == (1, 4, 4)
+    os.rename(COPIES[0], "in/renamed.png")
+    assert (copied.put_back("aside"), os.listdir("aside")) == ([], [])
+
+
+@pytest.mark.skipif(os.name != "posix" or os.geteuid(), reason="only root can give a file away")
+def test_the_owner_is_kept_across_file_systems(copied, monkeypatch):
+    def link(source, target, real=os.link):
+        if source.parent != target.parent:
+            raise OSError(errno.EXDEV, "Cross-device link")
+        real(source, target)
+
+    def copystat(*_):
+        raise OSError(errno.ENOTSUP, "Not supported")
+
+    monkeypatch.setattr(os, "link", link)
+    monkeypatch.setattr(shutil, "copystat", copystat)
+    os.chown(COPIES[0], 1234, 4321)
+    assert copied.duplicates().move("aside").failed == copied.put_back("aside").failed == 0
+    assert (os.stat(COPIES[0]).st_uid, os.stat(COPIES[0]).st_gid) == (1234, 4321)
 
 
 def test_a_destination_that_would_be_indexed_is_refused(copied):

@@ -176,7 +176,7 @@ def test_deep_grey_is_compared_in_its_own_range(kind, scale, preference):
     assert preference(encoded(first, "TIFF"), encoded(second, "TIFF")) is None
 
 
-def test_of_equal_pictures_the_one_with_a_cameras_tags_is_kept(preference):
+def test_tags_make_no_picture_better(preference):
     exif = Image.Exif()
     exif[271], exif[306] = "Maker", "2020:01:01 12:00:00"
-    assert preference(encoded(PHOTO, "JPEG", exif=exif), encoded(PHOTO, "JPEG")) == 1
+    assert preference(encoded(PHOTO, "JPEG", exif=exif), encoded(PHOTO, "JPEG")) == 0

@@ -34,7 +34,9 @@ def duplicates(
     ] = None,
     move: Annotated[
         str | None,
-        typer.Option(metavar="FOLDER", help="Move each group's copies there, all but the first."),
+        typer.Option(
+            metavar="FOLDER", help="Move there the copies that hold no more than the first."
+        ),
     ] = None,
     put_back: Annotated[
         str | None,

@@ -41,6 +41,8 @@ class Likeness:
     """How far apart they still are, from 0 to 1."""
     preference: int = 0
     """1 if the first is the better one to keep, -1 if the second is, and 0 if neither."""
+    lost: str | None = None
+    """What the worse picture still has over the better, if anything: "more of the scene"."""
 
 
 class Comparer(Component):

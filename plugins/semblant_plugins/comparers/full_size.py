@@ -2,6 +2,7 @@
 
 import itertools
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -18,6 +19,13 @@ _MOST_CROP = 0.155
 # In pixels of the coarser picture: a narrower strip is only an error of the fit.
 _SLACK = 1.5
 _SKETCH_SIDE, _SKETCH_LENGTH, _SKETCH_NOISE = 96, 128, 1.0
+
+
+class _Extent(NamedTuple):
+    ahead: int
+    """1 if the first is the less cropped or framed, -1 if the second is, or 0."""
+    shows_more: bool
+    """Whether that one shows more of the scene."""
 
 
 class FullSize(Comparer):
@@ -45,7 +53,7 @@ class FullSize(Comparer):
             for overlay in _overlays(ours, theirs):
                 extent = _extent(overlay)
                 if extent is not None and (error := _excess(ours, theirs, overlay)) <= 1:
-                    return Likeness(error, _preference(ours, theirs, overlay, extent))
+                    return Likeness(error, *_preference(ours, theirs, overlay, extent))
         return None
 
     def sketch(self, file: Picture, reference: Picture) -> Array:
@@ -97,8 +105,8 @@ def _laid_as(
     return Overlay(ours, theirs.posed(overlay.pose), overlay.pose, overlay.place)
 
 
-def _extent(overlay: Overlay) -> int | None:
-    """1 if the first is the less cropped or framed, -1 if the second is, or 0. None for no copies."""
+def _extent(overlay: Overlay) -> _Extent | None:
+    """None for no copies."""
     sides = [
         margins.around(planes, box, _SLACK * size / np.minimum(*overlay.sizes))
         for planes, box, size in zip(
@@ -113,7 +121,7 @@ def _extent(overlay: Overlay) -> int | None:
         if Margin.CAPTION in own or cropped.max(initial=0) > _MOST_CROP:
             return None
         merits.append(1 if len(cropped) else -1 if Margin.FRAME in own else 0.5 * any(own))
-    return int(np.sign(merits[0] - merits[1]))
+    return _Extent(int(np.sign(merits[0] - merits[1])), max(merits) > 0)
 
 
 def _excess(first: Picture, second: Picture, overlay: Overlay) -> float:
@@ -136,26 +144,27 @@ def _excess(first: Picture, second: Picture, overlay: Overlay) -> float:
     return worst
 
 
-def _preference(first: Picture, second: Picture, overlay: Overlay, extent: int) -> int:
-    ratios = np.divide(*overlay.sizes)
+def _preference(
+    first: Picture, second: Picture, overlay: Overlay, extent: _Extent
+) -> tuple[int, str | None]:
+    """Which is better, and what the other still has over it."""
+    ratios, steps = np.divide(*overlay.sizes), (first.step, second.step)
     if np.abs(np.log(ratios)).max() > 0.02:
-        ours, theirs = quality.advantages(overlay, (first.step, second.step))
-        larger = np.sign(np.log(np.prod(ratios)))
+        ours, theirs = quality.advantages(overlay, steps)
+        larger = int(np.sign(np.log(np.prod(ratios))))
         detailed = quality.picked(overlay) or int(np.sign(ours - theirs) or larger)
         # A large picture that is slightly cropped or framed still beats a small one.
-        is_much_more = np.prod(ratios) ** detailed > 2
-        return detailed if is_much_more or not extent else extent
-    files = first.file, second.file
-    if (
-        preference := quality.less_blurred(overlay, (first.step, second.step))
-        or extent
-        or quality.earlier(overlay, files)
-    ):
-        return preference
-    if abs(first.step - second.step) > 0.15 * max(first.step, second.step):
-        return 1 if first.step < second.step else -1
-    extras = [(quality.is_deep(file), file.exif) for file in files]
-    return (extras[0] > extras[1]) - (extras[0] < extras[1])
+        if extent.ahead == -detailed and np.prod(ratios) ** detailed <= 2:
+            return extent.ahead, "more detail" if detailed == larger else None
+    else:
+        detailed = quality.less_blurred(overlay, steps)
+    if detailed:
+        is_cropped = extent.shows_more and extent.ahead == -detailed
+        return detailed, "more of the scene" if is_cropped else None
+    if preference := extent.ahead or quality.earlier(overlay, (first.file, second.file)):
+        return preference, None
+    is_alike = abs(first.step - second.step) <= 0.15 * max(steps)
+    return 0 if is_alike else 1 if first.step < second.step else -1, None
 
 
 def _changes(overlay: Overlay) -> Array:

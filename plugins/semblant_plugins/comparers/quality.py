@@ -18,7 +18,6 @@ from semblant_plugins.decoders.jpeg import JpegFile
 _WAVES = (0, 1), (1, 0), (1, 1), (0, 2), (2, 0), (1, 2), (2, 1)
 _STEPS = np.arange(3, 100)
 _BLOCKS, _FEW_BLOCKS, _BINS_A_LEVEL = 2048, 20, 4
-_PNG_BITS = 24
 # Neither states a step. These are about those of a JPEG that errs as much.
 _PALETTE_STEP, _LOSSY_STEP = 16.0, 10.0
 _WINDOW, _EDGE_REACH, _BANDS = 512, 32, 8
@@ -43,11 +42,6 @@ def stated_step(file: PictureFile) -> float:
         return _PALETTE_STEP
     is_lossy_webp = file.format == "WEBP" and b"VP8L" not in file.data[:4096]
     return _LOSSY_STEP if is_lossy_webp or file.format in ("AVIF", "HEIF") else 0.0
-
-
-def is_deep(file: PictureFile) -> bool:
-    """Whether it has more than eight bits. Colour is read at eight, so a PNG's header is asked."""
-    return file.first.deep is not None or (file.format == "PNG" and file.data[_PNG_BITS] > 8)
 
 
 def hidden_step(luma: Array) -> float:

@@ -30,25 +30,22 @@ class Candidates:
     def __init__(self, comparer: Comparer, blocks: Iterable[tuple[list[bytes], Arrays]]) -> None:
         self.pairs: Pairs = {}
         self._comparer = comparer
-        self._digests: list[bytes] = []
+        self.digests: list[bytes] = []
         owners, outlines, points = [], [], []
         for digests, models in blocks:
             with blame(comparer):
                 rows, block = comparer.outline(models)
-                owners.append(len(self._digests) + np.arange(len(digests))[rows])
+                owners.append(len(self.digests) + np.arange(len(digests))[rows])
                 outlines.append(arrays.concatenate([block]))
                 spaces = {
                     str(n): np.asarray(space) for n, space in enumerate(comparer.embed(block))
                 }
                 arrays.check_numeric(spaces)
                 points.append(spaces)
-            self._digests += digests
+            self.digests += digests
         self._owners = np.concatenate(owners or [np.empty(0, int)])
         self._outlines = arrays.concatenate(outlines) if outlines else {}
         self._spaces = [*arrays.concatenate(points).values()] if points else []
-
-    def __len__(self) -> int:
-        return len(self._digests)
 
     def seek(self, progress: Progress) -> None:
         """Screen every outline against its neighbours."""
@@ -59,8 +56,8 @@ class Candidates:
         """Screen one of each crowd against the neighbours that the rest of the crowd stood before."""
         hidden = {digest for crowd in crowds for digest in crowd[1:]}
         leaders = {crowd[0] for crowd in crowds}
-        is_hidden = np.array([digest in hidden for digest in self._digests])[self._owners]
-        is_leader = np.array([digest in leaders for digest in self._digests])[self._owners]
+        is_hidden = np.array([digest in hidden for digest in self.digests])[self._owners]
+        is_leader = np.array([digest in leaders for digest in self.digests])[self._owners]
         shown = np.flatnonzero(~is_hidden)
         self._screen(shown, np.flatnonzero(is_leader[shown]), progress)
 
@@ -79,7 +76,7 @@ class Candidates:
                 blocks = (arrays.take(self._outlines, side) for side in (first, second))
                 distances = arrays.shaped(self._comparer.screen(*blocks), first.shape, known=True)
             for n in np.flatnonzero(distances < self._comparer.plausible):
-                a, b = sorted(self._digests[self._owners[side[n]]] for side in (first, second))
+                a, b = sorted(self.digests[self._owners[side[n]]] for side in (first, second))
                 self.pairs[a, b] = min(self.pairs.get((a, b), np.inf), float(distances[n]))
             progress("Screening", start + len(first), len(firsts))
 

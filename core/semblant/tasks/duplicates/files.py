@@ -2,6 +2,7 @@
 
 from collections import OrderedDict
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -13,7 +14,9 @@ from semblant.base.digests import digest_of, digest_of_file
 from semblant.base.errors import ImageError, blame
 from semblant.components.comparer import Comparer, Likeness
 from semblant.images.reader import Reader
+from semblant.tasks.duplicates import embedded
 from semblant.tasks.duplicates.members import Member
+from semblant.tasks.duplicates.tags import Fact
 
 T = TypeVar("T")
 
@@ -41,6 +44,8 @@ class Files:
         self._pixels = 0
 
     def problem(self, member: Member) -> str | None:
+        if not member.item.width:
+            return "it has vectors and no picture"
         if member not in self._problems and member.inside:
             self._problems[member] = None
             self._data(member)
@@ -59,10 +64,13 @@ class Files:
             return Likeness(0.0)
         if pair[0] > pair[1]:
             found = self.compare(second, first)
-            return found and Likeness(found.error, -found.preference)
+            return found and replace(found, preference=-found.preference)
         if pair not in self._compared:
             self._compared[pair] = self._on_pictures(_likeness, first, second)
         return self._compared[pair]
+
+    def facts(self, member: Member) -> frozenset[Fact]:
+        return embedded.facts(self._data(member) or member.item.digest, self._reader)
 
     def sketch(self, member: Member, reference: Member) -> Array | None:
         return self._on_pictures(_sketch, member, reference)

@@ -3,22 +3,33 @@
 import itertools
 import logging
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 from datetime import datetime
 
-from semblant.base.errors import some
+from semblant.base.errors import InputError, some
 from semblant.base.reports import Progress, counted
 from semblant.components.comparer import Comparer
 from semblant.index.modeller import Modeller
 from semblant.search.searcher import Searcher
 from semblant.storage.scope import Named
 from semblant.studies import verdicts
-from semblant.tasks.duplicates import candidates, crowds, grouping, keeping, members, versions
+from semblant.tasks.duplicates import (
+    candidates,
+    crowds,
+    grouping,
+    keeping,
+    members,
+    planning,
+    versions,
+)
 from semblant.tasks.duplicates.candidates import Candidates, Pairs
 from semblant.tasks.duplicates.files import CHANGED, Files
 from semblant.tasks.duplicates.grouping import Apart, Group, Grouping
+from semblant.tasks.duplicates.holdings import Holdings
 from semblant.tasks.duplicates.members import Member, Members
 from semblant.tasks.duplicates.report import Copy, Duplicates, Origin
+from semblant.tasks.duplicates.shots import Shots, raw_suffixes
+from semblant.tasks.duplicates.surroundings import Surroundings
 from semblant.views import selection
 from semblant.views.view import View
 
@@ -42,9 +53,9 @@ def find(
     listed, files = chosen.listed, Files(searcher.reader, comparer)
     rule = keeping.rule(keep, searcher.snapshot.items, listed)
     apart = verdicts.kept_apart(searcher.snapshot, (member.item for member in listed))
-    for number, other in members.pairs(searcher.snapshot, listed):
+    for number, other in members.of_one_shot(listed, raw_suffixes(searcher.reader)):
         apart.setdefault(number, set()).add(other)
-    pairs, crowded = _likely(comparer, modeller, chosen, progress)
+    pairs, crowded, modelled = _likely(comparer, modeller, chosen, progress)
     involved = listed if edited else _involved(listed, pairs, across=against is not None)
     groups = _confirmed(involved, pairs, crowded, files, apart, progress)
 
@@ -53,8 +64,13 @@ def find(
     confirmed = {member for group in groups if group.members[1:] for member in group.members}
     doubts = {m: doubt for m in involved if m not in confirmed and (doubt := files.doubt(m))}
     sure = {pair: d for pair, d in pairs.items() if comparer and d < comparer.certain}
+    best, outdone = _merits(groups, files)
+    embedded = {m.item.digest: files.facts(m) for m in _differing(groups)}
+    shots, snapshot = Shots(searcher.reader), searcher.snapshot
+    holdings = Holdings(confirmed, embedded, shots, snapshot)
     ordered = [
-        sorted(group, key=lambda member: (member in doubts, rule(member)))
+        keeping.fullest_first([m for m in group if m not in doubts], rule, best, holdings)
+        + sorted((m for m in group if m in doubts), key=rule)
         for group in grouping.with_unconfirmed(groups, [*doubts], sure, apart)
     ]
     joined = [[group] for group in ordered]
@@ -72,18 +88,77 @@ def find(
         searcher.workspace,
         searcher.reader,
         {member.item.id: member.item for member in confirmed},
+        embedded,
+        best,
+        outdone,
+        Surroundings(snapshot, searcher.reader.suffixes).links if copies else {},
         edited=edited,
         against=against is not None,
         outside=any(member.item.number < 0 for member in listed),
     )
-    return Duplicates(sorted(copies, key=lambda group: group[0].id), origin)
+    copies = planning.described(sorted(copies, key=lambda g: g[0].id), origin, snapshot, shots)
+    unchecked = _unchecked(chosen, modelled, doubts, copies, comparer)
+    return Duplicates(copies, origin, unchecked)
+
+
+def _merits(groups: Sequence[Group], files: Files) -> tuple[set[str], dict[str, str]]:
+    """The ids of those that are as good as their group's best, and what others still have over it."""
+    likenesses = {m.item.id: files.compare(g.members[0], m) for g in groups for m in g.members}
+    best = {name for name, found in likenesses.items() if found and not found.preference}
+    return best, {name: found.lost for name, found in likenesses.items() if found and found.lost}
+
+
+def _differing(groups: Sequence[Group]) -> Iterator[Member]:
+    """One for each content, in the groups that have several."""
+    for group in groups:
+        if len(contents := {member.item.digest: member for member in group.members}) > 1:
+            yield from contents.values()
+
+
+def _unchecked(
+    chosen: Members,
+    modelled: Container[bytes],
+    doubts: dict[Member, str],
+    copies: Sequence[Sequence[Copy]],
+    comparer: Comparer | None,
+) -> int:
+    """Warn of those whose copies may be missed, and count them. To compare nothing is an error."""
+    unmodelled = [m for m in chosen.listed if m.item.digest not in modelled]
+    bare = [m for m in unmodelled if not m.item.width]
+    sides = Counter(m.is_against for m in chosen.listed), Counter(m.is_against for m in bare)
+    if not copies and any(sides[0][side] == count for side, count in sides[1].items()):
+        raise InputError(
+            f"{counted(len(bare), 'item')} cannot be compared, as there are only vectors of them, of "
+            "which no two are the very same; index their pictures, or see which are near each other "
+            "with `semblant distances`"
+        )
+    if bare:
+        log.warning(
+            "only the very same vectors are sought of %s with no picture; index their pictures",
+            counted(len(bare), "item"),
+        )
+    if lacking := len(unmodelled) - len(bare):
+        remedy = (
+            f"run `semblant index --view {comparer.view}`" if comparer else "install a comparer"
+        )
+        log.warning(
+            "only exact copies are sought of %s; for near ones, %s",
+            counted(lacking, "image"),
+            remedy,
+        )
+    shown = {copy.id for group in copies for copy in group}
+    if silent := [m for m in doubts if m.item.id not in shown and m.item.digest in modelled]:
+        names = some(member.item.id for member in silent)
+        log.warning(
+            "copies of %s may be missed, as %s; run `semblant index`", names, doubts[silent[0]]
+        )
+    return len(unmodelled) + len(silent) + chosen.left_out
 
 
 def _method(searcher: Searcher) -> tuple[Comparer | None, Modeller | None]:
     """The default comparer, and the first view that it can work on."""
     snapshot, registry = searcher.snapshot, searcher.registry
     if registry.defaults.comparer is None:
-        log.warning("only exact copies are sought, as no plugin supplies a comparer")
         return None, None
     comparer = registry.comparers.build(registry.defaults.comparer)
     family = View.parse(comparer.view, registry).family
@@ -92,28 +167,18 @@ def _method(searcher: Searcher) -> tuple[Comparer | None, Modeller | None]:
             modeller = Modeller(snapshot, stored, registry)
             if modeller.view.family == family:
                 return comparer, modeller
-    if snapshot.manifest.count:
-        log.warning(
-            "only exact copies are sought; for near ones, run `semblant index --view %s`",
-            comparer.view,
-        )
-    return None, None
+    return comparer, None
 
 
 def _likely(
     comparer: Comparer | None, modeller: Modeller | None, chosen: Members, progress: Progress
-) -> tuple[Pairs, list[list[bytes]]]:
-    """The pairs that pass the screen, and the crowds among them."""
+) -> tuple[Pairs, list[list[bytes]], set[bytes]]:
+    """The pairs that pass the screen, the crowds among them, and all that were screened."""
     if comparer is None or modeller is None:
-        return {}, []
+        return {}, [], set()
     likely = Candidates(comparer, chosen.models(modeller))
-    if lacking := len({member.item.digest for member in chosen.listed}) - len(likely):
-        log.warning(
-            "only exact copies are sought of %s, for want of a model in %s; run `semblant index`",
-            *(counted(lacking, "image"), modeller.view.name),
-        )
     likely.seek(progress)
-    return likely.pairs, crowds.find(likely, progress)
+    return likely.pairs, crowds.find(likely, progress), {*likely.digests}
 
 
 def _warn_of_untraced(doubts: dict[Member, str]) -> None:
@@ -169,7 +234,8 @@ def _copies(
     group: Sequence[Sequence[Member]], confirmed: set[Member], doubts: dict[Member, str]
 ) -> list[Copy]:
     """A group is its versions, each of which is its copies."""
-    digests = Counter(m.item.digest for m in itertools.chain(*group) if doubts.get(m) != CHANGED)
+    intact = {m for m in itertools.chain(*group) if m.item.width and doubts.get(m) != CHANGED}
+    digests = Counter(member.item.digest for member in intact)
     return [
         Copy(
             member.item.id,
@@ -177,7 +243,7 @@ def _copies(
             member.item.width,
             member.item.height,
             member.item.size,
-            exact=digests[member.item.digest] > 1 and doubts.get(member) != CHANGED,
+            exact=member in intact and digests[member.item.digest] > 1,
             confirmed=member in confirmed,
             edited=place > 0,
             against=member.is_against,

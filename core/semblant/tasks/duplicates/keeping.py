@@ -1,7 +1,7 @@
 """`keep`: which of a group's copies comes first."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Collection, Sequence
 from typing import TypeAlias
 
 from semblant.base.errors import InputError, choices
@@ -9,6 +9,7 @@ from semblant.base.names import existing
 from semblant.storage import folders, scope
 from semblant.storage.items import Items
 from semblant.storage.scope import Named
+from semblant.tasks.duplicates.holdings import Holdings
 from semblant.tasks.duplicates.members import Member
 
 Rule: TypeAlias = Callable[[Member], tuple[int, ...]]
@@ -41,6 +42,21 @@ def rule(keep: Named, items: Items, members: list[Member]) -> Rule:
     if numbers.isdisjoint(member.item.number for member in members):
         raise InputError("--keep names only images that are not compared; widen --within")
     return lambda member: (member.item.number not in numbers,)
+
+
+def fullest_first(
+    group: Sequence[Member], rule: Rule, best: Collection[str], holdings: Holdings
+) -> list[Member]:
+    """By the rule, then as they come. Of equal pictures, a real file that holds most is first."""
+    ranks: dict[bytes | None, int] = {}
+
+    def key(member: Member) -> tuple[object, ...]:
+        equals = None if member.item.id in best else member.item.digest
+        is_link = member.path is not None and member.path.is_symlink()
+        rank = 0 if equals is None else ranks.setdefault(equals, len(ranks) + 1)
+        return rule(member), rank, is_link, -holdings.count(member)
+
+    return sorted(group, key=key)
 
 
 def _outside_in(folder: str, members: list[Member]) -> list[int]:

@@ -2,25 +2,25 @@
 
 import logging
 import os
-import posixpath
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from pathlib import Path
+from pathlib import Path, PurePath
 
 import numpy as np
 
 from semblant.base import arrays
 from semblant.base.arrays import Array, Arrays
+from semblant.base.digests import digest_of
 from semblant.base.errors import InputError, some
-from semblant.base.names import existing, unicode_forms
+from semblant.base.names import existing, folded
 from semblant.base.reports import Progress, counted, shown
 from semblant.images.reader import Readable
 from semblant.index.modeller import Modeller
 from semblant.indexing.describe import Describer, Job
 from semblant.search.searcher import Searcher
 from semblant.sources.scan import images_in
-from semblant.storage import scope
-from semblant.storage.fields.tables import VALUE
+from semblant.storage import codec, scope
 from semblant.storage.items import Item, Items
 from semblant.storage.scope import Named
 from semblant.storage.snapshot import Snapshot
@@ -45,6 +45,8 @@ class Members:
     listed: list[Member]
     outside: dict[bytes, Arrays] = field(default_factory=dict)
     """The statistics of the files that are no items, by digest."""
+    left_out: int = 0
+    """How many files of `against` are not listed."""
 
     def models(self, modeller: Modeller) -> Iterator[tuple[list[bytes], Arrays]]:
         """Blocks of models with their digests: one for each content that has a model."""
@@ -79,27 +81,49 @@ def gather(
             outside = _described(searcher, folder, modeller, progress)
         else:
             theirs = searcher.items_within(scope.narrowed(against, where))
-            _warn_of_new_files(searcher, folder)
+            outside.left_out = _count_new_files(searcher, folder)
         taken = {item.number for item in theirs}
         if not (ours := [item for item in ours if item.number not in taken]) and not where:
             raise InputError(
                 "there is no other image to compare --against with; index the other set, or name "
                 "two different ones with --within and --against"
             )
-    listed = [_member(item, items, False) for item in ours]
-    listed += [_member(item, items, True) for item in theirs]
-    return Members(listed + outside.listed, outside.outside)
+    snapshot = searcher.snapshot
+    listed = [_member(item, items, False) for item in _known_by_vectors(ours, snapshot)]
+    listed += [_member(item, items, True) for item in _known_by_vectors(theirs, snapshot)]
+    return replace(outside, listed=listed + outside.listed)
 
 
-def pairs(snapshot: Snapshot, listed: Sequence[Member]) -> Iterator[tuple[int, int]]:
-    """The numbers of each RAW and its JPEG, both ways round. Neither can stand for the other."""
-    items = {member.item.number: member.item for member in listed}
-    numbers, columns = snapshot.fields.of_files("pair").get(np.array([*items]))
-    for number, name in zip(numbers.tolist(), columns.get(VALUE, ()), strict=True):
-        path = posixpath.join(posixpath.dirname(items[number].path), name)
-        for form in unicode_forms(path):
-            if (other := snapshot.items.in_folder(items[number].folder, form)) is not None:
-                yield number, other
+def of_one_shot(listed: Sequence[Member], raw: Collection[str]) -> Iterator[tuple[int, int]]:
+    """Each RAW with the pictures of its name, in any folder, both ways round and with their twins.
+
+    In two sets, such a pair is still a leak.
+    """
+    namesakes = defaultdict[tuple[str, bool], tuple[set[bytes], set[bytes]]](lambda: (set(), set()))
+    twins = defaultdict[tuple[bytes, bool], list[int]](list)
+    for member in listed:
+        stem, suffix = os.path.splitext(PurePath(member.item.path).name)
+        namesakes[folded(stem), member.is_against][suffix.lower() in raw].add(member.item.digest)
+        twins[member.item.digest, member.is_against].append(member.item.number)
+    for (_, side), kinds in namesakes.items():
+        first, second = ([n for digest in own for n in twins[digest, side]] for own in kinds)
+        yield from (pair for a in first for b in second for pair in ((a, b), (b, a)))
+
+
+def _known_by_vectors(items: Sequence[Item], snapshot: Snapshot) -> Iterator[Item]:
+    """An item that never had a picture gets the digest of its vectors, to find the very same."""
+    views = [view for view in snapshot.manifest.views if view.origin == "supplied"]
+    for start in range(0, len(items), _AT_ONCE):
+        some_items, rows = items[start : start + _AT_ONCE], defaultdict[int, bytes](bytes)
+        wanted = np.array([item.number for item in some_items if not item.width], dtype=int)
+        for view in views:
+            numbers, block = snapshot.statistics(view).get(wanted)
+            for n, number in enumerate(numbers.tolist()):
+                rows[number] += b"%d" % view.key + codec.pack(arrays.take(block, slice(n, n + 1)))
+        for item in some_items:
+            yield (
+                replace(item, digest=digest_of(rows[item.number])) if item.number in rows else item
+            )
 
 
 def _member(item: Item, items: Items, is_against: bool) -> Member:
@@ -107,7 +131,7 @@ def _member(item: Item, items: Items, is_against: bool) -> Member:
     return Member(item, file, is_against, None if isinstance(inside, Path) else inside)
 
 
-def _warn_of_new_files(searcher: Searcher, folder: str | None) -> None:
+def _count_new_files(searcher: Searcher, folder: str | None) -> int:
     files = images_in(folder, searcher.reader.suffixes, required=False) if folder else []
     if new := [file for file in files if searcher.snapshot.items.at_path(file) is None]:
         log.warning(
@@ -115,6 +139,7 @@ def _warn_of_new_files(searcher: Searcher, folder: str | None) -> None:
             "are not; run `semblant index`",
             *(counted(len(new), "file"), some(new)),
         )
+    return len(new)
 
 
 def _described(
@@ -128,6 +153,7 @@ def _described(
             status = os.stat(file)
         if description.problems:
             log.warning("%s is left out: %s", shown(file), shown(description.problems[0]))
+            members.left_out += 1
         else:
             width, height = description.size
             item = Item(-done, file, description.digest, width=width, height=height)

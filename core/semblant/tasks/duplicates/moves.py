@@ -2,17 +2,18 @@
 
 import json
 import os
+import secrets
 import shlex
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
-from semblant.base.arguments import PathLike, names_of
-from semblant.base.digests import digest_of_file
-from semblant.base.errors import InputError, some
+from semblant.base.errors import InputError
 from semblant.base.files import writing
-from semblant.base.names import on_disk
-from semblant.base.reports import Progress, Report, Row, counted
+from semblant.base.reports import Report, Row, counted
+from semblant.storage.records import Records
+from semblant.storage.snapshot import Snapshot
+from semblant.storage.workspace import Workspace
 from semblant.tasks.duplicates import transfer
 
 LIST = "moved.jsonl"
@@ -25,7 +26,11 @@ class Entry:
     """Its path in the folder, so that the folder may itself be moved."""
     origin: str
     kept: str | None
-    """The file that it is a copy of; None for a sidecar."""
+    """The file that it is a copy of; None if it went along with the one before."""
+    store: str | None = None
+    folder: int | None = None
+    path: str = ""
+    """The store that moved it, the key of its indexed folder there, and its path in that."""
 
 
 @dataclass(frozen=True)
@@ -34,6 +39,8 @@ class Move:
     target: Path | None
     """None if it was left where it was."""
     note: str
+    copy: str | None = None
+    """The id of the copy that it is, or went along with."""
 
 
 class Moves(list[Move], Report):
@@ -63,6 +70,19 @@ class Moves(list[Move], Report):
         return [f"{done} Nothing was deleted.{undo if moved and not self._is_back else ''}"]
 
 
+def name_store(workspace: Workspace) -> str:
+    """A name that stays with a store wherever it goes. One that cannot be written is refused."""
+    return str(
+        Records(workspace).update("duplicates", "store", lambda n: n or secrets.token_hex(8))
+    )
+
+
+def under_lock(workspace: Workspace, act: Callable[[Snapshot], None]) -> None:
+    """Act on files while no one else can, and only once, though a transaction may be run again."""
+    due = [act]
+    workspace.write(lambda snapshot: due and due.pop()(snapshot))
+
+
 def read(path: Path) -> list[Entry]:
     """The entries of a list, of which the latest for each file counts."""
     try:
@@ -74,8 +94,9 @@ def read(path: Path) -> list[Entry]:
             Entry(**json.loads(line)) for line in lines if line.rstrip().endswith((b'"}', b"null}"))
         ]
         for entry in entries:
-            inside = PurePosixPath(entry.file)
-            if inside.is_absolute() or ".." in inside.parts or not os.path.isabs(entry.origin):
+            inner = PurePosixPath(entry.file), PurePosixPath(entry.path)
+            is_inside = not any(own.is_absolute() or ".." in own.parts for own in inner)
+            if not (is_inside and os.path.isabs(entry.origin)):
                 raise ValueError
     except OSError as error:
         raise InputError(
@@ -85,66 +106,35 @@ def read(path: Path) -> list[Entry]:
         raise InputError(
             f"{path} is not a list that --move wrote, or is damaged; name another folder"
         ) from error
-    return list({entry.file: entry for entry in entries}.values())
+    latest = {entry.file: entry for entry in entries}
+    return [entry for entry in entries if latest[entry.file] is entry]
 
 
-def append(path: Path, entries: Sequence[Entry]) -> None:
-    """They are on the disk when this returns."""
+def append(path: Path, entries: Sequence[Entry]) -> int:
+    """They are on the disk when this returns. Cutting the list to the length given undoes it."""
     with writing(path), path.open("a+b") as file:
-        lines = [vars(entry) for entry in entries]
         if not file.tell():
-            lines.insert(0, _HEADER)
+            file.write(_line(_HEADER))
         elif file.seek(-1, os.SEEK_END) and file.read() != b"\n":
             file.write(b"\n")
-        file.write("".join(json.dumps(line) + "\n" for line in lines).encode())
+        length = file.seek(0, os.SEEK_END)
+        file.writelines(_line(vars(entry)) for entry in entries)
         file.flush()
         os.fsync(file.fileno())
     transfer.sync_folder(path.parent)
+    return length
 
 
-def put_back(
-    given: PathLike, progress: Progress, only: PathLike | Iterable[PathLike] | None = None
-) -> tuple[Moves, list[str]]:
-    """Move the files of a folder's list to where they were. Also give the pictures now there."""
-    path = Path(os.path.abspath(on_disk(given)))
-    path = path if path.is_file() else path / LIST
-    entries, moves = read(path), Moves([], path.parent, is_back=True)
-    if only is not None:
-        entries = _chosen(entries, path.parent, only)
-    for done, entry in enumerate(entries, start=1):
-        source, target = path.parent / entry.file, Path(entry.origin)
-        if os.path.lexists(source):
-            try:
-                transfer.transfer(source, target)
-                moves.append(Move(source, target, ""))
-            except FileExistsError:
-                is_same = _are_alike(source, target)
-                note = "the same file is there already" if is_same else "another file has its name"
-                moves.append(Move(source, None, f"{note}: {target}"))
-                moves.failed += not is_same
-            except OSError as error:
-                moves.append(Move(source, None, f"{error.strerror}: {target}"))
-                moves.failed += 1
-        elif not os.path.lexists(target):
-            moves.append(Move(source, None, "it is no longer in the folder"))
-            moves.failed += 1
-        progress("Putting back", done, len(entries))
-    return moves, [e.origin for e in entries if e.kept and os.path.isfile(e.origin)]
+def strike_off(path: Path, entries: Collection[Entry]) -> None:
+    """A list with nothing left is removed."""
+    with writing(path):
+        if os.path.lexists(path) and (rest := [e for e in read(path) if e not in entries]):
+            (draft := transfer.draft_of(path)).unlink(missing_ok=True)
+            append(draft, rest)
+            draft.replace(path)
+        else:
+            path.unlink(missing_ok=True)
 
 
-def _chosen(
-    entries: Sequence[Entry], folder: Path, only: PathLike | Iterable[PathLike]
-) -> list[Entry]:
-    """The entries of some files, which are named as they lie in the folder."""
-    known = {str(folder / entry.file): entry for entry in entries}
-    names = [os.path.abspath(on_disk(name)) for name in names_of(only)]
-    if unknown := [name for name in names if name not in known]:
-        raise InputError(f"{some(unknown)} was not moved to {folder}; name files as they lie there")
-    return [known[name] for name in names]
-
-
-def _are_alike(path: Path, other: Path) -> bool:
-    try:
-        return other.is_file() and digest_of_file(path) == digest_of_file(other)
-    except OSError:
-        return False
+def _line(value: object) -> bytes:
+    return f"{json.dumps(value)}\n".encode()

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -18,6 +18,7 @@ from semblant.storage.workspace import Workspace
 
 if TYPE_CHECKING:
     from semblant.tasks.duplicates.moves import Moves
+    from semblant.tasks.duplicates.tags import Fact
 
 _DRAWN_GROUPS, _DRAWN_COPIES = 100, 8
 
@@ -42,6 +43,12 @@ class Copy:
     """Why its file could not be compared."""
     modified: str | None = None
     """When its file was last changed, in local time: "2024-05-01T12:30:00"."""
+    has: tuple[str, ...] = field(default=(), compare=False)
+    """What it holds and the first lacks; or for the first, what it holds and another lacks."""
+    stays: str | None = field(default=None, compare=False)
+    """Why `move` leaves it where it is; None if it moves it."""
+    along: tuple[Path, ...] = field(default=(), compare=False)
+    """The other files that move with it: its sidecars, and the other parts of its shot."""
 
     @property
     def kind(self) -> str:
@@ -58,6 +65,13 @@ class Origin:
     reader: Reader
     items: Mapping[str, Item]
     """The confirmed copies as they were, by id."""
+    embedded: Mapping[bytes, frozenset[Fact]]
+    """By digest, what files hold besides pixels. It is not needed among exact copies alone."""
+    best: Collection[str]
+    """The ids of those whose picture no other of their group betters."""
+    outdone: Mapping[str, str]
+    """By id, what a worse picture still has over the best."""
+    links: Mapping[str, str]
     edited: bool
     against: bool
     outside: bool
@@ -78,8 +92,10 @@ class Origin:
 class Duplicates(list[list[Copy]], Report):
     """Groups of copies, each with the one to keep first."""
 
-    def __init__(self, groups: Iterable[list[Copy]], origin: Origin) -> None:
+    def __init__(self, groups: Iterable[list[Copy]], origin: Origin, unchecked: int = 0) -> None:
         super().__init__(groups)
+        self.unchecked = unchecked
+        """How many items could not be compared as pictures, so that copies of them may be missed."""
         self._origin = origin
 
     def columns(self) -> list[str]:
@@ -87,7 +103,10 @@ class Duplicates(list[list[Copy]], Report):
 
     def rows(self) -> list[Row]:
         return [
-            {"group": number} | vars(copy) | {"path": copy.path and str(copy.path)}
+            {"group": number}
+            | vars(copy)
+            | {"path": copy.path and str(copy.path)}
+            | {"has": [*copy.has], "along": [*map(str, copy.along)]}
             for number, group in enumerate(self, start=1)
             for copy in group
         ]
@@ -98,15 +117,19 @@ class Duplicates(list[list[Copy]], Report):
                 {"group": number, "id": copy.id, "pixels": f"{copy.width} x {copy.height}"}
                 | {"bytes": copy.size, "copy": copy.kind}
                 | ({"set": "against" if copy.against else "within"} if self._origin.against else {})
-                | ({"why": copy.problem} if copy.problem else {})
+                | _fate(copy, is_first=copy is group[0])
                 for number, group in enumerate(self, start=1)
                 for copy in group
             ]
         ]
 
     def notes(self) -> list[str]:
+        missed = [
+            f"{counted(self.unchecked, 'item')} could not be compared as pictures, so copies may be "
+            "missed; the warnings say why."
+        ][: self.unchecked]
         if not self:
-            return ["No duplicates."]
+            return ["None found, but " + note for note in missed] or ["No duplicates."]
         copies = [copy for group in self for copy in group]
         notes = [
             f"{counted(len(copies), 'image')} in {counted(len(self), 'group')}, each with the one to "
@@ -117,11 +140,15 @@ class Duplicates(list[list[Copy]], Report):
                 f"{counted(problems, 'file')} could not be compared, so --move leaves them; bring "
                 "them back, or run `semblant index`."
             )
+        if held := sum(c.confirmed and bool(c.stays) for group in self for c in group[1:]):
+            notes.append(
+                f"--move leaves {counted(held, 'copy', 'copies')}, or something would be lost."
+            )
         if any(copy.edited for copy in copies):
             notes.append(
                 "An edited version shows something of its own, so it is not safe to discard."
             )
-        return notes
+        return notes + missed
 
     def sheet(self, path: str | os.PathLike[str] | None = None) -> Image.Image:
         """The first groups as one picture, saved if `path` is given."""
@@ -142,12 +169,17 @@ class Duplicates(list[list[Copy]], Report):
 
     def narrowed(self, groups: Iterable[Sequence[Copy]]) -> Duplicates:
         """Some groups, or parts of them, with the first that you choose for each."""
+        from semblant.tasks.duplicates import planning, shots
+
         homes = {copy: place for place, group in enumerate(self) for copy in group}
         chosen = [list(group) for group in groups]
         for group in chosen:
             if len({homes.get(copy) for copy in group}) != 1 or group[0] not in homes:
                 raise InputError("those were not found to be copies; take them from one group")
-        return Duplicates(chosen, self._origin)
+        with self._origin.opened().read() as snapshot:
+            around = shots.Shots(self._origin.reader)
+            chosen = planning.described(chosen, self._origin, snapshot, around)
+        return Duplicates(chosen, self._origin, self.unchecked)
 
     def differences(self, copy: Copy, other: Copy, max_side: int = 1280) -> Image.Image:
         """A layer to lay over `copy`: red where `other` differs, and blue where it shows nothing."""
@@ -157,12 +189,23 @@ class Duplicates(list[list[Copy]], Report):
 
     def aside(self) -> Path:
         """A folder to move copies to: the nearest to the store that lies outside the indexed ones."""
-        from semblant.tasks.duplicates import moving
+        from semblant.tasks.duplicates.surroundings import Surroundings
 
-        return moving.usual_folder(self._origin)
+        with self._origin.opened().read() as snapshot:
+            return Surroundings(snapshot, self._origin.reader.suffixes).usual_folder()
 
     def move(self, folder: str | os.PathLike[str], *, progress: Progress = quiet) -> Moves:
-        """Put each group's confirmed copies, all but the first, in `folder`. `put_back` undoes it."""
+        """Put in `folder` the copies that hold nothing more than the first. `put_back` undoes it."""
         from semblant.tasks.duplicates import moving
 
         return moving.move(self, self._origin, folder, progress)
+
+
+def _fate(copy: Copy, *, is_first: bool) -> Row:
+    cells = {
+        "has": copy.has,
+        "with": [path.name for path in copy.along],
+        "why": copy.problem or (None if is_first or copy.has else copy.stays),
+    }
+    fate = "kept" if is_first else "stays" if copy.stays else "moves"
+    return {"--move": fate} | {name: cell for name, cell in cells.items() if cell}
