@@ -1,5 +1,6 @@
 """A name means one thing, wherever it is taken."""
 
+import os
 import shutil
 import unicodedata
 from pathlib import Path
@@ -123,13 +124,36 @@ def test_an_id_is_no_class(collection):
         collection.bayes_error(Id("grass"), "water")
 
 
-def test_a_search_says_when_it_takes_an_id_for_a_path(empty, monkeypatch, caplog):
+def test_a_query_that_is_a_file_and_another_picture_s_id_is_refused(empty, monkeypatch):
     index(empty, "a/1.png", "a/2.png")
     index(empty, "b/1.png")
-    monkeypatch.chdir("b")
-    assert (empty.search(Id("1.png")).query, caplog.text) == ("1.png", "")
-    assert empty.search("1.png").query == "b/1.png"
-    assert "1.png is taken as a path" in caplog.text
+    other = os.path.realpath("a/1.png")
+    empty.split("shards", 2)
+    with semblant.Shards("shards") as shards:
+        monkeypatch.chdir("b")
+        for ask in (
+            *(empty.search, empty.trace, empty.search_each, empty.distances, shards.search),
+            lambda name: empty.search("2.png", unlike=name),
+        ):
+            with pytest.raises(InputError, match="both a file and another picture's id") as raised:
+                ask("1.png")
+            assert f"./1.png for the file, and {other} or id:1.png for" in str(raised.value)
+        for searched in (empty, shards):
+            names = (Id("1.png"), "id:1.png", other, "./1.png", Path("1.png"))
+            assert [searched.search(n).query for n in names] == 3 * ["1.png"] + 2 * ["b/1.png"]
+    assert len(empty.search_each(".")) == 1
+
+
+def test_a_query_that_is_a_folder_and_an_id_is_refused(collection):
+    collection.add({"photos": Path("photos/brick/0.png").read_bytes()})
+    with pytest.raises(InputError, match=r"\./photos for the folder, and id:photos for"):
+        collection.search("photos")
+    assert collection.search("id:photos").query == "photos"
+
+
+def test_a_picture_that_was_added_under_its_file_s_name_is_not_another(collection):
+    collection.add({(name := "photos/brick/0.png"): Path(name).read_bytes()})
+    assert collection.search(name).query == "brick/0.png"
 
 
 @pytest.mark.parametrize(("stored", "typed"), [(COMPOSED, DECOMPOSED), (DECOMPOSED, COMPOSED)])

@@ -1,6 +1,6 @@
 """An example is one picture of a query, whichever way the user named it."""
 
-import logging
+import contextlib
 import os
 from collections.abc import Container, Sequence
 from dataclasses import dataclass, field, replace
@@ -8,8 +8,9 @@ from functools import cached_property
 
 from semblant.base.arguments import check_text
 from semblant.base.arrays import Array, Arrays
+from semblant.base.digests import digest_of, digest_of_file
 from semblant.base.errors import ImageError, InputError, SemblantError
-from semblant.base.names import existing, may_be_path
+from semblant.base.names import Id, existing, may_be_path
 from semblant.components.extractor import Extractor, Samples
 from semblant.components.pixels import Pixels
 from semblant.images.previews import Preview
@@ -18,8 +19,7 @@ from semblant.storage.items import Item, Items
 
 _USUAL_PART = 3 / 8
 _SMALLEST_PART = 64
-
-log = logging.getLogger(__name__)
+ID_PREFIX = "id:"
 
 
 class SamplesNeededError(SemblantError):
@@ -152,6 +152,8 @@ def of_image(
     region = _checked(region)
     if not isinstance(image, str | os.PathLike):
         return Example(name, reader, rereadable(image), region)
+    if isinstance(image, str) and items.with_id(image) is None:
+        image = unprefixed(image)
     name, found = os.fspath(image), existing(image)
     is_file, by_id = found is not None and os.path.isfile(found), items.with_id(name)
     number = items.at_path(name) if may_be_path(name) else None
@@ -159,10 +161,8 @@ def of_image(
         number = by_id
     if isinstance(image, str) and by_id is not None and by_id != number:
         [other] = items.get([by_id])
-        if other_file := items.file(other):
-            log.warning(
-                "%s is taken as a path; for the item with that id, give %s", name, other_file
-            )
+        if not (found and is_file and _may_be_file_of(found, other)):
+            raise ambiguous(name, "file", other, items)
     if number is None:
         if not may_be_path(name):
             raise ImageError(f"no item has the id {name!r}; check it")
@@ -179,6 +179,28 @@ def of_image(
     if region is not None and example.image is None:
         raise ImageError(f"{name} has no file at hand to take a region from; give the image itself")
     return replace(example, region=region, is_stored=region is None, preview=items.preview(item))
+
+
+def unprefixed(name: str) -> str:
+    """`id:NAME` is how a command line writes `Id(NAME)`, unless a file is called that."""
+    is_prefixed = name.startswith(ID_PREFIX) and may_be_path(name) and existing(name) is None
+    return Id(name.removeprefix(ID_PREFIX)) if is_prefixed else name
+
+
+def ambiguous(name: str, kind: str, item: Item, items: Items) -> InputError:
+    as_path = f"/.{name}" if name.startswith("/") else os.path.join(os.curdir, name)
+    as_item = " or ".join(filter(None, [items.address(item), ID_PREFIX + item.id]))
+    return InputError(
+        f"{name} is both a {kind} and another picture's id; "
+        f"write {as_path} for the {kind}, and {as_item} for that picture"
+    )
+
+
+def _may_be_file_of(file: str, item: Item) -> bool:
+    """An item that has only vectors has its id's digest, and is often named after its file."""
+    with contextlib.suppress(OSError):
+        return item.digest in (digest_of(item.id), digest_of_file(file))
+    return False
 
 
 def _checked(region: Box | None) -> Box | None:

@@ -7,6 +7,7 @@ import logging
 import numbers
 import os
 from collections.abc import Callable, Sequence
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -152,7 +153,8 @@ class Searcher:
     def _expanded(self, image: ImageLike) -> Sequence[ImageLike]:
         folder = existing(image) if isinstance(image, str | os.PathLike) else None
         if folder is not None and os.path.isdir(folder):
-            if isinstance(image, str) and self.snapshot.items.with_id(image) is not None:
-                log.warning("%s is taken as a folder, though an item has that id too", image)
-            return images_in(folder, self.reader.suffixes)
+            items = self.snapshot.items
+            if isinstance(image, str) and (number := items.with_id(image)) is not None:
+                raise examples.ambiguous(image, "folder", items.get([number])[0], items)
+            return [*map(Path, images_in(folder, self.reader.suffixes))]
         return [image]

@@ -12,6 +12,7 @@ import numpy as np
 from semblant.base.arrays import Array
 from semblant.base.names import existing, may_be_path
 from semblant.images.reader import ImageLike
+from semblant.index.examples import unprefixed
 from semblant.index.protocol import Selector, selecting
 from semblant.search.searcher import Searcher
 from semblant.shards.overlay import Overlay
@@ -36,12 +37,13 @@ from semblant.storage.snapshot import Snapshot
 
 def include_examples(replicas: Replicas, overlay: Overlay, images: Sequence[ImageLike]) -> None:
     """Bring in every item that one of `images` may stand for."""
-    ids, paths = [], []
+    ids: list[str] = []
+    paths: list[str] = []
     for name in (os.fspath(image) for image in images if isinstance(image, str | os.PathLike)):
         found, suffixes = existing(name), overlay.reader.suffixes
         files = images_in(found, suffixes) if found and os.path.isdir(found) else []
         for each in [name, *files]:
-            ids.append(each)
+            ids += dict.fromkeys([each, unprefixed(each)])
             paths += folders.spellings(each) if may_be_path(each) else []
     if ids:
         overlay.include(run_on_all(replicas, partial(_examples, ids, paths)))
