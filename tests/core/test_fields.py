@@ -94,7 +94,7 @@ def test_an_edit_takes_away_what_the_file_no_longer_says(empty, tmp_path):
     file = pictures.save(pictures.scene(0), tmp_path / "p/a.jpg", exif=exif())
     index(empty, "p")
     empty.fields.set({"a.jpg": {"price": 3}})
-    pictures.scene(1).save(file)
+    pictures.scene(0).save(file)
     index(empty)
     assert empty.fields.get("a.jpg").keys() == {"width", "height", "bytes", "format", "price"}
 

@@ -88,7 +88,7 @@ def test_an_unchanged_file_costs_one_stat(sorted_photos, photos, monkeypatch):
 def test_only_the_edited_file_is_decoded_again(sorted_photos, photos, decoded):
     (photos / "brick/0.png").rename(photos / "brick/renamed.png")
     (photos / "water").rename(photos / "sea")
-    save(scene(1), photos / "grass/1.png")
+    save(picture("grass", 1).convert("L"), photos / "grass/1.png")
     (photos / "grass/2.png").unlink()
     os.utime(photos / "grass/3.png", (1, 1))
     assert refreshed(sorted_photos) == {"updated": 1, "moved": 5, "removed": 1, "unchanged": 5}
@@ -345,6 +345,21 @@ def test_a_cloud_stub_is_no_deletion(sorted_photos, photos):
     report = sorted_photos.index(jobs=1)
     assert (report.removed, report.offloaded) == (0, [str(photos / "brick/0.png")])
     assert (sorted_photos.upkeep.check().faults, "iCloud" in report.notes()[0]) == ([], True)
+
+
+def test_an_indexed_folder_that_cannot_be_listed_is_reported_with_the_cause(
+    sorted_photos, photos, refusing
+):
+    refusing(os, "scandir", photos)
+    [failure] = sorted_photos.index(jobs=1).failed
+    assert (failure.reason.split(";")[0], len(sorted_photos)) == ("Permission denied", 12)
+
+
+def test_a_copy_takes_nothing_from_a_file_that_is_out_of_reach(sorted_photos, photos, refusing):
+    shutil.copy2(photos / "water/1.png", photos / "copy.png")
+    for call, path in (("scandir", "water"), ("stat", "water/1.png"), ("lstat", "water/1.png")):
+        refusing(os, call, photos / path)
+    assert counts(sorted_photos.index(jobs=1)) == {"added": 1, "unchanged": 8, "failed": 1}
 
 
 @pytest.mark.parametrize("ctime_is_kept", [False, True])

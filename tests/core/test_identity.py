@@ -259,6 +259,69 @@ def test_any_changes_leave_each_picture_with_its_own(seed, empty):
     assert empty.upkeep.check().faults == []
 
 
+class TwinOracle:
+    """Renames, edits and puts away files of which most have exact twins, with the same date too."""
+
+    def __init__(self, seed):
+        self.random = random.Random(seed)
+        self.contents = itertools.count(100)
+        self.names = [f"{folder}/{n}.bmp" for folder in "abc" for n in range(5)]
+        self.files = {
+            name: Picture(n % 3, str(n)) for n, name in enumerate(self.random.sample(self.names, 9))
+        }
+        self.away = []
+        for name, picture in self.files.items():
+            draw(f"p/{name}", picture.content)
+        draw("p/stays.bmp", 60_000)
+
+    def step(self):
+        held = dict(self.files)
+        for _ in range(self.random.randint(1, 4)):
+            name, other = self.random.sample(self.names, 2)
+            picture = self.take(name)
+            if picture is None and self.away and self.random.random() < 0.7:
+                picture = self.away.pop(self.random.randrange(len(self.away)))
+            if displaced := self.take(other):
+                self.put(name, displaced) if self.random.random() < 0.5 else self.away.append(
+                    displaced
+                )
+            if picture:
+                self.put(other, picture)
+        for name, picture in self.files.items():
+            if held.get(name) is picture and self.random.random() < 0.05:
+                picture.content = next(self.contents)
+                draw(f"p/{name}", picture.content)
+
+    def take(self, name):
+        if picture := self.files.pop(name, None):
+            os.rename(f"p/{name}", picture.group)
+        return picture
+
+    def put(self, name, picture):
+        self.files[name] = picture
+        os.renames(picture.group, f"p/{name}")
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_any_changes_leave_each_twin_with_its_own(seed, empty):
+    oracle = TwinOracle(seed)
+    empty.index("p", views=VIEW, jobs=1)
+    sort(empty, "ann", {name: picture.group for name, picture in oracle.files.items()})
+    empty.add_vectors("mine", [*oracle.files, "stays.bmp"], np.arange(10.0)[:, None])
+    empty.fields.set({name: {"sku": picture.group} for name, picture in oracle.files.items()})
+    for _ in range(20):
+        oracle.step()
+        empty.index(jobs=1)
+        own = {name: picture.group for name, picture in oracle.files.items()}
+        assert {name: empty.fields.get(name).get("sku") for name in own} == own
+        assert groups(empty) == own
+        assert vectors(empty) == {name: int(n) for name, n in own.items()} | {"stays.bmp": 9}
+        assert sorted(row["sku"] for row in empty.fields.waiting()) == sorted(
+            p.group for p in oracle.away
+        )
+    assert empty.upkeep.check().faults == []
+
+
 def test_a_query_file_replaced_with_the_same_size_and_date_is_read_again(judged):
     draw("p/red.bmp", 200)
     judged.index(jobs=1)

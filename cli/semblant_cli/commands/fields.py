@@ -67,18 +67,28 @@ def import_(
     )
 
 
-def list_(terminal: Terminal) -> Report:
+def list_(
+    terminal: Terminal,
+    waiting: Annotated[
+        bool, typer.Option("--waiting", help="Show the values kept for pictures that have left.")
+    ] = False,
+) -> Report:
     """List the fields, with their types and how many items have each.
 
     \b
     Example:
       semblant fields list
     """
-    return terminal.open().fields.list()
+    fields = terminal.open().fields
+    return fields.waiting() if waiting else fields.list()
 
 
 def remove(
-    terminal: Terminal, name: Annotated[str, typer.Argument(metavar="NAME", help="The field.")]
+    terminal: Terminal,
+    name: Annotated[str | None, typer.Argument(metavar="NAME", help="The field.")] = None,
+    waiting: Annotated[
+        bool, typer.Option("--waiting", help="Delete all fields of the pictures that have left.")
+    ] = False,
 ) -> Report:
     """Take a field of your own from every item.
 
@@ -86,6 +96,11 @@ def remove(
     Example:
       semblant fields remove price
     """
+    if waiting == (name is not None):
+        raise typer.BadParameter("give a field, or else --waiting", param_hint="NAME")
     fields = terminal.open().fields
-    fields.remove(name)
+    if name is None:
+        fields.remove_waiting()
+    else:
+        fields.remove(name)
     return fields.list()

@@ -67,7 +67,6 @@ class Describer:
 
     reader: Reader
     views: Mapping[int, View]
-    keeps_previews: bool = False
 
     def __call__(self, jobs: Sequence[Job]) -> list[Description]:
         descriptions = [Description() for _ in jobs]
@@ -97,7 +96,7 @@ class Describer:
         description.size, description.is_modelled = pixels.full_size, bool(job.views)
         description.length = len(image) if isinstance(image, bytes | bytearray) else 0
         description.out_of_range = depth.is_out_of_range(pixels)
-        description.preview = previews.encoded(pixels) if self.keeps_previews else None
+        description.preview = previews.encoded(pixels)
         fields |= job.fields
         for sidecar in job.sidecars:
             with description.noting_problems():

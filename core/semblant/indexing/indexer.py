@@ -34,6 +34,7 @@ from semblant.plugins import scheduling
 from semblant.search import preparation
 from semblant.sources.excludes import as_globs
 from semblant.storage.fields import writing
+from semblant.storage.retained import Retained
 from semblant.storage.snapshot import Snapshot
 from semblant.storage.workspace import Workspace
 from semblant.views import calibration, filling
@@ -102,7 +103,7 @@ def _begin(
     given = {text: as_globs(text) for text in (roots.anchored(e, snapshot) for e in excludes)}
     manifest.excludes = list(dict.fromkeys([*manifest.excludes, *given]))
     manifest.globs = {t: g for t, g in (manifest.globs | given).items() if t in manifest.excludes}
-    return places, Describer(workspace.reader(decoding), views, manifest.previews)
+    return places, Describer(workspace.reader(decoding), views)
 
 
 def _index(
@@ -156,6 +157,8 @@ def _index(
         filler = partial(Filler, uncounted={plan.unchanged[number] for number in waiting})
         names = ", ".join(view.name for view in slow.values())
         run(describer, work, filler, task=f"Searchable; filling in {names}")
+    with workspace.read() as snapshot:
+        report.waiting = len(Retained(snapshot).waiting()) if report.removed else 0
     return report
 
 
@@ -182,7 +185,7 @@ def add(
             configure.add_views(snapshot, specs, workspace.registry),
             snapshot.manifest,
         )
-        return Describer(workspace.reader(manifest.decoding), views, manifest.previews)
+        return Describer(workspace.reader(manifest.decoding), views)
 
     def work() -> Iterator[tuple[Origin, Job]]:
         for item_id, image in images:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from semblant.base.errors import SemblantError
 from semblant.indexing.roots import Place
-from semblant.sources.scan import Failure, File, Scan
+from semblant.sources.scan import Failure, File, Scan, is_absent
 from semblant.storage import folders
 from semblant.storage.items import Items
 from semblant.storage.sources import reported
@@ -17,7 +17,7 @@ def fill(scan: Scan, items: Items, places: Mapping[str, Place], offline: Set[str
     emptied = set()
     for address, place in places.items():
         root, name = items.roots[place.folder], items.source_name(place.folder)
-        if root in offline and not os.path.isfile(address):
+        if root in offline and is_absent(address):
             continue
         listing = PlaceListing(scan, root, place.path)
         try:
@@ -52,7 +52,5 @@ class PlaceListing:
             self.scan.companions[address] = file
 
     def walk(self) -> None:
-        if os.path.lexists(
-            path := folders.join(self.root, self.start) if self.start else self.root
-        ):
+        if not is_absent(path := folders.join(self.root, self.start) if self.start else self.root):
             self.scan.add(path, self.start)

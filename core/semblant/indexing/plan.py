@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
@@ -10,10 +11,12 @@ from semblant.base.errors import SemblantError
 from semblant.indexing import identity, listing, roots
 from semblant.indexing.roots import Place
 from semblant.sources.excludes import Excludes
-from semblant.sources.scan import Failure, File, Scan, is_offloaded
-from semblant.storage import folders
+from semblant.sources.scan import Failure, File, Scan, is_absent, is_offloaded
+from semblant.storage import folders, twins
 from semblant.storage.items import NO_FOLDER, Item
+from semblant.storage.retained import Retained
 from semblant.storage.snapshot import Snapshot
+from semblant.storage.twins import Marks
 
 
 @dataclass(frozen=True)
@@ -25,6 +28,11 @@ class Arrival:
     file: File
     stamp: int = 0
     """Of its companions, as `Companions.stamp` gives it."""
+    inode: int = 0
+
+    @classmethod
+    def of(cls, path: str, place: Place, file: File) -> "Arrival":
+        return cls(path, place, file, inode=(_identity(path) or (0, 0))[1] % 2**64)
 
 
 @dataclass
@@ -32,7 +40,7 @@ class Plan:
     arrivals: list[Arrival] = field(default_factory=list)
     unchanged: dict[int, str] = field(default_factory=dict)
     """The path of each item, by its number, whose content is as it was; moved ones too."""
-    touched: list[tuple[Item, File]] = field(default_factory=list)
+    touched: list[tuple[Item, Arrival]] = field(default_factory=list)
     """Items whose file has new times and the same content."""
     moved: list[tuple[Item, Arrival]] = field(default_factory=list)
     removed: list[Item] = field(default_factory=list)
@@ -116,66 +124,72 @@ class Planner:
     def _sort_out(
         self, new: dict[str, File], edited: dict[str, Item], unseen: dict[str, Item]
     ) -> None:
-        arrivals = {path: Arrival(path, self._place(path), file) for path, file in new.items()}
-        for path, item in list(edited.items()):
+        arrivals = {path: Arrival.of(path, self._place(path), file) for path, file in new.items()}
+        for path, item in edited.items():
             file = File(*self.scan.files[self.scan.aliases.get(path, path)])
-            if (
-                file.size == item.size
-                and self._digest(Place(item.folder, item.path)) == item.digest
-            ):
-                self._plan.touched.append((edited.pop(path), file))
-                self._plan.unchanged[item.number] = path
-            else:
-                arrivals[path] = Arrival(path, Place(item.folder, item.path), file)
-
+            arrivals[path] = Arrival.of(path, Place(item.folder, item.path), file)
         self._plan.offloaded = [
             p for p, i in unseen.items() if self._is_sought(p, i) and is_offloaded(p)
         ]
         for path in self._plan.offloaded:
             del unseen[path]
-        self._follow_moves(arrivals, edited, unseen)
-        taken = {arrival.path for _, arrival in self._plan.moved} | self._replaced(edited)
+        taken = self._follow_moves(arrivals, edited, unseen)
         left = {p: i for p, i in (edited | unseen).items() if i.number not in self._plan.unchanged}
+        taken |= self._replaced({path: item for path, item in left.items() if path in edited})
         self._plan.removed += [item for path, item in left.items() if path in taken]
         self._settle_unseen({path: item for path, item in left.items() if path in unseen})
 
     def _follow_moves(
         self, arrivals: dict[str, Arrival], edited: dict[str, Item], unseen: dict[str, Item]
-    ) -> None:
-        """Content that has left its path is looked for among the arrivals of the same size."""
+    ) -> set[str]:
+        """Look for content that may have left its path among the arrivals of the same size.
+
+        Give the paths that a known file has taken.
+        """
         sizes = {arrival.file.size for arrival in arrivals.values()}
         gone = {p: i for p, i in unseen.items() if i.size in sizes and self._has_left(p, i)}
-        departed: dict[bytes | None, dict[str, list[Item]]] = {}
-        for path, item in (edited | gone).items():
-            departed.setdefault(item.digest, {}).setdefault(os.path.basename(path), []).append(item)
-        sizes = {item.size for item in (edited | gone).values()}
-        digests = {
-            p: self._digest(new.place) for p, new in arrivals.items() if new.file.size in sizes
-        }
-
-        def is_renamed(path: str) -> bool:
-            return os.path.basename(path) not in departed.get(digests.get(path), ())
-
-        for path in sorted(arrivals, key=is_renamed):  # Those that kept their names choose first.
-            if copies := departed.get(digests.get(path)):
-                item = _taken(copies, os.path.basename(path))
-                self._plan.moved.append((item, arrivals[path]))
-                self._plan.unchanged[item.number] = path
-            else:
-                self._plan.arrivals.append(arrivals[path])
+        departed = [*gone.values(), *edited.values()]
+        marks, sizes = self._snapshot.items.marks(departed), {item.size for item in departed}
+        old: defaultdict[bytes | None, dict[Item | int, Marks]] = defaultdict(dict)
+        new: defaultdict[bytes | None, dict[str, Marks]] = defaultdict(dict)
+        for item in departed:
+            old[item.digest][item] = marks[item.number]
+        for path, at in arrivals.items():
+            if at.file.size in sizes:
+                new[self._digest(at.place)][path] = Marks(path, at.file.modified, at.inode)
+        # A twin that returns must not be taken for one that has just left.
+        for history in Retained(self._snapshot).absent() if new else ():
+            old[history.digests[-1]][history.number] = history.marks(is_strict=True)
+        taken = set()
+        for digest, copies in new.items():
+            for known, path in twins.paired(old[digest], copies).items():
+                taken.add(path)
+                if isinstance(known, Item):
+                    kind = self._plan.touched if edited.get(path) is known else self._plan.moved
+                    kind.append((known, arrivals.pop(path)))
+                    self._plan.unchanged[known.number] = path
+        self._plan.arrivals += arrivals.values()
+        return taken
 
     def _replaced(self, edited: dict[str, Item]) -> set[str]:
         """The paths overwritten with another known picture, which must not count as edits."""
         if not (edited and identity.is_at_stake(self._snapshot)):
             return set()
         digests = {p: d for p, i in edited.items() if (d := self._digest(Place(i.folder, i.path)))}
-        owners = identity.owners(self._snapshot, set(digests.values()))
-        return {p for p, d in digests.items() if d in owners and edited[p].number not in owners[d]}
+        owners = identity.owners(
+            self._snapshot, {*digests.values(), *(i.digest for i in edited.values())}
+        )
+        # A picture may go back to what it was, or be edited as its twin was.
+        return {
+            p
+            for p, d in digests.items()
+            if d in owners and owners[d].isdisjoint(owners[edited[p].digest])
+        }
 
     def _has_left(self, path: str, item: Item) -> bool:
         """Whether an item that was not found may have moved. Only a source's whole list shows that."""
         if self._snapshot.items.source_name(item.folder) is None:
-            return not os.path.isfile(path)
+            return _is_gone(path)
         above = set(folders.with_parents(path))
         is_listed = self._is_sought(path, item) and above.isdisjoint(
             f.path for f in self.scan.unreadable
@@ -198,37 +212,44 @@ class Planner:
     def _settle_unseen(self, unseen: dict[str, Item]) -> None:
         """Remove the items whose file is surely gone. An unreadable place proves nothing."""
         unreadable = {failure.path for failure in self.scan.unreadable}
-        missing = set()
+        missing, members = set(), defaultdict(list)
         for path, item in unseen.items():
             if not self._is_sought(path, item):
                 continue
             above = set(folders.with_parents(path))
             if offline := above & self._offline:
                 missing.add(min(offline, key=len))
-            elif above.isdisjoint(unreadable) and _is_gone(path):
+            elif not above.isdisjoint(unreadable):
+                continue
+            elif self._snapshot.items.is_member(item):
+                members[item.folder].append(item)
+            elif _is_gone(path):
                 self._plan.removed.append(item)
+        for folder, items in members.items():
+            self._plan.removed += items if self._is_whole(folder) else []
         self._plan.missing = sorted(missing)
+
+    def _is_whole(self, folder: int) -> bool:
+        """An archive's list is believed only if all of it can be read, as a name may be damaged too."""
+        root = self._snapshot.items.roots[folder]
+        for path in () if folders.is_url(root) else self.scan.files:
+            if (inner := folders.below(path, root)) and self._digest(Place(folder, inner)) is None:
+                reason = f"{inner} in it cannot be read, so no item is dropped; copy it again"
+                self._plan.failed.append(Failure(root, reason))
+                return False
+        return True
 
     def _place(self, path: str) -> Place:
         return roots.place_of(path, self._snapshot) or self._places[path]
 
 
-def _taken(copies: dict[str, list[Item]], name: str) -> Item:
-    """Of identical files, by name, the one that kept its name is the one that moved here."""
-    name = name if name in copies else next(iter(copies))
-    item = copies[name].pop(0)
-    if not copies[name]:
-        del copies[name]
-    return item
-
-
 def _is_gone(path: str) -> bool:
-    return os.path.isdir(path) or not os.path.lexists(path)
+    return os.path.isdir(path) or is_absent(path)
 
 
 def _identity(path: str) -> tuple[int, int] | None:
     try:
         status = os.stat(path)
-    except OSError:
+    except (OSError, ValueError):
         return None
     return (status.st_dev, status.st_ino) if status.st_ino else None

@@ -3,12 +3,14 @@ from collections import Counter
 from dataclasses import dataclass, field
 from typing import Any
 
+from semblant.base.errors import some
 from semblant.base.extras import how_to_install
 from semblant.base.reports import Report, Row, counted
 from semblant.sources.scan import Failure
+from semblant.storage.retained import waiting_notes
 
 _COUNTS = ("added", "updated", "moved", "removed", "unchanged")
-_RARE = ("out_of_range", "offloaded", "unmodelled", "fields_read", "extras")
+_RARE = ("out_of_range", "offloaded", "unmodelled", "fields_read", "extras", "replaced", "waiting")
 
 
 @dataclass
@@ -35,6 +37,10 @@ class IndexReport(Report):
     """How many unchanged files were read only for their fields and previews."""
     extras: dict[str, str] = field(default_factory=dict)
     """For each skipped suffix that one of Semblant's extras would read, the name of that extra."""
+    replaced: list[str] = field(default_factory=list)
+    """Files that now hold another picture. Each counts as removed, and as added."""
+    waiting: int = 0
+    """After a run that removed items, how many pictures are away whose fields are kept."""
 
     def rows(self) -> list[Row]:
         return [self._counts() | {"failed": len(self.failed), "skipped": self.skipped.total()}]
@@ -65,7 +71,12 @@ class IndexReport(Report):
         if self.offloaded:
             files = counted(len(self.offloaded), "file is", "files are")
             notes.append(f"{files} in iCloud only, and kept as last indexed.")
-        return notes
+        if self.replaced:
+            notes.append(
+                f"Another picture has replaced {some(self.replaced)}, and has none of the old "
+                "one's fields or judgements."
+            )
+        return notes + waiting_notes(self.waiting)
 
     def _counts(self) -> Row:
         return {name: getattr(self, name) for name in _COUNTS}

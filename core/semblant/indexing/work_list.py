@@ -13,7 +13,7 @@ from semblant.indexing.plan import Arrival, Plan
 from semblant.indexing.roots import Place
 from semblant.sources.scan import File
 from semblant.storage.fields.tables import VALUE
-from semblant.storage.items import NO_FOLDER
+from semblant.storage.items import FINGERPRINTS, NO_FOLDER
 from semblant.storage.snapshot import Snapshot
 
 
@@ -82,6 +82,9 @@ def _stale(snapshot: Snapshot, plan: Plan, companions: Companions) -> Array:
     numbers, columns = snapshot.fields.stamps.read([VALUE])
     stored = np.zeros(snapshot.manifest.next_number, np.int64)
     stored[numbers] = columns.get(VALUE, 0)
+    if not snapshot.manifest.previews:  # An older store has no fingerprints in their place.
+        held = [int(key.removeprefix(FINGERPRINTS)) for key in snapshot.kv.keys(FINGERPRINTS)]
+        stored[np.setdiff1d(numbers, held)] = 0
     unchanged = np.fromiter(plan.unchanged, np.int64)
     now = [*map(companions.stamp, plan.unchanged.values())] if companions else ALONE
     return np.asarray(unchanged[stored[unchanged] != now])

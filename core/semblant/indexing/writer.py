@@ -3,7 +3,7 @@
 import logging
 import time
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -37,6 +37,17 @@ _ID_OF_A_FILE = (
 )
 
 log = logging.getLogger(__name__)
+
+
+@dataclass
+class _Stored:
+    """What a commit did to the items."""
+
+    described: dict[int, Description] = field(default_factory=dict)
+    edited: dict[int, Item] = field(default_factory=dict)
+    added: int = 0
+    refused: list[str] = field(default_factory=list)
+    replaced: list[str] = field(default_factory=list)
 
 
 class Writer:
@@ -76,12 +87,14 @@ class Writer:
         self._committed = time.monotonic()
 
     def _commit(self, pending: Sequence[tuple[Origin, Description]]) -> None:
-        added, refused = self._workspace.write(lambda snapshot: self._store(snapshot, pending))
+        stored = self._workspace.write(lambda snapshot: self._store(snapshot, pending))
         modelled = sum(description.is_modelled for _, description in pending)
-        self._report.added += added
-        self._report.updated += max(modelled - added - len(refused), 0)
+        self._report.added += stored.added
+        self._report.removed += len(stored.replaced)
+        self._report.replaced += stored.replaced
+        self._report.updated += max(modelled - stored.added - len(stored.refused), 0)
         self._report.fields_read += len(pending) - modelled
-        for item_id in refused:
+        for item_id in stored.refused:
             fail(self._report, Failure(item_id, _ID_OF_A_FILE))
 
     def _note(self, name: str, description: Description) -> None:
@@ -101,18 +114,14 @@ class Writer:
                 _check_layout(view, statistics, self._layouts[key])
                 description.statistics[key] = statistics
 
-    def _store(
-        self, snapshot: Snapshot, pending: Sequence[tuple[Origin, Description]]
-    ) -> tuple[int, list[str]]:
-        """Count the new items, and give the ids that were refused."""
-        before = snapshot.manifest.count
-        described, edited, refused = _put_items(snapshot, pending)
-        _put_fields(snapshot, described)
+    def _store(self, snapshot: Snapshot, pending: Sequence[tuple[Origin, Description]]) -> _Stored:
+        stored = _put_items(snapshot, pending)
+        _put_fields(snapshot, described := stored.described)
         given = {o: snapshot.items.with_callers_id(o) for o, _ in pending if isinstance(o, str)}
         numbers = {o: n for o, n in given.items() if n in described and o in self._fields}
         writing.put(snapshot, {o: self._fields[o] for o in numbers}, numbers)
-        self._put_models(snapshot, described, edited)
-        return snapshot.manifest.count - before, refused
+        self._put_models(snapshot, described, set(stored.edited))
+        return stored
 
     def _put_models(
         self, snapshot: Snapshot, described: Mapping[int, Description], edited: set[int]
@@ -180,7 +189,7 @@ def _put_fields(snapshot: Snapshot, described: Mapping[int, Description]) -> Non
             n: None if value is None else values.stored(value, kind) for n, value in given.items()
         }
         snapshot.fields.put(snapshot.fields.of_files(name), kind, rows)
-    for number, description in described.items() if snapshot.manifest.previews else ():
+    for number, description in described.items():
         snapshot.items.put_preview(number, description.preview)
 
 
@@ -204,8 +213,8 @@ def apply(snapshot: Snapshot, plan: Plan) -> None:
     planned = [*plan.removed, *(item for item, _ in (*plan.touched, *plan.moved))]
     current = set(items.get([item.number for item in planned]))
     identity.remove(snapshot, [item for item in plan.removed if item in current])
-    touched = [(item, file) for item, file in plan.touched if item in current]
-    changed = [replace(i, modified=f.modified) for i, f in touched if i.modified != f.modified]
+    touched = [(item, at) for item, at in plan.touched if item in current]
+    changed = [_at(item, at) for item, at in touched if item.modified != at.file.modified]
     moves = [(item, to) for item, to in plan.moved if item in current]
     for item, _ in moves:
         items.withdraw(item)
@@ -217,8 +226,8 @@ def apply(snapshot: Snapshot, plan: Plan) -> None:
         changed.append(_at(replace(item, id=item_id), arrival))
         items.enter(changed[-1])
     items.put(changed)
-    files = [*touched, *((item, to.file) for item, to in moves)]
-    items.put_ctimes({item.number: file.ctime for item, file in files})
+    items.put_ctimes({item.number: at.file.ctime for item, at in (*touched, *moves)})
+    items.put_inodes({item.number: at.inode for item, at in (*touched, *moves)})
     for folder in snapshot.manifest.folders:
         found = [place.path for place in plan.mounts if place.folder == folder.key]
         folder.mounts = sorted({*folder.mounts, *found})
@@ -227,10 +236,8 @@ def apply(snapshot: Snapshot, plan: Plan) -> None:
             study.looked_up_to = 0
 
 
-def _put_items(
-    snapshot: Snapshot, pending: Sequence[tuple[Origin, Description]]
-) -> tuple[dict[int, Description], set[int], list[str]]:
-    """Write the items' records. Give each number's description, the edited ones and the refused."""
+def _put_items(snapshot: Snapshot, pending: Sequence[tuple[Origin, Description]]) -> _Stored:
+    """Write the items' records."""
     items = snapshot.items
 
     def number_of(origin: Origin) -> int | None:
@@ -243,36 +250,60 @@ def _put_items(
 
     known = [number for origin, _ in pending if (number := number_of(origin)) is not None]
     records = {item.number: item for item in items.get(known)}
-    described, refused, ctimes, stamps = {}, [], {}, {}
-    edited: dict[int, Item] = {}
+    stored, files = _Stored(), {}
+    others, doubtful = _overwritten(
+        snapshot,
+        [
+            (records[n], new)
+            for o, new in pending
+            if isinstance(o, Arrival) and (n := number_of(o)) is not None
+        ],
+    )
+    identity.remove(snapshot, others)
+    stored.replaced = [item.id for item in others]
     for origin, description in pending:
         if (number := number_of(origin)) is None:
             name = origin
             if not isinstance(name, str):
                 name = items.free_id(name.place.folder, name.place.path)
+            stored.added += 1
             old = Item(items.new_number(), name, description.digest)
         else:
             old = records[number]
             if old.digest != description.digest:
                 if isinstance(origin, str) and old.folder != NO_FOLDER:
-                    refused.append(origin)
+                    stored.refused.append(origin)
                     continue
-                edited.setdefault(number, old)
+                stored.edited.setdefault(number, old)
             items.withdraw(old)
         width, height = description.size
         item = replace(old, digest=description.digest, width=width, height=height)
         if not isinstance(origin, str):
-            item, ctimes[item.number] = _at(item, origin), origin.file.ctime
-            stamps[item.number] = origin.stamp
+            item, files[item.number] = _at(item, origin), origin
         elif item.folder == NO_FOLDER:
             item = replace(item, size=description.length)
-        records[item.number], described[item.number] = item, description
+        records[item.number], stored.described[item.number] = item, description
         items.enter(item)
-    identity.remember(snapshot, [*edited.values()])
-    items.put(records.values())
-    items.put_ctimes(ctimes)
-    snapshot.fields.stamps.put(np.array([*stamps]), {VALUE: np.array([*stamps.values()], np.int64)})
-    return described, set(edited), refused
+    identity.edit(snapshot, [*stored.edited.values()], doubtful)
+    items.put(records[number] for number in stored.described)
+    items.put_ctimes({number: arrival.file.ctime for number, arrival in files.items()})
+    items.put_inodes({number: arrival.inode for number, arrival in files.items()})
+    stamps = np.array([arrival.stamp for arrival in files.values()], np.int64)
+    snapshot.fields.stamps.put(np.array([*files]), {VALUE: stamps})
+    return stored
+
+
+def _overwritten(
+    snapshot: Snapshot, files: Sequence[tuple[Item, Description]]
+) -> tuple[list[Item], set[int]]:
+    """The items whose file holds another picture now, and the numbers of those whose file may."""
+    is_edit = {
+        item: snapshot.items.is_edit(item, new.preview)
+        for item, new in (files if identity.is_at_stake(snapshot) else ())
+        if item.digest != new.digest and new.preview
+    }
+    others = [item for item, found in is_edit.items() if found is False]
+    return others, {item.number for item, found in is_edit.items() if found is None}
 
 
 def _check_folder(snapshot: Snapshot, place: Place) -> None:

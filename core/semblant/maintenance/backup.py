@@ -11,6 +11,7 @@ from semblant.base.files import whole_folder
 from semblant.base.reports import Progress, Report, Row
 from semblant.components.store import Connection, Transaction
 from semblant.storage import locating, manifest
+from semblant.storage.retained import Retained, waiting_notes
 from semblant.storage.snapshot import Snapshot
 from semblant.storage.workspace import Workspace
 
@@ -25,6 +26,11 @@ class Backup(Report):
     images: int
     size: int
     """Of the copy's files, in bytes."""
+    waiting: int = 0
+    """How many pictures that have left it holds the fields of."""
+
+    def notes(self) -> list[str]:
+        return waiting_notes(self.waiting)
 
     def rows(self) -> list[Row]:
         return [{"store": str(self.store), "images": self.images, "bytes": self.size}]
@@ -40,6 +46,7 @@ def backup(
     if workspace.path is not None and target.is_relative_to(workspace.path):
         raise InputError(f"{target} is in the store itself; name a folder outside it")
     with whole_folder(target) as draft, workspace.read() as snapshot:
+        waiting = len(Retained(snapshot).waiting())
         try:
             copy = locating.connect(draft, workspace.registry, create=True, kind=kind)
             with contextlib.closing(copy):
@@ -55,7 +62,7 @@ def backup(
                 "and run `semblant check`"
             ) from error
     size = sum(file.stat().st_size for file in target.rglob("*") if file.is_file())
-    return Backup(target, snapshot.manifest.count, size)
+    return Backup(target, snapshot.manifest.count, size, waiting)
 
 
 def _copy_values(snapshot: Snapshot, copy: Connection, progress: Progress) -> None:

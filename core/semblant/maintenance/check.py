@@ -93,6 +93,7 @@ def _rules(registry: Registry) -> list[Rule]:
         Rule("damage", _studies, integrity.study, _IMPORT),
         Rule("damage", _json_under("record/"), _is_json, "restore a backup"),
         Rule("damage", _json_under("verdict/"), _is_json, "restore a backup"),
+        Rule("damage", _json_under("history/"), _is_json, "restore a backup"),
         Rule("warning", _views, plugin, lambda *view: f"install its plugin, or {_remake(*view)}"),
         Rule("warning", _views, staleness.coverage, _INDEX),
         Rule("warning", _folders, staleness.offline, _FOLLOW),

@@ -28,8 +28,8 @@ def manifest(snapshot: Snapshot, record: Manifest) -> Iterator[str]:
 
 def items(snapshot: Snapshot, record: Manifest) -> Iterator[str]:
     yield from _table(snapshot.items.table, record.count)
-    ctimes = snapshot.items.ctimes
-    yield from _table(ctimes, len(ctimes.read()[0]))
+    for table in (snapshot.items.ctimes, snapshot.items.inodes):
+        yield from _table(table, len(table.read()[0]))
     for item in snapshot.items:
         if item.number >= record.next_number:
             yield f"{item.id} has a number that is yet to be given out"

@@ -11,11 +11,12 @@ from typing import Any, NamedTuple
 
 from semblant.base.errors import InputError, choices
 from semblant.base.names import composed, existing, may_be_path, unicode_forms
-from semblant.base.reports import Report, Row
+from semblant.base.reports import Report, Row, counted
 from semblant.indexing import identity, roots
 from semblant.plugins.registry import Registry
 from semblant.storage import folders, scope
 from semblant.storage.items import Item, Items
+from semblant.storage.retained import Retained
 from semblant.storage.snapshot import Snapshot
 from semblant.views import calibration, selection
 
@@ -25,6 +26,12 @@ class Removal(Report):
     removed: int
     """How many items went."""
     views: list[str]
+    with_fields: int = 0
+    """How many pictures' fields were deleted, counting pictures that had left before."""
+
+    def notes(self) -> list[str]:
+        note = f"Your fields of {counted(self.with_fields, 'picture')} were deleted too."
+        return [note] if self.with_fields else []
 
     def rows(self) -> list[Row]:
         return [{"removed": self.removed, "views": self.views}]
@@ -43,9 +50,13 @@ def remove(
     missing_ok: bool,
 ) -> Removal:
     manifest = snapshot.manifest
-    numbers = sorted({number for name in names for number in _numbers(snapshot, name, missing_ok)})
+    absent = _absent(snapshot, names)
+    numbers = sorted(
+        {n for name in names for n in _numbers(snapshot, name, missing_ok or name in absent)}
+    )
     identity.remove(snapshot, snapshot.items.get(numbers))
     identity.relink(snapshot, registry, everywhere=True)
+    with_fields = Retained(snapshot).forget_fields({*numbers}.union(*absent.values()))
     gone = {view.key: view for view in (selection.require(v, manifest, registry) for v in views)}
     for view in gone.values():
         snapshot.remove_view(view)
@@ -57,7 +68,25 @@ def remove(
             raise InputError(f"{glob!r} is not excluded; {choices(glob, manifest.excludes)}")
         manifest.excludes.remove(glob)
     calibration.renew(snapshot, registry)
-    return Removal(len(numbers), [view.name for view in gone.values()])
+    return Removal(len(numbers), [view.name for view in gone.values()], with_fields)
+
+
+def _absent(snapshot: Snapshot, names: Sequence[str]) -> dict[str, set[int]]:
+    """By name, the pictures that have left with fields and had that id, path or folder."""
+    by_id, by_place = defaultdict(set), defaultdict(set)
+    for history, _ in Retained(snapshot).waiting():
+        by_id[history.id].add(history.number)
+        for place in folders.with_parents(history.path):
+            by_place[place].add(history.number)
+    found = {}
+    for name in names if by_id else ():
+        # A picture that has taken the name is the one that is meant.
+        if snapshot.items.with_id(name) is None and not (
+            may_be_path(name) and snapshot.items.at_path(name) is not None
+        ):
+            places = folders.spellings(name) if may_be_path(name) else []
+            found[name] = set().union(*(by_place[p] for p in places)) or by_id[name]
+    return {name: numbers for name, numbers in found.items() if numbers}
 
 
 def _numbers(snapshot: Snapshot, name: str, missing_ok: bool) -> list[int]:

@@ -201,6 +201,15 @@ def holds_image(folder: str, suffixes: frozenset[str]) -> bool:
     return False
 
 
+def is_absent(path: str) -> bool:
+    """Whether there is surely nothing at `path`. `os.path.lexists` takes any fault for that."""
+    try:
+        os.lstat(path)
+    except OSError as error:
+        return isinstance(error, FileNotFoundError | NotADirectoryError)
+    return False
+
+
 def is_offloaded(path: str) -> bool:
     """Whether iCloud has put a stub in the place of a file, to save space."""
     folder, name = os.path.split(path)

@@ -18,15 +18,18 @@ from semblant.base.digests import DIGEST_SIZE, digest_of, digest_of_file
 from semblant.base.errors import SemblantError
 from semblant.base.names import Names, unicode_forms
 from semblant.components.store import Snapshot, Transaction
+from semblant.images import resemblance
 from semblant.images.previews import Preview
 from semblant.storage import folders
 from semblant.storage.folders import Folder
 from semblant.storage.manifest import Manifest
 from semblant.storage.sources import Member, Sources
 from semblant.storage.table import BlockTable
+from semblant.storage.twins import Marks
 
 NO_FOLDER = -1
 PREVIEWS = "preview/"
+FINGERPRINTS = "fingerprint/"
 
 
 @dataclass(frozen=True, slots=True)
@@ -65,6 +68,8 @@ class Items:
         self.table = BlockTable(kv, "items", manifest.span)
         self.ctimes = BlockTable(kv, "ctimes", manifest.span)
         """Each file's `st_ctime_ns`, or its source's tag: it tells two of one size and date apart."""
+        self.inodes = BlockTable(kv, "inodes", manifest.span)
+        """They tell identical files apart after a move."""
         self._kv = kv
         self._manifest = manifest
         self._store = store
@@ -159,12 +164,34 @@ class Items:
         return self.preview(item) or self.original(item)
 
     def put_preview(self, number: int, data: bytes | None) -> None:
+        """Where previews are not kept, its fingerprint is."""
         transaction, key = cast(Transaction, self._kv), _preview_key(number)
-        transaction.put(key, data) if data else transaction.delete(key)
+        transaction.delete(key)
+        transaction.delete(f"{FINGERPRINTS}{number}")
+        if data and self._manifest.previews:
+            transaction.put(key, data)
+        elif data:
+            transaction.put(f"{FINGERPRINTS}{number}", resemblance.fingerprint(data))
 
     def drop_previews(self) -> None:
         for key in list(self._kv.keys(PREVIEWS)):
-            cast(Transaction, self._kv).delete(key)
+            self.put_preview(int(key.removeprefix(PREVIEWS)), bytes(self._kv.get(key) or b""))
+
+    def is_edit(self, item: Item, preview: bytes) -> bool | None:
+        """Whether a preview shows the item's picture, however changed. None if that cannot be told."""
+        known = self._kv.get(f"{FINGERPRINTS}{item.number}")
+        fingerprint = None if known is None else bytes(known)
+        return resemblance.is_edit(preview, self.preview(item), fingerprint)
+
+    def marks(self, items: Sequence[Item]) -> dict[int, Marks]:
+        numbers, columns = self.inodes.get(np.array([item.number for item in items]))
+        inodes = dict(
+            zip(numbers.tolist(), np.asarray(columns.get("inode", ())).tolist(), strict=True)
+        )
+        return {
+            i.number: Marks(self.address(i) or i.id, i.modified, inodes.get(i.number, 0))
+            for i in items
+        }
 
     def names(self) -> Names[int]:
         """To find items as people and tables name them."""
@@ -263,6 +290,10 @@ class Items:
     def put_ctimes(self, ctimes: dict[int, int]) -> None:
         self.ctimes.put(np.array([*ctimes]), {"ctime": np.array([*ctimes.values()], np.int64)})
 
+    def put_inodes(self, inodes: dict[int, int]) -> None:
+        known = {number: inode for number, inode in inodes.items() if inode}
+        self.inodes.put(np.array([*known]), {"inode": np.array([*known.values()], np.uint64)})
+
     def get_ctimes(self, numbers: Array) -> Array:
         """0 where none is known."""
         held, columns = self.ctimes.get(numbers)
@@ -277,6 +308,7 @@ class Items:
         numbers = np.array([item.number for item in items])
         self._manifest.count -= self.table.delete(numbers)
         self.ctimes.delete(numbers)
+        self.inodes.delete(numbers)
         touched = {item.folder for item in items} & self._folders.keys()
         short = {k for k in touched if len(self._folders[k].sentinels) < folders.SENTINELS // 2}
         for block in self.table.blocks() if short else ():

@@ -1,11 +1,14 @@
 """What ties a judgement to its picture: the item's number and, when that fails, its content."""
 
-import posixpath
-from collections.abc import Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 
-from semblant.storage.items import Item
+from semblant.storage import histories, twins
+from semblant.storage.histories import History
+from semblant.storage.items import NO_FOLDER, Item
 from semblant.storage.snapshot import Snapshot
+from semblant.storage.twins import Marks
 
 NO_IMAGE = " (no image)"
 
@@ -30,7 +33,7 @@ def followed(
     """Each group of links, with those whose picture has turned up now tied to it.
 
     A picture that has left is looked for among the new items, or else `everywhere`. A new item also
-    takes its judgements back from a file that took its name and so passed for an edit of it.
+    takes its judgements back from a copy that stood in for it, and from an edit of it.
     """
     links = [link for group in groups for link in group]
     present = {item.number: item for item in snapshot.items.get([link.number for link in links])}
@@ -45,18 +48,37 @@ def followed(
     wanted = {digest for link in links for digest in sought(link)}
     copies = snapshot.items.with_digests(wanted, first=0 if everywhere else first_new)
 
-    def candidates(link: Link) -> list[Item]:
-        lowest = first_new if link.number in present else 0
-        found = ([i for i in copies.get(d, ()) if i.number >= lowest] for d in sought(link))
-        return next(filter(None, found), [])
+    known = histories.load(snapshot).values()
+    successors = _successors(snapshot, known)
+    # These have left, and no file may stand in for them, as its fields say that it is another.
+    apart = {(name, d) for h in known if h.heir is None for name in h.judged_as for d in h.digests}
 
-    return [_assigned(group, {link: candidates(link) for link in group}) for group in groups]
+    def assigned(group: Sequence[Link]) -> list[Link]:
+        """No item gets two links of a group, so that each twin keeps its own."""
+        taken, moved = {link.number for link in group}, {}
 
+        def tie(link: Link, item: Item) -> None:
+            taken.add(item.number)
+            digests = link.digests[: link.digests.index(item.digest) + 1]
+            moved[link] = Link(link.name, item.number, digests)
 
-def likeness(name: str, item: Item) -> int:
-    """How many names at the end of their paths agree. It only chooses among exact copies."""
-    ours, theirs = (posixpath.splitext(path)[0].split("/")[::-1] for path in (name, item.id))
-    return len(posixpath.commonprefix([ours, theirs]))
+        waiting = defaultdict(list)
+        for link in group:
+            lowest = first_new if link.number in present else 0
+            own = next(filter(None, (successors.get((link.name, d)) for d in link.digests)), None)
+            if own and own.number >= lowest and own.number not in taken:
+                tie(link, own)
+            elif digest := next((d for d in sought(link) if d in copies), None):
+                waiting[digest, lowest, not lowest and (link.name, digest) in apart].append(link)
+        for (digest, lowest, is_apart), alike in waiting.items():
+            free = [i for i in copies[digest] if i.number >= lowest and i.number not in taken]
+            free = [item for item in free if item.folder == NO_FOLDER or not is_apart]
+            names = {link: Marks(link.name) for link in alike}
+            for link, item in twins.paired(names, {item: Marks(item.id) for item in free}).items():
+                tie(link, item)
+        return [moved.get(link, link) for link in group]
+
+    return [*map(assigned, groups)]
 
 
 def label(snapshot: Snapshot, name: str) -> str:
@@ -64,14 +86,11 @@ def label(snapshot: Snapshot, name: str) -> str:
     return name if snapshot.items.with_id(name) is None else name + NO_IMAGE
 
 
-def _assigned(group: Sequence[Link], candidates: Mapping[Link, list[Item]]) -> list[Link]:
-    """Give each link its own copy of its picture while there are enough, matching names first."""
-    taken, moved = {link.number for link in group}, {}
-    waiting = [link for link in group if candidates[link]]
-    waiting.sort(key=lambda link: -max(likeness(link.name, item) for item in candidates[link]))
-    for link in waiting:
-        item = max(candidates[link], key=lambda i: (i.number not in taken, likeness(link.name, i)))
-        taken.add(item.number)
-        digests = link.digests[: link.digests.index(item.digest) + 1]
-        moved[link] = Link(link.name, item.number, digests)
-    return [moved.get(link, link) for link in group]
+def _successors(snapshot: Snapshot, known: Collection[History]) -> dict[tuple[str, bytes], Item]:
+    """By a link's name and digest: the file that has just returned, or else the copy that stands in."""
+    numbers = [(h, h.heir) for h in known if h.heir is not None]
+    numbers += [(h, h.number) for h in known if h.number >= snapshot.manifest.linked_up_to]
+    items = {item.number: item for item in snapshot.items.get([n for _, n in numbers])}
+    return {
+        (name, items[n].digest): items[n] for h, n in numbers if n in items for name in h.judged_as
+    }

@@ -87,9 +87,14 @@ class FieldTables:
     def of_users(self, field: StoredField) -> BlockTable:
         return BlockTable(self._kv, f"field/{field.key}/rows", self._manifest.span)
 
+    def cleared(self, field: StoredField) -> BlockTable:
+        """The items whose value was taken away, so that no copy's takes its place."""
+        return BlockTable(self._kv, f"field/{field.key}/cleared/rows", self._manifest.span)
+
     @property
     def tables(self) -> list[BlockTable]:
-        return [*map(self.of_files, OF_FILES), *map(self.of_users, self._manifest.fields)]
+        own = self._manifest.fields
+        return [*map(self.of_files, OF_FILES), *map(self.of_users, own), *map(self.cleared, own)]
 
     def get(self, numbers: Array, fields: Sequence[Field]) -> dict[int, dict[str, Value | None]]:
         """By item number and then by name."""

@@ -49,6 +49,8 @@ def put(snapshot: Snapshot, rows: Mapping[str, Any], numbers: Mapping[str, int])
         if (field := next((f for f in manifest.fields if f.name == name), None)) is None:
             manifest.fields.append(field := StoredField(manifest.new_key(), name, kind))
         tables.put(tables.of_users(field), kind, own)
+        cleared = {number: 1.0 if value is None else None for number, value in own.items()}
+        tables.put(tables.cleared(field), "boolean", cleared)
 
 
 def _checked_name(name: object) -> str:

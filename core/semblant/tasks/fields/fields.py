@@ -10,9 +10,10 @@ from semblant.base.arguments import PathLike
 from semblant.base.errors import InputError, some
 from semblant.base.reports import Report, Row
 from semblant.base.tables import TableOptions
-from semblant.storage.fields import writing
+from semblant.storage.fields import values, writing
 from semblant.storage.fields.tables import OF_FILES, OF_ITEMS
 from semblant.storage.fields.values import Kind, Value, loaded
+from semblant.storage.retained import Retained, waiting_notes
 from semblant.storage.snapshot import Snapshot
 from semblant.storage.workspace import Workspace
 from semblant.tasks.fields import importing
@@ -20,8 +21,25 @@ from semblant.tasks.fields.importing import FieldImport
 
 
 class FieldList(list[Row], Report):
+    waiting = 0
+    """How many pictures that have left have fields which it does not show."""
+
     def rows(self) -> list[Row]:
         return list(self)
+
+    def notes(self) -> list[str]:
+        return waiting_notes(self.waiting)
+
+
+class WaitingFields(list[dict[str, Any]], Report):
+    def rows(self) -> list[Row]:
+        return [*map(values.in_cells, self)]
+
+    def to_json(self) -> Any:
+        return [*map(values.in_json, self)]
+
+    def notes(self) -> list[str]:
+        return [] if self else ["No fields are waiting."]
 
 
 class Fields:
@@ -66,12 +84,30 @@ class Fields:
         """Each field, with its type and how many items have it."""
         with self._workspace.read() as snapshot:
             tables = snapshot.fields
-            return FieldList(
+            listed = FieldList(
                 {"field": field.name, "type": field.kind}
                 | {"from": "files" if field.name in (*OF_FILES, *OF_ITEMS) else "you"}
                 | {"items": int(tables.column(field).known.sum())}
                 for field in tables
             )
+            listed.waiting = len(Retained(snapshot).waiting())
+        return listed
+
+    def waiting(self) -> WaitingFields:
+        """The fields that are kept for pictures that have left: a row for each, with its last id."""
+        with self._workspace.read() as snapshot:
+            found = Retained(snapshot).waiting()
+        names = dict.fromkeys(name for _, own in found for name in own)
+        return WaitingFields({"id": history.id, **names, **own} for history, own in found)
+
+    def remove_waiting(self) -> int:
+        """Delete the fields of all pictures that have left, and count those pictures."""
+
+        def forget(snapshot: Snapshot) -> int:
+            retained = Retained(snapshot)
+            return retained.forget_fields({*retained.histories})
+
+        return self._workspace.write(forget)
 
     def counts(self, name: str) -> dict[Value, int]:
         """How many items have each value of a field, or each of its tags, the commonest first."""
