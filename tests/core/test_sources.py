@@ -39,7 +39,8 @@ class Archive:
                 for name, data in files.items():
                     file.writestr(name, data)
             return
-        with tarfile.open(self.address, "w:gz" if self.address.endswith("gz") else "w") as file:
+        mode = {"gz": "w:gz", "xz": "w:xz"}.get(self.address[-2:], "w")
+        with tarfile.open(self.address, mode) as file:
             for name, data in files.items():
                 info = tarfile.TarInfo(f"./{name}")
                 info.size = len(data)
@@ -50,6 +51,7 @@ class Bucket:
     """Its listings come in pages of two. `fault` can refuse or drop a request."""
 
     address = "s3://bucket/photos"
+    refused = None
 
     def __init__(self):
         self.requests, self.fault, self._app = (
@@ -63,7 +65,7 @@ class Bucket:
     def __call__(self, environ, start):
         query = environ["QUERY_STRING"]
         self.requests.append(f"{environ['PATH_INFO']}?{query}")
-        if self.fault == "refuse":
+        if self.fault == "refuse" or (self.refused and self.refused in query):
             start("403 Forbidden", [("Content-Type", "application/xml")])
             return [
                 b"<Error><Code>InvalidAccessKeyId</Code><Message>No such key id</Message></Error>"
@@ -128,7 +130,7 @@ def test_it_keeps_up_with_a_source(empty, place):
     assert counts(index(empty, place.address)) == {"added": 6}
     assert (empty.ids(), counts(index(empty))) == (sorted(FILES), {"unchanged": 6})
     empty.fields.set({"a/1.png": {"price": 1}})
-    files = {**FILES, "a/0.png": pictures.encoded(pictures.scene(0)), "notes.txt": b"x"}
+    files = {**FILES, "a/0.png": pictures.encoded(pictures.poster(0).reduce(2)), "notes.txt": b"x"}
     files["b/moved.png"], files["__MACOSX/._x.png"] = files.pop("a/1.png"), files.pop("a/2.png")
     files["é/0.xmp"] = (
         b'<RDF xmlns="http://www.w3.org/1999/02/22-rdf-syntax-ns#">'
@@ -215,6 +217,69 @@ def test_a_cut_archive_is_no_deletion(empty, name):
     assert (counts(index(empty)), len(empty)) == ({"failed": 1}, 6)
 
 
+def flipped(data, place):
+    return data[:place] + bytes([data[place] ^ 1]) + data[place + 1 :]
+
+
+def zeroed(data, start):
+    return data[:start] + bytes(len(data) - start)
+
+
+def header(data):
+    """Where a plain tar's fourth member starts."""
+    with tarfile.open(fileobj=io.BytesIO(data)) as file:
+        return file.getmembers()[3].offset
+
+
+def swallowing(data):
+    """A zip in which the first entry's comment is so long that it covers the others."""
+    first, end = data.index(b"PK\1\2"), data.rindex(b"PK\5\6")
+    length = end - data.index(b"PK\1\2", first + 1)
+    return data[: first + 32] + length.to_bytes(2, "little") + data[first + 34 :]
+
+
+@pytest.mark.parametrize(
+    ("name", "damaged", "cause"),
+    [
+        ("a.tar", lambda data: zeroed(data, header(data)), "zeros"),
+        ("a.tar", lambda data: zeroed(data, header(data) - 5000), "zeros"),
+        ("a.tar", lambda data: flipped(data, header(data) + 3), "header"),
+        ("a.tgz", lambda data: flipped(data, len(data) - 6), "CRC check failed"),
+        ("a.tgz", lambda data: data[:-4], "ended before"),
+        ("a.tgz", lambda data: zeroed(data, len(data) // 2), "cannot be read"),
+        ("a.tar.xz", lambda data: flipped(data, len(data) // 2), "Corrupt"),
+        ("a.zip", lambda data: zeroed(data, len(data) // 2), "not a zip"),
+        ("a.zip", lambda data: flipped(data, data.rindex(b"a/1.png") + 4), "cannot be read"),
+        ("a.zip", swallowing, "of 6 members"),
+    ],
+)
+def test_a_damaged_archive_is_no_deletion(empty, name, damaged, cause):
+    Archive(name).write(FILES)
+    index(empty, name)
+    Path(name).write_bytes(damaged(Path(name).read_bytes()))
+    report = index(empty)
+    assert (empty.ids(), report.removed) == (sorted(FILES), 0)
+    assert cause in report.failed[0].reason
+
+
+@pytest.mark.parametrize(
+    ("page", "name"), [("cp932", "写真/予定表.png"), ("cp437", "Größe/école.png")]
+)
+def test_names_in_a_zip_in_a_code_page(empty, page, name):
+    Archive("a.zip").write({(stand_in := "Q" * len(raw := name.encode(page))): FILES["a/0.png"]})
+    Path("a.zip").write_bytes(Path("a.zip").read_bytes().replace(stand_in.encode(), raw))
+    index(empty, "a.zip")
+    assert empty.ids() == [name]
+
+
+def test_a_refused_subfolder_is_no_deletion(empty, bucket):
+    index(empty, bucket.address)
+    bucket.refused = "prefix=photos%2Fa%2F"
+    report = index(empty)
+    assert (counts(report), len(empty)) == ({"unchanged": 3, "failed": 1}, 6)
+    assert "bucket/photos/a: No such key id" in report.failed[0].reason
+
+
 def test_an_archive_that_expands_too_far_is_refused(empty, monkeypatch):
     monkeypatch.setattr(archive, "MOST_BYTES", 1000)
     Archive("bomb.zip").write({"a.bmp": bytes(10**6)})
@@ -292,6 +357,29 @@ def test_a_strangers_store_contacts_nothing_until_its_url_is_named(bucket, monke
         assert (bucket.requests, len(ours)) == ([], 6)
         assert failure.reason.endswith(f"`semblant index {bucket.address}`")
         assert counts(index(ours, bucket.address, views=())) == {"unchanged": 6}
+
+
+def test_over_http_a_page_is_refused_and_a_fault_is_no_deletion(empty, monkeypatch):
+    status = "200 OK"
+
+    def app(environ, start):
+        is_picture = environ["PATH_INFO"].endswith(".png")
+        kind, body = ("image/png", FILES["a/0.png"]) if is_picture else ("text/html", b"<p>")
+        headers = [("Content-Type", kind), ("Content-Length", str(len(body)))]
+        start(status if is_picture else "200 OK", headers)
+        return [body]
+
+    monkeypatch.setenv("NO_PROXY", "127.0.0.1")
+    server = make_server("127.0.0.1", 0, app, threaded=True)
+    threading.Thread(target=server.serve_forever, args=(0.02,)).start()
+    try:
+        with pytest.raises(InputError, match="is a web page"):
+            index(empty, folder := f"http://127.0.0.1:{server.port}/photos/")
+        assert index(empty, folder + "0.png").added == 1
+        status = "503 Service Unavailable"
+        assert ("503" in index(empty).failed[0].reason, len(empty)) == (True, 1)
+    finally:
+        server.shutdown()
 
 
 def test_one_object_and_another_file_system(empty):

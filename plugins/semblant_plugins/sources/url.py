@@ -16,6 +16,8 @@ _VERSIONS = (
     "md5Hash",
     "crc32c",
     "mtime",
+    "modify",
+    "Last-Modified",
     "LastModified",
     "last_modified",
     "created",
@@ -48,32 +50,49 @@ class Url(Source):
         system, path = _system(url := f"{scheme.lower()}://{rest}")
         system.invalidate_cache()
         try:
-            is_file = system.info(path)["type"] == "file"
+            info = system.info(path)
         except FileNotFoundError:
             return None
         except Exception as error:
             raise InputError(
                 f"{url} cannot be read ({error}); check the connection and your login"
             ) from error
+        if info.get("mimetype") == "text/html":
+            raise InputError(
+                f"{url} is a web page, which lists no folder reliably; name each picture's URL, "
+                "or download them"
+            )
         root, _, name = url.rpartition("/")
-        return (root, name) if is_file else (url, "")
+        return (root, name) if info["type"] == "file" else (url, "")
 
     def list(self, root: str, path: str, listing: Listing) -> None:
         system, top = _system(root)
         system.invalidate_cache()
         top = top.rstrip("/") + "/"
         try:
-            system.info(start := top + path if path else top.rstrip("/"))
-        except FileNotFoundError:
-            if path:  # It is deleted only if the root is still there.
-                system.info(top)
+            pending = [system.info(top + path if path else top.rstrip("/"))]
+        except FileNotFoundError as error:
+            if root.startswith("http"):  # There, fsspec calls every fault a missing file.
+                raise OSError(str(error.__cause__ or error)) from error
+            # It is deleted only if the root is still there, and can be listed.
+            if path and top + path in (info["name"] for info in _listed(system, top)):
+                raise
             return
-        # Unless it is told to raise them, fsspec passes over errors as if nothing were there.
-        for _, _, files in system.walk(start, detail=True, on_error="raise"):
-            for info in files.values():
-                inner = info["name"].removeprefix(top)
-                if info["type"] == "file" and {"", ".", ".."}.isdisjoint(inner.split("/")):
-                    listing.add(inner, info["size"] or 0, 0, _tag(info))
+        # Not by fsspec's `walk`, which takes a refused subfolder for an empty one.
+        seen, faults = set(), []
+        while pending:
+            info = pending.pop()
+            inner = info["name"].removeprefix(top)
+            if info["type"] == "file" and {"", ".", ".."}.isdisjoint(inner.split("/")):
+                listing.add(inner, info["size"] or 0, 0, _tag(info))
+            elif info["type"] == "directory" and (folder := info["name"].rstrip("/")) not in seen:
+                seen.add(folder)
+                try:
+                    pending += reversed(_listed(system, folder))
+                except (PermissionError, FileNotFoundError) as error:
+                    faults.append(f"{folder}: {str(error) or type(error).__name__}")
+        if faults:
+            raise OSError(faults[0] + (f", and {len(faults) - 1:,} more" if faults[1:] else ""))
 
     def read(self, root: str, path: str) -> bytes:
         system, top = _system(root)
@@ -94,6 +113,14 @@ def _system(url: str) -> tuple[Any, str]:
             f"{scheme} URLs cannot be read ({error}); check it, or {remedy}"
         ) from error
     return system, path
+
+
+def _listed(system: Any, folder: str) -> list[dict[str, Any]]:
+    found = system.ls(folder := folder.rstrip("/") or "/", detail=True)
+    # Over FTP a refused folder comes back empty, and differs only in that it is not cached.
+    if not found and system.protocol == "ftp" and folder not in system.dircache:
+        raise PermissionError("its listing was refused")
+    return sorted(found, key=lambda info: info["name"])
 
 
 def _tag(info: Mapping[str, Any]) -> int:
