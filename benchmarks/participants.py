@@ -158,6 +158,7 @@ def _prepare(url: str, each: int) -> tuple[list[dict[str, Any]], dict[bytes, str
     with connect(url) as http:
         items = http.get("/items").json()["items"]
         ids = {http.get(f"/items/{i['number']}/picture").content: i["id"] for i in items}
-        plan = {"items": [item["number"] for item in items], "batch": each, "trials": each}
-        bodies = [plan | {"study": task, "task": task} for task in ("sort", "triplet", "rating")]
+        plan = {"items": [item["number"] for item in items]}
+        sizes = {"sort": "batch", "triplet": "trials", "rating": "trials"}
+        bodies = [plan | {"study": task, "task": task, size: each} for task, size in sizes.items()]
         return [http.post("/studies", json=body).json() for body in bodies], ids

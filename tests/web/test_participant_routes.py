@@ -100,8 +100,9 @@ def test_a_code_leads_to_its_own_work_until_that_is_finished(client, new_study):
 def test_codes_times_and_answers_become_attributes(collection, new_study):
     study = new_study(questions=QUESTIONS)
     refused = [study.start(age="old"), study.start(consent="yes", age="ancient")]
-    assert [reply.status_code for reply in refused] == [400, 400]
-    key = study.take_part(consent="yes", age="old", unasked="x")
+    refused.append(study.start(consent="yes", unasked="x"))
+    assert [reply.status_code for reply in refused] == [400, 400, 422]
+    key = study.take_part(consent="yes", age="old")
     kept = collection.studies.get("pilot").attributes["web-01"]
     assert "2025" < kept.pop("started") <= kept.pop("finished")
     assert kept == {"code": study.own(key)["code"], "consent": "yes", "age": "old"}
@@ -115,12 +116,31 @@ def test_codes_times_and_answers_become_attributes(collection, new_study):
         {"questions": [{"name": "Group", "text": "Which?"}]},
         {"questions": [QUESTIONS[1], QUESTIONS[1]]},
         {"items": list(range(501))},
+        {"trials": 5},
+        {"adaptive": True},
+        {"task": "rating", "batch": 3},
+        {"questions": [QUESTIONS[0] | {"choices": ["no"]}]},
     ],
 )
 def test_a_plan_that_cannot_work_is_refused(client, collection, plan):
     reply = client.post("/api/studies", json={"study": "new", "items": [0, 1, 2]} | plan)
     assert reply.is_client_error
     assert "no file at hand" not in reply.text
+
+
+def test_a_window_overwrites_and_hands_in_only_what_it_has_seen(client, new_study):
+    study = new_study(task="rating", trials=2)
+    path = f"{study.path}/sorts/{study.join()}"
+
+    def save(window, after, moves, given):
+        origin, body = {"window": window, "after": after}, {"moves": moves, "given": given}
+        return client.put(f"{path}/answers", params=origin, json=body).status_code
+
+    assert [save("a", 0, 1, [1]), save("a", 0, 2, [1, 1]), save("b", 0, 9, [7])] == [204, 204, 409]
+    assert [save("b", 2, 3, [7, 7]), save("a", 0, 4, [2, 2])] == [204, 409]
+    replies = [client.post(f"{path}/finish?moves={moves}") for moves in (2, 3, 3, 2)]
+    assert [reply.status_code for reply in replies] == [409, 204, 204, 409]
+    assert client.get(path).json()["answers"]["given"] == [7, 7]
 
 
 def test_a_preview_counts_for_nothing_and_works_in_a_closed_study(client, collection, new_study):
@@ -257,7 +277,7 @@ def test_results_follow_attributes_and_a_learned_view_goes_out_of_date(collectio
     assert study.get("/settling").json()["needed"] == 1
 
     collection.learn("pilot", "ours", validate=False)
-    explanation = study.get("/explanation", view="ours").json()
+    explanation = study.client.get("/api/study/explanation?view=ours").json()
     assert explanation["shares"] == collection.explain_view("ours").shares
     assert study.get("/learning").json()["views"] == [{"view": "ours", "out_of_date": False}]
     study.person("PATCH", "web-01", left_out=True)

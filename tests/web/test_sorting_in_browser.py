@@ -1,10 +1,11 @@
+import copy
 import re
 
 import pytest
-from playwright.sync_api import expect
+from playwright.sync_api import Error, expect
 
 import pictures
-from pages import MEAN_COLOURS, PHONE, finish
+from pages import MEAN_COLOURS, PHONE, finish, press
 
 # Milliseconds to wait for learning and ranking, on a busy machine.
 SLOW = 120_000
@@ -144,17 +145,134 @@ def test_moves_made_while_the_server_is_away_are_not_lost(board, site):
     board.expect(2, [2, 3])
 
 
-def test_a_second_window_carries_on_and_the_first_catches_up(board):
+def elsewhere(board, new_page):
+    """The same person, in another browser."""
+    other = copy.copy(board)
+    other.page = new_page(board.page.url.partition("#")[0])
+    continue_with(other.page, board.code)
+    return other
+
+
+@pytest.mark.parametrize("is_reloaded", [False, True])
+def test_moves_made_offline_overwrite_nothing_and_the_person_chooses(board, new_page, is_reloaded):
     board.by_keyboard([0], 1)
     board.expect_saved()
-    second = board.page.context.new_page()
-    second.goto(board.page.url.partition("#")[0])
-    second.get_by_role("button", name="Continue as").click()
-    second.get_by_role("option", name="Picture 2", exact=True).press("1")
-    expect(second.locator(".saving")).to_have_text("Saved")
-    board.by_keyboard([5], 2)
-    expect(board.page.get_by_role("alert")).to_contain_text("another window")
+    board.page.route("**/sorts/*", lambda route: route.abort())
+    for place in (1, 2, 3):
+        board.by_keyboard([place], 2)
+    other = elsewhere(board, new_page)
+    other.by_keyboard([9], 1)
+    other.expect_saved()
+    if is_reloaded:
+        board.page.reload()
+    board.page.unroute("**/sorts/*")
+    expect(board.page.get_by_role("region", name="This window")).to_contain_text("4 pictures")
+    expect(board.page.get_by_role("region", name="other window")).to_contain_text("2 pictures")
+    other.page.reload()
+    other.expect(1, [0, 9])
+
+    press(board.page, "Keep this window's")
+    board.expect(2, [1, 2, 3])
+    board.expect_saved()
+    other.page.reload()
+    other.expect(2, [1, 2, 3])
+    press(board.page, "Undo")
+    board.expect(1, [0, 9])
+
+
+def test_two_tabs_of_one_browser_each_keep_their_own_moves(board):
+    other = copy.copy(board)
+    other.page = board.page.context.new_page()
+    other.page.goto(board.page.url.partition("#")[0])
+    other.page.get_by_role("button", name="Continue as").click()
+    other.expect(1, [])
+    board.page.route("**/sorts/*", lambda route: route.abort())
+    board.by_keyboard([5], 1)
+    other.by_keyboard([1, 2], 1)
+    other.expect_saved()
+    board.page.unroute("**/sorts/*")
+    press(board.page, "Keep the other window's")
+    board.expect(1, [1, 2])
+    press(board.page, "Undo")
+    board.expect(1, [5])
+
+
+def test_a_save_whose_reply_is_lost_is_no_other_windows(board):
+    board.page.route("**/sorts/*", lambda route: (route.fetch(), route.abort()), times=1)
+    board.by_keyboard([0], 1)
+    expect(board.page.locator(".saving")).to_contain_text("Offline")
+    board.by_keyboard([1], 1)
+    board.expect_saved()
     board.expect(1, [0, 1])
+
+
+@pytest.mark.parametrize("has_finished", [False, True])
+def test_finish_hands_in_only_what_is_on_the_screen(board, collection, new_page, has_finished):
+    board.picture(0).focus()
+    board.page.keyboard.type("12" * 6)
+    board.expect_saved()
+    other = elsewhere(board, new_page)
+    other.by_keyboard([0], 3)
+    other.expect_saved()
+    if has_finished:
+        finish(other.page)
+    press(board.page, "Finish")
+    press(board.page, "Yes, finish")
+    if has_finished:
+        expect(board.page.get_by_text("already finished in another window")).to_be_visible()
+    else:
+        expect(board.page.get_by_text("Nothing has been handed in yet")).to_be_visible()
+        assert collection.studies.list() == []
+        press(board.page, "Keep this window's")
+        finish(board.page)
+        expect(board.page.locator(".warning")).to_have_count(0)
+    groups = {group for *_, group in collection.studies.get("pilot").records()}
+    assert len(groups) == 2 + has_finished
+
+
+def test_a_name_stays_when_a_finger_drags_a_picture(invitation, new_page):
+    board = Board(new_page(f"/sort/{invitation['link']}", **PHONE))
+    name = board.page.get_by_label("Name of group 1")
+    name.tap()
+    board.page.keyboard.type("Blue sky")
+    board.by_touch([0, 1], 1)
+    board.expect_saved()
+    board.page.evaluate("localStorage.clear()")
+    board.page.reload()
+    expect(name).to_have_value("Blue sky")
+
+
+@pytest.mark.parametrize("codes", [("", ""), ("?code=P01", "?code=P02")])
+@pytest.mark.parametrize("has_started", [False, True])
+def test_back_never_leads_to_the_last_persons_work(invitation, new_page, codes, has_started):
+    link = f"/sort/{invitation['link']}"
+    first = Board(page := new_page(link + codes[0]))
+    first.by_keyboard([0], 1)
+    first.expect_saved()
+    page.goto(link + codes[1])
+    expect(page.get_by_role("button", name="Start", exact=True)).to_be_visible()
+    if has_started:
+        Board(page)
+    page.go_back()
+    expect(page.get_by_role("button", name="Start", exact=True)).to_be_visible()
+    page.reload()
+    code = Board(page).code
+    assert code == "P02" or not codes[1]
+
+
+def test_a_links_code_outlasts_a_reload_during_an_outage(client, invitation, new_page, site):
+    board = Board(new_page(f"/sort/{invitation['link']}?code=P01"))
+    board.by_keyboard([0], 1)
+    board.expect_saved()
+    site.stop()
+    board.by_keyboard([1], 1)
+    with board.page.expect_event("load"), pytest.raises(Error, match="CONNECTION_REFUSED"):
+        board.page.reload()
+    site.start()
+    board.page.reload()
+    board.expect(1, [0, 1])
+    assert board.code == "P01"
+    assert len(client.get("/api/study?name=pilot").json()["participants"]) == 1
 
 
 def test_keys_ranges_undo_and_the_limit_on_groups(board):
@@ -240,20 +358,15 @@ def test_people_who_share_a_browser_each_get_their_own_sort_and_find_it_by_their
     board.expect(1, [7])
 
 
-@pytest.mark.parametrize("holder", ["localStorage", "sessionStorage"])
-def test_a_sort_begun_under_an_earlier_release_goes_on(collection, invitation, new_page, holder):
+def test_a_sort_that_an_earlier_release_stored_goes_on(collection, invitation, new_page):
     arrangement = {"moves": 1, "groups": [{"name": "", "pictures": [3]}]}
     record = {"subject": "web-01", "order": invitation["items"], "arrangement": arrangement}
     collection.records.put(f"web/sorts/{invitation['link']}", "key", record | {"finished": False})
-    study = f"/sorting/{invitation['link']}"
-    draft = {"groups": [{"name": "", "pictures": [3, 4]}], "moves": 2, "past": []}
     page = new_page("/static/icon.svg")
-    for item in ((holder, study, "key"), ("localStorage", f"{study}/sorts/key", draft)):
-        page.evaluate("([at, name, value]) => self[at].setItem(name, JSON.stringify(value))", item)
+    page.evaluate("""name => localStorage[name] = '["key"]'""", f"/sorting/{invitation['link']}")
     page.goto(f"/sort/{invitation['link']}")
-    with page.expect_response(lambda reply: reply.request.method == "PUT" and reply.ok):
-        page.get_by_role("button", name="Continue as").click()
-    expect(page.get_by_role("status")).to_have_text("2 of 12 sorted")
+    page.get_by_role("button", name="Continue as").click()
+    expect(page.get_by_role("status")).to_have_text("1 of 12 sorted")
 
 
 def test_a_link_with_a_code_that_was_opened_twice_leads_to_one_sort(client, invitation, new_page):

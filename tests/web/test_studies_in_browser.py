@@ -78,6 +78,66 @@ def test_trials_are_answered_by_a_tap(client, collection, new_page, task, label,
     assert collection.studies.get("taps").records()[0] == ("P7", *meaning(*shown))
 
 
+@pytest.fixture
+def rating(client, collection, new_page):
+    """Opens P01's link to a study of eight trials."""
+    plan = {"study": "pairs", "task": "rating", "trials": 8, "items": collection.gallery.numbers()}
+    link = client.post("/api/studies", json=plan).json()["link"]
+    return lambda: new_page(f"/sort/{link}?code=P01")
+
+
+def test_a_double_click_or_key_is_one_answer(rating):
+    press(page := rating(), "Start")
+    for count, gap in enumerate((180, 260, 340), start=1):
+        page.get_by_role("button", name="4", exact=True).hover()
+        for _ in range(2):
+            page.mouse.down()
+            page.mouse.up()
+            page.wait_for_timeout(gap)
+        expect(page.get_by_role("status")).to_have_text(f"{count} of 8 answered")
+    expect(page.locator(".trial")).to_be_visible()
+    page.keyboard.type("44", delay=250)
+    expect(page.get_by_role("status")).to_have_text("4 of 8 answered")
+
+
+@pytest.mark.parametrize("answer", [1, 7])
+def test_answers_from_two_browsers_are_merged(rating, answer):
+    press(stale := rating(), "Start")
+    expect(stale.locator(".trial")).to_be_visible()
+    other = rating()
+    for step in "123":
+        press(other, step)
+    expect(other.locator(".saving")).to_have_text("Saved")
+    press(stale, str(answer))
+    if answer != 1:
+        press(stale, "Keep this window's")
+    expect(stale.get_by_role("status")).to_have_text("3 of 8 answered")
+    with stale.expect_request(lambda sent: sent.method == "PUT" and "4]" in sent.post_data) as sent:
+        press(stale, "4")
+    assert sent.value.post_data_json["given"] == [answer, 2, 3, 4]
+    assert sent.value.response().ok
+
+
+def test_the_filter_of_subjects_applies_to_exports_and_learning(collection, new_page):
+    sorts = {name: {item: item[:5] for item in collection.ids()} for name in ("al", "bo", "cy")}
+    sides = {"al": {"side": "left"}, "bo": {"side": "right"}, "cy": {"side": "left"}}
+    collection.studies.add(semblant.Study.of_sorts(sorts, "pilot").with_attributes(sides))
+    page = new_page("/#/study?name=pilot")
+    page.get_by_label("Only subjects with").fill("side == left")
+    press(page, "Learn a view")
+    learning = page.get_by_role("region", name="Learn a view")
+    expect(learning).to_contain_text("learned from 2 subjects with side == left", timeout=120_000)
+    page.reload()
+    left = collection.studies.get("pilot", who="side == left")
+    for label, expected in (("Export CSV", left), ("Anonymous CSV", left.anonymous())):
+        with page.expect_download() as saved:
+            page.get_by_role("link", name=label).click()
+        assert saved.value.path().read_bytes().decode() == expected.to_csv()
+    expect(page.get_by_role("link", name="Map", exact=True).last).to_have_attribute(
+        "href", re.compile("who=side")
+    )
+
+
 def test_a_sample_takes_the_place_of_chosen_pictures_only_if_asked_to(collection, new_page):
     page = new_page("/static/icon.svg")
     key = page.request.post("/api/selections", data={"items": [*range(6)]}).json()["key"]

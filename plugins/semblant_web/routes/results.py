@@ -14,6 +14,7 @@ from semblant_web.studies import results
 from semblant_web.studies.learning import Status
 
 T = TypeVar("T")
+Who = Annotated[str, Query(description="A filter of the subjects' attributes.")]
 
 router = APIRouter(prefix="/study", tags=["Results"])
 
@@ -21,13 +22,7 @@ router = APIRouter(prefix="/study", tags=["Results"])
 class _Analysis:
     """Slow work on a study waits its turn, as a search does, and is kept until the study changes."""
 
-    def __init__(
-        self,
-        services: Using,
-        request: Request,
-        name: str,
-        who: Annotated[str, Query(description="A filter of the subjects' attributes.")] = "",
-    ) -> None:
+    def __init__(self, services: Using, request: Request, name: str, who: Who = "") -> None:
         self._answers, self._request = services.answers, request
         self._study = services.collection.studies.get(name, who=who or None)
         self._question = str(request.url), hashlib.sha256(pickle.dumps(self._study)).digest()
@@ -68,9 +63,9 @@ async def views(services: Using, analysis: Analysis) -> list[results.Ranked]:
 
 
 @router.post("/learning", status_code=202)
-def learn(services: Using, name: str) -> Status:
+def learn(services: Using, name: str, who: Who = "") -> Status:
     """Start to learn a view from the study, in place of the one that was last learned here."""
-    services.learning.start(services.collection.studies.get(name).name)
+    services.learning.start(services.collection.studies.get(name, who=who or None).name, who)
     return services.learning.status(name)
 
 

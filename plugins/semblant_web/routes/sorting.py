@@ -6,7 +6,7 @@ One person's work is called a sort here, whatever the task.
 from typing import Annotated
 from urllib.parse import quote
 
-from fastapi import APIRouter, Depends
+from fastapi import APIRouter, Depends, Query
 from pydantic import BaseModel, Field
 
 from semblant_web.errors import NotFoundError
@@ -14,7 +14,7 @@ from semblant_web.pictures import Jpeg, Size, lasting
 from semblant_web.services import Using
 from semblant_web.studies import plans
 from semblant_web.studies.invitations import Invitation
-from semblant_web.studies.participant import Participant
+from semblant_web.studies.participant import Origin, Participant
 from semblant_web.studies.sorts import Arrangement
 from semblant_web.studies.trials import Answers
 
@@ -26,6 +26,7 @@ def _invitation(services: Using, link: str) -> Invitation:
 
 
 Invited = Annotated[Invitation, Depends(_invitation)]
+Sent = Annotated[Origin, Query()]
 
 
 class Task(BaseModel):
@@ -67,6 +68,7 @@ class Found(Ending):
 class OwnSort(Ending):
     arrangement: Arrangement
     answers: Answers
+    window: str = Field(description="The one that saved last.")
     finished: bool
     pictures: int
     trials: list[list[int]] = Field(description="Places. A triplet's reference comes first.")
@@ -104,21 +106,26 @@ def own_sort(services: Using, invitation: Invited, key: str) -> OwnSort:
 
 
 @router.put("/sorts/{key}", status_code=204)
-def save(services: Using, invitation: Invited, key: str, arrangement: Arrangement) -> None:
-    """Commit a move. The status is 409 if later moves have been saved, or the study is closed."""
-    services.participants.save(invitation, key, arrangement)
+def save(
+    services: Using, invitation: Invited, key: str, arrangement: Arrangement, origin: Sent
+) -> None:
+    """Commit a move. The status is 409 if other moves have been saved, or the study is closed."""
+    services.participants.save(invitation, key, arrangement, origin)
 
 
 @router.put("/sorts/{key}/answers", status_code=204)
-def answer(services: Using, invitation: Invited, key: str, answers: Answers) -> None:
+def answer(services: Using, invitation: Invited, key: str, answers: Answers, origin: Sent) -> None:
     """Commit the answers to trials, in the same way."""
-    services.participants.save(invitation, key, answers)
+    services.participants.save(invitation, key, answers, origin)
 
 
 @router.post("/sorts/{key}/finish", status_code=204)
-def finish(services: Using, invitation: Invited, key: str) -> None:
-    """Add a sort to the study. Every picture must be judged, and nothing can be changed after."""
-    services.participants.finish(invitation, key)
+def finish(services: Using, invitation: Invited, key: str, moves: int | None = None) -> None:
+    """Add a sort to the study. Every picture must be judged, and nothing can be changed after.
+
+    The status is 409 if `moves` is not that of what is saved.
+    """
+    services.participants.finish(invitation, key, moves)
 
 
 @router.get("/sorts/{key}/pictures/{place}", response_class=Jpeg)

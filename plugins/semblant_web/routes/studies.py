@@ -8,6 +8,7 @@ from pydantic import BaseModel, Field
 from semblant_web.browsing import GridFilter
 from semblant_web.errors import NotFoundError
 from semblant_web.pictures import Item
+from semblant_web.routes.results import Who
 from semblant_web.services import Using
 from semblant_web.studies import importing, sampling
 from semblant_web.studies.invitations import Invitation
@@ -25,7 +26,7 @@ class Sample(GridFilter):
     without: list[int] = Field(default=[], description="Items that are not to be drawn.")
 
 
-class Participant(BaseModel):
+class Person(BaseModel):
     id: str
     subject: str
     state: State
@@ -43,8 +44,8 @@ class Study(BaseModel):
     seen: int = Field(description="How many of the items those subjects have judged.")
     cover: list[Item] = Field(description="A few of its pictures.")
     invitation: Invitation | None = Field(description="Null if the study was imported.")
-    participants: list[Participant] = Field(description="Those who followed the link.")
-    imported: list[Participant]
+    participants: list[Person] = Field(description="Those who followed the link.")
+    imported: list[Person]
 
 
 class Change(BaseModel):
@@ -131,15 +132,15 @@ def remove(services: Using, name: str) -> None:
 
 
 @router.get("/study/judgements", response_class=Csv)
-def judgements(services: Using, name: str, anonymous: bool = False) -> Csv:
+def judgements(services: Using, name: str, anonymous: bool = False, who: Who = "") -> Csv:
     """The subjects' judgements and attributes, as `semblant sorts export` writes them."""
-    found = services.collection.studies.get(name)
+    found = services.collection.studies.get(name, who=who or None)
     return Csv((found.anonymous() if anonymous else found).to_csv())
 
 
-def _person(row: Row) -> Participant:
+def _person(row: Row) -> Person:
     placed, total = row.progress
-    return Participant(
+    return Person(
         id=row.id,
         subject=row.name,
         state=row.state,

@@ -1,11 +1,13 @@
 // A participant's page: the welcome, the task, and thanks.
 
+import { choiceScreen } from "./participant/choice.js";
 import { closed, sending, thanks } from "./participant/endings.js";
 import { study, Visit } from "./participant/visit.js";
 import { welcome } from "./participant/welcome.js";
 import { api, pause } from "./shared/api.js";
 import { fill } from "./shared/dom.js";
 import { loadInto, notify } from "./shared/notices.js";
+import { ignoreRepeats } from "./shared/repeats.js";
 import { boardScreen } from "./sort/board.js";
 import { Sort } from "./sort/sort.js";
 import { Answers } from "./trials/answers.js";
@@ -29,7 +31,8 @@ function show(refusal) {
     try {
       return await screen(signal, refusal);
     } catch (error) {
-      if (error.status === 0) pause(RETRY).then(() => signal.aborted || show(refusal));
+      const isOutage = error.status === 0 || error.status >= 500;
+      if (isOutage) pause(RETRY).then(() => signal.aborted || show(refusal));
       throw error;
     }
   });
@@ -38,9 +41,13 @@ function show(refusal) {
 async function screen(signal, refusal) {
   const task = await api("GET", study, { signal });
   const own = await visit.load();
-  if (own?.finished) return thanks(own, task, visit);
-  const work = own && new (task.task === "sort" ? Sort : Answers)(own, task);
+  // A screen that has been left must not take up anyone's work.
+  signal.throwIfAborted();
+  const work = own?.key && new (task.task === "sort" ? Sort : Answers)(own, task);
+  if (own?.finished) return thanks(own, task, visit, work);
   if (!task.open && !visit.isPreview) return closed(work, signal, show);
+  if (work?.isDisputed) return choiceScreen(work, () => show());
+  if (work?.rival) work.choose(work.state);
   if (refusal) notify(refusal.message);
   if (!work) return welcome(task, visit);
 
@@ -55,5 +62,12 @@ async function screen(signal, refusal) {
   return task.task === "sort" ? boardScreen(work, page) : trialsScreen(work, page);
 }
 
+ignoreRepeats();
 addEventListener("popstate", () => show());
+// Back can bring a whole page out of the browser's cache, with the last person's work on it.
+addEventListener("pageshow", ({ persisted }) => {
+  if (!persisted) return;
+  fill(main);
+  show();
+});
 show();

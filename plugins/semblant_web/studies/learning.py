@@ -8,6 +8,7 @@ import threading
 from pydantic import BaseModel, Field
 
 import semblant
+from semblant_web.errors import ConflictError
 from semblant_web.jobs import Job, Progress, Reporter
 
 _SHELF = "web/learned"
@@ -16,6 +17,7 @@ _SHELF = "web/learned"
 class Outcome(BaseModel):
     view: str
     subjects: int
+    who: str = Field(default="", description="The filter that chose them, if any.")
     figures: list[dict[str, str | float | None]]
     helped: bool | None = Field(description="On held-out images; null if they cannot tell.")
 
@@ -36,13 +38,17 @@ class Learning:
     def __init__(self, collection: semblant.Collection) -> None:
         self._collection = collection
         self._jobs: dict[str, Job[None]] = {}
+        self._filters: dict[str, str] = {}
         self._starting, self._turn = threading.Lock(), threading.Lock()
 
-    def start(self, study: str) -> None:
+    def start(self, study: str, who: str) -> None:
         """Unless it is under way. The view that was last learned from `study` here is replaced."""
         with self._starting:
             if not (study in self._jobs and self._jobs[study].progress):
-                self._jobs[study] = Job(functools.partial(self._learn, study))
+                self._filters[study] = who
+                self._jobs[study] = Job(functools.partial(self._learn, study, who))
+            elif self._filters[study] != who:
+                raise ConflictError("a view is being learned from other subjects; wait for that")
 
     def status(self, study: str) -> Status:
         job, studies = self._jobs.get(study), self._collection.studies
@@ -66,13 +72,15 @@ class Learning:
         for job in self._jobs.values():
             job.wait(None)
 
-    def _learn(self, study: str, report: Reporter) -> None:
+    def _learn(self, study: str, who: str, report: Reporter) -> None:
         with self._turn:
             report("Starting", 0, 0)
             last = self._last(study)
             view = last.view if last else self._free_name(study)
-            learned = self._collection.learn(study, view, replace=bool(last), progress=report)
+            chosen = self._collection.studies.get(study, who=who or None)
+            learned = self._collection.learn(chosen, view, replace=bool(last), progress=report)
             outcome = Outcome.model_validate(learned, from_attributes=True)
+            outcome.who = who
             self._collection.records.put(_SHELF, study, outcome.model_dump(mode="json"))
 
     def _last(self, study: str) -> Outcome | None:

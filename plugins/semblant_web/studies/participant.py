@@ -12,9 +12,18 @@ from semblant_web.studies.plans import Plan
 from semblant_web.studies.sorts import Arrangement
 from semblant_web.studies.trials import SCALE, Answers
 
+_ELSEWHERE = "you have gone on in another window; look at what is saved before you go on"
+
 
 def now() -> datetime:
     return datetime.now(UTC).replace(microsecond=0)
+
+
+class Origin(BaseModel):
+    """Where a save comes from. With it, moves that the sender has not seen are never overwritten."""
+
+    after: int | None = Field(default=None, description="The saved `moves` that it started from.")
+    window: str = Field(default="", max_length=64, description="Made up, and kept for later saves.")
 
 
 class Participant(BaseModel):
@@ -34,6 +43,8 @@ class Participant(BaseModel):
     """Places whose picture could not be shown. They stay out, even if the file comes back."""
     arrangement: Arrangement = Arrangement()
     answers: Answers = Answers()
+    window: str = ""
+    """The one that saved last."""
     finished: bool = False
     started_at: datetime | None = None
     active_at: datetime | None = None
@@ -60,20 +71,27 @@ class Participant(BaseModel):
         stamps = {name: f"{time:%Y-%m-%dT%H:%M:%SZ}" for name, time in times.items() if time}
         return ({"code": self.code} if self.code else {}) | stamps | self.details
 
-    def take(self, work: Arrangement | Answers, plan: Plan) -> None:
+    def take(self, work: Arrangement | Answers, origin: Origin, plan: Plan) -> None:
         """In place of what was saved before."""
         if type(work) is not type(self.work):
             raise semblant.InputError(f"this study's task is {plan.task}; send what that asks for")
-        is_newer = not self.finished and work.moves > self.work.moves
-        if not (is_newer or work == self.work):
-            raise ConflictError("you have gone on in another window; carry on from there")
+        if work == self.work:
+            return
+        # A window's own last save may have come without its reply reaching it.
+        has_seen = origin.after in (None, self.work.moves) or "" != origin.window == self.window
+        if self.finished or work.moves <= self.work.moves or not has_seen:
+            raise ConflictError(_ELSEWHERE)
         if isinstance(work, Answers):
             work.check(plan.task, len(self.trials))
             self.answers = work
         else:
             work.check(len(self.order), plan.max_groups)
             self.arrangement = work
-        self.active_at = now()
+        self.window, self.active_at = origin.window, now()
+
+    def require_at(self, moves: int | None) -> None:
+        if moves not in (None, self.work.moves):
+            raise ConflictError(_ELSEWHERE)
 
     def require_whole(self, ids: Mapping[int, str]) -> None:
         if self.trials:

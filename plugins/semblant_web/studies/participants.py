@@ -11,7 +11,7 @@ from semblant_web.studies import codes
 from semblant_web.studies.assignments import Assigner
 from semblant_web.studies.codes import Codes
 from semblant_web.studies.invitations import Invitation, Invitations
-from semblant_web.studies.participant import Participant, now
+from semblant_web.studies.participant import Origin, Participant, now
 from semblant_web.studies.roster import Row, roster
 from semblant_web.studies.sorts import Arrangement
 from semblant_web.studies.trials import Answers
@@ -25,6 +25,8 @@ class Participants:
         self._assigner = Assigner(collection)
         # What one person is given depends on what the last one was.
         self._starting = threading.Lock()
+        # Finishing takes two writes, and no move may come between them. People share these by key.
+        self._working = [threading.Lock() for _ in range(64)]
 
     def start(
         self, invitation: Invitation, code: str | None, answers: Mapping[str, str]
@@ -78,27 +80,22 @@ class Participants:
 
         return self._change(invitation, key, change)
 
-    def save(self, invitation: Invitation, key: str, work: Arrangement | Answers) -> None:
+    def save(
+        self, invitation: Invitation, key: str, work: Arrangement | Answers, origin: Origin
+    ) -> None:
         def change(held: Participant) -> None:
             _require_open(invitation, held)
-            held.take(work, invitation)
+            held.take(work, origin, invitation)
 
-        self._change(invitation, key, change)
+        with self._lock(key):
+            self._change(invitation, key, change)
 
-    def finish(self, invitation: Invitation, key: str) -> None:
-        """The study gets it first, so that after a crash the participant can finish it again."""
-        done = self.get(invitation, key)
-        if done.finished:
-            return
-        _require_open(invitation, done)
-        if not (ids := self._ids(done)):
-            raise ConflictError("the study's pictures have been removed; tell its owner")
-        done.require_whole(ids)
-        done.finished, done.finished_at = True, now()
-        if not done.is_preview:
-            study = done.judgements(invitation, ids)
-            done.subject = self._collection.studies.submit(study, done.id)
-        self._change(invitation, key, lambda held: vars(held).update(done))
+    def finish(self, invitation: Invitation, key: str, moves: int | None) -> None:
+        with self._lock(key):
+            done = self.get(invitation, key)
+            done.require_at(moves)
+            if not done.finished:
+                self._hand_in(invitation, done)
 
     def judgements(self, invitation: Invitation, participant: Participant) -> semblant.Study:
         """Finished or not."""
@@ -113,6 +110,18 @@ class Participants:
         """One participant's record and code, or everyone's."""
         self._codes(invitation).release(participant.code if participant else None)
         self._records.remove(_shelf(invitation), participant.key if participant else None)
+
+    def _hand_in(self, invitation: Invitation, done: Participant) -> None:
+        """The study gets it first, so that after a crash the participant can finish it again."""
+        _require_open(invitation, done)
+        if not (ids := self._ids(done)):
+            raise ConflictError("the study's pictures have been removed; tell its owner")
+        done.require_whole(ids)
+        done.finished, done.finished_at = True, now()
+        if not done.is_preview:
+            study = done.judgements(invitation, ids)
+            done.subject = self._collection.studies.submit(study, done.id)
+        self._change(invitation, done.key, lambda held: vars(held).update(done))
 
     def _new(self, invitation: Invitation, key: str, code: str) -> Participant:
         order, trials = self._assigner.assign(
@@ -137,6 +146,9 @@ class Participants:
         """Of the pictures that can be seen, by their places."""
         ids, missing = self._assigner.showable(participant.order), set(participant.missing)
         return {p: ids[n] for p, n in enumerate(participant.order) if n in ids and p not in missing}
+
+    def _lock(self, key: str) -> threading.Lock:
+        return self._working[hash(key) % len(self._working)]
 
     def _codes(self, invitation: Invitation) -> Codes:
         return Codes(self._records, invitation.link)

@@ -6,6 +6,7 @@ from typing import Annotated, Literal, TypeAlias
 from pydantic import BaseModel, Field, StringConstraints
 
 from semblant import InputError
+from semblant_web.errors import MalformedError
 
 Task: TypeAlias = Literal["sort", "triplet", "odd-one-out", "rating"]
 Kind: TypeAlias = Literal["sorts", "triplets", "similarities"]
@@ -79,6 +80,11 @@ class Plan(BaseModel):
 
     def check(self) -> None:
         """What no single field shows."""
+        unused = ["trials"] if self.task == "sort" else ["max_groups", "batch"]
+        unused += ["adaptive"] * (self.task == "sort" and not self.batch)
+        for name in unused:
+            if name in self.model_fields_set and getattr(self, name):
+                raise MalformedError(f"{name} has no effect in this {self.task} task; leave it out")
         if self.task == "sort" and self.sorted_by_each > MOST_AT_ONCE:
             raise InputError(
                 f"nobody can sort more than {MOST_AT_ONCE} pictures; give each person a batch"
@@ -87,10 +93,14 @@ class Plan(BaseModel):
         for question in self.questions:
             if question.name.lower() in taken:
                 raise InputError(f"the name {question.name!r} is taken; give the question another")
+            if question.consent and question.choices:
+                raise MalformedError("a consent is only given or not; leave out its choices")
             taken.add(question.name.lower())
 
     def attributes(self, answers: Mapping[str, str]) -> dict[str, str]:
         """A participant's answers to the questions. All but consent may be left out."""
+        if unasked := answers.keys() - {question.name for question in self.questions}:
+            raise MalformedError(f"the study has no question {min(unasked)!r}; leave it out")
         given = {q.name: " ".join(answers.get(q.name, "").split()) for q in self.questions}
         for question in self.questions:
             question.check(given[question.name])

@@ -141,11 +141,11 @@ def _with_subjects(
 def _wholes(panel: Panel, seed: int) -> tuple[float | None, float | None, list[str]]:
     """People's agreement and the ceiling, if a share may be given of them, and else why not."""
     people, ceiling = panel.mean(), panel.ceiling()[0]
-    if people is None:
-        return None, None, ["There is no share, since no two people judged enough of the same."]
     least = panel.chance + _LEAST_WHOLE * (1 - panel.chance)
-    if people < least or not panel.is_above_chance(seed):
-        return None, None, ["There is no share, since people do not clearly agree beyond chance."]
+    if people is None or people < least or not panel.is_above_chance(seed):
+        why = "do not clearly agree beyond chance"
+        why = "have too little in common to be compared" if people is None else why
+        return None, None, [f"There is no share of people's agreement, since they {why}."]
     lowest = statistics.interval(panel.with_consensus[0], seed)[0]
     if panel.measure.partition("(")[0] not in (DEFAULT_MEASURE, "r", "same"):
         why = f"{panel.measure} does not allow for chance"

@@ -11,13 +11,17 @@ const POLL = 3000;
 
 const yourCode = (code) => code && h("p", {}, "Your code is ", h("strong.code", {}, code));
 
-export function thanks({ code, completion_url, preview }, task, visit) {
+export function thanks({ code, completion_url, preview }, task, visit, work) {
   const again = preview ? "Preview again" : task.open && "Let the next person start";
+  const elsewhere =
+    "you had already finished in another window. That is what counts, and it differs from " +
+    "what was here. If that is wrong, tell the researcher";
   const onward = { href: completion_url, rel: "noreferrer" };
   return empty(
     "check",
     "Thank you",
     h("p", {}, preview ? "This was a preview, and is not counted." : "Your answers are saved."),
+    (work?.rival || work?.unsent > 0) && warning(elsewhere),
     yourCode(code),
     completion_url && h("a.button.primary", onward, "Complete the study"),
     again && button("", () => visit.leave(), again),
@@ -34,7 +38,7 @@ export function sending(work, show) {
 export function closed(work, signal, show) {
   if (work) whenOpen(signal).then(() => signal.aborted || show());
   const moves = work?.unsent > 1 ? counted(work.unsent, "move") : "move";
-  const unsent = work?.unsent && `your last ${moves} did not reach it`;
+  const unsent = (work?.unsent > 0 || work?.rival) && `your last ${moves} did not reach it`;
   const loss = unsent || (work?.isFinishing && "your answers were not handed in before that");
   return empty(
     "piles",

@@ -1,7 +1,7 @@
 // Whose work this tab shows.
 //
-// The key is in the history's entry, so a reload goes straight on. It is not in the address, which
-// people pass on, and the entry's address is not the link, which the next person may open here.
+// The tab keeps the key of the last person who came, so a reload goes straight on. The address has
+// only a mark of that visit: people pass addresses on, and Back leads to those of earlier people.
 
 import { api } from "../shared/api.js";
 import { Kept } from "./kept.js";
@@ -17,22 +17,25 @@ export class Visit {
   #onchange;
   // People may not have noted a code that was made for them.
   #begun = new Kept("localStorage", study);
-  // An earlier release kept a single key there, and each tab's own here.
-  #begunInTab = new Kept("sessionStorage", study);
+  #tab = new Kept("sessionStorage", `${study}/visit`);
 
   constructor(onchange) {
     this.#onchange = onchange;
   }
 
-  /** The code that the link carries, if any. */
+  /** The code that this person's link carried, if any. */
   get code() {
+    if (location.hash.startsWith(AT_WORK)) return this.#held.linkCode ?? null;
     const parameters = new URLSearchParams(location.search);
     return CODE_PARAMETERS.map((name) => parameters.get(name)).find(Boolean) ?? null;
   }
 
   /** This person's work as the server has it, or null if they have not started. */
   async load() {
-    if (location.hash === AT_WORK && history.state) return this.#own(history.state);
+    if (location.hash.startsWith(AT_WORK)) {
+      return location.hash === this.#held.mark ? this.#own(this.#held) : null;
+    }
+    this.#tab.set({ linkCode: this.code });
     const found = this.code && !this.isPreview && (await orNull(this.#find(this.code)));
     if (!found) return null;
     this.#hold(found);
@@ -76,11 +79,18 @@ export class Visit {
   }
 
   get #begunKeys() {
-    return [...new Set([this.#begunInTab, this.#begun].flatMap((kept) => kept.get() ?? []))];
+    return [...(this.#begun.get() ?? [])];
+  }
+
+  /** The history's entry serves where storage is switched off, but a failed reload loses it. */
+  get #held() {
+    return this.#tab.get() ?? history.state ?? {};
   }
 
   #hold({ key, code, completion_url }) {
-    history.replaceState({ key, code, completion_url }, "", this.#address + AT_WORK);
+    const mark = `${AT_WORK}-${Date.now().toString(36)}`;
+    this.#tab.set({ key, code, completion_url, mark, linkCode: this.code });
+    history.replaceState(this.#held, "", this.#address + mark);
   }
 
   #find(code) {

@@ -18,8 +18,6 @@ export function boardScreen(sort, page) {
   };
   followPointer(table, look);
   followKeyboard(table, sort, look, signal);
-  // A name counts once its field is left, so leave it before the page goes.
-  addEventListener("beforeunload", () => document.activeElement.blur(), { signal });
 
   const tools = [history(sort), lookButton(table, look), zoom(sort, table, signal)];
   return h("div.board", {}, bar(sort, page, tools), table.element);

@@ -9,6 +9,7 @@ const UNDO_STEPS = 100;
 export class Sort extends Work {
   #maxGroups;
   #future = [];
+  #naming = {};
 
   constructor(own, task) {
     super(own, own.arrangement);
@@ -64,9 +65,17 @@ export class Sort extends Work {
     }));
   }
 
+  /** The letters of one name are one step to undo. */
   rename(target, name) {
-    if (name === this.slots[target].name) return;
-    this.#edit((group, index) => (index === target ? { ...group, name } : group));
+    const isSameStep = this.#naming.target === target && this.#naming.state === this.state;
+    const past = isSameStep ? this.local.past : undefined;
+    this.#edit((group, index) => (index === target ? { ...group, name } : group), past);
+    this.#naming = { target, state: this.state };
+  }
+
+  /** Two sorts cannot be merged, so the other is put where Undo finds it. */
+  combined({ groups }, other) {
+    return [{ groups }, { past: [...this.local.past, other.groups] }];
   }
 
   undo() {
@@ -80,14 +89,14 @@ export class Sort extends Work {
     if (this.canRedo) this.#advance(this.#future.pop());
   }
 
-  #edit(change) {
+  #edit(change, past) {
     const groups = this.slots.map(change);
     const last = groups.findLastIndex(({ name, pictures }) => name || pictures.length);
     this.#future = [];
-    this.#advance(groups.slice(0, last + 1));
+    this.#advance(groups.slice(0, last + 1), past);
   }
 
-  #advance(groups) {
-    this.commit({ groups }, { past: [...this.local.past, this.groups].slice(-UNDO_STEPS) });
+  #advance(groups, past = [...this.local.past, this.groups].slice(-UNDO_STEPS)) {
+    this.commit({ groups }, { past });
   }
 }

@@ -92,7 +92,8 @@ export class Table extends EventTarget {
   #group(index) {
     const name = h("input", { maxLength: 60, ariaLabel: `Name of group ${index + 1}` });
     name.placeholder = "Add a name";
-    name.onchange = () => this.#sort.rename(index, name.value.trim());
+    // At each letter, since a finger that drags a picture does not leave the field.
+    name.oninput = () => this.#sort.rename(index, name.value);
     return this.#zone(index, h("kbd", {}, index + 1), name);
   }
 
@@ -101,7 +102,8 @@ export class Table extends EventTarget {
     for (const zone of this.#zones.splice(slots.length)) zone.remove();
     slots.forEach(({ name, pictures }, index) => {
       const zone = (this.#zones[index] ??= this.groups.appendChild(this.#group(index)));
-      zone.querySelector("input").value = name;
+      const field = zone.querySelector("input");
+      if (field.value !== name) field.value = name;
       // About twice as wide as high.
       styled(zone, { "--across": Math.ceil(Math.sqrt(2 * pictures.length)) });
       this.#lay(zone, this.#sort.shown(pictures));

@@ -38,8 +38,8 @@ function described(agreement) {
     h(
       "p.quiet",
       {},
-      absent.interval ?? `95% interval ${span(interval)}.`,
-      ` ${absent.p ?? `p against chance: ${pValue(p)}.`}`,
+      absent.p ?? `p against chance: ${pValue(p)}.`,
+      ` ${absent.interval ?? `95% interval ${span(interval)}.`}`,
       !ceiling.includes(null) && ` Noise ceiling ${span(ceiling)}.`,
     ),
     subjects.length > 1 && [draw(agreement), legend],

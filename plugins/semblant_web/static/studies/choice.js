@@ -86,7 +86,7 @@ export async function choice(collection, selection, signal) {
     button("", takeAll, "Take all"),
   );
   const toolbar = h("div.toolbar", {}, h("div.tabs", {}, tabs.all, tabs.chosen), filter, sampler);
-  return { chosen, element: h("div.browse", {}, toolbar, body, tray) };
+  return { chosen, drop: toggle, element: h("div.browse", {}, toolbar, body, tray) };
 }
 
 /** "add", "replace", or nothing if the question is dismissed. */

@@ -22,22 +22,28 @@ const VERDICTS = new Map([
   [null, "Too few pictures were held out to tell a gain from chance. It may not have helped."],
 ]);
 
+/** `narrow` sets the filter of the subjects whom it will learn from. */
 export function learningCard(study, call, onlearned) {
+  const source = h("span");
+  let who = "";
+  const narrow = (filter) =>
+    fill(source, (who = filter) ? ["the subjects with ", h("code", {}, who)] : "all the subjects");
   const body = h("div.stack");
   const follow = (method) =>
     reporting(async () => {
-      let status = await call(method, "/learning");
+      const query = method === "POST" && { who };
+      let status = await call(method, "/learning", { query });
       const isFresh = method === "POST" || status.progress;
       while (status.progress) {
         fill(body, running(status.progress));
         await pause(POLL);
         status = await call("GET", "/learning");
       }
-      fill(body, resting(status, study, follow("POST")));
+      fill(body, resting(status, study, source, follow("POST")));
       if (isFresh && !status.error) onlearned();
     });
   follow("GET")();
-  return wideCard("Learn a view", body);
+  return { element: wideCard("Learn a view", body), narrow };
 }
 
 function running({ task, done, total }) {
@@ -48,8 +54,9 @@ function running({ task, done, total }) {
   ];
 }
 
-function resting({ error, outcome, views }, study, learn) {
+function resting({ error, outcome, views }, study, source, learn) {
   const offer = "A learned view searches the whole collection the way that these people judge.";
+  const fate = outcome && ", in place of the view above";
   const line = (view) => learned(view, study);
   const isOwn = ({ view }) => view === outcome?.view;
   const again = button(outcome ? "" : ".primary", learn, outcome ? "Learn again" : "Learn a view");
@@ -57,7 +64,7 @@ function resting({ error, outcome, views }, study, learn) {
     error && warning(error),
     views.filter(isOwn).map(line),
     outcome ? report(outcome) : h("p.quiet", {}, offer),
-    h("div.row", {}, again),
+    h("div.row", {}, again, h("span.quiet", {}, "From ", source, fate)),
     views.filter((view) => !isOwn(view)).map(line),
   ];
 }
@@ -79,16 +86,17 @@ function learned({ view, out_of_date }, { cover }) {
   );
 }
 
-function report({ subjects, figures, helped }) {
+function report({ subjects, who, figures, helped }) {
   const measures = Object.keys(MEASURES).filter((name) => `${name}_after` in figures[0]);
   const change = (row) => (name) => [
     h("span.quiet", {}, `${figure(row[`${name}_before`])} → `),
     figure(row[`${name}_after`]),
   ];
   const rows = figures.map((row) => [h("p.sentence", {}, row.on), ...measures.map(change(row))]);
+  const source = [counted(subjects, "subject"), who && [" with ", h("code", {}, who)]];
   const headings = ["Before and after, on", ...measures.map((name) => MEASURES[name].heading)];
   return [
-    h("p", {}, `It was learned from ${counted(subjects, "subject")}. `, VERDICTS.get(helped)),
+    h("p", {}, "It was learned from ", source, ". ", VERDICTS.get(helped)),
     h("div.scrolls", {}, table(".figures", headings, rows)),
   ];
 }

@@ -10,7 +10,8 @@ import { meter } from "./figures.js";
 
 export const everyone = ({ participants, imported }) => [...participants, ...imported];
 
-export const studyAddress = (name) => `#/study?${new URLSearchParams({ name })}`;
+export const studyAddress = (name, who) =>
+  `#/study?${new URLSearchParams({ name, ...(who && { who }) })}`;
 
 export const mapAddress = (study, who) =>
   `#/map?${new URLSearchParams({ study, ...(who && { who }) })}`;
@@ -38,8 +39,10 @@ export function completionField(value) {
 }
 
 export function tiles(items) {
-  const tile = (item) =>
-    h("a.tile", { href: addressFor(item.number), title: item.id }, thumbnail(item));
+  const tile = (item) => {
+    const href = addressFor(item.number, null, item.version);
+    return h("a.tile", { href, title: item.id }, thumbnail(item));
+  };
   return h("div.tiles", {}, items.map(tile));
 }
 

@@ -1,39 +1,60 @@
 // A study's results, of all its subjects or of those with some attributes.
 
+import { rewrite } from "../shared/address.js";
 import { fill, h } from "../shared/dom.js";
 import { empty } from "../shared/notices.js";
 import { agreementCard } from "./agreement.js";
 import { consensusCard } from "./consensus.js";
 import { learningCard } from "./learning.js";
-import { everyone } from "./parts.js";
+import { everyone, mapAddress, studyAddress } from "./parts.js";
 import { attributesOf } from "./people.js";
 import { settlingCard } from "./settling.js";
 import { viewsCard } from "./views.js";
 
+const CLICK = 500;
+
 export const included = (study) => everyone(study).filter(({ state }) => state === "included");
 
 /** It is drawn again whenever someone finishes, and what the researcher has chosen stays. */
-export function results(call) {
-  const chosen = { who: "", by: "", k: null };
-  const filter = h("input", { type: "search" });
-  const form = h("form.row.whole.filter", {}, h("label.row", {}, "Only subjects with", filter));
+export function results(call, who) {
+  const chosen = { who, by: "", k: null };
+  const filter = h("input", { type: "search", value: who });
+  const typed = () => filter.value.trim();
+  const narrowing = h("label.row", {}, "Only subjects with", filter);
+  const links = ["Map", "Export CSV", "Anonymous CSV"].map((label) => h("a.button", {}, label));
+  const form = h("form.row.end.whole.filter", {}, narrowing, h("div.row", {}, links));
   const cards = h("div.part");
   const element = h("div.part", {}, form, cards);
-  let [latest, asked] = [null, []];
+  let [latest, asked, views, learning] = [null, [], null, null];
   const ask = (path, query) => {
     asked.push(call("GET", path, { query: { who: chosen.who, ...query } }));
     return asked.at(-1);
   };
-  form.onsubmit = (event) => event.preventDefault();
-  filter.onchange = () => {
-    chosen.who = filter.value.trim();
+
+  // The links and learning follow the field as it is typed, since a tap need not leave it.
+  const follow = () => {
+    aim(links, latest.name, typed());
+    learning?.narrow(typed());
+  };
+  const apply = () => {
+    if (!element.isConnected) return;
+    chosen.who = typed();
+    rewrite(studyAddress(latest.name, chosen.who));
     draw(latest);
   };
+  form.onsubmit = (event) => event.preventDefault();
+  filter.oninput = follow;
+  // A press elsewhere leaves the field, and what is pressed must stay in place until it is let go.
+  filter.onchange = () => (document.body.matches(":active") ? setTimeout(apply, CLICK) : apply());
 
   return (study) => {
     latest = study;
     // While many people finish, the server is not asked for more than it can work out.
-    Promise.allSettled(asked).then(() => latest === study && draw(study));
+    Promise.allSettled(asked).then(() => {
+      if (latest !== study) return;
+      learning = null;
+      draw(study);
+    });
     return element;
   };
 
@@ -42,22 +63,32 @@ export function results(call) {
     const differs = (name) => new Set(people.map(({ attributes }) => attributes[name])).size > 1;
     const attributes = attributesOf(people).filter(differs);
     asked = [];
-    form.hidden = !attributes.length;
-    if (form.hidden) chosen.who = filter.value = "";
-    else filter.placeholder = example(people, attributes[0]);
+    form.hidden = !people.length;
+    narrowing.hidden = !attributes.length && !typed();
+    if (attributes.length) filter.placeholder = example(people, attributes[0]);
     fill(cards, people.length ? all(study, attributes) : none());
+    follow();
   }
 
   function all(study, attributes) {
     const hasPictures = study.cover.length > 0;
-    const views = hasPictures && viewsCard(ask);
+    views = hasPictures && viewsCard(ask);
+    if (views) learning ??= learningCard(study, call, () => views.reload());
     return [
       agreementCard(study, ask, attributes, chosen),
       settlingCard(study, ask),
-      views && [views.element, learningCard(study, call, views.reload)],
+      views && [views.element, learning.element],
       consensusCard(study, ask, chosen),
     ];
   }
+}
+
+function aim([map, ...exports], name, who) {
+  map.href = mapAddress(name, who);
+  exports.forEach((link, n) => {
+    link.href = `/api/study/judgements?${new URLSearchParams({ name, who, anonymous: n > 0 })}`;
+    link.download = `${name}${who && " (filtered)"}.csv`;
+  });
 }
 
 function example(people, name) {

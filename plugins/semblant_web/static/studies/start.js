@@ -3,6 +3,8 @@
 import { api } from "../shared/api.js";
 import { field, h } from "../shared/dom.js";
 import { reporting } from "../shared/notices.js";
+import { stale } from "../shared/selection.js";
+import { counted } from "../shared/words.js";
 import { choice, FEWEST } from "./choice.js";
 import { backToStudies, completionField, studyAddress, ticked } from "./parts.js";
 import { questionsEditor } from "./questions.js";
@@ -11,7 +13,8 @@ import { TASKS } from "./tasks.js";
 const MOST_AT_ONCE = 500;
 
 export async function startScreen({ parameters, collection, signal }) {
-  const { chosen, element } = await choice(collection, parameters.get("selection") ?? "", signal);
+  const selection = parameters.get("selection") ?? "";
+  const { chosen, drop, element } = await choice(collection, selection, signal);
   const name = h("input", { required: true, maxLength: 80 });
   const [task, people] = [taskFields(), peopleFields()];
 
@@ -19,6 +22,12 @@ export async function startScreen({ parameters, collection, signal }) {
     event.preventDefault();
     if (chosen.size < FEWEST) {
       throw new Error(`a study needs ${FEWEST} pictures or more; click some, or draw a sample`);
+    }
+    const changed = await stale([...chosen.values()]);
+    if (changed.length) {
+      changed.forEach(drop);
+      const which = counted(changed.length, "chosen picture");
+      throw new Error(`the file has changed of ${which}, now left out; check the rest, and start`);
     }
     const body = { study: name.value, items: [...chosen.keys()], ...task.read(), ...people.read() };
     location.hash = studyAddress((await api("POST", "/studies", { body })).study);

@@ -5,7 +5,7 @@ import { button, fill, h } from "../shared/dom.js";
 import { confirmed, reporting, warning } from "../shared/notices.js";
 import { counted } from "../shared/words.js";
 import { invitationCard } from "./invitation.js";
-import { backToStudies, badge, everyone, mapAddress, summary } from "./parts.js";
+import { backToStudies, badge, everyone, summary } from "./parts.js";
 import { peopleCard } from "./people.js";
 import { included, results } from "./results.js";
 
@@ -28,7 +28,7 @@ export async function studyScreen({ parameters, signal }) {
       (study) => invitationCard(study, call, refresh),
     ),
     part((study) => [everyone(study), study.seen], peopleCard(call, refresh)),
-    part(included, results(call)),
+    part(included, results(call, parameters.get("who") ?? "")),
   ];
   const show = (study) => parts.forEach(({ update }) => update(study));
 
@@ -67,24 +67,18 @@ async function keepUp(refresh, stale, signal) {
 }
 
 function heading(study, call) {
-  const { name, subjects } = study;
+  const { name } = study;
   const remove = reporting(async () => {
     if (!(await confirmed(`Remove ${name}?`, losses(study), "Remove", ".danger"))) return;
     await call("DELETE");
     location.hash = "#/studies";
   });
-  const download = (label, anonymous) => {
-    const href = `/api/study/judgements?${new URLSearchParams({ name, anonymous })}`;
-    return h("a.button", { href, download: `${name}.csv` }, label);
-  };
-  const map = h("a.button", { href: mapAddress(name) }, "Map");
-  const uses = [map, download("Export CSV", false), download("Anonymous CSV", true)];
   const title = h("div.row", {}, h("h1", {}, name), badge(study));
   return h(
     "header.row.apart.whole",
     {},
     h("div", {}, backToStudies(), title, h("p.quiet", {}, summary(study))),
-    h("div.row", {}, subjects > 0 && uses, button("", remove, "Remove")),
+    button("", remove, "Remove"),
   );
 }
 

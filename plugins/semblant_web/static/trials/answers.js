@@ -27,6 +27,17 @@ export class Answers extends Work {
     return this.left.length < this.#shown.length;
   }
 
+  /** Only where one trial has two answers. */
+  get isDisputed() {
+    const isOther = (answer, index) => (this.rival.given[index] ?? answer) !== answer;
+    return super.isDisputed && this.state.given.some(isOther);
+  }
+
+  /** Answers that only the other has are kept too. */
+  combined({ given }, other) {
+    return [{ given: [...given, ...other.given.slice(given.length)] }];
+  }
+
   placesOf(index) {
     return this.#trials[index];
   }

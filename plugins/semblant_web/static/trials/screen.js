@@ -8,8 +8,8 @@ import { empty } from "../shared/notices.js";
 
 // Trials whose pictures are fetched early, so that none is waited for.
 const AHEAD = 8;
-// A blank between trials shows that the answer was taken, and swallows a double tap.
-const BLANK = 150;
+// A blank between trials shows that the answer was taken. It outlasts a double click, tap or key.
+const BLANK = 500;
 const ARROWS = { 2: ["ArrowLeft", "ArrowRight"], 3: ["ArrowLeft", "ArrowDown", "ArrowRight"] };
 
 export function trialsScreen(answers, page) {
@@ -19,20 +19,21 @@ export function trialsScreen(answers, page) {
   const images = new Map();
   const imageAt = (place) =>
     images.get(place) ?? images.set(place, answers.image(place)).get(place);
-  let shown = null;
+  let [shown, turns] = [null, 0];
 
   following(answers, "change", async () => {
     undo.disabled = !answers.canUndo;
     const { left } = answers;
     if (left[0] === shown) return;
-    const index = (shown = left[0]);
-    if (answers.isComplete) return fill(stage, allAnswered(answers, page));
-    const [pictures] = left.slice(0, AHEAD).map((each) => answers.placesOf(each).map(imageAt));
+    shown = left[0];
+    const turn = ++turns;
+    const [pictures = []] = left.slice(0, AHEAD).map((each) => answers.placesOf(each).map(imageAt));
     fill(stage).ariaBusy = "true";
     await Promise.all([pause(BLANK), ...pictures.map(loaded)]);
-    if (shown !== index) return;
+    if (turn !== turns) return;
     const give = (answer) => () => answers.give(answer);
-    fill(stage, trial(task, pictures, give)).ariaBusy = "false";
+    const next = answers.isComplete ? allAnswered(answers, page) : trial(task, pictures, give);
+    fill(stage, next).ariaBusy = "false";
   });
 
   const onkeydown = (event) => {
