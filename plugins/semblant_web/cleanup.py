@@ -29,7 +29,7 @@ class Cleanup:
     def search(self, keep: str) -> None:
         def work(progress: Reporter) -> Review:
             found = self._collection.duplicates(keep=keep, progress=progress)
-            return Review(self._collection, found, self._aside or found.aside())
+            return Review(self._collection, found, self._aside or found.aside(), keep)
 
         with self._lock:
             self.stop()

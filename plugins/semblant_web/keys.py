@@ -53,9 +53,10 @@ class KnownKeys:
         """The first that fits, as in routing."""
         method = "get" if request.method == "HEAD" else request.method.lower()
         path = request.scope["path"].removeprefix(request.scope.get("root_path", ""))
+        paths: dict[str, dict[str, Schema]] = self._document["paths"]
         return next(
             methods[method]
-            for template, methods in self._document["paths"].items()
+            for template, methods in paths.items()
             if method in methods and re.match(re.sub(r"{\w+}", "[^/]+", template) + "$", path)
         )
 

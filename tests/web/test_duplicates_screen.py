@@ -1,6 +1,7 @@
 """Cleaning up, through the routes and in a browser. No file may be lost."""
 
 import io
+import itertools
 import os
 import shutil
 from pathlib import Path
@@ -12,6 +13,7 @@ from PIL import Image, ImageOps
 from playwright.sync_api import expect
 
 import pictures
+from pages import press
 from semblant_web.app import create_app
 
 SIZE = 128, 96
@@ -26,13 +28,18 @@ def copied(empty):
         os.utime(pictures.save(image, Path(f"in/{name}.png")), (1.6e9, 1.6e9))
     for name in "ac":
         shutil.copy(f"in/{name}.png", f"in/{name}2.png")
-    Path("in/a2.png.xmp").write_text("a sidecar")
+    for name in ("a", "a2"):
+        Path(f"in/{name}.png.xmp").write_text("<sidecar/>")
     empty.index("in", views="layout/template", jobs=1)
     return empty
 
 
 def names(folder="in"):
     return " ".join(sorted(file.name.replace(".png", "") for file in Path(folder).glob("*.*")))
+
+
+def card(page, name):
+    return page.get_by_label(name, exact=True)
 
 
 class Owner:
@@ -62,7 +69,7 @@ def test_a_second_tab_cannot_move_the_copy_that_the_first_kept(owner):
     assert "has left its group" in owner("moves", {"group": 0, "place": 1}, status=409)["detail"]
     owner("moves", {"group": 1, "place": 0}, key="earlier", status=409)
     owner("moves", {"group": 1, "place": -1}, status=404)
-    assert (names(), names("aside/in")) == ("a b b2 c c2 c3", "a2 a2.xmp")
+    assert (names(), names("aside/in")) == ("a a.xmp b b2 c c2 c3", "a2 a2.xmp")
     assert not owner.found()["is_stale"]
 
 
@@ -129,20 +136,22 @@ def test_groups_are_cleaned_up_by_keyboard_and_all_of_it_is_undone(copied, new_p
     before, page = names(), new_page("/#/duplicates")
     kept, lines = page.locator(".copy.kept h3"), page.locator(".groups .quiet")
 
-    def press(*keys):
+    def type_keys(*keys):
         for key in keys:
             page.keyboard.press(key)
 
     expect(kept).to_have_text("a.png")
     expect(page.locator(".copy").first.locator("dd").first).to_have_text("128 × 96")
     expect(page.locator(".copy mark")).to_have_count(1)  # Only the date differs.
-    press("ArrowDown")
+    type_keys("ArrowDown")
     expect(page.locator("img.differences")).to_have_count(2)
-    press("ArrowUp", "ArrowRight", "Enter", "n", "Enter")
+    type_keys("ArrowUp", "ArrowRight")
+    expect(card(page, "a.png").get_by_label("Moves with it")).to_contain_text("a.png.xmp")
+    type_keys("Enter", "n", "Enter")
     expect(lines).to_have_text(["1 moved", "not the same", "2 moved"])
-    assert (names(), names("store-copies/in")) == ("a2 a2.xmp b b2 c", "a c2 c3")
+    assert (names(), names("store-copies/in")) == ("a2 a2.xmp b b2 c", "a a.xmp c2 c3")
     assert (copied.verdicts.list(), len(copied)) == ([("b.png", "b2.png")], 4)
-    press("u", "u", "Control+z")
+    type_keys("u", "u", "Control+z")
     expect(lines).to_have_text(["2 files", "2 files", "3 files"])
     assert (names(), copied.verdicts.list(), len(copied)) == (before, [], 7)
     page.get_by_label("Which to keep").select_option("smallest")
@@ -152,7 +161,8 @@ def test_groups_are_cleaned_up_by_keyboard_and_all_of_it_is_undone(copied, new_p
 def test_all_are_moved_on_a_phone_and_put_back_after_a_restart(copied, site, new_page):
     before = names()
     page = new_page("/#/duplicates", viewport={"width": 360, "height": 700}, has_touch=True)
-    page.get_by_label("a2.png", exact=True).get_by_role("button", name="Keep").tap()
+    card(page, "a2.png").get_by_role("button", name="Keep").tap()
+    expect(card(page, "a.png").get_by_label("Moves with it")).to_be_visible()
     assert page.evaluate("document.documentElement.scrollWidth") == 360
     page.get_by_role("button", name="Move all").tap()
     page.get_by_role("button", name="Move", exact=True).tap()
@@ -165,3 +175,127 @@ def test_all_are_moved_on_a_phone_and_put_back_after_a_restart(copied, site, new
     page.get_by_role("button", name="Put back", exact=True).tap()
     expect(page.get_by_text("3 of 3 groups to go")).to_be_visible()
     assert names() == before
+
+
+def test_a_choice_outlasts_a_reload_a_verdict_a_new_search_and_a_restart(copied, site, new_page):
+    page = new_page("/#/duplicates")
+    lines = page.locator(".groups bdi")
+    lines.last.click()
+    with page.expect_response("**/keeps"):
+        card(page, "c2.png").get_by_role("button", name="Keep").click()
+    page.reload()
+    expect(page.locator(".copy.kept h3")).to_have_text("c2.png")
+    card(page, "c3.png").get_by_role("button", name="Not the same").click()
+    expect(card(page, "c3.png").locator(".verdict")).to_have_text("Not the same")
+    expect(page.locator(".copy.kept h3")).to_have_text("c2.png")
+    site.restart()
+    page.reload()
+    expect(lines.filter(has_text="c")).to_have_text("c2.png")
+    press(page, "Move all")
+    press(page, "Move")
+    expect(page.get_by_text("All groups are done")).to_be_visible()
+    assert [name for name in names().split() if "c" in name] == ["c2", "c3"]
+
+
+def double_click(control):
+    control.dblclick(delay=60)
+
+
+def two_clicks(control):
+    """As from a browser that does not count them."""
+    box, mouse = control.bounding_box(), control.page.mouse
+    for _ in range(2):
+        mouse.click(box["x"] + 20, box["y"] + 10)
+
+
+def held_enter(control):
+    control.click()
+    for _ in range(12):
+        control.page.keyboard.down("Enter")
+        control.page.wait_for_timeout(30)
+    control.page.keyboard.up("Enter")
+
+
+def bounced_enter(control):
+    control.click()
+    for _ in range(2):
+        control.page.keyboard.press("Enter")
+
+
+@pytest.mark.parametrize(
+    ("name", "gesture"),
+    [
+        ("Move 1 copy away", double_click),
+        ("Move 1 copy away", two_clicks),
+        ("Not the same", double_click),
+        ("Not the same", two_clicks),
+        ("Keep", held_enter),
+        ("Keep", bounced_enter),
+    ],
+)
+def test_one_gesture_settles_one_group(empty, new_page, name, gesture):
+    for seed, suffix in itertools.product(range(3), "ab"):
+        pictures.save(pictures.scene(seed, SIZE), Path(f"in/{seed}{suffix}.png"))
+    empty.index("in", views="layout/template", jobs=1)
+    page = new_page("/#/duplicates")
+    gesture(page.get_by_role("button", name=name).last)
+    expect(page.get_by_text("Working…")).to_have_count(0)
+    expect(page.get_by_text("2 of 3 groups to go")).to_be_visible()
+    assert len(empty.duplicates()) == 2
+
+
+def test_the_page_names_all_that_will_move_and_no_more_does(empty, new_page):
+    for folder in ("in/kept", "in/spare"):
+        pictures.save(pictures.scene(0, SIZE), Path(folder, "notes.png"))
+        Path(folder, "notes.txt").write_text("a caption")
+    empty.index("in", views="layout/template", jobs=1)
+    page = new_page("/#/duplicates")
+    along = card(page, "spare/notes.png").get_by_label("Moves with it").locator("bdi")
+    expect(along).to_have_text(["notes.txt"])
+
+    for folder in ("in/kept", "in/spare"):
+        Path(folder, "notes.json").write_text("{}")
+    press(page, "Move 1 copy and 1 other file away")
+    expect(page.get_by_role("alert")).to_contain_text("more would move than was shown")
+    expect(along).to_have_text(["notes.json", "notes.txt"])
+    assert names("in/spare") == "notes notes.json notes.txt"
+
+    press(page, "Move all")
+    expect(page.get_by_role("dialog")).to_contain_text("spare/notes.png with notes.json, notes.txt")
+    press(page, "Move")
+    expect(page.get_by_text("All groups are done")).to_be_visible()
+    assert (names("in/kept"), names("in/spare")) == ("notes notes.json notes.txt", "")
+
+
+def test_the_page_says_what_each_alone_has_and_moves_neither(empty, new_page):
+    for name, suffix in [("a", "txt"), ("b", "json")]:
+        pictures.save(pictures.scene(0, SIZE), Path(f"in/{name}.png"))
+        Path(f"in/{name}.{suffix}").write_text("[1]")
+    empty.index("in", views="layout/template", jobs=1)
+    page = new_page("/#/duplicates")
+    expect(card(page, "a.png").get_by_label("Has more")).to_contain_text("a.txt")
+    expect(card(page, "b.png").get_by_label("Has more")).to_contain_text("b.json")
+    expect(page.locator(".stays")).to_have_count(1)
+    expect(page.get_by_role("button", name="Move all")).to_be_disabled()
+
+
+def test_a_copy_that_another_tab_brought_back_is_not_settled_unseen(owner):
+    owner("verdicts", {"group": 2, "place": 2})
+    owner("undo", 2)
+    owner("verdicts", {"group": 2, "place": 0, "shown": {0: [], 1: []}}, status=409)
+    stale, other = owner(
+        "moves",
+        {"group": 2, "place": 0, "shown": {1: []}},
+        {"group": 1, "place": 0, "shown": {1: []}},
+    )
+    assert "more would move than was shown" in stale["copies"][2]["note"]
+    assert (stale["can_undo"], other["can_undo"], names("aside/in")) == (False, True, "b2")
+
+
+def test_a_group_that_is_out_of_date_stops_no_other(owner, copied):
+    owner.found()
+    copied.remove("b.png")
+    stale, _ = owner("moves", {"group": 1, "place": 0}, {"group": 2, "place": 0})
+    assert "has left its group" in stale["copies"][0]["note"]
+    assert names("aside/in") == "c2 c3"
+    owner("moves", {"group": 0, "place": 0}, {"group": 0, "place": 1}, status=422)

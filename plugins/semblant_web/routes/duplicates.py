@@ -8,9 +8,10 @@ from fastapi import APIRouter, Response
 from pydantic import BaseModel, Field
 
 import semblant
+from semblant_web.errors import MalformedError
 from semblant_web.jobs import Progress
 from semblant_web.pictures import SIDES, Item, item_of
-from semblant_web.review import Review, State
+from semblant_web.review import Review, State, along
 from semblant_web.services import Using
 
 router = APIRouter(prefix="/duplicates", tags=["Duplicates"])
@@ -26,6 +27,9 @@ class Copy(BaseModel):
     bytes: int
     modified: str | None
     note: str | None = Field(description="Why its file was not compared, or not moved.")
+    has: list[str] = Field(description="What it has that the one to keep lacks, or the reverse.")
+    along: list[str] = Field(description="The other files that move if it does.")
+    stays: str | None = Field(description="Why a move would leave it. If null, it would go.")
 
 
 class CopyGroup(BaseModel):
@@ -41,6 +45,7 @@ class Found(BaseModel):
     folder: str = Field(description="Where copies are moved to.")
     has_moved: bool = Field(description="Whether any lie there, from this search or another.")
     is_stale: bool = Field(description="Whether the collection has changed since the search.")
+    unchecked: int = Field(description="How many items could not be compared.")
 
 
 class Search(BaseModel):
@@ -57,6 +62,14 @@ class SearchStatus(BaseModel):
 class Choice(BaseModel):
     group: int
     place: int
+
+
+class Action(Choice):
+    shown: dict[int, list[str]] | None = Field(
+        default=None,
+        description="The places that were shown to move, or for a verdict to be in the group, each "
+        "with its `along`. Nothing is done in a group where more would be affected.",
+    )
 
 
 class Png(Response):
@@ -80,31 +93,42 @@ def status(services: Using) -> SearchStatus:
     reply = SearchStatus(keep=cleanup.keep, progress=job.progress, error=job.error)
     if job.result is not None:
         with cleanup.acting(job.result.key) as review:
-            files = (file for file in review.folder.glob("*/**/*") if not file.is_dir())
             reply.found = Found(
                 key=review.key,
                 groups=_groups(review, range(len(review.groups))),
                 folder=semblant.shown(review.folder),
-                has_moved=(review.folder / "moved.jsonl").exists() and any(files),
+                has_moved=(review.folder / "moved.jsonl").exists(),
                 is_stale=cleanup.is_stale,
+                unchecked=review.found.unchecked,
             )
     return reply
 
 
-@router.post("/{key}/moves")
-def move(services: Using, key: str, keeps: list[Choice]) -> list[CopyGroup]:
-    """In each of some groups, keep one copy and move the others aside. None is deleted."""
+@router.post("/{key}/keeps")
+def keep(services: Using, key: str, keeps: list[Choice]) -> list[CopyGroup]:
+    """In each of some groups, choose the copy to keep. The reply says what a move would then take."""
+    numbers = _distinct(choice.group for choice in keeps)
     with services.cleanup.acting(key) as review:
-        review.move(places := {keep.group: keep.place for keep in keeps})
-        return _groups(review, places)
+        for choice in keeps:
+            review.keep(choice.group, choice.place)
+        return _groups(review, numbers)
+
+
+@router.post("/{key}/moves")
+def move(services: Using, key: str, keeps: list[Action]) -> list[CopyGroup]:
+    """In each of some groups, keep one copy and move the others aside. None is deleted."""
+    numbers = _distinct(choice.group for choice in keeps)
+    with services.cleanup.acting(key) as review:
+        review.move({choice.group: (choice.place, choice.shown) for choice in keeps})
+        return _groups(review, numbers)
 
 
 @router.post("/{key}/verdicts")
-def part(services: Using, key: str, copies: list[Choice]) -> list[CopyGroup]:
+def part(services: Using, key: str, copies: list[Action]) -> list[CopyGroup]:
     """Record for good that each of some pictures is not the same as the rest of its group."""
     with services.cleanup.acting(key) as review:
         for copy in copies:
-            review.part(copy.group, copy.place)
+            review.part(copy.group, copy.place, copy.shown)
         return _groups(review, (copy.group for copy in copies))
 
 
@@ -112,7 +136,7 @@ def part(services: Using, key: str, copies: list[Choice]) -> list[CopyGroup]:
 def undo(services: Using, key: str, groups: list[int]) -> list[CopyGroup]:
     """Take back the last move or verdict in each of some groups."""
     with services.cleanup.acting(key) as review:
-        review.undo(groups)
+        review.undo(_distinct(groups))
         return _groups(review, groups)
 
 
@@ -136,10 +160,17 @@ def differences(services: Using, key: str, group: int, place: int, other: int) -
     return Png(file.getvalue(), headers={"Cache-Control": "private, max-age=86400"})
 
 
+def _distinct(numbers: Iterable[int]) -> list[int]:
+    if len(given := [*numbers]) > len({*given}):
+        raise MalformedError("a group is named twice; name each once")
+    return given
+
+
 def _groups(review: Review, numbers: Iterable[int]) -> list[CopyGroup]:
     groups = {number: review.groups[number] for number in numbers}
     entries, shown = review.entries([*groups.values()]), []
-    for number, group in groups.items():
+    plans = review.plans([*groups.values()])
+    for (number, group), plan in zip(groups.items(), plans, strict=True):
         settled, twins = group.settled(), review.twins(group)
         copies = [
             Copy(
@@ -152,10 +183,12 @@ def _groups(review: Review, numbers: Iterable[int]) -> list[CopyGroup]:
                 bytes=copy.size,
                 modified=copy.modified,
                 note=semblant.shown(group.notes.get(place, copy.problem)) or None,
+                has=[*map(semblant.shown, copy.has)],
+                along=along(copy),
+                stays=copy.stays and semblant.shown(copy.stays),
             )
-            for place, copy in enumerate(group.copies)
+            for place, copy in (dict(enumerate(group.copies)) | plan).items()
         ]
-        shown.append(
-            CopyGroup(number=number, copies=copies, keep=group.keep, can_undo=bool(group.steps))
-        )
+        keep = next(iter(plan), 0)
+        shown.append(CopyGroup(number=number, copies=copies, keep=keep, can_undo=bool(group.steps)))
     return shown

@@ -37,7 +37,7 @@ export function cards(group, { onkeep, onpart, onopen }) {
       h("h3", {}, h("bdi", {}, copy.id)),
       h("p.quiet.verdict", {}, STATES[copy.state] ?? verdict),
       h("dl", {}, Object.entries(facts[place]).map(fact)),
-      copy.note && h("p.reason.sentence", {}, `${copy.note}.`),
+      h("div.fate", {}, isActive && here.includes(place) && fate(copy, isKept), reason(copy.note)),
       isActive && here.includes(place) && h("div.row", {}, keeping, parting),
     );
   }
@@ -60,6 +60,25 @@ export function overlay(card, src) {
   image.onerror = () => image.replaceWith(h("span.unaligned", {}, "Differences cannot be shown"));
   card.querySelector(".frame").append(image);
 }
+
+/** What a move would do with a copy, and what it has that another lacks. */
+function fate({ has, along, stays, note }, isKept) {
+  const listed = (heading, texts) =>
+    texts.length > 0 &&
+    h(
+      "ul",
+      { ariaLabel: heading },
+      h("li.quiet", {}, `${heading}:`),
+      texts.map((text) => h("li", {}, h("bdi", {}, text))),
+    );
+  return [
+    listed("Has more", has),
+    listed("Moves with it", along),
+    !isKept && stays && !note && h("p.stays", {}, h("strong", {}, "It stays: "), `${stays}.`),
+  ];
+}
+
+const reason = (note) => note && h("p.reason.sentence", {}, `${note}.`);
 
 function likeness(copy, kept) {
   if (copy.kind === "unconfirmed") return "Not compared, so it stays";

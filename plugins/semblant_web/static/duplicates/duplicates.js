@@ -44,13 +44,19 @@ export async function duplicatesScreen({ signal }) {
     const where = ["Nothing is deleted. Copies go to ", h("bdi", {}, found.folder)];
     return [
       found.is_stale && warning("the collection has changed since this search; search again"),
-      review
-        ? review.element
-        : empty("check", "No duplicates", h("p", {}, "Each picture is there once.")),
+      found.unchecked > 0 &&
+        warning(`${counted(found.unchecked, "item")} could not be compared, and may have copies`),
+      review ? review.element : none(found),
       review && h("p.quiet.where", {}, where),
     ];
   });
   return h("div.browse.cleanup", {}, toolbar, body);
+}
+
+function none({ unchecked, is_stale }) {
+  return unchecked || is_stale
+    ? empty("warning", "None found among those compared")
+    : empty("check", "No duplicates", h("p", {}, "Each picture is there once."));
 }
 
 /** For files that were moved before this search, which Undo does not know of. */

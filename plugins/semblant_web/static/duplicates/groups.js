@@ -11,11 +11,16 @@ export const present = ({ copies }) => [...copies.keys()].filter((n) => copies[n
 
 export const isOpen = (group) => !group.isPending && present(group).length > 1;
 
-/** The copies that a move would take. */
-export const spare = (group) =>
-  present(group)
-    .filter((place) => place !== group.keep && group.copies[place].kind !== "unconfirmed")
-    .map((place) => group.copies[place]);
+/** The places of the copies that a move would take. */
+const leaving = (group) => present(group).filter((n) => n !== group.keep && !group.copies[n].stays);
+
+export const spare = (group) => leaving(group).map((place) => group.copies[place]);
+
+/** A request about some places of a group. The server does no more than was `shown`. */
+function asShown(group, place, places) {
+  const shown = Object.fromEntries(places.map((n) => [n, group.copies[n].along]));
+  return { group: group.number, place, shown };
+}
 
 export class Groups {
   #key;
@@ -27,7 +32,7 @@ export class Groups {
 
   /** `onchange` is given the groups that have changed. */
   constructor({ key, groups }, onchange) {
-    [this.#key, this.all, this.#onchange] = [key, groups.map(withKeeper), onchange];
+    [this.#key, this.all, this.#onchange] = [key, groups, onchange];
   }
 
   get isBusy() {
@@ -43,14 +48,28 @@ export class Groups {
     return `/duplicates/${this.#key}/${route}`;
   }
 
-  move(groups) {
-    this.#history.push(groups);
-    this.#send("moves", groups, ({ number, keep }) => ({ group: number, place: keep }));
+  /** What stays and what goes along depends on the choice, and is unknown until the server says. */
+  keep(group, place) {
+    group.keep = place;
+    for (const copy of group.copies) {
+      const stays = copy.kind === "unconfirmed" ? copy.stays : null;
+      Object.assign(copy, { has: [], along: [], stays });
+    }
+    this.#send("keeps", [group], () => ({ group: group.number, place }));
+  }
+
+  /** Gives a function that moves what the groups show now, whatever they show by then. */
+  mover(groups) {
+    const asked = new Map(groups.map((own) => [own, asShown(own, own.keep, leaving(own))]));
+    return () => {
+      this.#history.push(groups);
+      this.#send("moves", groups, (group) => asked.get(group));
+    };
   }
 
   part(group, place) {
     this.#history.push([group]);
-    this.#send("verdicts", [group], () => ({ group: group.number, place }));
+    this.#send("verdicts", [group], () => asShown(group, place, present(group)));
   }
 
   undo(groups = this.latest) {
@@ -63,7 +82,7 @@ export class Groups {
 
   async #send(route, groups, partOf) {
     for (const group of groups) {
-      group.isPending = true;
+      group.isPending ||= route !== "keeps";
       this.#waiting.push({ route, group, part: partOf(group) });
     }
     this.#onchange(groups);
@@ -84,21 +103,32 @@ export class Groups {
 
   async #carryOut(batch) {
     const [groups, body] = [batch.map(({ group }) => group), batch.map(({ part }) => part)];
+    let replies;
     try {
-      const replies = await api("POST", this.address(batch[0].route), { body });
-      for (const reply of replies) Object.assign(this.all[reply.number], withKeeper(reply));
-      const noted = groups.filter(({ copies }) => copies.some(isLeft));
+      replies = await api("POST", this.address(batch[0].route), { body });
+      const noted = replies.filter(({ copies }) => copies.some(isLeft));
       if (noted.length) notify(leftIn(noted));
     } catch (error) {
       notify(error.message);
+      replies = await this.#asTheyAre(groups);
     }
-    for (const group of groups) {
-      group.isPending = this.#waiting.some((each) => each.group === group);
+    const waits = (group, isChoice) =>
+      this.#waiting.some((each) => each.group === group && (each.route === "keeps") === isChoice);
+    for (const reply of replies) {
+      // It would take back a later choice, whose own reply is still to come.
+      if (!waits(this.all[reply.number], true)) Object.assign(this.all[reply.number], reply);
     }
+    for (const group of groups) group.isPending = waits(group, false);
     // An action that failed, or moved nothing, leaves nothing to undo.
     const done = this.#history.map((own) => own.filter((g) => g.isPending || g.can_undo));
     this.#history = done.filter((own) => own.length);
     this.#onchange(groups);
+  }
+
+  /** After a refusal, which may come of what another tab or program has done. */
+  async #asTheyAre(groups) {
+    const { found } = await api("GET", "/duplicates").catch(() => ({}));
+    return found?.key === this.#key ? groups.map(({ number }) => found.groups[number]) : [];
   }
 }
 
@@ -110,10 +140,4 @@ function leftIn(groups) {
   const more =
     groups.length > 1 ? `. The list marks ${counted(groups.length, "group")} like it` : "";
   return `in group ${number + 1}, ${id} stays where it is: ${note}${more}`;
-}
-
-/** The one to keep may have left the collection since. */
-function withKeeper(group) {
-  const places = present(group);
-  return { ...group, keep: places.includes(group.keep) ? group.keep : (places[0] ?? group.keep) };
 }

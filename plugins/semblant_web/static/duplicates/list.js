@@ -3,7 +3,7 @@
 import { button, fill, h } from "../shared/dom.js";
 import { thumbnail } from "../shared/pictures.js";
 import { counted } from "../shared/words.js";
-import { isOpen } from "./groups.js";
+import { isOpen, spare } from "./groups.js";
 
 /** The lines are not stops for the Tab key, as the arrow keys go through them. */
 export function list(groups, onchoose) {
@@ -42,9 +42,11 @@ export function list(groups, onchoose) {
   };
 }
 
-function summary({ copies, isPending }) {
+function summary(group) {
+  const { copies, isPending } = group;
   const count = (state) => copies.filter((copy) => copy.state === state).length;
   if (isPending) return "Working…";
   const done = [count("moved") && `${count("moved")} moved`, count("apart") && "not the same"];
-  return done.filter(Boolean).join(", ") || counted(count("here"), "file");
+  const all = isOpen(group) && !spare(group).length ? " stay" : "";
+  return done.filter(Boolean).join(", ") || counted(count("here"), "file") + all;
 }

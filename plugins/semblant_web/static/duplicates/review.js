@@ -21,6 +21,8 @@ const KEYS = {
 };
 // Groups that are only passed through are not compared.
 const SETTLE = 150;
+// Nobody takes in a new group so soon, so the key has bounced.
+const BOUNCE = 250;
 
 export class Review {
   element;
@@ -32,6 +34,7 @@ export class Review {
   #state;
   #list;
   #timer;
+  #lastKey = {};
   #heading = h("h2", { ariaLive: "polite" });
   #cards = h("div.copies");
   #buttons = {
@@ -44,8 +47,8 @@ export class Review {
       button(".square", () => this.#step(1), icon("forward")),
     ),
     differences: button("", () => this.#toggleDifferences(), "Differences"),
-    undo: button("", () => this.#undo(), icon("undo"), "Undo"),
-    move: button(".primary", () => this.#move()),
+    undo: button(".once", () => this.#undo(), icon("undo"), "Undo"),
+    move: button(".primary.once", () => this.#move()),
   };
   #legend = h(
     "p.quiet.colours",
@@ -85,14 +88,13 @@ export class Review {
   #refresh(changed) {
     changed.forEach(this.#list.refresh);
     const { all } = this.#groups;
-    const open = all.filter(isOpen);
+    const open = all.filter((group) => isOpen(group) && spare(group).length);
     const bytes = open.flatMap(spare).reduce((sum, copy) => sum + copy.bytes, 0);
     const left = `${open.length.toLocaleString("en")} of ${counted(all.length, "group")} to go`;
-    fill(
-      this.summary,
-      open.length ? `${left} · ${inBytes(bytes)} in copies` : "All groups are done",
-    );
-    this.moveAll.disabled = !open.some((group) => spare(group).length);
+    let done = all.some(isOpen) ? "Nothing more to move" : "All groups are done";
+    if (all.some(({ isPending }) => isPending)) done = "Working…";
+    fill(this.summary, open.length ? `${left} · ${inBytes(bytes)} in copies` : done);
+    this.moveAll.disabled = !open.length;
     if (changed.includes(this.#group)) this.#show(this.#state.number);
     this.#buttons.undo.disabled = !this.#toUndo();
   }
@@ -104,9 +106,9 @@ export class Review {
     fill(this.#heading, `${(number + 1).toLocaleString("en")} of ${length.toLocaleString("en")}`);
     [previous.ariaDisabled, next.ariaDisabled] = [number === 0, number === length - 1];
     differences.ariaPressed = !(this.#legend.hidden = Boolean(this.#state.hidesDifferences));
-    const count = isOpen(group) ? spare(group).length : 0;
-    fill(move, count ? `Move ${counted(count, "copy", "copies")} away` : "Nothing to move");
-    move.ariaDisabled = !count;
+    const copies = isOpen(group) ? spare(group) : [];
+    fill(move, copies.length ? `Move ${files(copies)} away` : "Nothing to move");
+    move.ariaDisabled = !copies.length;
     undo.disabled = !this.#toUndo();
 
     const hadFocus = this.#cards.contains(document.activeElement);
@@ -154,8 +156,7 @@ export class Review {
 
   #keep(place) {
     if (!isOpen(this.#group) || place === undefined) return;
-    this.#group.keep = place;
-    this.#refresh([this.#group]);
+    this.#groups.keep(this.#group, place);
     this.#cards.children[place].scrollIntoView({ block: "nearest" });
   }
 
@@ -165,15 +166,25 @@ export class Review {
   }
 
   #move() {
-    if (isOpen(this.#group) && spare(this.#group).length) this.#groups.move([this.#group]);
+    if (isOpen(this.#group) && spare(this.#group).length) this.#groups.mover([this.#group])();
     this.#advance();
   }
 
   async #moveAll() {
     const groups = this.#groups.all.filter((group) => isOpen(group) && spare(group).length);
-    const copies = counted(groups.flatMap(spare).length, "copy", "copies");
-    const consequence = `Each group keeps the one that is marked. The others go to ${this.#folder}, and you can undo it.`;
-    if (await confirmed(`Move ${copies} away?`, consequence, "Move")) this.#groups.move(groups);
+    const [copies, move] = [groups.flatMap(spare), this.#groups.mover(groups)];
+    const line = ({ id, along }) =>
+      h(
+        "span",
+        {},
+        h("bdi", {}, id),
+        along.length > 0 && h("span.quiet", {}, ` with ${along.join(", ")}`),
+      );
+    const consequence = [
+      `Each group keeps the one that is marked. These go to ${this.#folder}, and you can undo it.`,
+      h("span.leaving", { tabIndex: 0 }, copies.map(line)),
+    ];
+    if (await confirmed(`Move ${files(copies)} away?`, consequence, "Move")) move();
   }
 
   #part(place) {
@@ -214,11 +225,16 @@ export class Review {
   }
 
   #press(event) {
-    const { target, repeat, ctrlKey, metaKey, altKey } = event;
+    const { target, timeStamp, repeat, ctrlKey, metaKey, altKey } = event;
     const key = event.key.toLowerCase();
+    const hasBounced = key === this.#lastKey.key && timeStamp - this.#lastKey.timeStamp < BOUNCE;
+    this.#lastKey = { key, timeStamp };
     const isUndo = ctrlKey || metaKey ? key === "z" : key === "u";
     const isTaken = target.closest(key === "enter" ? "button:not(.groups *), a, select" : "select");
-    if (document.querySelector("dialog[open]") || isTaken || altKey) return;
+    if (document.querySelector("dialog[open]") || altKey) return;
+    const settles = key === "n" || (key === "enter" && (!isTaken || target.matches(".once")));
+    if (hasBounced && settles) return event.preventDefault();
+    if (isTaken) return;
     if ((ctrlKey || metaKey) && !isUndo) return;
     if (key === "arrowup" || key === "arrowdown") this.#step(key === "arrowup" ? -1 : 1);
     else if (key === "arrowleft" || key === "arrowright")
@@ -235,4 +251,10 @@ export class Review {
     // Enter now belongs to the group, and not to a link or button that was used before.
     document.activeElement.blur();
   }
+}
+
+function files(copies) {
+  const others = copies.flatMap(({ along }) => along).length;
+  const more = others ? ` and ${counted(others, "other file")}` : "";
+  return counted(copies.length, "copy", "copies") + more;
 }
