@@ -17,7 +17,8 @@ def fill(scan: Scan, items: Items, places: Mapping[str, Place], offline: Set[str
     emptied = set()
     for address, place in places.items():
         root, name = items.roots[place.folder], items.source_name(place.folder)
-        if root in offline and is_absent(address):
+        if root in offline and not os.path.isfile(address):
+            scan.unreadable += [] if is_absent(address) else scan.faults_in(address, place.path)
             continue
         listing = PlaceListing(scan, root, place.path)
         try:

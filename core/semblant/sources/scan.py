@@ -81,6 +81,12 @@ class Scan:
         else:
             self.skipped[suffix] += 1
 
+    def faults_in(self, path: str, relative: str) -> list[Failure]:
+        """What cannot be read in a folder, which may be why it seems to hold no image."""
+        trial = Scan(self._suffixes, self._excludes or Excludes(), self._store)
+        trial.add(path, relative)
+        return trial.unreadable
+
     def follow_links(self) -> None:
         """Links come last, so that a file is known by its own path if that was found too."""
         while self._links:
