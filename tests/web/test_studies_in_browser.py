@@ -4,6 +4,7 @@ from collections import Counter
 import pytest
 from playwright.sync_api import expect
 
+import pictures
 import semblant
 from pages import PHONE, finish, press
 
@@ -136,6 +137,20 @@ def test_the_filter_of_subjects_applies_to_exports_and_learning(collection, new_
     expect(page.get_by_role("link", name="Map", exact=True).last).to_have_attribute(
         "href", re.compile("who=side")
     )
+
+
+def test_no_study_starts_with_a_picture_that_changed_after_it_was_chosen(
+    collection, new_page, photos
+):
+    page = new_page("/#/start")
+    page.get_by_label("Name", exact=True).fill("pilot")
+    press(page, "Take all")
+    expect(page.get_by_role("button", name="Chosen (12)")).to_be_visible()
+    pictures.save(pictures.picture("water", 9), photos / "brick/0.png")
+    collection.index(jobs=1)
+    press(page, "Start the study")
+    expect(page.get_by_role("alert")).to_contain_text("has changed")
+    expect(page.get_by_role("button", name="Chosen (11)")).to_be_visible()
 
 
 def test_a_sample_takes_the_place_of_chosen_pictures_only_if_asked_to(collection, new_page):

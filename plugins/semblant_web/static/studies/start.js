@@ -27,7 +27,7 @@ export async function startScreen({ parameters, collection, signal }) {
     if (changed.length) {
       changed.forEach(drop);
       const which = counted(changed.length, "chosen picture");
-      throw new Error(`the file has changed of ${which}, now left out; check the rest, and start`);
+      throw new Error(`a file has changed, so ${which} had to go; check the rest, and start`);
     }
     const body = { study: name.value, items: [...chosen.keys()], ...task.read(), ...people.read() };
     location.hash = studyAddress((await api("POST", "/studies", { body })).study);
