@@ -43,7 +43,7 @@ class Commands:
         self._groups = {"": self.app}
         self._owners: dict[str, str] = {}
         self._runs: dict[str, Callable[..., None]] = {}
-        for self._owner, register in registry.command_hooks:
+        for self._owner, register in registry.implementations("register_commands"):
             try:
                 register(commands=self)
             except Exception as error:

@@ -29,6 +29,7 @@ from .components.comparer import Comparer as Comparer
 from .components.comparer import Frame as Frame
 from .components.comparer import Likeness as Likeness
 from .components.comparer import PictureFile as PictureFile
+from .components.component import Component as Component
 from .components.criterion import Criterion as Criterion
 from .components.criterion import LinearCriterion as LinearCriterion
 from .components.criterion import Queries as Queries
@@ -68,11 +69,15 @@ from .components.store import Store as Store
 from .components.store import Transaction as Transaction
 from .components.store import Verifiable as Verifiable
 from .hooks import hookimpl as hookimpl
+from .hooks import hookspec as hookspec
+from .hooks import kindspec as kindspec
 from .indexing.report import IndexReport as IndexReport
 from .maintenance.checkup import Checkup as Checkup
 from .maintenance.info import Info as Info
 from .maintenance.inventory import Inventory as Inventory
-from .plugins.registry import Registrar as Registrar
+from .plugins.catalogue import Registrar as Registrar
+from .plugins.methods import Methods as Methods
+from .plugins.registry import Hooks as Hooks
 from .plugins.registry import Registry as Registry
 from .plugins.scheduling import workers_at as workers_at
 from .plugins.settings import Between as Between
@@ -83,6 +88,7 @@ from .search.matches import Match as Match
 from .search.matches import Matches as Matches
 from .search.options import SearchOptions as SearchOptions
 from .search.pipeline import Pipeline as Pipeline
+from .search.searchable import Searchable as Searchable
 from .shards.shards import Shards as Shards
 from .storage.locating import find_store as find_store
 from .storage.memory import MemoryConnection as MemoryConnection

@@ -26,6 +26,7 @@ from semblant.base.arguments import (
 from semblant.base.errors import InputError
 from semblant.base.names import on_disk
 from semblant.base.reports import Progress, quiet
+from semblant.bundled import CollectionMembers
 from semblant.components.clusterer import DEFAULT_CLUSTERER
 from semblant.components.mapper import DEFAULT_MAPPER
 from semblant.images.arguments import Images, Regions, pairs_of
@@ -103,7 +104,7 @@ def open(
     return collection
 
 
-class Collection(Searchable):
+class Collection(CollectionMembers, Searchable):
     """A store and the items in it. Get one from `semblant.open`; any thread may use it."""
 
     def __init__(self, workspace: Workspace) -> None:
@@ -760,6 +761,10 @@ class Collection(Searchable):
         return self._workspace.write(
             lambda c: exchange.import_(c, path, name, self.registry, replace=replace)
         )
+
+    def snapshot(self) -> contextlib.AbstractContextManager[Searcher]:
+        """The collection as it is now, whatever writers do until the block ends."""
+        return self._searcher()
 
     @contextlib.contextmanager
     def _searcher(self, images: Sequence[ImageLike] = ()) -> Iterator[Searcher]:

@@ -1,44 +1,67 @@
-"""The hooks. They only register components; none runs while images are scored."""
+"""Core's hooks. They only register things; none runs while images are scored."""
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import pluggy
 
 if TYPE_CHECKING:
-    from semblant import Commands, Defaults, Registrar
+    from semblant import Commands, Defaults, Hooks, Methods, Registrar
+
+F = TypeVar("F", bound=Callable[..., Any])
 
 hookimpl = pluggy.HookimplMarker("semblant")
 hookspec = pluggy.HookspecMarker("semblant")
 
 
+def kindspec(kind: str) -> Callable[[F], F]:
+    """Mark `register_NAME(NAME)` as the hook for a kind of component, kept in `registry.NAME`."""
+
+    def mark(spec: F) -> F:
+        vars(spec)["kind"] = kind
+        return hookspec(spec)
+
+    return mark
+
+
 @hookspec
+def register_hooks(hooks: Hooks) -> None:
+    """Declare hooks and kinds of component for other plugins. It runs before all other hooks."""
+
+
+@hookspec
+def register_methods(methods: Methods) -> None:
+    """Add methods and properties to collections."""
+
+
+@kindspec("extractor")
 def register_extractors(extractors: Registrar) -> None:
     """Add ways to turn an image into feature samples."""
 
 
-@hookspec
+@kindspec("density")
 def register_densities(densities: Registrar) -> None:
     """Add ways to turn samples into a model."""
 
 
-@hookspec
+@kindspec("criterion")
 def register_criteria(criteria: Registrar) -> None:
     """Add distances from a query to stored models, each for one density family or for any."""
 
 
-@hookspec
+@kindspec("fusion")
 def register_fusions(fusions: Registrar) -> None:
     """Add ways to make one distance of several views' distances."""
 
 
-@hookspec
+@kindspec("feedback")
 def register_feedback(feedback: Registrar) -> None:
     """Add ways to make one distance of several examples' distances."""
 
 
-@hookspec
+@kindspec("reranker")
 def register_rerankers(rerankers: Registrar) -> None:
     """Add ways to give new distances to a query's closest items."""
 
@@ -48,52 +71,52 @@ def register_defaults(defaults: Defaults) -> None:
     """Change what a search does when its options do not say."""
 
 
-@hookspec
+@kindspec("evaluator")
 def register_evaluators(evaluators: Registrar) -> None:
     """Add measures of a ranking or of a partition."""
 
 
-@hookspec
+@kindspec("learner")
 def register_learners(learners: Registrar) -> None:
     """Add ways to learn a view from a study."""
 
 
-@hookspec
+@kindspec("clusterer")
 def register_clusterers(clusterers: Registrar) -> None:
     """Add ways to turn distances into a partition."""
 
 
-@hookspec
+@kindspec("mapper")
 def register_mappers(mappers: Registrar) -> None:
     """Add ways to turn distances into points in the plane."""
 
 
-@hookspec
+@kindspec("comparer")
 def register_comparers(comparers: Registrar) -> None:
     """Add ways to find copies of a picture, and to confirm them against the files."""
 
 
-@hookspec
+@kindspec("source")
 def register_sources(sources: Registrar) -> None:
     """Add places that pictures are listed in and read from."""
 
 
-@hookspec
+@kindspec("store")
 def register_stores(stores: Registrar) -> None:
     """Add places to keep a collection."""
 
 
-@hookspec
+@kindspec("decoder")
 def register_decoders(decoders: Registrar) -> None:
     """Add image file formats."""
 
 
-@hookspec
+@kindspec("shortlister")
 def register_shortlisters(shortlisters: Registrar) -> None:
     """Add ways to search a large view approximately."""
 
 
-@hookspec
+@kindspec("scheduler")
 def register_schedulers(schedulers: Registrar) -> None:
     """Add ways to spread work over several machines."""
 

@@ -139,3 +139,76 @@ def test_a_script_needs_no_main_guard(photos, tmp_path):
     )
     run = subprocess.run([sys.executable, "script.py"], capture_output=True, text=True)
     assert (run.stdout, run.stderr) == ("12\n", "")
+
+
+class Scorer(semblant.Component):
+    kind = "scorer"
+
+
+class Host:
+    """It declares a kind and a hook, and adds a method and a property."""
+
+    class Specs:
+        @semblant.kindspec("scorer")
+        def register_scorers(self, scorers): ...
+
+        @semblant.hookspec
+        def greet(self, name, collection): ...
+
+    @semblant.hookimpl
+    def register_hooks(self, hooks):
+        hooks.add(self.Specs)
+
+    @semblant.hookimpl
+    def register_methods(self, methods):
+        methods.add("first_ids", lambda collection, count: collection.ids()[:count])
+        methods.add_property("basket", lambda collection: [])
+
+
+class Guest:
+    @semblant.hookimpl
+    def register_scorers(self, scorers):
+        scorers.add("plain", Scorer)
+
+    @semblant.hookimpl
+    def greet(self, name):
+        return f"hello, {name}"
+
+
+def test_a_plugin_declares_kinds_and_hooks_for_others():
+    registry = semblant.Registry([Host(), Guest()])
+    assert registry.scorers.build("plain") == Scorer()
+    [(owner, greet)] = registry.implementations("greet")
+    assert (owner, greet(name="you", collection=None)) == ("Guest", "hello, you")
+    with pytest.raises(semblant.PluginError, match="which is no hook"):
+        semblant.Registry([Guest()])
+
+
+def test_a_plugin_adds_methods_and_properties_to_its_registrys_collections():
+    with semblant.open(":memory:", registry=semblant.Registry([Host()])) as collection:
+        collection.add_vectors("own", ["a", "b", "c"], np.eye(3))
+        collection.basket.append(1)
+        assert (collection.first_ids(2), collection.basket) == (["a", "b"], [1])
+        assert "first_ids" in dir(collection)
+    with semblant.open(":memory:") as collection:
+        assert not hasattr(collection, "first_ids")
+        with pytest.raises(semblant.PluginError, match="has no 'basket'; check the name"):
+            collection.basket.clear()
+
+
+def test_two_plugins_cannot_add_one_method():
+    class Rival:
+        @semblant.hookimpl
+        def register_methods(self, methods):
+            methods.add("first_ids", len)
+
+    with pytest.raises(semblant.PluginError, match=r"Host and Rival both .*\.first_ids"):
+        semblant.Registry([Host(), Rival()])
+
+
+def test_plugins_are_disabled_by_argument_or_environment(monkeypatch):
+    assert semblant.Registry(disabled=["lmdb"]).stores.names() == []
+    monkeypatch.setenv("SEMBLANT_DISABLE", "builtins, lmbd")
+    registry = semblant.Registry()
+    assert (registry.extractors.names(), registry.stores.names()) == ([], ["lmdb"])
+    assert registry.problems == ["there is no plugin 'lmbd' to disable; did you mean 'lmdb'?"]

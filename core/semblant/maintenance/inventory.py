@@ -8,7 +8,8 @@ from typing import Any
 from semblant.base.errors import SemblantError
 from semblant.base.reports import Report, Row
 from semblant.plugins import settings
-from semblant.plugins.registry import Entry, Registry
+from semblant.plugins.catalogue import Registration
+from semblant.plugins.registry import Registry
 from semblant.plugins.specs import Spec
 from semblant.views import view
 
@@ -50,7 +51,7 @@ class Inventory(Report):
         return [f"Problem: {problem}" for problem in self.problems]
 
 
-def _described(entry: Entry[Any], registry: Registry) -> Row:
+def _described(entry: Registration[Any], registry: Registry) -> Row:
     kind = entry.load()
     defaults = {
         name: "<required>" if default is dataclasses.MISSING else default
@@ -67,7 +68,7 @@ def _described(entry: Entry[Any], registry: Registry) -> Row:
     }
 
 
-def _partners(entry: Entry[Any], registry: Registry) -> list[str]:
+def _partners(entry: Registration[Any], registry: Registry) -> list[str]:
     if entry.kind == "extractor":
         if dataclasses.MISSING in settings.defaults(entry.load()).values():
             return []

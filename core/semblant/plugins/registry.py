@@ -1,232 +1,218 @@
-"""Which components exist, who provides them, and how a spec becomes one."""
+"""Loading plugins, and keeping what they register."""
 
 from __future__ import annotations
 
+import contextlib
 import copy
-import functools
 import importlib.metadata
-import pkgutil
+import os
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Generic, TypeVar, cast
+from importlib.metadata import EntryPoint
+from typing import TYPE_CHECKING, Any
 
 import pluggy
 
 from semblant import hooks
-from semblant.base.errors import PluginError, SpecError, choices
-from semblant.components.component import Component
+from semblant.base.errors import PluginError, choices
 from semblant.components.defaults import Defaults
-from semblant.plugins import settings, specs
+from semblant.plugins.catalogue import Catalogue, Registrar
+from semblant.plugins.methods import Member, Methods, MissingMemberError
 
 if TYPE_CHECKING:
-    from semblant.components.clusterer import Clusterer
-    from semblant.components.comparer import Comparer
-    from semblant.components.criterion import Criterion
-    from semblant.components.decoder import Decoder
-    from semblant.components.density import Density
-    from semblant.components.evaluator import Evaluator
-    from semblant.components.extractor import Extractor
-    from semblant.components.feedback import Feedback
-    from semblant.components.fusion import Fusion
-    from semblant.components.learner import Learner
-    from semblant.components.mapper import Mapper
-    from semblant.components.reranker import Reranker
-    from semblant.components.scheduler import Scheduler
-    from semblant.components.shortlister import Shortlister
-    from semblant.components.source import Source
-    from semblant.components.store import Store
+    import semblant
 
-C = TypeVar("C", bound=Component)
-
-_HOOKS = [name for name in vars(hooks) if name.startswith("register_")]
-_resolved = functools.cache(pkgutil.resolve_name)
+GROUP = "semblant"
+"""The entry-point group, and the name of the distribution that bundles our own plugins."""
+_COMPONENTS = ("builtins", "lmdb")
 
 
-@dataclass(frozen=True)
-class Entry(Generic[C]):
-    """One registered component."""
+class Hooks:
+    """What `register_hooks` is handed."""
 
-    kind: str
-    name: str
-    family: str | None
-    owner: str
-    target: type[C] | str
+    def __init__(self, manager: pluggy.PluginManager, kinds: dict[str, Catalogue[Any]]) -> None:
+        self._manager, self._kinds = manager, kinds
 
-    def load(self) -> type[C]:
-        """The component's class, imported now if it was registered lazily."""
-        try:
-            loaded: type[C] = (
-                _resolved(self.target) if isinstance(self.target, str) else self.target
-            )
-        except Exception as error:
-            raise PluginError(
-                f"the {self.kind} {self.name} of {self.owner} cannot be loaded ({error}); "
-                "reinstall that plugin"
-            ) from error
-        if not isinstance(loaded, type) or getattr(loaded, "kind", None) != self.kind:
-            raise PluginError(
-                f"{self.owner} registers {loaded!r} as the {self.kind} {self.name}; "
-                f"it must be a subclass of semblant.{self.kind.title()}"
-            )
-        return loaded
-
-
-class Catalogue(Generic[C]):
-    """The components of one kind."""
-
-    def __init__(self, kind: str) -> None:
-        self.kind = kind
-        self.entries: dict[tuple[str, str | None], Entry[C]] = {}
-
-    def __iter__(self) -> Iterator[Entry[C]]:
-        return iter(self.entries.values())
-
-    def names(self) -> list[str]:
-        return sorted({entry.name for entry in self})
-
-    def named(self, name: str) -> list[Entry[C]]:
-        """The entries called `name`: one, or for a criterion one for each family."""
-        if found := [entry for entry in self if entry.name == name]:
-            return found
-        raise SpecError(
-            f"no plugin provides the {self.kind} {name!r}; {choices(name, self.names())}"
-        )
-
-    def load(self, name: str) -> type[C]:
-        return self.named(name)[0].load()
-
-    def build(self, spec: str | specs.Spec) -> C:
-        """The component that `spec` names, with its settings checked."""
-        if not isinstance(spec, str):
-            return settings.build(self.load(spec.name), spec)
-        return cast(C, _built(self, spec))
-
-
-@functools.lru_cache(maxsize=256)
-def _built(catalogue: Catalogue[Any], spec: str) -> Component:
-    """Components are frozen, and every search asks for the same few."""
-    component: Component = catalogue.build(specs.parse(spec))
-    return component
-
-
-class Registrar:
-    """What a hook is handed to add its components to."""
-
-    def __init__(self, catalogue: Catalogue[Any], owner: str) -> None:
-        self._catalogue = catalogue
-        self._owner = owner
-        self.added: dict[tuple[str, str | None], Entry[Any]] = {}
-
-    def add(self, name: str, component: type[Component] | str, family: str | None = None) -> None:
-        """Register a class, or "package.module:Class" to import it only when it is used.
-
-        A criterion names the density `family` that it is written for. Without one it is the
-        fallback for every density that it `accepts`.
-        """
-        kind, key = self._catalogue.kind, (name, family)
-        if not specs.NAME.fullmatch(name):
-            raise PluginError(f"{name!r} cannot be written in a spec; use letters, digits, - and _")
-        if family and kind != "criterion":
-            raise PluginError(f"the {kind} {name} is given a family; only a criterion takes one")
-        if other := self._catalogue.entries.get(key) or self.added.get(key):
-            raise PluginError(
-                f"{other.owner} and {self._owner} both register the {kind} {name!r}"
-                f"{f' for {family}' if family else ''}; rename one or uninstall it"
-            )
-        self.added[key] = Entry(kind, name, family, self._owner, component)
+    def add(self, namespace: Any) -> None:
+        """Declare the functions of a module or class that are marked `hookspec` or `kindspec`."""
+        self._manager.add_hookspecs(namespace)
+        for name, spec in vars(namespace).items():
+            if name.startswith("register_") and hasattr(spec, "kind"):
+                self._kinds[name.removeprefix("register_")] = Catalogue(spec.kind)
 
 
 class Registry:
-    """The installed plugins' components, and those of any `plugins` given.
+    """What the installed plugins register, and any `plugins` given.
 
     An installed plugin that is broken is left out and listed in `problems`. One that is given
-    here, or to `add`, raises PluginError. With `installed=False`, only the built-in stages of a
-    search are loaded, as no search can run without them.
+    here, or to `add`, raises PluginError. `disabled` names entry points to leave out, by default
+    those in $SEMBLANT_DISABLE. With `installed=False`, the only components are the built-in stages
+    of a search, and no other package's plugin is loaded.
     """
 
-    def __init__(self, plugins: Iterable[object] = (), *, installed: bool = True) -> None:
-        self.extractors: Catalogue[Extractor] = Catalogue("extractor")
-        self.densities: Catalogue[Density] = Catalogue("density")
-        self.criteria: Catalogue[Criterion] = Catalogue("criterion")
-        self.fusions: Catalogue[Fusion] = Catalogue("fusion")
-        self.feedback: Catalogue[Feedback] = Catalogue("feedback")
-        self.rerankers: Catalogue[Reranker] = Catalogue("reranker")
-        self.evaluators: Catalogue[Evaluator] = Catalogue("evaluator")
-        self.learners: Catalogue[Learner] = Catalogue("learner")
-        self.clusterers: Catalogue[Clusterer] = Catalogue("clusterer")
-        self.mappers: Catalogue[Mapper] = Catalogue("mapper")
-        self.comparers: Catalogue[Comparer] = Catalogue("comparer")
-        self.stores: Catalogue[Store] = Catalogue("store")
-        self.sources: Catalogue[Source] = Catalogue("source")
-        self.decoders: Catalogue[Decoder] = Catalogue("decoder")
-        self.shortlisters: Catalogue[Shortlister] = Catalogue("shortlister")
-        self.schedulers: Catalogue[Scheduler] = Catalogue("scheduler")
-        self.command_hooks: list[tuple[str, Callable[..., object]]] = []
+    extractors: Catalogue[semblant.Extractor]
+    densities: Catalogue[semblant.Density]
+    criteria: Catalogue[semblant.Criterion]
+    fusions: Catalogue[semblant.Fusion]
+    feedback: Catalogue[semblant.Feedback]
+    rerankers: Catalogue[semblant.Reranker]
+    evaluators: Catalogue[semblant.Evaluator]
+    learners: Catalogue[semblant.Learner]
+    clusterers: Catalogue[semblant.Clusterer]
+    stores: Catalogue[semblant.Store]
+    sources: Catalogue[semblant.Source]
+    decoders: Catalogue[semblant.Decoder]
+
+    def __init__(
+        self,
+        plugins: Iterable[object] = (),
+        *,
+        installed: bool = True,
+        disabled: str | Iterable[str] | None = None,
+    ) -> None:
+        disabled = os.environ.get("SEMBLANT_DISABLE", "") if disabled is None else disabled
+        self.disabled = frozenset(
+            disabled.replace(",", " ").split() if isinstance(disabled, str) else disabled
+        )
         self.problems: list[str] = []
         self.defaults = Defaults()
-        self._add_installed(every=installed)
-        for plugin in plugins:
-            self.add(plugin)
+        self.members: dict[tuple[str, str], Member] = {}
+        self._catalogues: dict[str, Catalogue[Any]] = {}
+        self._owners: dict[str, str] = {}
+        self._manager = pluggy.PluginManager(GROUP)
+        self._hooks = Hooks(self._manager, self._catalogues)
+        self._hooks.add(hooks)
+        # All hooks are declared first, so that plugins need no order among themselves.
+        found = self._declare_installed(every=installed)
+        given = [(plugin, self._declare(plugin, _name_of(plugin))) for plugin in plugins]
+        for point, plugin, key in found:
+            with self._noting_problems(point):
+                self._register(plugin, key)
+        for plugin, key in given:
+            self._register(plugin, key)
+
+    def __getattr__(self, name: str) -> Catalogue[Any]:
+        """Each kind's catalogue, under the name that its hook and that hook's argument carry."""
+        if name not in (catalogues := vars(self).get("_catalogues", {})):
+            raise MissingMemberError(f"no plugin declares {name}; install or enable one that does")
+        catalogue: Catalogue[Any] = catalogues[name]
+        return catalogue
 
     def catalogues(self) -> dict[str, Catalogue[Any]]:
-        """Each catalogue, under the name that its hook and that hook's argument carry."""
-        return {name: value for name, value in vars(self).items() if isinstance(value, Catalogue)}
+        return dict(self._catalogues)
+
+    def implementations(self, hook: str) -> list[tuple[str, Callable[..., Any]]]:
+        """Each plugin's name and its function for a hook, in the order of loading."""
+        found = getattr(self._manager.hook, hook).get_hookimpls()
+        return [(self._owners[each.plugin_name], _by_keyword(each)) for each in found]
 
     def versions(self) -> dict[str, str | None]:
         """Each plugin's package version, or None for one that no package installs."""
-        points = importlib.metadata.entry_points(group="semblant")
-        installed = {point.module: point.dist.version for point in points if point.dist}
-        return {owner: installed.get(owner) for owner, _ in self.command_hooks}
+        installed = {p.module: p.dist.version for p in entry_points() if p.dist}
+        return {owner: installed.get(owner) for owner in self._owners.values()}
 
     def add(self, plugin: object, name: str | None = None) -> None:
         """Register all that a module or an object provides through its hooks, or none of it."""
-        owner = name or str(getattr(plugin, "__name__", type(plugin).__name__))
-        relay = _hooks_of(plugin, owner)
-        registrars = {kind: Registrar(found, owner) for kind, found in self.catalogues().items()}
-        defaults = copy.deepcopy(self.defaults)
-        for kind, argument in {**registrars, "defaults": defaults}.items():
-            try:
-                getattr(relay, f"register_{kind}")(**{kind: argument})
-            except PluginError:
-                raise
-            except Exception as error:
-                raise PluginError(
-                    f"register_{kind} of {owner} failed ({error!r}); mend or uninstall that plugin"
-                ) from error
-        for kind, catalogue in self.catalogues().items():
-            catalogue.entries.update(registrars[kind].added)
-        self.defaults = defaults
-        self.command_hooks.append((owner, relay.register_commands))
+        self._register(plugin, self._declare(plugin, name or _name_of(plugin)))
 
-    def _add_installed(self, *, every: bool) -> None:
-        # Our own come first, so that a clash with a stranger's plugin never costs a built-in.
-        points = importlib.metadata.entry_points(group="semblant")
-        own = {
-            dist for dist in {point.dist for point in points} if dist and dist.name == "semblant"
-        }
-        ordered = sorted(points, key=lambda point: (point.dist not in own, point.name))
-        for point in (p for p in ordered if every or (p.dist in own and p.name == "stages")):
-            try:
-                self.add(point.load(), point.module)
-            except PluginError as error:
-                self.problems.append(str(error))
-            except Exception as error:
-                self.problems.append(
-                    f"the plugin {point.module} cannot be loaded ({error!r}); mend or uninstall it"
-                )
+    def _declare_installed(self, *, every: bool) -> list[tuple[EntryPoint, object, str]]:
+        points = entry_points()
+        for name in sorted(self.disabled - (names := {point.name for point in points})):
+            self.problems.append(f"there is no plugin {name!r} to disable; {choices(name, names)}")
+        if not every:
+            points = [point for point in bundled_points() if point.name not in _COMPONENTS]
+        declared = []
+        for point in (point for point in points if point.name not in self.disabled):
+            with self._noting_problems(point):
+                plugin = point.load()
+                declared.append((point, plugin, self._declare(plugin, point.module)))
+        return declared
 
-
-def _hooks_of(plugin: object, owner: str) -> pluggy.HookRelay:
-    # A manager for each plugin, so that every component has a known owner.
-    manager = pluggy.PluginManager("semblant")
-    manager.add_hookspecs(hooks)
-    try:
-        manager.register(plugin, owner)
-    except pluggy.PluginValidationError as error:
-        raise PluginError(" ".join(str(error).split())) from error
-    for caller in manager.get_hookcallers(plugin) or []:
-        if not caller.has_spec():
-            raise PluginError(
-                f"{owner} implements {caller.name}, which is no hook; {choices(caller.name, _HOOKS)}"
+    @contextlib.contextmanager
+    def _noting_problems(self, point: EntryPoint) -> Iterator[None]:
+        try:
+            yield
+        except PluginError as error:
+            self.problems.append(str(error))
+        except Exception as error:
+            self.problems.append(
+                f"the plugin {point.module} cannot be loaded ({error!r}); mend or uninstall it"
             )
-    return manager.hook
+
+    def _declare(self, plugin: object, owner: str) -> str:
+        """Take in the plugin and the hooks that it declares. Give its key, as names may repeat."""
+        key = owner if owner not in self._owners else f"{owner} {id(plugin)}"
+        try:
+            self._manager.register(plugin, key)
+        except (pluggy.PluginValidationError, ValueError) as error:
+            raise PluginError(" ".join(str(error).split())) from error
+        self._owners[key] = owner
+        self._call(plugin, key, {"hooks": self._hooks})
+        return key
+
+    def _register(self, plugin: object, key: str) -> None:
+        owner = self._owners[key]
+        registrars = {name: Registrar(found, owner) for name, found in self._catalogues.items()}
+        defaults, methods = copy.deepcopy(self.defaults), Methods(self.members, owner)
+        self._refuse_unknown_hooks(plugin, key)
+        self._call(plugin, key, {**registrars, "defaults": defaults, "methods": methods})
+        for name, registrar in registrars.items():
+            self._catalogues[name].entries.update(registrar.added)
+        self.defaults, self.members = defaults, methods.members
+
+    def _refuse_unknown_hooks(self, plugin: object, key: str) -> None:
+        # A disabled plugin may be the one that declares them.
+        for caller, found in [] if self.disabled else self._implemented(plugin):
+            if not (caller.has_spec() or found.optionalhook):
+                known = [name for name, hook in vars(self._manager.hook).items() if hook.has_spec()]
+                problem = f"implements {caller.name}, which is no hook"
+                raise PluginError(f"{self._drop(key)} {problem}; {choices(caller.name, known)}")
+
+    def _call(self, plugin: object, key: str, arguments: dict[str, object]) -> None:
+        """Call the plugin's `register_NAME` with each argument NAME."""
+        for caller, found in self._implemented(plugin):
+            if (name := caller.name.removeprefix("register_")) in arguments:
+                try:
+                    _by_keyword(found)(**{name: arguments[name]})
+                except Exception as error:
+                    owner = self._drop(key)
+                    if isinstance(error, PluginError):
+                        raise
+                    raise PluginError(
+                        f"{caller.name} of {owner} failed ({error!r}); mend or uninstall that plugin"
+                    ) from error
+
+    def _implemented(self, plugin: object) -> list[tuple[pluggy.HookCaller, pluggy.HookImpl]]:
+        callers = dict.fromkeys(self._manager.get_hookcallers(plugin) or ())
+        return [
+            (c, found) for c in callers for found in c.get_hookimpls() if found.plugin is plugin
+        ]
+
+    def _drop(self, key: str) -> str:
+        self._manager.unregister(name=key)
+        return self._owners.pop(key)
+
+
+def _name_of(plugin: object) -> str:
+    return str(getattr(plugin, "__name__", type(plugin).__name__))
+
+
+def _by_keyword(found: pluggy.HookImpl) -> Callable[..., Any]:
+    """As pluggy calls it: with only those of the hook's arguments that it names."""
+    return lambda **given: found.function(*(given[name] for name in found.argnames))
+
+
+def entry_points() -> list[EntryPoint]:
+    """Our own come first, so that a clash with a stranger's plugin never costs a built-in."""
+    points = importlib.metadata.entry_points(group=GROUP)
+    own = _own(points)
+    return sorted(points, key=lambda point: (point not in own, point.name))
+
+
+def bundled_points() -> list[EntryPoint]:
+    return sorted(_own(importlib.metadata.entry_points(group=GROUP)), key=lambda point: point.name)
+
+
+def _own(points: Iterable[EntryPoint]) -> list[EntryPoint]:
+    # A distribution reads its metadata each time that it is asked for its name.
+    own = {dist for dist in {point.dist for point in points} if dist and dist.name == GROUP}
+    return [point for point in points if point.dist in own]

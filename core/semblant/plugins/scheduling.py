@@ -3,14 +3,14 @@
 import contextlib
 
 from semblant.base.errors import SchedulerError, blame
-from semblant.components.scheduler import Workers
+from semblant.components.scheduler import Scheduler, Workers
 from semblant.plugins.registry import Registry
 
 
 def connect(address: str, registry: Registry) -> Workers:
     """A plugin's scheduler is asked before the built-in one."""
     for entry in reversed(list(registry.schedulers)):
-        scheduler = registry.schedulers.build(entry.name)
+        scheduler: Scheduler = registry.schedulers.build(entry.name)
         with blame(scheduler):
             if scheduler.claims(address):
                 return scheduler.connect(address)

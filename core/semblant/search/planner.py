@@ -13,7 +13,8 @@ from semblant.index import approximate
 from semblant.index.examples import SearchQuery
 from semblant.index.protocol import WeightedView
 from semblant.plugins import settings
-from semblant.plugins.registry import Catalogue, Registry
+from semblant.plugins.catalogue import Catalogue
+from semblant.plugins.registry import Registry
 from semblant.plugins.specs import Spec, parse
 from semblant.search.options import SearchOptions, is_for_part, rerankers_of
 from semblant.search.pipeline import Pipeline

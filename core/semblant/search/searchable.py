@@ -11,10 +11,12 @@ from semblant.base.arguments import as_rows, as_samples, listed
 from semblant.base.arrays import Array
 from semblant.base.names import Id
 from semblant.base.reports import Progress, quiet
+from semblant.bundled import SearchableMembers
 from semblant.images.arguments import Images, Regions
 from semblant.images.reader import ImageLike
 from semblant.index import examples
 from semblant.index.examples import SearchQuery
+from semblant.plugins.methods import Extensible
 from semblant.search import results, tracing
 from semblant.search.hits import Hits, Rankings
 from semblant.search.matches import Matches
@@ -24,7 +26,7 @@ from semblant.search.searcher import Searcher
 from semblant.storage.scope import Named, narrowed
 
 
-class Searchable(ABC):
+class Searchable(SearchableMembers, Extensible, ABC):
     def search(
         self,
         images: Images = (),

@@ -50,6 +50,10 @@ class Shards(Searchable):
             on_error.pop_all()
 
     @property
+    def registry(self) -> Registry:
+        return self._shared.registry
+
+    @property
     def traffic(self) -> int:
         """The bytes of all messages to and from workers so far, without the scheduler's framing."""
         return self._replicas.traffic

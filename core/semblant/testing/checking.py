@@ -8,7 +8,8 @@ from typing import Any
 from semblant.base.errors import InputError, PluginError, SpecError, choices
 from semblant.components.component import Component
 from semblant.plugins import settings, specs
-from semblant.plugins.registry import Catalogue, Entry, Registry
+from semblant.plugins.catalogue import Catalogue, Registration
+from semblant.plugins.registry import Registry
 from semblant.testing import (
     clusterers,
     comparers,
@@ -86,7 +87,7 @@ def check(
 
 def _named(
     spec: specs.Spec, kind: str | None, density: str | None, registry: Registry
-) -> list[tuple[Component, Entry[Any] | None]]:
+) -> list[tuple[Component, Registration[Any] | None]]:
     """One component, or for a criterion one for each family."""
     catalogues = _catalogues(kind, registry)
     holding = [catalogue for catalogue in catalogues if spec.name in catalogue.names()]
@@ -105,13 +106,15 @@ def _named(
     return [(settings.build(entry.load(), spec), entry) for entry in entries]
 
 
-def _given(component: Component, registry: Registry) -> list[tuple[Component, Entry[Any] | None]]:
+def _given(
+    component: Component, registry: Registry
+) -> list[tuple[Component, Registration[Any] | None]]:
     """With each entry that it is registered under, or with none."""
     if not isinstance(component, Component):
         raise InputError(
             f"a {type(component).__name__} is no component; subclass one such as semblant.Extractor"
         )
-    found: list[tuple[Component, Entry[Any] | None]] = []
+    found: list[tuple[Component, Registration[Any] | None]] = []
     for entry in _catalogues(component.kind, registry)[0]:
         with contextlib.suppress(PluginError):  # Another's broken component is not at issue.
             if entry.load() is type(component):

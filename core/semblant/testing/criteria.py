@@ -8,7 +8,8 @@ from semblant.base.arrays import Array, Sparse
 from semblant.base.errors import InputError, SpecError
 from semblant.components.criterion import Criterion, LinearCriterion
 from semblant.plugins import specs
-from semblant.plugins.registry import Entry, Registry
+from semblant.plugins.catalogue import Registration
+from semblant.plugins.registry import Registry
 from semblant.testing.modelling import Modelled, view_with
 from semblant.testing.rules import (
     ROUNDING,
@@ -40,14 +41,14 @@ def check(trial: Trial[Criterion]) -> None:
             _check_boxes(criterion, modelled, spec)
 
 
-def entry_for(name: str, density: str, registry: Registry) -> Entry[Any]:
+def entry_for(name: str, density: str, registry: Registry) -> Registration[Any]:
     """The criterion called `name`, as it is written for a density."""
     if entry := _entry(name, density, registry):
         return entry
     raise SpecError(f"the criterion {name} does not work on {density}; name another density")
 
 
-def _entry(name: str, density: str, registry: Registry) -> Entry[Criterion] | None:
+def _entry(name: str, density: str, registry: Registry) -> Registration[Criterion] | None:
     kind = registry.densities.load(specs.parse(density).name)
     return view.criterion_entry(name, kind, _family(density, registry), registry)
 

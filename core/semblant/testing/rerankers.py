@@ -7,7 +7,8 @@ from semblant import collection
 from semblant.base.errors import InputError
 from semblant.components.reranker import Reranker
 from semblant.plugins import settings
-from semblant.plugins.registry import Catalogue, Entry, Registry
+from semblant.plugins.catalogue import Catalogue, Registration
+from semblant.plugins.registry import Registry
 from semblant.search.hits import Hits
 from semblant.testing import pictures
 from semblant.testing.rules import ROUNDING, require, require_repeatable, require_same, rule
@@ -54,7 +55,7 @@ def _with(reranker: Reranker, registry: Registry) -> Registry:
     """A copy that has it, whether it is registered or not."""
     extended = copy.copy(registry)
     extended.rerankers = Catalogue("reranker")
-    entry = Entry("reranker", _NAME, None, __name__, type(reranker))
+    entry = Registration("reranker", _NAME, None, __name__, type(reranker))
     extended.rerankers.entries = registry.rerankers.entries | {(_NAME, None): entry}
     return extended
 

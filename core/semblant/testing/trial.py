@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from typing import Generic, TypeVar
 
 from semblant.components.component import Component
-from semblant.plugins.registry import Entry, Registry
+from semblant.plugins.catalogue import Registration
+from semblant.plugins.registry import Registry
 
 C = TypeVar("C", bound=Component)
 
@@ -14,7 +15,7 @@ C = TypeVar("C", bound=Component)
 @dataclass(frozen=True)
 class Trial(Generic[C]):
     component: C
-    entry: Entry[C] | None
+    entry: Registration[C] | None
     """Where it is registered, if it is."""
     registry: Registry
     extractor: str | None

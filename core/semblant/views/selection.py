@@ -7,7 +7,8 @@ from typing import Any
 
 from semblant.base.errors import InputError, SemblantError, SpecError, choices
 from semblant.plugins import settings, specs
-from semblant.plugins.registry import Catalogue, Registry
+from semblant.plugins.catalogue import Catalogue
+from semblant.plugins.registry import Registry
 from semblant.storage.manifest import Manifest, StoredView
 from semblant.storage.snapshot import Snapshot
 from semblant.views.learned import LearnedView

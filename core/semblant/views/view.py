@@ -15,7 +15,8 @@ from semblant.components.density import Density
 from semblant.components.extractor import Extractor, Samples
 from semblant.components.pixels import Pixels
 from semblant.plugins import settings, specs
-from semblant.plugins.registry import Entry, Registry
+from semblant.plugins.catalogue import Registration
+from semblant.plugins.registry import Registry
 
 DEFAULT_VIEWS = (
     "yuv(stretched=True, coarse=True)/histogram(bins=16)",
@@ -205,7 +206,7 @@ def criteria_for(density: type[Density], family: str, registry: Registry) -> lis
 
 def criterion_entry(
     name: str, density: type[Density], family: str, registry: Registry
-) -> Entry[Criterion] | None:
+) -> Registration[Criterion] | None:
     entries = {entry.family: entry for entry in registry.criteria.named(name)}
     if family in entries:
         return entries[family]

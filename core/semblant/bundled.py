@@ -1,0 +1,22 @@
+"""The public names of the plugins that come with Semblant, such as `semblant.Study`.
+
+Core knows none of them: a name is looked for in each plugin's `__all__`. `bundled.pyi` gives their
+types, and those of the members that these plugins add to core's classes.
+"""
+
+from semblant.plugins.registry import bundled_points
+
+
+class SearchableMembers:
+    pass
+
+
+class CollectionMembers:
+    pass
+
+
+def __getattr__(name: str) -> object:
+    for point in () if name.startswith("_") else bundled_points():
+        if name in getattr(plugin := point.load(), "__all__", ()):
+            return getattr(plugin, name)
+    raise AttributeError(f"no plugin that comes with Semblant has {name!r}; reinstall Semblant")

@@ -1,0 +1,6 @@
+# For type checkers and editors only: what the plugins that come with Semblant add to it.
+# A name goes here as `from semblant_x import Name as Name`, and then into `__init__.pyi`.
+# A method goes into its class as `name = module.function`.
+
+class SearchableMembers: ...
+class CollectionMembers: ...
