@@ -2,14 +2,19 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
+LOWEST := $(VENV)-lowest
+QUICK := -n auto --maxprocesses 4 -m "not neural and not slow"
 
-.PHONY: demo test test-all lint format wheel benchmarks
+.PHONY: demo test test-all test-lowest lint format wheel benchmarks
 
 demo: $(VENV)/installed
 	$(BIN)/semblant demo
 
 test: $(VENV)/installed-dev
-	$(BIN)/pytest -n auto --maxprocesses 4 -m "not neural and not slow"
+	$(BIN)/pytest $(QUICK)
+
+test-lowest: $(LOWEST)/installed
+	$(LOWEST)/bin/pytest $(QUICK)
 
 test-all: test $(VENV)/installed-neural
 	$(BIN)/pytest -n auto --maxprocesses 4 -m "not neural and slow"
@@ -52,4 +57,13 @@ $(VENV)/installed-neural: $(VENV)/installed-dev
 
 $(VENV)/installed-benchmarks: $(VENV)/installed-neural
 	$(BIN)/pip install --quiet --editable ".[benchmarks]"
+	touch $@
+
+# Each dependency at the lowest version that pyproject.toml allows. Only uv can work those out.
+$(LOWEST)/installed: pyproject.toml
+	$(PYTHON) -m venv --clear $(LOWEST)
+	$(LOWEST)/bin/pip install --quiet uv
+	$(LOWEST)/bin/uv pip compile --quiet --resolution lowest-direct --no-deps --python $(LOWEST) \
+		$(addprefix --extra ,cluster jxl plot raw s3 scale web) pyproject.toml -o $(LOWEST)/pins.txt
+	$(LOWEST)/bin/pip install --quiet --constraint $(LOWEST)/pins.txt --editable ".[dev]"
 	touch $@

@@ -1,0 +1,101 @@
+"""Every command once, as a process. `.ci/run` names the wheel's program in $SEMBLANT_PROGRAM."""
+
+import json
+import os
+import runpy
+import shlex
+import signal
+import subprocess
+import sys
+import urllib.request
+from pathlib import Path
+
+import pytest
+
+import pictures
+
+PROGRAM = os.environ.get("SEMBLANT_PROGRAM", Path(sys.executable).with_name("semblant"))
+# Each line, with something that it must print.
+LINES = {
+    "demo sample": "coffee",
+    "index photos --jobs 2": "12",
+    "search brick/0.png --sheet hits.png": "brick/1.png",
+    "trace query.jpg": "water/0.png",
+    "fields import prices.csv": "price",
+    "fields list": "price",
+    "list --where 'price > 10'": "water/3.png",
+    "fields remove price": "format",
+    "evaluate --plot curves.png": "map",
+    "tune": "weight",
+    "duplicates": "group",
+    "outliers": "isolation",
+    "classify grass/0.png": "grass",
+    "distances brick/0.png water/0.png": "water/0.png",
+    "cluster -k 3": "water",
+    "map": "grass/2.png",
+    "sorts import sorts.csv --study pilot": "pilot",
+    "sorts attributes ages.csv --study pilot": "age",
+    "sorts list": "pilot",
+    "sorts subjects --study pilot": "simulated-2",
+    "sorts agreement --study pilot": "kappa",
+    "sorts settling --study pilot": "subjects",
+    "sorts export --study pilot": "simulated-3,water/3.png,water",
+    "learn --study pilot --name people --view yuv/histogram": "people",
+    "views explain people": "yuv",
+    "views export people people.npz": "",
+    "views import people.npz --name again": "again",
+    "sorts remove --study pilot --subject simulated-0": "pilot",
+    "info": "12 images",
+    "check": "12",
+    "backup copy": "copy",
+    "split shards -n 2": "shards",
+    "relocate photos moved": "moved",
+    "remove brick/0.png": "1",
+    "plugins": "histogram",
+    "plugins new edges": "edges",
+}
+
+
+def write_tables(photos):
+    items = sorted(file.relative_to(photos).as_posix() for file in photos.glob("*/*"))
+    sorts = [
+        f"simulated-{odd},{item},{'odd' if place == odd else item[:5]}"
+        for odd in range(4)
+        for place, item in enumerate(items)
+    ]
+    prices = [f"{item},{place}" for place, item in enumerate(items)]
+    Path("sorts.csv").write_text("\n".join(["subject,item,group", *sorts]))
+    Path("prices.csv").write_text("\n".join(["item,price", *prices]))
+    Path("ages.csv").write_text("subject,age\nsimulated-0,20\nsimulated-1,30\n")
+
+
+def images_served():
+    command = [PROGRAM, "serve", "--port", "0"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
+        try:
+            link = server.stdout.readline().strip().rstrip("/")
+            with urllib.request.urlopen(f"{link}/api/collection", timeout=60) as answer:
+                return json.load(answer)["images"]
+        finally:
+            server.send_signal(signal.SIGINT)
+
+
+@pytest.mark.slow
+def test_every_command_runs(photos):
+    write_tables(photos)
+    pictures.picture("water", 0).save("query.jpg")
+    failed = {}
+    for line, expected in LINES.items():
+        if line.startswith("relocate"):
+            photos.rename("moved")
+        done = subprocess.run([PROGRAM, *shlex.split(line)], capture_output=True, text=True)
+        if done.returncode or expected not in done.stdout:
+            failed[line] = done.stdout + done.stderr
+    assert failed == {}
+    assert images_served() == 11
+
+
+def test_no_command_is_left_out(pytestconfig):
+    commands = runpy.run_path(pytestconfig.rootpath / "docs/commands.py")["commands"]()
+    lines = [*LINES, "serve"]
+    assert [c for c in commands if not any(f"{n} ".startswith(f"{c} ") for n in lines)] == []
