@@ -4,9 +4,10 @@ import atexit
 import gc
 import importlib.metadata
 import inspect
+import pkgutil
 import sys
 from collections.abc import Callable, Mapping
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, TypeVar, cast
 
 import typer
 
@@ -16,6 +17,8 @@ from semblant_cli import parsing, windows
 from semblant_cli.terminal import Terminal, complain
 
 Command = Callable[..., Report | None]
+Formats = Mapping[str, Callable[[Any], str]]
+T = TypeVar("T")
 
 _STORE_HELP = (
     "The store's folder. Default: $SEMBLANT_STORE, else the nearest .semblant from here up."
@@ -43,7 +46,10 @@ class Commands:
         self._groups = {"": self.app}
         self._owners: dict[str, str] = {}
         self._runs: dict[str, Callable[..., None]] = {}
-        for self._owner, register in registry.implementations("register_commands"):
+        plugins = registry.implementations("register_commands")
+        # The help lists `index` and `search` first.
+        plugins.sort(key=lambda plugin: not plugin[0].startswith(f"{__package__}."))
+        for self._owner, register in plugins:
             try:
                 register(commands=self)
             except Exception as error:
@@ -59,8 +65,8 @@ class Commands:
     def add(
         self,
         name: str,
-        command: Command,
-        formats: Mapping[str, Callable[[Any], str]] | None = None,
+        command: Command | str,
+        formats: Formats | str | None = None,
         default_format: str = "table",
     ) -> None:
         if not self._claim(name):
@@ -68,7 +74,9 @@ class Commands:
         group, _, last = name.rpartition(" ")
         if group not in self._groups:
             self._make_group_of_command(group)
-        self._runs[name] = _wrapped(command, self._registry, formats or {}, default_format)
+        self._runs[name] = _wrapped(
+            _imported(command), self._registry, _imported(formats or {}), default_format
+        )
         self._groups[group].command(last, cls=parsing.Command)(self._runs[name])
 
     def _start_group(self, name: str, **options: Any) -> None:
@@ -108,10 +116,14 @@ def main() -> None:
     app(prog_name="semblant", windows_expand_args=False)
 
 
+def _imported(target: T | str) -> T:
+    return cast(T, pkgutil.resolve_name(target)) if isinstance(target, str) else target
+
+
 def _wrapped(
     command: Command,
     registry: Registry,
-    extra: Mapping[str, Callable[[Any], str]],
+    extra: Formats,
     default_format: str,
 ) -> Callable[..., None]:
     """`command` with `--store` and `--format`, its report printed and its errors made one line."""

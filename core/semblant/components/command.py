@@ -35,8 +35,8 @@ class Commands(Protocol):
     def add(
         self,
         name: str,
-        command: Callable[..., semblant.Report | None],
-        formats: Mapping[str, Callable[[Any], str]] | None = None,
+        command: Callable[..., semblant.Report | None] | str,
+        formats: Mapping[str, Callable[[Any], str]] | str | None = None,
         default_format: str = "table",
     ) -> None:
         """Add `semblant NAME`; a name of two words, "sorts list", goes into a group.
@@ -44,7 +44,8 @@ class Commands(Protocol):
         The first word may also be a command, which still runs when no second word follows it.
         `command` takes a `Terminal`, then its own Typer parameters. It is given `--store` and
         `--format`, the report that it returns is printed, and a SemblantError becomes one line.
-        `formats` adds ways to print that report.
+        `formats` adds ways to print that report. Either may be "package.module:name", to import
+        it only when the command is run.
         """
 
     def group(self, name: str, summary: str) -> None:
