@@ -762,10 +762,6 @@ class Collection(CollectionMembers, Searchable):
             lambda c: exchange.import_(c, path, name, self.registry, replace=replace)
         )
 
-    def snapshot(self) -> contextlib.AbstractContextManager[Searcher]:
-        """The collection as it is now, whatever writers do until the block ends."""
-        return self._searcher()
-
     @contextlib.contextmanager
     def _searcher(self, images: Sequence[ImageLike] = ()) -> Iterator[Searcher]:
         with self._workspace.read() as snapshot:

@@ -51,6 +51,11 @@ def register_criteria(criteria: Registrar) -> None:
     """Add distances from a query to stored models, each for one density family or for any."""
 
 
+@kindspec("first-stage")
+def register_first_stages(first_stages: Registrar) -> None:
+    """Add ways to find a query's candidates without scanning every item."""
+
+
 @kindspec("fusion")
 def register_fusions(fusions: Registrar) -> None:
     """Add ways to make one distance of several views' distances."""
@@ -64,6 +69,11 @@ def register_feedback(feedback: Registrar) -> None:
 @kindspec("reranker")
 def register_rerankers(rerankers: Registrar) -> None:
     """Add ways to give new distances to a query's closest items."""
+
+
+@kindspec("promoter")
+def register_promoters(promoters: Registrar) -> None:
+    """Add ways to put some items ahead of a query's closest."""
 
 
 @hookspec
@@ -109,11 +119,6 @@ def register_stores(stores: Registrar) -> None:
 @kindspec("decoder")
 def register_decoders(decoders: Registrar) -> None:
     """Add image file formats."""
-
-
-@kindspec("shortlister")
-def register_shortlisters(shortlisters: Registrar) -> None:
-    """Add ways to search a large view approximately."""
 
 
 @kindspec("scheduler")

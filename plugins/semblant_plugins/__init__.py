@@ -110,10 +110,5 @@ def register_learners(learners: Registrar) -> None:
 
 
 @hookimpl
-def register_shortlisters(shortlisters: Registrar) -> None:
-    shortlisters.add("faiss", f"{__name__}.shortlisters.inverted_file:InvertedFile")
-
-
-@hookimpl
 def register_schedulers(schedulers: Registrar) -> None:
     schedulers.add("dask", f"{__name__}.schedulers.dask:Dask")

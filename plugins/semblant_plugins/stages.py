@@ -41,12 +41,5 @@ def register_defaults(defaults: Defaults) -> None:
         "saturating", ("gaussian-process", "likelihood"), "rescore", rerankers=("diffusion",)
     )
     defaults.recipes["part"] = Recipe("sum", ("likelihood",), "rescore", verifier="verify")
-    defaults.recipes["trace"] = Recipe(
-        "sum",
-        ("likelihood",),
-        "rescore",
-        rerankers=("geometry", "pixels"),
-        fallback=("correlation", "pixels(depth=3)"),
-    )
     defaults.prior_criterion = "bayes"
     defaults.locator = "layout/template"

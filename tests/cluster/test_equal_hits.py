@@ -9,8 +9,8 @@ import pytest
 import pictures
 import semblant
 from semblant import InputError, StoreError, Study
-from semblant.index import float32
-from semblant.shards import shared
+from semblant.index import retrieval, scorer
+from semblant.shards.disk import Disk
 from semblant.shards.overlay import Overlay
 from semblant_plugins.criteria import match, ml
 
@@ -118,6 +118,34 @@ def test_a_search_for_a_part_fetches_only_its_hits(shards, monkeypatch):
     assert len(fetched) == 10
 
 
+def test_a_pipeline_of_the_store_runs_on_its_shards(whole, shards):
+    hits = whole.search(CROP, locate=True)
+    assert_same(shards.search(CROP, pipeline=hits.pipeline), hits)
+
+
+@pytest.mark.parametrize(
+    ("options", "has_samples"), [({"trace": False}, False), ({"part": True}, True)]
+)
+def test_no_task_fails_and_samples_go_only_where_they_are_read(
+    shards, monkeypatch, options, has_samples
+):
+    sent, run = [], Disk.run
+
+    def watched(disk, registry, label, task):
+        try:
+            return run(disk, registry, label, task)
+        except Exception as error:
+            pytest.fail(f"a worker would log {error!r}")
+        finally:
+            requests = [arg for arg in task.args if hasattr(arg, "queries")]
+            sent.extend(e.samples for request in requests for e in request.examples)
+
+    monkeypatch.setattr(Disk, "run", watched)
+    assert shards.search(CROP, **options)[0].id == "c/77.png"
+    assert sent
+    assert any(sent) == has_samples
+
+
 def test_a_later_round_refines_an_earlier_one(whole, shards):
     found, expected = (
         source.search(
@@ -141,7 +169,7 @@ def test_each_query_of_many_has_its_own_hits(whole, shards, root):
 
 
 def test_large_shards_are_searched_from_a_cache_that_no_query_changes(empty, tmp_path, monkeypatch):
-    monkeypatch.setattr(float32, "LARGE", 500)
+    monkeypatch.setattr(retrieval, "LARGE", 500)
     ids, random = [f"v{n}" for n in range(2000)], np.random.default_rng(0)
     empty.add_vectors("mine", ids, random.normal(size=(2000, 8)))
     empty.split("shards", 2)
@@ -165,7 +193,7 @@ def test_a_shard_is_a_sound_store_with_its_share_and_the_reference(whole, root, 
     for folder in sorted((root / "shards").iterdir()):
         with semblant.open(folder, registry=registry) as shard:
             assert [f for f in shard.upkeep.check().faults if f.severity == "damage"] == []
-            assert len(shard) <= len(whole) / 3 + 4 * shared.REFERENCE
+            assert len(shard) <= len(whole) / 3 + 4 * scorer.SCALE_SAMPLE
             held += shard.ids()
     assert sorted(set(held)) == whole.ids()
 

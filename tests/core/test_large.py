@@ -1,46 +1,29 @@
 """The paths that large collections take give what the plain one does."""
 
-import shutil
-
 import numpy as np
 import pytest
 
 import pictures
 import semblant
 from pictures import ids
-from semblant.index import approximate, first_stage, float32, fused_lists, rows, sketches
+from semblant.index import float32, retrieval
 from semblant.index.scorer import Scorer
 from semblant.search import preparation
 from semblant.storage import cache_folder
-
-COUNT = 700
-ITEMS = [f"{n % 7}/{n}" for n in range(COUNT)]
-HISTOGRAM = "histogram(bins=6, joint=True, range=(0, 1))"
-
-
-def samples(seed, offset=0):
-    random = np.random.default_rng(seed)
-    return offset + random.normal(
-        random.uniform(0.2, 0.8, 3), random.uniform(0.03, 0.2, 3), (40, 3)
-    )
+from vectors import COUNT, FAR_OUT, HISTOGRAM, ITEMS, cached, far_out, filled, literally, samples
 
 
 @pytest.fixture
 def large(empty):
-    """Blocks of 16 rows, so that 700 items make runs of every length."""
-    empty._workspace.write(lambda contents: setattr(contents.manifest, "span", 16))
-    sets = [samples(n) for n in range(COUNT)]
-    empty.add_samples("gaussian", "gaussian", ITEMS, sets)
-    empty.add_samples("histogram", HISTOGRAM, ITEMS[:600], sets[:600])
-    return empty
+    return filled(empty)
 
 
 @pytest.fixture
 def both_ways(monkeypatch):
     def search(collection, *arguments, **options):
-        monkeypatch.setattr(float32, "LARGE", 10**9)
+        monkeypatch.setattr(retrieval, "LARGE", 10**9)
         plain = collection.search_each(*arguments, **options)
-        monkeypatch.setattr(float32, "LARGE", 100)
+        monkeypatch.setattr(retrieval, "LARGE", 100)
         quick = collection.search_each(*arguments, **options)
         assert list(map(ids, quick)) == list(map(ids, plain))
         for ours, theirs in zip(quick, plain, strict=True):
@@ -50,10 +33,6 @@ def both_ways(monkeypatch):
         return quick
 
     return search
-
-
-def cached(collection):
-    return {path.name for path in (collection.path / cache_folder.FOLDER).iterdir()}
 
 
 @pytest.mark.parametrize(
@@ -84,31 +63,6 @@ def test_float32_cancellation_and_ties_do_not_lose_a_hit(empty, both_ways):
     vectors[100:140] = vectors[0]
     empty.add_vectors("mine", ITEMS, vectors)
     both_ways(empty, vectors=vectors[:6], criterion="euclidean")
-
-
-def far_out(kind):
-    vectors = np.random.default_rng(0).normal(size=(COUNT, 8))
-    if kind[0] == "scale":
-        vectors *= kind[1]
-    else:
-        vectors[: kind[0]] += kind[1]
-    return vectors.astype(np.float32)
-
-
-def literally(vectors, queries, k=10):
-    """The k lowest squared distances from each query."""
-    return np.sort(np.square(queries[:, None].astype(float) - vectors).sum(axis=2))[:, :k]
-
-
-FAR_OUT = [
-    (1, 1e10),
-    (1, 1e20),
-    (1, 3e38),
-    (60, 1e6),
-    (350, 1e6),
-    ("scale", 1e20),
-    ("scale", 1e-25),
-]
 
 
 @pytest.mark.parametrize("kind", FAR_OUT, ids=str)
@@ -183,162 +137,13 @@ def test_a_damaged_cache_is_made_again(large, both_ways):
 def test_index_prepares_the_default_searches_and_memory_needs_no_folder(
     photos, monkeypatch, both_ways
 ):
-    monkeypatch.setattr(float32, "LARGE", 10)
+    monkeypatch.setattr(retrieval, "LARGE", 10)
     with semblant.open("store", create=True) as collection:
         collection.index(photos, jobs=1)
         assert sum("segment" in name for name in cached(collection)) == 7
     with semblant.open(":memory:") as collection:
         collection.add_vectors("mine", ITEMS, np.random.default_rng(0).normal(size=(COUNT, 4)))
         both_ways(collection, ITEMS[:2])
-
-
-class TestApproximate:
-    @pytest.fixture(autouse=True)
-    def very_large(self, monkeypatch):
-        monkeypatch.setattr(float32, "LARGE", 100)
-        monkeypatch.setattr(approximate, "VERY_LARGE", 500)
-        monkeypatch.setattr(approximate, "_TRAINING_QUERIES", 100)
-
-    def test_most_hits_are_found_with_their_exact_distances(self, large):
-        request = {
-            "samples": [samples(1000 + n) for n in range(50)],
-            "views": "gaussian",
-            "criterion": "ml",
-        }
-        found = large.search_each(**request)
-        assert not any("segment" in name for name in cached(large))
-        exact = large.search_each(**request, exact=True)
-        pairs = [
-            ({h.id: h.distance for h in a}, {h.id: h.distance for h in b})
-            for a, b in zip(found, exact, strict=True)
-        ]
-        assert np.mean([len(a.keys() & b.keys()) for a, b in pairs]) > 9
-        assert all(
-            a[item] == pytest.approx(b[item]) for a, b in pairs for item in a.keys() & b.keys()
-        )
-
-    def test_it_keeps_up_as_items_come_change_and_go(self, large):
-        def best():
-            return large.search(samples=samples(2000), views="gaussian", k=1)[0].id
-
-        first = best()
-        large.add_samples("gaussian", "gaussian", ["new"], [samples(2000)])
-        assert best() == "new"
-        large.remove("new")
-        assert best() == first
-        large.add_samples("gaussian", "gaussian", [ITEMS[3]], [samples(2000)])
-        assert best() == ITEMS[3]
-
-    @pytest.mark.parametrize("kind", [*FAR_OUT, (20, 1e4)], ids=str)
-    @pytest.mark.parametrize("calibrated", [True, False])
-    def test_vectors_that_float32_cannot_compare_keep_their_hits(self, empty, kind, calibrated):
-        vectors = far_out(kind)
-        empty.add_vectors("mine", ITEMS[60:], vectors[60:])
-        empty.add_vectors("mine", ITEMS[:60], vectors[:60])
-        if calibrated:
-            empty.index(refresh=True)
-        for queries in (vectors[:10], vectors[-10:]):
-            found = empty.search_each(vectors=queries, criterion="euclidean")
-            distances = np.array([[hit.distance for hit in hits[:10]] for hits in found])
-            assert np.mean(distances <= literally(vectors, queries)[:, -1:] * (1 + 1e-9)) > 0.8
-
-    def test_within_is_searched_exactly(self, large):
-        request = {"views": "gaussian", "within": ITEMS[::2], "k": 20}
-        assert large.search(ITEMS[0], **request) == large.search(ITEMS[0], **request, exact=True)
-        assert not any("part" in name for name in cached(large))
-
-
-class TestFusedApproximate:
-    """Against exact searches of 4,000 items in two views, the second of which lacks some."""
-
-    IDS = tuple(f"{n % 7}/{n}" for n in range(4000))
-
-    @pytest.fixture(scope="class")
-    @classmethod
-    def made(cls, tmp_path_factory, registry):
-        sets, folder = [samples(n) for n in range(len(cls.IDS))], tmp_path_factory.mktemp("fused")
-        with semblant.open(folder, create=True, registry=registry) as collection:
-            collection._workspace.write(lambda contents: setattr(contents.manifest, "span", 512))
-            collection.add_samples("gaussian", "gaussian", cls.IDS, sets)
-            collection.add_samples("histogram", HISTOGRAM, cls.IDS[:3900], sets[:3900])
-        return folder
-
-    @pytest.fixture
-    def fused(self, made, registry, monkeypatch):
-        monkeypatch.setattr(float32, "LARGE", 100)
-        monkeypatch.setattr(approximate, "VERY_LARGE", 500)
-        monkeypatch.setattr(approximate, "FEWEST", 100)
-        monkeypatch.setattr(rows, "COPIED_FROM", 500)
-        monkeypatch.setattr(fused_lists, "_FIRST_READ", 4)
-        monkeypatch.setattr(first_stage, "_LENGTHS", (2, 4))
-        with semblant.open(shutil.copytree(made, "copy"), registry=registry) as collection:
-            yield collection
-
-    @pytest.mark.parametrize(
-        "options",
-        [{}, {"rerank": False}, {"weights": {"histogram": 9}}, {"within": IDS[::2]}],
-        ids=lambda options: "".join(options),
-    )
-    def test_nearly_all_hits_are_found_without_a_scan(self, fused, options):
-        asked = [samples(10_000 + n) for n in range(10)]
-        found = fused.search_each(samples=asked, **options)
-        assert not any("segment" in name for name in cached(fused))
-        exact = fused.search_each(samples=asked, exact=True, **options)
-        pairs = [*zip(found, exact, strict=True)]
-        assert np.mean([len({*ids(a)} & {*ids(b)}) for a, b in pairs]) >= 9.5
-        assert [a[0].distance for a, _ in pairs] == pytest.approx([b[0].distance for _, b in pairs])
-        assert {hit.id for hits in found for hit in hits} <= {*options.get("within", self.IDS)}
-
-    def test_it_keeps_up_as_items_come_change_and_go(self, fused):
-        def best():
-            return fused.search(samples=samples(20_000), k=1)[0].id
-
-        def put(name):
-            for view, density in (("gaussian", "gaussian"), ("histogram", HISTOGRAM)):
-                fused.add_samples(view, density, [name], [samples(20_000)])
-
-        first, before = best(), cached(fused)
-        put("new")
-        assert (best(), cached(fused)) == ("new", before)
-        fused.remove("new")
-        assert best() == first
-        put(self.IDS[3])
-        assert best() == self.IDS[3]
-
-    def test_an_add_maps_no_file_again(self, fused, monkeypatch):
-        fused.search(samples=samples(20_000))
-        monkeypatch.setattr(cache_folder.MappedBlock, "__init__", None)
-        for view, density in (("gaussian", "gaussian"), ("histogram", HISTOGRAM)):
-            fused.add_samples(view, density, ["new"], [samples(20_000)])
-        assert fused.search(samples=samples(20_000))[0].id == "new"
-
-    @pytest.mark.parametrize("place", [0.1, 0.6])
-    def test_damage_to_the_copied_rows_changes_no_hit(self, fused, place):
-        asked = [samples(10_000 + n) for n in range(5)]
-        before = fused.search_each(samples=asked)
-        fused.close()
-        for path in fused.path.glob("cache/*-rows-*"):
-            data = np.fromfile(path, np.uint8)
-            data[int(place * len(data)) :][: len(data) // 20 : 7] ^= 1
-            data.tofile(path)
-        with semblant.open(fused.path) as again:
-            assert again.search_each(samples=asked) == before
-
-    def test_an_item_that_a_view_lacks_is_found_by_the_others(self, fused):
-        assert fused.search(samples=samples(3950), k=1)[0].id == self.IDS[3950]
-
-    def test_sketches_that_say_nothing_give_way_to_the_scan(self, fused, monkeypatch):
-        def noise(view, statistics, calibration):
-            return np.random.default_rng(0).normal(size=(len(statistics["count"]), 8))
-
-        monkeypatch.setattr(sketches, "embedded", noise)
-        assert fused.search(samples=samples(10_000)) == fused.search(
-            samples=samples(10_000), exact=True
-        )
-
-    def test_another_criterion_is_searched_exactly(self, fused):
-        fused.search(samples=samples(10_000), criterion="ml")
-        assert not any("lists" in name for name in cached(fused))
 
 
 class TestOwnFeatures:

@@ -109,6 +109,109 @@ class TestPlan:
             scenes.search("1", **options)
 
 
+class TestGivenPipeline:
+    @pytest.mark.parametrize(
+        "options",
+        [{}, {"locate": True}, {"fusion": "rrf(k=5)"}, {"views": COLOUR, "criterion": "chi2"}],
+        ids=str,
+    )
+    def test_a_search_s_own_gives_its_hits_again(self, scenes, options):
+        query = pictures.scene(7, (96, 72)).crop((10, 10, 80, 60))
+        hits = scenes.search(query, **options)
+        for given in (hits.pipeline, json.dumps(hits.pipeline.to_json())):
+            again = scenes.search(query, pipeline=given)
+            assert (again, again.pipeline) == (hits, hits.pipeline)
+
+    @pytest.mark.parametrize(
+        "options",
+        [
+            {},
+            {"part": True},
+            {"part": True, "views": [COLOUR, "layout/template"]},
+            {"views": COLOUR},
+            {"fusion": "rrf", "rerankers": "expansion + diffusion"},
+            {"rerank": False},
+        ],
+        ids=str,
+    )
+    def test_its_one_line_gives_it_again(self, scenes, options):
+        plan = scenes.plan(**options)
+        assert scenes.plan(pipeline=str(plan), part=plan.part) == plan
+
+    def test_its_line_may_have_settings(self, scenes):
+        line = f"{COLOUR} + {TEXTURE} | rrf(k=1e+1) | - | expansion(3, 50), diffusion"
+        assert scenes.plan(pipeline=line) == scenes.plan(
+            views=[COLOUR, TEXTURE], fusion="rrf(10)", rerankers="expansion(3, 50) + diffusion"
+        )
+
+    def test_a_changed_one_equals_the_options_that_say_the_same(self, scenes):
+        plan = scenes.plan("1")
+        for change, options in [
+            ({"rerankers": ()}, {"rerank": False}),
+            ({"fusion": "rrf", "rerankers": ["expansion"]}, None),
+            ({"views": (COLOUR, TEXTURE)}, None),
+            (
+                {"views": (replace(plan.views[0], weight=9), *plan.views[1:])},
+                {"weights": {COLOUR: 9}},
+            ),
+        ]:
+            [hits] = scenes.search_each(["1"], pipeline=replace(plan, **change))
+            expected = scenes.search("1", **(options or change))
+            assert (hits, hits.pipeline) == (expected, expected.pipeline)
+            assert hits.pipeline != plan
+
+    def test_a_later_view_goes_with_its_re_ranker(self, scenes):
+        plan = scenes.plan(part=True)
+        assert [*scenes.plan(pipeline=replace(plan, rerankers=())).views] == plan.first_views
+
+    @pytest.mark.parametrize(
+        "option",
+        [
+            *({name: True} for name in ("rerank", "exact", "part", "locate", "trace")),
+            {"views": COLOUR},
+            {"fusion": "sum"},
+            {"weights": {COLOUR: 2}},
+            {"first_stage": "none"},
+        ],
+        ids=str,
+    )
+    def test_an_option_that_contradicts_it_is_refused(self, scenes, option):
+        with pytest.raises(InputError, match=f"already decides '{min(option)}'"):
+            scenes.search("1", pipeline=scenes.plan("1"), **option)
+
+    @pytest.mark.parametrize(
+        ("change", "message"),
+        [
+            ({"views": []}, "no view to rank"),
+            ({"views": [COLOUR, COLOUR]}, "one view twice"),
+            ({"views": ["gabor/gaussian"]}, "has no view gabor"),
+            ({"views": [3]}, "3 is no WeightedView"),
+            ({"views": [{"view": COLOUR}]}, "lacks 'criterion'"),
+            ({"views": [{"view": COLOUR, "criterion": "vote"}]}, "vote"),
+            ({"views": [{"view": COLOUR, "criterion": "ml", "weight": -1}]}, "above 0"),
+            ({"fusion": None}, "give it a fusion"),
+            ({"fusion": "sum"}, "needs distances on the common scale"),
+            ({"fusion": 3}, "is one string"),
+            ({"rerankers": ["difusion"]}, "did you mean 'diffusion'"),
+            ({"rerankers": [3]}, "is one string"),
+            ({"reranker": []}, "did you mean 'rerankers'"),
+            ({"first_stage": "fts"}, "no plugin provides the first-stage"),
+            ({"locator": {"view": COLOUR, "criterion": "chi2"}}, "cannot locate"),
+            ({"tracing": True}, "is no Pipeline"),
+            ({"exact": "no"}, "true or false"),
+        ],
+        ids=str,
+    )
+    def test_one_that_cannot_run_is_refused(self, scenes, change, message):
+        with pytest.raises((InputError, SpecError), match=message):
+            scenes.search("1", pipeline=scenes.plan("1").to_json() | change)
+
+    @pytest.mark.parametrize("given", ["", "a | b", "{nonsense", 3, ["diffusion"]])
+    def test_what_is_no_pipeline_is_refused(self, scenes, given):
+        with pytest.raises(InputError, match=r"no [pP]ipeline|not valid JSON"):
+            scenes.search("1", pipeline=given)
+
+
 class TestFusion:
     def test_rrf_follows_its_formula(self):
         with vectors() as collection:
@@ -178,6 +281,17 @@ class TestReranking:
         with vectors(registry_with(far=Far)) as collection:
             plain = ids(collection.search("0/0", rerank=False))
             assert ids(collection.search("0/0", rerankers="far", k=9)) == plain[2:0:-1] + plain[3:]
+
+    def test_no_distance_is_nudged_to_keep_them_behind(self):
+        class Far(semblant.Reranker):
+            depth = 1
+
+            def rerank(self, candidates):
+                return np.array([8])
+
+        with vectors(registry_with(far=Far)) as collection:
+            plain, hits = (collection.search("0/0", rerankers=spec) for spec in ("none", "far"))
+        assert (ids(hits), hits[0].distance, hits[1].distance) == (ids(plain), 8, 8)
 
     @pytest.mark.parametrize("returned", [np.zeros(2), np.full(100, np.nan), None])
     def test_a_wrong_result_names_the_re_ranker(self, returned):

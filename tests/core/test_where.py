@@ -10,7 +10,8 @@ from hypothesis import strategies as st
 import pictures
 import semblant
 from semblant import InputError
-from semblant.index import approximate, float32
+from semblant.index import retrieval
+from semblant_approximate import stage
 
 FIELDS = {
     "a": {"price": 5, "colour": "Red", "taken": datetime(2019, 5, 31, 23, 59, 59), "sold": True},
@@ -150,9 +151,9 @@ def test_a_filter_sees_a_change_at_once(collection):
 @pytest.mark.parametrize("share", [0.002, 0.02, 0.3, 0.9])
 @pytest.mark.parametrize("exact", [True, False])
 def test_a_large_search_filters_before_it_cuts(empty, monkeypatch, share, exact):
-    monkeypatch.setattr(float32, "LARGE", 100)
-    monkeypatch.setattr(approximate, "VERY_LARGE", 1000)
-    monkeypatch.setattr(approximate, "FEWEST", 500)
+    monkeypatch.setattr(retrieval, "LARGE", 100)
+    monkeypatch.setattr(stage, "VERY_LARGE", 1000)
+    monkeypatch.setattr(stage, "FEWEST", 500)
     random = np.random.default_rng(0)
     vectors, luck = random.normal(size=(6000, 4)), random.random(6000)
     empty.add_vectors("v", ids := [str(n) for n in range(6000)], vectors)

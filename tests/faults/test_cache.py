@@ -9,8 +9,9 @@ import numpy as np
 import pytest
 
 import semblant
-from semblant.index import approximate, float32
+from semblant.index import retrieval
 from semblant.storage import cache_folder
+from semblant_approximate import one_view, stage
 
 VECTORS = np.random.default_rng(0).normal(size=(600, 8))
 CACHE = Path("large", cache_folder.FOLDER)
@@ -25,9 +26,9 @@ def hits(collection=None):
 
 @pytest.fixture
 def expected(monkeypatch):
-    monkeypatch.setattr(float32, "LARGE", 100)
-    monkeypatch.setattr(approximate, "VERY_LARGE", 500)
-    monkeypatch.setattr(approximate, "_TRAINING_QUERIES", 100)
+    monkeypatch.setattr(retrieval, "LARGE", 100)
+    monkeypatch.setattr(stage, "VERY_LARGE", 500)
+    monkeypatch.setattr(one_view, "_TRAINING_QUERIES", 100)
     with semblant.open("large", create=True) as collection:
         collection.add_vectors("mine", list(map(str, range(600))), VECTORS)
     return hits()

@@ -2,7 +2,6 @@
 
 import numpy as np
 import pytest
-
 from semblant_plugins.shortlisters.inverted_file import InvertedFile
 
 

@@ -7,7 +7,7 @@ import pytest
 from PIL import Image
 
 import pictures
-from semblant.index import approximate
+from semblant_tracing import sources
 from semblant_web.app import create_app
 
 
@@ -110,14 +110,14 @@ def test_sources_come_first_in_a_collection_too_large_to_be_traced_unasked(
     empty, client_of, monkeypatch
 ):
     empty.add({f"poster-{seed}": pictures.poster(seed) for seed in range(4)})
-    monkeypatch.setattr(approximate, "VERY_LARGE", len(empty))
+    monkeypatch.setattr(sources, "UNASKED_BELOW", len(empty))
     client = client_of(create_app(empty))
     key = client.post("/api/uploads", content=pictures.encoded(pictures.poster(2))).json()["key"]
     for region in (None, [20, 10, 200, 170]):
         query = {"like": [{"image": key, "region": region}]}
         unasked, asked = (
-            client.post("/api/search", json=query | {"sources": sources}).json()
-            for sources in (False, True)
+            client.post("/api/search", json=query | {"sources": wanted}).json()
+            for wanted in (False, True)
         )
         assert "not traced unasked" in unasked["caveats"][0]
         first = asked["hits"][0]

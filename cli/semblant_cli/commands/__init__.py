@@ -27,14 +27,12 @@ def register_commands(commands: Commands) -> None:
         search,
         sorts,
         split,
-        trace,
         tune,
         views,
     )
 
     commands.add("index", index.index)
     commands.add("search", search.search, formats=search.FORMATS)
-    commands.add("trace", trace.trace, formats=trace.FORMATS)
     commands.add("list", fields.items, formats=fields.FORMATS)
     commands.group("fields", "Give items fields of your own, to filter and label them by.")
     commands.add("fields import", fields.import_)

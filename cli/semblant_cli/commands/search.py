@@ -1,3 +1,4 @@
+import os
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -60,6 +61,16 @@ def search(
             "--reranker", metavar="SPEC", help="Run these in order, not the default ones."
         ),
     ] = None,
+    first_stage: Annotated[
+        str | None,
+        typer.Option(metavar="SPEC", help="What finds the candidates, or none to scan every item."),
+    ] = None,
+    pipeline: Annotated[
+        str | None,
+        typer.Option(
+            metavar="FILE|TEXT", help="Run what --plan printed: its JSON, or its one line."
+        ),
+    ] = None,
     plan: Annotated[
         bool, typer.Option("--plan", help="Print the pipeline, and do not search.")
     ] = False,
@@ -101,6 +112,7 @@ def search(
       semblant search cat.jpg --unlike dog.jpg -k 20 --sheet hits.png
       semblant search crop.png --part --locate
       semblant search cat.jpg --fusion rrf --reranker expansion --plan
+      semblant search cat.jpg --pipeline plan.json
     """
     if plan:
         options.not_with("--plan", {"--sheet": sheet, "--copy-to": copy_to})
@@ -121,6 +133,8 @@ def search(
         "views": views or (),
         "criterion": options.by_view(view_criteria, "--view-criterion", str) or criterion,
         "weights": options.by_view(weights, "--weight", float),
+        "pipeline": None if pipeline is None else _text_of(pipeline),
+        "first_stage": first_stage,
         "fusion": fusion,
         "feedback": feedback,
         "rerankers": rerankers or None,
@@ -153,6 +167,19 @@ def search(
     if copy_to is not None:
         found.copy_to(copy_to)
     return found
+
+
+def _text_of(pipeline: str) -> str:
+    """A file's text, unless it is a pipeline itself."""
+    if not os.path.exists(file := options.stored_as(pipeline)) and {"{", "|"} & set(pipeline):
+        return pipeline
+    try:
+        return Path(file).read_text("utf-8-sig")
+    except (OSError, ValueError) as error:
+        raise semblant.InputError(
+            f"cannot read the pipeline {pipeline!r:.80} ({getattr(error, 'strerror', 'not UTF-8')}); "
+            "save one with `--plan --format json`"
+        ) from error
 
 
 def _hits(found: Report) -> "semblant.Hits | semblant.Rankings":

@@ -16,12 +16,15 @@ def cells(line: str) -> list[str]:
 
 
 def run_lines(query: str, hits: Iterable[tuple[str, float]], tag: str) -> Iterator[str]:
-    """From ids and distances, closest first. The score is minus the distance.
+    """From ids and distances, best first. The score is minus the distance.
 
-    trec_eval sorts by the score alone, in float32, so one that ties there is lowered a step.
+    trec_eval sorts by the score alone, in float32. So a hit that is ahead of closer ones takes the
+    score of the closest, and one that ties is lowered a step.
     """
     ceiling, single, start = np.float32(np.inf), np.finfo(np.float32), f"{encoded(query)} Q0"
-    for rank, (item, distance) in enumerate(hits, start=1):
+    hits = list(hits)
+    closest = np.minimum.accumulate([distance for _, distance in reversed(hits)])[::-1].tolist()
+    for rank, ((item, _), distance) in enumerate(zip(hits, closest, strict=True), start=1):
         score = -distance if np.float32(-distance) <= ceiling else float(ceiling)
         held = np.float32(score)
         ceiling = held - max(abs(held) * single.eps, single.smallest_normal)

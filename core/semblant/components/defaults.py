@@ -30,5 +30,7 @@ class Defaults:
     """The criterion that priors imply."""
     locator: str | None = None
     """A view to locate a part with, made from the hits' files if the collection has none that can."""
+    promoter: str | None = None
+    """What puts a picture's sources first."""
     comparer: str | None = None
     """What `duplicates` finds near copies with."""

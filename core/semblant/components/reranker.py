@@ -79,7 +79,7 @@ class Reranked:
     boxes: Sequence[Sequence[float] | None] | None = None
     """Where the query lies in each: x, y, width and height, from 0 to 1."""
     offset: float = 0.0
-    """What to add to the items past `depth`. Core adds more if they would not stay behind."""
+    """What to add to the items past `depth`. Core adds more if they would be closer than these."""
     placements: Sequence[Placement | None] | None = None
     """Where each lies in the query's first example, and whether it is its source."""
 

@@ -1,1 +1,1 @@
-"""Scoring a store's items against examples: block scans, the float32 cache and top-k."""
+"""Scoring a store's items against examples: first stages, exact scans and top-k."""

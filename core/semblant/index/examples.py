@@ -1,15 +1,15 @@
-"""An example is one picture of a query, whichever way the user named it."""
+"""A query, and its examples: each is a picture, an item, some words or the caller's own features."""
 
 import contextlib
 import os
-from collections.abc import Container, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from semblant.base.arguments import check_text
 from semblant.base.arrays import Array, Arrays
 from semblant.base.digests import digest_of, digest_of_file
-from semblant.base.errors import ImageError, InputError, SemblantError
+from semblant.base.errors import ImageError, InputError
 from semblant.base.names import Id, existing, may_be_path
 from semblant.components.extractor import Extractor, Samples
 from semblant.components.pixels import Pixels
@@ -20,10 +20,6 @@ from semblant.storage.items import Item, Items
 _USUAL_PART = 3 / 8
 _SMALLEST_PART = 64
 ID_PREFIX = "id:"
-
-
-class SamplesNeededError(SemblantError):
-    """A criterion on a shard reads samples that were not sent. Its arguments: view and criterion."""
 
 
 @dataclass(eq=False)
@@ -47,8 +43,6 @@ class Example:
     samples: dict[Extractor | None, Samples] = field(default_factory=dict)
     preview: Preview | None = None
     """What shows it if there is no `image`."""
-    is_remote: bool = False
-    """Whether it was sent to a shard, and has only the samples that came with it."""
     _by_side: dict[int, Pixels] = field(default_factory=dict, init=False)
 
     @cached_property
@@ -80,13 +74,6 @@ class Example:
             return self
         return Example(self.name, self.reader, self.image, item=self.item, source_side=source_side)
 
-    def without_pixels(self, extractors: Container[Extractor | None]) -> "Example":
-        """To be sent to a shard, with its statistics and the samples of these extractors."""
-        samples = {key: found for key, found in self.samples.items() if key in extractors}
-        # A criterion may still ask whether there was an image.
-        image = None if self.image is None else b""
-        return replace(self, image=image, preview=None, samples=samples, is_remote=True)
-
     def release(self) -> None:
         """Free what was worked out. It is made again if it is needed."""
         self.fitted.clear()
@@ -112,12 +99,6 @@ class SearchQuery:
     @property
     def examples(self) -> list[Example]:
         return [*self.like, *self.unlike]
-
-    @property
-    def is_traceable(self) -> bool:
-        """Whether it is one picture, or a region of one, whose source may be in the collection."""
-        first, *others = self.examples
-        return not others and first.image is not None and not first.is_stored
 
     def followed_by(self, later: "SearchQuery") -> "SearchQuery":
         """Both rounds. What the later one says of an item stands."""

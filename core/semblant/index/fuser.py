@@ -1,6 +1,5 @@
-"""A fusion plugin with its views' weights, and the checked way to call it."""
+"""The checked calls of the plugins that merge distances: a fusion and a feedback rule."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -8,11 +7,10 @@ import numpy as np
 
 from semblant.base.arrays import Array, shaped
 from semblant.base.errors import blame
+from semblant.components.feedback import Examples, Feedback
 from semblant.components.fusion import FusedView, Fusion
-from semblant.index.scorer import Scorer, Scoring
+from semblant.index.scorer import QueryScorer, Scorer
 
-REFERENCE = 100
-"""How many items of a view's reference sample its scale is measured on."""
 # Words are far from every picture, and by very little more or less. One standard deviation of their
 # distances is scaled to this, which is about that of a picture's distances.
 _TEXT_SPREAD = 0.15
@@ -49,18 +47,31 @@ class Fuser:
         return np.where(known, normalised, mean)
 
 
-def scale_of_examples(scoring: Scoring) -> FusedView:
+@dataclass(frozen=True)
+class Combiner:
+    feedback: Feedback
+    examples: Examples
+
+    def __call__(self, distances: Array) -> Array:
+        """From each example's distances `(e, n)` to the query's."""
+        if len(distances) == 1:
+            return np.asarray(distances[0])
+        with blame(self.feedback):
+            return shaped(self.feedback.combine(distances, self.examples), distances.shape[1:])
+
+
+def scale_of_examples(scoring: QueryScorer) -> FusedView:
     scorer, zero, is_text = scoring.scorer, scoring.own[:, None], scoring.is_text[:, None]
     text_unit = np.ones_like(zero)
     if is_text.any():
-        usual = scoring(scorer.prepared_rows(_reference(scorer)))
+        usual = scoring(scorer.prepared_rows(scorer.scale_sample))
         text_unit = np.maximum(usual.std(axis=1, keepdims=True), 1e-6) / _TEXT_SPREAD
         zero = np.where(is_text, np.median(usual, axis=1, keepdims=True) - text_unit, zero)
     return FusedView(
         scorer.criterion.heavy_tailed,
         is_text,
         zero,
-        lambda: np.where(is_text, text_unit, typical(scorer)),
+        lambda: np.where(is_text, text_unit, scorer.typical),
     )
 
 
@@ -71,33 +82,5 @@ def scale_of_items(scorer: Scorer, among: Array) -> FusedView:
         scorer.criterion.heavy_tailed,
         np.zeros(zero.shape, dtype=bool),
         zero,
-        lambda: np.full(zero.shape, typical(scorer)),
+        lambda: np.full(zero.shape, scorer.typical),
     )
-
-
-def typical(scorer: Scorer) -> float:
-    """The median distance between different pictures of the reference sample."""
-
-    def measure() -> float:
-        distances = scorer.among(_reference(scorer))
-        excess = distances - distances.diagonal()[:, None]
-        excess = excess[np.isfinite(excess)]
-        # Not by the largest, or one outlier would make all the others copies of each other.
-        large = np.quantile(np.append(excess, 0), 0.75, method="higher")
-        large = large if large > 1e-9 else excess.max(initial=1e-3)
-        different = excess[excess > 1e-9 * max(large, 1e-3)]
-        return float(np.median(different)) if different.size else 1.0
-
-    if (kept := scorer.stored.scales.get(scorer.spec)) is not None:
-        return kept
-    # The sample may have lost items since it was calibrated.
-    return scorer.cache.get(
-        ("typical", scorer.stored.key, scorer.criterion), measure, scorer.version
-    )
-
-
-def _reference(scorer: Scorer) -> Array:
-    """For a slow criterion, few enough that their pairs cost no more than five shortlists."""
-    shortlist = scorer.criterion.shortlist
-    count = min(max(math.isqrt(5 * shortlist), 6), REFERENCE) if shortlist else REFERENCE
-    return scorer.modeller.reference[:count]

@@ -70,15 +70,17 @@ class Modeller:
         return [example.samples[extractor] for example in examples]
 
     def _can_compute(self, example: Example) -> bool:
+        if self.stored.key in example.fitted:
+            return True
         if self._sources:
             return all(source.can_describe(example) for source in self._sources)
-        return self.stored.key in example.fitted or self.has_samples(example)
+        return self.has_samples(example)
 
     def _computed(self, examples: Sequence[Example]) -> list[Arrays]:
-        if isinstance(self.view, LearnedView):
-            return [self.view.derive([source.statistics(examples)[1] for source in self._sources])]
         key = self.stored.key
         new = [example for example in examples if key not in example.fitted]
+        if new and isinstance(self.view, LearnedView):
+            return [self.view.derive([source.statistics(examples)[1] for source in self._sources])]
         for example, samples in zip(new, self.samples(new), strict=True):
             example.fitted[key] = self.view.fit(samples)
         blocks = [example.fitted[key] for example in examples]

@@ -1,22 +1,24 @@
 """One view with one criterion: the checked way from examples and blocks to distances."""
 
 import contextlib
+import dataclasses
 import functools
+import math
 import sys
 import weakref
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from semblant.base import arrays
 from semblant.base.arrays import Array, Arrays
 from semblant.base.errors import InputError, StoreError, blame
+from semblant.components import first_stage
 from semblant.components.criterion import LinearCriterion, Queries
-from semblant.index.examples import Example, SamplesNeededError
+from semblant.index.examples import Example
 from semblant.index.modeller import Modeller
-from semblant.index.rows import Rows
 from semblant.index.view_files import ViewFiles
 from semblant.storage.cache import Prepared
 from semblant.storage.cache_folder import MappedBlock, digest
@@ -25,6 +27,11 @@ from semblant.storage.snapshot import Snapshot
 from semblant.storage.table import Block
 from semblant.storage.workspace import Workspace
 
+if TYPE_CHECKING:
+    from semblant.index.segment import Columns
+
+SCALE_SAMPLE = 100
+"""How many items of a view's reference sample its scale is measured on."""
 # From this many items on, building an index in each process takes as long as a search.
 _KEPT_FROM = 4096
 _LAYOUT = 2
@@ -46,24 +53,31 @@ class Scorer:
         self.spec = criterion or self.view.default_criterion(part=False)
         self.criterion = self.view.criterion(self.spec, workspace.registry)
         self.cache, self.manifest = workspace.cache, snapshot.manifest
-        self.files = ViewFiles(workspace.files, self.manifest, self.table)
-        self.rows = Rows(stored, self.files, self.cache)
+        self.files = ViewFiles(workspace.files, self.manifest, stored, self.table)
         self.registry = workspace.registry
         self.version = stored.calibration, stored.changed
         """New whenever the view's rows or calibration are."""
         self.extent = self.version, self.manifest.settled
+        """New whenever the files of the search cache are."""
         self._latest: Prepared | None = None
-        self._scoring: tuple[list[Example], Scoring] | None = None
+        self._scoring: tuple[list[Example], QueryScorer] | None = None
 
-    def scoring(self, examples: Sequence[Example]) -> "Scoring":
+    def scoring(self, examples: Sequence[Example]) -> "QueryScorer":
         """It works while this scorer lives. The last is kept, as each stage asks for the same."""
         if self._scoring is None or self._scoring[0] != list(examples):
             able, statistics = self.modeller.statistics(examples)
             # A cycle would hold the query's pixels until garbage is collected.
             owner = weakref.proxy(self)
-            scoring = Scoring(owner, len(examples), able, statistics, [examples[n] for n in able])
+            scoring = QueryScorer(
+                owner, len(examples), able, statistics, [examples[n] for n in able]
+            )
             self._scoring = list(examples), scoring
         return self._scoring[1]
+
+    def of_items(self, numbers: Array) -> tuple[Array, "QueryScorer"]:
+        """Those of some items that have a model, and their stored models as queries."""
+        found, statistics = self.table.get(numbers)
+        return found, QueryScorer(self, len(found), np.arange(len(found)), statistics)
 
     def among(self, numbers: Array) -> Array:
         """The distances `(n, n)` between items, from their stored models alone; NaN if one has none."""
@@ -71,14 +85,50 @@ class Scorer:
         with blame(self.criterion):
             known = self.criterion.among(prepared) if len(found) else np.empty((0, 0))
         if known is None:
-            known = Scoring(self, len(found), np.arange(len(found)), self.table.get(found)[1])(
-                (found, prepared)
-            )
+            known = self.of_items(found)[1]((found, prepared))
         if len(found) == len(numbers):
             return known
         distances, able = np.full((len(numbers), len(numbers)), np.nan), np.isin(numbers, found)
         distances[np.ix_(able, able)] = known
         return distances
+
+    @property
+    def scale_sample(self) -> Array:
+        """For a slow criterion, few enough items that their pairs cost no more than five shortlists."""
+        shortlist = self.criterion.shortlist
+        count = min(max(math.isqrt(5 * shortlist), 6), SCALE_SAMPLE) if shortlist else SCALE_SAMPLE
+        return self.modeller.reference[:count]
+
+    @property
+    def typical(self) -> float:
+        """The median distance between different pictures of the reference sample."""
+        if (kept := self.stored.scales.get(self.spec)) is not None:
+            return kept
+        # The sample may have lost items since it was calibrated.
+        key = "typical", self.stored.key, self.criterion
+        return self.cache.get(key, lambda: _median_gap(self.among(self.scale_sample)), self.version)
+
+    @functools.cached_property
+    def columns(self) -> "Columns":
+        """How a linear criterion's terms lie in float32. It is chosen once for a calibration."""
+        from semblant.index.segment import Columns
+
+        def choose() -> Arrays:
+            sample = self.table.get(self.modeller.reference)[1]
+            assert isinstance(self.criterion, LinearCriterion)
+            prepared = self.prepare(sample or next(self.table.blocks()).read()[1])
+            return Columns.of(prepared, self.criterion.auxiliary).as_arrays()
+
+        def load() -> Columns:
+            return Columns.from_arrays(self.files.state(self.family("columns"), (), choose)[0])
+
+        return self.cache.get(("columns", self.stored.key, self.criterion), load, self.version)
+
+    def embedded(self, statistics: Arrays) -> Array:
+        """A vector for each model. Those of like items lie near each other."""
+        from semblant.views.features import embedded
+
+        return embedded(self.view, statistics, self.calibration)
 
     def models(self, statistics: Arrays) -> Arrays:
         return self.view.smooth(statistics, self.calibration)
@@ -121,14 +171,21 @@ class Scorer:
             rows = held.searchsorted(numbers)
             if np.array_equal(held.take(rows, mode="clip"), numbers):
                 return numbers, arrays.take(prepared, rows)
-        found, statistics = self.rows.get(numbers)
+        stage = self._first_stage
+        found, statistics = stage.rows(self, numbers) if stage else self.table.get(numbers)
         return self._remembered((found, self.prepare(statistics)))
 
-    def family(self, kind: str) -> str:
+    def family(self, kind: str, variant: object = None) -> str:
         """The start of the names of files that are made from this calibration for this criterion."""
         criterion = self.criterion
         meaning = _LAYOUT, type(criterion).__module__, criterion, criterion.version, sys.byteorder
-        return f"{digest(self.stored.calibration)}-{digest(meaning)}-{kind}"
+        family = self.files.family(f"{digest(meaning)}-{kind}")
+        return family if variant is None else f"{family}-{digest(variant)}"
+
+    @functools.cached_property
+    def _first_stage(self) -> first_stage.FirstStage | None:
+        stages = (stage for _, stage in first_stage.available(self.registry))
+        return next((stage for stage in stages if stage.suits(self.stored.count)), None)
 
     def _family_of(self, block: Block) -> str:
         return self.family(f"block{block.index}-")
@@ -150,7 +207,7 @@ class Scorer:
         return prepared
 
 
-class Scoring:
+class QueryScorer:
     """A batch of queries, encoded once for any number of blocks. The `able` ones have a model."""
 
     def __init__(
@@ -182,6 +239,18 @@ class Scoring:
         with blame(self.scorer.criterion):
             return self.scorer.criterion.encode(self._queries())
 
+    def reads_samples(self) -> bool:
+        """Whether the criterion's `encode` reads the queries' samples, or keeps them for `score`."""
+        queries, read = self._queries(), []
+
+        def samples(index: int) -> Array:
+            read.append(index)
+            return queries.samples(index)
+
+        with blame(self.scorer.criterion):
+            encoded = self.scorer.criterion.encode(dataclasses.replace(queries, samples=samples))
+        return bool(read) or not _is_plain_data(encoded)
+
     @property
     def is_text(self) -> Array:
         worded = self.able[[example.text is not None for example in self._examples]]
@@ -194,7 +263,7 @@ class Scoring:
         for start in range(0, len(own) if self.scorer.criterion.lowest else 0, _OWN_AT_ONCE):
             rows = slice(start, start + _OWN_AT_ONCE)
             few, statistics = np.arange(len(own[rows])), arrays.take(self.statistics, rows)
-            scoring = Scoring(self.scorer, len(few), few, statistics, self._examples[rows])
+            scoring = QueryScorer(self.scorer, len(few), few, statistics, self._examples[rows])
             own[rows] = scoring((few, self.scorer.prepare(statistics))).diagonal()
         return self.spread(own)
 
@@ -213,8 +282,6 @@ class Scoring:
 
         def samples(index: int) -> Array:
             if has_samples(index):
-                if examples[index].is_remote and view.extractor not in examples[index].samples:
-                    raise SamplesNeededError(scorer.stored.name, scorer.spec)
                 return scorer.modeller.samples([examples[index]])[0].values
             if not view.density.can("draw"):
                 name = examples[index].name if examples else "every item"
@@ -225,3 +292,19 @@ class Scoring:
         return Queries(
             len(self.able), view.density, scorer.calibration, models, samples, has_samples
         )
+
+
+def _median_gap(distances: Array) -> float:
+    excess = distances - distances.diagonal()[:, None]
+    excess = excess[np.isfinite(excess)]
+    # Not by the largest, or one outlier would make all the others copies of each other.
+    large = np.quantile(np.append(excess, 0), 0.75, method="higher")
+    large = large if large > 1e-9 else excess.max(initial=1e-3)
+    different = excess[excess > 1e-9 * max(large, 1e-3)]
+    return float(np.median(different)) if different.size else 1.0
+
+
+def _is_plain_data(value: object) -> bool:
+    if isinstance(value, Mapping | list | tuple):
+        return all(map(_is_plain_data, value.values() if isinstance(value, Mapping) else value))
+    return isinstance(value, np.ndarray | np.generic | arrays.Sparse | arrays.Ragged | int | float)

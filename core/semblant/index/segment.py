@@ -52,19 +52,13 @@ class Columns:
         )
 
     @classmethod
-    def unpacked(cls, value: bytes) -> "Columns":
-        held = codec.unpack(value, verify=True)
-        return cls(
-            dict(zip(held["names"], held["widths"].tolist(), strict=True)),
-            held["floor"],
-            held["dense"],
-        )
+    def from_arrays(cls, held: Arrays) -> "Columns":
+        widths = dict(zip(held["names"], held["widths"].tolist(), strict=True))
+        return cls(widths, held["floor"], held["dense"])
 
-    def packed(self) -> bytes:
+    def as_arrays(self) -> Arrays:
         names, widths = np.array([*self.widths], dtype=object), np.array([*self.widths.values()])
-        return codec.pack(
-            {"names": names, "widths": widths, "floor": self.floor, "dense": self.dense}
-        )
+        return {"names": names, "widths": widths, "floor": self.floor, "dense": self.dense}
 
     def weights(self, encoded: Arrays) -> Array:
         count = len(next(iter(encoded.values())))
@@ -143,8 +137,8 @@ class Segment:
         return sums
 
 
-def narrowed(values: Array, largest: float = LARGEST) -> Array:
-    return np.asarray(np.clip(values, -largest, largest), dtype=np.float32)
+def narrowed(values: Array) -> Array:
+    return np.asarray(np.clip(values, -LARGEST, LARGEST), dtype=np.float32)
 
 
 def piece_size(queries: int) -> int:

@@ -1,3 +1,5 @@
+"""Rankings, and top-k selection over blocks."""
+
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -17,9 +19,6 @@ class Ranked(NamedTuple):
         order = np.lexsort((numbers, distances))[: np.count_nonzero(np.isfinite(distances))]
         return cls(numbers[order], distances[order])
 
-    def head(self, count: int) -> "Ranked":
-        return Ranked(self.numbers[:count], self.distances[:count])
-
     def without(self, numbers: Sequence[int]) -> "Ranked":
         kept = ~np.isin(self.numbers, numbers) if numbers else slice(None)
         return Ranked(self.numbers[kept], self.distances[kept])
@@ -30,6 +29,12 @@ class Ranked(NamedTuple):
             return self
         end = np.searchsorted(self.distances, self.distances[k - 1], side="right")
         return Ranked(self.numbers[:end], self.distances[:end])
+
+
+def rounded(distances: Array) -> Array:
+    """To 11 digits. The last ones vary with a row's place in a matrix product, and would break ties."""
+    bits = np.ascontiguousarray(distances, dtype=np.float64).view(np.int64)
+    return ((bits + (1 << 15)) & -(1 << 16)).view(np.float64)
 
 
 class Top:

@@ -1,13 +1,17 @@
 """The files of the search cache that are made from one view's blocks."""
 
 import functools
+import zlib
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeVar
 
-from semblant.storage.cache_folder import CacheFolder, digest, segments
-from semblant.storage.manifest import Manifest
+from semblant.base.arrays import Arrays
+from semblant.storage import codec
+from semblant.storage.cache import Prepared
+from semblant.storage.cache_folder import CacheFolder, MappedBlock, digest, segments
+from semblant.storage.manifest import Manifest, StoredView
 from semblant.storage.table import Block, BlockTable
 
 T = TypeVar("T")
@@ -17,7 +21,12 @@ T = TypeVar("T")
 class ViewFiles:
     folder: CacheFolder
     manifest: Manifest
+    stored: StoredView
     table: BlockTable
+
+    def family(self, kind: str) -> str:
+        """The start of the names of one kind of file. They go when the view is calibrated again."""
+        return f"{digest(self.stored.calibration)}-{kind}"
 
     def blocks(self) -> list[Block]:
         """They hold all items below the manifest's `settled`, and may hold some of the later ones."""
@@ -55,9 +64,36 @@ class ViewFiles:
 
         return self.folder.or_rebuilt(family, attempt)
 
-    def each(self, opened: Callable[[Path], T]) -> Callable[[dict[int, Path]], dict[int, T]]:
-        """For `by_segment`: open the files one by one, and share those that are still open."""
-        return lambda paths: {n: self.folder.mapped(path, opened) for n, path in paths.items()}
+    def tables(
+        self,
+        family: str,
+        make: Callable[[Sequence[Block]], Prepared],
+        basis: object = None,
+        blocks: Sequence[Block] | None = None,
+        *,
+        verify: bool = True,
+    ) -> list[MappedBlock]:
+        """As `by_segment`, for item numbers with named arrays, which are mapped into memory."""
+
+        def opened(paths: dict[int, Path]) -> list[MappedBlock]:
+            return [self.folder.mapped(path, MappedBlock) for path in paths.values()]
+
+        def write(run: Sequence[Block], path: Path) -> None:
+            MappedBlock.write(path, make(run))
+
+        return self.by_segment(family, write, opened, basis, blocks, verify=verify)
+
+    def state(self, family: str, content: object, make: Callable[[], Arrays]) -> tuple[Arrays, int]:
+        """Named arrays that are made once for this `content`, and a checksum to use as a `basis`."""
+
+        def write(path: Path) -> None:
+            path.write_bytes(codec.pack(make()))
+
+        def read(path: Path) -> tuple[Arrays, int]:
+            value = path.read_bytes()
+            return codec.unpack(value, verify=True), zlib.crc32(value)
+
+        return self.one(family, content, write, read)
 
     def one(
         self,
@@ -74,6 +110,9 @@ class ViewFiles:
             return opened(path)
 
         return self.folder.or_rebuilt(family, attempt)
+
+    def discard(self, family: str) -> None:
+        self.folder.prune([""], family, ())
 
     def _prune(self, family: str, kept: Collection[Path]) -> None:
         self.folder.prune([digest(view.calibration) for view in self.manifest.views], family, kept)

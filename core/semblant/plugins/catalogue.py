@@ -45,7 +45,7 @@ class Registration(Generic[C]):
         if not isinstance(loaded, type) or getattr(loaded, "kind", None) != self.kind:
             raise PluginError(
                 f"{self.owner} registers {loaded!r} as the {self.kind} {self.name}; "
-                f"it must be a subclass of semblant.{self.kind.title()}"
+                f"it must be a subclass of semblant.{self.kind.title().replace('-', '')}"
             )
         return loaded
 

@@ -11,7 +11,7 @@ from semblant.base.errors import ImageError, InputError, blame
 from semblant.components.criterion import Queries
 from semblant.images.reader import Box, Reader
 from semblant.index.examples import SearchQuery
-from semblant.index.protocol import WeightedView
+from semblant.index.index import WeightedView
 from semblant.plugins.registry import Registry
 from semblant.storage.items import Item
 from semblant.storage.manifest import StoredView

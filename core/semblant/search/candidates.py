@@ -16,16 +16,13 @@ from semblant.components.extractor import Samples
 from semblant.components.pixels import Pixels
 from semblant.components.placement import Placement
 from semblant.index import examples
-from semblant.index.combiner import Combiner
 from semblant.index.examples import Example, SearchQuery
-from semblant.index.measure import rounded
+from semblant.index.index import Index, Request, WeightedView
 from semblant.index.metric import Metric
-from semblant.index.protocol import Index, Request, WeightedView
 from semblant.index.scorer import Scorer
-from semblant.index.top import Ranked
+from semblant.index.top import Ranked, rounded
 from semblant.search.pipeline import Pipeline
 from semblant.storage.items import Item
-from semblant.storage.workspace import Workspace
 from semblant.views import selection
 
 # Queries that have no more candidates than this between them share one matrix of distances.
@@ -33,10 +30,9 @@ _SHARED_ITEMS = 1500
 
 
 @dataclass
-class Stage:
+class CandidateBatch:
     """One re-ranker's turn with a batch of queries."""
 
-    workspace: Workspace
     index: Index
     pipeline: Pipeline
     request: Request
@@ -56,7 +52,7 @@ class Stage:
 
     def weighted(self, view: str, criterion: str | None = None) -> WeightedView:
         """A view as the pipeline has it, or else with its defaults."""
-        snapshot, registry = self.index.snapshot, self.workspace.registry
+        snapshot, registry = self.index.snapshot, self.index.registry
         stored = selection.require(view, snapshot.manifest, registry)
         found = next((known for known in self.pipeline.views if known.view == stored.name), None)
         if found is None:
@@ -101,14 +97,16 @@ class Stage:
 class QueryCandidates:
     """The `Candidates` of one query."""
 
-    def __init__(self, stage: Stage, row: int, placements: Mapping[int, Placement]) -> None:
-        self._stage, self._row, self._numbers = stage, row, stage.heads[row].numbers
-        self._given = stage.request.queries[row].examples
-        feedback = stage.workspace.registry.feedback.build(stage.request.feedback)
-        self._combiner = Combiner.of(feedback, stage.request.queries[row], stage.metric)
-        self.distances = stage.heads[row].distances.copy()
+    def __init__(
+        self, batch: CandidateBatch, row: int, placements: Mapping[int, Placement]
+    ) -> None:
+        self._batch, self._row, self._numbers = batch, row, batch.heads[row].numbers
+        self._given = batch.request.queries[row].examples
+        feedback = batch.index.registry.feedback.build(batch.request.feedback)
+        self._combiner = batch.metric.combiner(feedback, batch.request.queries[row])
+        self.distances = batch.heads[row].distances.copy()
         self.examples = self._combiner.examples
-        self.views: Sequence[str] = [view.view for view in stage.request.views]
+        self.views: Sequence[str] = [view.view for view in batch.request.views]
         self.placements: Sequence[Placement | None] = [*map(placements.get, self._numbers.tolist())]
         self._scores: dict[tuple[WeightedView, tuple[Example, ...]], Array] = {}
 
@@ -125,50 +123,50 @@ class QueryCandidates:
         return self._graph[1]
 
     def criterion(self, view: str) -> Criterion:
-        return self._stage.scorer(view).criterion
+        return self._batch.scorer(view).criterion
 
     def scores(
         self, view: str, criterion: str | None = None, examples: Array | None = None
     ) -> Array:
-        stage, weighted = self._stage, self._stage.weighted(view, criterion)
+        batch, weighted = self._batch, self._batch.weighted(view, criterion)
         if examples is None or examples.all():
-            return stage.scores(weighted)[self._row]
+            return batch.scores(weighted)[self._row]
         chosen = tuple(itertools.compress(self._given, examples))
         if (weighted, chosen) not in self._scores:
-            request = replace(stage.request, queries=[SearchQuery(chosen)], views=[weighted])
-            [self._scores[weighted, chosen]] = stage.index.score(request, [self._numbers])
+            request = replace(batch.request, queries=[SearchQuery(chosen)], views=[weighted])
+            [self._scores[weighted, chosen]] = batch.index.score(request, [self._numbers])
         return self._scores[weighted, chosen]
 
     def with_view(self, view: str, examples: Array | None = None) -> Array:
-        stage, added = self._stage, self._stage.weighted(view)
-        metric = stage.index.metric([added], stage.request.fusion)
+        batch, added = self._batch, self._batch.weighted(view)
+        metric = batch.index.metric([added], batch.request.fusion)
         chosen = np.ones(len(self._given), dtype=bool) if examples is None else examples
         measure = metric.measure(list(itertools.compress(self._given, chosen)))
         [normalised] = measure.normalised([self.scores(view, examples=chosen)])
         combined = replace(self._combiner, examples=self.examples.only(chosen))(normalised)
         assert metric.fuser is not None
         with blame(fusion := metric.fuser.fusion):
-            weights = stage.fused_weight, added.weight
+            weights = batch.fused_weight, added.weight
             return shaped(fusion.extend(self.distances, combined, weights), combined.shape)
 
     def models(self, view: str) -> tuple[Array, Arrays]:
-        scorer = self._stage.scorer(view)
-        self._stage.index.read(self._stage.numbers, [scorer.stored.name])
+        scorer = self._batch.scorer(view)
+        self._batch.index.read(self._batch.numbers, [scorer.stored.name])
         found, statistics = scorer.table.get(self._numbers)
         return np.isin(self._numbers, found), scorer.models(statistics) if len(found) else {}
 
     def example_models(self, view: str) -> tuple[Array, Arrays]:
-        scorer = self._stage.scorer(view)
+        scorer = self._batch.scorer(view)
         able, statistics = scorer.modeller.statistics(self._given)
         has_model = np.isin(range(len(self._given)), able)
         return has_model, scorer.models(statistics) if len(able) else {}
 
     def example_samples(self, view: str, index: int) -> Samples | None:
-        modeller, example = self._stage.scorer(view).modeller, self._given[index]
+        modeller, example = self._batch.scorer(view).modeller, self._given[index]
         return modeller.samples([example])[0] if modeller.has_samples(example) else None
 
     def picture(self, index: int) -> Pixels | None:
-        items, reader = self._stage.index.snapshot.items, self._given[0].reader
+        items, reader = self._batch.index.snapshot.items, self._given[0].reader
         example = examples.of_item(item := self._items[index], items, reader)
         return _picture(example) or _picture(replace(example, image=items.preview(item)))
 
@@ -186,12 +184,12 @@ class QueryCandidates:
 
     @cached_property
     def _graph(self) -> tuple[Array, Array]:
-        return self._stage.graph(self._row)
+        return self._batch.graph(self._row)
 
     @cached_property
     def _items(self) -> list[Item]:
-        self._stage.index.read(self._stage.numbers, ())
-        return self._stage.index.snapshot.items.get(self._numbers)
+        self._batch.index.read(self._batch.numbers, ())
+        return self._batch.index.snapshot.items.get(self._numbers)
 
 
 def _picture(example: Example, side: int | None = None) -> Pixels | None:

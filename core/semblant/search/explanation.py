@@ -24,6 +24,7 @@ def of(metric: Metric, query: SearchQuery, items: Sequence[Item]) -> dict[int, d
             others = measure.to_items(metric.scorers[0].modeller.reference[:_BACKGROUND])
             far = np.ma.masked_invalid(measure.normalised(others)).mean(axis=2, keepdims=True)
         lead = np.ma.masked_invalid(far - np.array(measure.normalised(own))).mean(axis=1).filled(0)
+        # A hit with no lead in any view is shared out by the weights alone.
         leads = np.array(metric.weights)[:, None] * (lead.clip(0) + 1e-9)
     distances, shares = np.ma.masked_invalid(own).mean(axis=1), leads / leads.sum(axis=0)
     return {

@@ -1,5 +1,7 @@
 """What a search returns."""
 
+from __future__ import annotations
+
 import logging
 import os
 import re
@@ -7,11 +9,8 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from PIL import Image
-
-from semblant.base import trec
 from semblant.base.errors import InputError, some
 from semblant.base.files import writing
 from semblant.base.reports import Report, Row
@@ -19,11 +18,13 @@ from semblant.components.placement import Verdict
 from semblant.images.reader import Box, ImageLike
 from semblant.index.examples import SearchQuery
 from semblant.search.pipeline import Pipeline
-from semblant.storage import gathering
 from semblant.storage.fields import values
 from semblant.storage.fields.values import Value
 from semblant.storage.items import Item, Items
 from semblant.storage.sources import Member
+
+if TYPE_CHECKING:
+    from PIL import Image
 
 _COLUMNS = ["rank", "id", "path", "distance", "box"]
 _MARKS = ["contains", "verdict"]
@@ -82,7 +83,7 @@ class HitFiles:
 
 
 class Hits(list[Hit], Report):
-    """The hits of one query, closest first."""
+    """The hits of one query: closest first, but for the sources that are put ahead of them."""
 
     def __init__(
         self,
@@ -154,6 +155,8 @@ class Hits(list[Hit], Report):
 
     def to_trec(self) -> str:
         """A TREC run, with percent-encoded ids and a score of minus the distance."""
+        from semblant.base import trec
+
         return "".join(trec.run_lines(self.query, ((h.id, h.distance) for h in self), "semblant"))
 
     def sheet(self, path: str | os.PathLike[str] | None = None) -> Image.Image:
@@ -162,6 +165,8 @@ class Hits(list[Hit], Report):
 
     def copy_to(self, folder: str | os.PathLike[str]) -> list[Path]:
         """Copy the hits' files there, each with its rank before its name. Nothing is replaced."""
+        from semblant.storage import gathering
+
         copies, away, digits = [], [], len(str(self[-1].rank)) if self else 0
         with writing(folder) as root:
             root.mkdir(exist_ok=True)

@@ -1,16 +1,25 @@
 """The options of a search."""
 
+from __future__ import annotations
+
 import re
 from collections.abc import Mapping, Sequence
 from numbers import Real
-from typing import TypedDict
+from typing import TYPE_CHECKING, Any, TypedDict
 
 from semblant.base.arguments import check_whole, texts_of
 from semblant.base.errors import InputError, choices
-from semblant.search.priors import Priors
-from semblant.storage.labels import Labels
-from semblant.storage.scope import Named
+from semblant.search.pipeline import Pipeline
 
+if TYPE_CHECKING:
+    from semblant.search.priors import Priors
+    from semblant.storage.labels import Labels
+    from semblant.storage.scope import Named
+
+STAGES = ("first_stage", "views", "fusion", "feedback", "rerankers")
+"""The options that a pipeline's one line states."""
+SETTINGS = ("criterion", "weights")
+"""Those that only the whole pipeline does."""
 # A plus sign that is not inside a spec's brackets.
 _THEN = re.compile(r"\s*\+\s*(?=[A-Za-z_])(?![^()]*\))")
 
@@ -23,6 +32,10 @@ class SearchOptions(TypedDict, total=False):
     offset: int
     """How many to pass over first, for a later page."""
     max_distance: float | None
+    pipeline: Pipeline | Mapping[str, Any] | str | None
+    """The stages, in place of the options that choose them: a `Pipeline`, its JSON, or its one line."""
+    first_stage: str | None
+    """What finds the candidates, or "none" for a scan."""
     views: str | Sequence[str]
     criterion: str | Mapping[str, str] | None
     """One for all the views, or one for each view that is named."""
@@ -71,7 +84,21 @@ def check(options: SearchOptions) -> None:
 
 
 def is_for_part(options: SearchOptions) -> bool:
-    return options.get("part", False) or options.get("locate", False)
+    given = pipeline_of(options)
+    is_given = isinstance(given, Pipeline) and given.part
+    return bool(is_given or options.get("part") or options.get("locate"))
+
+
+def pipeline_of(options: SearchOptions) -> Pipeline | str | None:
+    if options.get("pipeline") is None:
+        return None
+    from semblant.search import given
+
+    return given.read(options["pipeline"])
+
+
+def stated(options: Mapping[str, object], names: Sequence[str]) -> list[str]:
+    return [name for name in names if options.get(name) not in (None, (), [], {})]
 
 
 def rerankers_of(options: SearchOptions) -> list[str]:

@@ -1,8 +1,7 @@
-"""Hits and matches as pictures: a contact sheet, or HTML for a notebook."""
+"""Hits as pictures: a contact sheet, or HTML for a notebook."""
 
 import os
 from collections.abc import Sequence
-from typing import TypeAlias
 
 from PIL import Image
 
@@ -13,10 +12,6 @@ from semblant.drawing.sheets import Band, Heading, Tile
 from semblant.images.reader import ImageLike
 from semblant.index.examples import Example
 from semblant.search.hits import Hit, Hits
-from semblant.search.matches import Match
-
-_PAIR_SIDE = 320
-Traced: TypeAlias = Sequence[tuple[Example, Sequence[Match]]]
 
 
 def sheet(rankings: Sequence[Hits], path: str | os.PathLike[str] | None) -> Image.Image:
@@ -36,16 +31,6 @@ def html(rankings: Sequence[Hits], notes: Sequence[str]) -> str:
     return notebook.of_bands(list(map(_band, rankings)), rankings[0].inquiry.like[0].reader, notes)
 
 
-def sheet_of_pairs(traced: Traced, path: str | os.PathLike[str] | None) -> Image.Image:
-    bands = [band for own in traced for band in _pairs(*own)]
-    return sheets.draw(bands, 1, traced[0][0].reader, path, _PAIR_SIDE)
-
-
-def html_of_pairs(traced: Traced, notes: Sequence[str]) -> str:
-    bands = [band for own in traced for band in _pairs(*own)]
-    return notebook.of_bands(bands, traced[0][0].reader, notes)
-
-
 def _band(hits: Hits) -> Band:
     """A query's examples, and its hits."""
     lead = [_lead(example, "query") for example in hits.inquiry.like]
@@ -58,16 +43,6 @@ def _tile(hit: Hit, picture: ImageLike | None) -> Tile:
     mark = "contains it" if hit.contains else hit.verdict or ""
     title = f"{hit.rank}.  {shown(hit.distance)}  {mark}".rstrip()
     return Tile(picture, title, hit.id, hit.box, is_guess=not is_confirmed)
-
-
-def _pairs(example: Example, matches: Sequence[Match]) -> list[Band]:
-    bands = []
-    for match in matches:
-        placed, is_guess = match.placement, match.verdict != "source"
-        query = Tile(example.image, "query", example.name, None, placed.in_query, is_guess)
-        item = Tile(match._picture, match.label, match.id, None, placed.in_item, is_guess)
-        bands.append(Band([query], [item]))
-    return bands or [Band([Tile(example.image, "no match", example.name)], [])]
 
 
 def _lead(example: Example, title: str) -> Tile | Heading:

@@ -1,17 +1,18 @@
-"""What a search will do, as a value."""
+"""What a search will do, as a value: it can be printed, stored, changed and run."""
 
 import dataclasses
+import json
 import re
 from dataclasses import dataclass
 from typing import Any
 
 from semblant.base.reports import Report, Row
-from semblant.index.protocol import WeightedView
+from semblant.index.index import WeightedView
 
 
 @dataclass(frozen=True)
 class Pipeline(Report):
-    """The stages of a search, each as a spec with every setting written out."""
+    """The stages of a search, as specs. Change it with `dataclasses.replace`."""
 
     views: tuple[WeightedView, ...]
     fusion: str | None
@@ -19,30 +20,34 @@ class Pipeline(Report):
     feedback: str
     rerankers: tuple[str, ...]
     exact: bool = False
+    """Whether the views score every item, even if there is an approximate `first_stage`."""
     locator: WeightedView | None = None
     """The view that finds the query's box in each hit, if boxes are wanted."""
     tracing: "Pipeline | None" = None
-    """What finds the sources of a query that is one outside picture. They are put first."""
+    """The search by which a `Promoter` finds the items to put first."""
+    first_stage: str | None = None
+    """What gives the views their candidates. With none, they scan every item."""
+    part: bool = False
+    """Whether a picture with no region is read as a part of those sought."""
 
     @property
-    def first_stage(self) -> list[WeightedView]:
-        """The views that see every item."""
+    def first_views(self) -> list[WeightedView]:
+        """Those that no re-ranker fuses in."""
         return [view for view in self.views if view.first_stage]
 
     def __str__(self) -> str:
-        """In one line, without settings: views | fusion | feedback | re-rankers."""
-        views = [view.view for view in self.first_stage]
-        stages = [" + ".join(views), self.fusion or "", self.feedback, ", ".join(self.rerankers)]
-        return " | ".join(without_settings(stage) or "-" for stage in stages)
+        """In one line, without settings: first stage > views | fusion | feedback | re-rankers."""
+        views = " + ".join(view.view for view in self.first_views)
+        stages = [views, self.fusion or "", self.feedback, ", ".join(self.rerankers)]
+        line = " | ".join(stage or "-" for stage in stages)
+        return without_settings(f"{self.first_stage} > {line}" if self.first_stage else line)
 
     def to_json(self) -> Any:
-        lists = {"views": list(map(dataclasses.asdict, self.views)), "rerankers": [*self.rerankers]}
-        return (
-            dataclasses.asdict(self) | lists | {"tracing": self.tracing and self.tracing.to_json()}
-        )
+        return json.loads(json.dumps(dataclasses.asdict(self)))
 
     def rows(self) -> list[Row]:
-        rows: list[Row] = [
+        rows: list[Row] = [{"stage": "first stage", "spec": s} for s in [self.first_stage] if s]
+        rows += [
             {"stage": "view" if view.first_stage else "later view", "spec": view.view}
             | {"criterion": view.criterion, "weight": view.weight}
             for view in self.views

@@ -1,30 +1,41 @@
 """From a user's options to a pipeline. Below here, nothing knows what kind of search it serves."""
 
+from __future__ import annotations
+
 import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from numbers import Real
-from typing import Any
+from typing import TYPE_CHECKING, Any, cast
 
-from semblant.base.arguments import check_text, texts_of
+from semblant.base.arguments import check_text, listed, texts_of
 from semblant.base.errors import InputError, PluginError, SpecError
+from semblant.components import first_stage
 from semblant.components.criterion import Criterion
-from semblant.index import approximate
+from semblant.components.promoter import Promoter
 from semblant.index.examples import SearchQuery
-from semblant.index.protocol import WeightedView
+from semblant.index.index import WeightedView
 from semblant.plugins import settings
 from semblant.plugins.catalogue import Catalogue
 from semblant.plugins.registry import Registry
 from semblant.plugins.specs import Spec, parse
-from semblant.search.options import SearchOptions, is_for_part, rerankers_of
+from semblant.search.options import (
+    SETTINGS,
+    STAGES,
+    SearchOptions,
+    is_for_part,
+    pipeline_of,
+    rerankers_of,
+    stated,
+)
 from semblant.search.pipeline import Pipeline
 from semblant.storage.manifest import StoredView
 from semblant.storage.snapshot import Snapshot
 from semblant.views import selection
-from semblant.views.view import DEFAULT_VIEWS, View
+from semblant.views.view import View
 
-# A search that chooses any of these gets just what it chose.
-_CHOICES = ("views", "criterion", "weights", "fusion", "feedback", "rerankers", "priors")
+if TYPE_CHECKING:
+    from semblant.search.searcher import Searcher
 
 
 def views_for(
@@ -44,108 +55,166 @@ def views_for(
     return list({view.key: view for view in found}.values())
 
 
-class Planner:
+class SearchPlanner:
     def __init__(
-        self,
-        snapshot: Snapshot,
-        registry: Registry,
-        options: SearchOptions,
-        queries: Sequence[SearchQuery] = (),
+        self, searcher: Searcher, options: SearchOptions, queries: Sequence[SearchQuery] = ()
     ) -> None:
-        self._snapshot, self._registry, self._options = snapshot, registry, options
-        self._queries, self._like = queries, [e for query in queries for e in query.like]
+        self._searcher, self._snapshot, self._registry = (
+            searcher,
+            searcher.snapshot,
+            searcher.registry,
+        )
+        self._options, self._queries = options, queries
+        self._like = [example for query in queries for example in query.like]
+        self._is_all_words = all(e.text is not None for query in queries for e in query.examples)
         self._part = is_for_part(options) or any(example.is_part for example in self._like)
         kind = "part" if self._part else "whole"
-        if kind not in registry.defaults.recipes:
+        if kind not in self._registry.defaults.recipes:
             raise PluginError("no plugin says what a search does by default; reinstall Semblant")
-        self._recipe = registry.defaults.recipes[kind]
-        self.caveats: list[str] = []
-        """What `plan` has left out, that the user would expect."""
+        self._recipe = self._registry.defaults.recipes[kind]
 
     def plan(self) -> Pipeline:
-        registry, options = self._registry, self._options
-        given = rerankers_of(options)
+        if (pipeline := pipeline_of(self._options)) is None:
+            return self._resolved(self._from_options())
+        from semblant.search import given
+
+        given.refuse_contradictions(pipeline, self._options)
+        if isinstance(pipeline, Pipeline):
+            return self._resolved(pipeline)
+        return given.from_line(
+            pipeline,
+            self._options,
+            lambda own: SearchPlanner(self._searcher, own, self._queries).plan(),
+        )
+
+    def _from_options(self) -> Pipeline:
+        given = rerankers_of(self._options)
         added = {self._stored(v).name: spec for spec in given if (v := self._view_of(spec))}
         views = self._views([*added])
-        stages = self._stages(views, added)
+        first = self._first_stage(views)
+        if self._reads_text(first) and self._like and self._is_all_words and not added:
+            views = views if self._options.get("views") else []
+        stages = self._stages(views, added) if views else {}
         views = [replace(view, first_stage=view.view not in stages) for view in views]
         others = [spec for spec in given if spec not in stages.values()]
         rerankers = [*stages.values(), *others, *self._default_rerankers(views)]
         fusion = self._fusion(views, rerankers)
-        has_scale = self._has_scale(fusion)
         return Pipeline(
             tuple(views),
-            fusion and _in_full(registry.fusions, fusion, has_scale),
-            _in_full(registry.feedback, self._feedback(has_scale), has_scale),
-            tuple(_in_full(registry.rerankers, spec, has_scale) for spec in rerankers),
-            options.get("exact", False),
-            self._locator(views) if options.get("locate") else None,
-            self.tracing() if self._is_traced() else None,
+            fusion,
+            self._feedback(self._has_scale(fusion)),
+            tuple(rerankers),
+            bool(self._options.get("exact")),
+            self._locator(views) if self._options.get("locate") else None,
+            self._tracing(),
+            first,
+            is_for_part(self._options),
         )
 
-    def tracing(self) -> Pipeline:
-        """The pipeline that finds a picture's sources."""
-        registry, recipe = self._registry, self._registry.defaults.recipes.get("trace")
-        if recipe is None:
-            raise PluginError("no plugin says what a trace does; reinstall Semblant")
-        if (stored := self._source_view()) is None:
-            spec = next(v for v in DEFAULT_VIEWS if View.parse(v, registry).density.finds_sources)
+    def _resolved(self, given: Pipeline) -> Pipeline:
+        """The pipeline with every name and setting written out, unless it cannot run."""
+        registry, fusion = self._registry, given.fusion
+        for name in ("first_stage", "fusion", "feedback"):
+            check_text(getattr(given, name), f"the pipeline's {name}")
+        if not {type(given.exact), type(given.part)} <= {bool}:
             raise InputError(
-                f"the collection has no view to trace by; add one with `semblant index --view {spec}`"
+                "a pipeline's exact and part are each true or false; give one of those"
             )
-        return Pipeline(
-            (self._weighted(stored, None, 1),),
-            None,
-            _in_full(registry.feedback, recipe.feedback[0], has_scale=False),
-            tuple(_in_full(registry.rerankers, spec, has_scale=False) for spec in recipe.rerankers),
+        specs = rerankers_of({"rerankers": given.rerankers})
+        later = {self._stored(view).name for spec in specs if (view := self._view_of(spec))}
+        views = [self._resolved_view(view) for view in listed(given.views)]
+        if len({view.view for view in views}) < len(views):
+            raise InputError("the pipeline has one view twice; keep one, and give it a weight")
+        # A later view goes with the re-ranker that fuses it in.
+        views = [
+            replace(view, first_stage=view.view not in later)
+            for view in views
+            if view.first_stage or view.view in later
+        ]
+        reads_text = self._reads_text(given.first_stage)
+        if not any(view.first_stage for view in views):
+            if not (reads_text and self._is_all_words) or views or later or fusion:
+                raise InputError(
+                    "the pipeline has no view to rank this query by; give it one, "
+                    "or search by words alone with a first stage that reads them"
+                )
+        elif fusion is None and (views[1:] or later):
+            raise InputError(
+                f"the pipeline has several views; give it a fusion: {self._recipe.fusion}"
+            )
+        has_scale = self._has_scale(fusion)
+        first = None if given.exact and not reads_text else given.first_stage
+        return replace(
+            given,
+            views=tuple(views),
+            fusion=fusion and _in_full(registry.fusions, fusion, has_scale),
+            feedback=_in_full(
+                registry.feedback, given.feedback or self._feedback(has_scale), has_scale
+            ),
+            rerankers=tuple(_in_full(registry.rerankers, spec, has_scale) for spec in specs),
+            locator=given.locator and self._resolved_locator(given.locator),
+            tracing=given.tracing and self._resolved_tracing(given.tracing),
+            first_stage=first and _in_full(registry.first_stages, first, has_scale),
         )
 
-    def fallback(self) -> Pipeline | None:
-        """This search, followed by the stages that place its best hits, if the other views allow."""
-        specs, manifest = self._registry.defaults.recipes["trace"].fallback, self._snapshot.manifest
-        pipeline = self.plan()
-        if not specs or any(
-            (stored := self._stored(view.view)) == self._source_view()
-            or stored not in manifest.views_from_pixels
-            for view in pipeline.views
-        ):
-            return None
-        added = (_in_full(self._registry.rerankers, spec, has_scale=False) for spec in specs)
-        return replace(pipeline, rerankers=(*pipeline.rerankers, *added))
+    def _resolved_view(self, given: object) -> WeightedView:
+        if not isinstance(given, WeightedView):
+            return self._weighted(self._stored(cast(str, given)), None, None)
+        check_text(given.criterion, "the criterion")
+        view = self._weighted(self._stored(given.view), given.criterion, given.weight)
+        self._criterion(view)
+        return replace(view, first_stage=given.first_stage)
 
-    def _is_traced(self) -> bool:
-        options, asked = self._options, self._options.get("trace")
-        is_traceable = not self._like or any(q.like and q.is_traceable for q in self._queries)
-        if asked and not is_traceable:
+    def _resolved_locator(self, given: object) -> WeightedView:
+        """Its view need not be the collection's, as it can be made from the hits' files."""
+        if isinstance(given, WeightedView) and isinstance(given.view, str):
+            check_text(given.criterion, "the criterion")
+            views = self._searcher.extracted_views()
+            view = views.get(given.view) or View.parse(given.view, self._registry)
+            if given.criterion and view.criterion(given.criterion, self._registry).can_locate:
+                return given
+        raise InputError(
+            f"{given!r:.90} cannot locate a part; take the locator of a plan with --locate"
+        )
+
+    def _resolved_tracing(self, given: object) -> Pipeline:
+        if not isinstance(given, Pipeline) or given.tracing is not None:
             raise InputError(
-                "only a query of one outside picture, or of a region, is traced; leave out --trace"
+                "a pipeline's tracing is None, or a pipeline with no tracing of its own"
             )
+        self._promoter()
+        return self._resolved(given)
+
+    def _first_stage(self, views: Sequence[WeightedView]) -> str | None:
+        options = self._options
+        check_text(asked := options.get("first_stage"), "the first stage")
         if asked is not None:
-            return asked
-        is_default = options.get("rerank") is not False and not any(
-            options.get(name) not in (None, (), [], {}) for name in _CHOICES
-        )
-        can_trace = "trace" in self._registry.defaults.recipes
-        if not (is_default and is_traceable and can_trace and (source := self._source_view())):
-            return False
-        # The votes take time in step with the collection, which nothing else in the search does.
-        if source.count >= approximate.VERY_LARGE and self._like:
-            self.caveats.append(
-                "a collection this large is not traced unasked, so a picture's source may not come "
-                "first; give --trace, or --no-trace"
-            )
-        return source.count < approximate.VERY_LARGE
+            spec = None if asked == "none" else asked
+            if spec and options.get("exact") and not self._reads_text(spec):
+                raise InputError("an exact search has no first stage; leave out one or the other")
+            return spec
+        stages = dict(first_stage.available(self._registry))
+        has_words = any(example.text is not None for example in self._like)
+        if has_words and not any(self._view(view.view).reads_text for view in views):
+            return next((name for name, stage in stages.items() if stage.reads_text), None)
+        count = self._snapshot.manifest.count
+        return next((name for name, stage in stages.items() if stage.suits(count)), None)
 
-    def _source_view(self) -> StoredView | None:
-        snapshot, registry = self._snapshot, self._registry
-        views = ((v, selection.build(snapshot, v, registry)) for v in self._extracted().values())
-        return next((stored for stored, view in views if view.density.finds_sources), None)
+    def _reads_text(self, spec: str | None) -> bool:
+        return spec is not None and self._registry.first_stages.build(spec).reads_text
 
-    def _extracted(self) -> dict[str, StoredView]:
-        """By name, the views from pixels that hold items and whose plugins are there."""
-        snapshot = self._snapshot
-        filled = [v for v in snapshot.manifest.visible_views if v.count and v.origin == "extracted"]
-        return {v.name: v for v in filled if not selection.problem(snapshot, v, self._registry)}
+    def _tracing(self) -> Pipeline | None:
+        """A search that chooses any of its stages gets just what it chose."""
+        options, asked = self._options, self._options.get("trace")
+        chooses = stated(options, (*STAGES, *SETTINGS, "priors")) or options.get("rerank") is False
+        if asked or (asked is None and not chooses and self._registry.defaults.promoter):
+            return self._promoter().plan(self._searcher, self._queries, asked=bool(asked))
+        return None
+
+    def _promoter(self) -> Promoter:
+        if (spec := self._registry.defaults.promoter) is None:
+            raise PluginError("no plugin traces sources; enable the plugin tracing, or do without")
+        return self._registry.promoters.build(spec)
 
     def _views(self, added: Sequence[str]) -> list[WeightedView]:
         """Those that are named or else the default ones, and those that re-rankers add."""
@@ -178,7 +247,7 @@ class Planner:
         return None
 
     def _weighted(self, stored: StoredView, criterion: str | None, weight: Any) -> WeightedView:
-        view = selection.build(self._snapshot, stored, self._registry)
+        view = self._searcher.view(stored)
         if weight is None:
             weight = (not self._part and stored.weight) or view.weight(part=self._part)
         elif not (isinstance(weight, Real) and 0 < float(weight) < math.inf):
@@ -213,7 +282,7 @@ class Planner:
         if rerank is None and options.get("rerankers") is None and options.get("priors") is None:
             # They compare all the candidates with each other, which a slow criterion cannot.
             is_slow = any(view.first_stage and self._criterion(view).shortlist for view in views)
-            if len(views) == 1 or (is_slow and not options.get("exact")):
+            if len(views) <= 1 or (is_slow and not options.get("exact")):
                 return ()
             registry, specs = self._registry, self._recipe.rerankers
             has_scale = self._has_scale(self._fusion(views, specs))
@@ -234,7 +303,9 @@ class Planner:
             for query in self._queries
         )
         is_needed = len(views) > 1 or rerankers or needs_scale or is_mixed
-        return fusion if fusion is not None else self._recipe.fusion if is_needed else None
+        return (
+            fusion if fusion is not None else self._recipe.fusion if views and is_needed else None
+        )
 
     def _has_scale(self, fusion: str | None) -> bool:
         return fusion is not None and self._registry.fusions.build(fusion).far is not None
@@ -247,9 +318,9 @@ class Planner:
 
     def _locator(self, views: Sequence[WeightedView]) -> WeightedView:
         """The search's own last view that can locate, or else another of the collection's."""
-        registry, usable = self._registry, self._extracted()
+        registry, usable = self._registry, self._searcher.extracted_views()
         own = [view for view in reversed(views) if view.view in usable]
-        for view in (*own, *(self._weighted(stored, None, 1) for stored in usable.values())):
+        for view in (*own, *(self._weighted(self._stored(name), None, 1) for name in usable)):
             if self._criterion(view).can_locate:
                 return view
         if (spec := registry.defaults.locator) is None:
@@ -270,9 +341,11 @@ class Planner:
     def _stored(self, view: str) -> StoredView:
         return selection.require(view, self._snapshot.manifest, self._registry)
 
+    def _view(self, name: str) -> View:
+        return self._searcher.view(self._stored(name))
+
     def _criterion(self, view: WeightedView) -> Criterion:
-        built = selection.build(self._snapshot, self._stored(view.view), self._registry)
-        return built.criterion(view.criterion, self._registry)
+        return self._view(view.view).criterion(view.criterion, self._registry)
 
 
 def _in_full(catalogue: Catalogue[Any], spec: str, has_scale: bool) -> str:

@@ -3,11 +3,11 @@
 import contextlib
 import logging
 
-from semblant.base.errors import InputError, SemblantError
+from semblant.base.errors import InputError, PluginError, SemblantError, blame
+from semblant.components import first_stage
 from semblant.components.criterion import LinearCriterion
-from semblant.index import approximate, float32, fused_lists, fuser
+from semblant.index.retrieval import suits_float32
 from semblant.index.scorer import Scorer
-from semblant.search.planner import Planner
 from semblant.search.searcher import Searcher
 from semblant.storage.snapshot import Snapshot
 from semblant.storage.workspace import Workspace
@@ -28,14 +28,15 @@ def prepare(workspace: Workspace) -> None:
         try:
             wholes, parts = (_quick(searcher, part=part) for part in (False, True))
             scales = {
-                (s.stored.calibration, s.spec): fuser.typical(s)
-                for s in wholes
-                if not s.stored.scales
+                (s.stored.calibration, s.spec): s.typical for s in wholes if not s.stored.scales
             }
-            for scorers in (wholes, parts):
-                _write_cache(scorers)
+            for scorers in filter(suits_float32, (wholes, parts)):
+                _write_segments(scorers)
             _write_blocks(wholes)
             _write_indexes(searcher)
+            for _, stage in first_stage.available(workspace.registry):
+                with blame(stage):
+                    stage.prepare(searcher)
         except SemblantError as error:  # The images are in the store all the same.
             log.warning("searches are not made ready: %s", error)
             return
@@ -55,29 +56,24 @@ def _quick(searcher: Searcher, *, part: bool) -> list[Scorer]:
     return [scorer for scorer in scorers if isinstance(scorer.criterion, LinearCriterion)]
 
 
-def _write_cache(scorers: list[Scorer]) -> None:
-    if scorers and float32.suits(scorers):
-        if fused_lists.suits(scorers):
-            fused_lists.opened(scorers)
-        elif len(scorers) == 1 and (shortlister := approximate.shortlister_for(scorers[0])):
-            approximate.opened(shortlister, scorers[0])
-        for scorer in scorers:
-            float32.segments_of(scorer)
-            scorer.rows.copies()
+def _write_segments(scorers: list[Scorer]) -> None:
+    from semblant.index import float32
+
+    for scorer in scorers:
+        float32.segments_of(scorer)
 
 
 def _write_blocks(scorers: list[Scorer]) -> None:
-    for scorer in scorers if scorers and not float32.suits(scorers) else ():
+    for scorer in scorers if not suits_float32(scorers) else ():
         for block in scorer.table.blocks() if scorer.stored.count >= _KEPT_FROM else ():
             with contextlib.suppress(ValueError):  # Not all prepared terms can be stored.
                 scorer.keep(block)
 
 
 def _write_indexes(searcher: Searcher) -> None:
-    if "trace" not in searcher.registry.defaults.recipes:
-        return
-    with contextlib.suppress(InputError):  # It has no view to trace by.
-        tracing = Planner(searcher.snapshot, searcher.registry, {}).tracing()
-        for scorer in searcher.index().metric(tracing.views, None).scorers:
+    """Those of the views that a promoter searches, which are there even if it waits to be asked."""
+    with contextlib.suppress(InputError, PluginError):  # There is no such view, or no promoter.
+        tracing = searcher.plan({"trace": True}).tracing
+        for scorer in searcher.index().metric(tracing.views if tracing else (), None).scorers:
             for block in scorer.files.blocks() if scorer.keeps_blocks else ():
                 scorer.keep(block)

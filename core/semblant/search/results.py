@@ -1,136 +1,81 @@
-"""Queries in, hits out."""
+"""From a batch's results to its hits, with the boxes, fields and explanations that were asked for."""
 
-import logging
 from collections.abc import Iterator, Sequence
-
-import numpy as np
 
 from semblant.base import arrays
 from semblant.base.arguments import texts_of
-from semblant.base.errors import InputError
-from semblant.base.reports import Progress
+from semblant.images.reader import Box
 from semblant.index.examples import SearchQuery
-from semblant.index.protocol import Index
-from semblant.search import boxes, explanation
-from semblant.search.executor import Executor, Result
-from semblant.search.hits import Hit, HitFiles, Hits, Rankings
-from semblant.search.options import SearchOptions, check
+from semblant.index.index import Index
+from semblant.search.executor import SearchResult
+from semblant.search.hits import Hit, Share
+from semblant.search.options import SearchOptions
 from semblant.search.pipeline import Pipeline
-from semblant.search.searcher import Searcher
-from semblant.storage.scope import narrowed
-
-DEFAULT_K = 10
-
-log = logging.getLogger(__name__)
+from semblant.storage.items import Item
 
 
-def plan(searcher: Searcher, queries: Sequence[SearchQuery], options: SearchOptions) -> Pipeline:
-    check(options)
-    pipeline = searcher.plan(options, queries)
-    if options.get("priors") is not None:
-        scorers = searcher.index().metric(pipeline.views, None).scorers
-        if not any(scorer.criterion.prior_weight for scorer in scorers):
-            better = searcher.registry.defaults.prior_criterion
-            raise InputError(f"{scorers[0].spec} takes no priors; use the criterion {better}")
-    return pipeline
-
-
-def search(
-    searcher: Searcher, queries: Sequence[SearchQuery], options: SearchOptions, progress: Progress
-) -> Rankings:
-    if not all(query.like for query in queries):
-        raise InputError("there is nothing to search for; give an image, words or a vector")
-    check(options)
-    within = narrowed(options.get("within"), options.get("where"))
-    if not (count := searcher.snapshot.manifest.count):
-        log.warning("the collection is empty; fill it with `semblant index FOLDER`")
-        return Rankings(Hits([], query) for query in queries)
-    pipeline, prior = plan(searcher, queries, options), searcher.prior(options)
-    selector, rankings = searcher.selector(within), Rankings()
-    k = min((options.get("k") or DEFAULT_K) + (options.get("offset") or 0), count)
-    files = HitFiles()
-    include_query, closest = options.get("include_query", False), np.inf
-    for start in range(0, len(queries), searcher.batch_size):
-        batch = queries[start : start + searcher.batch_size]
-        index = searcher.index(batch, prior)
-        executor = Executor(searcher.workspace, index, pipeline)
-        found = executor.run(batch, k, selector, include_query=include_query)
-        answered = list(zip(batch, found, strict=True))
-        rankings += _hits(searcher, index, pipeline, answered, k, options, files)
-        closest = min(closest, *(r.ranked.distances.min(initial=np.inf) for r in found))
-        progress("Searching", len(rankings), len(queries))
-    if closest < np.inf and not any(rankings) and not options.get("offset"):
-        _explain_emptiness(searcher, pipeline, closest)
-    return rankings
-
-
-def _hits(
-    searcher: Searcher,
+def hits_of(
     index: Index,
     pipeline: Pipeline,
-    found: Sequence[tuple[SearchQuery, Result]],
+    queries: Sequence[SearchQuery],
+    results: Sequence[SearchResult],
     k: int,
     options: SearchOptions,
-    files: HitFiles,
-) -> Iterator[Hits]:
+) -> Iterator[list[tuple[Hit, Item]]]:
+    """For each query, those of its first `k` that come after the offset. Ties go by id."""
     snapshot, offset = index.snapshot, options.get("offset") or 0
+    explains = options.get("explain") and pipeline.views
+    results = [result.first(k, options.get("max_distance")) for result in results]
+    numbers = arrays.union(*(result.numbers for result in results))
+    views = [*(pipeline.views if explains else ()), *filter(None, [pipeline.locator])]
+    known = {item.number: item for item in index.items(numbers, [view.view for view in views])}
     fields = [*map(snapshot.fields.require, texts_of(options.get("fields"), "fields"))]
-    limit, explain = options.get("max_distance"), options.get("explain")
-    views = [*(pipeline.views if explain else ()), *filter(None, [pipeline.locator])]
-    numbers = arrays.union(*(result.ranked.numbers for _, result in found))
-    index.read(numbers, [view.view for view in views])
-    known = {item.number: item for item in index.snapshot.items.get(numbers)}
     shown = snapshot.fields.get(numbers, fields) if fields else {}
-    for query, result in found:
-        pairs = zip(result.ranked.distances.tolist(), result.ranked.numbers.tolist(), strict=True)
-        near = [(distance, known[n]) for distance, n in pairs if limit is None or distance <= limit]
-        best = sorted(near, key=lambda pair: (pair[0], pair[1].id))[offset:k]
-        items, places, shares = [item for _, item in best], result.boxes, {}
-        verdicts = {n: placement.verdict for n, placement in result.placements.items()}
-        if pipeline.locator:
-            sources = (n for n, verdict in verdicts.items() if verdict == "source")
-            places |= {n: boxes.around(result.placements[n].in_item) for n in sources}
-        if pipeline.locator and (unplaced := [i for i in items if i.number not in places]):
-            places |= boxes.locate(
-                index.snapshot, searcher.registry, pipeline.locator, query, unplaced
-            )
-        if explain and items:
-            shares = explanation.of(index.metric(pipeline.views, pipeline.fusion), query, items)
+    for query, result in zip(queries, results, strict=True):
+        found = [known[number] for number in result.numbers.tolist()]
+        rows = zip(result.places.tolist(), found, result.distances.tolist(), strict=True)
+        best = sorted(rows, key=lambda row: (row[0], row[1].id))[offset:k]
+        items = [item for _, item, _ in best]
+        boxes = _boxes(index, pipeline, query, result, items)
+        shares = _shares(index, pipeline, query, items) if explains and items else {}
+        verdicts = {number: placed.verdict for number, placed in result.placements.items()}
         hits = (
             Hit(
                 rank,
                 item.id,
-                index.snapshot.items.file(item),
+                snapshot.items.file(item),
                 distance,
-                boxes.in_pixels(places[item.number], item) if item.number in places else None,
+                boxes.get(item.number),
                 None if result.contains is None else item.number in result.contains,
                 shares.get(item.number),
                 verdicts.get(item.number),
                 snapshot.items.address(item),
                 shown.get(item.number),
             )
-            for rank, (distance, item) in enumerate(best, start=offset + 1)
+            for rank, (_, item, distance) in enumerate(best, start=offset + 1)
         )
-        for item in items:
-            files.add(item, snapshot.items)
-        is_verified = result.contains is not None
-        yield Hits(
-            hits,
-            query,
-            is_verified=is_verified,
-            pipeline=pipeline,
-            files=files,
-            caveats=searcher.caveats,
-        )
-        for example in query.examples:
-            example.release()
+        yield list(zip(hits, items, strict=True))
 
 
-def _explain_emptiness(searcher: Searcher, pipeline: Pipeline, closest: float) -> None:
-    """A limit that suits the common scale, where 1 is typical, can mean nothing on another."""
-    if pipeline.fusion is None or searcher.registry.fusions.build(pipeline.fusion).far is None:
-        log.warning(
-            "the closest item is at %.4g, past the greatest distance; a search for a part, or in "
-            "one view, has its own scale, not the one from 0 to 1 of fused whole images",
-            closest,
-        )
+def _boxes(
+    index: Index, pipeline: Pipeline, query: SearchQuery, result: SearchResult, items: list[Item]
+) -> dict[int, Box | None]:
+    if not (result.boxes or pipeline.locator):
+        return {}
+    from semblant.search import boxes
+
+    found = dict(result.boxes)
+    if pipeline.locator:
+        placements = result.placements.items()
+        found |= {n: boxes.around(p.in_item) for n, p in placements if p.verdict == "source"}
+        if others := [item for item in items if item.number not in found]:
+            found |= boxes.locate(index.snapshot, index.registry, pipeline.locator, query, others)
+    return {i.number: boxes.in_pixels(found[i.number], i) for i in items if i.number in found}
+
+
+def _shares(
+    index: Index, pipeline: Pipeline, query: SearchQuery, items: list[Item]
+) -> dict[int, dict[str, Share]]:
+    from semblant.search import explanation
+
+    return explanation.of(index.metric(pipeline.views, pipeline.fusion), query, items)

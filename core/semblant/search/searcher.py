@@ -1,7 +1,7 @@
 """One look at a collection: turning a user's arguments into examples, pipelines and an index."""
 
+import contextlib
 import dataclasses
-import functools
 import itertools
 import logging
 import numbers
@@ -14,22 +14,19 @@ import numpy as np
 
 from semblant.base.arguments import listed
 from semblant.base.arrays import Array
-from semblant.base.errors import InputError
+from semblant.base.errors import InputError, SpecError
 from semblant.base.names import existing
 from semblant.images.reader import Box, ImageLike
 from semblant.index import examples
 from semblant.index.examples import Example, SearchQuery
-from semblant.index.local import LocalIndex
-from semblant.index.measure import Prior
-from semblant.index.metric import QUERY_BATCH, Metric
-from semblant.index.protocol import Index, Selector, selecting
-from semblant.search import planner, priors
+from semblant.index.index import Index, Selector
+from semblant.index.metric import QUERY_BATCH, Metric, Prior
+from semblant.search import planner
 from semblant.search.options import SearchOptions
 from semblant.search.pipeline import Pipeline
-from semblant.sources.scan import images_in
 from semblant.storage.items import Item
 from semblant.storage.manifest import StoredView
-from semblant.storage.scope import Within, numbers_within
+from semblant.storage.scope import Named, Within, narrowed, numbers_within
 from semblant.storage.snapshot import Snapshot
 from semblant.storage.workspace import Workspace
 from semblant.views import coverage, selection
@@ -49,10 +46,15 @@ class Searcher:
         self.workspace = workspace
         self.registry = workspace.registry
         self.snapshot = snapshot
+        self.store = snapshot.store
         self.reader = workspace.reader(snapshot.manifest.decoding)
         self.caveats: list[str] = []
         """What its pipelines lack, such as slow views that are still being filled."""
         self._warns = warns
+        self._views: dict[int, View] = {}
+
+    def __len__(self) -> int:
+        return self.snapshot.manifest.count
 
     def views(
         self, specs: Sequence[str], fits: Callable[[View], bool] | None = None
@@ -75,18 +77,43 @@ class Searcher:
         )
         return [(), *([view.name] for view in whole if [view] != default)]
 
-    def plan(self, options: SearchOptions, queries: Sequence[SearchQuery] = ()) -> Pipeline:
-        planning = planner.Planner(self.snapshot, self.registry, options, queries)
-        pipeline = planning.plan()
-        like = [example for query in queries for example in query.like]
-        used, is_default = [view.view for view in pipeline.views], not options.get("views")
-        for caveat in planning.caveats + coverage.caveats(
-            self.snapshot, self.registry, used, [e.text for e in like], is_default=is_default
-        ):
-            if self._warns and caveat not in self.caveats:
-                log.warning("%s", caveat)
-                self.caveats.append(caveat)
+    def view(self, stored: StoredView) -> View:
+        if stored.key not in self._views:
+            self._views[stored.key] = selection.build(self.snapshot, stored, self.registry)
+        return self._views[stored.key]
+
+    def extracted_views(self) -> dict[str, View]:
+        """By name, the views from pixels that hold items and whose plugins are there."""
+        found = {}
+        for stored in self.snapshot.manifest.visible_views:
+            if stored.count and stored.origin == "extracted":
+                with contextlib.suppress(SpecError):
+                    found[stored.name] = self.view(stored)
+        return found
+
+    def coverage(self, view: str) -> tuple[int, int]:
+        """How many items a view from pixels holds, and how many it will when it is filled."""
+        stored = selection.require(view, manifest := self.snapshot.manifest, self.registry)
+        return stored.count, stored.count + selection.lacking(stored, manifest)
+
+    def plan(
+        self, options: SearchOptions, queries: Sequence[SearchQuery] = (), *, warns: bool = True
+    ) -> Pipeline:
+        pipeline = planner.SearchPlanner(self, options, queries).plan()
+        if warns and (used := [view.view for view in pipeline.views]):
+            texts = [example.text for query in queries for example in query.like]
+            is_default = not (options.get("views") or options.get("pipeline"))
+            for caveat in coverage.caveats(
+                self.snapshot, self.registry, used, texts, is_default=is_default
+            ):
+                self.warn(caveat)
         return pipeline
+
+    def warn(self, caveat: str) -> None:
+        """Say once what a search goes without. It becomes one of the hits' `caveats`."""
+        if self._warns and caveat not in self.caveats:
+            log.warning("%s", caveat)
+            self.caveats.append(caveat)
 
     def metric(self, specs: Sequence[str], criterion: str | None = None) -> Metric:
         """The distance by which the first stage of an exact search ranks whole images."""
@@ -98,15 +125,17 @@ class Searcher:
 
     def index(self, queries: Sequence[SearchQuery] = (), prior: Prior | None = None) -> Index:
         """What a batch of queries is run over."""
-        return LocalIndex(self.workspace, self.snapshot, prior)
+        return Index(self.workspace, self.snapshot, prior)
 
     def prior(self, options: SearchOptions) -> Prior | None:
         if (given := options.get("priors")) is None:
             return None
+        from semblant.search import priors
+
         return priors.negative_logs(self.snapshot, given, options.get("labels"))
 
-    def selector(self, within: Within | None) -> Selector:
-        return functools.partial(selecting, self.scope(within))
+    def selector(self, within: Named | None, where: str | None = None) -> Selector:
+        return self.scope(narrowed(within, where))
 
     def scope(self, within: Within | None) -> Array | None:
         return numbers_within(self.snapshot, within)
@@ -156,5 +185,7 @@ class Searcher:
             items = self.snapshot.items
             if isinstance(image, str) and (number := items.with_id(image)) is not None:
                 raise examples.ambiguous(image, "folder", items.get([number])[0], items)
+            from semblant.sources.scan import images_in
+
             return [*map(Path, images_in(folder, self.reader.suffixes))]
         return [image]

@@ -7,17 +7,15 @@ all items are among each shard's closest.
 import dataclasses
 from collections import defaultdict
 from collections.abc import Callable, Collection, Mapping, Sequence
-from dataclasses import dataclass
 from functools import partial
 from typing import TypeVar
 
 import numpy as np
 
+from semblant.base import arrays
 from semblant.base.arrays import Array
-from semblant.index.examples import Example, SamplesNeededError, SearchQuery
-from semblant.index.local import LocalIndex
-from semblant.index.modeller import Modeller
-from semblant.index.protocol import Request, Selector
+from semblant.index.examples import Example, SearchQuery
+from semblant.index.index import Index, Request, Selector
 from semblant.index.top import Ranked
 from semblant.search.searcher import Searcher
 from semblant.shards.overlay import Overlay
@@ -27,22 +25,19 @@ from semblant.shards.rows import Rows
 T = TypeVar("T")
 
 
-class ShardedIndex(LocalIndex):
+class ShardedIndex(Index):
     """For one batch of queries. Its own snapshot is the shared state, with the rows that it reads."""
 
-    def __init__(
-        self, replicas: Replicas, shared: Searcher, examples: Rows, sampled: set[tuple[str, str]]
-    ) -> None:
-        """`sampled` gathers the views and criteria that are found to read a query's samples."""
+    def __init__(self, replicas: Replicas, shared: Searcher, examples: Rows) -> None:
         self._overlay = Overlay(shared, replicas.split.images)
         self._overlay.include([examples])
         super().__init__(shared.workspace, self._overlay.snapshot)
-        self._replicas, self._examples, self._sampled = replicas, examples, sampled
+        self._replicas = replicas
         self._offered: defaultdict[int, list[Array]] = defaultdict(list)
         self._fetched: defaultdict[str | None, list[int]] = defaultdict(list)
 
     def search(self, request: Request, count: int, selector: Selector) -> list[Ranked]:
-        task = partial(_Message.search, count=count, selector=selector)
+        task = partial(_search, count=count, selector=selector)
         found = self._send(request, dict.fromkeys(range(self._replicas.split.shards), task))
         for shard, rankings in found.items():
             self._offered[shard] += [ranked.numbers for ranked in rankings]
@@ -52,7 +47,7 @@ class ShardedIndex(LocalIndex):
         holders = list(map(self._holders, numbers))
         tasks = {
             shard: partial(
-                _Message.score,
+                _score,
                 numbers=[n[h == shard] for n, h in zip(numbers, holders, strict=True)],
             )
             for shard in np.unique(np.concatenate(holders)).tolist()
@@ -82,53 +77,43 @@ class ShardedIndex(LocalIndex):
         return np.asarray(np.argmax([np.isin(numbers, own) for own in offers], axis=0))
 
     def _send(self, request: Request, tasks: Mapping[int, Callable[..., T]]) -> dict[int, T]:
-        """Pixels stay here. Samples are large, so they go only once a criterion has asked for them."""
-        while True:
-            message = _Message(self._portable(request), self._examples, self._replicas.split.images)
-            try:
-                return self._replicas.run({n: partial(task, message) for n, task in tasks.items()})
-            except SamplesNeededError as error:
-                self._sampled.add(error.args)
+        message = self._portable(request), self._replicas.split.images
+        return self._replicas.run({n: partial(task, *message) for n, task in tasks.items()})
 
     def _portable(self, request: Request) -> Request:
-        examples, sent = request.examples, set()
+        """With statistics for pixels. Samples are large, so only a criterion that reads them gets them."""
+        examples, bare = request.examples, {e: _without_pixels(e) for e in request.examples}
         for scorer in self.metric(request.views, None).scorers:
-            scorer.modeller.statistics(examples)
-            if (scorer.stored.name, scorer.spec) in self._sampled:
-                scorer.modeller.samples([e for e in examples if scorer.modeller.has_samples(e)])
-                sent.add(scorer.view.extractor)
-        bare = {example: example.without_pixels(sent) for example in examples}
+            queries = scorer.scoring(examples)
+            for row, place in enumerate(queries.able.tolist()):
+                statistics = arrays.take(queries.statistics, slice(row, row + 1))
+                bare[examples[place]].fitted[scorer.stored.key] = statistics
+            if len(queries.able) and queries.reads_samples():
+                sampled = [example for example in examples if scorer.modeller.has_samples(example)]
+                for example, samples in zip(sampled, scorer.modeller.samples(sampled), strict=True):
+                    bare[example].samples[scorer.view.extractor] = samples
+        sent = [
+            SearchQuery([bare[e] for e in q.like], [bare[e] for e in q.unlike])
+            for q in request.queries
+        ]
+        return dataclasses.replace(request, queries=sent)
 
-        def portable(examples: Sequence[Example]) -> list[Example]:
-            return [bare[example] for example in examples]
 
-        queries = [SearchQuery(portable(q.like), portable(q.unlike)) for q in request.queries]
-        return dataclasses.replace(request, queries=queries)
+def _without_pixels(example: Example) -> Example:
+    image = None if example.image is None else b""  # A criterion may ask whether there was one.
+    return dataclasses.replace(example, image=image, preview=None, fitted={}, samples={})
 
 
-@dataclass(frozen=True)
-class _Message:
-    """All that a shard needs to score its items."""
+def _search(
+    request: Request, images: int, shard: Searcher, count: int, selector: Selector
+) -> list[Ranked]:
+    shard.snapshot.manifest.count = images  # For the uniform prior.
+    return shard.index().search(request, count, selector)
 
-    request: Request
-    examples: Rows
-    """Those that are items."""
-    images: int
 
-    def search(self, shard: Searcher, count: int, selector: Selector) -> list[Ranked]:
-        return self._index(shard).search(self.request, count, selector)
-
-    def score(self, shard: Searcher, numbers: Sequence[Array]) -> list[Array]:
-        return self._index(shard).score(self.request, numbers)
-
-    def _index(self, shard: Searcher) -> LocalIndex:
-        shard.snapshot.manifest.count = self.images
-        index, overlay = LocalIndex(shard.workspace, shard.snapshot), Overlay(shard, self.images)
-        overlay.include([self.examples])
-        # Only the examples are looked up in the overlay. The search cache is of the shard as it is.
-        for scorer in index.metric(self.request.views, None).scorers:
-            scorer.modeller = Modeller(overlay.snapshot, scorer.stored, shard.registry)
-        return index
+def _score(request: Request, images: int, shard: Searcher, numbers: Sequence[Array]) -> list[Array]:
+    shard.snapshot.manifest.count = images
+    return shard.index().score(request, numbers)
 
 
 def _merged(rankings: Sequence[Ranked]) -> Ranked:

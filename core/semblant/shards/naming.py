@@ -13,7 +13,7 @@ from semblant.base.arrays import Array
 from semblant.base.names import existing, may_be_path
 from semblant.images.reader import ImageLike
 from semblant.index.examples import unprefixed
-from semblant.index.protocol import Selector, selecting
+from semblant.index.index import Selector, selected
 from semblant.search.searcher import Searcher
 from semblant.shards.overlay import Overlay
 from semblant.shards.replicas import Replicas, run_on_all
@@ -52,7 +52,7 @@ def include_examples(replicas: Replicas, overlay: Overlay, images: Sequence[Imag
 def selector(replicas: Replicas, overlay: Overlay, within: Within | None) -> Selector:
     """Each shard lists a folder for itself, so that its items' numbers are never sent."""
     if within is None:
-        return partial(selecting, None)
+        return None
     if isinstance(within, Filtered):
         filtering.kept(
             overlay.snapshot, within.where
@@ -67,7 +67,7 @@ def selector(replicas: Replicas, overlay: Overlay, within: Within | None) -> Sel
         chosen = []
     _include_listed(replicas, overlay, chosen)
     # All that could match are here now, so the choice, its warnings and its errors are one store's.
-    return partial(selecting, required(named(overlay.snapshot.items, chosen), within))
+    return required(named(overlay.snapshot.items, chosen), within)
 
 
 def _include_listed(replicas: Replicas, overlay: Overlay, names: list[str]) -> None:
@@ -93,7 +93,7 @@ def _best_matches(names: list[str], shard: Searcher) -> Rows:
 
 
 def _filtered(within: Selector, where: Expression, snapshot: Snapshot) -> Array:
-    return filtered(snapshot, within(snapshot), where)
+    return filtered(snapshot, selected(within, snapshot), where)
 
 
 def _on_disk(spellings: list[str], snapshot: Snapshot) -> Array:
@@ -105,4 +105,4 @@ def _by_name(start: str, snapshot: Snapshot) -> Array:
 
 
 def _has_any(selector: Selector, shard: Searcher) -> bool:
-    return (numbers := selector(shard.snapshot)) is None or len(numbers) > 0
+    return (numbers := selected(selector, shard.snapshot)) is None or len(numbers) > 0

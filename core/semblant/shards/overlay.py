@@ -9,7 +9,7 @@ from semblant.shards.rows import Rows
 
 
 class Overlay(Searcher):
-    """A shard or the shared state, with rows from other shards laid over it. The store is not changed."""
+    """The shared state, with rows from the shards laid over it. The store is not changed."""
 
     def __init__(self, searcher: Searcher, images: int) -> None:
         under = searcher.snapshot

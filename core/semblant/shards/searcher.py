@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 from semblant.base.errors import InputError
 from semblant.index.examples import SearchQuery
-from semblant.index.measure import Prior
-from semblant.index.protocol import Index, Selector
+from semblant.index.index import Index, Selector
+from semblant.index.metric import Prior
 from semblant.search.options import SearchOptions
 from semblant.search.searcher import Searcher
 from semblant.shards import naming
@@ -13,7 +13,7 @@ from semblant.shards.index import ShardedIndex
 from semblant.shards.overlay import Overlay
 from semblant.shards.replicas import Replicas
 from semblant.shards.rows import Rows
-from semblant.storage.scope import Within
+from semblant.storage.scope import Named, narrowed
 
 
 class ShardSearcher(Overlay):
@@ -22,14 +22,14 @@ class ShardSearcher(Overlay):
     # The rows of this many shortlists are in memory at once.
     batch_size = 16
 
-    def __init__(self, shared: Searcher, replicas: Replicas, sampled: set[tuple[str, str]]) -> None:
+    def __init__(self, shared: Searcher, replicas: Replicas) -> None:
         super().__init__(shared, replicas.split.images)
-        self._shared, self._replicas, self._sampled = shared, replicas, sampled
+        self._shared, self._replicas = shared, replicas
 
     def index(self, queries: Sequence[SearchQuery] = (), prior: Prior | None = None) -> Index:
         numbers = [e.item.number for query in queries for e in query.examples if e.item]
         examples = Rows.of(self.snapshot, numbers)
-        return ShardedIndex(self._replicas, self._shared, examples, self._sampled)
+        return ShardedIndex(self._replicas, self._shared, examples)
 
     def prior(self, options: SearchOptions) -> None:
         if options.get("priors") is not None:
@@ -38,5 +38,5 @@ class ShardSearcher(Overlay):
                 "leave them out, or search the store that was split"
             )
 
-    def selector(self, within: Within | None) -> Selector:
-        return naming.selector(self._replicas, self, within)
+    def selector(self, within: Named | None, where: str | None = None) -> Selector:
+        return naming.selector(self._replicas, self, narrowed(within, where))

@@ -41,7 +41,6 @@ class Shards(Searchable):
             if scheduler is None
             else Remote(path, registry, scheduling.connect(scheduler, registry))
         )
-        self._sampled: set[tuple[str, str]] = set()
         limit = MAX_PIXELS if max_pixels is None else max_pixels
         self._shared = Workspace(MemoryConnection(), None, registry, limit)
         with contextlib.ExitStack() as on_error:
@@ -74,9 +73,7 @@ class Shards(Searchable):
     @contextlib.contextmanager
     def _searcher(self, images: Sequence[ImageLike]) -> Iterator[Searcher]:
         with self._shared.read() as snapshot:
-            searcher = ShardSearcher(
-                Searcher(self._shared, snapshot), self._replicas, self._sampled
-            )
+            searcher = ShardSearcher(Searcher(self._shared, snapshot), self._replicas)
             naming.include_examples(self._replicas, searcher, images)
             yield searcher
 

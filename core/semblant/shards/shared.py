@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from semblant.base.arrays import Array
-from semblant.index.fuser import REFERENCE
+from semblant.index.scorer import SCALE_SAMPLE
 from semblant.shards import rows
 from semblant.shards.rows import Rows
 from semblant.storage.manifest import Manifest, StoredView
@@ -62,5 +62,5 @@ class SharedState:
 def _reference(snapshot: Snapshot, view: StoredView) -> Array:
     """The view's reference sample or, if that is gone, one item: an empty view cannot be searched."""
     table = snapshot.statistics(view)
-    held = table.get(snapshot.calibration(view)[0][:REFERENCE], ())[0]
+    held = table.get(snapshot.calibration(view)[0][:SCALE_SAMPLE], ())[0]
     return held if len(held) else next(table.blocks()).read(())[0][:1]

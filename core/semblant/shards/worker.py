@@ -24,8 +24,9 @@ def answer(message: bytes) -> bytes:
 @functools.lru_cache(maxsize=4)
 def _registry(entries: bytes) -> Registry:
     """The client's components, whichever plugins this process would find."""
-    registry = Registry(installed=False)
+    registry = Registry(installed=False, disabled=())
     catalogues = {catalogue.kind: catalogue for catalogue in registry.catalogues().values()}
     for entry in pickle.loads(entries):
-        catalogues[entry.kind].entries[entry.name, entry.family] = entry
+        if entry.kind in catalogues:  # A search uses no kind that another package declares.
+            catalogues[entry.kind].entries[entry.name, entry.family] = entry
     return registry

@@ -54,7 +54,7 @@ def find(
     for start in range(0, len(items), QUERY_BATCH):
         batch = items[start : start + QUERY_BATCH]
         measure = metric.measure([examples.of_item(item, known, searcher.reader) for item in batch])
-        for view, (scoring, block) in enumerate(zip(measure.scorings, blocks, strict=True)):
+        for view, (scoring, block) in enumerate(zip(measure.views, blocks, strict=True)):
             if not len(block[0]):
                 continue
             count = int(np.clip(len(block[0]) // 4, 2, _NEIGHBOURS + 1))

@@ -27,6 +27,7 @@ from semblant.testing import (
     schedulers,
     shortlisters,
     sources,
+    stages,
     stores,
 )
 from semblant.testing.rules import BrokenRuleError
@@ -36,6 +37,8 @@ _CHECKS: dict[str, Callable[[Trial[Any]], None]] = {
     "extractor": extractors.check,
     "density": densities.check,
     "criterion": criteria.check,
+    "first-stage": stages.check_first_stage,
+    "promoter": stages.check_promoter,
     "fusion": fusions.check,
     "feedback": feedback.check,
     "reranker": rerankers.check,

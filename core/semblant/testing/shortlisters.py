@@ -1,14 +1,14 @@
 """The rules for a shortlister."""
 
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import numpy as np
 
+from semblant import Shortlister
 from semblant.base.arrays import Array
 from semblant.base.errors import InputError
-from semblant.components.shortlister import Shortlister, Shortlists
 from semblant.testing.rules import (
     blocks_of,
     read_only,
@@ -40,7 +40,7 @@ def check(trial: Trial[Shortlister]) -> None:
         state = stored(shortlister.train(terms, places, _weights(taught)))
     require_repeatable(lambda: shortlister.train(terms, places, _weights(taught)))
 
-    def opened(scratch: str, parts: Sequence[slice]) -> Shortlists:
+    def opened(scratch: str, parts: Sequence[slice]) -> Callable[..., Array]:
         files = [Path(scratch, f"{rows.start}-{rows.stop}") for rows in parts]
         for rows, file in zip(parts, files, strict=True):
             shortlister.write(state, numbers[rows], terms[rows], places[rows], file)
@@ -61,7 +61,7 @@ def check(trial: Trial[Shortlister]) -> None:
             _checked(opened(scratch, [slice(0, 2)]), weights, numbers[:2])
 
 
-def _checked(search: Shortlists, weights: Array, numbers: Array) -> Array:
+def _checked(search: Callable[..., Array], weights: Array, numbers: Array) -> Array:
     """Each shortlist in order of number, as core ranks it again."""
     found = np.sort(search(weights, _COUNT))
     require_shape(found, (len(weights), _COUNT))

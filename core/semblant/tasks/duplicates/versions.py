@@ -1,23 +1,21 @@
 """`edited`: joining groups of copies that a trace finds to be versions of one picture."""
 
-import functools
 from collections import Counter
 from collections.abc import Container, Iterator, Sequence
 
 import numpy as np
 
+import semblant
 from semblant.base.reports import Progress
 from semblant.index.examples import Example, of_item
-from semblant.index.protocol import selecting
 from semblant.search.searcher import Searcher
-from semblant.search.tracing import Tracer
 from semblant.tasks.duplicates.grouping import Apart, Group, seniority
 from semblant.tasks.duplicates.members import Member
 
 
 def require_tracing(searcher: Searcher) -> None:
     """Refuse a collection that cannot trace, before any file is compared."""
-    Tracer(searcher, searcher.selector(None))
+    semblant.Tracer(searcher)
 
 
 def traced(
@@ -30,7 +28,7 @@ def traced(
     asking, sought = _sides(groups)
     by_id = {member.item.id: member for member in sought}
     numbers = np.array(sorted(member.item.number for member in sought), dtype=int)
-    tracer = Tracer(searcher, functools.partial(selecting, numbers))
+    tracer = semblant.Tracer(searcher, numbers)
     for done, member in enumerate(asking, start=1):
         if member not in doubtful:
             matches = tracer.matches(_example(searcher, member))

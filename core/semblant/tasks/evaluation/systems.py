@@ -11,8 +11,8 @@ from semblant.base.arrays import Array
 from semblant.base.errors import InputError, SpecError
 from semblant.base.reports import Row
 from semblant.index.examples import Example, SearchQuery
+from semblant.index.index import Index, Selector
 from semblant.index.metric import Metric
-from semblant.index.protocol import Index, Selector
 from semblant.index.top import Ranked
 from semblant.search.executor import Executor
 from semblant.search.options import SearchOptions
@@ -59,7 +59,7 @@ def contenders(
             continue
         metrics.append(metric := index.metric(pipeline.views, pipeline.fusion))
         specs = [spec | {"rerank": bool(pipeline.rerankers)} for spec in metric.specs]
-        rank = _ranking_by(searcher, index, pipeline, lambda _: scope, places)
+        rank = _ranking_by(index, pipeline, scope, places)
         found.append(Contender(_names(metric, pipeline, cell), rank, specs, pipeline))
     working = [cell for cell in cells if all(cell is not failed for failed, _ in failures)]
     for cell, reason in failures:
@@ -86,15 +86,13 @@ def _names(metric: Metric, pipeline: Pipeline, cell: dict[str, Any]) -> Row:
     return names
 
 
-def _ranking_by(
-    searcher: Searcher, index: Index, pipeline: Pipeline, selector: Selector, places: Array
-) -> Rank:
-    executor = Executor(searcher.workspace, index, pipeline)
+def _ranking_by(index: Index, pipeline: Pipeline, selector: Selector, places: Array) -> Rank:
+    executor = Executor(index, pipeline)
 
     def rank(keys: Sequence[Key], examples: Sequence[Example], depth: int) -> list[Ranked]:
         queries = [SearchQuery([example]) for example in examples]
-        found = [r.ranked for r in executor.run(queries, depth, selector, include_query=False)]
-        orders = (np.lexsort((places[numbers], distances)) for numbers, distances in found)
+        found = [result.first(depth) for result in executor.run(queries, depth, selector)]
+        orders = (np.lexsort((places[result.numbers], result.places)) for result in found)
         return [Ranked(r.numbers[o], r.distances[o]) for r, o in zip(found, orders, strict=True)]
 
     return rank

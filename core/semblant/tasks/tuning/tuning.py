@@ -15,7 +15,6 @@ from semblant.components.fusion import Fusion
 from semblant.index import examples
 from semblant.index.examples import SearchQuery
 from semblant.index.fuser import Fuser
-from semblant.index.protocol import selecting
 from semblant.search.executor import Executor
 from semblant.search.options import SearchOptions
 from semblant.search.searcher import Searcher
@@ -103,13 +102,12 @@ def _searched(searcher: Searcher, options: SearchOptions, numbers: Array, rows: 
     """The distances that a search among `numbers` gives from some of them. Its own is NaN."""
     items, order = searcher.snapshot.items, np.argsort(numbers)
     given = [examples.of_item(item, items, searcher.reader) for item in items.get(numbers[rows])]
-    executor = Executor(searcher.workspace, searcher.index(), searcher.plan(options))
-    selector = functools.partial(selecting, numbers[order])
+    executor = Executor(searcher.index(), searcher.plan(options))
     queries = [SearchQuery([example]) for example in given]
-    results = executor.run(queries, len(numbers), selector, include_query=False)
+    results = executor.run(queries, len(numbers), numbers[order])
     distances = np.full((len(rows), len(numbers)), np.nan)
     for row, result in zip(distances, results, strict=True):
-        row[order[numbers[order].searchsorted(result.ranked.numbers)]] = result.ranked.distances
+        row[order[numbers[order].searchsorted(result.numbers)]] = result.distances
     return distances
 
 

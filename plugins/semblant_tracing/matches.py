@@ -4,17 +4,18 @@ import os
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from PIL import Image
 
+from semblant import Example, ImageLike, Placement
 from semblant.base.errors import some
 from semblant.base.reports import Report, Row
-from semblant.components.placement import Placement, Verdict
-from semblant.images.reader import ImageLike
-from semblant.index.examples import Example
+from semblant.drawing import notebook, sheets
+from semblant.drawing.sheets import Band, Tile
 
 _COLUMNS = ["query", "rank", "id", "path", "verdict", "corners", "mirrored"]
+_PAIR_SIDE = 320
 
 
 @dataclass(frozen=True)
@@ -25,7 +26,7 @@ class Match:
     rank: int
     id: str
     path: Path | None
-    verdict: Verdict
+    verdict: Literal["source", "related"]
     corners: tuple[tuple[float, float], ...]
     """The item's four, from its top left clockwise, in pixels of the query. They may lie outside it."""
     mirrored: bool
@@ -88,11 +89,19 @@ class Matches(list[Match], Report):
 
     def sheet(self, path: str | os.PathLike[str] | None = None) -> Image.Image:
         """Each pair side by side, with what they share outlined in both. It is saved at `path`."""
-        from semblant.search import pictured
-
-        return pictured.sheet_of_pairs(self._by_query, path)
+        return sheets.draw(self._bands(), 1, self._by_query[0][0].reader, path, _PAIR_SIDE)
 
     def _repr_html_(self) -> str:
-        from semblant.search import pictured
+        return notebook.of_bands(self._bands(), self._by_query[0][0].reader, self.notes())
 
-        return pictured.html_of_pairs(self._by_query, self.notes())
+    def _bands(self) -> list[Band]:
+        bands = []
+        for example, matches in self._by_query:
+            for match in matches:
+                placed, is_guess = match.placement, match.verdict != "source"
+                query = Tile(example.image, "query", example.name, None, placed.in_query, is_guess)
+                item = Tile(match._picture, match.label, match.id, None, placed.in_item, is_guess)
+                bands.append(Band([query], [item]))
+            if not matches:
+                bands.append(Band([Tile(example.image, "no match", example.name)], []))
+        return bands

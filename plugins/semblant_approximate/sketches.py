@@ -8,17 +8,19 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from semblant.base.arrays import Array, Arrays
-from semblant.index import fuser, segment
-from semblant.index.scorer import Scorer, Scoring
-from semblant.views.features import embedded
+from semblant import Array, Arrays, Scorer
 
 # Components are kept until they hold this share of the variance, or there are this many.
 _VARIANCE, _MOST_COMPONENTS = 0.95, 127
 _QUERIES, _NEIGHBOURS = 100, 10
 _SKETCHED_AT_ONCE = 1024
-# So that sums of squares fit in float32.
-_LARGEST = segment.LARGEST**0.4
+LARGEST = 2.0**100
+"""What core clips a criterion's terms to, in float32."""
+
+
+def narrowed(values: Array, power: float) -> Array:
+    """In float32, clipped to that power of `LARGEST`."""
+    return np.asarray(np.clip(values, -(LARGEST**power), LARGEST**power), dtype=np.float32)
 
 
 @dataclass(frozen=True)
@@ -34,7 +36,7 @@ class Sketcher:
     @classmethod
     def trained(cls, scorer: Scorer) -> "Sketcher":
         numbers, statistics = scorer.table.get(scorer.modeller.reference)
-        points = embedded(scorer.view, statistics, scorer.calibration)
+        points = scorer.embedded(statistics)
         centre = points.mean(axis=0)
         _, spreads, axes = np.linalg.svd(points - centre, full_matrices=False)
         variances = np.cumsum(spreads**2)
@@ -42,14 +44,13 @@ class Sketcher:
         plain = cls(centre, axes[:kept].T, 1, 1)
         # The scale is taken from close pairs, as only those are ever hits.
         asked = np.arange(min(_QUERIES, len(numbers)))
-        queries = Scoring(scorer, len(asked), asked, scorer.table.get(numbers[asked])[1])
-        exact = queries((numbers, scorer.prepare(statistics)))
+        exact = scorer.of_items(numbers[asked])[1]((numbers, scorer.prepare(statistics)))
         near = exact.argsort(axis=1)[:, 1 : 1 + _NEIGHBOURS]
         sketches = plain.of(scorer, statistics).astype(float)
         squares = np.square(sketches[near] - sketches[asked, None]).sum(axis=2)
         ratios = np.take_along_axis(exact, near, axis=1)[squares > 0] / squares[squares > 0]
         slope = float(np.median(ratios[ratios > 0])) if (ratios > 0).any() else 1.0
-        unit = fuser.typical(scorer) / scorer.view.weight(part=False)
+        unit = scorer.typical / scorer.view.weight(part=False)
         return cls(centre, plain.basis, (slope / unit) ** 0.5, unit)
 
     @property
@@ -57,11 +58,11 @@ class Sketcher:
         return int(self.basis.shape[1]) + 1
 
     def of(self, scorer: Scorer, statistics: Arrays) -> Array:
-        points = embedded(scorer.view, statistics, scorer.calibration) - self.centre
+        points = scorer.embedded(statistics) - self.centre
         components = points @ self.basis
         rest = np.vecdot(points, points) - np.vecdot(components, components)
         sketches = np.column_stack([components, np.sqrt(np.maximum(rest, 0))])
-        return segment.narrowed(self.scale * sketches, _LARGEST)
+        return narrowed(self.scale * sketches, 0.4)  # So that sums of squares fit too.
 
 
 def side_by_side(

@@ -1,6 +1,7 @@
 """`trace`, and the sources that a plain search puts first."""
 
 import shutil
+from dataclasses import replace
 from pathlib import Path
 
 import cv2
@@ -13,9 +14,9 @@ import semblant
 from pictures import poster
 from semblant import InputError
 from semblant.drawing import sheets
-from semblant.index import approximate, scorer
-from semblant.search.executor import Executor
+from semblant.index import scorer
 from semblant.storage.manifest import Manifest
+from semblant_tracing import sources
 
 WIDTH, HEIGHT = SIZE = 256, 192
 CORNERS = np.array([[0, 0], [WIDTH, 0], [WIDTH, HEIGHT], [0, HEIGHT]], dtype=float)
@@ -241,7 +242,7 @@ def test_the_newest_items_get_their_votes_beside_an_inverted_file(wall, monkeypa
 
 
 def test_a_very_large_collection_is_traced_only_if_asked_and_says_so(wall, monkeypatch):
-    monkeypatch.setattr(approximate, "VERY_LARGE", len(wall))
+    monkeypatch.setattr(sources, "UNASKED_BELOW", len(wall))
     query = placed(poster(3), turned(37))
     plain, traced = wall.search(query), wall.search(query, trace=True)
     assert (plain.pipeline.tracing, traced[0].verdict) == (None, "source")
@@ -249,19 +250,70 @@ def test_a_very_large_collection_is_traced_only_if_asked_and_says_so(wall, monke
     assert traced.caveats == wall.search(query, trace=False).caveats == []
 
 
-def test_a_plain_search_puts_a_source_first_and_marks_it(wall):
-    query = placed(
-        ImageOps.grayscale(poster(3)).convert("RGB"), turned(100), poster(99).resize((640, 480))
-    )
+@pytest.fixture(scope="module")
+def unlike_its_source():
+    grey = ImageOps.grayscale(poster(3)).convert("RGB")
+    return placed(grey, turned(100), poster(99).resize((640, 480)))
+
+
+def test_a_plain_search_puts_a_source_first_and_marks_it(wall, unlike_its_source):
+    query = unlike_its_source
     untraced, hits = wall.search(query, trace=False, k=15), wall.search(query, k=15)
     assert untraced[0].id != "posters/3.png"
     assert [hit.verdict for hit in hits] == ["source"] + [None] * 14
     assert pictures.ids(hits) == ["posters/3.png"] + [
         hit.id for hit in untraced if hit.id != "posters/3.png"
     ]
-    # Only a copy is near 0.
-    assert hits[0].distance == pytest.approx(untraced[0].distance)
-    assert hits[0].distance < hits[1].distance
+    assert {h.id: h.distance for h in hits} == {h.id: h.distance for h in untraced}
+    assert hits[0].distance > hits[1].distance
+
+
+@pytest.mark.parametrize(
+    "options", [{"rerank": False}, {"views": "yuv/histogram"}, {"fusion": "rrf"}]
+)
+def test_a_source_from_past_the_last_hit_has_its_own_distance(wall, unlike_its_source, options):
+    [hit] = wall.search(unlike_its_source, k=1, trace=True, **options)
+    untraced = wall.search(unlike_its_source, k=15, trace=False, **options)
+    assert hit.id == "posters/3.png" != untraced[0].id
+    assert hit.distance == pytest.approx(next(h.distance for h in untraced if h.id == hit.id))
+
+
+def test_pages_limits_and_runs_follow_the_order_and_not_the_distances(wall, unlike_its_source):
+    hits = wall.search(unlike_its_source, k=6)
+    pages = [wall.search(unlike_its_source, k=2, offset=start) for start in (0, 2, 4)]
+    assert [hit for page in pages for hit in page] == hits
+    near = wall.search(unlike_its_source, k=1, max_distance=hits[1].distance)
+    assert pictures.ids(near) == [hits[1].id]
+    scores = [float(line.split()[4]) for line in hits.to_trec().splitlines()]
+    assert (np.diff(np.float32(scores)) < 0).all()
+    assert scores[2:] == [-hit.distance for hit in hits[2:]]
+
+
+def test_an_evaluation_ranks_a_source_first(wall, unlike_its_source):
+    pictures.save(unlike_its_source, Path("asked/q.png"))
+    Path("qrels").write_text("q.png 0 posters/3.png 1\n")
+    [row] = wall.evaluate(queries="asked", qrels="qrels", fused=True).rows()
+    assert row["map"] == 1
+
+
+def test_the_stage_is_a_part_of_the_pipeline(wall, unlike_its_source):
+    hits = wall.search(unlike_its_source)
+    assert wall.search(unlike_its_source, pipeline=hits.pipeline.to_json()) == hits
+    untraced = replace(hits.pipeline, tracing=None)
+    assert wall.search(unlike_its_source, pipeline=untraced) == wall.search(
+        unlike_its_source, trace=False
+    )
+
+
+def test_without_the_plugin_a_search_works_and_only_tracing_is_refused(wall, unlike_its_source):
+    with semblant.open(wall.path, registry=semblant.Registry(disabled="tracing")) as bare:
+        assert bare.search(unlike_its_source) == wall.search(unlike_its_source, trace=False)
+        assert not hasattr(bare, "trace")
+        for options in ({"trace": True}, {"pipeline": wall.plan()}):
+            with pytest.raises(semblant.PluginError, match="enable the plugin tracing"):
+                bare.search(unlike_its_source, **options)
+        with pytest.raises(semblant.PluginError, match="enable the plugin tracing"):
+            bare.duplicates(edited=True)
 
 
 def test_locate_boxes_a_turned_crop_in_its_source(wall):
@@ -276,9 +328,9 @@ def test_a_source_of_a_piece_stays_behind_the_picture_that_contains_the_part(emp
     part, piece = whole.crop((40, 30, 220, 170)), whole.crop((50, 40, 150, 140))
     empty.add({"whole": whole, "piece": piece} | {f"other {n}": poster(n) for n in range(5)})
     # As when the part holds too few of a large picture's keypoints: item 0 is not traced.
-    trace = Executor.trace
+    found = sources.with_verdicts
     monkeypatch.setattr(
-        Executor, "trace", lambda *a, **k: {n: p for n, p in trace(*a, **k).items() if n}
+        sources, "with_verdicts", lambda r: {n: p for n, p in found(r).items() if n}
     )
     hits = empty.search(part, part=True, k=2)
     assert [(hit.id, hit.contains, hit.verdict) for hit in hits] == [

@@ -5,25 +5,17 @@ fuses those by its own rule, first for the lists' centres and then for the items
 """
 
 import dataclasses
-import functools
 import math
 import warnings
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 
 import numpy as np
 
+from semblant import Array, Arrays, MappedBlock, Ranked, Retrieval, Scorer, SpecError
 from semblant.base import arrays
-from semblant.base.arrays import Array, Arrays
-from semblant.base.errors import SpecError
-from semblant.index import approximate, sketches
-from semblant.index.scorer import Scorer
-from semblant.index.sketches import Sketcher
-from semblant.storage import codec
-from semblant.storage.cache_folder import MappedBlock, digest
-from semblant.storage.table import Block
-from semblant.views.features import embedded
+from semblant_approximate import sketches
+from semblant_approximate.sketches import Sketcher
 
 _LAYOUT = 1
 _MOST_LISTS, _TRAINING_ITEMS_A_LIST, _ROUNDS = 4096, 16, 6
@@ -32,22 +24,53 @@ _WIDEST_EMBEDDING = 8192
 # after time, until the new ones take less than this share of the best places.
 _FIRST_READ, _SETTLED = 160, 0.04
 _ROWS_AT_ONCE = 2048
+# How many times `count` of a shortlist are scored, in turn, and the share of the best that may lie
+# at its end. With a small count that share could not be told.
+_LENGTHS, _STRAYS, _LEAST_COUNT = (4, 8, 16, 32), 0.03, 100
+
+
+def shortlists(retrieval: Retrieval) -> list[Ranked] | None:
+    """None if the sketches' order turns out to say too little of the true one."""
+    metric, count = retrieval.metric, max(retrieval.count, _LEAST_COUNT)
+    is_whole = all(len(v.able) == v.count and not v.is_text.any() for v in metric.views)
+    longest = _LENGTHS[-1] * count
+    if not (is_whole and longest < retrieval.size and suits(metric.scorers)):
+        return None
+    index, found = opened(metric.scorers), []
+    in_views = [
+        sketcher.of(view.scorer, view.statistics)
+        for sketcher, view in zip(index.sketchers, metric.views, strict=True)
+    ]
+    for row, query in enumerate(zip(*in_views, strict=True)):
+        listed = index.shortlist(query, metric.fusion_of(row), count, longest, retrieval.allowed)
+        if (ranked := _rescored(retrieval, row, listed, count)) is None:
+            return None
+        found.append(ranked)
+    return found
+
+
+def _rescored(retrieval: Retrieval, row: int, listed: Array, count: int) -> Ranked | None:
+    """Score ever more of a shortlist, until the last quarter of those holds few of the best."""
+    exact, newest = np.empty(0), retrieval.newest
+    listed = np.concatenate([newest, listed[~np.isin(listed, newest)]])
+    for length in _LENGTHS:
+        numbers = listed[: len(newest) + length * count]
+        exact = np.r_[exact, retrieval.distances(numbers[len(exact) :])[row]]
+        if np.mean(exact.argsort()[:count] >= len(exact) - length * count // 4) <= _STRAYS:
+            return Ranked.of(numbers, exact)
+    return None
 
 
 def suits(scorers: Sequence[Scorer]) -> bool:
-    """Whether they are very large, and each has the criterion that its embedding stands for."""
-    return (
-        len(scorers) > 1
-        and max(scorer.stored.count for scorer in scorers) >= approximate.VERY_LARGE
-        and all(map(_can_be_sketched, scorers))
-    )
+    """Whether each has the criterion that its embedding stands for."""
+    return all(map(_can_be_sketched, scorers))
 
 
 def _can_be_sketched(scorer: Scorer) -> bool:
     def has_embedding() -> bool:
         numbers, statistics = scorer.table.get(scorer.modeller.reference[:2])
         try:
-            vectors = embedded(scorer.view, statistics, scorer.calibration) if statistics else None
+            vectors = scorer.embedded(statistics) if statistics else None
         except SpecError:
             return False
         return vectors is not None and len(numbers) > 1 and vectors.shape[1] <= _WIDEST_EMBEDDING
@@ -136,26 +159,22 @@ class FusedLists:
 def opened(scorers: Sequence[Scorer]) -> FusedLists:
     """Made where it is not on disk yet. Only the parts whose blocks have changed are written."""
     first, views = scorers[0], [(scorer.stored.key, scorer.criterion) for scorer in scorers]
-    family = first.family(f"lists-{digest((_LAYOUT, views))}")
-
-    def train(path: Path) -> None:
-        path.write_bytes(codec.pack(_trained(scorers)))
+    family = first.family("lists", (_LAYOUT, views))
 
     def load() -> FusedLists:
         meaning = [scorer.family("") for scorer in scorers]
-        state, checksum = first.files.one(f"{family}-state", meaning, train, approximate.read_state)
+        state, checksum = first.files.state(f"{family}-state", meaning, lambda: _trained(scorers))
         sketchers, centres = _sketchers(state, len(scorers)), state["centres"]
-        parts = first.files.by_segment(
+        parts = first.files.tables(
             f"{family}-part",
-            functools.partial(_write, scorers, sketchers, centres),
-            first.files.each(MappedBlock),
+            lambda run: _part(scorers, sketchers, centres, [block.read(())[0] for block in run]),
             checksum,
             [block for scorer in scorers for block in scorer.files.blocks()],
-        ).values()
+        )
         ends = np.cumsum([sketcher.width for sketcher in sketchers])
         squares = np.add.reduceat(centres**2, [0, *ends[:-1]], axis=1)
         lengths = sum((np.diff(p.read()[1]["starts"]) for p in parts), np.zeros(len(centres), int))
-        return FusedLists(sketchers, centres, squares, [*parts], lengths)
+        return FusedLists(sketchers, centres, squares, parts, lengths)
 
     return first.cache.get(("lists", *views), load, tuple(scorer.extent for scorer in scorers))
 
@@ -185,15 +204,11 @@ def _sketchers(state: Arrays, count: int) -> list[Sketcher]:
     return [Sketcher(*(state[f"{view} {name}"][()] for name in names)) for view in range(count)]
 
 
-def _write(
-    scorers: Sequence[Scorer],
-    sketchers: Sequence[Sketcher],
-    centres: Array,
-    blocks: Sequence[Block],
-    path: Path,
-) -> None:
+def _part(
+    scorers: Sequence[Scorer], sketchers: Sequence[Sketcher], centres: Array, held: Sequence[Array]
+) -> tuple[Array, Arrays]:
     """Each sketch is kept in bytes, with the step between them."""
-    numbers = arrays.union(*(block.read(())[0] for block in blocks))
+    numbers = arrays.union(*held)
     pieces = []
     for few in np.array_split(numbers, len(numbers) // _ROWS_AT_ONCE + 1):
         points, squares = sketches.side_by_side(scorers, sketchers, few)
@@ -210,4 +225,4 @@ def _write(
     lists = rows.pop("lists")
     order = lists.argsort(stable=True)
     starts = lists[order].searchsorted(np.arange(len(centres) + 1))
-    MappedBlock.write(path, (numbers[order], {"starts": starts, **arrays.take(rows, order)}))
+    return numbers[order], {"starts": starts, **arrays.take(rows, order)}

@@ -9,7 +9,8 @@ from typing import Annotated, Any
 
 import numpy as np
 
-from semblant import Array, Arrays, Between, Shortlister
+from semblant import Array, Arrays, Between
+from semblant_approximate.shortlister import Shortlister
 
 _ITEMS_A_LIST = 24
 _HITS = 10

@@ -2,8 +2,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import ClassVar, TypeAlias
 
-from semblant.base.arrays import Array, Arrays
-from semblant.components.component import Component
+from semblant import Array, Arrays, Component
 
 Shortlists: TypeAlias = Callable[..., Array]
 """From weights `(q, d)` and a count, to that many item numbers for each query. -1 is a gap."""
@@ -12,8 +11,8 @@ Shortlists: TypeAlias = Callable[..., Array]
 class Shortlister(Component):
     """Finds most of the rows with the lowest dot products without reading them all.
 
-    Core gives it the terms of a `LinearCriterion` as float32, in parts of some thousand rows, and
-    makes a part again when its items change. `places` are the same items' embeddings, which lie
+    It is given the terms of a `LinearCriterion` as float32, in parts of some thousand rows, and
+    a part is made again when its items change. `places` are the same items' embeddings, which lie
     near each other when the items are alike. Core scores every shortlist again exactly.
     """
 

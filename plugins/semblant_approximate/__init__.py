@@ -1,0 +1,29 @@
+"""Approximate search of very large collections. Without this plugin, every search is exact."""
+
+import lazy_loader
+
+from semblant import Hooks, Registrar, hookimpl, kindspec
+
+# Not its `__dir__`, which would hide the hooks from pluggy.
+__getattr__, _, __all__ = lazy_loader.attach_stub(__name__, __file__)
+
+
+class _Specs:
+    @kindspec("shortlister")
+    def register_shortlisters(self, shortlisters: Registrar) -> None:
+        """Add ways to search one large view approximately."""
+
+
+@hookimpl
+def register_hooks(hooks: Hooks) -> None:
+    hooks.add(_Specs)
+
+
+@hookimpl
+def register_first_stages(first_stages: Registrar) -> None:
+    first_stages.add("approximate", f"{__name__}.stage:Approximate")
+
+
+@hookimpl
+def register_shortlisters(shortlisters: Registrar) -> None:
+    shortlisters.add("faiss", f"{__name__}.inverted_file:InvertedFile")

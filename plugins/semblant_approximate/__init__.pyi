@@ -1,0 +1,2 @@
+from .shortlister import Shortlister as Shortlister
+from .shortlister import Shortlists as Shortlists

@@ -1,0 +1,38 @@
+"""Finding where a picture came from: `trace`, and the sources that a search puts first."""
+
+import lazy_loader
+
+from semblant import Commands, Defaults, Methods, Recipe, Registrar, hookimpl
+
+# Not its `__dir__`, which would hide the hooks from pluggy.
+__getattr__, _, __all__ = lazy_loader.attach_stub(__name__, __file__)
+
+
+@hookimpl
+def register_promoters(promoters: Registrar) -> None:
+    promoters.add("sources", f"{__name__}.sources:Sources")
+
+
+@hookimpl
+def register_defaults(defaults: Defaults) -> None:
+    defaults.promoter = "sources"
+    defaults.recipes["trace"] = Recipe(
+        "sum",
+        ("likelihood",),
+        "rescore",
+        rerankers=("geometry", "pixels"),
+        fallback=("correlation", "pixels(depth=3)"),
+    )
+
+
+@hookimpl
+def register_methods(methods: Methods) -> None:
+    methods.add("trace", f"{__name__}.tracing:trace", on="Searchable")
+
+
+@hookimpl
+def register_commands(commands: Commands) -> None:
+    # Imported here, so that a program that embeds Semblant never loads Typer.
+    from semblant_tracing import command
+
+    commands.add("trace", command.trace, formats=command.FORMATS)

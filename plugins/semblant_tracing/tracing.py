@@ -1,0 +1,117 @@
+"""Where a picture came from: the pipelines of a trace, and their placements as matches."""
+
+import logging
+from dataclasses import replace
+
+import numpy as np
+
+from semblant import (
+    Example,
+    Executor,
+    Images,
+    InputError,
+    Named,
+    Pipeline,
+    Placement,
+    PluginError,
+    Searchable,
+    Searcher,
+    SearchQuery,
+    Selector,
+)
+from semblant.base.arguments import listed
+from semblant.base.reports import Progress, quiet
+from semblant_tracing import sources
+from semblant_tracing.matches import Match, Matches
+
+log = logging.getLogger("semblant.tracing")
+
+
+def trace(
+    self: Searchable,
+    images: Images,
+    *,
+    within: Named | None = None,
+    where: str | None = None,
+    progress: Progress = quiet,
+) -> Matches:
+    """Where each image came from: the items that it shows, or that it was cut from."""
+    images, found = listed(images), []
+    with self.snapshot(images) as snapshot:
+        if not (examples := snapshot.examples(images)):
+            raise InputError("there is nothing to trace; give an image")
+        if not len(snapshot):
+            return Matches((example, []) for example in examples)
+        tracer = Tracer(snapshot, snapshot.selector(within, where))
+        for example in examples:
+            found.append((example, tracer.matches(example)))
+            progress("Tracing", len(found), len(examples))
+        caveats = tracer.caveats()
+    for caveat in caveats:
+        log.warning("%s", caveat)
+    return Matches(found, caveats)
+
+
+class Tracer:
+    """Traces pictures among the items that `selector` chooses. One that is an item does not find itself."""
+
+    def __init__(self, snapshot: Searcher, selector: Selector = None) -> None:
+        if "trace" not in snapshot.registry.defaults.recipes:
+            raise PluginError("no plugin traces sources; enable the plugin tracing, or do without")
+        self._snapshot, self._selector = snapshot, selector
+        self._pipeline = sources.pipeline(snapshot)
+        self._view = self._pipeline.views[0].view
+        self._fallbacks = [found for part in (False, True) if (found := self._fallback(part=part))]
+
+    def matches(self, example: Example) -> list[Match]:
+        if example.image is None:
+            raise InputError(f"{example.name} has no file at hand to trace; give the image itself")
+        index = self._snapshot.index([SearchQuery([example])])
+
+        def traced(pipeline: Pipeline) -> dict[int, Placement]:
+            asked = self._snapshot.as_parts([example]) if pipeline.part else [example]
+            [result] = Executor(index, pipeline).run([SearchQuery(asked)], 1, self._selector)
+            return sources.with_verdicts(result)
+
+        placed = traced(self._pipeline)
+        for pipeline in self._fallbacks:
+            if not any(placement.verdict == "source" for placement in placed.values()):
+                more = {n: p for n, p in traced(pipeline).items() if p.verdict == "source"}
+                placed = more | {n: p for n, p in placed.items() if n not in more}
+        found = index.items(np.array([*placed], dtype=int))
+        items, size = index.snapshot.items, example.pixels.full_size
+        example.release()
+        return [
+            Match(
+                example.name,
+                rank,
+                item.id,
+                items.file(item),
+                placement.verdict,
+                tuple((x, y) for x, y in ((placement.corners * size).round(1) + 0).tolist()),
+                placement.mirrored,
+                placement,
+                items.address(item),
+                items.unchanged_file(item) or items.thumbnail(item),
+            )
+            for rank, item in enumerate(found, start=1)
+            if (placement := placed[item.number]).verdict
+        ]
+
+    def caveats(self) -> list[str]:
+        """On a view that lacks items, as it does while it is added to an older collection."""
+        held, wanted = self._snapshot.coverage(self._view)
+        caveat = (
+            f"{self._view} holds {held:,} of {wanted:,} images, so a source among the others may be "
+            "missed; wait for `semblant index` to finish, or run it again"
+        )
+        return [caveat] if held < wanted else []
+
+    def _fallback(self, *, part: bool) -> Pipeline | None:
+        """An ordinary search, then the stages that place its best hits, if its views are from pixels."""
+        specs = self._snapshot.registry.defaults.recipes["trace"].fallback
+        pipeline = self._snapshot.plan({"part": part, "rerank": False}, warns=False)
+        others = self._snapshot.extracted_views().keys() - {self._view}
+        if not specs or any(view.view not in others for view in pipeline.views):
+            return None
+        return replace(pipeline, rerankers=(*pipeline.rerankers, *specs))
