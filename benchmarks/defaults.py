@@ -33,8 +33,8 @@ def run() -> None:
 def thousand() -> None:
     with new_collection() as corel:
         corel.index(data("corel"))
-        with corel._searcher() as searcher:
-            snapshot = searcher.snapshot.kv
+        with corel.snapshot() as snapshot:
+            snapshot = snapshot.kv
             size = (
                 sum(len(snapshot.get(k)) for k in snapshot.keys("view/") if "/rows/" in k)
                 / len(corel)
@@ -105,8 +105,8 @@ def adding() -> None:
     *added, query = sorted(data("ratings/animals/images").iterdir())[: ADDED + 1]
     rows = []
     with crowded() as collection:
-        with collection._searcher() as searcher:
-            reader = searcher.reader
+        with collection.snapshot() as snapshot:
+            reader = snapshot.reader
         views = [semblant.View.parse(spec, collection.registry) for spec in semblant.DEFAULT_VIEWS]
 
         def features(file: Path) -> None:

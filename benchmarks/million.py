@@ -60,7 +60,7 @@ def run() -> None:
     )
 
 
-def searcher(collection: semblant.Collection, view: str, *, exact: bool = True) -> Callable:
+def snapshot(collection: semblant.Collection, view: str, *, exact: bool = True) -> Callable:
     return lambda samples: collection.search_each(
         samples=samples, views=view, criterion=CRITERIA[view], exact=exact
     )
@@ -70,7 +70,7 @@ def against_faiss(
     collection: semblant.Collection, view: str, queries: list[np.ndarray]
 ) -> list[list]:
     index, weights, best = _peer(collection, view, queries)
-    search, rows = searcher(collection, view), []
+    search, rows = snapshot(collection, view), []
     same = np.mean(
         [
             np.allclose([hit.distance for hit in hits], own, rtol=1e-9, atol=1e-9)
@@ -112,7 +112,7 @@ def _through_blas() -> Iterator[None]:
 
 
 def approximately(collection: semblant.Collection, view: str, queries: list[np.ndarray]) -> list:
-    exact, quick = (searcher(collection, view, exact=exact) for exact in (True, False))
+    exact, quick = (snapshot(collection, view, exact=exact) for exact in (True, False))
     pairs = zip(exact(queries), quick(queries), strict=True)
     recall = float(np.mean([len({h.id for h in a} & {h.id for h in b}) for a, b in pairs])) / 10
     slow, fast = (typical(search, [[q] for q in queries[:50]]) for search in (exact, quick))
@@ -128,9 +128,9 @@ def approximately(collection: semblant.Collection, view: str, queries: list[np.n
 
 
 def space(collection: semblant.Collection, view: str) -> list:
-    with collection._searcher() as searcher:
-        scorer = searcher.metric([view], CRITERIA[view]).scorers[0]
-        snapshot = searcher.snapshot.kv
+    with collection.snapshot() as snapshot:
+        scorer = snapshot.metric([view], CRITERIA[view]).scorers[0]
+        snapshot = snapshot.kv
         stored = sum(
             len(snapshot.get(key)) for block in scorer.table.blocks() for key in block.keys
         )
@@ -147,7 +147,7 @@ def space(collection: semblant.Collection, view: str) -> list:
 
 def by_size(size: int, queries: list[np.ndarray]) -> list:
     with crowds.crowd(size) as collection:
-        time = typical(searcher(collection, "gaussian"), [[q] for q in queries[:TIMED]])
+        time = typical(snapshot(collection, "gaussian"), [[q] for q in queries[:TIMED]])
     options = ["--store", collection.path, "--view", "gaussian", "--criterion", "ml", "--exact"]
     whole = typical(lambda item: run_command(PROGRAM, "search", item, *options), ["0000001"] * 5)
     serving = (
@@ -183,9 +183,9 @@ def queries_of(collection: semblant.Collection) -> dict[str, list[np.ndarray]]:
 
 def _peer(collection: semblant.Collection, view: str, queries: list[np.ndarray]) -> tuple:
     """A flat faiss index of the criterion's terms, the queries for it, and their top 10 in float64."""
-    with collection._searcher() as searcher:
-        scorer = searcher.metric([view], CRITERIA[view]).scorers[0]
-        scoring = scorer.scoring(examples.of_features(queries, searcher.reader))
+    with collection.snapshot() as snapshot:
+        scorer = snapshot.metric([view], CRITERIA[view]).scorers[0]
+        scoring = scorer.scoring(examples.of_features(queries, snapshot.reader))
         name = next(iter(scoring.encoded))
         width = scoring.encoded[name].shape[1]
         index = faiss.IndexFlatL2(width) if view == "vectors" else faiss.IndexFlatIP(width)

@@ -103,7 +103,7 @@ from .search.hits import Rankings as Rankings
 from .search.options import SearchOptions as SearchOptions
 from .search.pipeline import Pipeline as Pipeline
 from .search.searchable import Searchable as Searchable
-from .search.searcher import Searcher as Searcher
+from .search.snapshot import CollectionSnapshot as CollectionSnapshot
 from .shards.shards import Shards as Shards
 from .storage.cache_folder import MappedBlock as MappedBlock
 from .storage.locating import find_store as find_store

@@ -8,10 +8,10 @@ from __future__ import annotations
 import contextlib
 import dataclasses
 import threading
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal, Self
+from typing import TYPE_CHECKING, Any, Literal, Self, TypeVar
 
 from semblant.base.arguments import (
     PathLike,
@@ -33,7 +33,7 @@ from semblant.images.arguments import Images, Regions, pairs_of
 from semblant.images.reader import MAX_PIXELS, ImageLike
 from semblant.plugins.registry import Registry
 from semblant.search.searchable import Searchable
-from semblant.search.searcher import Searcher
+from semblant.search.snapshot import CollectionSnapshot
 from semblant.storage import locating
 from semblant.storage.memory import MemoryConnection
 from semblant.storage.scope import narrowed
@@ -75,6 +75,8 @@ if TYPE_CHECKING:
     from semblant.tasks.outliers import Outliers
     from semblant.tasks.tuning.report import Tuning
     from semblant.tasks.vectors import Vectors
+
+T = TypeVar("T")
 
 
 def open(
@@ -155,6 +157,18 @@ class Collection(CollectionMembers, Searchable):
 
         return Upkeep(self._workspace)
 
+    def snapshot(
+        self, images: Sequence[ImageLike] = ()
+    ) -> contextlib.AbstractContextManager[CollectionSnapshot]:
+        return self._workspace.read_as(CollectionSnapshot)
+
+    def write(self, change: Callable[[CollectionSnapshot], T]) -> T:
+        """Commit all that `change` does to its snapshot, or nothing. No one else writes meanwhile.
+
+        It may be called again, so it must change nothing else, and must not use the collection.
+        """
+        return self._workspace.write_as(CollectionSnapshot, change)
+
     def close(self) -> None:
         self._workspace.close()
 
@@ -174,8 +188,8 @@ class Collection(CollectionMembers, Searchable):
 
     def ids(self, within: Named | None = None, *, where: str | None = None) -> list[str]:
         """The items' ids, sorted."""
-        with self._searcher() as searcher:
-            return [item.id for item in searcher.items_within(narrowed(within, where))]
+        with self.snapshot() as snapshot:
+            return [item.id for item in snapshot.items_within(within, where)]
 
     def items(
         self, within: Named | None = None, *, where: str | None = None, fields: Specs = ()
@@ -183,8 +197,8 @@ class Collection(CollectionMembers, Searchable):
         """The items in order of id, with these fields or with all."""
         from semblant.tasks.fields import listing
 
-        with self._searcher() as searcher:
-            return listing.items(searcher, narrowed(within, where), texts_of(fields, "fields"))
+        with self.snapshot() as snapshot:
+            return listing.items(snapshot, narrowed(within, where), texts_of(fields, "fields"))
 
     def info(self) -> Info:
         from semblant.maintenance import info
@@ -345,11 +359,11 @@ class Collection(CollectionMembers, Searchable):
         """The distances between all pairs of `images`, or else of the items."""
         from semblant.tasks import distances
 
-        with self._searcher() as searcher:
-            metric = searcher.metric(texts_of(views, "views"), criterion)
-            chosen = searcher.examples(listed(images))
+        with self.snapshot() as snapshot:
+            metric = snapshot.metric(texts_of(views, "views"), criterion)
+            chosen = snapshot.examples(listed(images))
             if (scope := narrowed(within, where)) is not None or not chosen:
-                chosen += searcher.examples_within(scope)
+                chosen += snapshot.examples_within(scope)
             return distances.distances(metric, chosen, progress)
 
     def vectors(
@@ -358,8 +372,8 @@ class Collection(CollectionMembers, Searchable):
         """A vector for each item in a view: its point, or else its model's embedding."""
         from semblant.tasks.vectors import vectors_of
 
-        with self._searcher() as searcher:
-            return vectors_of(searcher, view, narrowed(within, where))
+        with self.snapshot() as snapshot:
+            return vectors_of(snapshot, view, narrowed(within, where))
 
     def classify(
         self,
@@ -379,12 +393,12 @@ class Collection(CollectionMembers, Searchable):
         """
         from semblant.tasks.classification import classify, models
 
-        with self._searcher() as searcher:
-            metric = searcher.metric(texts_of(views, "views"), criterion)
-            chosen = searcher.examples(listed(images), region)
+        with self.snapshot() as snapshot:
+            metric = snapshot.metric(texts_of(views, "views"), criterion)
+            chosen = snapshot.examples(listed(images), region)
             metric.require_models(chosen)
             return classify.classify(
-                models.ClassModels(searcher, metric.scorers, labels),
+                models.ClassModels(snapshot, metric.scorers, labels),
                 chosen,
                 calibrate="(" not in criterion,
                 priors=priors,
@@ -398,10 +412,10 @@ class Collection(CollectionMembers, Searchable):
         """The items that another class suits better than their own, the most doubtful first."""
         from semblant.tasks.classification import doubts, models
 
-        with self._searcher() as searcher:
+        with self.snapshot() as snapshot:
             criterion = self.registry.defaults.prior_criterion
-            scorers = searcher.metric(texts_of(views, "views"), criterion).scorers
-            return doubts.find(searcher, models.ClassModels(searcher, scorers, labels), progress)
+            scorers = snapshot.metric(texts_of(views, "views"), criterion).scorers
+            return doubts.find(snapshot, models.ClassModels(snapshot, scorers, labels), progress)
 
     def outliers(
         self,
@@ -416,9 +430,9 @@ class Collection(CollectionMembers, Searchable):
         from semblant.tasks import outliers
 
         check_whole(k, "k")
-        with self._searcher() as searcher:
+        with self.snapshot() as snapshot:
             return outliers.find(
-                searcher, texts_of(views, "views"), narrowed(within, where), k, progress
+                snapshot, texts_of(views, "views"), narrowed(within, where), k, progress
             )
 
     def bayes_error(
@@ -433,9 +447,9 @@ class Collection(CollectionMembers, Searchable):
         """How far two images or classes can be told apart in each view. `prior` is the first's."""
         from semblant.tasks.classification import bayes_error
 
-        with self._searcher() as searcher:
+        with self.snapshot() as snapshot:
             return bayes_error.between(
-                searcher, (first, second), texts_of(views, "views"), labels, prior
+                snapshot, (first, second), texts_of(views, "views"), labels, prior
             )
 
     def evaluate(
@@ -480,14 +494,14 @@ class Collection(CollectionMembers, Searchable):
         }
         options: SearchOptions = {"part": part, "rerank": rerank, "exact": exact}
         options |= {"weights": weights, "priors": priors, "labels": labels}
-        with self._searcher() as searcher:
+        with self.snapshot() as snapshot:
             fused = fused or bool(compared["fusion"] or weights)
             chosen, scope = (
-                searcher.systems(texts_of(views, "views"), fused=fused),
-                searcher.scope(narrowed(within, where)),
+                snapshot.systems(texts_of(views, "views"), fused=fused),
+                snapshot.scope(within, where),
             )
             trial = experiment.Experiment(
-                searcher,
+                snapshot,
                 labels=labels,
                 qrels=qrels,
                 queries=queries,
@@ -498,7 +512,7 @@ class Collection(CollectionMembers, Searchable):
                 judged_only=judged_only,
             )
             rows, passed_over = systems.contenders(
-                searcher, chosen, compared, options, scope, trial.places
+                snapshot, chosen, compared, options, scope, trial.places
             )
             rows += [row for path in listed(runs) for row in trial.outside(path)]
             found = trial.run(
@@ -528,16 +542,16 @@ class Collection(CollectionMembers, Searchable):
         from semblant.studies import persistence
         from semblant.tasks.evaluation import by_study
 
-        with self._searcher() as searcher:
+        with self.snapshot() as snapshot:
             shown = by_study.with_images(
-                persistence.given(searcher.snapshot, study), searcher.scope(narrowed(within, where))
+                persistence.given(snapshot, study), snapshot.scope(within, where)
             )
-            systems = searcher.systems(texts_of(views, "views"), fused=fused, every=True)
+            systems = snapshot.systems(texts_of(views, "views"), fused=fused, every=True)
             return by_study.evaluate(
-                searcher,
+                snapshot,
                 shown,
                 [
-                    searcher.metric(s, criterion)
+                    snapshot.metric(s, criterion)
                     for s in systems
                     for criterion in texts_of(criteria, "criteria") or [None]
                 ],
@@ -568,12 +582,12 @@ class Collection(CollectionMembers, Searchable):
 
         if consensus and (views or criterion):
             raise InputError("a consensus takes no view or criterion; leave one or the other out")
-        with self._searcher() as searcher:
+        with self.snapshot() as snapshot:
             return cluster.cluster(
-                searcher,
-                None if consensus else searcher.metric(texts_of(views, "views"), criterion),
-                None if study is None else persistence.given(searcher.snapshot, study),
-                searcher.scope(narrowed(within, where)),
+                snapshot,
+                None if consensus else snapshot.metric(texts_of(views, "views"), criterion),
+                None if study is None else persistence.given(snapshot, study),
+                snapshot.scope(within, where),
                 k=k,
                 spec=clusterer,
                 seed=seed,
@@ -598,12 +612,12 @@ class Collection(CollectionMembers, Searchable):
 
         specs = texts_of(views, "views")
         by_consensus = study is not None and not specs and criterion is None
-        with self._searcher() as searcher:
+        with self.snapshot() as snapshot:
             return mapping.make(
-                searcher,
-                None if by_consensus else searcher.metric(specs, criterion),
-                None if study is None else persistence.given(searcher.snapshot, study),
-                searcher.scope(narrowed(within, where)),
+                snapshot,
+                None if by_consensus else snapshot.metric(specs, criterion),
+                None if study is None else persistence.given(snapshot, study),
+                snapshot.scope(within, where),
                 spec=mapper,
                 seed=seed,
                 progress=progress,
@@ -631,14 +645,14 @@ class Collection(CollectionMembers, Searchable):
         from semblant.tasks.evaluation import by_study
         from semblant.tasks.learning import training
 
-        with self._searcher() as searcher:
-            training.check_free(searcher.snapshot, name, replace=replace)
+        with self.snapshot() as snapshot:
+            training.check_free(snapshot, name, replace=replace)
             shown = by_study.with_images(
-                persistence.given(searcher.snapshot, study), searcher.scope(narrowed(within, where))
+                persistence.given(snapshot, study), snapshot.scope(within, where)
             )
-            metric = searcher.metric(texts_of(views, "views"))
+            metric = snapshot.metric(texts_of(views, "views"))
             trained = training.train(
-                searcher,
+                snapshot,
                 metric,
                 shown,
                 name,
@@ -677,11 +691,11 @@ class Collection(CollectionMembers, Searchable):
             raise InputError(
                 "a reset learns nothing; leave out --labels, --study, --within and --where"
             )
-        with self._searcher() as searcher:
-            found = tuning.untuned(searcher)
+        with self.snapshot() as snapshot:
+            found = tuning.untuned(snapshot)
             if not reset:
                 found = tuning.tune(
-                    searcher, labels, study, searcher.scope(narrowed(within, where)), seed, progress
+                    snapshot, labels, study, snapshot.scope(within, where), seed, progress
                 )
         self._workspace.write(lambda snapshot: tuning.keep(snapshot, found, study))
         return found
@@ -703,9 +717,9 @@ class Collection(CollectionMembers, Searchable):
         """
         from semblant.tasks.duplicates import finding
 
-        with self._searcher() as searcher:
+        with self.snapshot() as snapshot:
             return finding.find(
-                searcher,
+                snapshot,
                 within=within,
                 where=where,
                 against=against,
@@ -740,8 +754,8 @@ class Collection(CollectionMembers, Searchable):
         """A learned view's shares of its sources, and the `k` items at each end of its main `axes`."""
         from semblant.tasks.learning import explaining
 
-        with self._searcher() as searcher:
-            return explaining.explain(searcher, name, axes=axes, k=k, seed=seed)
+        with self.snapshot() as snapshot:
+            return explaining.explain(snapshot, name, axes=axes, k=k, seed=seed)
 
     def export_view(self, name: str, path: PathLike) -> None:
         """Write a learned view to a file. It holds no image and no judgement."""
@@ -761,8 +775,3 @@ class Collection(CollectionMembers, Searchable):
         return self._workspace.write(
             lambda c: exchange.import_(c, path, name, self.registry, replace=replace)
         )
-
-    @contextlib.contextmanager
-    def _searcher(self, images: Sequence[ImageLike] = ()) -> Iterator[Searcher]:
-        with self._workspace.read() as snapshot:
-            yield Searcher(self._workspace, snapshot)

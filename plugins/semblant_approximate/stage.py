@@ -3,7 +3,16 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from semblant import Array, Arrays, FirstStage, LinearCriterion, Ranked, Retrieval, Scorer, Searcher
+from semblant import (
+    Array,
+    Arrays,
+    CollectionSnapshot,
+    FirstStage,
+    LinearCriterion,
+    Ranked,
+    Retrieval,
+    Scorer,
+)
 
 VERY_LARGE = 250_000
 FEWEST = 8192
@@ -26,7 +35,7 @@ class Approximate(FirstStage):
 
         return fused_lists.shortlists(retrieval) if scorers[1:] else one_view.shortlists(retrieval)
 
-    def prepare(self, snapshot: Searcher) -> None:
+    def prepare(self, snapshot: CollectionSnapshot) -> None:
         for part in (False, True) if self.suits(len(snapshot)) else ():
             scorers = snapshot.index().metric(snapshot.plan({"part": part}).views, None).scorers
             scorers = [s for s in scorers if isinstance(s.criterion, LinearCriterion)]

@@ -7,11 +7,11 @@ import numpy as np
 
 from semblant import (
     DEFAULT_VIEWS,
+    CollectionSnapshot,
     InputError,
     Pipeline,
     Placement,
     Promoter,
-    Searcher,
     SearchQuery,
     SearchResult,
     View,
@@ -27,7 +27,7 @@ class Sources(Promoter):
     """Puts the sources of a query that is one outside picture, or a region of one, first."""
 
     def plan(
-        self, snapshot: Searcher, queries: Sequence[SearchQuery], *, asked: bool
+        self, snapshot: CollectionSnapshot, queries: Sequence[SearchQuery], *, asked: bool
     ) -> Pipeline | None:
         given = [query for query in queries if query.like]
         is_traceable = not given or any(map(_is_traceable, given))
@@ -64,7 +64,7 @@ class Sources(Promoter):
         result.promote(pieces, behind=result.contains or ())
 
 
-def pipeline(snapshot: Searcher) -> Pipeline:
+def pipeline(snapshot: CollectionSnapshot) -> Pipeline:
     registry, recipe = snapshot.registry, snapshot.registry.defaults.recipes["trace"]
     if (view := keypoint_view(snapshot)) is None:
         spec = next(v for v in DEFAULT_VIEWS if View.parse(v, registry).density.finds_sources)
@@ -75,7 +75,7 @@ def pipeline(snapshot: Searcher) -> Pipeline:
     return Pipeline((voting,), None, recipe.feedback[0], recipe.rerankers)
 
 
-def keypoint_view(snapshot: Searcher) -> View | None:
+def keypoint_view(snapshot: CollectionSnapshot) -> View | None:
     return next((v for v in snapshot.extracted_views().values() if v.density.finds_sources), None)
 
 

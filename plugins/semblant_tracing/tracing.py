@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from semblant import (
+    CollectionSnapshot,
     Example,
     Executor,
     Images,
@@ -15,7 +16,6 @@ from semblant import (
     Placement,
     PluginError,
     Searchable,
-    Searcher,
     SearchQuery,
     Selector,
 )
@@ -55,7 +55,7 @@ def trace(
 class Tracer:
     """Traces pictures among the items that `selector` chooses. One that is an item does not find itself."""
 
-    def __init__(self, snapshot: Searcher, selector: Selector = None) -> None:
+    def __init__(self, snapshot: CollectionSnapshot, selector: Selector = None) -> None:
         if "trace" not in snapshot.registry.defaults.recipes:
             raise PluginError("no plugin traces sources; enable the plugin tracing, or do without")
         self._snapshot, self._selector = snapshot, selector

@@ -8,7 +8,7 @@ from semblant.base.errors import SemblantError
 from semblant.components.component import Component
 
 if TYPE_CHECKING:
-    from semblant import Array, Arrays, Ranked, Registry, Retrieval, Scorer, Searcher
+    from semblant import Array, Arrays, CollectionSnapshot, Ranked, Registry, Retrieval, Scorer
 
 Shortlist: TypeAlias = "Iterable[str] | Iterable[tuple[str, float]] | Ranked"
 """One query's candidates: ids, ids with distances in ascending order, or `Retrieval.rescored`."""
@@ -33,7 +33,7 @@ class FirstStage(Component):
         """One for each query, or None to have every item scanned."""
         raise NotImplementedError("a first stage defines shortlists")
 
-    def prepare(self, snapshot: Searcher) -> None:
+    def prepare(self, snapshot: CollectionSnapshot) -> None:
         """Bring its index up to date. `index` calls this when it has written."""
 
     def rows(self, scorer: Scorer, numbers: Array) -> tuple[Array, Arrays]:

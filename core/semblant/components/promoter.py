@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, ClassVar
 from semblant.components.component import Component
 
 if TYPE_CHECKING:
-    from semblant import Pipeline, Searcher, SearchQuery, SearchResult
+    from semblant import CollectionSnapshot, Pipeline, SearchQuery, SearchResult
 
 
 class Promoter(Component):
@@ -15,7 +15,7 @@ class Promoter(Component):
     kind: ClassVar[str] = "promoter"
 
     def plan(
-        self, snapshot: Searcher, queries: Sequence[SearchQuery], *, asked: bool
+        self, snapshot: CollectionSnapshot, queries: Sequence[SearchQuery], *, asked: bool
     ) -> Pipeline | None:
         """Its own search, or None if it has nothing to do. If it was `asked` to, it says why not."""
         raise NotImplementedError("a promoter defines plan")

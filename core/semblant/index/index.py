@@ -14,11 +14,11 @@ from semblant.index.retrieval import Retrieval
 from semblant.index.scorer import Scorer
 from semblant.index.top import Ranked
 from semblant.storage.items import Item
-from semblant.storage.snapshot import Snapshot
+from semblant.storage.snapshot import StoreSnapshot
 from semblant.storage.workspace import Workspace
 from semblant.views import selection
 
-Selector: TypeAlias = Array | Callable[[Snapshot], Array | None] | None
+Selector: TypeAlias = Array | Callable[[StoreSnapshot], Array | None] | None
 """The ascending numbers of the items to search, None for all, or what gives either in each store."""
 
 
@@ -52,7 +52,7 @@ class Request:
 
 class Index:
     def __init__(
-        self, workspace: Workspace, snapshot: Snapshot, prior: Prior | None = None
+        self, workspace: Workspace, snapshot: StoreSnapshot, prior: Prior | None = None
     ) -> None:
         self.workspace, self.registry, self.snapshot = workspace, workspace.registry, snapshot
         self._prior = prior or (lambda n: np.full(len(n), np.log(snapshot.manifest.count)))
@@ -103,5 +103,5 @@ class Index:
         return self._scorers[view, criterion]
 
 
-def selected(selector: Selector, snapshot: Snapshot) -> Array | None:
+def selected(selector: Selector, snapshot: StoreSnapshot) -> Array | None:
     return selector(snapshot) if callable(selector) else selector

@@ -11,7 +11,7 @@ from semblant.components.extractor import Samples
 from semblant.index.examples import Example
 from semblant.plugins.registry import Registry
 from semblant.storage.manifest import StoredView
-from semblant.storage.snapshot import Snapshot
+from semblant.storage.snapshot import StoreSnapshot
 from semblant.views import selection
 from semblant.views.learned import LearnedView
 
@@ -19,7 +19,7 @@ _EXTRACT_BATCH = 16
 
 
 class Modeller:
-    def __init__(self, snapshot: Snapshot, stored: StoredView, registry: Registry) -> None:
+    def __init__(self, snapshot: StoreSnapshot, stored: StoredView, registry: Registry) -> None:
         self.stored = stored
         self.view = selection.build(snapshot, stored, registry)
         if not stored.count:

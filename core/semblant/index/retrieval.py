@@ -16,7 +16,7 @@ from semblant.index.fuser import Combiner
 from semblant.index.metric import QueryMetric
 from semblant.index.scorer import Scorer
 from semblant.index.top import Ranked, Top, rounded
-from semblant.storage.snapshot import Snapshot
+from semblant.storage.snapshot import StoreSnapshot
 
 LARGE = 8192
 """From this many items on, a float32 copy of a view is worth its space."""
@@ -35,7 +35,7 @@ def suits_float32(scorers: Sequence[Scorer]) -> bool:
 class Retrieval:
     """A batch of queries over one store or shard, as a `FirstStage` is handed it."""
 
-    _snapshot: Snapshot
+    _snapshot: StoreSnapshot
     metric: QueryMetric
     _combiners: Sequence[Combiner]
     texts: Sequence[Sequence[str]]

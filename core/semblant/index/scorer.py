@@ -23,7 +23,7 @@ from semblant.index.view_files import ViewFiles
 from semblant.storage.cache import Prepared
 from semblant.storage.cache_folder import MappedBlock, digest
 from semblant.storage.manifest import StoredView
-from semblant.storage.snapshot import Snapshot
+from semblant.storage.snapshot import StoreSnapshot
 from semblant.storage.table import Block
 from semblant.storage.workspace import Workspace
 
@@ -43,7 +43,7 @@ class Scorer:
     def __init__(
         self,
         workspace: Workspace,
-        snapshot: Snapshot,
+        snapshot: StoreSnapshot,
         stored: StoredView,
         criterion: str | None = None,
     ) -> None:

@@ -6,12 +6,12 @@ from semblant.base.errors import InputError
 from semblant.images.reader import Decoding
 from semblant.plugins.registry import Registry
 from semblant.storage.manifest import StoredView
-from semblant.storage.snapshot import Snapshot
+from semblant.storage.snapshot import StoreSnapshot
 from semblant.views import selection
 from semblant.views.view import DEFAULT_VIEWS, View
 
 
-def add_views(snapshot: Snapshot, specs: Sequence[str], registry: Registry) -> dict[int, View]:
+def add_views(snapshot: StoreSnapshot, specs: Sequence[str], registry: Registry) -> dict[int, View]:
     """Add the views that are new, and give every view that can be filled from pixels, by key."""
     manifest = snapshot.manifest
     if not specs and not manifest.views_from_pixels:
@@ -35,7 +35,7 @@ def add_views(snapshot: Snapshot, specs: Sequence[str], registry: Registry) -> d
     return {stored.key: selection.build(snapshot, stored, registry) for stored in usable}
 
 
-def change_decoding(snapshot: Snapshot, decoding: Decoding) -> None:
+def change_decoding(snapshot: StoreSnapshot, decoding: Decoding) -> None:
     """Adopt new decoding settings. Models made under the old ones go, to be made again."""
     if decoding == snapshot.manifest.decoding:
         return
@@ -54,7 +54,7 @@ def change_decoding(snapshot: Snapshot, decoding: Decoding) -> None:
     snapshot.manifest.decoding = decoding
 
 
-def change_previews(snapshot: Snapshot, previews: bool | None) -> None:
+def change_previews(snapshot: StoreSnapshot, previews: bool | None) -> None:
     if previews is None or previews == snapshot.manifest.previews:
         return
     snapshot.manifest.previews = bool(previews)

@@ -11,10 +11,10 @@ from semblant.storage import codec, twins
 from semblant.storage.histories import History
 from semblant.storage.items import NO_FOLDER, Item
 from semblant.storage.retained import Retained, Supplied
-from semblant.storage.snapshot import Snapshot
+from semblant.storage.snapshot import StoreSnapshot
 
 
-def hand_over(snapshot: Snapshot, *, everywhere: bool) -> list[int]:
+def hand_over(snapshot: StoreSnapshot, *, everywhere: bool) -> list[int]:
     """Look for files' content among the new items, or all. Give the numbers whose rows changed."""
     retained, first_new = Retained(snapshot), snapshot.manifest.linked_up_to
     digests = {digest for history in retained.histories.values() for digest in history.digests}
@@ -29,7 +29,7 @@ def hand_over(snapshot: Snapshot, *, everywhere: bool) -> list[int]:
 
 
 class _Handover:
-    def __init__(self, snapshot: Snapshot, retained: Retained, copies: Sequence[Item]) -> None:
+    def __init__(self, snapshot: StoreSnapshot, retained: Retained, copies: Sequence[Item]) -> None:
         self._retained = retained
         self._marks = snapshot.items.marks(copies)
         self._digests = {item.number: item.digest for item in copies}

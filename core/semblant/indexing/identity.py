@@ -13,12 +13,12 @@ from semblant.storage.histories import History
 from semblant.storage.items import NO_FOLDER, Item
 from semblant.storage.links import Link
 from semblant.storage.retained import Retained
-from semblant.storage.snapshot import Snapshot
+from semblant.storage.snapshot import StoreSnapshot
 from semblant.studies import persistence, verdicts
 from semblant.views import filling
 
 
-def edit(snapshot: Snapshot, items: Sequence[Item], doubtful: Collection[int]) -> None:
+def edit(snapshot: StoreSnapshot, items: Sequence[Item], doubtful: Collection[int]) -> None:
     """Note the content of items that are about to be edited, to know it again.
 
     The `doubtful` ones may be getting another picture, so what was said of this one is kept apart.
@@ -36,14 +36,14 @@ def edit(snapshot: Snapshot, items: Sequence[Item], doubtful: Collection[int]) -
                 table.retain(noted[number], noted[number].digests[-1], row)
 
 
-def remove(snapshot: Snapshot, items: Sequence[Item]) -> None:
+def remove(snapshot: StoreSnapshot, items: Sequence[Item]) -> None:
     """Remove items, whose rows then wait. `relink(everywhere=True)` finds any copies of them."""
     if items and is_at_stake(snapshot):
         _retain(snapshot, items)
     snapshot.remove_items(items)
 
 
-def relink(snapshot: Snapshot, registry: Registry, *, everywhere: bool = False) -> None:
+def relink(snapshot: StoreSnapshot, registry: Registry, *, everywhere: bool = False) -> None:
     """Give the new items, or all, what belongs to their content."""
     manifest = snapshot.manifest
     if everywhere or manifest.linked_up_to < manifest.next_number:
@@ -55,7 +55,7 @@ def relink(snapshot: Snapshot, registry: Registry, *, everywhere: bool = False) 
         manifest.linked_up_to = manifest.next_number
 
 
-def is_at_stake(snapshot: Snapshot) -> bool:
+def is_at_stake(snapshot: StoreSnapshot) -> bool:
     """Whether the collection holds anything that its files could not give again."""
     manifest = snapshot.manifest
     return bool(
@@ -66,7 +66,7 @@ def is_at_stake(snapshot: Snapshot) -> bool:
     )
 
 
-def owners(snapshot: Snapshot, digests: Collection[bytes]) -> dict[bytes, set[int]]:
+def owners(snapshot: StoreSnapshot, digests: Collection[bytes]) -> dict[bytes, set[int]]:
     """For those of `digests` that are known, the items that have or had that content."""
     found: defaultdict[bytes, set[int]] = defaultdict(set)
     known: list[Link | History] = [*_links(snapshot), *Retained(snapshot).histories.values()]
@@ -80,7 +80,7 @@ def owners(snapshot: Snapshot, digests: Collection[bytes]) -> dict[bytes, set[in
     return dict(found)
 
 
-def _retain(snapshot: Snapshot, items: Sequence[Item]) -> None:
+def _retain(snapshot: StoreSnapshot, items: Sequence[Item]) -> None:
     retained = Retained(snapshot)
     # What an heir only stands in for is not its own.
     claimed = {(name, d) for h in retained.absent() for name in h.judged_as for d in h.digests}
@@ -107,7 +107,9 @@ def _retain(snapshot: Snapshot, items: Sequence[Item]) -> None:
             retained.save(history)
 
 
-def _noted(snapshot: Snapshot, retained: Retained, items: Sequence[Item]) -> dict[int, History]:
+def _noted(
+    snapshot: StoreSnapshot, retained: Retained, items: Sequence[Item]
+) -> dict[int, History]:
     """Bring studies and verdicts up to date with the items, and give the files' histories."""
     persistence.remember(snapshot, items)
     verdicts.remember(snapshot, items)
@@ -123,5 +125,5 @@ def _noted(snapshot: Snapshot, retained: Retained, items: Sequence[Item]) -> dic
     return noted
 
 
-def _links(snapshot: Snapshot) -> list[Link]:
+def _links(snapshot: StoreSnapshot) -> list[Link]:
     return [*persistence.all_links(snapshot), *verdicts.all_links(snapshot)]

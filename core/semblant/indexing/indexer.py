@@ -35,7 +35,7 @@ from semblant.search import preparation
 from semblant.sources.excludes import as_globs
 from semblant.storage.fields import writing
 from semblant.storage.retained import Retained
-from semblant.storage.snapshot import Snapshot
+from semblant.storage.snapshot import StoreSnapshot
 from semblant.storage.workspace import Workspace
 from semblant.views import calibration, filling
 
@@ -81,7 +81,7 @@ def _describing(
 
 def _begin(
     workspace: Workspace,
-    snapshot: Snapshot,
+    snapshot: StoreSnapshot,
     paths: Sequence[str | os.PathLike[str]],
     specs: Sequence[str],
     decoding_changes: Mapping[str, Any],
@@ -178,7 +178,7 @@ def add(
     jobs: int | None,
     progress: Progress,
 ) -> IndexReport:
-    def begin(snapshot: Snapshot) -> Describer:
+    def begin(snapshot: StoreSnapshot) -> Describer:
         writing.checked(snapshot, fields)
         configure.change_previews(snapshot, previews)
         views, manifest = (
@@ -238,7 +238,7 @@ def _run(
         finally:
             gathered.commit()
 
-    def finish(snapshot: Snapshot) -> dict[str, list[str]]:
+    def finish(snapshot: StoreSnapshot) -> dict[str, list[str]]:
         for stored in list(snapshot.manifest.views):
             # A view that has never given a model would make every later run fail in the same way.
             if stored.layout is None and report.failed and stored.key in describer.views:
@@ -259,7 +259,7 @@ def _run(
         )
 
 
-def _unmodelled(snapshot: Snapshot, keys: set[int]) -> dict[str, list[str]]:
+def _unmodelled(snapshot: StoreSnapshot, keys: set[int]) -> dict[str, list[str]]:
     """By view, the ids of the items that it lacks, for the views with these keys."""
     found = {}
     for view in snapshot.manifest.views:

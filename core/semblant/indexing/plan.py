@@ -15,7 +15,7 @@ from semblant.sources.scan import Failure, File, Scan, is_absent, is_offloaded
 from semblant.storage import folders, twins
 from semblant.storage.items import NO_FOLDER, Item
 from semblant.storage.retained import Retained
-from semblant.storage.snapshot import Snapshot
+from semblant.storage.snapshot import StoreSnapshot
 from semblant.storage.twins import Marks
 
 
@@ -52,7 +52,12 @@ class Plan:
 
 class Planner:
     def __init__(
-        self, snapshot: Snapshot, places: Sequence[Place], suffixes: frozenset[str], *, rehash: bool
+        self,
+        snapshot: StoreSnapshot,
+        places: Sequence[Place],
+        suffixes: frozenset[str],
+        *,
+        rehash: bool,
     ) -> None:
         """With `rehash`, no file is taken for unchanged by its size and times."""
         self._rehash = rehash

@@ -7,7 +7,7 @@ from semblant.base.extras import require_extra
 from semblant.base.reports import Progress
 from semblant.plugins import settings, specs
 from semblant.plugins.registry import Registry
-from semblant.storage.snapshot import Snapshot
+from semblant.storage.snapshot import StoreSnapshot
 from semblant.storage.workspace import Workspace
 from semblant.views import selection
 from semblant.views.view import DEFAULT_VIEWS, NEURAL_VIEWS, View
@@ -43,7 +43,7 @@ def fetch_the_rest(
     waiting = {k: v for k, v in views.items() if _is_put_off(v.name, v.spec, registry)}
     specs: dict[int, str] = {}
 
-    def settle(snapshot: Snapshot) -> dict[int, View]:
+    def settle(snapshot: StoreSnapshot) -> dict[int, View]:
         """Another writer may have pinned a view meanwhile, and then its pin stands."""
         for stored in [v for v in snapshot.manifest.views if v.key in waiting]:
             if stored.spec == waiting[stored.key].spec and stored.key in specs:

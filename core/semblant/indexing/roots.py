@@ -10,7 +10,7 @@ from semblant.sources import excludes
 from semblant.sources.scan import holds_image
 from semblant.storage import folders
 from semblant.storage.items import Items
-from semblant.storage.snapshot import Snapshot
+from semblant.storage.snapshot import StoreSnapshot
 
 
 @dataclass(frozen=True)
@@ -25,7 +25,7 @@ class Place:
         return folders.join(root, self.path) if self.path else root
 
 
-def register(snapshot: Snapshot, paths: Sequence[str | os.PathLike[str]]) -> list[Place]:
+def register(snapshot: StoreSnapshot, paths: Sequence[str | os.PathLike[str]]) -> list[Place]:
     """Make `paths` known to the collection, and say where they are. None means all that is known."""
     for folder in snapshot.manifest.folders:
         folder.settle(snapshot.items.roots[folder.key], snapshot.store)
@@ -42,14 +42,14 @@ def register(snapshot: Snapshot, paths: Sequence[str | os.PathLike[str]]) -> lis
     ]
 
 
-def place_of(path: str, snapshot: Snapshot) -> Place | None:
+def place_of(path: str, snapshot: StoreSnapshot) -> Place | None:
     """Where an absolute path lies in the outermost folder that is indexed as a whole."""
     around = snapshot.items.folders_around(path)
     places = [Place(folder.key, relative) for folder, relative in around if folder.whole]
     return max(places, key=lambda place: len(place.path), default=None)
 
 
-def anchored(glob: str, snapshot: Snapshot) -> str:
+def anchored(glob: str, snapshot: StoreSnapshot) -> str:
     """An exclusion that is a path into an indexed folder, from the top of that; else as it is."""
     path = on_disk(excludes.with_slashes(glob))
     place = place_of(os.path.abspath(path), snapshot)
@@ -57,7 +57,7 @@ def anchored(glob: str, snapshot: Snapshot) -> str:
     return f"/{place.path}" if place and place.path and from_outside else glob
 
 
-def offline(snapshot: Snapshot, suffixes: frozenset[str]) -> set[str]:
+def offline(snapshot: StoreSnapshot, suffixes: frozenset[str]) -> set[str]:
     """The indexed folders, and the drives in them, that are gone or have no image left."""
     away = set()
     for folder in snapshot.manifest.folders:
@@ -73,7 +73,7 @@ def offline(snapshot: Snapshot, suffixes: frozenset[str]) -> set[str]:
     return away
 
 
-def _register(snapshot: Snapshot, path: str) -> Place:
+def _register(snapshot: StoreSnapshot, path: str) -> Place:
     items, spellings = snapshot.items, folders.spellings(path)
     known = [f for f in snapshot.manifest.folders if f.whole and items.roots[f.key] in spellings]
     # One that is missing or out of reach is reported later, like one that was not named.

@@ -17,7 +17,7 @@ from semblant.plugins import specs
 from semblant.storage import codec
 from semblant.storage.items import Item
 from semblant.storage.manifest import StoredView
-from semblant.storage.snapshot import Snapshot
+from semblant.storage.snapshot import StoreSnapshot
 from semblant.storage.workspace import Workspace
 from semblant.views import calibration, filling, selection
 from semblant.views.view import View
@@ -87,7 +87,7 @@ def add_statistics(workspace: Workspace, view: View, ids: Sequence[str], block: 
         twice = [item_id for item_id, count in Counter(ids).items() if count > 1]
         raise InputError(f"the ids {some(twice)} are given twice; give each once")
 
-    def change(snapshot: Snapshot) -> None:
+    def change(snapshot: StoreSnapshot) -> None:
         stored = _stored_view(snapshot, view, block)
         numbers, new = [], []
         for item_id in ids:
@@ -108,7 +108,7 @@ def add_statistics(workspace: Workspace, view: View, ids: Sequence[str], block: 
         workspace.write(change)
 
 
-def _stored_view(snapshot: Snapshot, view: View, block: Arrays) -> StoredView:
+def _stored_view(snapshot: StoreSnapshot, view: View, block: Arrays) -> StoredView:
     manifest = snapshot.manifest
     stored = next((held for held in manifest.views if held.name == view.name), None)
     if stored is None:

@@ -13,7 +13,7 @@ from semblant.base.arrays import Array
 from semblant.base.errors import ImageError
 from semblant.base.reports import Progress, counted
 from semblant.indexing.describe import Describer, Job
-from semblant.storage.snapshot import Snapshot
+from semblant.storage.snapshot import StoreSnapshot
 from semblant.storage.workspace import Workspace
 from semblant.views import selection
 from semblant.views.view import View
@@ -49,7 +49,7 @@ def prepared(
             *(view.name, counted(len(jobs), "image")),
         )
 
-    def keep(snapshot: Snapshot) -> dict[int, View]:
+    def keep(snapshot: StoreSnapshot) -> dict[int, View]:
         """Another writer may have trained a view meanwhile, and then its training stands."""
         held = [stored for stored in snapshot.manifest.views if stored.key in trained]
         for stored in held:

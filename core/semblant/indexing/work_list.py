@@ -14,11 +14,11 @@ from semblant.indexing.roots import Place
 from semblant.sources.scan import File
 from semblant.storage.fields.tables import VALUE
 from semblant.storage.items import FINGERPRINTS, NO_FOLDER
-from semblant.storage.snapshot import Snapshot
+from semblant.storage.snapshot import StoreSnapshot
 
 
 def lacking(
-    snapshot: Snapshot, numbers: Collection[int], views: Collection[int]
+    snapshot: StoreSnapshot, numbers: Collection[int], views: Collection[int]
 ) -> dict[int, list[int]]:
     """By number, the views in which an item has no model yet."""
     wanted: dict[int, list[int]] = {}
@@ -31,7 +31,7 @@ def lacking(
 
 
 def of(
-    snapshot: Snapshot,
+    snapshot: StoreSnapshot,
     plan: Plan,
     companions: Companions,
     views: tuple[int, ...],
@@ -56,7 +56,7 @@ def of(
     return [(replace(a, stamp=companions.stamp(a.path)), job(a, keys)) for a, keys in wanted]
 
 
-def left(snapshot: Snapshot, plan: Plan, views: Collection[int]) -> list[tuple[Arrival, Job]]:
+def left(snapshot: StoreSnapshot, plan: Plan, views: Collection[int]) -> list[tuple[Arrival, Job]]:
     """Once the plan's new files are items, all of its files that lack a model in `views`."""
     items, paths = snapshot.items, dict(plan.unchanged)
     for arrival in plan.arrivals:
@@ -72,13 +72,13 @@ def left(snapshot: Snapshot, plan: Plan, views: Collection[int]) -> list[tuple[A
     ]
 
 
-def has_unread(snapshot: Snapshot) -> bool:
+def has_unread(snapshot: StoreSnapshot) -> bool:
     numbers, columns = snapshot.items.table.read(["folder"])
     files = numbers[columns["folder"] != NO_FOLDER] if len(numbers) else numbers
     return not np.isin(files, snapshot.fields.stamps.read()[0]).all()
 
 
-def _stale(snapshot: Snapshot, plan: Plan, companions: Companions) -> Array:
+def _stale(snapshot: StoreSnapshot, plan: Plan, companions: Companions) -> Array:
     numbers, columns = snapshot.fields.stamps.read([VALUE])
     stored = np.zeros(snapshot.manifest.next_number, np.int64)
     stored[numbers] = columns.get(VALUE, 0)

@@ -21,7 +21,7 @@ from semblant.sources.scan import Failure
 from semblant.storage.fields import values, writing
 from semblant.storage.fields.tables import OF_FILES, VALUE
 from semblant.storage.items import NO_FOLDER, Item
-from semblant.storage.snapshot import Snapshot
+from semblant.storage.snapshot import StoreSnapshot
 from semblant.storage.workspace import Workspace
 from semblant.views import calibration, filling
 from semblant.views.view import View
@@ -114,7 +114,9 @@ class Writer:
                 _check_layout(view, statistics, self._layouts[key])
                 description.statistics[key] = statistics
 
-    def _store(self, snapshot: Snapshot, pending: Sequence[tuple[Origin, Description]]) -> _Stored:
+    def _store(
+        self, snapshot: StoreSnapshot, pending: Sequence[tuple[Origin, Description]]
+    ) -> _Stored:
         stored = _put_items(snapshot, pending)
         _put_fields(snapshot, described := stored.described)
         given = {o: snapshot.items.with_callers_id(o) for o, _ in pending if isinstance(o, str)}
@@ -124,7 +126,7 @@ class Writer:
         return stored
 
     def _put_models(
-        self, snapshot: Snapshot, described: Mapping[int, Description], edited: set[int]
+        self, snapshot: StoreSnapshot, described: Mapping[int, Description], edited: set[int]
     ) -> None:
         if snapshot.manifest.decoding != self._decoding:
             raise StoreError(
@@ -168,7 +170,7 @@ class Filler(Writer):
     def _commit(self, pending: Sequence[tuple[Origin, Description]]) -> None:
         files = [(origin, found) for origin, found in pending if isinstance(origin, Arrival)]
 
-        def store(snapshot: Snapshot) -> int:
+        def store(snapshot: StoreSnapshot) -> int:
             """A file that has been removed or edited since the first pass is left to the next run."""
             items, described, news = snapshot.items, {}, 0
             for file, description in files:
@@ -182,7 +184,7 @@ class Filler(Writer):
         self._report.updated += self._workspace.write(store)
 
 
-def _put_fields(snapshot: Snapshot, described: Mapping[int, Description]) -> None:
+def _put_fields(snapshot: StoreSnapshot, described: Mapping[int, Description]) -> None:
     for name, kind in OF_FILES.items():
         given = {number: description.fields.get(name) for number, description in described.items()}
         rows = {
@@ -206,7 +208,7 @@ def fail(report: IndexReport, failure: Failure) -> None:
     log.warning("%s: %s", shown(failure.path), shown(failure.reason))
 
 
-def apply(snapshot: Snapshot, plan: Plan) -> None:
+def apply(snapshot: StoreSnapshot, plan: Plan) -> None:
     """Carry out the parts of a plan that need no decoding."""
     items = snapshot.items
     # Another writer may have dealt with an item since the plan was made.
@@ -236,7 +238,7 @@ def apply(snapshot: Snapshot, plan: Plan) -> None:
             study.looked_up_to = 0
 
 
-def _put_items(snapshot: Snapshot, pending: Sequence[tuple[Origin, Description]]) -> _Stored:
+def _put_items(snapshot: StoreSnapshot, pending: Sequence[tuple[Origin, Description]]) -> _Stored:
     """Write the items' records."""
     items = snapshot.items
 
@@ -294,7 +296,7 @@ def _put_items(snapshot: Snapshot, pending: Sequence[tuple[Origin, Description]]
 
 
 def _overwritten(
-    snapshot: Snapshot, files: Sequence[tuple[Item, Description]]
+    snapshot: StoreSnapshot, files: Sequence[tuple[Item, Description]]
 ) -> tuple[list[Item], set[int]]:
     """The items whose file holds another picture now, and the numbers of those whose file may."""
     is_edit = {
@@ -306,7 +308,7 @@ def _overwritten(
     return others, {item.number for item, found in is_edit.items() if found is None}
 
 
-def _check_folder(snapshot: Snapshot, place: Place) -> None:
+def _check_folder(snapshot: StoreSnapshot, place: Place) -> None:
     if place.folder not in snapshot.items.roots:
         raise StoreError("another run has removed a folder that this one reads; run it again")
 

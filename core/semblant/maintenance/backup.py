@@ -12,7 +12,7 @@ from semblant.base.reports import Progress, Report, Row
 from semblant.components.store import Connection, Transaction
 from semblant.storage import locating, manifest
 from semblant.storage.retained import Retained, waiting_notes
-from semblant.storage.snapshot import Snapshot
+from semblant.storage.snapshot import StoreSnapshot
 from semblant.storage.workspace import Workspace
 
 # The most that one transaction holds in memory.
@@ -65,7 +65,7 @@ def backup(
     return Backup(target, snapshot.manifest.count, size, waiting)
 
 
-def _copy_values(snapshot: Snapshot, copy: Connection, progress: Progress) -> None:
+def _copy_values(snapshot: StoreSnapshot, copy: Connection, progress: Progress) -> None:
     batch: dict[str, bytes] = {}
 
     def put(transaction: Transaction) -> None:

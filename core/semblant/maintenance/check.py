@@ -14,7 +14,7 @@ from semblant.maintenance.checkup import Checkup, Fault
 from semblant.plugins.registry import Registry
 from semblant.storage.cache import Cache
 from semblant.storage.manifest import Manifest, StoredView
-from semblant.storage.snapshot import Snapshot
+from semblant.storage.snapshot import StoreSnapshot
 from semblant.storage.workspace import Workspace
 
 
@@ -30,33 +30,33 @@ class Part:
 @dataclass(frozen=True)
 class Rule:
     severity: Literal["damage", "warning"]
-    parts: Callable[[Snapshot], Iterable[Part]]
-    problems: Callable[[Snapshot, Any], Iterable[str]]
+    parts: Callable[[StoreSnapshot], Iterable[Part]]
+    problems: Callable[[StoreSnapshot, Any], Iterable[str]]
     """Given a part's record. It may raise on what it cannot read."""
     remedy: str | Callable[[Manifest, Any], str]
 
 
-def _items(snapshot: Snapshot) -> list[Part]:
+def _items(snapshot: StoreSnapshot) -> list[Part]:
     return [Part("items", snapshot.manifest)]
 
 
-def _views(snapshot: Snapshot) -> list[Part]:
+def _views(snapshot: StoreSnapshot) -> list[Part]:
     return [Part(f"view {view.name}", view) for view in snapshot.manifest.views]
 
 
-def _studies(snapshot: Snapshot) -> list[Part]:
+def _studies(snapshot: StoreSnapshot) -> list[Part]:
     return [Part(f"study {study.name}", study) for study in snapshot.manifest.studies]
 
 
-def _folders(snapshot: Snapshot) -> list[Part]:
+def _folders(snapshot: StoreSnapshot) -> list[Part]:
     return [Part(f"folder {holding.root}", holding) for holding in staleness.holdings(snapshot)]
 
 
-def _json_under(prefix: str) -> Callable[[Snapshot], list[Part]]:
+def _json_under(prefix: str) -> Callable[[StoreSnapshot], list[Part]]:
     return lambda snapshot: [Part(key, key) for key in snapshot.kv.keys(prefix)]
 
 
-def _is_json(snapshot: Snapshot, key: str) -> Iterable[str]:
+def _is_json(snapshot: StoreSnapshot, key: str) -> Iterable[str]:
     json.loads(bytes(snapshot.kv.get(key) or b""))
     return ()
 
@@ -120,7 +120,7 @@ def _cache_faults(workspace: Workspace) -> Iterator[Fault]:
         yield Fault("warning", "search cache", problem, remedy)
 
 
-def _faults(snapshot: Snapshot, rules: list[Rule], progress: Progress) -> Iterator[Fault]:
+def _faults(snapshot: StoreSnapshot, rules: list[Rule], progress: Progress) -> Iterator[Fault]:
     damaged: set[str] = set()
     for done, rule in enumerate(rules, start=1):
         for part in rule.parts(snapshot):
@@ -136,7 +136,7 @@ def _faults(snapshot: Snapshot, rules: list[Rule], progress: Progress) -> Iterat
             return
 
 
-def _first_problem(snapshot: Snapshot, rule: Rule, part: Part) -> str | None:
+def _first_problem(snapshot: StoreSnapshot, rule: Rule, part: Part) -> str | None:
     try:
         return next(iter(rule.problems(snapshot, part.record)), None)
     except MemoryError:

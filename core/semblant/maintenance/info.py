@@ -9,7 +9,7 @@ from semblant.base.reports import Report, Row, counted
 from semblant.plugins.registry import Registry
 from semblant.storage.folders import is_url
 from semblant.storage.manifest import StoredView
-from semblant.storage.snapshot import Snapshot
+from semblant.storage.snapshot import StoreSnapshot
 from semblant.studies import studies
 from semblant.views import selection
 from semblant.views.view import criteria_for
@@ -56,7 +56,7 @@ class Info(Report):
         ]
 
 
-def describe(snapshot: Snapshot, registry: Registry) -> Info:
+def describe(snapshot: StoreSnapshot, registry: Registry) -> Info:
     manifest = snapshot.manifest
     return Info(
         str(snapshot.store) if snapshot.store else None,
@@ -82,7 +82,7 @@ def describe(snapshot: Snapshot, registry: Registry) -> Info:
     )
 
 
-def _abilities(snapshot: Snapshot, stored: StoredView, registry: Registry) -> Row:
+def _abilities(snapshot: StoreSnapshot, stored: StoredView, registry: Registry) -> Row:
     """`default` and `parts` say which searches use it unasked."""
     if selection.problem(snapshot, stored, registry):
         return {"criteria": [], **dict.fromkeys(_USES.values(), False), "weight": None}

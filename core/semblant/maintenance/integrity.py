@@ -9,12 +9,12 @@ from semblant.base.arrays import Arrays
 from semblant.storage import codec
 from semblant.storage.items import NO_FOLDER, lookup_keys
 from semblant.storage.manifest import Manifest, StoredStudy, StoredView
-from semblant.storage.snapshot import Snapshot
+from semblant.storage.snapshot import StoreSnapshot
 from semblant.storage.table import BlockTable
 from semblant.studies import persistence
 
 
-def manifest(snapshot: Snapshot, record: Manifest) -> Iterator[str]:
+def manifest(snapshot: StoreSnapshot, record: Manifest) -> Iterator[str]:
     parts = record.folders, record.views, record.studies, record.fields
     keys = [entry.key for part in parts for entry in part]
     if len(set(keys)) < len(keys) or max(keys, default=-1) >= record.next_key:
@@ -26,7 +26,7 @@ def manifest(snapshot: Snapshot, record: Manifest) -> Iterator[str]:
         earlier.add(view.key)
 
 
-def items(snapshot: Snapshot, record: Manifest) -> Iterator[str]:
+def items(snapshot: StoreSnapshot, record: Manifest) -> Iterator[str]:
     yield from _table(snapshot.items.table, record.count)
     for table in (snapshot.items.ctimes, snapshot.items.inodes):
         yield from _table(table, len(table.read()[0]))
@@ -39,7 +39,7 @@ def items(snapshot: Snapshot, record: Manifest) -> Iterator[str]:
             yield f"the path of {item.id} leads out of its folder"
 
 
-def lookups(snapshot: Snapshot, record: Manifest) -> Iterator[str]:
+def lookups(snapshot: StoreSnapshot, record: Manifest) -> Iterator[str]:
     expected = 0
     for item in snapshot.items:
         for key in lookup_keys(item):
@@ -51,7 +51,7 @@ def lookups(snapshot: Snapshot, record: Manifest) -> Iterator[str]:
         yield "an id or a path leads to no item"
 
 
-def fields(snapshot: Snapshot, record: Manifest) -> Iterator[str]:
+def fields(snapshot: StoreSnapshot, record: Manifest) -> Iterator[str]:
     items = snapshot.items.table.read()[0]
     for table in (snapshot.fields.stamps, *snapshot.fields.tables):
         yield from _table(table, len(numbers := table.read()[0]))
@@ -62,7 +62,7 @@ def fields(snapshot: Snapshot, record: Manifest) -> Iterator[str]:
             _verified(snapshot, key)
 
 
-def statistics(snapshot: Snapshot, view: StoredView) -> Iterator[str]:
+def statistics(snapshot: StoreSnapshot, view: StoredView) -> Iterator[str]:
     table = snapshot.statistics(view)
     yield from _table(table, view.count)
     for block in table.blocks():
@@ -74,19 +74,19 @@ def statistics(snapshot: Snapshot, view: StoredView) -> Iterator[str]:
             yield "it holds a model of no item"
 
 
-def state(snapshot: Snapshot, view: StoredView) -> Iterator[str]:
+def state(snapshot: StoreSnapshot, view: StoredView) -> Iterator[str]:
     for key in snapshot.kv.keys(f"view/{view.key}/retained/"):
         _verified(snapshot, key)
     if view.origin == "learned" or snapshot.has_state(view):
         yield from _finite(_verified(snapshot, f"view/{view.key}/state"))
 
 
-def calibration(snapshot: Snapshot, view: StoredView) -> Iterator[str]:
+def calibration(snapshot: StoreSnapshot, view: StoredView) -> Iterator[str]:
     if view.count:
         yield from _finite(_verified(snapshot, f"view/{view.key}/calibration"))
 
 
-def study(snapshot: Snapshot, stored: StoredStudy) -> Iterator[str]:
+def study(snapshot: StoreSnapshot, stored: StoredStudy) -> Iterator[str]:
     _verified(snapshot, f"study/{stored.key}")
     loaded = persistence.load(snapshot, stored)
     if not len(loaded.by) == len(loaded.about) == len(loaded.values):
@@ -111,7 +111,7 @@ def _table(table: BlockTable, count: int) -> Iterator[str]:
         yield f"it has {found:,} rows, where the manifest says {count:,}"
 
 
-def _verified(snapshot: Snapshot, key: str) -> Arrays:
+def _verified(snapshot: StoreSnapshot, key: str) -> Arrays:
     if (value := snapshot.kv.get(key)) is None:
         raise LookupError(f"{key} is missing")
     return codec.unpack(value, verify=True)

@@ -6,7 +6,7 @@ from semblant.base.errors import InputError, some
 from semblant.base.reports import Report, Row
 from semblant.storage import folders
 from semblant.storage.folders import Folder
-from semblant.storage.snapshot import Snapshot
+from semblant.storage.snapshot import StoreSnapshot
 
 
 class Relocation(list[Row], Report):
@@ -17,7 +17,7 @@ class Relocation(list[Row], Report):
 
 
 def relocate(
-    snapshot: Snapshot, old: str | os.PathLike[str], new: str | os.PathLike[str]
+    snapshot: StoreSnapshot, old: str | os.PathLike[str], new: str | os.PathLike[str]
 ) -> Relocation:
     roots, top = snapshot.items.roots, os.path.realpath(new)
     if folders.is_url(os.fspath(old)) or folders.is_url(os.fspath(new)):
@@ -54,7 +54,7 @@ def _check_found(folder: Folder, root: str, target: str) -> None:
 
 
 def _check_unclaimed(
-    snapshot: Snapshot, folder: Folder, target: str, moving: dict[int, str]
+    snapshot: StoreSnapshot, folder: Folder, target: str, moving: dict[int, str]
 ) -> None:
     numbers = [snapshot.items.at_path(folders.join(target, name)) for name in folder.sentinels]
     owners = {item.folder for item in snapshot.items.get([n for n in numbers if n is not None])}

@@ -17,7 +17,7 @@ from semblant.plugins.registry import Registry
 from semblant.storage import folders, scope
 from semblant.storage.items import Item, Items
 from semblant.storage.retained import Retained
-from semblant.storage.snapshot import Snapshot
+from semblant.storage.snapshot import StoreSnapshot
 from semblant.views import calibration, selection
 
 
@@ -41,7 +41,7 @@ class Removal(Report):
 
 
 def remove(
-    snapshot: Snapshot,
+    snapshot: StoreSnapshot,
     registry: Registry,
     names: Sequence[str],
     views: Sequence[str],
@@ -71,7 +71,7 @@ def remove(
     return Removal(len(numbers), [view.name for view in gone.values()], with_fields)
 
 
-def _absent(snapshot: Snapshot, names: Sequence[str]) -> dict[str, set[int]]:
+def _absent(snapshot: StoreSnapshot, names: Sequence[str]) -> dict[str, set[int]]:
     """By name, the pictures that have left with fields and had that id, path or folder."""
     by_id, by_place = defaultdict(set), defaultdict(set)
     for history, _ in Retained(snapshot).waiting():
@@ -89,7 +89,7 @@ def _absent(snapshot: Snapshot, names: Sequence[str]) -> dict[str, set[int]]:
     return {name: numbers for name, numbers in found.items() if numbers}
 
 
-def _numbers(snapshot: Snapshot, name: str, missing_ok: bool) -> list[int]:
+def _numbers(snapshot: StoreSnapshot, name: str, missing_ok: bool) -> list[int]:
     """The items of the one thing that `name` can mean."""
     items = snapshot.items
     if not name:

@@ -16,7 +16,7 @@ from semblant.sources.scan import is_offloaded
 from semblant.storage import folders
 from semblant.storage.items import NO_FOLDER, Item
 from semblant.storage.manifest import StoredView
-from semblant.storage.snapshot import Snapshot
+from semblant.storage.snapshot import StoreSnapshot
 from semblant.views import selection
 
 
@@ -29,7 +29,7 @@ class Holding(NamedTuple):
     """How the relative paths of its offline files start."""
 
 
-def holdings(snapshot: Snapshot) -> Iterator[Holding]:
+def holdings(snapshot: StoreSnapshot) -> Iterator[Holding]:
     items, gone = defaultdict(list), roots.offline(snapshot, _suffixes(snapshot))
     for item in snapshot.items:
         items[item.folder].append(item)
@@ -39,12 +39,12 @@ def holdings(snapshot: Snapshot) -> Iterator[Holding]:
         yield Holding(root, items[folder.key], ("",) if root in gone else drives)
 
 
-def plugin(registry: Registry, snapshot: Snapshot, view: StoredView) -> Iterator[str]:
+def plugin(registry: Registry, snapshot: StoreSnapshot, view: StoredView) -> Iterator[str]:
     if problem := selection.problem(snapshot, view, registry):
         yield problem.rpartition("; ")[0]
 
 
-def coverage(snapshot: Snapshot, view: StoredView) -> Iterator[str]:
+def coverage(snapshot: StoreSnapshot, view: StoredView) -> Iterator[str]:
     """Only files count: `index` can do nothing for an item that has none."""
     if view.origin == "extracted" and view.count < snapshot.manifest.count:
         numbers, columns = snapshot.items.table.read(["folder"])
@@ -53,13 +53,13 @@ def coverage(snapshot: Snapshot, view: StoredView) -> Iterator[str]:
             yield f"it has no model of {counted(len(lacking), 'file')}"
 
 
-def offline(snapshot: Snapshot, holding: Holding) -> Iterator[str]:
+def offline(snapshot: StoreSnapshot, holding: Holding) -> Iterator[str]:
     if count := sum(item.path.startswith(holding.away) for item in holding.items):
         place = "it" if "" in holding.away else some(holding.away)
         yield f"{place} is missing or empty, with {counted(count, 'image')}"
 
 
-def files(snapshot: Snapshot, holding: Holding) -> Iterator[str]:
+def files(snapshot: StoreSnapshot, holding: Holding) -> Iterator[str]:
     """Those in an archive or at a URL are left to `index`, which asks their source."""
     at_hand = [item for item in holding.items if not item.path.startswith(holding.away)]
     at_hand = [item for item in at_hand if not snapshot.items.is_member(item)]
@@ -69,7 +69,7 @@ def files(snapshot: Snapshot, holding: Holding) -> Iterator[str]:
         yield f"{counted(len(changed), 'file has', 'files have')} changed or gone: {some(changed)}"
 
 
-def _suffixes(snapshot: Snapshot) -> frozenset[str]:
+def _suffixes(snapshot: StoreSnapshot) -> frozenset[str]:
     return frozenset(os.path.splitext(item.path)[1].lower() for item in snapshot.items) - {""}
 
 

@@ -15,13 +15,13 @@ from semblant.index.index import WeightedView
 from semblant.plugins.registry import Registry
 from semblant.storage.items import Item
 from semblant.storage.manifest import StoredView
-from semblant.storage.snapshot import Snapshot
+from semblant.storage.snapshot import StoreSnapshot
 from semblant.views import selection
 from semblant.views.view import View
 
 
 def locate(
-    snapshot: Snapshot,
+    snapshot: StoreSnapshot,
     registry: Registry,
     locator: WeightedView,
     query: SearchQuery,
@@ -77,7 +77,11 @@ def in_pixels(box: Array, item: Item) -> Box | None:
 
 
 def _statistics(
-    snapshot: Snapshot, stored: StoredView | None, view: View, reader: Reader, items: Sequence[Item]
+    snapshot: StoreSnapshot,
+    stored: StoredView | None,
+    view: View,
+    reader: Reader,
+    items: Sequence[Item],
 ) -> dict[int, Arrays]:
     """By item number: the stored ones, and the others from their files."""
     found: dict[int, Arrays] = {}

@@ -30,16 +30,16 @@ from semblant.search.options import (
 )
 from semblant.search.pipeline import Pipeline
 from semblant.storage.manifest import StoredView
-from semblant.storage.snapshot import Snapshot
+from semblant.storage.snapshot import StoreSnapshot
 from semblant.views import selection
 from semblant.views.view import View
 
 if TYPE_CHECKING:
-    from semblant.search.searcher import Searcher
+    from semblant.search.snapshot import CollectionSnapshot
 
 
 def views_for(
-    snapshot: Snapshot,
+    snapshot: StoreSnapshot,
     registry: Registry,
     specs: Sequence[str],
     *,
@@ -57,13 +57,12 @@ def views_for(
 
 class SearchPlanner:
     def __init__(
-        self, searcher: Searcher, options: SearchOptions, queries: Sequence[SearchQuery] = ()
+        self,
+        snapshot: CollectionSnapshot,
+        options: SearchOptions,
+        queries: Sequence[SearchQuery] = (),
     ) -> None:
-        self._searcher, self._snapshot, self._registry = (
-            searcher,
-            searcher.snapshot,
-            searcher.registry,
-        )
+        self._snapshot, self._registry = snapshot, snapshot.registry
         self._options, self._queries = options, queries
         self._like = [example for query in queries for example in query.like]
         self._is_all_words = all(e.text is not None for query in queries for e in query.examples)
@@ -84,7 +83,7 @@ class SearchPlanner:
         return given.from_line(
             pipeline,
             self._options,
-            lambda own: SearchPlanner(self._searcher, own, self._queries).plan(),
+            lambda own: SearchPlanner(self._snapshot, own, self._queries).plan(),
         )
 
     def _from_options(self) -> Pipeline:
@@ -169,7 +168,7 @@ class SearchPlanner:
         """Its view need not be the collection's, as it can be made from the hits' files."""
         if isinstance(given, WeightedView) and isinstance(given.view, str):
             check_text(given.criterion, "the criterion")
-            views = self._searcher.extracted_views()
+            views = self._snapshot.extracted_views()
             view = views.get(given.view) or View.parse(given.view, self._registry)
             if given.criterion and view.criterion(given.criterion, self._registry).can_locate:
                 return given
@@ -208,7 +207,7 @@ class SearchPlanner:
         options, asked = self._options, self._options.get("trace")
         chooses = stated(options, (*STAGES, *SETTINGS, "priors")) or options.get("rerank") is False
         if asked or (asked is None and not chooses and self._registry.defaults.promoter):
-            return self._promoter().plan(self._searcher, self._queries, asked=bool(asked))
+            return self._promoter().plan(self._snapshot, self._queries, asked=bool(asked))
         return None
 
     def _promoter(self) -> Promoter:
@@ -247,7 +246,7 @@ class SearchPlanner:
         return None
 
     def _weighted(self, stored: StoredView, criterion: str | None, weight: Any) -> WeightedView:
-        view = self._searcher.view(stored)
+        view = self._snapshot.view(stored)
         if weight is None:
             weight = (not self._part and stored.weight) or view.weight(part=self._part)
         elif not (isinstance(weight, Real) and 0 < float(weight) < math.inf):
@@ -318,7 +317,7 @@ class SearchPlanner:
 
     def _locator(self, views: Sequence[WeightedView]) -> WeightedView:
         """The search's own last view that can locate, or else another of the collection's."""
-        registry, usable = self._registry, self._searcher.extracted_views()
+        registry, usable = self._registry, self._snapshot.extracted_views()
         own = [view for view in reversed(views) if view.view in usable]
         for view in (*own, *(self._weighted(self._stored(name), None, 1) for name in usable)):
             if self._criterion(view).can_locate:
@@ -342,7 +341,7 @@ class SearchPlanner:
         return selection.require(view, self._snapshot.manifest, self._registry)
 
     def _view(self, name: str) -> View:
-        return self._searcher.view(self._stored(name))
+        return self._snapshot.view(self._stored(name))
 
     def _criterion(self, view: WeightedView) -> Criterion:
         return self._view(view.view).criterion(view.criterion, self._registry)

@@ -8,8 +8,8 @@ from semblant.components import first_stage
 from semblant.components.criterion import LinearCriterion
 from semblant.index.retrieval import suits_float32
 from semblant.index.scorer import Scorer
-from semblant.search.searcher import Searcher
-from semblant.storage.snapshot import Snapshot
+from semblant.search.snapshot import CollectionSnapshot
+from semblant.storage.snapshot import StoreSnapshot
 from semblant.storage.workspace import Workspace
 
 # From this many items on, preparing them all is much of a `search` process.
@@ -24,24 +24,24 @@ def prepare(workspace: Workspace) -> None:
         views = snapshot.manifest.visible_views
         if not any(view.count and view.origin != "learned" for view in views):
             return
-        searcher = Searcher(workspace, snapshot, warns=False)
+        snapshot = CollectionSnapshot(workspace, snapshot.kv, warns=False)
         try:
-            wholes, parts = (_quick(searcher, part=part) for part in (False, True))
+            wholes, parts = (_quick(snapshot, part=part) for part in (False, True))
             scales = {
                 (s.stored.calibration, s.spec): s.typical for s in wholes if not s.stored.scales
             }
             for scorers in filter(suits_float32, (wholes, parts)):
                 _write_segments(scorers)
             _write_blocks(wholes)
-            _write_indexes(searcher)
+            _write_indexes(snapshot)
             for _, stage in first_stage.available(workspace.registry):
                 with blame(stage):
-                    stage.prepare(searcher)
+                    stage.prepare(snapshot)
         except SemblantError as error:  # The images are in the store all the same.
             log.warning("searches are not made ready: %s", error)
             return
 
-    def keep(snapshot: Snapshot) -> None:
+    def keep(snapshot: StoreSnapshot) -> None:
         for view in snapshot.manifest.views:
             view.scales |= {
                 spec: scale for (tag, spec), scale in scales.items() if tag == view.calibration
@@ -51,8 +51,8 @@ def prepare(workspace: Workspace) -> None:
         workspace.write(keep)
 
 
-def _quick(searcher: Searcher, *, part: bool) -> list[Scorer]:
-    scorers = searcher.index().metric(searcher.plan({"part": part}).views, None).scorers
+def _quick(snapshot: CollectionSnapshot, *, part: bool) -> list[Scorer]:
+    scorers = snapshot.index().metric(snapshot.plan({"part": part}).views, None).scorers
     return [scorer for scorer in scorers if isinstance(scorer.criterion, LinearCriterion)]
 
 
@@ -70,10 +70,10 @@ def _write_blocks(scorers: list[Scorer]) -> None:
                 scorer.keep(block)
 
 
-def _write_indexes(searcher: Searcher) -> None:
+def _write_indexes(snapshot: CollectionSnapshot) -> None:
     """Those of the views that a promoter searches, which are there even if it waits to be asked."""
     with contextlib.suppress(InputError, PluginError):  # There is no such view, or no promoter.
-        tracing = searcher.plan({"trace": True}).tracing
-        for scorer in searcher.index().metric(tracing.views if tracing else (), None).scorers:
+        tracing = snapshot.plan({"trace": True}).tracing
+        for scorer in snapshot.index().metric(tracing.views if tracing else (), None).scorers:
             for block in scorer.files.blocks() if scorer.keeps_blocks else ():
                 scorer.keep(block)

@@ -19,7 +19,7 @@ from semblant.base.tables import (
     read_table,
 )
 from semblant.storage import labels
-from semblant.storage.snapshot import Snapshot
+from semblant.storage.snapshot import StoreSnapshot
 
 Priors: TypeAlias = Mapping[str, float] | str | os.PathLike[str]
 """A probability for each named image or class, or the path of a table that gives them."""
@@ -80,7 +80,7 @@ def completed(stated: Array) -> Array:
 
 
 def negative_logs(
-    snapshot: Snapshot, priors: Priors, classes: labels.Labels | None
+    snapshot: StoreSnapshot, priors: Priors, classes: labels.Labels | None
 ) -> Callable[[Array], Array]:
     """A function from item numbers to -log prior. A class's prior is shared among its images."""
     everyone = snapshot.items.table.read()[0]

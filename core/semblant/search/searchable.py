@@ -27,7 +27,7 @@ from semblant.search.hits import HitFiles, Hits, Rankings
 from semblant.search.options import SearchOptions, check, is_for_part
 from semblant.search.pipeline import Pipeline
 from semblant.search.results import hits_of
-from semblant.search.searcher import Searcher
+from semblant.search.snapshot import CollectionSnapshot
 from semblant.storage.scope import narrowed
 
 DEFAULT_K = 10
@@ -58,14 +58,14 @@ class Searchable(SearchableMembers, Extensible, ABC):
         earlier = [] if after is None else [Id(e.item.id) for e in after.inquiry.examples if e.item]
         own = [np.asarray(vector)[None]] if vector is not None else []
         own += [samples] if samples is not None else []
-        with self._searcher([*images, *unlike, *earlier]) as searcher:
-            like = searcher.examples(images, region, part=is_for_part(options))
-            like += [examples.of_text(text, searcher.reader)] if text is not None else []
-            like += examples.of_features(list(map(as_samples, own)), searcher.reader)
-            query = SearchQuery(like, searcher.examples(unlike, unlike_region))
+        with self.snapshot([*images, *unlike, *earlier]) as snapshot:
+            like = snapshot.examples(images, region, part=is_for_part(options))
+            like += [examples.of_text(text, snapshot.reader)] if text is not None else []
+            like += examples.of_features(list(map(as_samples, own)), snapshot.reader)
+            query = SearchQuery(like, snapshot.examples(unlike, unlike_region))
             if after is not None:
                 query = after.inquiry.followed_by(query)
-            return _search(searcher, [query], options, quiet)[0]
+            return _search(snapshot, [query], options, quiet)[0]
 
     def search_each(
         self,
@@ -81,11 +81,11 @@ class Searchable(SearchableMembers, Extensible, ABC):
         """As `search`, with each image, or vector, or set of samples, as a query of its own."""
         images, unlike = listed(images), listed(unlike)
         own = [*map(as_samples, samples), *([] if vectors is None else as_rows(vectors)[:, None])]
-        with self._searcher([*images, *unlike]) as searcher:
-            like = searcher.examples(images, region, part=is_for_part(options))
-            like += examples.of_features(own, searcher.reader)
-            others = searcher.examples(unlike)
-            return _search(searcher, [SearchQuery([e], others) for e in like], options, progress)
+        with self.snapshot([*images, *unlike]) as snapshot:
+            like = snapshot.examples(images, region, part=is_for_part(options))
+            like += examples.of_features(own, snapshot.reader)
+            others = snapshot.examples(unlike)
+            return _search(snapshot, [SearchQuery([e], others) for e in like], options, progress)
 
     def plan(
         self,
@@ -99,41 +99,42 @@ class Searchable(SearchableMembers, Extensible, ABC):
     ) -> Pipeline:
         """What `search` would do with these arguments. With no query, it is for one outside image."""
         images, unlike = listed(images), listed(unlike)
-        with self._searcher([*images, *unlike]) as searcher:
-            like = searcher.examples(images, region, part=is_for_part(options))
-            like += [examples.of_text(text, searcher.reader)] if text is not None else []
-            query = SearchQuery(like, searcher.examples(unlike, unlike_region))
-            return _plan(searcher, [query], options)
+        with self.snapshot([*images, *unlike]) as snapshot:
+            like = snapshot.examples(images, region, part=is_for_part(options))
+            like += [examples.of_text(text, snapshot.reader)] if text is not None else []
+            query = SearchQuery(like, snapshot.examples(unlike, unlike_region))
+            return _plan(snapshot, [query], options)
 
-    def snapshot(self, images: Sequence[ImageLike] = ()) -> AbstractContextManager[Searcher]:
+    @abstractmethod
+    def snapshot(
+        self, images: Sequence[ImageLike] = ()
+    ) -> AbstractContextManager[CollectionSnapshot]:
         """The collection as it is now, whatever writers do until the block ends.
 
         Of the items in shards, it has only those that `images` name.
         """
-        return self._searcher(images)
-
-    @abstractmethod
-    def _searcher(self, images: Sequence[ImageLike]) -> AbstractContextManager[Searcher]:
-        """A snapshot that has those of `images` that are items."""
 
 
 def _search(
-    searcher: Searcher, queries: Sequence[SearchQuery], options: SearchOptions, progress: Progress
+    snapshot: CollectionSnapshot,
+    queries: Sequence[SearchQuery],
+    options: SearchOptions,
+    progress: Progress,
 ) -> Rankings:
     if not all(query.like for query in queries):
         raise InputError("there is nothing to search for; give an image, words or a vector")
-    if not len(searcher):
+    if not len(snapshot):
         check(options)
         narrowed(options.get("within"), options.get("where"))  # A mistake in it is reported anyway.
         log.warning("the collection is empty; fill it with `semblant index FOLDER`")
         return Rankings(Hits([], query) for query in queries)
-    pipeline, prior = _plan(searcher, queries, options), searcher.prior(options)
-    selector = searcher.selector(options.get("within"), options.get("where"))
-    k = min((options.get("k") or DEFAULT_K) + (options.get("offset") or 0), len(searcher))
+    pipeline, prior = _plan(snapshot, queries, options), snapshot.prior(options)
+    selector = snapshot.selector(options.get("within"), options.get("where"))
+    k = min((options.get("k") or DEFAULT_K) + (options.get("offset") or 0), len(snapshot))
     rankings, files, closest = Rankings(), HitFiles(), np.inf
-    for start in range(0, len(queries), searcher.batch_size):
-        batch = queries[start : start + searcher.batch_size]
-        index = searcher.index(batch, prior)
+    for start in range(0, len(queries), snapshot.batch_size):
+        batch = queries[start : start + snapshot.batch_size]
+        index = snapshot.index(batch, prior)
         results = Executor(index, pipeline).run(
             batch, k, selector, include_query=options.get("include_query", False)
         )
@@ -147,7 +148,7 @@ def _search(
                 is_verified=result.contains is not None,
                 pipeline=pipeline,
                 files=files,
-                caveats=searcher.caveats,
+                caveats=snapshot.caveats,
             )
             rankings.append(hits)
             closest = result.distances.min(initial=closest)
@@ -155,25 +156,27 @@ def _search(
                 example.release()
         progress("Searching", len(rankings), len(queries))
     if closest < np.inf and not any(rankings) and not options.get("offset"):
-        _explain_emptiness(searcher, pipeline, closest)
+        _explain_emptiness(snapshot, pipeline, closest)
     return rankings
 
 
-def _plan(searcher: Searcher, queries: Sequence[SearchQuery], options: SearchOptions) -> Pipeline:
+def _plan(
+    snapshot: CollectionSnapshot, queries: Sequence[SearchQuery], options: SearchOptions
+) -> Pipeline:
     check(options)
-    pipeline = searcher.plan(options, queries)
+    pipeline = snapshot.plan(options, queries)
     if options.get("priors") is not None:
-        scorers = searcher.index().metric(pipeline.views, None).scorers
+        scorers = snapshot.index().metric(pipeline.views, None).scorers
         if not any(scorer.criterion.prior_weight for scorer in scorers):
             used = scorers[0].spec if scorers else "a search with no view"
-            better = searcher.registry.defaults.prior_criterion
+            better = snapshot.registry.defaults.prior_criterion
             raise InputError(f"{used} takes no priors; use the criterion {better}")
     return pipeline
 
 
-def _explain_emptiness(searcher: Searcher, pipeline: Pipeline, closest: float) -> None:
+def _explain_emptiness(snapshot: CollectionSnapshot, pipeline: Pipeline, closest: float) -> None:
     """A limit that suits the common scale, where 1 is typical, can mean nothing on another."""
-    if pipeline.fusion is None or searcher.registry.fusions.build(pipeline.fusion).far is None:
+    if pipeline.fusion is None or snapshot.registry.fusions.build(pipeline.fusion).far is None:
         log.warning(
             "the closest item is at %.4g, past the greatest distance; a search for a part, or in "
             "one view, has its own scale, not the one from 0 to 1 of fused whole images",

@@ -11,14 +11,14 @@ from typing import TypeAlias, TypeVar
 from semblant.base.errors import StoreError
 from semblant.images.reader import MAX_PIXELS
 from semblant.plugins.registry import Registry
-from semblant.search.searcher import Searcher
+from semblant.search.snapshot import CollectionSnapshot
 from semblant.shards.label import PREFIX, Label, name_of
 from semblant.storage import locating
 from semblant.storage.workspace import Workspace
 
 T = TypeVar("T")
 
-Task: TypeAlias = Callable[[Searcher], T]
+Task: TypeAlias = Callable[[CollectionSnapshot], T]
 """What is asked of one shard. It, and what it gives, can be pickled."""
 
 
@@ -64,7 +64,7 @@ class Disk:
         shard.registry = registry
         with shard.read() as snapshot:
             Label.load(snapshot)  # It may have been written to since it was opened.
-            return task(Searcher(shard, snapshot))
+            return task(CollectionSnapshot(shard, snapshot.kv))
 
     def close(self) -> None:
         with self._surveying:

@@ -17,7 +17,7 @@ from semblant.base.arrays import Array
 from semblant.index.examples import Example, SearchQuery
 from semblant.index.index import Index, Request, Selector
 from semblant.index.top import Ranked
-from semblant.search.searcher import Searcher
+from semblant.search.snapshot import CollectionSnapshot
 from semblant.shards.overlay import Overlay
 from semblant.shards.replicas import Replicas
 from semblant.shards.rows import Rows
@@ -28,10 +28,10 @@ T = TypeVar("T")
 class ShardedIndex(Index):
     """For one batch of queries. Its own snapshot is the shared state, with the rows that it reads."""
 
-    def __init__(self, replicas: Replicas, shared: Searcher, examples: Rows) -> None:
+    def __init__(self, replicas: Replicas, shared: CollectionSnapshot, examples: Rows) -> None:
         self._overlay = Overlay(shared, replicas.split.images)
         self._overlay.include([examples])
-        super().__init__(shared.workspace, self._overlay.snapshot)
+        super().__init__(shared.workspace, self._overlay)
         self._replicas = replicas
         self._offered: defaultdict[int, list[Array]] = defaultdict(list)
         self._fetched: defaultdict[str | None, list[int]] = defaultdict(list)
@@ -105,14 +105,16 @@ def _without_pixels(example: Example) -> Example:
 
 
 def _search(
-    request: Request, images: int, shard: Searcher, count: int, selector: Selector
+    request: Request, images: int, shard: CollectionSnapshot, count: int, selector: Selector
 ) -> list[Ranked]:
-    shard.snapshot.manifest.count = images  # For the uniform prior.
+    shard.manifest.count = images  # For the uniform prior.
     return shard.index().search(request, count, selector)
 
 
-def _score(request: Request, images: int, shard: Searcher, numbers: Sequence[Array]) -> list[Array]:
-    shard.snapshot.manifest.count = images
+def _score(
+    request: Request, images: int, shard: CollectionSnapshot, numbers: Sequence[Array]
+) -> list[Array]:
+    shard.manifest.count = images
     return shard.index().score(request, numbers)
 
 
@@ -123,5 +125,5 @@ def _merged(rankings: Sequence[Ranked]) -> Ranked:
     return Ranked.of(numbers, distances[firsts])
 
 
-def _rows(numbers: Array, views: set[int], shard: Searcher) -> Rows:
-    return Rows.of(shard.snapshot, numbers, views)
+def _rows(numbers: Array, views: set[int], shard: CollectionSnapshot) -> Rows:
+    return Rows.of(shard, numbers, views)

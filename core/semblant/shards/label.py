@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from semblant.base.digests import digest_of
 from semblant.base.errors import StoreError
 from semblant.storage.manifest import Manifest
-from semblant.storage.snapshot import Snapshot
+from semblant.storage.snapshot import StoreSnapshot
 
 KEY = "shard"
 PREFIX = "shard-"
@@ -29,7 +29,7 @@ class Label:
     index: int
 
     @classmethod
-    def load(cls, snapshot: Snapshot) -> "Label":
+    def load(cls, snapshot: StoreSnapshot) -> "Label":
         try:
             fields = json.loads(bytes(snapshot.kv.get(KEY) or b""))
             label, seal = cls(Split(**fields["split"]), fields["index"]), fields["seal"]
@@ -39,7 +39,7 @@ class Label:
             raise StoreError(f"{snapshot.store} has changed since it was split off; {SPLIT_AGAIN}")
         return label
 
-    def save(self, snapshot: Snapshot) -> None:
+    def save(self, snapshot: StoreSnapshot) -> None:
         fields = dataclasses.asdict(self) | {"seal": _seal(snapshot.manifest)}
         snapshot.transaction.put(KEY, json.dumps(fields).encode())
 

@@ -14,7 +14,7 @@ from semblant.base.names import existing, may_be_path
 from semblant.images.reader import ImageLike
 from semblant.index.examples import unprefixed
 from semblant.index.index import Selector, selected
-from semblant.search.searcher import Searcher
+from semblant.search.snapshot import CollectionSnapshot
 from semblant.shards.overlay import Overlay
 from semblant.shards.replicas import Replicas, run_on_all
 from semblant.shards.rows import Rows
@@ -32,7 +32,7 @@ from semblant.storage.scope import (
     starting,
     under,
 )
-from semblant.storage.snapshot import Snapshot
+from semblant.storage.snapshot import StoreSnapshot
 
 
 def include_examples(replicas: Replicas, overlay: Overlay, images: Sequence[ImageLike]) -> None:
@@ -54,9 +54,7 @@ def selector(replicas: Replicas, overlay: Overlay, within: Within | None) -> Sel
     if within is None:
         return None
     if isinstance(within, Filtered):
-        filtering.kept(
-            overlay.snapshot, within.where
-        )  # A mistake in it is then reported from here.
+        filtering.kept(overlay, within.where)  # A mistake in it is then reported from here.
         return partial(_filtered, selector(replicas, overlay, within.within), within.where)
     chosen = folder_or_names(within)
     if isinstance(chosen, str):
@@ -67,42 +65,42 @@ def selector(replicas: Replicas, overlay: Overlay, within: Within | None) -> Sel
         chosen = []
     _include_listed(replicas, overlay, chosen)
     # All that could match are here now, so the choice, its warnings and its errors are one store's.
-    return required(named(overlay.snapshot.items, chosen), within)
+    return required(named(overlay.items, chosen), within)
 
 
 def _include_listed(replicas: Replicas, overlay: Overlay, names: list[str]) -> None:
     overlay.include(run_on_all(replicas, partial(_with_ids, names)))
-    if unknown := [name for name in names if overlay.snapshot.items.with_id(name) is None]:
+    if unknown := [name for name in names if overlay.items.with_id(name) is None]:
         overlay.include(run_on_all(replicas, partial(_best_matches, unknown)))
 
 
-def _examples(ids: list[str], paths: list[str], shard: Searcher) -> Rows:
-    items = shard.snapshot.items
+def _examples(ids: list[str], paths: list[str], shard: CollectionSnapshot) -> Rows:
+    items = shard.items
     found = [*map(items.with_id, ids), *map(items.spelt, paths)]
-    return Rows.of(shard.snapshot, [number for number in found if number is not None])
+    return Rows.of(shard, [number for number in found if number is not None])
 
 
-def _with_ids(ids: list[str], shard: Searcher) -> Rows:
-    found = map(shard.snapshot.items.with_id, ids)
-    return Rows.of(shard.snapshot, [number for number in found if number is not None], views=())
+def _with_ids(ids: list[str], shard: CollectionSnapshot) -> Rows:
+    found = map(shard.items.with_id, ids)
+    return Rows.of(shard, [number for number in found if number is not None], views=())
 
 
-def _best_matches(names: list[str], shard: Searcher) -> Rows:
-    known = shard.snapshot.items.names()
-    return Rows.of(shard.snapshot, [n for name in names for n in known.matches(name)], views=())
+def _best_matches(names: list[str], shard: CollectionSnapshot) -> Rows:
+    known = shard.items.names()
+    return Rows.of(shard, [n for name in names for n in known.matches(name)], views=())
 
 
-def _filtered(within: Selector, where: Expression, snapshot: Snapshot) -> Array:
+def _filtered(within: Selector, where: Expression, snapshot: StoreSnapshot) -> Array:
     return filtered(snapshot, selected(within, snapshot), where)
 
 
-def _on_disk(spellings: list[str], snapshot: Snapshot) -> Array:
+def _on_disk(spellings: list[str], snapshot: StoreSnapshot) -> Array:
     return np.array(under(snapshot.items, spellings), dtype=np.int64)
 
 
-def _by_name(start: str, snapshot: Snapshot) -> Array:
+def _by_name(start: str, snapshot: StoreSnapshot) -> Array:
     return np.array(starting(snapshot.items, start), dtype=np.int64)
 
 
-def _has_any(selector: Selector, shard: Searcher) -> bool:
-    return (numbers := selected(selector, shard.snapshot)) is None or len(numbers) > 0
+def _has_any(selector: Selector, shard: CollectionSnapshot) -> bool:
+    return (numbers := selected(selector, shard)) is None or len(numbers) > 0

@@ -3,23 +3,22 @@
 from collections.abc import Iterator, Sequence
 
 from semblant.components.store import Snapshot as KeyValues
-from semblant.search.searcher import Searcher
+from semblant.search.snapshot import CollectionSnapshot
 from semblant.shards import rows
 from semblant.shards.rows import Rows
 
 
-class Overlay(Searcher):
+class Overlay(CollectionSnapshot):
     """The shared state, with rows from the shards laid over it. The store is not changed."""
 
-    def __init__(self, searcher: Searcher, images: int) -> None:
-        under = searcher.snapshot
-        super().__init__(searcher.workspace, under.over(_Changes(under.kv)))
+    def __init__(self, snapshot: CollectionSnapshot, images: int) -> None:
+        super().__init__(snapshot.workspace, _Changes(snapshot.kv))
         # The uniform prior of `bayes` is one in all the images.
-        self.snapshot.manifest.count = images
+        self.manifest.count = images
 
     def include(self, parts: Sequence[Rows]) -> None:
         """Add rows. The views' counts are left alone, so that no search cache is built for them."""
-        rows.put(self.snapshot.over(self.snapshot.kv), parts)
+        rows.put(self.over(self.kv), parts)
 
 
 class _Changes:

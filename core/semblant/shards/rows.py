@@ -9,7 +9,7 @@ import numpy as np
 from semblant.base import arrays
 from semblant.base.arrays import Array, Arrays
 from semblant.storage.items import Item
-from semblant.storage.snapshot import Snapshot
+from semblant.storage.snapshot import StoreSnapshot
 from semblant.storage.table import BlockTable
 
 K = TypeVar("K")
@@ -25,7 +25,10 @@ class Rows:
 
     @classmethod
     def of(
-        cls, snapshot: Snapshot, numbers: Sequence[int] | Array, views: Container[int] | None = None
+        cls,
+        snapshot: StoreSnapshot,
+        numbers: Sequence[int] | Array,
+        views: Container[int] | None = None,
     ) -> "Rows":
         """In the views with those keys, or in all."""
         distinct = np.unique(np.asarray(numbers, dtype=np.int64))
@@ -38,7 +41,7 @@ class Rows:
         return cls(snapshot.items.get(distinct), _filled(found), _filled(fields))
 
 
-def put(snapshot: Snapshot, parts: Sequence[Rows]) -> None:
+def put(snapshot: StoreSnapshot, parts: Sequence[Rows]) -> None:
     """Add those that `snapshot` lacks, under the numbers that they have."""
     items = {item.number: item for part in parts for item in part.items}
     offered = np.array([*items], dtype=np.int64)

@@ -11,11 +11,11 @@ from semblant.images.reader import MAX_PIXELS, ImageLike
 from semblant.plugins import scheduling
 from semblant.plugins.registry import Registry
 from semblant.search.searchable import Searchable
-from semblant.search.searcher import Searcher
+from semblant.search.snapshot import CollectionSnapshot
 from semblant.shards import naming
 from semblant.shards.replicas import Local, Remote, Replicas
-from semblant.shards.searcher import ShardSearcher
 from semblant.shards.shared import SharedState
+from semblant.shards.snapshot import ShardsSnapshot
 from semblant.storage.memory import MemoryConnection
 from semblant.storage.workspace import Workspace
 
@@ -71,12 +71,12 @@ class Shards(Searchable):
         return self._replicas.split.images
 
     @contextlib.contextmanager
-    def _searcher(self, images: Sequence[ImageLike]) -> Iterator[Searcher]:
+    def snapshot(self, images: Sequence[ImageLike] = ()) -> Iterator[CollectionSnapshot]:
         with self._shared.read() as snapshot:
-            searcher = ShardSearcher(Searcher(self._shared, snapshot), self._replicas)
-            naming.include_examples(self._replicas, searcher, images)
-            yield searcher
+            snapshot = ShardsSnapshot(CollectionSnapshot(self._shared, snapshot.kv), self._replicas)
+            naming.include_examples(self._replicas, snapshot, images)
+            yield snapshot
 
 
-def _shared_state(shard: Searcher) -> SharedState:
-    return SharedState.of(shard.snapshot)
+def _shared_state(shard: CollectionSnapshot) -> SharedState:
+    return SharedState.of(shard)

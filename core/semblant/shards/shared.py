@@ -11,7 +11,7 @@ from semblant.index.scorer import SCALE_SAMPLE
 from semblant.shards import rows
 from semblant.shards.rows import Rows
 from semblant.storage.manifest import Manifest, StoredView
-from semblant.storage.snapshot import Snapshot
+from semblant.storage.snapshot import StoreSnapshot
 from semblant.storage.workspace import Workspace
 
 
@@ -24,7 +24,7 @@ class SharedState:
     reference: Rows
 
     @classmethod
-    def of(cls, snapshot: Snapshot) -> "SharedState":
+    def of(cls, snapshot: StoreSnapshot) -> "SharedState":
         whole, roots = snapshot.manifest, snapshot.items.roots
         manifest = dataclasses.replace(
             whole,
@@ -50,7 +50,7 @@ class SharedState:
     def write(self, workspace: Workspace) -> None:
         """Into an empty store."""
 
-        def put(snapshot: Snapshot) -> None:
+        def put(snapshot: StoreSnapshot) -> None:
             snapshot.manifest = copy.deepcopy(self.manifest)
             for key, value in self.fitted.items():
                 snapshot.transaction.put(key, value)
@@ -59,7 +59,7 @@ class SharedState:
         workspace.write(lambda snapshot: rows.put(snapshot, [self.reference]))
 
 
-def _reference(snapshot: Snapshot, view: StoredView) -> Array:
+def _reference(snapshot: StoreSnapshot, view: StoredView) -> Array:
     """The view's reference sample or, if that is gone, one item: an empty view cannot be searched."""
     table = snapshot.statistics(view)
     held = table.get(snapshot.calibration(view)[0][:SCALE_SAMPLE], ())[0]

@@ -4,7 +4,7 @@ import dataclasses
 import json
 from dataclasses import dataclass, field
 
-from semblant.storage.snapshot import Snapshot
+from semblant.storage.snapshot import StoreSnapshot
 from semblant.storage.twins import Marks
 
 PREFIX = "history/"
@@ -35,7 +35,7 @@ class History:
         self.digests = [*(known for known in self.digests if known != digest), digest]
 
 
-def load(snapshot: Snapshot) -> dict[int, History]:
+def load(snapshot: StoreSnapshot) -> dict[int, History]:
     found = {}
     for key in snapshot.kv.keys(PREFIX):
         stored = json.loads(bytes(snapshot.kv.get(key) or b""))
@@ -44,10 +44,10 @@ def load(snapshot: Snapshot) -> dict[int, History]:
     return found
 
 
-def save(snapshot: Snapshot, history: History) -> None:
+def save(snapshot: StoreSnapshot, history: History) -> None:
     stored = json.dumps(dataclasses.asdict(history), default=bytes.hex)
     snapshot.transaction.put(f"{PREFIX}{history.number}", stored.encode())
 
 
-def delete(snapshot: Snapshot, number: int) -> None:
+def delete(snapshot: StoreSnapshot, number: int) -> None:
     snapshot.transaction.delete(f"{PREFIX}{number}")

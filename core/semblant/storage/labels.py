@@ -13,7 +13,7 @@ from semblant.base.errors import InputError, TableError, choices, some
 from semblant.base.names import Names, existing, folded
 from semblant.base.tables import ITEM_HEADINGS, Line, Table, headings, read_table
 from semblant.storage.fields import values
-from semblant.storage.snapshot import Snapshot
+from semblant.storage.snapshot import StoreSnapshot
 
 K = TypeVar("K")
 Labels: TypeAlias = Mapping[str, str] | str | os.PathLike[str]
@@ -25,7 +25,7 @@ _ITEM_HEADINGS = (*headings(*ITEM_HEADINGS), "id", "name")
 log = logging.getLogger(__name__)
 
 
-def classes_of_items(snapshot: Snapshot, labels: Labels | None) -> dict[str, list[int]]:
+def classes_of_items(snapshot: StoreSnapshot, labels: Labels | None) -> dict[str, list[int]]:
     """The item numbers in each class."""
     items = snapshot.items
     if labels is not None:
@@ -37,7 +37,7 @@ def classes_of_items(snapshot: Snapshot, labels: Labels | None) -> dict[str, lis
     return dict(classes)
 
 
-def of_field(snapshot: Snapshot, labels: Labels) -> dict[str, list[int]] | None:
+def of_field(snapshot: StoreSnapshot, labels: Labels) -> dict[str, list[int]] | None:
     """A class for each value or tag. None unless `labels` is the name of a field, and of no file."""
     if isinstance(labels, Mapping):
         return None

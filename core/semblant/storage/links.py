@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from semblant.storage import histories, twins
 from semblant.storage.histories import History
 from semblant.storage.items import NO_FOLDER, Item
-from semblant.storage.snapshot import Snapshot
+from semblant.storage.snapshot import StoreSnapshot
 from semblant.storage.twins import Marks
 
 NO_IMAGE = " (no image)"
@@ -28,7 +28,7 @@ class Link:
 
 
 def followed(
-    snapshot: Snapshot, groups: Sequence[Sequence[Link]], *, everywhere: bool
+    snapshot: StoreSnapshot, groups: Sequence[Sequence[Link]], *, everywhere: bool
 ) -> list[list[Link]]:
     """Each group of links, with those whose picture has turned up now tied to it.
 
@@ -81,12 +81,14 @@ def followed(
     return [*map(assigned, groups)]
 
 
-def label(snapshot: Snapshot, name: str) -> str:
+def label(snapshot: StoreSnapshot, name: str) -> str:
     """What to call a picture that is not there, so that it is not taken for an item that is."""
     return name if snapshot.items.with_id(name) is None else name + NO_IMAGE
 
 
-def _successors(snapshot: Snapshot, known: Collection[History]) -> dict[tuple[str, bytes], Item]:
+def _successors(
+    snapshot: StoreSnapshot, known: Collection[History]
+) -> dict[tuple[str, bytes], Item]:
     """By a link's name and digest: the file that has just returned, or else the copy that stands in."""
     numbers = [(h, h.heir) for h in known if h.heir is not None]
     numbers += [(h, h.number) for h in known if h.number >= snapshot.manifest.linked_up_to]

@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 
 from semblant.base.digests import digest_of
 from semblant.base.errors import InputError, StoreError
-from semblant.storage.snapshot import Snapshot
+from semblant.storage.snapshot import StoreSnapshot
 from semblant.storage.workspace import Workspace
 
 T = TypeVar("T")
@@ -41,7 +41,7 @@ class Records:
         """
         key = _key(shelf, name)
 
-        def write(snapshot: Snapshot) -> T:
+        def write(snapshot: StoreSnapshot) -> T:
             value = change(_read(snapshot, key)[1])
             snapshot.transaction.put(key, _encoded(shelf, name, value))
             return value
@@ -51,14 +51,14 @@ class Records:
     def remove(self, shelf: str, name: str | None = None) -> None:
         """Remove a record, if it is there, or with no name the whole shelf."""
 
-        def write(snapshot: Snapshot) -> None:
+        def write(snapshot: StoreSnapshot) -> None:
             for key in _keys(snapshot, shelf) if name is None else [_key(shelf, name)]:
                 snapshot.transaction.delete(key)
 
         self._workspace.write(write)
 
 
-def _read(snapshot: Snapshot, key: str) -> tuple[str, Any]:
+def _read(snapshot: StoreSnapshot, key: str) -> tuple[str, Any]:
     """A record's name and value."""
     if (stored := snapshot.kv.get(key)) is None:
         return "", None
@@ -78,7 +78,7 @@ def _encoded(shelf: str, name: str, value: Any) -> bytes:
         ) from error
 
 
-def _keys(snapshot: Snapshot, shelf: str) -> list[str]:
+def _keys(snapshot: StoreSnapshot, shelf: str) -> list[str]:
     return list(snapshot.kv.keys(_prefix(shelf)))
 
 

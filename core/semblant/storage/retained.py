@@ -16,7 +16,7 @@ from semblant.storage.fields.tables import VALUE
 from semblant.storage.fields.values import Value
 from semblant.storage.histories import History
 from semblant.storage.manifest import StoredField
-from semblant.storage.snapshot import Snapshot
+from semblant.storage.snapshot import StoreSnapshot
 from semblant.storage.table import BlockTable
 
 _ID = "#id"
@@ -26,7 +26,7 @@ _ID = "#id"
 class Supplied:
     """One table of users' rows, and the rows that are retained from it."""
 
-    snapshot: Snapshot
+    snapshot: StoreSnapshot
     name: str
     table: BlockTable
     put: Callable[[Array, Arrays], object]
@@ -85,7 +85,7 @@ class Supplied:
 class Retained:
     """The retained rows of all tables, with the history of each file that they are of."""
 
-    def __init__(self, snapshot: Snapshot) -> None:
+    def __init__(self, snapshot: StoreSnapshot) -> None:
         self._snapshot = snapshot
         self.tables = list(_supplied(snapshot))
         self.histories = histories.load(snapshot)
@@ -149,7 +149,7 @@ def waiting_notes(count: int) -> list[str]:
     return [note] if count else []
 
 
-def _supplied(snapshot: Snapshot) -> Iterator[Supplied]:
+def _supplied(snapshot: StoreSnapshot) -> Iterator[Supplied]:
     for view in snapshot.manifest.views:
         if view.origin == "supplied":
             put = functools.partial(snapshot.put_statistics, view)

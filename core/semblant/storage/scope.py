@@ -17,7 +17,7 @@ from semblant.storage import folders
 from semblant.storage.fields import filtering
 from semblant.storage.fields.expression import Expression, parse
 from semblant.storage.items import Items
-from semblant.storage.snapshot import Snapshot
+from semblant.storage.snapshot import StoreSnapshot
 
 Named: TypeAlias = str | os.PathLike[str] | Iterable[str]
 """A folder, on disk or as the start of ids; a file that lists items; or the items' names."""
@@ -25,7 +25,7 @@ Named: TypeAlias = str | os.PathLike[str] | Iterable[str]
 
 @dataclass(frozen=True)
 class Filtered:
-    within: Named | None
+    within: "Within | None"
     where: Expression
 
 
@@ -34,11 +34,11 @@ Within: TypeAlias = Named | Filtered
 log = logging.getLogger(__name__)
 
 
-def narrowed(within: Named | None, where: str | None) -> Within | None:
+def narrowed(within: Within | None, where: str | None) -> Within | None:
     return within if where is None else Filtered(within, parse(where))
 
 
-def numbers_within(snapshot: Snapshot, within: Within | None) -> Array | None:
+def numbers_within(snapshot: StoreSnapshot, within: Within | None) -> Array | None:
     """The numbers of the chosen items, ascending; None stands for all. A filter may keep none."""
     if within is None:
         return None
@@ -50,7 +50,7 @@ def numbers_within(snapshot: Snapshot, within: Within | None) -> Array | None:
     )
 
 
-def filtered(snapshot: Snapshot, numbers: Array | None, where: Expression) -> Array:
+def filtered(snapshot: StoreSnapshot, numbers: Array | None, where: Expression) -> Array:
     kept = filtering.kept(snapshot, where)
     return kept if numbers is None else numbers[np.isin(numbers, kept)]
 

@@ -2,8 +2,8 @@
 
 import secrets
 from collections.abc import Sequence
-from pathlib import Path
-from typing import cast
+from functools import cached_property
+from typing import TYPE_CHECKING, cast
 
 import numpy as np
 
@@ -11,27 +11,35 @@ from semblant.base import arrays
 from semblant.base.arrays import Array, Arrays
 from semblant.components.store import Snapshot as KeyValues
 from semblant.components.store import Transaction
+from semblant.images.reader import Reader
 from semblant.storage import codec
-from semblant.storage.cache import Cache
 from semblant.storage.fields.tables import FieldTables
 from semblant.storage.items import Item, Items
 from semblant.storage.manifest import Manifest, StoredView
-from semblant.storage.sources import Sources
 from semblant.storage.table import NUMBER, BlockTable
 
+if TYPE_CHECKING:
+    from semblant.storage.workspace import Workspace
 
-class Snapshot:
+
+class StoreSnapshot:
     """Keeps the manifest, the items and the views' tables in step with each other."""
 
-    def __init__(self, kv: KeyValues, store: Path | None, sources: Sources, cache: Cache) -> None:
-        self.kv, self.store, self.cache = kv, store, cache
+    def __init__(self, workspace: "Workspace", kv: KeyValues) -> None:
+        self.workspace, self.registry, self.kv = workspace, workspace.registry, kv
+        self.store, self.cache = workspace.path, workspace.cache
         self.manifest = Manifest.load(kv)
-        self.items = Items(kv, self.manifest, store, sources)
-        self.fields = FieldTables(kv, self.manifest, cache)
+        self.items = Items(kv, self.manifest, self.store, workspace.sources)
+        self.fields = FieldTables(kv, self.manifest, self.cache)
 
-    def over(self, kv: KeyValues) -> "Snapshot":
+    def over(self, kv: KeyValues) -> "StoreSnapshot":
         """Of other keys and values, in the same place."""
-        return Snapshot(kv, self.store, self.items.sources, self.cache)
+        return StoreSnapshot(self.workspace, kv)
+
+    @cached_property
+    def reader(self) -> Reader:
+        """It reads images as the collection's were read."""
+        return self.workspace.reader(self.manifest.decoding)
 
     @property
     def transaction(self) -> Transaction:

@@ -8,14 +8,14 @@ from typing import TypeVar
 
 from semblant.base.errors import StoreError
 from semblant.components.store import Connection, Transaction
-from semblant.components.store import Snapshot as KeyValues
 from semblant.images.reader import Decoding, Reader
 from semblant.plugins.registry import Registry
 from semblant.storage.cache import Cache
 from semblant.storage.cache_folder import CacheFolder
-from semblant.storage.snapshot import Snapshot
+from semblant.storage.snapshot import StoreSnapshot
 from semblant.storage.sources import Sources
 
+S = TypeVar("S", bound=StoreSnapshot)
 T = TypeVar("T")
 
 
@@ -31,19 +31,21 @@ class Workspace:
         self.files = CacheFolder(self.path)
         self.sources = Sources(self.registry)
 
-    def snapshot(self, kv: KeyValues) -> Snapshot:
-        return Snapshot(kv, self.path, self.sources, self.cache)
+    def read(self) -> contextlib.AbstractContextManager[StoreSnapshot]:
+        return self.read_as(StoreSnapshot)
+
+    def write(self, change: Callable[[StoreSnapshot], T]) -> T:
+        """Commit all of `change` or none. It may be run again, so it must change nothing else."""
+        return self.write_as(StoreSnapshot, change)
 
     @contextlib.contextmanager
-    def read(self) -> Iterator[Snapshot]:
+    def read_as(self, kind: type[S]) -> Iterator[S]:
         with self._connected().read() as kv:
-            yield self.snapshot(kv)
+            yield kind(self, kv)
 
-    def write(self, change: Callable[[Snapshot], T]) -> T:
-        """Commit all of `change` or none. It may be run again, so it must change nothing else."""
-
+    def write_as(self, kind: type[S], change: Callable[[S], T]) -> T:
         def run(transaction: Transaction) -> T:
-            snapshot = self.snapshot(transaction)
+            snapshot = kind(self, transaction)
             result = change(snapshot)
             snapshot.manifest.save(transaction)
             return result

@@ -9,7 +9,7 @@ from typing import Any
 from semblant.base.errors import InputError, TableError, some
 from semblant.base.names import Id, Names, folded
 from semblant.base.reports import Report, Row, counted
-from semblant.storage.snapshot import Snapshot
+from semblant.storage.snapshot import StoreSnapshot
 from semblant.studies import merging, persistence, roster, scales
 from semblant.studies.merging import Conflicts
 from semblant.studies.reading import Read, Said
@@ -63,10 +63,10 @@ class Imported(Report):
 
 
 def add(
-    snapshot: Snapshot,
+    snapshot: StoreSnapshot,
     name: str,
     origin: str,
-    source: Callable[[Snapshot, Names[int]], Read],
+    source: Callable[[StoreSnapshot, Names[int]], Read],
     conflicts: Conflicts = "refuse",
     prefix: str = "",
     *,
@@ -108,7 +108,7 @@ def add(
     return Imported(name, kind, *sizes, added, no_image, *told, names_in(described.values()))
 
 
-def add_study(snapshot: Snapshot, study: Study, *, replace: bool) -> Imported:
+def add_study(snapshot: StoreSnapshot, study: Study, *, replace: bool) -> Imported:
     said = [
         Said(study.name, str(s), tuple(map(_name, items)), str(v) if study.kind == "sorts" else v)
         for s, *items, v in merging.valued(study)
@@ -118,7 +118,7 @@ def add_study(snapshot: Snapshot, study: Study, *, replace: bool) -> Imported:
     return add(snapshot, study.name, study.name, lambda *_: read, replace=replace)
 
 
-def submit(snapshot: Snapshot, study: Study, key: str) -> str:
+def submit(snapshot: StoreSnapshot, study: Study, key: str) -> str:
     stored = persistence.find(snapshot, study.name)
     others = persistence.subjects(snapshot, stored) if stored else ()
     [wanted], taken = study.subjects, {folded(subject.name) for subject in others}

@@ -17,7 +17,7 @@ from semblant.storage import codec, links
 from semblant.storage.items import Item
 from semblant.storage.links import Link
 from semblant.storage.manifest import StoredStudy
-from semblant.storage.snapshot import Snapshot
+from semblant.storage.snapshot import StoreSnapshot
 from semblant.studies.study import Study
 from semblant.studies.subjects import Subject, Subjects
 
@@ -32,11 +32,11 @@ _UNKNOWN = bytes(DIGEST_SIZE)
 log = logging.getLogger(__name__)
 
 
-def find(snapshot: Snapshot, name: str) -> StoredStudy | None:
+def find(snapshot: StoreSnapshot, name: str) -> StoredStudy | None:
     return next((stored for stored in snapshot.manifest.studies if stored.name == name), None)
 
 
-def require(snapshot: Snapshot, name: str) -> StoredStudy:
+def require(snapshot: StoreSnapshot, name: str) -> StoredStudy:
     if stored := find(snapshot, name):
         return stored
     names = [stored.name for stored in snapshot.manifest.studies]
@@ -44,7 +44,7 @@ def require(snapshot: Snapshot, name: str) -> StoredStudy:
     raise InputError(f"the collection has no study {name!r}; {remedy}")
 
 
-def load(snapshot: Snapshot, stored: StoredStudy) -> Study:
+def load(snapshot: StoreSnapshot, stored: StoredStudy) -> Study:
     """With its items as they were first named. One whose image has gone has the number -1."""
     columns = codec.unpack(snapshot.kv.get(_key(stored)))
     numbers, values = columns["numbers"], columns["values"]
@@ -61,7 +61,7 @@ def load(snapshot: Snapshot, stored: StoredStudy) -> Study:
     )
 
 
-def subjects(snapshot: Snapshot, stored: StoredStudy) -> Subjects:
+def subjects(snapshot: StoreSnapshot, stored: StoredStudy) -> Subjects:
     columns = codec.unpack(snapshot.kv.get(_key(stored)), ("subjects", "by"))
     value = snapshot.kv.get(_subjects_key(stored))
     told = json.loads(codec.unpack(value, verify=True)["subjects"][0]) if value else {}
@@ -71,14 +71,18 @@ def subjects(snapshot: Snapshot, stored: StoredStudy) -> Subjects:
     )
 
 
-def save_subjects(snapshot: Snapshot, stored: StoredStudy, listed: Iterable[Subject]) -> None:
+def save_subjects(snapshot: StoreSnapshot, stored: StoredStudy, listed: Iterable[Subject]) -> None:
     told = json.dumps({s.name: [s.left_out, s.attributes, s.key] for s in listed})
     packed = codec.pack({"subjects": np.array([told], dtype=object)})
     snapshot.transaction.put(_subjects_key(stored), packed)
 
 
 def chosen(
-    snapshot: Snapshot, stored: StoredStudy, *, only: Sequence[str] = (), everyone: bool = False
+    snapshot: StoreSnapshot,
+    stored: StoredStudy,
+    *,
+    only: Sequence[str] = (),
+    everyone: bool = False,
 ) -> Study:
     """As `load`, with attributes, and without those who are left out unless they are asked for."""
     listed = subjects(snapshot, stored)
@@ -91,14 +95,14 @@ def chosen(
     return replace(study.keeping(~absent[study.by]), left_out=names)
 
 
-def revision(snapshot: Snapshot, stored: StoredStudy) -> Array:
+def revision(snapshot: StoreSnapshot, stored: StoredStudy) -> Array:
     """A digest of all that a view could now be learned from."""
     study = chosen(snapshot, stored)
     records = study.among(study.numbers >= 0).records()
     return np.frombuffer(digest_of("\n".join(sorted(map(repr, records)))), dtype=np.uint8)
 
 
-def out_of_date(snapshot: Snapshot, stored: StoredStudy) -> dict[str, bool | None]:
+def out_of_date(snapshot: StoreSnapshot, stored: StoredStudy) -> dict[str, bool | None]:
     """For each view that was learned from the study. None if the view does not record that."""
     learned = [view for view in snapshot.manifest.visible_views if view.origin == "learned"]
     then = {v.name: snapshot.state(v).get(REVISION) for v in learned if v.study == stored.name}
@@ -107,7 +111,7 @@ def out_of_date(snapshot: Snapshot, stored: StoredStudy) -> dict[str, bool | Non
 
 
 def current(
-    snapshot: Snapshot, name: str, *, only: Sequence[str] = (), everyone: bool = False
+    snapshot: StoreSnapshot, name: str, *, only: Sequence[str] = (), everyone: bool = False
 ) -> Study:
     """As `chosen`, with each item that has an image called by the id that it has now."""
     study = chosen(snapshot, require(snapshot, name), only=only, everyone=everyone)
@@ -123,7 +127,7 @@ def current(
     return replace(study, items=items)
 
 
-def given(snapshot: Snapshot, study: str | Study) -> Study:
+def given(snapshot: StoreSnapshot, study: str | Study) -> Study:
     """The stored study of that name, or one from `studies.get` that has been narrowed."""
     if isinstance(study, Study):
         return study
@@ -131,13 +135,15 @@ def given(snapshot: Snapshot, study: str | Study) -> Study:
     return current(snapshot, study)
 
 
-def departed(snapshot: Snapshot, stored: StoredStudy) -> set[str]:
+def departed(snapshot: StoreSnapshot, stored: StoredStudy) -> set[str]:
     """The items whose picture has left. No other picture may take their place by its name."""
     study, histories = load(snapshot, stored), _histories(snapshot, stored)
     return {link.name for link in _links(study, histories) if link.number < 0 and link.digests}
 
 
-def save(snapshot: Snapshot, study: Study, histories: dict[str, History] | None = None) -> None:
+def save(
+    snapshot: StoreSnapshot, study: Study, histories: dict[str, History] | None = None
+) -> None:
     stored = find(snapshot, study.name)
     if stored is None:
         stored = StoredStudy(snapshot.manifest.new_key(), study.name, study.kind)
@@ -169,18 +175,18 @@ def save(snapshot: Snapshot, study: Study, histories: dict[str, History] | None 
     snapshot.transaction.put(_key(stored), codec.pack(columns))
 
 
-def remove(snapshot: Snapshot, stored: StoredStudy) -> None:
+def remove(snapshot: StoreSnapshot, stored: StoredStudy) -> None:
     snapshot.transaction.delete(_key(stored))
     snapshot.transaction.delete(_subjects_key(stored))
     snapshot.manifest.studies.remove(stored)
 
 
-def all_links(snapshot: Snapshot) -> Iterator[Link]:
+def all_links(snapshot: StoreSnapshot) -> Iterator[Link]:
     for stored in snapshot.manifest.studies:
         yield from _links(load(snapshot, stored), _histories(snapshot, stored))
 
 
-def remember(snapshot: Snapshot, items: Sequence[Item]) -> None:
+def remember(snapshot: StoreSnapshot, items: Sequence[Item]) -> None:
     """Note the present content of `items` in the studies that have them."""
     for stored in snapshot.manifest.studies:
         study = load(snapshot, stored)
@@ -188,7 +194,7 @@ def remember(snapshot: Snapshot, items: Sequence[Item]) -> None:
             save(snapshot, study)
 
 
-def attach(snapshot: Snapshot, *, everywhere: bool = False) -> None:
+def attach(snapshot: StoreSnapshot, *, everywhere: bool = False) -> None:
     """Link the studies' items to their pictures: by content or, if none was ever seen, by name."""
     manifest = snapshot.manifest
     for stored in manifest.studies:
@@ -241,7 +247,7 @@ def _relinked(study: Study, histories: dict[str, History], row: int, link: Link)
     )
 
 
-def _named(snapshot: Snapshot, study: Study, rows: Sequence[int], first: int) -> Array:
+def _named(snapshot: StoreSnapshot, study: Study, rows: Sequence[int], first: int) -> Array:
     """The study's numbers, with `rows` looked up by name among the items from `first` on."""
     new = snapshot.items.get(np.arange(first, snapshot.manifest.next_number))
     names = Names((item.number, item.id, snapshot.items.address(item)) for item in new)
@@ -275,7 +281,7 @@ def _without_doubles(study: Study) -> Study:
     return replace(study, about=about, numbers=numbers).keeping(np.ones(len(about), dtype=bool))
 
 
-def _histories(snapshot: Snapshot, stored: StoredStudy) -> dict[str, History]:
+def _histories(snapshot: StoreSnapshot, stored: StoredStudy) -> dict[str, History]:
     columns = codec.unpack(snapshot.kv.get(_key(stored)), ("items", "digests", "edits"))
     items, firsts = columns["items"].tolist(), columns["digests"].tolist()
     edits = map(json.loads, columns.get("edits", ["{}"] * len(items)))  # Format 1 has none.
@@ -287,7 +293,7 @@ def _histories(snapshot: Snapshot, stored: StoredStudy) -> dict[str, History]:
 
 
 def _brought_up_to_date(
-    snapshot: Snapshot, before: Study, study: Study, histories: dict[str, History]
+    snapshot: StoreSnapshot, before: Study, study: Study, histories: dict[str, History]
 ) -> dict[str, History]:
     """With each image's present content, and the subjects who have judged it since `before`."""
     digests = {item.number: item.digest for item in snapshot.items.get(study.numbers)}

@@ -5,13 +5,13 @@ from dataclasses import replace
 
 from semblant.base.errors import TableError
 from semblant.base.names import folded
-from semblant.storage.snapshot import Snapshot
+from semblant.storage.snapshot import StoreSnapshot
 from semblant.studies import persistence
 from semblant.studies.subjects import Subject, names_in
 
 
 def change(
-    snapshot: Snapshot, study: str, names: Sequence[str], changed: Callable[[Subject], Subject]
+    snapshot: StoreSnapshot, study: str, names: Sequence[str], changed: Callable[[Subject], Subject]
 ) -> None:
     stored = persistence.require(snapshot, study)
     subjects = persistence.subjects(snapshot, stored)
@@ -20,12 +20,12 @@ def change(
     persistence.save_subjects(snapshot, stored, subjects)
 
 
-def leave_out(snapshot: Snapshot, study: str, names: Sequence[str], left_out: bool) -> None:
+def leave_out(snapshot: StoreSnapshot, study: str, names: Sequence[str], left_out: bool) -> None:
     change(snapshot, study, names, lambda subject: replace(subject, left_out=left_out))
 
 
 def describe(
-    snapshot: Snapshot,
+    snapshot: StoreSnapshot,
     study: str,
     attributes: Mapping[str, Mapping[str, object]],
     *,

@@ -10,7 +10,7 @@ from semblant.base.names import Names, folded
 from semblant.base.reports import Report, Row
 from semblant.base.tables import TableOptions
 from semblant.storage.manifest import StoredStudy
-from semblant.storage.snapshot import Snapshot
+from semblant.storage.snapshot import StoreSnapshot
 from semblant.storage.workspace import Workspace
 from semblant.studies import importing, persistence, reading, roster
 from semblant.studies.importing import Imported
@@ -186,11 +186,11 @@ class Studies:
             first_position,
         )
 
-        def source(snapshot: Snapshot, names: Names[int]) -> Read:
+        def source(snapshot: StoreSnapshot, names: Names[int]) -> Read:
             suffixes = self._workspace.reader(snapshot.manifest.decoding).suffixes
             return reading.read(path, layout, snapshot.items, names, suffixes)
 
-        def change(snapshot: Snapshot) -> Imported:
+        def change(snapshot: StoreSnapshot) -> Imported:
             return importing.add(
                 snapshot, study, os.fspath(path), source, conflicts, prefix, replace=replace
             )
@@ -216,7 +216,7 @@ class Studies:
     def remove(self, name: str, *, subjects: Sequence[str] = ()) -> None:
         """Remove a study, or only some of its subjects. Views that were learned from it stay."""
 
-        def change(snapshot: Snapshot) -> None:
+        def change(snapshot: StoreSnapshot) -> None:
             stored = persistence.require(snapshot, name)
             if not subjects:
                 return persistence.remove(snapshot, stored)
@@ -244,11 +244,11 @@ def _words(given: Sequence[str]) -> Sequence[str]:
     return [given] if isinstance(given, str) else [str(word) for word in given]
 
 
-def listed(snapshot: Snapshot) -> StudyList:
+def listed(snapshot: StoreSnapshot) -> StudyList:
     return StudyList(_summary(snapshot, stored) for stored in snapshot.manifest.studies)
 
 
-def _summary(snapshot: Snapshot, stored: StoredStudy) -> Row:
+def _summary(snapshot: StoreSnapshot, stored: StoredStudy) -> Row:
     study, views = persistence.load(snapshot, stored), persistence.out_of_date(snapshot, stored)
     return {
         "name": study.name,

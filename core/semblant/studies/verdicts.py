@@ -14,7 +14,7 @@ from semblant.base.reports import Report, Row
 from semblant.storage import links
 from semblant.storage.items import Item, Items
 from semblant.storage.links import Link
-from semblant.storage.snapshot import Snapshot
+from semblant.storage.snapshot import StoreSnapshot
 from semblant.storage.workspace import Workspace
 
 PREFIX = "verdict/"
@@ -47,7 +47,7 @@ class Verdicts:
 
         pairs = read_pairs(path)
 
-        def change(snapshot: Snapshot) -> None:
+        def change(snapshot: StoreSnapshot) -> None:
             names, items = snapshot.items.names(), snapshot.items
             known = {frozenset(pair) for pair in _listed(snapshot).values()}
 
@@ -61,7 +61,7 @@ class Verdicts:
     def remove(self, *pairs: Sequence[str | os.PathLike[str]]) -> None:
         """Forget verdicts. A picture that has left goes by the name that `list` gives it."""
 
-        def change(snapshot: Snapshot) -> None:
+        def change(snapshot: StoreSnapshot) -> None:
             listed = {frozenset[object](pair): key for key, pair in _listed(snapshot).items()}
             for names in pairs:
                 if key := listed.get(frozenset(names)):
@@ -80,7 +80,7 @@ class Verdicts:
             return VerdictList(_listed(snapshot).values())
 
 
-def kept_apart(snapshot: Snapshot, items: Iterable[Item]) -> dict[int, set[int]]:
+def kept_apart(snapshot: StoreSnapshot, items: Iterable[Item]) -> dict[int, set[int]]:
     """For each number, those that it must not be grouped with, among `items`."""
     digests = {item.number: item.digest for item in items}
     copies: defaultdict[bytes | None, set[int]] = defaultdict(set)
@@ -101,11 +101,11 @@ def kept_apart(snapshot: Snapshot, items: Iterable[Item]) -> dict[int, set[int]]
     return apart
 
 
-def all_links(snapshot: Snapshot) -> Iterator[Link]:
+def all_links(snapshot: StoreSnapshot) -> Iterator[Link]:
     return itertools.chain.from_iterable(_stored(snapshot).values())
 
 
-def remember(snapshot: Snapshot, items: Sequence[Item]) -> None:
+def remember(snapshot: StoreSnapshot, items: Sequence[Item]) -> None:
     """Note the present id and content of `items` in the verdicts that are about them."""
     known = {item.number: item for item in items}
     for sides in _stored(snapshot).values():
@@ -113,7 +113,7 @@ def remember(snapshot: Snapshot, items: Sequence[Item]) -> None:
             _put(snapshot, [_as_now(side, known.get(side.number)) for side in sides])
 
 
-def attach(snapshot: Snapshot, *, everywhere: bool) -> None:
+def attach(snapshot: StoreSnapshot, *, everywhere: bool) -> None:
     """Link the verdicts to their pictures, by content."""
     stored = _stored(snapshot)
     found = links.followed(snapshot, [*stored.values()], everywhere=everywhere)
@@ -128,12 +128,12 @@ def attach(snapshot: Snapshot, *, everywhere: bool) -> None:
         _put(snapshot, sides)
 
 
-def _add(snapshot: Snapshot, pairs: Iterable[Sequence[Item]]) -> None:
+def _add(snapshot: StoreSnapshot, pairs: Iterable[Sequence[Item]]) -> None:
     for pair in pairs:
         _put(snapshot, [Link(item.id, item.number, (item.digest,)) for item in pair])
 
 
-def _put(snapshot: Snapshot, sides: Sequence[Link]) -> None:
+def _put(snapshot: StoreSnapshot, sides: Sequence[Link]) -> None:
     first, second = sorted(sides, key=lambda side: side.number)
     value = [
         [side.number, side.digests[0].hex(), side.name, *(d.hex() for d in side.digests[1:])]
@@ -142,7 +142,7 @@ def _put(snapshot: Snapshot, sides: Sequence[Link]) -> None:
     snapshot.transaction.put(f"{PREFIX}{first.number}/{second.number}", json.dumps(value).encode())
 
 
-def _stored(snapshot: Snapshot) -> dict[str, list[Link]]:
+def _stored(snapshot: StoreSnapshot) -> dict[str, list[Link]]:
     return {
         key: [
             Link(name, number, tuple(map(bytes.fromhex, (digest, *edits))))
@@ -152,7 +152,7 @@ def _stored(snapshot: Snapshot) -> dict[str, list[Link]]:
     }
 
 
-def _listed(snapshot: Snapshot) -> dict[str, tuple[str, str]]:
+def _listed(snapshot: StoreSnapshot) -> dict[str, tuple[str, str]]:
     stored = _stored(snapshot)
     numbers = [side.number for sides in stored.values() for side in sides]
     ids = {item.number: item.id for item in snapshot.items.get(numbers)}

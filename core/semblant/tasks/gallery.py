@@ -18,7 +18,7 @@ from semblant.index import examples
 from semblant.storage.folders import join
 from semblant.storage.items import NO_FOLDER, Item, Items
 from semblant.storage.scope import Named, narrowed, numbers_within
-from semblant.storage.snapshot import Snapshot
+from semblant.storage.snapshot import StoreSnapshot
 from semblant.storage.sources import Member
 from semblant.storage.workspace import Workspace
 
@@ -141,13 +141,13 @@ class Gallery:
         return dataclasses.replace(reader.read(preview), full_size=preview.full_size)
 
 
-def _found(snapshot: Snapshot, items: Iterable[int | str]) -> list[Item]:
+def _found(snapshot: StoreSnapshot, items: Iterable[int | str]) -> list[Item]:
     numbers = (snapshot.items.with_id(item) if isinstance(item, str) else item for item in items)
     limit = snapshot.manifest.next_number
     return snapshot.items.get([n for n in numbers if n is not None and 0 <= n < limit])
 
 
-def _required(snapshot: Snapshot, item: int | Entry) -> Item:
+def _required(snapshot: StoreSnapshot, item: int | Entry) -> Item:
     """An entry stands for its item only while that has the same content."""
     number = item.number if isinstance(item, Entry) else item
     if not (found := _found(snapshot, [number])):

@@ -10,7 +10,7 @@ from semblant.base.reports import Progress, shown
 from semblant.drawing.listed import Listed
 from semblant.index import examples
 from semblant.index.metric import QUERY_BATCH
-from semblant.search.searcher import Searcher
+from semblant.search.snapshot import CollectionSnapshot
 from semblant.storage.scope import Within
 
 _SAMPLE = 2048
@@ -38,12 +38,16 @@ class Outliers(Listed[Outlier]):
 
 
 def find(
-    searcher: Searcher, views: Sequence[str], within: Within | None, k: int, progress: Progress
+    snapshot: CollectionSnapshot,
+    views: Sequence[str],
+    within: Within | None,
+    k: int,
+    progress: Progress,
 ) -> Outliers:
     """A density falls as a power of the distance to the neighbours, and the views' densities multiply."""
-    metric, known = searcher.metric(views), searcher.snapshot.items
+    metric, known = snapshot.metric(views), snapshot.items
     modelled = set(metric.numbers().tolist())
-    items = [item for item in searcher.items_within(within) if item.number in modelled]
+    items = [item for item in snapshot.items_within(within) if item.number in modelled]
     if 0 < len(items) < 3:
         raise InputError("an outlier is one among several; index or choose three images or more")
     sample = np.sort(
@@ -53,7 +57,7 @@ def find(
     logs = np.full((len(items), len(blocks)), np.nan)
     for start in range(0, len(items), QUERY_BATCH):
         batch = items[start : start + QUERY_BATCH]
-        measure = metric.measure([examples.of_item(item, known, searcher.reader) for item in batch])
+        measure = metric.measure([examples.of_item(item, known, snapshot.reader) for item in batch])
         for view, (scoring, block) in enumerate(zip(measure.views, blocks, strict=True)):
             if not len(block[0]):
                 continue
@@ -72,4 +76,4 @@ def find(
         Outlier(rank, items[n].id, known.address(items[n]), float(isolation[n]))
         for rank, n in enumerate(order, start=1)
     ]
-    return Outliers(entries, [items[n] for n in order], known, searcher.reader)
+    return Outliers(entries, [items[n] for n in order], known, snapshot.reader)

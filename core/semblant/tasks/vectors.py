@@ -10,7 +10,7 @@ from semblant.base.errors import InputError
 from semblant.base.files import writing
 from semblant.base.reports import Report, Row
 from semblant.index.modeller import Modeller
-from semblant.search.searcher import Searcher
+from semblant.search.snapshot import CollectionSnapshot
 from semblant.storage.scope import Within
 from semblant.views.features import embedded
 
@@ -39,12 +39,12 @@ class Vectors(Report):
             np.savez(file, ids=np.array(self.ids), vectors=self.array)
 
 
-def vectors_of(searcher: Searcher, view: str, within: Within | None) -> Vectors:
+def vectors_of(snapshot: CollectionSnapshot, view: str, within: Within | None) -> Vectors:
     """The density's embedding of each item that the view holds: for `point`, the point itself."""
-    [stored] = searcher.views([view])
-    modeller = Modeller(searcher.snapshot, stored, searcher.registry)
+    [stored] = snapshot.views([view])
+    modeller = Modeller(snapshot, stored, snapshot.registry)
     held = set(modeller.table.read()[0].tolist())
-    items = [item for item in searcher.items_within(within) if item.number in held]
+    items = [item for item in snapshot.items_within(within) if item.number in held]
     if not items:
         raise InputError(f"the view {stored.name} holds none of these items; choose others")
     rows = {item.number: row for row, item in enumerate(items)}

@@ -4,7 +4,7 @@ import numpy as np
 
 from semblant.plugins.registry import Registry
 from semblant.storage.manifest import StoredView
-from semblant.storage.snapshot import Snapshot
+from semblant.storage.snapshot import StoreSnapshot
 from semblant.views import selection
 from semblant.views.selection import STALE_SHARE
 from semblant.views.view import View
@@ -12,7 +12,7 @@ from semblant.views.view import View
 REFERENCE_SIZE = 2048
 
 
-def calibrate(snapshot: Snapshot, stored: StoredView, view: View) -> None:
+def calibrate(snapshot: StoreSnapshot, stored: StoredView, view: View) -> None:
     """Calibrate on the items with the lowest digests: a fair sample, whatever their order."""
     table = snapshot.statistics(stored)
     numbers, columns = snapshot.items.table.get(table.read()[0], ["digest"])
@@ -21,7 +21,7 @@ def calibrate(snapshot: Snapshot, stored: StoredView, view: View) -> None:
     snapshot.put_calibration(stored, reference, view.calibrate(table.get(reference)[1]))
 
 
-def renew(snapshot: Snapshot, registry: Registry, *, always: bool = False) -> None:
+def renew(snapshot: StoreSnapshot, registry: Registry, *, always: bool = False) -> None:
     """Calibrate the views that have changed by more than STALE_SHARE, or all of them."""
     for stored in snapshot.manifest.views:
         due = stored.count and (always or stored.changed > STALE_SHARE * stored.count)

@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 from semblant.base.errors import InputError
 from semblant.plugins.registry import Registry
 from semblant.storage.manifest import StoredView
-from semblant.storage.snapshot import Snapshot
+from semblant.storage.snapshot import StoreSnapshot
 from semblant.views import selection
 from semblant.views.learned import LearnedView
 from semblant.views.view import View
@@ -14,7 +14,7 @@ _REMEDY = "wait for `semblant index` to finish, or run it again"
 
 
 def caveats(
-    snapshot: Snapshot,
+    snapshot: StoreSnapshot,
     registry: Registry,
     used: Collection[str],
     texts: Sequence[str | None],
@@ -40,12 +40,12 @@ def caveats(
     return said
 
 
-def _reads_text(snapshot: Snapshot, registry: Registry, names: Collection[str]) -> bool:
+def _reads_text(snapshot: StoreSnapshot, registry: Registry, names: Collection[str]) -> bool:
     named = (stored for stored in snapshot.manifest.visible_views if stored.name in names)
     return any(selection.build(snapshot, stored, registry).reads_text for stored in named)
 
 
-def _behind(snapshot: Snapshot, registry: Registry) -> list[tuple[StoredView, View]]:
+def _behind(snapshot: StoreSnapshot, registry: Registry) -> list[tuple[StoredView, View]]:
     manifest = snapshot.manifest
     views = [
         (stored, selection.build(snapshot, stored, registry))

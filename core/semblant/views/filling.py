@@ -7,13 +7,13 @@ import numpy as np
 from semblant.base.arrays import Array
 from semblant.plugins.registry import Registry
 from semblant.storage.manifest import StoredView
-from semblant.storage.snapshot import Snapshot
+from semblant.storage.snapshot import StoreSnapshot
 from semblant.views import calibration, selection
 from semblant.views.learned import LearnedView
 
 
 def fill(
-    snapshot: Snapshot, stored: StoredView, registry: Registry, numbers: Array | None = None
+    snapshot: StoreSnapshot, stored: StoredView, registry: Registry, numbers: Array | None = None
 ) -> None:
     """Derive the rows of `numbers`, or of all items, wherever every source has one."""
     view = selection.build(snapshot, stored, registry)
@@ -30,14 +30,14 @@ def fill(
         calibration.calibrate(snapshot, stored, view)
 
 
-def follow(snapshot: Snapshot, registry: Registry, numbers: Array | None) -> None:
+def follow(snapshot: StoreSnapshot, registry: Registry, numbers: Array | None) -> None:
     """After the items `numbers` have got new models. A view's sources come before it in the list."""
     for stored in snapshot.manifest.views:
         if stored.origin == "learned" and not selection.problem(snapshot, stored, registry):
             fill(snapshot, stored, registry, numbers)
 
 
-def catch_up(snapshot: Snapshot, registry: Registry) -> None:
+def catch_up(snapshot: StoreSnapshot, registry: Registry) -> None:
     """Fill the learned views that lag behind their sources, as after their plugin was away."""
     for stored in snapshot.manifest.views:
         wanted = min((snapshot.manifest.view(key).count for key in stored.sources), default=0)

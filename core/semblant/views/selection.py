@@ -10,7 +10,7 @@ from semblant.plugins import settings, specs
 from semblant.plugins.catalogue import Catalogue
 from semblant.plugins.registry import Registry
 from semblant.storage.manifest import Manifest, StoredView
-from semblant.storage.snapshot import Snapshot
+from semblant.storage.snapshot import StoreSnapshot
 from semblant.views.learned import LearnedView
 from semblant.views.view import View
 
@@ -50,7 +50,7 @@ def require(text: str, manifest: Manifest, registry: Registry) -> StoredView:
 
 
 def default(
-    snapshot: Snapshot, registry: Registry, *, part: bool, fits: Callable[[View], bool] | None
+    snapshot: StoreSnapshot, registry: Registry, *, part: bool, fits: Callable[[View], bool] | None
 ) -> list[StoredView]:
     """The views of a search that names none. A filter that would leave no view is skipped."""
     filled = [v for v in snapshot.manifest.visible_views if v.count and v.origin != "learned"]
@@ -78,7 +78,7 @@ def is_filling(stored: StoredView, manifest: Manifest) -> bool:
     return behind > 0 and max(behind, stored.changed) > STALE_SHARE * stored.count
 
 
-def build(snapshot: Snapshot, stored: StoredView, registry: Registry) -> View:
+def build(snapshot: StoreSnapshot, stored: StoredView, registry: Registry) -> View:
     """The components of a stored view, exactly as they were when its models were made."""
     try:
         if stored.origin == "supplied":
@@ -110,7 +110,7 @@ def build(snapshot: Snapshot, stored: StoredView, registry: Registry) -> View:
     return view
 
 
-def problem(snapshot: Snapshot, stored: StoredView, registry: Registry) -> str | None:
+def problem(snapshot: StoreSnapshot, stored: StoredView, registry: Registry) -> str | None:
     """Why a stored view cannot be used, if it cannot."""
     try:
         build(snapshot, stored, registry)
@@ -120,7 +120,7 @@ def problem(snapshot: Snapshot, stored: StoredView, registry: Registry) -> str |
 
 
 def loadable(
-    snapshot: Snapshot, views: Sequence[StoredView], registry: Registry
+    snapshot: StoreSnapshot, views: Sequence[StoredView], registry: Registry
 ) -> list[StoredView]:
     """The views whose plugins are there. The others are warned of, or an error if they are all."""
     problems = {view.key: found for view in views if (found := problem(snapshot, view, registry))}

@@ -16,7 +16,7 @@ from semblant.base.names import composed, folded
 from semblant.storage.fields import values
 from semblant.storage.fields.expression import Expression, Literal, Logic, Test
 from semblant.storage.fields.tables import OF_FILES, Column, Field
-from semblant.storage.snapshot import Snapshot
+from semblant.storage.snapshot import StoreSnapshot
 
 _ORDERS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
 _NUMBER = re.compile(r"([-+]?(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?)(?:([kmg])b)?", re.IGNORECASE)
@@ -26,7 +26,7 @@ _TRUTHS = {"true": 1.0, "false": 0.0}
 log = logging.getLogger(__name__)
 
 
-def kept(snapshot: Snapshot, expression: Expression) -> Array:
+def kept(snapshot: StoreSnapshot, expression: Expression) -> Array:
     """The numbers of the items for which it holds, ascending."""
     tables = snapshot.fields
     used = [tables.require("id"), *(tables.require(test.field) for test in _tests(expression))]

@@ -11,13 +11,13 @@ from semblant.storage.fields import values
 from semblant.storage.fields.tables import NAMES, OF_ITEMS
 from semblant.storage.fields.values import Kind, Stored
 from semblant.storage.manifest import StoredField
-from semblant.storage.snapshot import Snapshot
+from semblant.storage.snapshot import StoreSnapshot
 
 RESERVED = (*NAMES, *OF_ITEMS, "path")
 
 
 def checked(
-    snapshot: Snapshot, rows: Mapping[Any, Any]
+    snapshot: StoreSnapshot, rows: Mapping[Any, Any]
 ) -> dict[str, tuple[Kind, dict[Any, Stored | None]]]:
     """By field: its type, and its values as they are stored. `rows` has each item's fields by name."""
     if not isinstance(rows, Mapping) or not all(isinstance(row, Mapping) for row in rows.values()):
@@ -40,7 +40,7 @@ def checked(
     return found
 
 
-def put(snapshot: Snapshot, rows: Mapping[str, Any], numbers: Mapping[str, int]) -> None:
+def put(snapshot: StoreSnapshot, rows: Mapping[str, Any], numbers: Mapping[str, int]) -> None:
     """`numbers` has the number of each id that is to be set."""
     manifest, tables = snapshot.manifest, snapshot.fields
     for name, (kind, column) in checked(snapshot, rows).items():

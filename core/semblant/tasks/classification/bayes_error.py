@@ -18,7 +18,7 @@ from semblant.images.reader import ImageLike
 from semblant.index.examples import Example
 from semblant.index.scorer import Scorer
 from semblant.plugins.registry import Registry
-from semblant.search.searcher import Searcher
+from semblant.search.snapshot import CollectionSnapshot
 from semblant.storage import scope
 from semblant.storage.labels import Labels, classes_of_items
 from semblant.tasks.classification.pooling import pooled
@@ -47,14 +47,14 @@ class BayesErrors(list[BayesError], Report):
 
 
 def between(
-    searcher: Searcher,
+    snapshot: CollectionSnapshot,
     pair: tuple[ImageLike, ImageLike],
     specs: Sequence[str],
     labels: Labels | None,
     prior: float,
 ) -> BayesErrors:
     """Each of `pair` is an image, an item's id, or a class: its name or its folder."""
-    items = searcher.snapshot.items
+    items = snapshot.items
 
     def members(side: ImageLike) -> list[int]:
         if not (isinstance(side, str | os.PathLike) and may_be_path(side)):
@@ -68,20 +68,20 @@ def between(
         return found
 
     def image(side: ImageLike) -> Example:
-        first, *rest = searcher.examples([side])
+        first, *rest = snapshot.examples([side])
         if rest:
             raise InputError(f"{side!s} is a folder of images that are not items; index it first")
         return first
 
     named = [os.fspath(side) for side in pair if isinstance(side, str | os.PathLike)]
-    found = classes_of_items(searcher.snapshot, labels) if named else {}
+    found = classes_of_items(snapshot, labels) if named else {}
     classes = {composed(name): numbers for name, numbers in found.items()}
     if labels is not None and classes.keys().isdisjoint(map(composed, named)):
         raise InputError("neither of the two is a class of the labels; name one, or leave them out")
     sides = [members(side) or image(side) for side in pair]
     errors = BayesErrors()
-    for stored in searcher.views(specs, _has_likelihood):
-        scorer = Scorer(searcher.workspace, searcher.snapshot, stored)
+    for stored in snapshot.views(specs, _has_likelihood):
+        scorer = Scorer(snapshot.workspace, snapshot, stored)
         both = [
             pooled(scorer, s) if isinstance(s, list) else scorer.modeller.statistics([s])[1]
             for s in sides
@@ -91,7 +91,7 @@ def between(
                 f"one of the two has no model in {scorer.stored.name}; use another view"
             )
         models = scorer.view.smooth(arrays.concatenate(held), scorer.calibration)
-        errors.append(_of_models(scorer.view, models, scorer.calibration, prior, searcher.registry))
+        errors.append(_of_models(scorer.view, models, scorer.calibration, prior, snapshot.registry))
     return errors
 
 

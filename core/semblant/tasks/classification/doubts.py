@@ -7,7 +7,7 @@ import numpy as np
 from semblant.base.errors import InputError
 from semblant.base.reports import Progress
 from semblant.drawing.listed import Listed
-from semblant.search.searcher import Searcher
+from semblant.search.snapshot import CollectionSnapshot
 from semblant.storage.items import Item
 from semblant.tasks.classification import calibration
 from semblant.tasks.classification.models import ClassModels
@@ -36,10 +36,10 @@ class Doubts(Listed[Doubt]):
         return f"{entry.suggestion}?"
 
 
-def find(searcher: Searcher, models: ClassModels, progress: Progress) -> Doubts:
+def find(snapshot: CollectionSnapshot, models: ClassModels, progress: Progress) -> Doubts:
     if (fitted := calibration.of(models)) is None:
         raise InputError("too few images are labelled to doubt any; give each class several")
-    items, sizes = searcher.snapshot.items, np.array([len(own) for own in models.members])
+    items, sizes = snapshot.items, np.array([len(own) for own in models.members])
     total = len({number for numbers in models.members if numbers[1:] for number in numbers})
     found: dict[Item, Doubt] = {}
     done = 0
@@ -54,4 +54,4 @@ def find(searcher: Searcher, models: ClassModels, progress: Progress) -> Doubts:
                 )
         progress("Checking labels", done := done + len(posteriors), total)
     order = sorted(found, key=lambda item: (found[item].posterior, item.id))
-    return Doubts([found[item] for item in order], order, items, searcher.reader)
+    return Doubts([found[item] for item in order], order, items, snapshot.reader)

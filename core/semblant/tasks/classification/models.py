@@ -15,7 +15,7 @@ from semblant.index import examples
 from semblant.index.examples import Example
 from semblant.index.metric import QUERY_BATCH
 from semblant.index.scorer import Scorer
-from semblant.search.searcher import Searcher
+from semblant.search.snapshot import CollectionSnapshot
 from semblant.storage.cache import Prepared
 from semblant.storage.items import Item
 from semblant.storage.labels import Labels, classes_of_items
@@ -35,9 +35,9 @@ class HeldOut(NamedTuple):
 
 class ClassModels:
     def __init__(
-        self, searcher: Searcher, scorers: Sequence[Scorer], labels: Labels | None
+        self, snapshot: CollectionSnapshot, scorers: Sequence[Scorer], labels: Labels | None
     ) -> None:
-        classes = classes_of_items(searcher.snapshot, labels)
+        classes = classes_of_items(snapshot, labels)
         if len(classes) < 2:
             raise InputError(
                 "classifying needs two classes or more; put the images in subfolders, or give --labels"
@@ -45,7 +45,7 @@ class ClassModels:
         for scorer in scorers:
             if not scorer.criterion.prior_weight:
                 raise SpecError(f"{scorer.spec} gives no posterior; use bayes, or bayes(samples=N)")
-        self.names, self.scorers, self._searcher = sorted(classes), scorers, searcher
+        self.names, self.scorers, self._snapshot = sorted(classes), scorers, snapshot
         self.members = tuple(tuple(classes[name]) for name in self.names)
         self._pools = [[pooled(scorer, numbers) for numbers in self.members] for scorer in scorers]
 
@@ -68,7 +68,7 @@ class ClassModels:
                 if number not in columns:
                     folds[next(places) % _FOLDS].append(number)
                 columns[number].append(column)
-        items = self._searcher.snapshot.items
+        items = self._snapshot.items
         for fold in folds.values():
             if most <= 0:
                 break
@@ -79,7 +79,7 @@ class ClassModels:
                 labelled = np.zeros((len(batch), len(self.names)), dtype=bool)
                 for row, item in enumerate(batch):
                     labelled[row, columns[item.number]] = True
-                given = [examples.of_item(item, items, self._searcher.reader) for item in batch]
+                given = [examples.of_item(item, items, self._snapshot.reader) for item in batch]
                 yield HeldOut(batch, labelled, self._against(given, blocks))
 
     def _blocks(self, without: Set[int]) -> list[Prepared]:

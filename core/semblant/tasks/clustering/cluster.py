@@ -10,7 +10,7 @@ from semblant.base.arrays import Array
 from semblant.base.errors import InputError
 from semblant.base.reports import Progress, counted
 from semblant.index.metric import Metric
-from semblant.search.searcher import Searcher
+from semblant.search.snapshot import CollectionSnapshot
 from semblant.storage.sources import Member
 from semblant.studies import measures
 from semblant.studies.study import Study
@@ -24,7 +24,7 @@ log = logging.getLogger(__name__)
 
 
 def cluster(
-    searcher: Searcher,
+    snapshot: CollectionSnapshot,
     metric: Metric | None,
     study: Study | None,
     scope: Array | None,
@@ -38,7 +38,7 @@ def cluster(
     check_text(spec, "the clusterer")
     check_whole(k, "k")
     check_whole(seed, "the seed", 0)
-    clusterer, items = searcher.registry.clusterers.build(spec), searcher.snapshot.items
+    clusterer, items = snapshot.registry.clusterers.build(spec), snapshot.items
     space: Space
     if metric is None:
         if study is None:
@@ -46,8 +46,8 @@ def cluster(
         study = study if scope is None else by_study.with_images(study, scope)
         space, names, numbers = ConsensusSpace(study), study.items, study.numbers
     else:
-        names, numbers, study = modelled(searcher, metric, study, scope)
-        space = ViewSpace(searcher, metric, numbers)
+        names, numbers, study = modelled(snapshot, metric, study, scope)
+        space = ViewSpace(snapshot, metric, numbers)
     sorts = study if study and study.kind == "sorts" else None
     if k is None:
         if sorts is None:
@@ -60,7 +60,7 @@ def cluster(
     kappa = people = None
     by_subject = {}
     if sorts is not None:
-        measure = measures.evaluator("kappa", searcher.registry)
+        measure = measures.evaluator("kappa", snapshot.registry)
         each = measures.with_each(measure, groups, sorts.partitions)
         by_subject = dict(zip(sorts.subjects, map(measures.or_none, each), strict=True))
         kappa = measures.known_mean(each)
@@ -76,14 +76,14 @@ def cluster(
         files,
         previews,
         tree,
-        searcher.reader,
+        snapshot.reader,
         by_subject,
         study.left_out if study else (),
     )
 
 
 def modelled(
-    searcher: Searcher, metric: Metric, study: Study | None, scope: Array | None
+    snapshot: CollectionSnapshot, metric: Metric, study: Study | None, scope: Array | None
 ) -> tuple[list[str], Array, Study | None]:
     """The names and numbers of the items in the views, and the part of the study that is about them."""
     held = metric.numbers() if scope is None else np.intersect1d(metric.numbers(), scope)
@@ -96,6 +96,6 @@ def modelled(
         raise InputError(
             f"none of these images has a model in {metric.view_name}; use another view"
         )
-    numbers, columns = searcher.snapshot.items.table.get(held, ["id"])
+    numbers, columns = snapshot.items.table.get(held, ["id"])
     order = np.argsort(columns["id"], kind="stable")
     return columns["id"][order].tolist(), numbers[order], None

@@ -11,7 +11,7 @@ from semblant.components.clusterer import Objects
 from semblant.index import examples
 from semblant.index.examples import Example
 from semblant.index.metric import QUERY_BATCH, Metric
-from semblant.search.searcher import Searcher
+from semblant.search.snapshot import CollectionSnapshot
 from semblant.studies.consensus import Consensus
 from semblant.studies.study import Study
 from semblant.tasks.features import features_of
@@ -35,9 +35,9 @@ class Space(ABC):
 
 
 class ViewSpace(Space):
-    def __init__(self, searcher: Searcher, metric: Metric, numbers: Array) -> None:
+    def __init__(self, snapshot: CollectionSnapshot, metric: Metric, numbers: Array) -> None:
         self.count = len(numbers)
-        self._searcher, self._metric, self._numbers = searcher, metric, numbers
+        self._snapshot, self._metric, self._numbers = snapshot, metric, numbers
 
     def towards(self, targets: Array) -> Callable[[Array], Array]:
         measure = self._metric.towards(self._examples(targets))
@@ -60,9 +60,9 @@ class ViewSpace(Space):
         return features
 
     def _examples(self, positions: Array) -> list[Example]:
-        items = self._searcher.snapshot.items
+        items = self._snapshot.items
         return [
-            examples.of_item(i, items, self._searcher.reader)
+            examples.of_item(i, items, self._snapshot.reader)
             for i in items.get(self._numbers[positions])
         ]
 

@@ -10,7 +10,7 @@ from semblant.base.errors import InputError, some
 from semblant.base.reports import Progress, counted
 from semblant.components.comparer import Comparer
 from semblant.index.modeller import Modeller
-from semblant.search.searcher import Searcher
+from semblant.search.snapshot import CollectionSnapshot
 from semblant.storage.scope import Named
 from semblant.studies import verdicts
 from semblant.tasks.duplicates import (
@@ -37,7 +37,7 @@ log = logging.getLogger(__name__)
 
 
 def find(
-    searcher: Searcher,
+    snapshot: CollectionSnapshot,
     *,
     within: Named | None,
     where: str | None,
@@ -47,13 +47,13 @@ def find(
     progress: Progress,
 ) -> Duplicates:
     if edited:
-        versions.require_tracing(searcher)
-    comparer, modeller = _method(searcher)
-    chosen = members.gather(searcher, within, where, against, modeller, progress)
-    listed, files = chosen.listed, Files(searcher.reader, comparer)
-    rule = keeping.rule(keep, searcher.snapshot.items, listed)
-    apart = verdicts.kept_apart(searcher.snapshot, (member.item for member in listed))
-    for number, other in members.of_one_shot(listed, raw_suffixes(searcher.reader)):
+        versions.require_tracing(snapshot)
+    comparer, modeller = _method(snapshot)
+    chosen = members.gather(snapshot, within, where, against, modeller, progress)
+    listed, files = chosen.listed, Files(snapshot.reader, comparer)
+    rule = keeping.rule(keep, snapshot.items, listed)
+    apart = verdicts.kept_apart(snapshot, (member.item for member in listed))
+    for number, other in members.of_one_shot(listed, raw_suffixes(snapshot.reader)):
         apart.setdefault(number, set()).add(other)
     pairs, crowded, modelled = _likely(comparer, modeller, chosen, progress)
     involved = listed if edited else _involved(listed, pairs, across=against is not None)
@@ -66,7 +66,7 @@ def find(
     sure = {pair: d for pair, d in pairs.items() if comparer and d < comparer.certain}
     best, outdone = _merits(groups, files)
     embedded = {m.item.digest: files.facts(m) for m in _differing(groups)}
-    shots, snapshot = Shots(searcher.reader), searcher.snapshot
+    shots = Shots(snapshot.reader)
     holdings = Holdings(confirmed, embedded, shots, snapshot)
     ordered = [
         keeping.fullest_first([m for m in group if m not in doubts], rule, best, holdings)
@@ -76,7 +76,7 @@ def find(
     joined = [[group] for group in ordered]
     if edited:
         _warn_of_untraced(doubts)
-        traced = list(versions.traced(searcher, ordered, doubts, progress))
+        traced = list(versions.traced(snapshot, ordered, doubts, progress))
         confirmed |= {m for pair in traced if doubts.keys().isdisjoint(pair) for m in pair}
         joined = versions.joined(ordered, traced, apart)
     copies = [
@@ -85,13 +85,13 @@ def find(
         if sum(map(len, group)) > 1 and (against is None or _is_across(itertools.chain(*group)))
     ]
     origin = Origin(
-        searcher.workspace,
-        searcher.reader,
+        snapshot.workspace,
+        snapshot.reader,
         {member.item.id: member.item for member in confirmed},
         embedded,
         best,
         outdone,
-        Surroundings(snapshot, searcher.reader.suffixes).links if copies else {},
+        Surroundings(snapshot, snapshot.reader.suffixes).links if copies else {},
         edited=edited,
         against=against is not None,
         outside=any(member.item.number < 0 for member in listed),
@@ -155,9 +155,9 @@ def _unchecked(
     return len(unmodelled) + len(silent) + chosen.left_out
 
 
-def _method(searcher: Searcher) -> tuple[Comparer | None, Modeller | None]:
+def _method(snapshot: CollectionSnapshot) -> tuple[Comparer | None, Modeller | None]:
     """The default comparer, and the first view that it can work on."""
-    snapshot, registry = searcher.snapshot, searcher.registry
+    registry = snapshot.registry
     if registry.defaults.comparer is None:
         return None, None
     comparer = registry.comparers.build(registry.defaults.comparer)

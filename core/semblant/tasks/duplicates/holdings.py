@@ -10,7 +10,7 @@ import numpy as np
 
 from semblant.base.digests import digest_of_file
 from semblant.storage.items import Item
-from semblant.storage.snapshot import Snapshot
+from semblant.storage.snapshot import StoreSnapshot
 from semblant.tasks.duplicates import tags
 from semblant.tasks.duplicates.members import Member
 from semblant.tasks.duplicates.shots import Shot, Shots
@@ -30,7 +30,7 @@ class Holdings:
         members: Iterable[Member],
         embedded: Mapping[bytes, frozenset[Fact]],
         shots: Shots,
-        snapshot: Snapshot,
+        snapshot: StoreSnapshot,
     ) -> None:
         self._of_file = functools.cache(_of_file)
         self.shots: dict[Member, Shot] = {}
@@ -93,7 +93,7 @@ def _attributes(path: Path) -> Iterator[Fact]:
             yield f"the attribute {name}", os.getxattr(path, name)
 
 
-def _stored(snapshot: Snapshot, wanted: set[int]) -> defaultdict[int, list[Fact]]:
+def _stored(snapshot: StoreSnapshot, wanted: set[int]) -> defaultdict[int, list[Fact]]:
     """Fields, whether a file or the user gave them, and the vectors that no file can give again."""
     numbers = np.array(sorted(number for number in wanted if number >= 0), dtype=int)
     fields = [field for field in snapshot.fields if field.name not in _OF_ENCODING]

@@ -18,12 +18,12 @@ from semblant.base.reports import Progress, counted, shown
 from semblant.images.reader import Readable
 from semblant.index.modeller import Modeller
 from semblant.indexing.describe import Describer, Job
-from semblant.search.searcher import Searcher
+from semblant.search.snapshot import CollectionSnapshot
 from semblant.sources.scan import images_in
 from semblant.storage import codec, scope
 from semblant.storage.items import Item, Items
 from semblant.storage.scope import Named
-from semblant.storage.snapshot import Snapshot
+from semblant.storage.snapshot import StoreSnapshot
 
 _AT_ONCE = 2048
 
@@ -64,7 +64,7 @@ class Members:
 
 
 def gather(
-    searcher: Searcher,
+    snapshot: CollectionSnapshot,
     within: Named | None,
     where: str | None,
     against: Named | None,
@@ -72,23 +72,22 @@ def gather(
     progress: Progress,
 ) -> Members:
     """Those `within`, and those `against`. An item that is in both counts as the latter."""
-    items = searcher.snapshot.items
-    ours, theirs, outside = searcher.items_within(scope.narrowed(within, where)), [], Members([])
+    items = snapshot.items
+    ours, theirs, outside = snapshot.items_within(scope.narrowed(within, where)), [], Members([])
     if against is not None:
         folder = existing(against) if isinstance(against, str | os.PathLike) else None
         folder = folder if folder and os.path.isdir(folder) else None
         if folder and not scope.in_folder(items, folder):
-            outside = _described(searcher, folder, modeller, progress)
+            outside = _described(snapshot, folder, modeller, progress)
         else:
-            theirs = searcher.items_within(scope.narrowed(against, where))
-            outside.left_out = _count_new_files(searcher, folder)
+            theirs = snapshot.items_within(scope.narrowed(against, where))
+            outside.left_out = _count_new_files(snapshot, folder)
         taken = {item.number for item in theirs}
         if not (ours := [item for item in ours if item.number not in taken]) and not where:
             raise InputError(
                 "there is no other image to compare --against with; index the other set, or name "
                 "two different ones with --within and --against"
             )
-    snapshot = searcher.snapshot
     listed = [_member(item, items, False) for item in _known_by_vectors(ours, snapshot)]
     listed += [_member(item, items, True) for item in _known_by_vectors(theirs, snapshot)]
     return replace(outside, listed=listed + outside.listed)
@@ -110,7 +109,7 @@ def of_one_shot(listed: Sequence[Member], raw: Collection[str]) -> Iterator[tupl
         yield from (pair for a in first for b in second for pair in ((a, b), (b, a)))
 
 
-def _known_by_vectors(items: Sequence[Item], snapshot: Snapshot) -> Iterator[Item]:
+def _known_by_vectors(items: Sequence[Item], snapshot: StoreSnapshot) -> Iterator[Item]:
     """An item that never had a picture gets the digest of its vectors, to find the very same."""
     views = [view for view in snapshot.manifest.views if view.origin == "supplied"]
     for start in range(0, len(items), _AT_ONCE):
@@ -131,9 +130,9 @@ def _member(item: Item, items: Items, is_against: bool) -> Member:
     return Member(item, file, is_against, None if isinstance(inside, Path) else inside)
 
 
-def _count_new_files(searcher: Searcher, folder: str | None) -> int:
-    files = images_in(folder, searcher.reader.suffixes, required=False) if folder else []
-    if new := [file for file in files if searcher.snapshot.items.at_path(file) is None]:
+def _count_new_files(snapshot: CollectionSnapshot, folder: str | None) -> int:
+    files = images_in(folder, snapshot.reader.suffixes, required=False) if folder else []
+    if new := [file for file in files if snapshot.items.at_path(file) is None]:
         log.warning(
             "%s of --against (%s) went unchecked, as the rest of that folder is indexed and they "
             "are not; run `semblant index`",
@@ -143,10 +142,10 @@ def _count_new_files(searcher: Searcher, folder: str | None) -> int:
 
 
 def _described(
-    searcher: Searcher, folder: str, modeller: Modeller | None, progress: Progress
+    snapshot: CollectionSnapshot, folder: str, modeller: Modeller | None, progress: Progress
 ) -> Members:
-    describer = Describer(searcher.reader, {0: modeller.view} if modeller else {})
-    files, members = images_in(folder, searcher.reader.suffixes), Members([])
+    describer = Describer(snapshot.reader, {0: modeller.view} if modeller else {})
+    files, members = images_in(folder, snapshot.reader.suffixes), Members([])
     for done, file in enumerate(files, start=1):
         [description] = describer([Job(file, (0,))])
         with description.noting_problems():

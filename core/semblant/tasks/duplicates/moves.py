@@ -12,7 +12,7 @@ from semblant.base.errors import InputError
 from semblant.base.files import writing
 from semblant.base.reports import Report, Row, counted
 from semblant.storage.records import Records
-from semblant.storage.snapshot import Snapshot
+from semblant.storage.snapshot import StoreSnapshot
 from semblant.storage.workspace import Workspace
 from semblant.tasks.duplicates import transfer
 
@@ -77,7 +77,7 @@ def name_store(workspace: Workspace) -> str:
     )
 
 
-def under_lock(workspace: Workspace, act: Callable[[Snapshot], None]) -> None:
+def under_lock(workspace: Workspace, act: Callable[[StoreSnapshot], None]) -> None:
     """Act on files while no one else can, and only once, though a transaction may be run again."""
     due = [act]
     workspace.write(lambda snapshot: due and due.pop()(snapshot))

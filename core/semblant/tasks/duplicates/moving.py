@@ -11,7 +11,7 @@ from semblant.base.errors import InputError
 from semblant.base.names import folded, may_be_path, on_disk
 from semblant.base.reports import Progress
 from semblant.indexing import identity
-from semblant.storage.snapshot import Snapshot
+from semblant.storage.snapshot import StoreSnapshot
 from semblant.tasks.duplicates import files, moves, planning, transfer
 from semblant.tasks.duplicates.members import Member
 from semblant.tasks.duplicates.moves import Entry, Move, Moves
@@ -66,7 +66,7 @@ class _Mover:
         self._owners = {folded(entry.file): entry.origin for entry in listed}
         self._store = moves.name_store(origin.opened())
 
-    def settle(self, group: Sequence[Copy], snapshot: Snapshot) -> None:
+    def settle(self, group: Sequence[Copy], snapshot: StoreSnapshot) -> None:
         if self._shots.listed < _QUICKLY_LISTED:
             self._shots = Shots(self._origin.reader)
         planner = Planner([group], self._origin, snapshot, self._shots, self._keeping)
@@ -81,14 +81,14 @@ class _Mover:
                 planner.take_back(copy)
                 self.report.append(Move(copy.path or Path(copy.id), None, note, copy.id))
 
-    def forget(self, snapshot: Snapshot) -> None:
+    def forget(self, snapshot: StoreSnapshot) -> None:
         registry = self._origin.opened().registry
         gone = (snapshot.items.spelt(str(p)) for p in self.moved if not os.path.lexists(p))
         identity.remove(snapshot, snapshot.items.get(sorted(n for n in gone if n is not None)))
         identity.relink(snapshot, registry, everywhere=True)
         calibration.renew(snapshot, registry)
 
-    def _entries(self, paths: list[Path], kept: Member, snapshot: Snapshot) -> list[Entry]:
+    def _entries(self, paths: list[Path], kept: Member, snapshot: StoreSnapshot) -> list[Entry]:
         """The files keep their subfolders, and get names that are free and still alike."""
         places = {path: place for path in paths if (place := _place(path, snapshot))}
         for count in itertools.count(1):
@@ -129,7 +129,7 @@ class _Mover:
         return None
 
 
-def _place(path: Path | None, snapshot: Snapshot) -> tuple[Path, int, str] | None:
+def _place(path: Path | None, snapshot: StoreSnapshot) -> tuple[Path, int, str] | None:
     """Its path among the moved files, and its indexed folder's key with its path in there."""
     around = [*snapshot.items.folders_around(str(path))] if path else []
     if not around:

@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
-from semblant.storage.snapshot import Snapshot
+from semblant.storage.snapshot import StoreSnapshot
 from semblant.studies import persistence, verdicts
 from semblant.tasks.duplicates.holdings import Holdings
 from semblant.tasks.duplicates.members import Member
@@ -23,7 +23,7 @@ class Step(NamedTuple):
 
 
 def described(
-    groups: Sequence[Sequence[Copy]], origin: Origin, snapshot: Snapshot, shots: Shots
+    groups: Sequence[Sequence[Copy]], origin: Origin, snapshot: StoreSnapshot, shots: Shots
 ) -> list[list[Copy]]:
     planner = Planner(groups, origin, snapshot, shots, firsts(groups))
     return [[step.copy for step in planner.steps(group)] for group in groups]
@@ -40,7 +40,7 @@ class Planner:
         self,
         groups: Sequence[Sequence[Copy]],
         origin: Origin,
-        snapshot: Snapshot,
+        snapshot: StoreSnapshot,
         shots: Shots,
         keeping: set[Path | None],
     ) -> None:
@@ -153,7 +153,7 @@ class Planner:
         return None
 
 
-def _member(copy: Copy, origin: Origin, snapshot: Snapshot) -> Member:
+def _member(copy: Copy, origin: Origin, snapshot: StoreSnapshot) -> Member:
     """One that was moved and put back has become another item."""
     item = origin.items[copy.id]
     number = copy.path and snapshot.items.at_path(copy.path)

@@ -13,7 +13,7 @@ from semblant.base.names import on_disk
 from semblant.base.reports import Progress
 from semblant.indexing import roots
 from semblant.storage import folders, scope
-from semblant.storage.snapshot import Snapshot
+from semblant.storage.snapshot import StoreSnapshot
 from semblant.storage.workspace import Workspace
 from semblant.tasks.duplicates import moves, transfer
 from semblant.tasks.duplicates.moves import Entry, Move, Moves
@@ -66,14 +66,14 @@ def _chosen(
     return [copy for copy in copies if any(str(folder / entry.file) in names for entry in copy)]
 
 
-def _home(entry: Entry, store: str, snapshot: Snapshot) -> Path:
+def _home(entry: Entry, store: str, snapshot: StoreSnapshot) -> Path:
     """The store that moved a file knows where its folder is now."""
     if entry.store == store and entry.folder in snapshot.items.roots:
         return Path(snapshot.items.roots[entry.folder], entry.path)
     return Path(entry.origin)
 
 
-def _away(snapshot: Snapshot, suffixes: frozenset[str], homes: set[Path]) -> list[str]:
+def _away(snapshot: StoreSnapshot, suffixes: frozenset[str], homes: set[Path]) -> list[str]:
     """The folders and drives that lack their pictures. One file there would make them seem emptied."""
     items = snapshot.items
     return [
@@ -84,7 +84,7 @@ def _away(snapshot: Snapshot, suffixes: frozenset[str], homes: set[Path]) -> lis
 
 
 def _return(
-    pairs: Sequence[tuple[Path, Path]], away: Sequence[str], report: Moves, _: Snapshot
+    pairs: Sequence[tuple[Path, Path]], away: Sequence[str], report: Moves, _: StoreSnapshot
 ) -> None:
     """All of a copy's files or none, as a sidecar must not come to describe another picture."""
     due = []

@@ -9,11 +9,11 @@ from semblant.base.errors import InputError
 from semblant.sources.excludes import Excludes
 from semblant.sources.scan import Scan, is_passed_over
 from semblant.storage import folders
-from semblant.storage.snapshot import Snapshot
+from semblant.storage.snapshot import StoreSnapshot
 
 
 class Surroundings:
-    def __init__(self, snapshot: Snapshot, suffixes: frozenset[str]) -> None:
+    def __init__(self, snapshot: StoreSnapshot, suffixes: frozenset[str]) -> None:
         self._store, self._excludes = snapshot.store, Excludes.of(snapshot.manifest)
         self._roots = [
             snapshot.items.roots[f.key]

@@ -8,18 +8,18 @@ import numpy as np
 import semblant
 from semblant.base.reports import Progress
 from semblant.index.examples import Example, of_item
-from semblant.search.searcher import Searcher
+from semblant.search.snapshot import CollectionSnapshot
 from semblant.tasks.duplicates.grouping import Apart, Group, seniority
 from semblant.tasks.duplicates.members import Member
 
 
-def require_tracing(searcher: Searcher) -> None:
+def require_tracing(snapshot: CollectionSnapshot) -> None:
     """Refuse a collection that cannot trace, before any file is compared."""
-    semblant.Tracer(searcher)
+    semblant.Tracer(snapshot)
 
 
 def traced(
-    searcher: Searcher,
+    snapshot: CollectionSnapshot,
     groups: Sequence[Sequence[Member]],
     doubtful: Container[Member],
     progress: Progress,
@@ -28,10 +28,10 @@ def traced(
     asking, sought = _sides(groups)
     by_id = {member.item.id: member for member in sought}
     numbers = np.array(sorted(member.item.number for member in sought), dtype=int)
-    tracer = semblant.Tracer(searcher, numbers)
+    tracer = semblant.Tracer(snapshot, numbers)
     for done, member in enumerate(asking, start=1):
         if member not in doubtful:
-            matches = tracer.matches(_example(searcher, member))
+            matches = tracer.matches(_example(snapshot, member))
             yield from ((member, by_id[m.id]) for m in matches if m.verdict == "source")
         progress("Tracing", done, len(asking))
 
@@ -48,10 +48,10 @@ def _sides(groups: Sequence[Sequence[Member]]) -> tuple[list[Member], list[Membe
     return (ours, theirs) if is_indexed and len(ours) < len(theirs) else (theirs, ours)
 
 
-def _example(searcher: Searcher, member: Member) -> Example:
+def _example(snapshot: CollectionSnapshot, member: Member) -> Example:
     if member.item.number < 0:
-        return searcher.examples([member.path or ""])[0]
-    return of_item(member.item, searcher.snapshot.items, searcher.reader)
+        return snapshot.examples([member.path or ""])[0]
+    return of_item(member.item, snapshot.items, snapshot.reader)
 
 
 def joined(

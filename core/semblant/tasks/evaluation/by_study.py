@@ -13,7 +13,7 @@ from semblant.base.reports import Progress, Row
 from semblant.components.clusterer import DEFAULT_CLUSTERER, Objects
 from semblant.index.metric import Metric
 from semblant.plugins.registry import Registry
-from semblant.search.searcher import Searcher
+from semblant.search.snapshot import CollectionSnapshot
 from semblant.studies import measures
 from semblant.studies.measures import known_mean, or_none
 from semblant.studies.study import Study
@@ -50,7 +50,7 @@ def with_images(study: Study, scope: Array | None = None) -> Study:
 
 
 def evaluate(
-    searcher: Searcher,
+    snapshot: CollectionSnapshot,
     study: Study,
     metrics: Sequence[Metric],
     *,
@@ -61,7 +61,7 @@ def evaluate(
     progress: Progress,
 ) -> StudyEvaluation:
     check_side(len(study.items))
-    registry, is_sorts = searcher.registry, study.kind == "sorts"
+    registry, is_sorts = snapshot.registry, study.kind == "sorts"
     check_text(clusterer, "the clusterer")
     check_whole(k, "k")
     check_whole(seed, "the seed", 0)
@@ -77,7 +77,7 @@ def evaluate(
     people, ceiling, no_share = _wholes(panel, seed)
     found = []
     for done, metric in enumerate(metrics, start=1):
-        space = spaces.ViewSpace(searcher, metric, study.numbers)
+        space = spaces.ViewSpace(snapshot, metric, study.numbers)
         objects = space.objects(np.arange(len(study.items)))
         figures, each = fit.figures(objects.distances), {}
         if groups:
@@ -94,7 +94,7 @@ def evaluate(
             each = {"r": panel.with_distances(objects.distances)}
             score = figures["with_subjects"] = known_mean(each["r"])
         views = [scorer.stored for scorer in metric.scorers]
-        taught = provenance.learned_from(searcher.snapshot, views, study)
+        taught = provenance.learned_from(snapshot, views, study)
         row = {"view": metric.view_name, "criterion": metric.criterion_name} | lead
         row |= {"p": None} | figures | {"of_ceiling": _share(score, ceiling, panel.chance)}
         row |= {"ceiling_low": low, "ceiling_high": high}

@@ -22,7 +22,7 @@ from semblant.index.metric import QUERY_BATCH
 from semblant.index.top import Ranked
 from semblant.plugins import settings
 from semblant.plugins.registry import Registry
-from semblant.search.searcher import Searcher
+from semblant.search.snapshot import CollectionSnapshot
 from semblant.sources.scan import images_in
 from semblant.storage import folders
 from semblant.storage.labels import Labels
@@ -41,7 +41,7 @@ class Experiment:
 
     def __init__(
         self,
-        searcher: Searcher,
+        snapshot: CollectionSnapshot,
         *,
         labels: Labels | None,
         qrels: str | os.PathLike[str] | None,
@@ -57,8 +57,7 @@ class Experiment:
         check_whole(sample, "the sample")
         check_whole(seed, "the seed", 0)
         check_whole(depth, "the depth")
-        snapshot, self._searcher, self._seed = searcher.snapshot, searcher, seed
-        self._snapshot, self._reader = snapshot, searcher.reader
+        self._snapshot, self._reader, self._seed = snapshot, snapshot.reader, seed
         self._depth, self._judged_only = depth, judged_only
         numbers, columns = snapshot.items.table.read(["id"])
         # In order of id, so that neither ties nor the sample depend on the order of indexing.
@@ -110,7 +109,7 @@ class Experiment:
     ) -> Evaluation:
         measures = list(dict.fromkeys(measures or DEFAULT_MEASURES))
         evaluators = {
-            spec: _ranking_evaluator(spec, self._searcher.registry) for spec in [*measures, _CURVE]
+            spec: _ranking_evaluator(spec, self._snapshot.registry) for spec in [*measures, _CURVE]
         }
         values = [{spec: list[float | Array]() for spec in evaluators} for _ in contenders]
         names: list[str] = []
@@ -141,7 +140,7 @@ class Experiment:
             "decoding": dataclasses.asdict(self._reader.decoding),
             "measures": {spec: settings.in_full(spec, evaluators[spec]) for spec in measures},
             "lower_is_better": [spec for spec in measures if evaluators[spec].lower_is_better],
-            "plugins": self._searcher.registry.versions(),
+            "plugins": self._snapshot.registry.versions(),
         }
         # Judgements that name only the relevant items say that all others are not.
         is_pooled = any(len(t.judged) > len(t.numbers) for t in self._truth.values())
@@ -152,7 +151,7 @@ class Experiment:
         size = max(1, min(QUERY_BATCH, _DISTANCES_AT_ONCE // len(self._ranked)))
         for start in range(0, len(self._keys), size):
             batch = self._examples(keys := self._keys[start : start + size])
-            yield keys, self._searcher.as_parts(batch) if part else batch
+            yield keys, self._snapshot.as_parts(batch) if part else batch
 
     @contextlib.contextmanager
     def _writer(

@@ -17,7 +17,7 @@ from semblant.index.top import Ranked
 from semblant.search.executor import Executor
 from semblant.search.options import SearchOptions
 from semblant.search.pipeline import Pipeline, without_settings
-from semblant.search.searcher import Searcher
+from semblant.search.snapshot import CollectionSnapshot
 from semblant.tasks.evaluation.truth import Key
 
 Rank: TypeAlias = Callable[[Sequence[Key], Sequence[Example], int], list[Ranked]]
@@ -36,7 +36,7 @@ class Contender:
 
 
 def contenders(
-    searcher: Searcher,
+    snapshot: CollectionSnapshot,
     views: Sequence[Sequence[str]],
     compared: Mapping[str, Sequence[Any]],
     options: SearchOptions,
@@ -47,13 +47,13 @@ def contenders(
 
     `places` gives each item number's place among those that it ties with.
     """
-    index = searcher.index(prior=searcher.prior(options))
+    index = snapshot.index(prior=snapshot.prior(options))
     axes = {"views": views, **{name: values for name, values in compared.items() if values}}
     cells = [dict(zip(axes, values, strict=True)) for values in itertools.product(*axes.values())]
     found, metrics, failures = [], [], []
     for cell in cells:
         try:
-            pipeline = searcher.plan({**options, **cell})  # type: ignore[typeddict-item]
+            pipeline = snapshot.plan({**options, **cell})  # type: ignore[typeddict-item]
         except SpecError as error:
             failures.append((cell, error))
             continue
@@ -70,7 +70,7 @@ def contenders(
     if options.get("priors") is not None and not any(
         scorer.criterion.prior_weight for metric in metrics for scorer in metric.scorers
     ):
-        better = searcher.registry.defaults.prior_criterion
+        better = snapshot.registry.defaults.prior_criterion
         raise InputError(f"none of these criteria takes priors; add the criterion {better}")
     return found, list(dict.fromkeys(str(reason).partition(";")[0] for _, reason in failures))
 

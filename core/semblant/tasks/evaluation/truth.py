@@ -28,7 +28,7 @@ from semblant.base.tables import (
 from semblant.storage import labels
 from semblant.storage.items import Items
 from semblant.storage.labels import Labels
-from semblant.storage.snapshot import Snapshot
+from semblant.storage.snapshot import StoreSnapshot
 
 _QUERY_HEADINGS = (*headings("query", "topic"), "qid")
 _ITEM_HEADINGS = (*headings(*ITEM_HEADINGS, "source", "doc", "document"), "corpusid")
@@ -62,7 +62,7 @@ class Relevant:
 
 
 def by_class(
-    snapshot: Snapshot, outsiders: Sequence[Outsider], table: Labels | None
+    snapshot: StoreSnapshot, outsiders: Sequence[Outsider], table: Labels | None
 ) -> dict[Key, Relevant]:
     """Items are relevant to a query if they share a class with it."""
     classes: dict[str, list[Key]]

@@ -14,7 +14,7 @@ from semblant.storage.fields import values, writing
 from semblant.storage.fields.tables import OF_FILES, OF_ITEMS
 from semblant.storage.fields.values import Kind, Value, loaded
 from semblant.storage.retained import Retained, waiting_notes
-from semblant.storage.snapshot import Snapshot
+from semblant.storage.snapshot import StoreSnapshot
 from semblant.storage.workspace import Workspace
 from semblant.tasks.fields import importing
 from semblant.tasks.fields.importing import FieldImport
@@ -53,7 +53,7 @@ class Fields:
         its first. One that files have too, such as `rating`, takes the place of the file's.
         """
 
-        def put(snapshot: Snapshot) -> None:
+        def put(snapshot: StoreSnapshot) -> None:
             writing.checked(snapshot, fields)
             writing.put(snapshot, fields, _numbers(snapshot, [*fields]))
 
@@ -103,7 +103,7 @@ class Fields:
     def remove_waiting(self) -> int:
         """Delete the fields of all pictures that have left, and count those pictures."""
 
-        def forget(snapshot: Snapshot) -> int:
+        def forget(snapshot: StoreSnapshot) -> int:
             retained = Retained(snapshot)
             return retained.forget_fields({*retained.histories})
 
@@ -123,7 +123,7 @@ class Fields:
     def remove(self, name: str) -> None:
         """Take a field of your own from every item. What files say stays."""
 
-        def drop(snapshot: Snapshot) -> None:
+        def drop(snapshot: StoreSnapshot) -> None:
             known = snapshot.fields.require(name).name
             if not (own := [field for field in snapshot.manifest.fields if field.name == known]):
                 raise InputError(f"{known} comes from the pictures; name a field that you have set")
@@ -132,7 +132,7 @@ class Fields:
         self._workspace.write(drop)
 
 
-def _numbers(snapshot: Snapshot, ids: list[Any]) -> dict[str, int]:
+def _numbers(snapshot: StoreSnapshot, ids: list[Any]) -> dict[str, int]:
     found = {i: snapshot.items.with_callers_id(i) if isinstance(i, str) else None for i in ids}
     if unknown := [item_id for item_id, number in found.items() if number is None]:
         raise InputError(f"no item has the id {some(unknown)}; add it first, or check it")

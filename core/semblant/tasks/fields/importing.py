@@ -17,7 +17,7 @@ from semblant.storage.fields import values, writing
 from semblant.storage.fields.tables import OF_FILES, OF_ITEMS
 from semblant.storage.fields.values import Kind
 from semblant.storage.labels import find_in
-from semblant.storage.snapshot import Snapshot
+from semblant.storage.snapshot import StoreSnapshot
 
 _ITEM_HEADINGS = ("id", *ITEM_HEADINGS, "name")
 # In a column of text these are words like any other: NA is Namibia.
@@ -52,7 +52,7 @@ class FieldImport(Report):
 
 
 def read(
-    snapshot: Snapshot,
+    snapshot: StoreSnapshot,
     path: PathLike,
     item: str | None,
     types: Mapping[str, Kind],

@@ -9,7 +9,7 @@ import numpy as np
 
 from semblant.base.reports import Row, counted
 from semblant.drawing.listed import Listed
-from semblant.search.searcher import Searcher
+from semblant.search.snapshot import CollectionSnapshot
 from semblant.storage.fields import values
 from semblant.storage.fields.values import Value
 from semblant.storage.scope import Within
@@ -45,9 +45,9 @@ class Items(Listed[ListedItem]):
         return [f"{counted(len(self), 'image')}."]
 
 
-def items(searcher: Searcher, within: Within | None, names: Sequence[str]) -> Items:
-    snapshot, chosen = searcher.snapshot, searcher.items_within(within)
+def items(snapshot: CollectionSnapshot, within: Within | None, names: Sequence[str]) -> Items:
+    chosen = snapshot.items_within(within)
     fields = [*map(snapshot.fields.require, names)] or [*snapshot.fields]
     found, known = snapshot.fields.get(np.array([i.number for i in chosen]), fields), snapshot.items
     entries = (ListedItem(i.id, known.file(i), known.address(i), found[i.number]) for i in chosen)
-    return Items(entries, chosen, known, searcher.reader)
+    return Items(entries, chosen, known, snapshot.reader)

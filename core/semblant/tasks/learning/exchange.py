@@ -16,7 +16,7 @@ from semblant.base.files import writing
 from semblant.base.reports import Report, Row
 from semblant.plugins.registry import Registry
 from semblant.storage.manifest import StoredView
-from semblant.storage.snapshot import Snapshot
+from semblant.storage.snapshot import StoreSnapshot
 from semblant.studies.persistence import REVISION
 from semblant.tasks.learning import training
 from semblant.views import selection
@@ -45,7 +45,7 @@ class ImportedView(Report):
         return ["Run `semblant index` to give it to the rest."] if self.lacking else []
 
 
-def export(snapshot: Snapshot, stored: StoredView, path: str | os.PathLike[str]) -> None:
+def export(snapshot: StoreSnapshot, stored: StoredView, path: str | os.PathLike[str]) -> None:
     if stored.origin != "learned":
         raise InputError(
             f"{stored.name} was not learned, so it has nothing to export; name a learned view"
@@ -70,7 +70,7 @@ def export(snapshot: Snapshot, stored: StoredView, path: str | os.PathLike[str])
 
 
 def import_(
-    snapshot: Snapshot,
+    snapshot: StoreSnapshot,
     path: str | os.PathLike[str],
     name: str | None,
     registry: Registry,
@@ -102,7 +102,7 @@ def import_(
 
 
 def _source(
-    snapshot: Snapshot, view: StoredView, trained: Arrays, registry: Registry
+    snapshot: StoreSnapshot, view: StoredView, trained: Arrays, registry: Registry
 ) -> StoredView:
     """The collection's own view of the same features, or else a new one that serves only as a source."""
     manifest = snapshot.manifest

@@ -13,7 +13,7 @@ from semblant.base.arrays import Array, Arrays
 from semblant.base.errors import InputError, blame
 from semblant.base.reports import Report, Row, counted
 from semblant.images.reader import ImageLike, Reader
-from semblant.search.searcher import Searcher
+from semblant.search.snapshot import CollectionSnapshot
 from semblant.tasks.clustering.spaces import symmetric
 from semblant.tasks.learning import provenance
 from semblant.views import selection
@@ -76,13 +76,15 @@ class Explanation(Report):
         return sheets.draw(bands, len(self.axes[0]["low"]), self._reader, path)
 
 
-def explain(searcher: Searcher, name: str, *, axes: int, k: int, seed: int) -> Explanation:
+def explain(
+    snapshot: CollectionSnapshot, name: str, *, axes: int, k: int, seed: int
+) -> Explanation:
     check_whole(axes, "the number of axes")
     check_whole(k, "k")
     check_whole(seed, "the seed", 0)
-    snapshot, random = searcher.snapshot, np.random.default_rng(seed)
-    stored = selection.require(name, snapshot.manifest, searcher.registry)
-    view = selection.build(snapshot, stored, searcher.registry)
+    random = np.random.default_rng(seed)
+    stored = selection.require(name, snapshot.manifest, snapshot.registry)
+    view = selection.build(snapshot, stored, snapshot.registry)
     if not isinstance(view, LearnedView):
         raise InputError(f"{stored.name} was not learned; name a view that `semblant learn` made")
     held = snapshot.statistics(stored).read(())[0]
@@ -111,7 +113,7 @@ def explain(searcher: Searcher, name: str, *, axes: int, k: int, seed: int) -> E
         pictures |= {item.id: snapshot.items.thumbnail(item) for item in (*low, *high)}
         ends = {"low": [item.id for item in low], "high": [item.id for item in high]}
         found.append({"axis": axis, "share": share} | ends)
-    return Explanation(stored.name, len(items), is_judged, shares, found, pictures, searcher.reader)
+    return Explanation(stored.name, len(items), is_judged, shares, found, pictures, snapshot.reader)
 
 
 def _distances(view: LearnedView, blocks: list[Arrays]) -> Array:

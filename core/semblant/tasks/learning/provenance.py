@@ -6,7 +6,7 @@ import numpy as np
 
 from semblant.base.arrays import Array, Arrays
 from semblant.storage.manifest import StoredView
-from semblant.storage.snapshot import Snapshot
+from semblant.storage.snapshot import StoreSnapshot
 from semblant.studies import persistence
 from semblant.studies.study import Study
 
@@ -14,13 +14,13 @@ TAUGHT = "taught"
 """In a learned view's state, the `fingerprints` of the pictures that it was learned from."""
 
 
-def fingerprints(snapshot: Snapshot, study: Study) -> Array:
+def fingerprints(snapshot: StoreSnapshot, study: Study) -> Array:
     """By content, so that they outlast a new name for a picture or the study, and an export."""
     items = snapshot.items.get(study.numbers[study.numbers >= 0])
     return np.unique(np.frombuffer(b"".join(item.digest[:8] for item in items), dtype="<i8"))
 
 
-def taught(snapshot: Snapshot, view: StoredView) -> Array:
+def taught(snapshot: StoreSnapshot, view: StoredView) -> Array:
     """The numbers of the items here that a view was learned from."""
     numbers, columns = snapshot.items.table.read(["digest"])
     if not len(numbers):
@@ -29,7 +29,7 @@ def taught(snapshot: Snapshot, view: StoredView) -> Array:
     return np.asarray(numbers[np.isin(own, snapshot.state(view).get(TAUGHT, []))])
 
 
-def recorded(snapshot: Snapshot, study: Study) -> Arrays:
+def recorded(snapshot: StoreSnapshot, study: Study) -> Arrays:
     """What a view that is learned from the study keeps of it."""
     record = {TAUGHT: fingerprints(snapshot, study)}
     if stored := persistence.find(snapshot, study.name):
@@ -37,7 +37,7 @@ def recorded(snapshot: Snapshot, study: Study) -> Arrays:
     return record
 
 
-def learned_from(snapshot: Snapshot, views: Sequence[StoredView], study: Study) -> list[str]:
+def learned_from(snapshot: StoreSnapshot, views: Sequence[StoredView], study: Study) -> list[str]:
     """Those that were learned from the study or any of its pictures, or from a view that was."""
     pictures = fingerprints(snapshot, study)
 

@@ -18,9 +18,9 @@ from semblant.components.learner import Learner
 from semblant.index.metric import Metric
 from semblant.plugins import settings, specs
 from semblant.plugins.registry import Registry
-from semblant.search.searcher import Searcher
+from semblant.search.snapshot import CollectionSnapshot
 from semblant.storage.manifest import StoredView
-from semblant.storage.snapshot import Snapshot
+from semblant.storage.snapshot import StoreSnapshot
 from semblant.studies import measures
 from semblant.studies.study import Study
 from semblant.tasks.clustering import grouping
@@ -50,7 +50,7 @@ class Trained:
 
 
 def train(
-    searcher: Searcher,
+    snapshot: CollectionSnapshot,
     metric: Metric,
     study: Study,
     name: str,
@@ -62,7 +62,7 @@ def train(
 ) -> Trained:
     check_text(spec, "the learner")
     check_whole(seed, "the seed", 0)
-    learner = searcher.registry.learners.build(spec)
+    learner = snapshot.registry.learners.build(spec)
     modellers = [scorer.modeller for scorer in metric.scorers]
     study = by_study.with_images(study)
     study = by_study.with_images(study, study.numbers[features_of(modellers, study.numbers)[0]])
@@ -71,10 +71,10 @@ def train(
             f"{study.name} has over {grouping.MAX_SQUARE:,} images; narrow it with --within"
         )
     _, scaling, features = features_of(modellers, study.numbers)
-    before = ViewSpace(searcher, metric, study.numbers).objects(np.arange(len(features))).distances
-    trial = _Trial(learner, study, features, before, searcher.registry, seed)
+    before = ViewSpace(snapshot, metric, study.numbers).objects(np.arange(len(features))).distances
+    trial = _Trial(learner, study, features, before, snapshot.registry, seed)
     sources = [modeller.stored for modeller in modellers]
-    if validate and (taught := provenance.learned_from(searcher.snapshot, sources, study)):
+    if validate and (taught := provenance.learned_from(snapshot, sources, study)):
         log.warning(
             "%s already learned from these images, so none can be held out, and whether learning "
             "helped is unknown; for held-out figures, learn from views that did not",
@@ -124,10 +124,10 @@ def train(
         -1, name, full, [learner.version], "learned", sources=keys, study=study.name
     )
     whole = joined({"learner": state, "scaling": scaling, **calibrations})
-    return Trained(stored, {**whole, **provenance.recorded(searcher.snapshot, study)}, report)
+    return Trained(stored, {**whole, **provenance.recorded(snapshot, study)}, report)
 
 
-def check_free(snapshot: Snapshot, name: str, *, replace: bool) -> None:
+def check_free(snapshot: StoreSnapshot, name: str, *, replace: bool) -> None:
     """A learned view is people's work, and is overwritten only when that is asked for."""
     check_text(name, "the name")
     specs.check_name(name)
@@ -140,7 +140,7 @@ def check_free(snapshot: Snapshot, name: str, *, replace: bool) -> None:
 
 
 def install(
-    snapshot: Snapshot, stored: StoredView, state: Arrays, registry: Registry, *, replace: bool
+    snapshot: StoreSnapshot, stored: StoredView, state: Arrays, registry: Registry, *, replace: bool
 ) -> StoredView:
     """Store a learned view, and give it to every item that has its sources."""
     manifest = snapshot.manifest

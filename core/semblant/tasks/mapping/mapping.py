@@ -13,7 +13,7 @@ from semblant.base.reports import Progress
 from semblant.components.mapper import Mapper
 from semblant.index.metric import Metric
 from semblant.plugins import settings
-from semblant.search.searcher import Searcher
+from semblant.search.snapshot import CollectionSnapshot
 from semblant.storage.cache_folder import CacheFolder, digest
 from semblant.studies.study import Study
 from semblant.tasks.clustering import cluster, grouping
@@ -31,7 +31,7 @@ log = logging.getLogger(__name__)
 
 
 def make(
-    searcher: Searcher,
+    snapshot: CollectionSnapshot,
     metric: Metric | None,
     study: Study | None,
     scope: Array | None,
@@ -43,13 +43,13 @@ def make(
     """By `metric`'s distances or, if it is None, by the study's consensus."""
     check_text(spec, "the mapper")
     check_whole(seed, "the seed", 0)
-    mapper = searcher.registry.mappers.build(spec)
+    mapper = snapshot.registry.mappers.build(spec)
     space: Space
     with caveats.collected() as warnings:
         if metric is not None:
-            names, numbers, study = cluster.modelled(searcher, metric, study, scope)
-            space, most = ViewSpace(searcher, metric, numbers), mapper.landmarks
-            points = _of_view(searcher, metric, mapper, numbers, seed, progress, warnings)
+            names, numbers, study = cluster.modelled(snapshot, metric, study, scope)
+            space, most = ViewSpace(snapshot, metric, numbers), mapper.landmarks
+            points = _of_view(snapshot, metric, mapper, numbers, seed, progress, warnings)
         else:
             assert study is not None
             study = study if scope is None else by_study.with_images(study, scope)
@@ -85,12 +85,12 @@ def make(
         study=study.name if study else None,
         view=metric.view_name if metric else None,
         warnings=warnings,
-        _workspace=searcher.workspace,
+        _workspace=snapshot.workspace,
     )
 
 
 def _of_view(
-    searcher: Searcher,
+    snapshot: CollectionSnapshot,
     metric: Metric,
     mapper: Mapper,
     numbers: Array,
@@ -101,7 +101,7 @@ def _of_view(
     """A kept map adds to `warnings` those of the time that it was made."""
 
     def points() -> Array:
-        space = ViewSpace(searcher, metric, numbers)
+        space = ViewSpace(snapshot, metric, numbers)
         return layout.in_space(mapper, space, mapper.landmarks, seed, progress)
 
     if len(numbers) < _KEPT_FROM:
@@ -121,7 +121,7 @@ def _of_view(
             warnings.extend(kept["warnings"].tolist())
             return np.asarray(kept["points"])
 
-    return searcher.workspace.files.or_rebuilt(family, read)
+    return snapshot.workspace.files.or_rebuilt(family, read)
 
 
 def _accuracy(study: Study, points: Array) -> float:

@@ -17,9 +17,9 @@ from semblant.index.examples import SearchQuery
 from semblant.index.fuser import Fuser
 from semblant.search.executor import Executor
 from semblant.search.options import SearchOptions
-from semblant.search.searcher import Searcher
+from semblant.search.snapshot import CollectionSnapshot
 from semblant.storage.labels import Labels, classes_of_items
-from semblant.storage.snapshot import Snapshot
+from semblant.storage.snapshot import StoreSnapshot
 from semblant.studies import persistence
 from semblant.studies.study import Study
 from semblant.tasks.evaluation import by_study
@@ -31,13 +31,13 @@ _FOLDS = 2
 _LEAST_GAIN = 0.002
 
 
-def untuned(searcher: Searcher) -> Tuning:
-    defaults = {s.stored.name: s.view.weight(part=False) for s in searcher.metric(()).scorers}
+def untuned(snapshot: CollectionSnapshot) -> Tuning:
+    defaults = {s.stored.name: s.view.weight(part=False) for s in snapshot.metric(()).scorers}
     return Tuning(defaults, defaults)
 
 
 def tune(
-    searcher: Searcher,
+    snapshot: CollectionSnapshot,
     labels: Labels | None,
     study: str | Study | None,
     scope: Array | None,
@@ -45,17 +45,15 @@ def tune(
     progress: Progress,
 ) -> Tuning:
     check_whole(seed, "the seed", 0)
-    metric, found = searcher.metric(()), untuned(searcher)
+    metric, found = snapshot.metric(()), untuned(snapshot)
     if len(metric.scorers) < 2:
         raise InputError("one view has no weight to tune; add more with `semblant index --view`")
     usable = metric.numbers() if scope is None else np.intersect1d(metric.numbers(), scope)
     trial: Trial
     if study is None:
-        trial = ByClass(classes_of_items(searcher.snapshot, labels), usable, seed)
+        trial = ByClass(classes_of_items(snapshot, labels), usable, seed)
     else:
-        trial = ByStudy(
-            by_study.with_images(persistence.given(searcher.snapshot, study), usable), seed
-        )
+        trial = ByStudy(by_study.with_images(persistence.given(snapshot, study), usable), seed)
     defaults = list(found.defaults.values())
     assert metric.fuser is not None
     climb = functools.partial(
@@ -66,7 +64,7 @@ def tune(
         # People's distances are compared with the fused ones, which re-ranking would shuffle.
         options: SearchOptions = {"rerank": None if study is None else False, "exact": True}
         options["weights"] = dict(zip(found.defaults, weights, strict=True))
-        return trial.values(_searched(searcher, options, trial.numbers, queries), queries)
+        return trial.values(_searched(snapshot, options, trial.numbers, queries), queries)
 
     folds = trial.groups[trial.queries] % _FOLDS
     before = as_searched(defaults, trial.queries)
@@ -90,7 +88,7 @@ def tune(
     )
 
 
-def keep(snapshot: Snapshot, found: Tuning, study: str | Study | None) -> None:
+def keep(snapshot: StoreSnapshot, found: Tuning, study: str | Study | None) -> None:
     name = study.name if isinstance(study, Study) else study
     for view in snapshot.manifest.views:
         view.weight = None if found.weights == found.defaults else found.weights.get(view.name)
@@ -98,11 +96,13 @@ def keep(snapshot: Snapshot, found: Tuning, study: str | Study | None) -> None:
             view.study = None if view.weight is None else name
 
 
-def _searched(searcher: Searcher, options: SearchOptions, numbers: Array, rows: Array) -> Array:
+def _searched(
+    snapshot: CollectionSnapshot, options: SearchOptions, numbers: Array, rows: Array
+) -> Array:
     """The distances that a search among `numbers` gives from some of them. Its own is NaN."""
-    items, order = searcher.snapshot.items, np.argsort(numbers)
-    given = [examples.of_item(item, items, searcher.reader) for item in items.get(numbers[rows])]
-    executor = Executor(searcher.index(), searcher.plan(options))
+    items, order = snapshot.items, np.argsort(numbers)
+    given = [examples.of_item(item, items, snapshot.reader) for item in items.get(numbers[rows])]
+    executor = Executor(snapshot.index(), snapshot.plan(options))
     queries = [SearchQuery([example]) for example in given]
     results = executor.run(queries, len(numbers), numbers[order])
     distances = np.full((len(rows), len(numbers)), np.nan)

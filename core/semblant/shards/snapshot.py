@@ -7,7 +7,7 @@ from semblant.index.examples import SearchQuery
 from semblant.index.index import Index, Selector
 from semblant.index.metric import Prior
 from semblant.search.options import SearchOptions
-from semblant.search.searcher import Searcher
+from semblant.search.snapshot import CollectionSnapshot
 from semblant.shards import naming
 from semblant.shards.index import ShardedIndex
 from semblant.shards.overlay import Overlay
@@ -16,19 +16,19 @@ from semblant.shards.rows import Rows
 from semblant.storage.scope import Named, narrowed
 
 
-class ShardSearcher(Overlay):
+class ShardsSnapshot(Overlay):
     """The shared state, with the items that a search names laid over it."""
 
     # The rows of this many shortlists are in memory at once.
     batch_size = 16
 
-    def __init__(self, shared: Searcher, replicas: Replicas) -> None:
+    def __init__(self, shared: CollectionSnapshot, replicas: Replicas) -> None:
         super().__init__(shared, replicas.split.images)
         self._shared, self._replicas = shared, replicas
 
     def index(self, queries: Sequence[SearchQuery] = (), prior: Prior | None = None) -> Index:
         numbers = [e.item.number for query in queries for e in query.examples if e.item]
-        examples = Rows.of(self.snapshot, numbers)
+        examples = Rows.of(self, numbers)
         return ShardedIndex(self._replicas, self._shared, examples)
 
     def prior(self, options: SearchOptions) -> None:

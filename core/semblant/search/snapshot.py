@@ -16,6 +16,7 @@ from semblant.base.arguments import listed
 from semblant.base.arrays import Array
 from semblant.base.errors import InputError, SpecError
 from semblant.base.names import existing
+from semblant.components.store import Snapshot as KeyValues
 from semblant.images.reader import Box, ImageLike
 from semblant.index import examples
 from semblant.index.examples import Example, SearchQuery
@@ -27,7 +28,7 @@ from semblant.search.pipeline import Pipeline
 from semblant.storage.items import Item
 from semblant.storage.manifest import StoredView
 from semblant.storage.scope import Named, Within, narrowed, numbers_within
-from semblant.storage.snapshot import Snapshot
+from semblant.storage.snapshot import StoreSnapshot
 from semblant.storage.workspace import Workspace
 from semblant.views import coverage, selection
 from semblant.views.view import View
@@ -37,29 +38,25 @@ _SIZED = 32
 log = logging.getLogger(__name__)
 
 
-class Searcher:
+class CollectionSnapshot(StoreSnapshot):
     """All that it gives comes from one snapshot, whatever writers do meanwhile."""
 
     batch_size = QUERY_BATCH
 
-    def __init__(self, workspace: Workspace, snapshot: Snapshot, *, warns: bool = True) -> None:
-        self.workspace = workspace
-        self.registry = workspace.registry
-        self.snapshot = snapshot
-        self.store = snapshot.store
-        self.reader = workspace.reader(snapshot.manifest.decoding)
+    def __init__(self, workspace: Workspace, kv: KeyValues, *, warns: bool = True) -> None:
+        super().__init__(workspace, kv)
         self.caveats: list[str] = []
         """What its pipelines lack, such as slow views that are still being filled."""
         self._warns = warns
         self._views: dict[int, View] = {}
 
     def __len__(self) -> int:
-        return self.snapshot.manifest.count
+        return self.manifest.count
 
     def views(
         self, specs: Sequence[str], fits: Callable[[View], bool] | None = None
     ) -> list[StoredView]:
-        return planner.views_for(self.snapshot, self.registry, specs, fits=fits)
+        return planner.views_for(self, self.registry, specs, fits=fits)
 
     def systems(
         self, specs: Sequence[str], *, fused: bool, every: bool = False
@@ -67,25 +64,21 @@ class Searcher:
         """The views of each row of a comparison. An empty list is the default; `every` adds each view."""
         if specs:
             return [specs] if fused else [[view.name] for view in self.views(specs)]
-        filled = [view for view in self.snapshot.manifest.visible_views if view.count]
-        alone = (
-            selection.loadable(self.snapshot, filled, self.registry) if every and not fused else []
-        )
+        filled = [view for view in self.manifest.visible_views if view.count]
+        alone = selection.loadable(self, filled, self.registry) if every and not fused else []
         default = self.views(())
-        whole = (
-            v for v in alone if selection.build(self.snapshot, v, self.registry).finds(part=False)
-        )
+        whole = (v for v in alone if selection.build(self, v, self.registry).finds(part=False))
         return [(), *([view.name] for view in whole if [view] != default)]
 
     def view(self, stored: StoredView) -> View:
         if stored.key not in self._views:
-            self._views[stored.key] = selection.build(self.snapshot, stored, self.registry)
+            self._views[stored.key] = selection.build(self, stored, self.registry)
         return self._views[stored.key]
 
     def extracted_views(self) -> dict[str, View]:
         """By name, the views from pixels that hold items and whose plugins are there."""
         found = {}
-        for stored in self.snapshot.manifest.visible_views:
+        for stored in self.manifest.visible_views:
             if stored.count and stored.origin == "extracted":
                 with contextlib.suppress(SpecError):
                     found[stored.name] = self.view(stored)
@@ -93,7 +86,7 @@ class Searcher:
 
     def coverage(self, view: str) -> tuple[int, int]:
         """How many items a view from pixels holds, and how many it will when it is filled."""
-        stored = selection.require(view, manifest := self.snapshot.manifest, self.registry)
+        stored = selection.require(view, manifest := self.manifest, self.registry)
         return stored.count, stored.count + selection.lacking(stored, manifest)
 
     def plan(
@@ -103,9 +96,7 @@ class Searcher:
         if warns and (used := [view.view for view in pipeline.views]):
             texts = [example.text for query in queries for example in query.like]
             is_default = not (options.get("views") or options.get("pipeline"))
-            for caveat in coverage.caveats(
-                self.snapshot, self.registry, used, texts, is_default=is_default
-            ):
+            for caveat in coverage.caveats(self, self.registry, used, texts, is_default=is_default):
                 self.warn(caveat)
         return pipeline
 
@@ -125,29 +116,32 @@ class Searcher:
 
     def index(self, queries: Sequence[SearchQuery] = (), prior: Prior | None = None) -> Index:
         """What a batch of queries is run over."""
-        return Index(self.workspace, self.snapshot, prior)
+        return Index(self.workspace, self, prior)
 
     def prior(self, options: SearchOptions) -> Prior | None:
         if (given := options.get("priors")) is None:
             return None
         from semblant.search import priors
 
-        return priors.negative_logs(self.snapshot, given, options.get("labels"))
+        return priors.negative_logs(self, given, options.get("labels"))
 
     def selector(self, within: Named | None, where: str | None = None) -> Selector:
-        return self.scope(narrowed(within, where))
+        return self.scope(within, where)
 
-    def scope(self, within: Within | None) -> Array | None:
-        return numbers_within(self.snapshot, within)
+    def scope(self, within: Within | None, where: str | None = None) -> Array | None:
+        """The ascending numbers of the chosen items. None stands for all."""
+        return numbers_within(self, narrowed(within, where))
 
-    def items_within(self, within: Within | None) -> list[Item]:
+    def items_within(self, within: Within | None, where: str | None = None) -> list[Item]:
         """In order of id."""
-        scope, items = self.scope(within), self.snapshot.items
+        scope, items = self.scope(within, where), self.items
         return sorted(items if scope is None else items.get(scope), key=lambda item: item.id)
 
-    def examples_within(self, within: Within | None) -> list[Example]:
-        items = self.snapshot.items
-        return [examples.of_item(item, items, self.reader) for item in self.items_within(within)]
+    def examples_within(self, within: Within | None, where: str | None = None) -> list[Example]:
+        items = self.items
+        return [
+            examples.of_item(item, items, self.reader) for item in self.items_within(within, where)
+        ]
 
     def examples(
         self,
@@ -164,16 +158,16 @@ class Searcher:
         if len(regions) > len(files):
             raise InputError("there are more regions than images; give at most one for each image")
         found = [
-            examples.of_image(image, self.snapshot.items, self.reader, box, f"image-{place}")
+            examples.of_image(image, self.items, self.reader, box, f"image-{place}")
             for place, (image, box) in enumerate(itertools.zip_longest(files, regions), start=1)
         ]
         return self.as_parts(found) if part and all(box is None for box in regions) else found
 
     def as_parts(self, given: Sequence[Example]) -> list[Example]:
         """The examples as crops, at an unknown scale, of pictures of the collection's usual size."""
-        views = [view for view in self.snapshot.manifest.views_from_pixels if view.count]
-        sample = self.snapshot.calibration(views[0])[0][:_SIZED] if views else np.empty(0)
-        found, sizes = self.snapshot.items.table.get(sample, ("width", "height"))
+        views = [view for view in self.manifest.views_from_pixels if view.count]
+        sample = self.calibration(views[0])[0][:_SIZED] if views else np.empty(0)
+        found, sizes = self.items.table.get(sample, ("width", "height"))
         if not len(found):
             return list(given)
         side = float(np.median(np.maximum(sizes["width"], sizes["height"])))
@@ -182,7 +176,7 @@ class Searcher:
     def _expanded(self, image: ImageLike) -> Sequence[ImageLike]:
         folder = existing(image) if isinstance(image, str | os.PathLike) else None
         if folder is not None and os.path.isdir(folder):
-            items = self.snapshot.items
+            items = self.items
             if isinstance(image, str) and (number := items.with_id(image)) is not None:
                 raise examples.ambiguous(image, "folder", items.get([number])[0], items)
             from semblant.sources.scan import images_in
