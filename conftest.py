@@ -7,6 +7,8 @@ import pytest
 import pictures
 import semblant
 
+pytest_plugins = ["fixtures.program", "fixtures.site", "fixtures.studies"]
+
 hypothesis.settings.register_profile(
     "quick", derandomize=True, deadline=None, max_examples=30, database=None
 )

@@ -17,8 +17,8 @@ from scipy import sparse
 
 import semblant
 from benchmarks.common import data, scratch
-from semblant.base.digests import digest_of
 from semblant.storage.items import Item
+from semblant.utils.digests import digest_of
 from semblant.views import calibration
 from semblant_plugins import normal
 

@@ -17,7 +17,7 @@ import semblant
 from benchmarks.common import data, ms, new_collection, scratch, table
 from benchmarks.web import serving
 from semblant import Array
-from semblant.tasks.mapping.fit import Fit
+from semblant_analysis.mapping.fit import Fit
 from semblant_plugins.mappers.classical import classical
 
 STUDIES = (

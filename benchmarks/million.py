@@ -11,7 +11,7 @@ import numpy as np
 import semblant
 from benchmarks import crowds
 from benchmarks.common import PROGRAM, at_most, ms, run_command, table, typical, verdict
-from semblant.index import examples
+from semblant.scoring import examples
 
 SIZES = (10_000, 100_000, 1_000_000)
 CRITERIA = {"gaussian": "ml", "colour": "ml", "vectors": "euclidean"}

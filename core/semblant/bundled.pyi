@@ -2,8 +2,53 @@
 # A name goes here as `from semblant_x import Name as Name`, and then into `__init__.pyi`.
 # A method goes into its class as `name = module.function`.
 
+import semblant_analysis.methods
+import semblant_duplicates.methods
+import semblant_evaluation.methods
+import semblant_shards.methods
+import semblant_studies.methods
 import semblant_tracing
+from semblant_analysis import BayesErrors as BayesErrors
+from semblant_analysis import Clustering as Clustering
+from semblant_analysis import Doubts as Doubts
+from semblant_analysis import Map as Map
+from semblant_analysis import Mapper as Mapper
+from semblant_analysis import Outliers as Outliers
+from semblant_analysis import Posteriors as Posteriors
+from semblant_analysis import Vectors as Vectors
 from semblant_approximate import Shortlister as Shortlister
+from semblant_duplicates import Comparer as Comparer
+from semblant_duplicates import Copy as Copy
+from semblant_duplicates import Duplicates as Duplicates
+from semblant_duplicates import Frame as Frame
+from semblant_duplicates import Likeness as Likeness
+from semblant_duplicates import Moves as Moves
+from semblant_duplicates import PictureFile as PictureFile
+from semblant_duplicates.verdicts import Verdicts
+from semblant_evaluation import Evaluation as Evaluation
+from semblant_evaluation import StudyEvaluation as StudyEvaluation
+from semblant_evaluation import Tuning as Tuning
+from semblant_maintenance import Checkup as Checkup
+from semblant_maintenance.upkeep import Upkeep
+from semblant_shards import Scheduler as Scheduler
+from semblant_shards import Shards as Shards
+from semblant_shards import Workers as Workers
+from semblant_shards import workers_at as workers_at
+from semblant_studies import Agreement as Agreement
+from semblant_studies import Explanation as Explanation
+from semblant_studies import LearnedDistance as LearnedDistance
+from semblant_studies import LearnReport as LearnReport
+from semblant_studies import Settling as Settling
+from semblant_studies import Study as Study
+from semblant_studies import Subject as Subject
+from semblant_studies import Subjects as Subjects
+from semblant_studies import agreement as agreement
+from semblant_studies import compare as compare
+from semblant_studies import kappa as kappa
+from semblant_studies import learn as learn
+from semblant_studies import settling as settling
+from semblant_studies.studies import Studies
+from semblant_tables import TextFile as TextFile
 from semblant_tracing import Match as Match
 from semblant_tracing import Matches as Matches
 from semblant_tracing import Tracer as Tracer
@@ -11,4 +56,28 @@ from semblant_tracing import Tracer as Tracer
 class SearchableMembers:
     trace = semblant_tracing.trace
 
-class CollectionMembers: ...
+class CollectionMembers:
+    duplicates = semblant_duplicates.methods.duplicates
+    put_back = semblant_duplicates.methods.put_back
+    @property
+    def verdicts(self) -> Verdicts: ...
+    @property
+    def studies(self) -> Studies: ...
+    learn = semblant_studies.methods.learn
+    explain_view = semblant_studies.methods.explain_view
+    export_view = semblant_studies.methods.export_view
+    import_view = semblant_studies.methods.import_view
+    evaluate = semblant_evaluation.methods.evaluate
+    evaluate_study = semblant_evaluation.methods.evaluate_study
+    tune = semblant_evaluation.methods.tune
+    distances = semblant_analysis.methods.distances
+    vectors = semblant_analysis.methods.vectors
+    classify = semblant_analysis.methods.classify
+    doubts = semblant_analysis.methods.doubts
+    outliers = semblant_analysis.methods.outliers
+    bayes_error = semblant_analysis.methods.bayes_error
+    cluster = semblant_analysis.methods.cluster
+    map = semblant_analysis.methods.map
+    @property
+    def upkeep(self) -> Upkeep: ...
+    split = semblant_shards.methods.split

@@ -96,16 +96,6 @@ def register_clusterers(clusterers: Registrar) -> None:
     """Add ways to turn distances into a partition."""
 
 
-@kindspec("mapper")
-def register_mappers(mappers: Registrar) -> None:
-    """Add ways to turn distances into points in the plane."""
-
-
-@kindspec("comparer")
-def register_comparers(comparers: Registrar) -> None:
-    """Add ways to find copies of a picture, and to confirm them against the files."""
-
-
 @kindspec("source")
 def register_sources(sources: Registrar) -> None:
     """Add places that pictures are listed in and read from."""
@@ -119,11 +109,6 @@ def register_stores(stores: Registrar) -> None:
 @kindspec("decoder")
 def register_decoders(decoders: Registrar) -> None:
     """Add image file formats."""
-
-
-@kindspec("scheduler")
-def register_schedulers(schedulers: Registrar) -> None:
-    """Add ways to spread work over several machines."""
 
 
 @hookspec

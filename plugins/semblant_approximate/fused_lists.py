@@ -13,7 +13,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from semblant import Array, Arrays, MappedBlock, Ranked, Retrieval, Scorer, SpecError
-from semblant.base import arrays
+from semblant.utils import arrays
 from semblant_approximate import sketches
 from semblant_approximate.sketches import Sketcher
 
@@ -68,7 +68,7 @@ def suits(scorers: Sequence[Scorer]) -> bool:
 
 def _can_be_sketched(scorer: Scorer) -> bool:
     def has_embedding() -> bool:
-        numbers, statistics = scorer.table.get(scorer.modeller.reference[:2])
+        numbers, statistics = scorer.table.get(scorer.view_models.reference[:2])
         try:
             vectors = scorer.embedded(statistics) if statistics else None
         except SpecError:

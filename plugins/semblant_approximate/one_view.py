@@ -6,8 +6,8 @@ from pathlib import Path
 import numpy as np
 
 from semblant import Array, Arrays, Ranked, Retrieval, Scorer
-from semblant.base import arrays
-from semblant.base.errors import blame
+from semblant.utils import arrays
+from semblant.utils.errors import blame
 from semblant_approximate.shortlister import Shortlister, Shortlists
 from semblant_approximate.sketches import LARGEST, narrowed
 
@@ -64,7 +64,7 @@ def shortlister_for(scorer: Scorer) -> Shortlister | None:
 
 def _fits_float32(scorer: Scorer) -> bool:
     """Whether the distances in the reference sample survive rounding and cancellation."""
-    numbers, queries = scorer.of_items(scorer.modeller.reference[:_TRIED_ITEMS])
+    numbers, queries = scorer.of_items(scorer.view_models.reference[:_TRIED_ITEMS])
     if len(numbers) < 2:
         return False
     prepared, columns = scorer.prepare(queries.statistics), scorer.columns

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from semblant import Array, Arrays, MappedBlock, Ragged, Scorer, Sparse
-from semblant.base import arrays
+from semblant.utils import arrays
 
 _MANY = 128
 """Fewer rows than this are read from the store."""
@@ -22,7 +22,7 @@ def read(scorer: Scorer, numbers: Array) -> Rows:
     """As the view's table gives them."""
     if len(numbers) < _MANY or (np.diff(numbers) <= 0).any() or not (mapped := copies(scorer)):
         return scorer.table.get(numbers)
-    older, newest = np.split(numbers, [numbers.searchsorted(scorer.manifest.settled)])
+    older, newest = np.split(numbers, [numbers.searchsorted(scorer.manifest.cache_watermark)])
     held, columns = _joined([_picked(copy, older) for copy in mapped])
     statistics = {name: column for name, column in columns.items() if name != _CHECKSUM}
     if len(held) and not np.array_equal(_checksums((held, statistics)), columns[_CHECKSUM]):

@@ -35,7 +35,7 @@ class Sketcher:
 
     @classmethod
     def trained(cls, scorer: Scorer) -> "Sketcher":
-        numbers, statistics = scorer.table.get(scorer.modeller.reference)
+        numbers, statistics = scorer.table.get(scorer.view_models.reference)
         points = scorer.embedded(statistics)
         centre = points.mean(axis=0)
         _, spreads, axes = np.linalg.svd(points - centre, full_matrices=False)

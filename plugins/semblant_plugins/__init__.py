@@ -86,13 +86,13 @@ def register_clusterers(clusterers: Registrar) -> None:
     clusterers.add("pair-group", f"{__name__}.clusterers.pair_group:PairGroup")
 
 
-@hookimpl
+@hookimpl(optionalhook=True)
 def register_mappers(mappers: Registrar) -> None:
     mappers.add("mds", f"{__name__}.mappers.mds:Mds")
     mappers.add("tsne", f"{__name__}.mappers.tsne:Tsne")
 
 
-@hookimpl
+@hookimpl(optionalhook=True)
 def register_comparers(comparers: Registrar) -> None:
     comparers.add("full-size", f"{__name__}.comparers.full_size:FullSize")
 
@@ -109,6 +109,6 @@ def register_learners(learners: Registrar) -> None:
     learners.add("mlp", f"{__name__}.learners.mlp:Mlp")
 
 
-@hookimpl
+@hookimpl(optionalhook=True)
 def register_schedulers(schedulers: Registrar) -> None:
     schedulers.add("dask", f"{__name__}.schedulers.dask:Dask")

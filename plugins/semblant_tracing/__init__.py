@@ -32,7 +32,4 @@ def register_methods(methods: Methods) -> None:
 
 @hookimpl
 def register_commands(commands: Commands) -> None:
-    # Imported here, so that a program that embeds Semblant never loads Typer.
-    from semblant_tracing import command
-
-    commands.add("trace", command.trace, formats=command.FORMATS)
+    commands.add("trace", f"{__name__}.command:trace", formats=f"{__name__}.command:FORMATS")

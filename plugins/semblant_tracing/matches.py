@@ -9,10 +9,10 @@ from typing import Any, Literal
 from PIL import Image
 
 from semblant import Example, ImageLike, Placement
-from semblant.base.errors import some
-from semblant.base.reports import Report, Row
-from semblant.drawing import notebook, sheets
-from semblant.drawing.sheets import Band, Tile
+from semblant.utils.errors import some
+from semblant.utils.reports import Report, Row
+from semblant_drawing import notebook, sheets
+from semblant_drawing.sheets import Band, Tile
 
 _COLUMNS = ["query", "rank", "id", "path", "verdict", "corners", "mirrored"]
 _PAIR_SIDE = 320

@@ -19,8 +19,8 @@ from semblant import (
     SearchQuery,
     Selector,
 )
-from semblant.base.arguments import listed
-from semblant.base.reports import Progress, quiet
+from semblant.utils.arguments import listed
+from semblant.utils.reports import Progress, quiet
 from semblant_tracing import sources
 from semblant_tracing.matches import Match, Matches
 

@@ -6,8 +6,8 @@ import pytest
 import pictures
 import semblant
 from pictures import ids
-from semblant.index import float32, retrieval
-from semblant.index.scorer import Scorer
+from semblant.scoring import float32, retrieval
+from semblant.scoring.scorer import Scorer
 from semblant.search import preparation
 from semblant.storage import cache_folder
 from vectors import COUNT, FAR_OUT, HISTOGRAM, ITEMS, cached, far_out, filled, literally, samples

@@ -3,10 +3,10 @@
 import numpy as np
 import pytest
 
-from semblant.base import arrays
-from semblant.base.arrays import Ragged
-from semblant.base.errors import StoreError
 from semblant.storage import codec
+from semblant.utils import arrays
+from semblant.utils.arrays import Ragged
+from semblant.utils.errors import StoreError
 
 LENGTHS = [3, 0, 5, 1, 0, 2]
 PARTS = [np.random.default_rng(n).integers(0, 256, (n, 4), dtype=np.uint8) for n in LENGTHS]

@@ -17,8 +17,8 @@ from werkzeug.serving import make_server
 import pictures
 import semblant
 from semblant import InputError
-from semblant.testing import check
 from semblant_plugins.sources import archive
+from semblant_testing import check
 
 VIEW = "yuv/histogram"
 SECRET = "a-secret-that-no-store-may-hold"

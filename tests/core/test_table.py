@@ -5,9 +5,9 @@ import pytest
 from hypothesis import given, strategies
 
 import semblant
-from semblant.base import arrays
 from semblant.storage import codec
 from semblant.storage.table import BlockTable
+from semblant.utils import arrays
 
 numbers = strategies.lists(strategies.integers(0, 99), unique=True, max_size=12)
 

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 import pictures
 import semblant
 from semblant import InputError
-from semblant.index import retrieval
+from semblant.scoring import retrieval
 from semblant_approximate import stage
 
 FIELDS = {

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 import semblant
-from semblant.index import retrieval
+from semblant.scoring import retrieval
 from semblant.storage import cache_folder
 from semblant_approximate import one_view, stage
 

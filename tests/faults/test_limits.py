@@ -13,8 +13,8 @@ from PIL import Image
 import semblant
 from faults import victims
 from pictures import encoded, picture, poster
-from semblant.index.scorer import Scorer
 from semblant.indexing import writer
+from semblant.scoring.scorer import Scorer
 
 COLOUR = "yuv/histogram"
 

@@ -3,7 +3,7 @@ import pytest
 from sklearn.mixture import GaussianMixture
 
 import semblant
-from semblant.base import arrays
+from semblant.utils import arrays
 
 HISTOGRAM = "histogram(bins=5, range=(-4, 8), joint={})"
 LIKELIHOODS = [

@@ -4,10 +4,10 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from semblant.base import arrays
-from semblant.base.arrays import Array, Arrays, Sparse
 from semblant.components.component import Component
 from semblant.components.density import Density
+from semblant.utils import arrays
+from semblant.utils.arrays import Array, Arrays, Sparse
 
 
 @dataclass(frozen=True)

@@ -3,8 +3,8 @@ from typing import BinaryIO, ClassVar
 
 from PIL.Image import Image
 
-from semblant.base.arrays import Array
 from semblant.components.component import Component
+from semblant.utils.arrays import Array
 
 
 class Decoder(Component):

@@ -2,10 +2,10 @@ from typing import ClassVar, Self
 
 import numpy as np
 
-from semblant.base.arrays import Array, Arrays, Ragged, Sparse
-from semblant.base.errors import SpecError
 from semblant.components.component import Component
 from semblant.components.extractor import Domain, Samples
+from semblant.utils.arrays import Array, Arrays, Ragged, Sparse
+from semblant.utils.errors import SpecError
 
 
 class Density(Component):

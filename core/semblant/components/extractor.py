@@ -2,10 +2,10 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import ClassVar, Self
 
-from semblant.base.arrays import Array
-from semblant.base.errors import SpecError
 from semblant.components.component import Component
 from semblant.components.pixels import Pixels
+from semblant.utils.arrays import Array
+from semblant.utils.errors import SpecError
 
 
 @dataclass(frozen=True)

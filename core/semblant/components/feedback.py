@@ -5,8 +5,8 @@ from typing import ClassVar
 
 import numpy as np
 
-from semblant.base.arrays import Array
 from semblant.components.component import Component
+from semblant.utils.arrays import Array
 
 
 @dataclass(frozen=True)

@@ -4,8 +4,8 @@ import contextlib
 from collections.abc import Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, ClassVar, TypeAlias
 
-from semblant.base.errors import SemblantError
 from semblant.components.component import Component
+from semblant.utils.errors import SemblantError
 
 if TYPE_CHECKING:
     from semblant import Array, Arrays, CollectionSnapshot, Ranked, Registry, Retrieval, Scorer

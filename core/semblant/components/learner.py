@@ -4,8 +4,8 @@ from typing import ClassVar
 
 import numpy as np
 
-from semblant.base.arrays import Array, Arrays
 from semblant.components.component import Component
+from semblant.utils.arrays import Array, Arrays
 
 
 @dataclass(frozen=True)

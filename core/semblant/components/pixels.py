@@ -4,7 +4,7 @@ from functools import cached_property
 import numpy as np
 from PIL import Image
 
-from semblant.base.arrays import Array
+from semblant.utils.arrays import Array
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,7 @@ from typing import Literal, TypeAlias
 
 import numpy as np
 
-from semblant.base.arrays import Array
+from semblant.utils.arrays import Array
 
 Verdict: TypeAlias = Literal["source", "related"]
 

@@ -2,13 +2,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import ClassVar, Protocol
 
-from semblant.base.arrays import Array, Arrays
 from semblant.components.component import Component
 from semblant.components.criterion import Criterion
 from semblant.components.extractor import Samples
 from semblant.components.feedback import Examples
 from semblant.components.pixels import Pixels
 from semblant.components.placement import Placement
+from semblant.utils.arrays import Array, Arrays
 
 
 class Candidates(Protocol):

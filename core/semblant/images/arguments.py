@@ -5,9 +5,9 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from semblant.base.arguments import listed
-from semblant.base.errors import InputError
 from semblant.images.reader import Box, ImageLike, rereadable
+from semblant.utils.arguments import listed
+from semblant.utils.errors import InputError
 
 Images: TypeAlias = ImageLike | Sequence[ImageLike]
 Regions: TypeAlias = Box | Sequence[Box | None] | None

@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 from PIL import ExifTags, Image
 
-from semblant.base.arrays import Array
 from semblant.components.pixels import Pixels
+from semblant.utils.arrays import Array
 
 Range = tuple[float, float]
 

@@ -12,14 +12,14 @@ from typing import BinaryIO, Protocol, TypeAlias, cast
 import numpy as np
 from PIL import ExifTags, Image
 
-from semblant.base.arrays import Array
-from semblant.base.errors import ImageError, InputError, SemblantError
-from semblant.base.extras import has_extra
-from semblant.components.comparer import Frame, PictureFile
 from semblant.components.decoder import Decoder
 from semblant.components.pixels import Pixels
 from semblant.images import colour, depth
 from semblant.plugins.registry import Registry
+from semblant.utils.arrays import Array
+from semblant.utils.errors import ImageError, InputError, SemblantError
+from semblant.utils.extras import has_extra
+from semblant_duplicates.comparer import Frame, PictureFile
 
 
 class Readable(Protocol):

@@ -5,7 +5,7 @@ import io
 import numpy as np
 from PIL import Image
 
-from semblant.base.arrays import Array
+from semblant.utils.arrays import Array
 
 _FREQUENCIES = 12
 # Unrelated pictures differ in half of the bits, give or take a twentieth.

@@ -3,9 +3,9 @@
 import os
 from collections import defaultdict
 
-from semblant.base.digests import digest_of
 from semblant.images.reader import Reader
 from semblant.sources.scan import SIDECAR, Scan, stem_of
+from semblant.utils.digests import digest_of
 
 ALONE = 1
 """The stamp of a picture that has none."""

@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 
-from semblant.base.errors import InputError
 from semblant.images.reader import Decoding
 from semblant.plugins.registry import Registry
 from semblant.storage.manifest import StoredView
 from semblant.storage.snapshot import StoreSnapshot
+from semblant.utils.errors import InputError
 from semblant.views import selection
 from semblant.views.view import DEFAULT_VIEWS, View
 

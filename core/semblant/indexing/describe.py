@@ -10,9 +10,6 @@ from typing import Any
 
 from PIL import Image
 
-from semblant.base.arrays import Arrays
-from semblant.base.digests import digest_of, digest_of_file
-from semblant.base.errors import ImageError, SemblantError, blame
 from semblant.components.extractor import Samples
 from semblant.components.pixels import Pixels
 from semblant.images import depth, metadata, previews
@@ -20,6 +17,9 @@ from semblant.images.reader import ImageLike, Reader
 from semblant.storage import codec
 from semblant.storage.sources import Member
 from semblant.storage.table import NUMBER
+from semblant.utils.arrays import Arrays
+from semblant.utils.digests import digest_of, digest_of_file
+from semblant.utils.errors import ImageError, SemblantError, blame
 from semblant.views.view import View
 
 

@@ -6,12 +6,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from semblant.base.arrays import Arrays
 from semblant.storage import codec, twins
 from semblant.storage.histories import History
 from semblant.storage.items import NO_FOLDER, Item
 from semblant.storage.retained import Retained, Supplied
 from semblant.storage.snapshot import StoreSnapshot
+from semblant.utils.arrays import Arrays
 
 
 def hand_over(snapshot: StoreSnapshot, *, everywhere: bool) -> list[int]:

@@ -14,8 +14,9 @@ from semblant.storage.items import NO_FOLDER, Item
 from semblant.storage.links import Link
 from semblant.storage.retained import Retained
 from semblant.storage.snapshot import StoreSnapshot
-from semblant.studies import persistence, verdicts
 from semblant.views import filling
+from semblant_duplicates import verdicts
+from semblant_studies import persistence
 
 
 def edit(snapshot: StoreSnapshot, items: Sequence[Item], doubtful: Collection[int]) -> None:
@@ -23,7 +24,7 @@ def edit(snapshot: StoreSnapshot, items: Sequence[Item], doubtful: Collection[in
 
     The `doubtful` ones may be getting another picture, so what was said of this one is kept apart.
     """
-    if not (items and is_at_stake(snapshot)):
+    if not (items and has_user_data(snapshot)):
         return
     retained = Retained(snapshot)
     noted = _noted(snapshot, retained, items)
@@ -38,7 +39,7 @@ def edit(snapshot: StoreSnapshot, items: Sequence[Item], doubtful: Collection[in
 
 def remove(snapshot: StoreSnapshot, items: Sequence[Item]) -> None:
     """Remove items, whose rows then wait. `relink(everywhere=True)` finds any copies of them."""
-    if items and is_at_stake(snapshot):
+    if items and has_user_data(snapshot):
         _retain(snapshot, items)
     snapshot.remove_items(items)
 
@@ -55,7 +56,7 @@ def relink(snapshot: StoreSnapshot, registry: Registry, *, everywhere: bool = Fa
         manifest.linked_up_to = manifest.next_number
 
 
-def is_at_stake(snapshot: StoreSnapshot) -> bool:
+def has_user_data(snapshot: StoreSnapshot) -> bool:
     """Whether the collection holds anything that its files could not give again."""
     manifest = snapshot.manifest
     return bool(

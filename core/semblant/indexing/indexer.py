@@ -10,13 +10,10 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from semblant.base.errors import InputError, some
-from semblant.base.reports import Progress, counted, shown
 from semblant.images.reader import ImageLike
 from semblant.indexing import (
     configure,
     identity,
-    remote,
     request,
     roots,
     training,
@@ -30,14 +27,17 @@ from semblant.indexing.plan import Planner
 from semblant.indexing.report import IndexReport
 from semblant.indexing.roots import Place
 from semblant.indexing.writer import Filler, Origin, Writer
-from semblant.plugins import scheduling
 from semblant.search import preparation
 from semblant.sources.excludes import as_globs
 from semblant.storage.fields import writing
 from semblant.storage.retained import Retained
 from semblant.storage.snapshot import StoreSnapshot
 from semblant.storage.workspace import Workspace
+from semblant.utils.errors import InputError, some
+from semblant.utils.reports import Progress, counted, shown
 from semblant.views import calibration, filling
+from semblant_shards import indexing as remote
+from semblant_shards import scheduling
 
 _DescribeAll: TypeAlias = Callable[
     [Describer, Iterable[tuple[Origin, Job]]], Generator[tuple[Origin, Description], None, None]

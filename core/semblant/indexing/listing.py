@@ -4,12 +4,12 @@ import os
 from collections.abc import Mapping, Set
 from dataclasses import dataclass
 
-from semblant.base.errors import SemblantError
 from semblant.indexing.roots import Place
 from semblant.sources.scan import Failure, File, Scan, is_absent
 from semblant.storage import folders
 from semblant.storage.items import Items
 from semblant.storage.sources import reported
+from semblant.utils.errors import SemblantError
 
 
 def fill(scan: Scan, items: Items, places: Mapping[str, Place], offline: Set[str]) -> set[str]:

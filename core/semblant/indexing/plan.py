@@ -6,8 +6,6 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from semblant.base.digests import digest_of, digest_of_file
-from semblant.base.errors import SemblantError
 from semblant.indexing import identity, listing, roots
 from semblant.indexing.roots import Place
 from semblant.sources.excludes import Excludes
@@ -17,6 +15,8 @@ from semblant.storage.items import NO_FOLDER, Item
 from semblant.storage.retained import Retained
 from semblant.storage.snapshot import StoreSnapshot
 from semblant.storage.twins import Marks
+from semblant.utils.digests import digest_of, digest_of_file
+from semblant.utils.errors import SemblantError
 
 
 @dataclass(frozen=True)
@@ -178,7 +178,7 @@ class Planner:
 
     def _replaced(self, edited: dict[str, Item]) -> set[str]:
         """The paths overwritten with another known picture, which must not count as edits."""
-        if not (edited and identity.is_at_stake(self._snapshot)):
+        if not (edited and identity.has_user_data(self._snapshot)):
             return set()
         digests = {p: d for p, i in edited.items() if (d := self._digest(Place(i.folder, i.path)))}
         owners = identity.owners(

@@ -3,11 +3,11 @@ from collections import Counter
 from dataclasses import dataclass, field
 from typing import Any
 
-from semblant.base.errors import some
-from semblant.base.extras import how_to_install
-from semblant.base.reports import Report, Row, counted
 from semblant.sources.scan import Failure
 from semblant.storage.retained import waiting_notes
+from semblant.utils.errors import some
+from semblant.utils.extras import how_to_install
+from semblant.utils.reports import Report, Row, counted
 
 _COUNTS = ("added", "updated", "moved", "removed", "unchanged")
 _RARE = ("out_of_range", "offloaded", "unmodelled", "fields_read", "extras", "replaced", "waiting")

@@ -2,13 +2,13 @@
 
 from collections.abc import Mapping, Sequence
 
-from semblant.base.errors import SemblantError, blame
-from semblant.base.extras import require_extra
-from semblant.base.reports import Progress
 from semblant.plugins import settings, specs
 from semblant.plugins.registry import Registry
 from semblant.storage.snapshot import StoreSnapshot
 from semblant.storage.workspace import Workspace
+from semblant.utils.errors import SemblantError, blame
+from semblant.utils.extras import require_extra
+from semblant.utils.reports import Progress
 from semblant.views import selection
 from semblant.views.view import DEFAULT_VIEWS, NEURAL_VIEWS, View
 

@@ -4,13 +4,13 @@ import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from semblant.base.errors import InputError
-from semblant.base.names import on_disk
 from semblant.sources import excludes
 from semblant.sources.scan import holds_image
 from semblant.storage import folders
 from semblant.storage.items import Items
 from semblant.storage.snapshot import StoreSnapshot
+from semblant.utils.errors import InputError
+from semblant.utils.names import on_disk
 
 
 @dataclass(frozen=True)

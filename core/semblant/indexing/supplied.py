@@ -6,11 +6,6 @@ from dataclasses import replace
 
 import numpy as np
 
-from semblant.base import arrays
-from semblant.base.arguments import as_samples
-from semblant.base.arrays import Array, Arrays, Sparse
-from semblant.base.digests import digest_of
-from semblant.base.errors import InputError, PluginError, some
 from semblant.indexing import identity
 from semblant.indexing.indexer import checked_id
 from semblant.plugins import specs
@@ -19,6 +14,11 @@ from semblant.storage.items import Item
 from semblant.storage.manifest import StoredView
 from semblant.storage.snapshot import StoreSnapshot
 from semblant.storage.workspace import Workspace
+from semblant.utils import arrays
+from semblant.utils.arguments import as_samples
+from semblant.utils.arrays import Array, Arrays, Sparse
+from semblant.utils.digests import digest_of
+from semblant.utils.errors import InputError, PluginError, some
 from semblant.views import calibration, filling, selection
 from semblant.views.view import View
 

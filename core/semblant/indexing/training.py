@@ -9,12 +9,12 @@ from typing import TypeVar
 
 import numpy as np
 
-from semblant.base.arrays import Array
-from semblant.base.errors import ImageError
-from semblant.base.reports import Progress, counted
 from semblant.indexing.describe import Describer, Job
 from semblant.storage.snapshot import StoreSnapshot
 from semblant.storage.workspace import Workspace
+from semblant.utils.arrays import Array
+from semblant.utils.errors import ImageError
+from semblant.utils.reports import Progress, counted
 from semblant.views import selection
 from semblant.views.view import View
 

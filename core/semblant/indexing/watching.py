@@ -8,9 +8,9 @@ from pathlib import Path
 
 import watchfiles
 
-from semblant.base.errors import InputError
 from semblant.sources.scan import is_passed_over
 from semblant.storage import folders
+from semblant.utils.errors import InputError
 
 # URLs and network drives send no notice of a change, and nor does a drive that comes back.
 RESCAN_SECONDS = 300

@@ -6,7 +6,6 @@ from dataclasses import replace
 
 import numpy as np
 
-from semblant.base.arrays import Array
 from semblant.indexing.companions import ALONE, Companions
 from semblant.indexing.describe import Job
 from semblant.indexing.plan import Arrival, Plan
@@ -15,6 +14,7 @@ from semblant.sources.scan import File
 from semblant.storage.fields.tables import VALUE
 from semblant.storage.items import FINGERPRINTS, NO_FOLDER
 from semblant.storage.snapshot import StoreSnapshot
+from semblant.utils.arrays import Array
 
 
 def lacking(

@@ -14,9 +14,9 @@ from collections.abc import Generator, Iterable, Iterator
 from concurrent.futures import BrokenExecutor, Executor, Future
 from typing import TypeVar
 
-from semblant.base.errors import InputError, PluginError
 from semblant.indexing.describe import Describer, Description, Job
 from semblant.plugins.pickling import pickled
+from semblant.utils.errors import InputError, PluginError
 
 T = TypeVar("T")
 

@@ -8,10 +8,6 @@ from typing import Any
 
 import numpy as np
 
-from semblant.base import arrays
-from semblant.base.arrays import Arrays
-from semblant.base.errors import PluginError, StoreError
-from semblant.base.reports import shown
 from semblant.indexing import identity
 from semblant.indexing.describe import Describer, Description
 from semblant.indexing.plan import Arrival, Plan
@@ -23,6 +19,10 @@ from semblant.storage.fields.tables import OF_FILES, VALUE
 from semblant.storage.items import NO_FOLDER, Item
 from semblant.storage.snapshot import StoreSnapshot
 from semblant.storage.workspace import Workspace
+from semblant.utils import arrays
+from semblant.utils.arrays import Arrays
+from semblant.utils.errors import PluginError, StoreError
+from semblant.utils.reports import shown
 from semblant.views import calibration, filling
 from semblant.views.view import View
 
@@ -301,7 +301,7 @@ def _overwritten(
     """The items whose file holds another picture now, and the numbers of those whose file may."""
     is_edit = {
         item: snapshot.items.is_edit(item, new.preview)
-        for item, new in (files if identity.is_at_stake(snapshot) else ())
+        for item, new in (files if identity.has_user_data(snapshot) else ())
         if item.digest != new.digest and new.preview
     }
     others = [item for item, found in is_edit.items() if found is False]

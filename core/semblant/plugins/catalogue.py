@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, Generic, TypeVar, cast
 
-from semblant.base.errors import PluginError, SpecError, choices
 from semblant.components.component import Component
 from semblant.plugins import settings, specs
+from semblant.utils.errors import PluginError, SpecError, choices
 
 C = TypeVar("C", bound=Component)
 

@@ -6,8 +6,8 @@ import types
 from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from semblant.base.errors import PluginError
 from semblant.plugins.catalogue import clash, resolved
+from semblant.utils.errors import PluginError
 
 if TYPE_CHECKING:
     from semblant.plugins.registry import Registry

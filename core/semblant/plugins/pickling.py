@@ -9,7 +9,7 @@ import threading
 from collections.abc import Iterable
 from pathlib import Path
 
-from semblant.base.errors import PluginError
+from semblant.utils.errors import PluginError
 
 _registering = threading.Lock()  # cloudpickle has one list of modules for the whole process.
 

@@ -13,10 +13,10 @@ from typing import TYPE_CHECKING, Any
 import pluggy
 
 from semblant import hooks
-from semblant.base.errors import PluginError, choices
 from semblant.components.defaults import Defaults
 from semblant.plugins.catalogue import Catalogue, Registrar
 from semblant.plugins.methods import Member, Methods, MissingMemberError
+from semblant.utils.errors import PluginError, choices
 
 if TYPE_CHECKING:
     import semblant

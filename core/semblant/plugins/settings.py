@@ -8,9 +8,9 @@ import typing
 from dataclasses import dataclass
 from typing import Annotated, Any, Literal, TypeVar, cast
 
-from semblant.base.errors import SpecError, blame, choices
 from semblant.components.component import Component
 from semblant.plugins.specs import Spec, Value, parse
+from semblant.utils.errors import SpecError, blame, choices
 
 C = TypeVar("C", bound=Component)
 

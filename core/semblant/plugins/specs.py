@@ -12,7 +12,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import NoReturn, TypeAlias, TypeVar
 
-from semblant.base.errors import SpecError
+from semblant.utils.errors import SpecError
 
 Value: TypeAlias = bool | int | float | str | tuple["Value", ...] | None
 T = TypeVar("T")

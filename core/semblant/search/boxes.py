@@ -5,17 +5,17 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from semblant.base import arrays
-from semblant.base.arrays import Array, Arrays
-from semblant.base.errors import ImageError, InputError, blame
 from semblant.components.criterion import Queries
 from semblant.images.reader import Box, Reader
-from semblant.index.examples import SearchQuery
-from semblant.index.index import WeightedView
 from semblant.plugins.registry import Registry
+from semblant.scoring.examples import SearchQuery
+from semblant.scoring.index import WeightedView
 from semblant.storage.items import Item
 from semblant.storage.manifest import StoredView
 from semblant.storage.snapshot import StoreSnapshot
+from semblant.utils import arrays
+from semblant.utils.arrays import Array, Arrays
+from semblant.utils.errors import ImageError, InputError, blame
 from semblant.views import selection
 from semblant.views.view import View
 

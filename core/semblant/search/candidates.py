@@ -8,21 +8,21 @@ from functools import cached_property
 
 import numpy as np
 
-from semblant.base import arrays
-from semblant.base.arrays import Array, Arrays, shaped
-from semblant.base.errors import ImageError, blame
 from semblant.components.criterion import Criterion
 from semblant.components.extractor import Samples
 from semblant.components.pixels import Pixels
 from semblant.components.placement import Placement
-from semblant.index import examples
-from semblant.index.examples import Example, SearchQuery
-from semblant.index.index import Index, Request, WeightedView
-from semblant.index.metric import Metric
-from semblant.index.scorer import Scorer
-from semblant.index.top import Ranked, rounded
+from semblant.scoring import examples
+from semblant.scoring.examples import Example, SearchQuery
+from semblant.scoring.index import Index, Request, WeightedView
+from semblant.scoring.metric import Metric
+from semblant.scoring.scorer import Scorer
+from semblant.scoring.top import Ranked, rounded
 from semblant.search.pipeline import Pipeline
 from semblant.storage.items import Item
+from semblant.utils import arrays
+from semblant.utils.arrays import Array, Arrays, shaped
+from semblant.utils.errors import ImageError, blame
 from semblant.views import selection
 
 # Queries that have no more candidates than this between them share one matrix of distances.
@@ -157,13 +157,13 @@ class QueryCandidates:
 
     def example_models(self, view: str) -> tuple[Array, Arrays]:
         scorer = self._batch.scorer(view)
-        able, statistics = scorer.modeller.statistics(self._given)
+        able, statistics = scorer.view_models.statistics(self._given)
         has_model = np.isin(range(len(self._given)), able)
         return has_model, scorer.models(statistics) if len(able) else {}
 
     def example_samples(self, view: str, index: int) -> Samples | None:
-        modeller, example = self._batch.scorer(view).modeller, self._given[index]
-        return modeller.samples([example])[0] if modeller.has_samples(example) else None
+        view_models, example = self._batch.scorer(view).view_models, self._given[index]
+        return view_models.samples([example])[0] if view_models.has_samples(example) else None
 
     def picture(self, index: int) -> Pixels | None:
         items, reader = self._batch.index.snapshot.items, self._given[0].reader

@@ -6,16 +6,16 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from semblant.base import arrays
-from semblant.base.arrays import Array, shaped
-from semblant.base.errors import blame
 from semblant.components.placement import Placement
 from semblant.components.reranker import Reranked
-from semblant.index.examples import SearchQuery
-from semblant.index.index import Index, Request, Selector
-from semblant.index.top import Ranked, rounded
+from semblant.scoring.examples import SearchQuery
+from semblant.scoring.index import Index, Request, Selector
+from semblant.scoring.top import Ranked, rounded
 from semblant.search.candidates import CandidateBatch, QueryCandidates
 from semblant.search.pipeline import Pipeline
+from semblant.utils import arrays
+from semblant.utils.arrays import Array, shaped
+from semblant.utils.errors import blame
 
 
 @dataclass

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from semblant.index.examples import SearchQuery
-from semblant.index.metric import Metric
+from semblant.scoring.examples import SearchQuery
+from semblant.scoring.metric import Metric
 from semblant.search.hits import Share
 from semblant.storage.items import Item
 
@@ -21,7 +21,7 @@ def of(metric: Metric, query: SearchQuery, items: Sequence[Item]) -> dict[int, d
     if metric.fuser:
         far = np.array(metric.fuser.fusion.far)
         if metric.fuser.fusion.far is None:
-            others = measure.to_items(metric.scorers[0].modeller.reference[:_BACKGROUND])
+            others = measure.to_items(metric.scorers[0].view_models.reference[:_BACKGROUND])
             far = np.ma.masked_invalid(measure.normalised(others)).mean(axis=2, keepdims=True)
         lead = np.ma.masked_invalid(far - np.array(measure.normalised(own))).mean(axis=1).filled(0)
         # A hit with no lead in any view is shared out by the weights alone.

@@ -5,11 +5,11 @@ import json
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from semblant.base.arguments import listed
-from semblant.base.errors import InputError, choices
-from semblant.index.index import WeightedView
+from semblant.scoring.index import WeightedView
 from semblant.search.options import SETTINGS, STAGES, stated
 from semblant.search.pipeline import Pipeline, without_settings
+from semblant.utils.arguments import listed
+from semblant.utils.errors import InputError, choices
 
 
 def read(given: object) -> Pipeline | str:

@@ -11,17 +11,17 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from semblant.base.errors import InputError, some
-from semblant.base.files import writing
-from semblant.base.reports import Report, Row
 from semblant.components.placement import Verdict
 from semblant.images.reader import Box, ImageLike
-from semblant.index.examples import SearchQuery
+from semblant.scoring.examples import SearchQuery
 from semblant.search.pipeline import Pipeline
 from semblant.storage.fields import values
 from semblant.storage.fields.values import Value
 from semblant.storage.items import Item, Items
 from semblant.storage.sources import Member
+from semblant.utils.errors import InputError, some
+from semblant.utils.files import writing
+from semblant.utils.reports import Report, Row
 
 if TYPE_CHECKING:
     from PIL import Image
@@ -155,7 +155,7 @@ class Hits(list[Hit], Report):
 
     def to_trec(self) -> str:
         """A TREC run, with percent-encoded ids and a score of minus the distance."""
-        from semblant.base import trec
+        from semblant.utils import trec
 
         return "".join(trec.run_lines(self.query, ((h.id, h.distance) for h in self), "semblant"))
 
@@ -182,7 +182,7 @@ class Hits(list[Hit], Report):
         return copies
 
     def _repr_html_(self) -> str:
-        from semblant.search import pictured
+        from semblant_drawing import hits as pictured
 
         return pictured.html([self], self.notes())
 
@@ -217,7 +217,7 @@ class Rankings(list[Hits], Report):
 
     def sheet(self, path: str | os.PathLike[str] | None = None) -> Image.Image:
         """Each query beside its hits, as one picture, saved if `path` is given."""
-        from semblant.search import pictured
+        from semblant_drawing import hits as pictured
 
         return pictured.sheet(self, path)
 
@@ -231,7 +231,7 @@ class Rankings(list[Hits], Report):
         return [copy for hits, name in pairs for copy in hits.copy_to(Path(folder, name))]
 
     def _repr_html_(self) -> str:
-        from semblant.search import pictured
+        from semblant_drawing import hits as pictured
 
         return pictured.html(self, self.notes())
 

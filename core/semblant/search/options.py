@@ -7,9 +7,9 @@ from collections.abc import Mapping, Sequence
 from numbers import Real
 from typing import TYPE_CHECKING, Any, TypedDict
 
-from semblant.base.arguments import check_whole, texts_of
-from semblant.base.errors import InputError, choices
 from semblant.search.pipeline import Pipeline
+from semblant.utils.arguments import check_whole, texts_of
+from semblant.utils.errors import InputError, choices
 
 if TYPE_CHECKING:
     from semblant.search.priors import Priors

@@ -6,8 +6,8 @@ import re
 from dataclasses import dataclass
 from typing import Any
 
-from semblant.base.reports import Report, Row
-from semblant.index.index import WeightedView
+from semblant.scoring.index import WeightedView
+from semblant.utils.reports import Report, Row
 
 
 @dataclass(frozen=True)

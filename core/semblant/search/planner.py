@@ -8,17 +8,15 @@ from dataclasses import replace
 from numbers import Real
 from typing import TYPE_CHECKING, Any, cast
 
-from semblant.base.arguments import check_text, listed, texts_of
-from semblant.base.errors import InputError, PluginError, SpecError
 from semblant.components import first_stage
 from semblant.components.criterion import Criterion
 from semblant.components.promoter import Promoter
-from semblant.index.examples import SearchQuery
-from semblant.index.index import WeightedView
 from semblant.plugins import settings
 from semblant.plugins.catalogue import Catalogue
 from semblant.plugins.registry import Registry
 from semblant.plugins.specs import Spec, parse
+from semblant.scoring.examples import SearchQuery
+from semblant.scoring.index import WeightedView
 from semblant.search.options import (
     SETTINGS,
     STAGES,
@@ -31,6 +29,8 @@ from semblant.search.options import (
 from semblant.search.pipeline import Pipeline
 from semblant.storage.manifest import StoredView
 from semblant.storage.snapshot import StoreSnapshot
+from semblant.utils.arguments import check_text, listed, texts_of
+from semblant.utils.errors import InputError, PluginError, SpecError
 from semblant.views import selection
 from semblant.views.view import View
 

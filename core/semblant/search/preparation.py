@@ -3,14 +3,14 @@
 import contextlib
 import logging
 
-from semblant.base.errors import InputError, PluginError, SemblantError, blame
 from semblant.components import first_stage
 from semblant.components.criterion import LinearCriterion
-from semblant.index.retrieval import suits_float32
-from semblant.index.scorer import Scorer
+from semblant.scoring.retrieval import suits_float32
+from semblant.scoring.scorer import Scorer
 from semblant.search.snapshot import CollectionSnapshot
 from semblant.storage.snapshot import StoreSnapshot
 from semblant.storage.workspace import Workspace
+from semblant.utils.errors import InputError, PluginError, SemblantError, blame
 
 # From this many items on, preparing them all is much of a `search` process.
 _KEPT_FROM = 512
@@ -57,7 +57,7 @@ def _quick(snapshot: CollectionSnapshot, *, part: bool) -> list[Scorer]:
 
 
 def _write_segments(scorers: list[Scorer]) -> None:
-    from semblant.index import float32
+    from semblant.scoring import float32
 
     for scorer in scorers:
         float32.segments_of(scorer)

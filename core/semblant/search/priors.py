@@ -7,19 +7,12 @@ from typing import TypeAlias
 
 import numpy as np
 
-from semblant.base.arrays import Array
-from semblant.base.errors import InputError, TableError, choices, some
-from semblant.base.names import folded
-from semblant.base.tables import (
-    ITEM_HEADINGS,
-    TOTALS,
-    headings,
-    is_number,
-    plain_heading,
-    read_table,
-)
 from semblant.storage import labels
 from semblant.storage.snapshot import StoreSnapshot
+from semblant.utils.arrays import Array
+from semblant.utils.errors import InputError, TableError, choices, some
+from semblant.utils.names import folded
+from semblant_tables import ITEM_HEADINGS, TOTALS, headings, is_number, plain_heading, read_table
 
 Priors: TypeAlias = Mapping[str, float] | str | os.PathLike[str]
 """A probability for each named image or class, or the path of a table that gives them."""

@@ -2,16 +2,16 @@
 
 from collections.abc import Iterator, Sequence
 
-from semblant.base import arrays
-from semblant.base.arguments import texts_of
 from semblant.images.reader import Box
-from semblant.index.examples import SearchQuery
-from semblant.index.index import Index
+from semblant.scoring.examples import SearchQuery
+from semblant.scoring.index import Index
 from semblant.search.executor import SearchResult
 from semblant.search.hits import Hit, Share
 from semblant.search.options import SearchOptions
 from semblant.search.pipeline import Pipeline
 from semblant.storage.items import Item
+from semblant.utils import arrays
+from semblant.utils.arguments import texts_of
 
 
 def hits_of(

@@ -11,17 +11,12 @@ from typing import Unpack
 
 import numpy as np
 
-from semblant.base.arguments import as_rows, as_samples, listed
-from semblant.base.arrays import Array
-from semblant.base.errors import InputError
-from semblant.base.names import Id
-from semblant.base.reports import Progress, quiet
 from semblant.bundled import SearchableMembers
 from semblant.images.arguments import Images, Regions
 from semblant.images.reader import ImageLike
-from semblant.index import examples
-from semblant.index.examples import SearchQuery
 from semblant.plugins.methods import Extensible
+from semblant.scoring import examples
+from semblant.scoring.examples import SearchQuery
 from semblant.search.executor import Executor
 from semblant.search.hits import HitFiles, Hits, Rankings
 from semblant.search.options import SearchOptions, check, is_for_part
@@ -29,6 +24,11 @@ from semblant.search.pipeline import Pipeline
 from semblant.search.results import hits_of
 from semblant.search.snapshot import CollectionSnapshot
 from semblant.storage.scope import narrowed
+from semblant.utils.arguments import as_rows, as_samples, listed
+from semblant.utils.arrays import Array
+from semblant.utils.errors import InputError
+from semblant.utils.names import Id
+from semblant.utils.reports import Progress, quiet
 
 DEFAULT_K = 10
 

@@ -12,16 +12,12 @@ from typing import Any
 
 import numpy as np
 
-from semblant.base.arguments import listed
-from semblant.base.arrays import Array
-from semblant.base.errors import InputError, SpecError
-from semblant.base.names import existing
 from semblant.components.store import Snapshot as KeyValues
 from semblant.images.reader import Box, ImageLike
-from semblant.index import examples
-from semblant.index.examples import Example, SearchQuery
-from semblant.index.index import Index, Selector
-from semblant.index.metric import QUERY_BATCH, Metric, Prior
+from semblant.scoring import examples
+from semblant.scoring.examples import Example, SearchQuery
+from semblant.scoring.index import Index, Selector
+from semblant.scoring.metric import QUERY_BATCH, Metric, Prior
 from semblant.search import planner
 from semblant.search.options import SearchOptions
 from semblant.search.pipeline import Pipeline
@@ -30,6 +26,10 @@ from semblant.storage.manifest import StoredView
 from semblant.storage.scope import Named, Within, narrowed, numbers_within
 from semblant.storage.snapshot import StoreSnapshot
 from semblant.storage.workspace import Workspace
+from semblant.utils.arguments import listed
+from semblant.utils.arrays import Array
+from semblant.utils.errors import InputError, SpecError
+from semblant.utils.names import existing
 from semblant.views import coverage, selection
 from semblant.views.view import View
 

@@ -7,8 +7,8 @@ import re
 import unicodedata
 from collections.abc import Sequence
 
-from semblant.base.errors import InputError
 from semblant.storage.manifest import Manifest
+from semblant.utils.errors import InputError
 
 _MAX_DOUBLE_STARS = 8
 

@@ -8,10 +8,10 @@ from collections import Counter, defaultdict, deque
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from semblant.base.errors import InputError
-from semblant.base.names import on_disk
 from semblant.sources.excludes import Excludes
 from semblant.storage import folders
+from semblant.utils.errors import InputError
+from semblant.utils.names import on_disk
 
 SIDECAR = ".xmp"
 # Thumbnails, resource forks and waste bins that systems leave among pictures. Names that start

@@ -3,7 +3,7 @@ from collections import OrderedDict
 from collections.abc import Callable, Hashable, Mapping
 from typing import Any, NamedTuple, TypeVar, cast
 
-from semblant.base.arrays import Array, Arrays
+from semblant.utils.arrays import Array, Arrays
 
 T = TypeVar("T")
 Prepared = tuple[Array, Arrays]

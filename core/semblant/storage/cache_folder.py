@@ -14,11 +14,11 @@ from weakref import WeakValueDictionary
 
 import xxhash
 
-from semblant.base.errors import PluginError, StoreError
-from semblant.base.files import draft_in, is_draft
 from semblant.storage import codec
 from semblant.storage.cache import Prepared
 from semblant.storage.table import NUMBER, Block
+from semblant.utils.errors import PluginError, StoreError
+from semblant.utils.files import draft_in, is_draft
 
 T = TypeVar("T")
 

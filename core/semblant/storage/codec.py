@@ -10,8 +10,8 @@ from typing import Any
 
 import numpy as np
 
-from semblant.base.arrays import Array, Arrays, Ragged, Sparse
-from semblant.base.errors import StoreError
+from semblant.utils.arrays import Array, Arrays, Ragged, Sparse
+from semblant.utils.errors import StoreError
 
 _ALIGNMENT = 16
 _FEW_ROWS = 64

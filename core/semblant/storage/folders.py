@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from semblant.base.names import on_disk
+from semblant.utils.names import on_disk
 
 SENTINELS = 16
 _SCHEME = re.compile(r"[a-z][\w+.:-]+://", re.IGNORECASE)

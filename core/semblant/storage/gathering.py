@@ -5,8 +5,8 @@ import os
 import shutil
 from pathlib import Path, PurePosixPath
 
-from semblant.base.errors import ImageError
 from semblant.storage.sources import Member
+from semblant.utils.errors import ImageError
 
 
 def free_path(folder: Path, file: Path | Member, prefix: str = "") -> Path:

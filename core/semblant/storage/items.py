@@ -13,10 +13,6 @@ from typing import Any, cast
 
 import numpy as np
 
-from semblant.base.arrays import Array, Arrays
-from semblant.base.digests import DIGEST_SIZE, digest_of, digest_of_file
-from semblant.base.errors import SemblantError
-from semblant.base.names import Names, unicode_forms
 from semblant.components.store import Snapshot, Transaction
 from semblant.images import resemblance
 from semblant.images.previews import Preview
@@ -26,6 +22,10 @@ from semblant.storage.manifest import Manifest
 from semblant.storage.sources import Member, Sources
 from semblant.storage.table import BlockTable
 from semblant.storage.twins import Marks
+from semblant.utils.arrays import Array, Arrays
+from semblant.utils.digests import DIGEST_SIZE, digest_of, digest_of_file
+from semblant.utils.errors import SemblantError
+from semblant.utils.names import Names, unicode_forms
 
 NO_FOLDER = -1
 PREVIEWS = "preview/"

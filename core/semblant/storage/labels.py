@@ -8,12 +8,12 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import TypeAlias, TypeVar
 
-from semblant.base.cells import MISSING
-from semblant.base.errors import InputError, TableError, choices, some
-from semblant.base.names import Names, existing, folded
-from semblant.base.tables import ITEM_HEADINGS, Line, Table, headings, read_table
 from semblant.storage.fields import values
 from semblant.storage.snapshot import StoreSnapshot
+from semblant.utils.cells import MISSING
+from semblant.utils.errors import InputError, TableError, choices, some
+from semblant.utils.names import Names, existing, folded
+from semblant_tables import ITEM_HEADINGS, Line, Table, headings, read_table
 
 K = TypeVar("K")
 Labels: TypeAlias = Mapping[str, str] | str | os.PathLike[str]

@@ -4,9 +4,9 @@ import logging
 import os
 from pathlib import Path
 
-from semblant.base.errors import PluginError, StoreError, blame
 from semblant.components.store import Connection, Store
 from semblant.plugins.registry import Registry
+from semblant.utils.errors import PluginError, StoreError, blame
 
 DEFAULT_NAME = ".semblant"
 _MAKE_ONE = "name another with --store, or make one with `semblant index FOLDER`"

@@ -5,11 +5,11 @@ import json
 from dataclasses import dataclass, field
 from typing import Any, Literal, TypeVar
 
-from semblant.base.errors import StoreError
 from semblant.components.store import Snapshot, Transaction
 from semblant.images.reader import Decoding
 from semblant.storage.fields.values import Kind
 from semblant.storage.folders import Folder
+from semblant.utils.errors import StoreError
 
 FORMAT = 2
 KEY = "manifest"
@@ -146,7 +146,7 @@ class Manifest:
         transaction.put(KEY, json.dumps(fields).encode())
 
     @property
-    def settled(self) -> int:
+    def cache_watermark(self) -> int:
         """The search cache covers the numbers below this, so that one more item remakes no file."""
         step = max(self.span // 64, 1) if self.next_number > self.span else 1
         return self.next_number - self.next_number % step

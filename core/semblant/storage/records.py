@@ -4,10 +4,10 @@ import json
 from collections.abc import Callable
 from typing import Any, TypeVar
 
-from semblant.base.digests import digest_of
-from semblant.base.errors import InputError, StoreError
 from semblant.storage.snapshot import StoreSnapshot
 from semblant.storage.workspace import Workspace
+from semblant.utils.digests import digest_of
+from semblant.utils.errors import InputError, StoreError
 
 T = TypeVar("T")
 

@@ -7,9 +7,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from semblant.base import arrays
-from semblant.base.arrays import Array, Arrays
-from semblant.base.reports import counted
 from semblant.storage import codec, histories
 from semblant.storage.fields import values
 from semblant.storage.fields.tables import VALUE
@@ -18,6 +15,9 @@ from semblant.storage.histories import History
 from semblant.storage.manifest import StoredField
 from semblant.storage.snapshot import StoreSnapshot
 from semblant.storage.table import BlockTable
+from semblant.utils import arrays
+from semblant.utils.arrays import Array, Arrays
+from semblant.utils.reports import counted
 
 _ID = "#id"
 

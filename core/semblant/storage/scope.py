@@ -8,16 +8,16 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from semblant.base.arguments import names_of
-from semblant.base.arrays import Array
-from semblant.base.errors import InputError, some
-from semblant.base.names import Id, composed, existing, may_be_path
-from semblant.base.tables import TextFile, read_text
 from semblant.storage import folders
 from semblant.storage.fields import filtering
 from semblant.storage.fields.expression import Expression, parse
 from semblant.storage.items import Items
 from semblant.storage.snapshot import StoreSnapshot
+from semblant.utils.arguments import names_of
+from semblant.utils.arrays import Array
+from semblant.utils.errors import InputError, some
+from semblant.utils.names import Id, composed, existing, may_be_path
+from semblant_tables import TextFile, read_text
 
 Named: TypeAlias = str | os.PathLike[str] | Iterable[str]
 """A folder, on disk or as the start of ids; a file that lists items; or the items' names."""

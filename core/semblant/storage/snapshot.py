@@ -7,8 +7,6 @@ from typing import TYPE_CHECKING, cast
 
 import numpy as np
 
-from semblant.base import arrays
-from semblant.base.arrays import Array, Arrays
 from semblant.components.store import Snapshot as KeyValues
 from semblant.components.store import Transaction
 from semblant.images.reader import Reader
@@ -17,6 +15,8 @@ from semblant.storage.fields.tables import FieldTables
 from semblant.storage.items import Item, Items
 from semblant.storage.manifest import Manifest, StoredView
 from semblant.storage.table import NUMBER, BlockTable
+from semblant.utils import arrays
+from semblant.utils.arrays import Array, Arrays
 
 if TYPE_CHECKING:
     from semblant.storage.workspace import Workspace

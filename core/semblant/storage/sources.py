@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from semblant.base.digests import digest_of
-from semblant.base.errors import ImageError, InputError, PluginError, SemblantError, blame
 from semblant.components.source import Source
 from semblant.plugins.registry import Registry
 from semblant.storage import folders
+from semblant.utils.digests import digest_of
+from semblant.utils.errors import ImageError, InputError, PluginError, SemblantError, blame
 
 
 @dataclass(frozen=True)

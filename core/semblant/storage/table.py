@@ -8,10 +8,10 @@ from typing import cast
 
 import numpy as np
 
-from semblant.base import arrays
-from semblant.base.arrays import Array, Arrays
 from semblant.components.store import Snapshot, Transaction
 from semblant.storage import codec
+from semblant.utils import arrays
+from semblant.utils.arrays import Array, Arrays
 
 NUMBER = "#"
 # New rows go into segments of their own, so that adding an image rewrites no other. A block's

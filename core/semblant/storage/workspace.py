@@ -6,7 +6,6 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TypeVar
 
-from semblant.base.errors import StoreError
 from semblant.components.store import Connection, Transaction
 from semblant.images.reader import Decoding, Reader
 from semblant.plugins.registry import Registry
@@ -14,6 +13,7 @@ from semblant.storage.cache import Cache
 from semblant.storage.cache_folder import CacheFolder
 from semblant.storage.snapshot import StoreSnapshot
 from semblant.storage.sources import Sources
+from semblant.utils.errors import StoreError
 
 S = TypeVar("S", bound=StoreSnapshot)
 T = TypeVar("T")

@@ -2,10 +2,10 @@
 
 from collections.abc import Collection, Sequence
 
-from semblant.base.errors import InputError
 from semblant.plugins.registry import Registry
 from semblant.storage.manifest import StoredView
 from semblant.storage.snapshot import StoreSnapshot
+from semblant.utils.errors import InputError
 from semblant.views import selection
 from semblant.views.learned import LearnedView
 from semblant.views.view import View

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from semblant.base.arrays import Array, Arrays
-from semblant.base.errors import blame
+from semblant.utils.arrays import Array, Arrays
+from semblant.utils.errors import blame
 from semblant.views.view import View
 
 

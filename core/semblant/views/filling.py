@@ -4,10 +4,10 @@ import functools
 
 import numpy as np
 
-from semblant.base.arrays import Array
 from semblant.plugins.registry import Registry
 from semblant.storage.manifest import StoredView
 from semblant.storage.snapshot import StoreSnapshot
+from semblant.utils.arrays import Array
 from semblant.views import calibration, selection
 from semblant.views.learned import LearnedView
 

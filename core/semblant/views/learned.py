@@ -6,13 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from semblant.base import arrays
-from semblant.base.arrays import Array, Arrays
-from semblant.base.errors import SpecError, blame
 from semblant.components.component import Component
 from semblant.components.criterion import Criterion, Queries
 from semblant.components.learner import Learner
 from semblant.plugins.registry import Registry
+from semblant.utils import arrays
+from semblant.utils.arrays import Array, Arrays
+from semblant.utils.errors import SpecError, blame
 from semblant.views.features import embedded, scaled
 from semblant.views.view import View
 

@@ -5,12 +5,12 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any
 
-from semblant.base.errors import InputError, SemblantError, SpecError, choices
 from semblant.plugins import settings, specs
 from semblant.plugins.catalogue import Catalogue
 from semblant.plugins.registry import Registry
 from semblant.storage.manifest import Manifest, StoredView
 from semblant.storage.snapshot import StoreSnapshot
+from semblant.utils.errors import InputError, SemblantError, SpecError, choices
 from semblant.views.learned import LearnedView
 from semblant.views.view import View
 

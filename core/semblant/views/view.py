@@ -6,9 +6,6 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from semblant.base import arrays
-from semblant.base.arrays import Array, Arrays
-from semblant.base.errors import SemblantError, SpecError, blame
 from semblant.components.component import Component
 from semblant.components.criterion import Criterion
 from semblant.components.density import Density
@@ -17,6 +14,9 @@ from semblant.components.pixels import Pixels
 from semblant.plugins import settings, specs
 from semblant.plugins.catalogue import Registration
 from semblant.plugins.registry import Registry
+from semblant.utils import arrays
+from semblant.utils.arrays import Array, Arrays
+from semblant.utils.errors import SemblantError, SpecError, blame
 
 DEFAULT_VIEWS = (
     "yuv(stretched=True, coarse=True)/histogram(bins=16)",

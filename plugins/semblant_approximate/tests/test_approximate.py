@@ -7,7 +7,7 @@ import pytest
 
 import semblant
 from pictures import ids
-from semblant.index import retrieval
+from semblant.scoring import retrieval
 from semblant.storage import cache_folder
 from semblant_approximate import fused_lists, one_view, stage
 from vectors import FAR_OUT, HISTOGRAM, ITEMS, cached, far_out, filled, literally, samples

@@ -13,9 +13,9 @@ import pictures
 import semblant
 from pictures import poster
 from semblant import InputError
-from semblant.drawing import sheets
-from semblant.index import scorer
+from semblant.scoring import scorer
 from semblant.storage.manifest import Manifest
+from semblant_drawing import sheets
 from semblant_tracing import sources
 
 WIDTH, HEIGHT = SIZE = 256, 192

@@ -5,8 +5,8 @@ from __future__ import annotations
 import re
 from typing import NamedTuple, NoReturn, TypeAlias
 
-from semblant.base.arguments import check_text
-from semblant.base.errors import InputError
+from semblant.utils.arguments import check_text
+from semblant.utils.errors import InputError
 
 _TOKEN = re.compile(
     r"""\s*(?:(?P<text>'(?:[^']|'')*'|"(?:[^"]|"")*"|[‘“][^’”]*[’”])|(?P<name>`[^`]+`)"""

@@ -10,13 +10,13 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 
-from semblant.base.arrays import Array
-from semblant.base.errors import InputError
-from semblant.base.names import composed, folded
 from semblant.storage.fields import values
 from semblant.storage.fields.expression import Expression, Literal, Logic, Test
 from semblant.storage.fields.tables import OF_FILES, Column, Field
 from semblant.storage.snapshot import StoreSnapshot
+from semblant.utils.arrays import Array
+from semblant.utils.errors import InputError
+from semblant.utils.names import composed, folded
 
 _ORDERS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
 _NUMBER = re.compile(r"([-+]?(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?)(?:([kmg])b)?", re.IGNORECASE)

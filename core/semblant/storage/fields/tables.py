@@ -7,15 +7,15 @@ from typing import Any, NamedTuple, cast
 
 import numpy as np
 
-from semblant.base.arrays import Array
-from semblant.base.errors import InputError, choices
-from semblant.base.names import composed, folded
 from semblant.components.store import Snapshot, Transaction
 from semblant.storage.cache import Cache
 from semblant.storage.fields import values
 from semblant.storage.fields.values import TEXTUAL, Kind, Stored, Value
 from semblant.storage.manifest import Manifest, StoredField
 from semblant.storage.table import BlockTable
+from semblant.utils.arrays import Array
+from semblant.utils.errors import InputError, choices
+from semblant.utils.names import composed, folded
 
 VALUE = "value"
 OF_FILES: dict[str, Kind] = {

@@ -10,7 +10,7 @@ from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
-from semblant.base.names import composed
+from semblant.utils.names import composed
 
 Kind: TypeAlias = Literal["number", "text", "date", "tags", "boolean"]
 Value: TypeAlias = float | str | datetime | list[str] | bool

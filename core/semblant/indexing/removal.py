@@ -1,0 +1,179 @@
+"""Taking items, folders, views and exclusions out of a collection. No image file is touched."""
+
+import contextlib
+import functools
+import os
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from semblant.indexing import identity, roots
+from semblant.plugins.registry import Registry
+from semblant.storage import folders, scope
+from semblant.storage.items import Item, Items
+from semblant.storage.retained import Retained
+from semblant.storage.snapshot import StoreSnapshot
+from semblant.utils.errors import InputError, choices
+from semblant.utils.names import composed, existing, may_be_path, unicode_forms
+from semblant.utils.reports import Report, Row, counted
+from semblant.views import calibration, selection
+
+
+@dataclass(frozen=True)
+class Removal(Report):
+    removed: int
+    """How many items went."""
+    views: list[str]
+    with_fields: int = 0
+    """How many pictures' fields were deleted, counting pictures that had left before."""
+
+    def notes(self) -> list[str]:
+        note = f"Your fields of {counted(self.with_fields, 'picture')} were deleted too."
+        return [note] if self.with_fields else []
+
+    def rows(self) -> list[Row]:
+        return [{"removed": self.removed, "views": self.views}]
+
+    def to_json(self) -> Any:
+        return self.rows()[0]
+
+
+def remove(
+    snapshot: StoreSnapshot,
+    registry: Registry,
+    names: Sequence[str],
+    views: Sequence[str],
+    excludes: Sequence[str],
+    *,
+    missing_ok: bool,
+) -> Removal:
+    manifest = snapshot.manifest
+    absent = _absent(snapshot, names)
+    numbers = sorted(
+        {n for name in names for n in _numbers(snapshot, name, missing_ok or name in absent)}
+    )
+    identity.remove(snapshot, snapshot.items.get(numbers))
+    identity.relink(snapshot, registry, everywhere=True)
+    with_fields = Retained(snapshot).forget_fields({*numbers}.union(*absent.values()))
+    gone = {view.key: view for view in (selection.require(v, manifest, registry) for v in views)}
+    for view in gone.values():
+        snapshot.remove_view(view)
+    stored = (
+        glob if glob in manifest.excludes else roots.anchored(glob, snapshot) for glob in excludes
+    )
+    for glob in dict.fromkeys(stored):
+        if glob not in manifest.excludes:
+            raise InputError(f"{glob!r} is not excluded; {choices(glob, manifest.excludes)}")
+        manifest.excludes.remove(glob)
+    calibration.renew(snapshot, registry)
+    return Removal(len(numbers), [view.name for view in gone.values()], with_fields)
+
+
+def _absent(snapshot: StoreSnapshot, names: Sequence[str]) -> dict[str, set[int]]:
+    """By name, the pictures that have left with fields and had that id, path or folder."""
+    by_id, by_place = defaultdict(set), defaultdict(set)
+    for history, _ in Retained(snapshot).waiting():
+        by_id[history.id].add(history.number)
+        for place in folders.with_parents(history.path):
+            by_place[place].add(history.number)
+    found = {}
+    for name in names if by_id else ():
+        # A picture that has taken the name is the one that is meant.
+        if snapshot.items.with_id(name) is None and not (
+            may_be_path(name) and snapshot.items.at_path(name) is not None
+        ):
+            places = folders.spellings(name) if may_be_path(name) else []
+            found[name] = set().union(*(by_place[p] for p in places)) or by_id[name]
+    return {name: numbers for name, numbers in found.items() if numbers}
+
+
+def _numbers(snapshot: StoreSnapshot, name: str, missing_ok: bool) -> list[int]:
+    """The items of the one thing that `name` can mean."""
+    items = snapshot.items
+    if not name:
+        raise InputError("an empty name was given, so nothing was removed; give an id or a path")
+    if not may_be_path(name):
+        if (number := items.with_id(name, exact=True)) is not None:
+            return [number]
+        if missing_ok:
+            return []
+        raise InputError(f"no item has the id {name!r}, so nothing was removed; check it")
+    meanings = list(_meanings(items, name))
+    if not meanings and missing_ok:
+        return []
+    if not meanings:
+        raise InputError(
+            f"{name} is no item or folder of the collection, so nothing was removed; "
+            "give an id, an indexed file or an indexed folder"
+        )
+    if len({meaning.numbers for meaning in meanings}) > 1:
+        raise InputError(
+            f"{name} can mean {' or '.join(m.described for m in meanings[:3])}, so "
+            "nothing was removed; give a full path, an id with --id or as semblant.Id, or ids' "
+            "start with a final /"
+        )
+    # An indexed folder goes with its items, or the next `index` would bring them back.
+    manifest, whole = snapshot.manifest, {key for meaning in meanings for key in meaning.roots}
+    manifest.folders = [folder for folder in manifest.folders if folder.key not in whole]
+    return list(meanings[0].numbers)
+
+
+class _Meaning(NamedTuple):
+    described: str
+    numbers: frozenset[int]
+    roots: Sequence[int] = ()
+    """The keys of the indexed folders that it holds whole."""
+
+
+def _meanings(items: Items, name: str) -> Iterator[_Meaning]:
+    """A name that exists on disk never stands for a file elsewhere, even when its own are gone."""
+    here = existing(name)
+
+    @functools.cache
+    def is_here(path: Path | None) -> bool:
+        if here is None or path is None:
+            return True
+        with contextlib.suppress(OSError):
+            if path.samefile(here):
+                return True
+        return path != path.parent and is_here(path.parent)
+
+    def kept(numbers: list[int]) -> list[Item]:
+        files = ((item, place(item)) for item in items.get(numbers))
+        return [item for item, file in files if is_here(file and file.parent)]
+
+    def place(item: Item) -> Path | None:
+        return Path(address) if (address := items.address(item)) else None
+
+    by_id, at_path = _with_id(items, name), items.at_path(name)
+    by_path = [] if at_path is None else items.get([at_path])
+    by_path = [item for item in by_path if is_here(place(item))]
+    for item in dict.fromkeys([*by_path, *by_id]):
+        if by_path or is_here(place(item)):
+            yield _Meaning(f"the item {items.address(item) or item.id}", frozenset([item.number]))
+    spellings = folders.spellings(name)
+    if here is not None and os.path.isfile(here) and spellings[-1] not in items.roots.values():
+        return
+
+    starts = scope.roots_of(items, spellings)
+    whole = [key for key, start in starts.items() if not start and is_here(Path(items.roots[key]))]
+    inside = frozenset(item.number for item in kept(scope.under(items, spellings)))
+    if inside or whole:
+        yield _Meaning(f"the folder {spellings[0]}", inside, whole)
+    start, places = scope.start_of(name), defaultdict(set)
+    for item in kept(scope.starting(items, name)):
+        path = item.path or item.id
+        if item.number not in inside and composed(path).startswith(start):
+            folder = "/".join(path.split("/")[: start.count("/")])
+            places[items.roots.get(item.folder), folder].add(item.number)
+    for (root, folder), numbers in places.items():
+        described = f"the folder {folders.join(root, folder)}" if root else f"the ids in {folder}/"
+        yield _Meaning(described, frozenset(numbers))
+
+
+def _with_id(items: Items, name: str) -> list[Item]:
+    """The items whose id is `name`, in any Unicode form."""
+    found = (items.with_id(form, exact=True) for form in unicode_forms(name))
+    return items.get([number for number in found if number is not None])

@@ -1,0 +1,1 @@
+"""What a collection and a registry hold, as reports."""

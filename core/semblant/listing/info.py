@@ -1,0 +1,103 @@
+"""What a collection holds."""
+
+import dataclasses
+import os
+from dataclasses import dataclass
+from typing import Any
+
+from semblant.plugins.registry import Registry
+from semblant.storage.folders import is_url
+from semblant.storage.manifest import StoredView
+from semblant.storage.snapshot import StoreSnapshot
+from semblant.utils.reports import Report, Row, counted
+from semblant.views import selection
+from semblant.views.view import criteria_for
+from semblant_studies import studies
+
+_USES = {"wholes": "default", "parts": "parts", "sources": "sources", "words": "text"}
+
+
+@dataclass(frozen=True)
+class Info(Report):
+    store: str | None
+    format: int
+    images: int
+    views: list[Row]
+    studies: list[Row]
+    folders: list[Row]
+    excludes: list[str]
+    max_side: int | None
+    range: tuple[float, float] | None
+
+    def to_json(self) -> Any:
+        return dataclasses.asdict(self)
+
+    def rows(self) -> list[Row]:
+        return self.views
+
+    def tables(self) -> list[list[Row]]:
+        views = [
+            {"view": view["name"], "images": view["images"], "coverage": f"{view['coverage']:.0%}"}
+            | {"origin": view["origin"], "used for": [use for use in _USES if view[_USES[use]]]}
+            for view in self.views
+        ]
+        return [views, self.folders, self.studies]
+
+    def notes(self) -> list[str]:
+        size = f"up to {self.max_side} pixels a side" if self.max_side else "full size"
+        levels = (
+            f", with deep grey from {self.range[0]:g} to {self.range[1]:g}" if self.range else ""
+        )
+        return [
+            f"{counted(self.images, 'image')} in {self.store or 'memory'} (format {self.format}), "
+            f"read at {size}{levels}.",
+            *([f"Excluded: {', '.join(self.excludes)}"] if self.excludes else []),
+            *(view["problem"] for view in self.views if view["problem"]),
+        ]
+
+
+def describe(snapshot: StoreSnapshot, registry: Registry) -> Info:
+    manifest = snapshot.manifest
+    return Info(
+        str(snapshot.store) if snapshot.store else None,
+        manifest.format,
+        manifest.count,
+        [
+            {"name": view.name, "spec": view.spec, "origin": view.origin, "images": view.count}
+            | {
+                "coverage": view.count / max(manifest.count, 1),
+                "problem": selection.problem(snapshot, view, registry),
+            }
+            | _abilities(snapshot, view, registry)
+            for view in manifest.visible_views
+        ],
+        list(studies.listed(snapshot)),
+        [
+            {"folder": root, "present": None if is_url(root) else os.path.exists(root)}
+            for root in snapshot.items.roots.values()
+        ],
+        manifest.excludes,
+        manifest.decoding.max_side,
+        manifest.decoding.range,
+    )
+
+
+def _abilities(snapshot: StoreSnapshot, stored: StoredView, registry: Registry) -> Row:
+    """`default` and `parts` say which searches use it unasked."""
+    if selection.problem(snapshot, stored, registry):
+        return {"criteria": [], **dict.fromkeys(_USES.values(), False), "weight": None}
+    view, is_learned = selection.build(snapshot, stored, registry), stored.origin == "learned"
+    wholes, parts = (
+        bool(stored.count and not is_learned)
+        and stored in selection.default(snapshot, registry, part=part, fits=None)
+        for part in (False, True)
+    )
+    criteria = criteria_for(type(view.density), view.family, registry)
+    return {
+        "criteria": [view.default_criterion(part=False)] * is_learned + criteria,
+        "text": view.reads_text,
+        "default": wholes,
+        "parts": parts,
+        "sources": view.density.finds_sources,
+        "weight": stored.weight or view.weight(part=False),
+    }

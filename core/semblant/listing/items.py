@@ -1,0 +1,53 @@
+"""The items with their fields."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from semblant.search.snapshot import CollectionSnapshot
+from semblant.storage.fields import values
+from semblant.storage.fields.values import Value
+from semblant.storage.scope import Within
+from semblant.utils.reports import Row, counted
+from semblant_drawing.listed import Listed
+
+
+@dataclass(frozen=True)
+class ListedItem:
+    id: str
+    path: Path | None
+    address: str | None
+    """Its path, which may go on inside an archive, or its URL."""
+    fields: Mapping[str, Value | None] = field(hash=False)
+
+
+class Items(Listed[ListedItem]):
+    """In order of id. Each has the same fields, with None where it has no value."""
+
+    def columns(self) -> list[str]:
+        return super().columns() or ["id", "path"]
+
+    def to_json(self) -> Any:
+        return [{"id": i.id, "path": i.address} | values.in_json(i.fields) for i in self]
+
+    def rows(self) -> list[Row]:
+        return [{"id": i.id, "path": i.address} | values.in_cells(i.fields) for i in self]
+
+    def tables(self) -> list[list[Row]]:
+        rows = self.rows()
+        used = [name for name in self.columns() if any(row[name] is not None for row in rows)]
+        return [[{name: row[name] for name in used if name != "path"} for row in rows]]
+
+    def notes(self) -> list[str]:
+        return [f"{counted(len(self), 'image')}."]
+
+
+def items(snapshot: CollectionSnapshot, within: Within | None, names: Sequence[str]) -> Items:
+    chosen = snapshot.items_within(within)
+    fields = [*map(snapshot.fields.require, names)] or [*snapshot.fields]
+    found, known = snapshot.fields.get(np.array([i.number for i in chosen]), fields), snapshot.items
+    entries = (ListedItem(i.id, known.file(i), known.address(i), found[i.number]) for i in chosen)
+    return Items(entries, chosen, known, snapshot.reader)

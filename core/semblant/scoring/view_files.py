@@ -1,0 +1,118 @@
+"""The files of the search cache that are made from one view's blocks."""
+
+import functools
+import zlib
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TypeVar
+
+from semblant.storage import codec
+from semblant.storage.cache import Prepared
+from semblant.storage.cache_folder import CacheFolder, MappedBlock, digest, segments
+from semblant.storage.manifest import Manifest, StoredView
+from semblant.storage.table import Block, BlockTable
+from semblant.utils.arrays import Arrays
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class ViewFiles:
+    folder: CacheFolder
+    manifest: Manifest
+    stored: StoredView
+    table: BlockTable
+
+    def family(self, kind: str) -> str:
+        """The start of the names of one kind of file. They go when the view is calibrated again."""
+        return f"{digest(self.stored.calibration)}-{kind}"
+
+    def blocks(self) -> list[Block]:
+        """They hold all items below the manifest's `settled`, and may hold some of the later ones."""
+        settled, span = self.manifest.cache_watermark, self.manifest.span
+        every = self.table.blocks()
+        cut = (b.before(settled) if b.index >= settled // span else b for b in every)
+        return [block for block in cut if block.keys]
+
+    def by_segment(
+        self,
+        family: str,
+        write: Callable[[Sequence[Block], Path], None],
+        opened: Callable[[dict[int, Path]], T],
+        basis: object = None,
+        blocks: Sequence[Block] | None = None,
+        *,
+        verify: bool = True,
+    ) -> T:
+        """Open a file for each segment. Only those whose blocks or `basis` have changed are written."""
+        last = (self.manifest.cache_watermark - 1) // self.manifest.span
+        runs = list(segments(self.blocks() if blocks is None else blocks, last))
+
+        def attempt(folder: CacheFolder) -> T:
+            paths = {
+                start: folder.file(
+                    family,
+                    (basis, [block.keys for block in run]),
+                    functools.partial(write, run),
+                    verify=verify,
+                )
+                for start, run in runs
+            }
+            self._prune(family, paths.values())
+            return opened(paths)
+
+        return self.folder.or_rebuilt(family, attempt)
+
+    def tables(
+        self,
+        family: str,
+        make: Callable[[Sequence[Block]], Prepared],
+        basis: object = None,
+        blocks: Sequence[Block] | None = None,
+        *,
+        verify: bool = True,
+    ) -> list[MappedBlock]:
+        """As `by_segment`, for item numbers with named arrays, which are mapped into memory."""
+
+        def opened(paths: dict[int, Path]) -> list[MappedBlock]:
+            return [self.folder.mapped(path, MappedBlock) for path in paths.values()]
+
+        def write(run: Sequence[Block], path: Path) -> None:
+            MappedBlock.write(path, make(run))
+
+        return self.by_segment(family, write, opened, basis, blocks, verify=verify)
+
+    def state(self, family: str, content: object, make: Callable[[], Arrays]) -> tuple[Arrays, int]:
+        """Named arrays that are made once for this `content`, and a checksum to use as a `basis`."""
+
+        def write(path: Path) -> None:
+            path.write_bytes(codec.pack(make()))
+
+        def read(path: Path) -> tuple[Arrays, int]:
+            value = path.read_bytes()
+            return codec.unpack(value, verify=True), zlib.crc32(value)
+
+        return self.one(family, content, write, read)
+
+    def one(
+        self,
+        family: str,
+        content: object,
+        write: Callable[[Path], None],
+        opened: Callable[[Path], T],
+    ) -> T:
+        """Open the only file of a family, which is written unless it is there for this `content`."""
+
+        def attempt(folder: CacheFolder) -> T:
+            path = folder.file(family, content, write)
+            self._prune(family, [path])
+            return opened(path)
+
+        return self.folder.or_rebuilt(family, attempt)
+
+    def discard(self, family: str) -> None:
+        self.folder.prune([""], family, ())
+
+    def _prune(self, family: str, kept: Collection[Path]) -> None:
+        self.folder.prune([digest(view.calibration) for view in self.manifest.views], family, kept)

@@ -1,1 +1,0 @@
-"""A collection in several stores, searched as one."""

@@ -1,1 +1,0 @@
-"""Human judgements: reading, keeping and comparing them."""

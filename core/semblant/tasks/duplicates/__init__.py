@@ -1,1 +1,0 @@
-"""Finding copies of one picture."""

@@ -1,1 +1,0 @@
-"""Measuring systems against the truth."""

@@ -1,1 +1,0 @@
-"""Setting, importing and listing the fields of items."""

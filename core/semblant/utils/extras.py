@@ -1,0 +1,34 @@
+"""The optional parts of an installation."""
+
+import importlib.util
+
+from semblant.utils.errors import PluginError
+
+_MODULES = {
+    "plot": ("matplotlib",),
+    "neural": ("onnxruntime", "onnxscript", "torch", "transformers"),
+    "timm": ("timm",),
+    "scale": ("faiss",),
+    "cluster": ("distributed",),
+    "web": ("fastapi", "uvicorn"),
+    "raw": ("rawpy",),
+    "jxl": ("pyjpegxl",),
+}
+
+
+def has_extra(extra: str) -> bool:
+    return not _missing(extra)
+
+
+def require_extra(extra: str) -> None:
+    """Raise PluginError, with the command that installs it, unless an extra is installed."""
+    if missing := _missing(extra):
+        raise PluginError(f"this needs {' and '.join(missing)}; {how_to_install(extra)}")
+
+
+def how_to_install(extra: str) -> str:
+    return f'install the extra, in your clone of Semblant, with: pip install ".[{extra}]"'
+
+
+def _missing(extra: str) -> list[str]:
+    return [name for name in _MODULES[extra] if importlib.util.find_spec(name) is None]

@@ -1,0 +1,95 @@
+"""From divergences to posteriors that mean what they say, fitted on held-out items."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from semblant.utils.arrays import Array
+from semblant_analysis.classification.models import ClassModels
+
+_MOST_ITEMS, _FEWEST_ITEMS = 500, 8
+# Below this share of a usual divergence, a closer fit says no more.
+_FLOOR = 0.1
+_RIDGE = 0.005
+# This share of a class's own pictures is taken to fit it.
+_COVERAGE = 0.99
+
+
+@dataclass(frozen=True)
+class Calibration:
+    """A picture of N independent samples has the likelihood exp(-N d), at the divergence d.
+
+    N is not known and varies from picture to picture. Averaged over a gamma distribution of N, that
+    is (d + floor) ** -weight, and each view's weight is fitted by maximum likelihood.
+    """
+
+    usual: Array
+    """By view, the median divergence of a picture from its own class."""
+    weights: Array
+    count: int
+    """How many items it was fitted on."""
+    limit: float = np.inf
+    """The `misfit` past which no class fits."""
+
+    def posteriors(self, divergences: Array, priors: Array) -> Array:
+        """`(q, c)`. By Laplace's rule of succession, n items can vouch for (n + 1) / (n + 2) at most."""
+        logs = -_weighted(_features(divergences, self.usual), self.weights)
+        doubt, unweighed = 1 / (self.count + 2), np.where(np.isfinite(logs), 0, logs)
+        return (1 - doubt) * normalised(logs, priors) + doubt * normalised(unweighed, priors)
+
+    def misfit(self, divergences: Array) -> Array:
+        """For each picture, its mean log divergence from the closest class."""
+        return np.asarray(np.nanmean(_features(divergences, self.usual), axis=0).min(axis=1))
+
+
+def of(models: ClassModels) -> Calibration | None:
+    """None if there are too few labelled items."""
+    scorers = models.scorers
+    key = "calibration", *((scorer.stored.key, scorer.criterion) for scorer in scorers)
+    version = models.members, *(scorer.version for scorer in scorers)
+    return scorers[0].cache.get(key, lambda: _fitted(models), version)
+
+
+def normalised(logs: Array, priors: Array) -> Array:
+    """Posteriors from log-likelihoods `(q, c)`. NaN where no class is possible."""
+    with np.errstate(divide="ignore", invalid="ignore"):
+        logs = logs + np.log(priors)
+        odds = np.exp(logs - logs.max(axis=1, keepdims=True))
+    return np.asarray(odds / odds.sum(axis=1, keepdims=True))
+
+
+def _fitted(models: ClassModels) -> Calibration | None:
+    from scipy import optimize
+
+    if not (batches := list(models.held_out(_MOST_ITEMS))):
+        return None
+    divergences = np.concatenate([batch.divergences for batch in batches], axis=1)
+    labelled = np.concatenate([batch.labelled for batch in batches])
+    own = np.where(labelled, np.nan_to_num(divergences, nan=np.inf), np.inf).min(axis=2)
+    known = own < np.finfo(float).max
+    if (count := int((usable := known.any(axis=0)).sum())) < _FEWEST_ITEMS:
+        return None
+    divergences, labelled = divergences[:, usable], labelled[usable]
+    usual = np.array([np.median(d[k]) if k.any() else 1 for d, k in zip(own, known, strict=True)])
+    features = _features(divergences, usual := usual.clip(1e-9))
+    sizes = np.array([len(numbers) for numbers in models.members])
+
+    def loss(weights: Array) -> float:
+        right = (normalised(-_weighted(features, weights), sizes) * labelled).sum(axis=1)
+        # One wrong label must not flatten every posterior.
+        return float(_RIDGE * weights @ weights - np.nansum(np.log(right + 0.1 / count)))
+
+    start = np.ones(len(usual))
+    weights = optimize.minimize(loss, start, bounds=[(1e-3, None)] * len(start)).x
+    misfits = Calibration(usual, weights, count).misfit(divergences)
+    # Few items say little about the tail, so the limit is at least what a normal one would give.
+    limit = max(np.quantile(misfits, _COVERAGE), misfits.mean() + 2.33 * misfits.std(ddof=1))
+    return Calibration(usual, weights, count, float(limit))
+
+
+def _features(divergences: Array, usual: Array) -> Array:
+    return np.asarray(np.log(divergences.clip(0) / usual[:, None, None] + _FLOOR))
+
+
+def _weighted(features: Array, weights: Array) -> Array:
+    return np.asarray(np.nansum(weights[:, None, None] * features, axis=0))

@@ -1,0 +1,33 @@
+"""Naming a machine's groups with the words that people gave theirs."""
+
+import re
+from collections import Counter
+
+import numpy as np
+
+from semblant.utils.arrays import Array
+from semblant.utils.names import folded
+from semblant_studies.study import Study
+
+_CODE = re.compile(r"((g|c|p|group|pile|category|cluster)[ _-]?)?[\d.,]+|[a-z]", re.IGNORECASE)
+_NAMES = 2
+
+
+def names_for(groups: Array, study: Study) -> dict[int, str]:
+    """Each subject's group votes for its name, by how much it overlaps a machine's (Jaccard)."""
+    ours = groups[study.about[:, 0]].tolist()
+    theirs = list(zip(study.by.tolist(), study.values.tolist(), strict=True))
+    their_sizes, our_sizes = Counter(theirs), Counter(zip(study.by.tolist(), ours, strict=True))
+    votes: dict[int, dict[str, float]] = {group: {} for group in np.unique(groups).tolist()}
+    spellings: dict[str, str] = {}
+    for (group, (subject, name)), shared in Counter(zip(ours, theirs, strict=True)).items():
+        if not _CODE.fullmatch(name):
+            overlap = shared / (their_sizes[subject, name] + our_sizes[subject, group] - shared)
+            spelt = spellings.setdefault(folded(name), name)
+            votes[group][spelt] = votes[group].get(spelt, 0) + overlap**2
+    names = {}
+    for group, tally in votes.items():
+        best = sorted(tally, key=lambda name: -tally[name])[:_NAMES]
+        if best:
+            names[group] = ", ".join(name for name in best if tally[name] >= tally[best[0]] / 2)
+    return names

@@ -1,0 +1,85 @@
+"""What `map` returns."""
+
+import os
+from dataclasses import dataclass, field
+from typing import Any
+
+from PIL import Image
+
+from semblant.storage.workspace import Workspace
+from semblant.utils.arrays import Array
+from semblant.utils.reports import Report, Row, counted
+
+_LISTED = 200
+
+
+@dataclass(frozen=True, eq=False)
+class Map(Report):
+    """`points[i]` is where `ids[i]` lies, in the unit of the distances. The axes have no meaning."""
+
+    ids: list[str]
+    points: Array
+    numbers: Array
+    """Each item's number in the collection, or -1 if it has no image there."""
+    stress: float
+    """Kruskal's stress-1: 0 if the map has every pair's distance in the right order."""
+    metric_stress: float
+    """The same, where it must have their ratios too."""
+    accuracy: float | None
+    """For a study of triplets, the share of them that the map obeys."""
+    measured: int
+    """How many items, chosen at random, the stress was measured on."""
+    mapper: str
+    study: str | None
+    view: str | None
+    """None for a study's consensus."""
+    warnings: list[str]
+    """What a reader of the map must know. They are logged too, as it is made."""
+    _workspace: Workspace = field(repr=False)
+
+    def rows(self) -> list[Row]:
+        points = self.points.tolist()
+        return [{"id": item, "x": x, "y": y} for item, (x, y) in zip(self.ids, points, strict=True)]
+
+    def to_json(self) -> Any:
+        names = "study", "view", "mapper", "stress", "metric_stress", "accuracy", "measured"
+        figures = {name: getattr(self, name) for name in names}
+        return figures | {"warnings": self.warnings, "items": self.rows()}
+
+    def tables(self) -> list[list[Row]]:
+        return [self.rows()[: _LISTED if len(self.ids) <= _LISTED else 10]]
+
+    def notes(self) -> list[str]:
+        sample = f", on a sample of {self.measured:,}" if self.measured < len(self.ids) else ""
+        notes = [
+            f"{counted(len(self.ids), 'item')} in {self._subject}, by {self.mapper}.",
+            f"Stress-1 is {self.stress:.4f}, and {self.metric_stress:.4f} if ratios count{sample}.",
+        ]
+        if self.accuracy is not None:
+            notes.append(f"The map obeys {self.accuracy:.1%} of the triplets.")
+        if len(self.ids) > _LISTED:
+            notes.append("Only the first are listed; --format csv has all.")
+        return notes
+
+    def plot(self, path: str | os.PathLike[str] | None = None) -> Any:
+        """A matplotlib figure, saved if `path` is given. The collection must still be open."""
+        from semblant_drawing import scatter, sheets
+
+        with self._workspace.read() as snapshot:
+            reader = self._workspace.reader(snapshot.manifest.decoding)
+
+            def picture(place: int, side: int) -> Image.Image | None:
+                number = int(self.numbers[place])
+                for item in snapshot.items.get([number] if number >= 0 else []):
+                    tile = sheets.Tile(snapshot.items.thumbnail(item), "", "")
+                    return sheets.thumbnail(tile, reader, side)
+                return None
+
+            title = f"{self._subject[0].upper()}{self._subject[1:]} (stress-1 {self.stress:.3f})"
+            return scatter.labelled(self.points, self.ids, picture, title, path)
+
+    @property
+    def _subject(self) -> str:
+        if self.view == "default":
+            return "the default views"
+        return f"the view {self.view}" if self.view else f"the consensus of {self.study}"

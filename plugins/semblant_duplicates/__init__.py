@@ -1,0 +1,30 @@
+"""Finding copies of pictures, and setting them aside with nothing lost."""
+
+import lazy_loader
+
+from semblant import Commands, Hooks, Methods, Registrar, hookimpl, kindspec
+
+__getattr__, _, __all__ = lazy_loader.attach_stub(__name__, __file__)
+
+
+class Kinds:
+    @kindspec("comparer")
+    def register_comparers(self, comparers: Registrar) -> None:
+        """Add ways to find copies of a picture, and to confirm them against the files."""
+
+
+@hookimpl
+def register_hooks(hooks: Hooks) -> None:
+    hooks.add(Kinds)
+
+
+@hookimpl
+def register_methods(methods: Methods) -> None:
+    methods.add("duplicates", f"{__name__}.methods:duplicates")
+    methods.add("put_back", f"{__name__}.methods:put_back")
+    methods.add_property("verdicts", f"{__name__}.methods:verdicts")
+
+
+@hookimpl
+def register_commands(commands: Commands) -> None:
+    commands.add("duplicates", f"{__name__}.command:duplicates")

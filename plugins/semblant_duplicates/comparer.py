@@ -1,0 +1,92 @@
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+from semblant.components.component import Component
+from semblant.utils.arrays import Array, Arrays
+
+
+@dataclass(frozen=True)
+class Frame:
+    """One frame or page of a file, upright and at full size."""
+
+    values: Array
+    """Laid on white, from 0 to 255: `(height, width, 3)` in sRGB, or `(height, width)` of grey."""
+    alpha: Array | None = None
+    """`(height, width)` of uint8, unless all of it is opaque."""
+    deep: Array | None = None
+    """For 16-bit and float grey: the file's own numbers, neither scaled nor clipped."""
+
+
+@dataclass(frozen=True)
+class PictureFile:
+    """All that a file shows, and how it is stored."""
+
+    data: bytes
+    format: str | None
+    mode: str
+    """Both as Pillow names them: "JPEG" and "RGB"."""
+    exif: bool
+    """Whether it has EXIF tags that say when, where or with what it was taken."""
+    first: Frame
+    later: Callable[[], Iterator[Frame]]
+    """Decodes the other frames or pages, one at a time."""
+
+
+@dataclass(frozen=True)
+class Likeness:
+    """What a comparer says of two files that are copies."""
+
+    error: float
+    """How far apart they still are, from 0 to 1."""
+    preference: int = 0
+    """1 if the first is the better one to keep, -1 if the second is, and 0 if neither."""
+    lost: str | None = None
+    """What the worse picture still has over the better, if anything: "more of the scene"."""
+
+
+class Comparer(Component):
+    """Finds copies for `duplicates`: first likely pairs among stored models, then by the files."""
+
+    kind: ClassVar[str] = "comparer"
+    view: ClassVar[str]
+    """The view whose models it works on. Any other of that density's family does too."""
+    plausible: ClassVar[float]
+    """The distance from `screen` below which the files are compared."""
+    certain: ClassVar[float]
+    """The distance below which a pair is reported, as unconfirmed, if a file is not at hand."""
+
+    def outline(self, models: Arrays) -> tuple[Array, Arrays]:
+        """A block of outlines, one or more for each model, after the row that each comes from."""
+        raise NotImplementedError("a comparer defines outline")
+
+    def embed(self, outlines: Arrays) -> Sequence[Array]:
+        """Points `(n, d)` in one or more spaces. Copies must be neighbours in one of them."""
+        raise NotImplementedError("a comparer defines embed")
+
+    def screen(self, first: Arrays, second: Arrays) -> Array:
+        """The distances `(n,)` between the outlines of two blocks, row by row."""
+        raise NotImplementedError("a comparer defines screen")
+
+    def prepare(self, file: PictureFile) -> Any:
+        """A file in the form that `compare` and `sketch` want. The result is cached."""
+        return file
+
+    def compare(self, first: Any, second: Any) -> Likeness | None:
+        """None, unless one of two prepared files could go with nothing lost but quality."""
+        raise NotImplementedError("a comparer defines compare")
+
+    def sketch(self, file: Any, reference: Any) -> Array:
+        """A point for how a file differs from one that looks much the same, such as a like form.
+
+        Among many such files, only those whose points are neighbours are compared.
+        """
+        raise NotImplementedError("a comparer defines sketch")
+
+    def differences(self, first: Array, second: Array) -> Array | None:
+        """Where two pictures `(height, width, 3)` differ once aligned, for a person to look at.
+
+        It is `(height, width)` over the first, in grey levels, and NaN where the second shows
+        nothing. None means that they cannot be aligned.
+        """
+        return None

@@ -1,0 +1,134 @@
+"""The files that belong with a picture: the other parts of its shot, and their sidecars."""
+
+import contextlib
+import functools
+import os
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from semblant.images.reader import Reader
+from semblant.utils.names import composed
+
+_VIDEOS = {".mov", ".mp4", ".m4v", ".mp", ".3gp", ".avi", ".mts", ".mkv", ".webm"}
+_FORMAT_WORDS = re.compile(
+    r"(?<![a-z])(raw|dng|cr[23]|nef|arw|raf|orf|rw2|pef|jpe?g|hei[cf]|hif|mov|mp4|video)s?"
+    r"( files)?(?![a-z])"
+)
+# Google Takeout cuts a sidecar's name to this, and names that of `a(1).jpg` `a.jpg(1).json`.
+_TAKEOUT_LENGTH = 46
+_NUMBER = re.compile(r"\(\d+\)(?=\.[^.]*$)")
+
+_Key = tuple[str, str]
+
+
+@dataclass(frozen=True)
+class Shot:
+    parts: list[Path]
+    """The picture, and if it has a RAW or a video, every picture and video of that name."""
+    sidecars: dict[Path, list[Path]]
+    """Each with the pictures outside the shot that it may describe too."""
+
+
+class Shots:
+    """Each folder is listed once."""
+
+    def __init__(self, reader: Reader) -> None:
+        self.listed = 0
+        """How many files have been looked at."""
+        self._masters = _VIDEOS | raw_suffixes(reader)
+        self._media = _VIDEOS | {s for decoder in reader.decoders for s in decoder.suffixes}
+        self._listing, self._related = functools.cache(_listing), functools.cache(self._related_to)
+        self._by_key = functools.cache(self._keyed)
+
+    def of(self, picture: Path) -> Shot:
+        stem = _plain(picture.stem)
+        namesakes = [
+            path
+            for folder in self._related(picture.parent)
+            for path in self._by_key(folder).get((stem, ""), ())
+            if self._is_media(path) and _plain(path.stem) == stem and path != picture
+        ]
+        is_shot = any(path.suffix.lower() in self._masters for path in (picture, *namesakes))
+        parts = [picture, *(namesakes if is_shot else ())]
+        sidecars = {
+            path: [p for p in self._beside(path) if self._is_media(p) and p not in parts]
+            for part in parts
+            for path in self._beside(part)
+            if not self._is_media(path)
+        }
+        return Shot(parts, sidecars)
+
+    def _is_media(self, path: Path) -> bool:
+        return path.suffix.lower() in self._media
+
+    def _keys(self, path: Path) -> Iterable[_Key]:
+        return _names_of(path) if self._is_media(path) else _names_described_by(path)
+
+    def _beside(self, path: Path) -> list[Path]:
+        known = self._by_key(path.parent)
+        return sorted({other for key in self._keys(path) for other in known.get(key, ())})
+
+    def _keyed(self, folder: Path) -> dict[_Key, list[Path]]:
+        found = defaultdict(list)
+        for path in self._listing(folder)[0]:
+            self.listed += 1
+            for key in self._keys(path):
+                found[key].append(path)
+        return found
+
+    def _related_to(self, folder: Path) -> list[Path]:
+        """It, and those whose paths differ only by a format, as `RAW/2020` and `JPG/2020` do."""
+        found = [folder, *(inner for inner in self._listing(folder)[1] if not _subject(inner))]
+        for above in (folder, *folder.parents):
+            if _FORMAT_WORDS.search(above.name.lower()):
+                subject, rest = _subject(above), folder.relative_to(above)
+                others = [o for o in self._listing(above.parent)[1] if _subject(o) == subject]
+                found += [other / rest for other in (*others, *([] if subject else [above.parent]))]
+        return [*dict.fromkeys(found)]
+
+
+def raw_suffixes(reader: Reader) -> set[str]:
+    return {suffix for decoder in reader.decoders if decoder.is_raw for suffix in decoder.suffixes}
+
+
+def _listing(folder: Path) -> tuple[list[Path], list[Path]]:
+    """Its files and its subfolders."""
+    with contextlib.suppress(FileNotFoundError, NotADirectoryError), os.scandir(folder) as listing:
+        entries = sorted(listing, key=lambda entry: entry.name)
+        files = [Path(entry.path) for entry in entries if entry.is_file()]
+        return files, [Path(entry.path) for entry in entries if entry.is_dir()]
+    return [], []
+
+
+def _subject(folder: Path) -> str:
+    return _FORMAT_WORDS.sub("", folder.name.lower()).strip(" _-")
+
+
+def _plain(name: str) -> str:
+    return composed(name).lower()
+
+
+def _names_of(picture: Path) -> set[_Key]:
+    """What a sidecar may call it, each with Takeout's number."""
+    name = _plain(picture.name)
+    number = found[0] if (found := _NUMBER.search(name)) else ""
+    original = _NUMBER.sub("", name).replace("-edited.", ".")
+    return {(_plain(picture.stem), "")} | {
+        (own[:length], own_number)
+        for own, own_number in ((name, ""), (original, number))
+        for length in (_TAKEOUT_LENGTH, None)
+    }
+
+
+def _names_described_by(sidecar: Path) -> Iterator[_Key]:
+    """`a.xmp` is of `a`, and both `a.jpg.xmp` and `a.jpg.supplemental-metadata.json` of `a.jpg`."""
+    name, number = _plain(sidecar.name), ""
+    if name.endswith(".json") and (found := _NUMBER.search(name)):
+        yield name.removesuffix(".json"), ""
+        name, number = _NUMBER.sub("", name), found[0]
+    words = name.split(".")[:-1]
+    for count in range(min(2, len(words)), len(words) + 1):
+        yield ".".join(words[:count]), number

@@ -1,0 +1,1 @@
+from .checkup import Checkup as Checkup

@@ -1,0 +1,34 @@
+"""People's judgements: importing them, their agreement, and learning from them."""
+
+import lazy_loader
+
+from semblant import Commands, Methods, hookimpl
+
+__getattr__, _, __all__ = lazy_loader.attach_stub(__name__, __file__)
+
+
+@hookimpl
+def register_methods(methods: Methods) -> None:
+    methods.add_property("studies", f"{__name__}.methods:studies")
+    methods.add("learn", f"{__name__}.methods:learn")
+    methods.add("explain_view", f"{__name__}.methods:explain_view")
+    methods.add("export_view", f"{__name__}.methods:export_view")
+    methods.add("import_view", f"{__name__}.methods:import_view")
+
+
+@hookimpl
+def register_commands(commands: Commands) -> None:
+    commands.add("learn", f"{__name__}.commands.learn:learn")
+    commands.group("sorts", "Keep and compare people's sorts, ratings and triplets.")
+    commands.add("sorts import", f"{__name__}.commands.sorts:import_")
+    commands.add("sorts export", f"{__name__}.commands.sorts:export", default_format="csv")
+    commands.add("sorts list", f"{__name__}.commands.sorts:list_")
+    commands.add("sorts subjects", f"{__name__}.commands.sorts:subjects")
+    commands.add("sorts attributes", f"{__name__}.commands.sorts:attributes")
+    commands.add("sorts remove", f"{__name__}.commands.sorts:remove")
+    commands.add("sorts agreement", f"{__name__}.commands.sorts:agreement")
+    commands.add("sorts settling", f"{__name__}.commands.sorts:settling")
+    commands.group("views", "Look into learned views, and move them between collections.")
+    commands.add("views explain", f"{__name__}.commands.learn:explain")
+    commands.add("views export", f"{__name__}.commands.views:export")
+    commands.add("views import", f"{__name__}.commands.views:import_")

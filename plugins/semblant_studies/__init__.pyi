@@ -1,0 +1,13 @@
+from .agreement.measuring import agreement as agreement
+from .agreement.report import Agreement as Agreement
+from .agreement.settling import Settling as Settling
+from .agreement.settling import settling as settling
+from .learning.explaining import Explanation as Explanation
+from .learning.report import LearnReport as LearnReport
+from .on_arrays import LearnedDistance as LearnedDistance
+from .on_arrays import compare as compare
+from .on_arrays import kappa as kappa
+from .on_arrays import learn as learn
+from .study import Study as Study
+from .subjects import Subject as Subject
+from .subjects import Subjects as Subjects

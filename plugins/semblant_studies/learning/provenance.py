@@ -1,0 +1,56 @@
+"""What a view has been shown, so that no figure on it passes for a held-out one."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from semblant.storage.manifest import StoredView
+from semblant.storage.snapshot import StoreSnapshot
+from semblant.utils.arrays import Array, Arrays
+from semblant_studies import persistence
+from semblant_studies.study import Study
+
+TAUGHT = "taught"
+"""In a learned view's state, the `fingerprints` of the pictures that it was learned from."""
+
+
+def fingerprints(snapshot: StoreSnapshot, study: Study) -> Array:
+    """By content, so that they outlast a new name for a picture or the study, and an export."""
+    items = snapshot.items.get(study.numbers[study.numbers >= 0])
+    return np.unique(np.frombuffer(b"".join(item.digest[:8] for item in items), dtype="<i8"))
+
+
+def taught(snapshot: StoreSnapshot, view: StoredView) -> Array:
+    """The numbers of the items here that a view was learned from."""
+    numbers, columns = snapshot.items.table.read(["digest"])
+    if not len(numbers):
+        return numbers
+    own = columns["digest"].view("<i8").reshape(len(numbers), -1)[:, 0]
+    return np.asarray(numbers[np.isin(own, snapshot.state(view).get(TAUGHT, []))])
+
+
+def recorded(snapshot: StoreSnapshot, study: Study) -> Arrays:
+    """What a view that is learned from the study keeps of it."""
+    record = {TAUGHT: fingerprints(snapshot, study)}
+    if stored := persistence.find(snapshot, study.name):
+        record[persistence.REVISION] = persistence.revision(snapshot, stored)
+    return record
+
+
+def learned_from(snapshot: StoreSnapshot, views: Sequence[StoredView], study: Study) -> list[str]:
+    """Those that were learned from the study or any of its pictures, or from a view that was."""
+    pictures = fingerprints(snapshot, study)
+
+    def has_seen(view: StoredView) -> bool:
+        return view.origin == "learned" and (
+            view.study == study.name
+            or bool(np.isin(snapshot.state(view).get(TAUGHT, []), pictures).any())
+            or any(has_seen(snapshot.manifest.view(key)) for key in view.sources)
+        )
+
+    return [view.name for view in views if has_seen(view)]
+
+
+def tuned_on(views: Sequence[StoredView], study: Study) -> bool:
+    """Whether they are fused with weights that the study chose."""
+    return len(views) > 1 and any(v.weight is not None and v.study == study.name for v in views)

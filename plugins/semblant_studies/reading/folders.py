@@ -1,0 +1,105 @@
+"""Sorts as folders SUBJECT/GROUP/picture, and a folder with a file for each subject."""
+
+import os
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+
+from semblant.sources.scan import images_in, is_passed_over
+from semblant.storage.items import Items
+from semblant.utils.digests import digest_of_file
+from semblant.utils.errors import TableError, some
+from semblant.utils.names import folded, on_disk
+from semblant_studies.reading import arrays
+from semblant_studies.reading.sheet import NO_SUBJECT, Layout, Read, Said
+from semblant_tables import WORKBOOK_SUFFIXES, TextFile
+
+_TABLES = (".csv", ".tsv", ".txt", *WORKBOOK_SUFFIXES, *arrays.SUFFIXES)
+
+
+def holds_tables(root: Path) -> bool:
+    has_groups = any(path.is_dir() for path in _visible(root, "*/*"))
+    return not has_groups and any(map(_is_table, _visible(root, "*")))
+
+
+def read_tables(
+    folder: str | os.PathLike[str], layout: Layout, read_file: Callable[[TextFile, Layout], Read]
+) -> Read:
+    """A file's name is its subject, unless it names them itself. `--skip` takes files too."""
+    root, encoding = (
+        Path(on_disk(folder)),
+        folder.encoding if isinstance(folder, TextFile) else None,
+    )
+    paths = _visible(root, "*")
+    skipped = [name for name in layout.skip if root / name in paths]
+    layout = replace(layout, skip=[name for name in layout.skip if name not in skipped])
+    aside = {(root / name).resolve() for name in skipped} | {Path(layout.items or root).resolve()}
+    files = [path for path in paths if _is_table(path) and path.resolve() not in aside]
+    if len(stems := {folded(file.stem): file for file in files}) < len(files):
+        twin = next(file for file in files if stems[folded(file.stem)] != file)
+        raise TableError(f"{root} has two files for {twin.stem}; give --skip {twin.name}")
+    if not files:
+        raise TableError(f"that leaves {root} with no table; --skip fewer")
+    reads = {file.stem: read_file(TextFile(file, encoding), layout) for file in files}
+    # One who gave up at once leaves a file with only a header, which shows no layout.
+    reads = {stem: read for stem, read in reads.items() if read.judgements} or reads
+    _refuse_clashes(root, reads)
+    left = [path.name for path in paths if path not in files or path.stem not in reads]
+    layouts = " or ".join(dict.fromkeys(read.layout for read in reads.values()))
+    told = f"a file for each subject, with {layouts}"
+    return Read.joined(str(root), told, reads, [some(left, 5)] * bool(left), [])
+
+
+def _refuse_clashes(root: Path, reads: dict[str, Read]) -> None:
+    """Unnamed subjects and items are numbered in each file, and different ones must not become one."""
+    owners: dict[str, str] = {}
+    sizes: dict[int, str] = {}
+    for stem, read in reads.items():
+        for subject in {said.subject for said in read.judgements} - {NO_SUBJECT}:
+            if (other := owners.setdefault(folded(subject), stem)) != stem:
+                raise TableError(
+                    f"in {root}, both {other} and {stem} have the subject {subject!r}; import them "
+                    "one by one, with --prefix if those are two people"
+                )
+        if read.unnamed:
+            sizes.setdefault(read.unnamed, stem)
+    if len(sizes) > 1:
+        raise TableError(
+            f"in {root}, the matrices of {some(sizes.values())} differ in size and name no items; "
+            "import them one by one, each with its --items"
+        )
+
+
+def read(root: Path, layout: Layout, items: Items, suffixes: frozenset[str]) -> Read:
+    """A picture is a link to an image, a copy of it, or has its name."""
+    copies: dict[bytes, list[str]] = {}
+    for item in items:
+        copies.setdefault(item.digest, []).append(item.id)
+    judgements, left = [], [path for path in _visible(root, "*") if not path.is_dir()]
+    for group in _visible(root, "*/*"):
+        if not group.is_dir() or layout.is_missing(group.name):
+            left.append(group)
+            continue
+        files = list(map(Path, images_in(str(group), suffixes, required=False)))
+        found = {file.resolve() for file in files}
+        left += [p for p in _visible(group, "**/*") if not p.is_dir() and p.resolve() not in found]
+        for file in files:
+            if (number := items.at_path(file.resolve())) is not None and file.is_symlink():
+                name = items.get([number])[0].id
+            else:
+                same = copies.get(digest_of_file(file), [])
+                name = same[0] if len(same) == 1 else file.name
+            judgements.append(Said(str(file), group.parent.name, (name,), group.name))
+    passed_over = [some((path.relative_to(root).as_posix() for path in left), 5)] if left else []
+    return Read("sorts", "a folder for each subject", judgements, passed_over, [])
+
+
+def _is_table(path: Path) -> bool:
+    """Not the lock file of an open workbook, nor a note on the data."""
+    is_aside = path.name.lower().startswith(("~$", "readme", "license", "licence"))
+    return path.suffix.lower() in _TABLES and path.is_file() and not is_aside
+
+
+def _visible(folder: Path, pattern: str) -> list[Path]:
+    paths = sorted(folder.glob(pattern))
+    return [p for p in paths if not any(map(is_passed_over, p.relative_to(folder).parts))]

@@ -1,0 +1,16 @@
+from .header import ITEM_HEADINGS as ITEM_HEADINGS
+from .header import headings as headings
+from .header import plain_heading as plain_heading
+from .lines import Line as Line
+from .numbers import is_number as is_number
+from .table import MAX_CELLS as MAX_CELLS
+from .table import NOTES as NOTES
+from .table import TOTALS as TOTALS
+from .table import Table as Table
+from .table import TableOptions as TableOptions
+from .table import read_column as read_column
+from .table import read_table as read_table
+from .text import TextFile as TextFile
+from .text import read_bytes as read_bytes
+from .text import read_text as read_text
+from .workbook import WORKBOOK_SUFFIXES as WORKBOOK_SUFFIXES

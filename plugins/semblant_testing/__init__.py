@@ -1,0 +1,5 @@
+"""Conformance checks for components, for any test runner: `semblant.testing.check("edges")`."""
+
+from semblant_testing.checking import check
+
+__all__ = ["check"]

@@ -1,0 +1,62 @@
+"""The rules for a comparer."""
+
+import io
+
+import numpy as np
+from PIL import Image
+
+from semblant.images.reader import Decoding, Reader
+from semblant.utils import arrays
+from semblant.utils.arrays import shaped
+from semblant.views.view import View
+from semblant_duplicates.comparer import Comparer, Likeness
+from semblant_testing import pictures
+from semblant_testing.rules import read_only, require, require_repeatable, rule
+from semblant_testing.trial import Trial
+
+
+def check(trial: Trial[Comparer]) -> None:
+    comparer, reader = trial.component, Reader.of(trial.registry, Decoding())
+    images = pictures.ordinary() | pictures.awkward()
+    with rule("it names its view and its two thresholds", "set `view`, `certain` and `plausible`"):
+        view = View.parse(comparer.view, trial.registry)
+        require(comparer.certain <= comparer.plausible, "`certain` is the larger")
+    fitted = [view.fit(samples) for samples in view.extract([*images.values()])]
+    statistics = arrays.concatenate(fitted)
+    models = read_only(view.smooth(statistics, view.calibrate(statistics)))
+    with rule("every model has an outline", "give the rows, then a block of as many outlines"):
+        rows, outlines = comparer.outline(models)
+        require(set(rows.tolist()) == set(range(len(images))), "a row is missing or unknown")
+        require(arrays.length(outlines := read_only(outlines)) == len(rows), "the counts differ")
+    with rule("every outline has a point in each space", "give a list of finite arrays (n, d)"):
+        spaces = {str(n): space for n, space in enumerate(comparer.embed(outlines))}
+        arrays.check_numeric(spaces)
+        require(spaces and all(s.shape[:-1] == (len(rows),) for s in spaces.values()), "it has not")
+    with rule("an outline passes the screen with itself", "give one distance for each row"):
+        distances = shaped(comparer.screen(outlines, outlines), (len(rows),), known=True)
+        require((distances < comparer.plausible).all(), f"it gave {distances.max():.3g}")
+
+    files = {name: _encoded(pixels.image) for name, pixels in images.items()}
+    reference = comparer.prepare(reader.read_whole(_encoded(pictures.scene(20, (96, 72)))))
+    for name, data in files.items():
+        with rule("the same pixels are copies, and neither is better", "mend `compare`", on=name):
+            first, second = (comparer.prepare(reader.read_whole(data)) for _ in range(2))
+            found = comparer.compare(first, second)
+            require(isinstance(found, Likeness) and not found.preference, f"it gave {found}")
+        with rule("another picture is no copy", "give None for it", on=name):
+            require(comparer.compare(first, reference) is None, "it gave a likeness")
+        with rule("sketches are finite and of one length", "mend `sketch`", on=name):
+            length = len(comparer.sketch(reference, reference))
+            require(
+                np.isfinite(shaped(comparer.sketch(first, reference), (length,))).all(), "it is not"
+            )
+        with rule("a picture shows no difference from itself", "mend `differences`", on=name):
+            values = np.asarray(images[name].image.convert("RGB"))
+            if (levels := comparer.differences(values, values)) is not None:
+                require((shaped(levels, values.shape[:2]) < 1).all(), "it shows some")
+    require_repeatable(lambda: comparer.sketch(first, reference))
+
+
+def _encoded(image: Image.Image) -> bytes:
+    image.save(file := io.BytesIO(), "PNG")
+    return file.getvalue()
