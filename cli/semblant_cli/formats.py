@@ -38,6 +38,10 @@ def paths(report: Report) -> str:
     return "".join(f"{shown(name) if sys.stdout.isatty() else name}\n" for name in names)
 
 
+PATH_FORMATS = {"paths": paths}
+"""For `Commands.add`, where the report has a row for each item."""
+
+
 def _print(report: Report, name: str, extra: Mapping[str, Callable[[Any], str]]) -> None:
     if name == "table":
         _print_tables(report)

@@ -17,7 +17,7 @@ _FRAME = f"display:flex;align-items:center;justify-content:center;height:{sheets
 _LEAD = ";background:rgba(128,128,128,.15)"
 
 
-def of_bands(bands: Sequence[Band], reader: Reader, notes: Sequence[str]) -> str:
+def notebook_html(bands: Sequence[Band], reader: Reader, notes: Sequence[str]) -> str:
     drawn, rows, count = bands[:_MAX_QUERIES], [], 0
     for band in drawn:
         most = _MAX_HITS // len(drawn)
@@ -49,3 +49,6 @@ def _image(tile: Tile, reader: Reader) -> str:
     file = io.BytesIO()
     thumbnail.save(file, "JPEG", quality=85, subsampling=0)
     return f'<img alt="" src="data:image/jpeg;base64,{base64.b64encode(file.getvalue()).decode()}">'
+
+
+of_bands = notebook_html

@@ -55,7 +55,7 @@ class Band:
     tiles: Sequence[Tile]
 
 
-def draw(
+def draw_sheet(
     bands: Sequence[Band],
     columns: int,
     reader: Reader,
@@ -152,3 +152,6 @@ def _fitted(text: str, font: ImageFont.FreeTypeFont | ImageFont.ImageFont, side:
     text = shown(text)
     endings = (text, *(f"...{text[-length:]}" for length in range(60, 0, -1)))
     return next(ending for ending in endings if font.getlength(ending) <= side)
+
+
+draw = draw_sheet

@@ -6,15 +6,18 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import Literal, NoReturn
+from typing import Literal, NoReturn, TypeVar
 
 from semblant.utils.cells import Verbatim
-from semblant.utils.errors import TableError, some
+from semblant.utils.errors import InputError, TableError, some
+from semblant.utils.names import Names
 from semblant_tables import numbers
 from semblant_tables.header import Vocabulary, plain_heading
 from semblant_tables.lines import DELIMITERS, Line, split
 from semblant_tables.text import decoded
 from semblant_tables.workbook import WORKBOOK_SUFFIXES, read_sheet
+
+K = TypeVar("K")
 
 NOTES = frozenset({"remark", "remarks", "note", "notes", "comment", "comments"})
 TOTALS = frozenset({"total", "totals", "grandtotal", "sum", "mean", "average"})
@@ -165,6 +168,13 @@ class Table:
             remedy = self.remedy(f"write {low:.4f} or {high:g}", option)
             self.fail(line, f"{cell!r} may be {low:g} or {high:g}; {remedy}")
         return values[mark]
+
+    def find(self, line: Line, column: int, names: Names[K]) -> K | None:
+        """What a cell names. An ambiguous name is an error that gives its row."""
+        try:
+            return names.find(line.cells[column])
+        except InputError as error:
+            self.fail(line, str(error))
 
     def remedy(self, edit: str, option: str) -> str:
         return edit if self.options is None else f"{edit}, or give {option}"

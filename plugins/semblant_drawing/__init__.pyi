@@ -1,0 +1,11 @@
+from .figures import Figure as Figure
+from .figures import literal as literal
+from .figures import saved as saved
+from .listed import Listed as Listed
+from .notebook import notebook_html as notebook_html
+from .sheets import MAX_TILES as MAX_TILES
+from .sheets import Band as Band
+from .sheets import Heading as Heading
+from .sheets import Tile as Tile
+from .sheets import draw_sheet as draw_sheet
+from .sheets import thumbnail as thumbnail

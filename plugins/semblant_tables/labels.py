@@ -1,0 +1,123 @@
+"""Which classes items belong to: their folders, a field, or what a table says."""
+
+import logging
+import os
+import posixpath
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import TypeAlias, TypeVar
+
+from semblant import CollectionSnapshot
+from semblant.storage.fields import values
+from semblant.utils.cells import MISSING
+from semblant.utils.errors import InputError, TableError, choices, some
+from semblant.utils.names import Names, existing, folded
+from semblant_tables import ITEM_HEADINGS, Table, headings, read_table
+
+K = TypeVar("K")
+Labels: TypeAlias = Mapping[str, str] | str | os.PathLike[str]
+"""A class for each item's name, the path of a table that gives them, or a field's name."""
+
+_LABEL_HEADINGS = headings("label", "class", "category", "group", "tag")
+_ITEM_HEADINGS = (*headings(*ITEM_HEADINGS), "id", "name")
+
+log = logging.getLogger("semblant.tables")
+
+
+def classes_of_items(snapshot: CollectionSnapshot, labels: Labels | None) -> dict[str, list[int]]:
+    """The item numbers in each class."""
+    items = snapshot.items
+    if labels is not None:
+        return classes_of_field(snapshot, labels) or read_classes(labels, items.names())
+    classes = defaultdict(list)
+    for item in items:
+        if label := folder_label(item.path or item.id, items.address(item)):
+            classes[label].append(item.number)
+    return dict(classes)
+
+
+def classes_of_field(snapshot: CollectionSnapshot, labels: Labels) -> dict[str, list[int]] | None:
+    """A class for each value or tag. None unless `labels` is the name of a field, and of no file."""
+    if isinstance(labels, Mapping):
+        return None
+    name, tables = os.fspath(labels), snapshot.fields
+    if (file := existing(name)) and not os.path.isdir(file):
+        if tables.find(name):
+            log.warning("%s is taken as a table, though a field has that name too", name)
+        return None
+    if not (field := tables.find(name)):
+        if os.path.splitext(name)[1] or os.path.dirname(name):
+            return None
+        raise InputError(f"{name} is no file or field; {choices(name, (f.name for f in tables))}")
+    spellings: dict[str, str] = {}
+    classes = defaultdict(list)
+    for number, own in tables.get(snapshot.items.table.read()[0], [field]).items():
+        value = values.in_json(own)[field.name]
+        tags = map(
+            str, value if isinstance(value, list) else [] if value in (None, "") else [value]
+        )
+        for label in dict.fromkeys(spellings.setdefault(folded(tag), tag) for tag in tags):
+            classes[label].append(number)
+    if not classes:
+        raise InputError(f"no item has a {field.name}; set it, or name other labels")
+    return dict(classes)
+
+
+def folder_label(relative: str, file: str | Path | None) -> str:
+    """The subfolder that a file lies in, or else the name of its indexed folder."""
+    return posixpath.dirname(relative) or (Path(file).parent.name if file else "")
+
+
+def read_classes(labels: Labels, names: Names[K]) -> dict[str, list[K]]:
+    """The members of each class. An item may be in several, one on each row."""
+    if isinstance(labels, Mapping):
+        pairs = [(name, names.find(name), str(label)) for name, label in labels.items()]
+    else:
+        pairs = list(_pairs(read_table(labels, [*_ITEM_HEADINGS, *_LABEL_HEADINGS]), names))
+    spellings: dict[str, str] = {}
+    classes: defaultdict[str, dict[K, None]] = defaultdict(dict)
+    for _, key, label in pairs:
+        if key is not None and label:
+            classes[spellings.setdefault(folded(label), label)][key] = None
+    unknown = [name for name, key, _ in pairs if key is None]
+    if not classes:
+        raise InputError(
+            f"the labels name no image of the collection ({some(unknown) or 'there are none'}); "
+            "use the ids that `semblant search` prints"
+        )
+    if doubtful := [label for label in classes if label.casefold() in MISSING]:
+        log.warning("%s is taken as a class; leave the cell empty for none", some(doubtful))
+    if unknown:
+        log.warning("labels for %s match no image, and are left out", some(unknown))
+    return {label: list(members) for label, members in classes.items()}
+
+
+def _pairs(table: Table, names: Names[K]) -> Iterator[tuple[str, K | None, str]]:
+    columns = [n for n in range(len(table.header)) if not table.is_index(n)]
+    label = table.column(["label"])
+    if label is None:
+        label = table.column(_LABEL_HEADINGS, "call the classes' one 'label'")
+    headed = table.columns(_ITEM_HEADINGS)
+    # The items' column is the one that names the most images, and then the one that is headed so.
+    item = max(
+        (n for n in [*headed, *range(len(table.header))] if n != label),
+        key=lambda n: (
+            (n in columns or n in headed)
+            and 1 + sum(bool(names.matches(line.cells[n])) for line in table.lines[:200])
+        ),
+    )
+    has_header = not names.matches(table.header[item]) or (item in headed and label is not None)
+    if label is None or not has_header:
+        if len(rest := [n for n in columns if n != item]) != 1:
+            raise TableError(
+                f"{table.name} has the columns {some(table.header, 8)}; call the classes' one 'label'"
+            )
+        if has_header and item not in headed:
+            table.pass_over(table.lines[:1], f"{table.header[item]!r}, as the header")
+        label = rest[0]
+    lines = table.records([item], [label], has_header, optional=True)
+    table.pass_over([line for line in lines if not line.cells[label]], "no class")
+    table.warn()
+    for line in lines:
+        yield line.cells[item], table.find(line, item, names), str(line.cells[label])
