@@ -4,6 +4,8 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 LOWEST := $(VENV)-lowest
 QUICK := -n auto --maxprocesses 4 -m "not neural and not slow"
+# Each core has a process of tests, so more threads would only wait for each other.
+ONE_THREAD := OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1
 
 .PHONY: demo test test-all test-lowest lint format wheel benchmarks
 
@@ -11,10 +13,10 @@ demo: $(VENV)/installed
 	$(BIN)/semblant demo
 
 test: $(VENV)/installed-dev
-	$(BIN)/pytest $(QUICK)
+	$(ONE_THREAD) $(BIN)/pytest $(QUICK)
 
 test-lowest: $(LOWEST)/installed
-	$(LOWEST)/bin/pytest $(QUICK)
+	$(ONE_THREAD) $(LOWEST)/bin/pytest $(QUICK)
 
 test-all: test $(VENV)/installed-neural
 	$(BIN)/pytest -n auto --maxprocesses 4 -m "not neural and slow"

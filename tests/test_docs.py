@@ -59,6 +59,7 @@ def run_line(app, line):
         assert result.exit_code == 0, f"{line}\n{result.output}"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("page", [page for page in PAGES if blocks_of(page)])
 def test_a_pages_examples_run_in_their_order(page, desk, registry):
     app, names = Commands(registry).app, {}

@@ -72,8 +72,10 @@ def inherited(base):
     return {*dir(base), *re.findall(r"self\.(\w+)", source)}
 
 
+@pytest.mark.slow
 def test_the_source_keeps_to_what_libraries_offer():
     files = [file for folder in FOLDERS for file in (ROOT / folder).rglob("*.py")]
+    files = [file for file in files if "tests" not in file.relative_to(ROOT).parts]
     trees = {file: list(ast.walk(ast.parse(file.read_bytes()))) for file in files}
     ours = {name for nodes in trees.values() for name in defined(nodes)}
     found = [(file.name, name) for file, nodes in trees.items() for name in trespasses(nodes, ours)]

@@ -4,7 +4,7 @@ Core knows none of them: a name is looked for in each plugin's `__all__`. `bundl
 types, and those of the members that these plugins add to core's classes.
 """
 
-from semblant.plugins.registry import bundled_points
+from semblant.plugins.registry import entry_points
 
 
 class SearchableMembers:
@@ -16,7 +16,7 @@ class CollectionMembers:
 
 
 def __getattr__(name: str) -> object:
-    for point in () if name.startswith("_") else bundled_points():
+    for point in () if name.startswith("_") else entry_points()[0]:
         if name in getattr(plugin := point.load(), "__all__", ()):
             return getattr(plugin, name)
     raise AttributeError(f"no plugin that comes with Semblant has {name!r}; reinstall Semblant")

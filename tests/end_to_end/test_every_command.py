@@ -1,4 +1,7 @@
-"""Every command once, as a process. `.ci/run` names the wheel's program in $SEMBLANT_PROGRAM."""
+"""Every command once: as a process, and with each application left out.
+
+`.ci/run` names the installed wheel's program in $SEMBLANT_PROGRAM.
+"""
 
 import json
 import os
@@ -13,6 +16,7 @@ from pathlib import Path
 import pytest
 
 import pictures
+import semblant
 
 PROGRAM = os.environ.get("SEMBLANT_PROGRAM", Path(sys.executable).with_name("semblant"))
 # Each line, with something that it must print.
@@ -54,9 +58,21 @@ LINES = {
     "plugins": "histogram",
     "plugins new edges": "edges",
 }
+# Each with the commands that it brings.
+APPLICATIONS = {
+    "analysis": ("classify", "cluster", "distances", "map", "outliers"),
+    "approximate": (),
+    "duplicates": ("duplicates",),
+    "evaluation": ("evaluate", "tune"),
+    "maintenance": ("backup", "check", "relocate"),
+    "shards": ("split",),
+    "studies": ("learn", "sorts", "views"),
+    "tracing": ("trace",),
+}
 
 
-def write_tables(photos):
+def write_inputs(photos):
+    pictures.picture("water", 0).save("query.jpg")
     items = sorted(file.relative_to(photos).as_posix() for file in photos.glob("*/*"))
     sorts = [
         f"simulated-{odd},{item},{'odd' if place == odd else item[:5]}"
@@ -82,8 +98,7 @@ def images_served():
 
 @pytest.mark.slow
 def test_every_command_runs(photos):
-    write_tables(photos)
-    pictures.picture("water", 0).save("query.jpg")
+    write_inputs(photos)
     failed = {}
     for line, expected in LINES.items():
         if line.startswith("relocate"):
@@ -93,6 +108,21 @@ def test_every_command_runs(photos):
             failed[line] = done.stdout + done.stderr
     assert failed == {}
     assert images_served() == 11
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("absent", APPLICATIONS)
+def test_without_one_application_the_others_work(absent, photos, program_of):
+    write_inputs(photos)
+    program = program_of(semblant.Registry(disabled=absent))
+    for line, expected in LINES.items():
+        words = shlex.split(line.replace("--jobs 2", "--jobs 1"))
+        if words[0] in APPLICATIONS[absent]:
+            assert "No such command" in program(*words, status=2).stderr
+        elif words[0] != "demo":
+            if words[0] == "relocate":
+                photos.rename("moved")
+            assert expected in program(*words).stdout, line
 
 
 def test_no_command_is_left_out(pytestconfig):

@@ -37,6 +37,7 @@ def test_help_imports_no_numpy():
     assert not modules & {"numpy", "scipy", "PIL", "lmdb"}
 
 
+@pytest.mark.slow
 def test_a_search_imports_only_what_it_needs(photos):
     run("index", photos)
     modules = imported("search", "brick/0.png")
@@ -44,6 +45,7 @@ def test_a_search_imports_only_what_it_needs(photos):
     assert not modules & {"scipy", "sklearn", "skimage", "matplotlib", "loky", "pillow_heif"}
 
 
+@pytest.mark.slow
 def test_a_terminal_gets_a_progress_bar(photos):
     screen, terminal = pty.openpty()
     environment = os.environ | {"TERM": "xterm", "COLUMNS": "120"}

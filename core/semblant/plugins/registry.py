@@ -109,7 +109,9 @@ class Registry:
 
     def versions(self) -> dict[str, str | None]:
         """Each plugin's package version, or None for one that no package installs."""
-        installed = {p.module: p.dist.version for p in entry_points() if p.dist}
+        installed = {
+            p.module: p.dist.version for points in entry_points() for p in points if p.dist
+        }
         return {owner: installed.get(owner) for owner in self._owners.values()}
 
     def add(self, plugin: object, name: str | None = None) -> None:
@@ -117,11 +119,12 @@ class Registry:
         self._register(plugin, self._declare(plugin, name or _name_of(plugin)))
 
     def _declare_installed(self, *, every: bool) -> list[tuple[EntryPoint, object, str]]:
-        points = entry_points()
+        own, others = entry_points()
+        points = [*own, *others]
         for name in sorted(self.disabled - (names := {point.name for point in points})):
             self.problems.append(f"there is no plugin {name!r} to disable; {choices(name, names)}")
         if not every:
-            points = [point for point in bundled_points() if point.name not in _COMPONENTS]
+            points = [point for point in own if point.name not in _COMPONENTS]
         declared = []
         for point in (point for point in points if point.name not in self.disabled):
             with self._noting_problems(point):
@@ -203,18 +206,9 @@ def _by_keyword(found: pluggy.HookImpl) -> Callable[..., Any]:
     return lambda **given: found.function(*(given[name] for name in found.argnames))
 
 
-def entry_points() -> list[EntryPoint]:
-    """Our own come first, so that a clash with a stranger's plugin never costs a built-in."""
-    points = importlib.metadata.entry_points(group=GROUP)
-    own = _own(points)
-    return sorted(points, key=lambda point: (point not in own, point.name))
-
-
-def bundled_points() -> list[EntryPoint]:
-    return sorted(_own(importlib.metadata.entry_points(group=GROUP)), key=lambda point: point.name)
-
-
-def _own(points: Iterable[EntryPoint]) -> list[EntryPoint]:
+def entry_points() -> tuple[list[EntryPoint], list[EntryPoint]]:
+    """Our own and the others'. Ours load first, so that a clash never costs a built-in."""
+    points = sorted(importlib.metadata.entry_points(group=GROUP), key=lambda point: point.name)
     # A distribution reads its metadata each time that it is asked for its name.
     own = {dist for dist in {point.dist for point in points} if dist and dist.name == GROUP}
-    return [point for point in points if point.dist in own]
+    return [p for p in points if p.dist in own], [p for p in points if p.dist not in own]
