@@ -103,8 +103,10 @@ from .plugins.registry import Registry as Registry
 from .plugins.settings import Between as Between
 from .scoring.examples import Example as Example
 from .scoring.examples import SearchQuery as SearchQuery
+from .scoring.fuser import WeightedFusion as WeightedFusion
 from .scoring.index import Selector as Selector
 from .scoring.index import WeightedView as WeightedView
+from .scoring.metric import Metric as Metric
 from .scoring.retrieval import Retrieval as Retrieval
 from .scoring.scorer import Scorer as Scorer
 from .scoring.top import Ranked as Ranked
@@ -140,6 +142,7 @@ from .utils.extras import require_extra as require_extra
 from .utils.names import Id as Id
 from .utils.reports import Report as Report
 from .utils.reports import shown as shown
+from .views.learned import LearnedView as LearnedView
 from .views.view import DEFAULT_VIEWS as DEFAULT_VIEWS
 from .views.view import NEURAL_VIEWS as NEURAL_VIEWS
 from .views.view import View as View

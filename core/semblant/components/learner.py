@@ -5,7 +5,8 @@ from typing import ClassVar
 import numpy as np
 
 from semblant.components.component import Component
-from semblant.utils.arrays import Array, Arrays
+from semblant.utils.arrays import Array, Arrays, check_numeric
+from semblant.utils.errors import blame
 
 
 @dataclass(frozen=True)
@@ -56,3 +57,14 @@ class Learner(Component):
     def maps(self, state: Arrays) -> Mapping[str, Array]:
         """Grids of points to plot, by title, each with a last axis of coordinates."""
         return {}
+
+    def points(self, state: Arrays, features: Array) -> Array:
+        """`transform`, checked and in float32, as a learned view stores it."""
+        with blame(self):
+            points = np.asarray(self.transform(state, features), dtype=np.float32)
+            if points.ndim != 2 or len(points) != len(features):
+                raise ValueError(
+                    f"it transformed {len(features)} items into the shape {points.shape}"
+                )
+            check_numeric({"the transformed items": points})
+            return points

@@ -17,7 +17,7 @@ _TEXT_SPREAD = 0.15
 
 
 @dataclass(frozen=True)
-class Fuser:
+class WeightedFusion:
     fusion: Fusion
     weights: Sequence[float]
 
@@ -45,6 +45,9 @@ class Fuser:
         with np.errstate(invalid="ignore"):
             mean = np.nansum(weights * normalised, axis=0) / (weights * known).sum(axis=0)
         return np.where(known, normalised, mean)
+
+
+Fuser = WeightedFusion
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ from typing import TypeAlias
 import numpy as np
 
 from semblant.components.feedback import Examples, Feedback
-from semblant.components.fusion import FusedView
+from semblant.components.fusion import FusedView, Fusion
 from semblant.plugins import settings
 from semblant.scoring.examples import Example, SearchQuery
 from semblant.scoring.fuser import Combiner, Fuser, scale_of_examples, scale_of_items
@@ -156,6 +156,20 @@ class Metric:
         is_part = np.array([example.is_part for example in given])
         far = self.fuser.fusion.far if self.fuser else None
         return Combiner(feedback, Examples(is_liked, is_part, far, lambda: self.between(given)))
+
+    def to_items(self, examples: Sequence[Example], numbers: Array) -> Array:
+        """The distances `(q, n)` from examples to distinct items."""
+        measure = self.measure(examples)
+        return rounded(measure.fused(measure.to_items(numbers)))
+
+    def fuse(self, normalised: Sequence[Array], weights: Sequence[float]) -> Array:
+        """The views' normalised distances as one, under other weights."""
+        assert self.fuser is not None
+        return Fuser(self.fuser.fusion, weights).fuse(normalised)
+
+    @property
+    def fusion(self) -> Fusion | None:
+        return self.fuser and self.fuser.fusion
 
     def among(self, numbers: Array) -> Array:
         """The distances `(n, n)` between items."""

@@ -39,7 +39,7 @@ _STAND_IN_SAMPLES = 1024
 _OWN_AT_ONCE = 8
 
 
-class Scorer:
+class Scorer(ViewModels):
     def __init__(
         self,
         workspace: Workspace,
@@ -47,9 +47,8 @@ class Scorer:
         stored: StoredView,
         criterion: str | None = None,
     ) -> None:
-        self.view_models = ViewModels(snapshot, stored, workspace.registry)
-        self.stored, self.view = stored, self.view_models.view
-        self.table, self.calibration = self.view_models.table, self.view_models.calibration
+        super().__init__(snapshot, stored, workspace.registry)
+        self.view_models = self
         self.spec = criterion or self.view.default_criterion(part=False)
         self.criterion = self.view.criterion(self.spec, workspace.registry)
         self.cache, self.manifest = workspace.cache, snapshot.manifest
@@ -73,6 +72,14 @@ class Scorer:
             )
             self._scoring = list(examples), scoring
         return self._scoring[1]
+
+    def distances(self, examples: Sequence[Example], block: Prepared) -> Array:
+        """`(q, n)` to prepared models. An example that the view cannot describe has NaN."""
+        return self.scoring(examples)(block)
+
+    def own_distances(self, examples: Sequence[Example]) -> Array:
+        """From each example to its own model. It is 0, unless the criterion is a likelihood."""
+        return self.scoring(examples).own
 
     def of_items(self, numbers: Array) -> tuple[Array, "QueryScorer"]:
         """Those of some items that have a model, and their stored models as queries."""

@@ -6,7 +6,7 @@ import itertools
 import logging
 import numbers
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -18,19 +18,21 @@ from semblant.scoring import examples
 from semblant.scoring.examples import Example, SearchQuery
 from semblant.scoring.index import Index, Selector
 from semblant.scoring.metric import QUERY_BATCH, Metric, Prior
+from semblant.scoring.scorer import Scorer
 from semblant.search import planner
+from semblant.search.executor import Executor, SearchResult
 from semblant.search.options import SearchOptions
 from semblant.search.pipeline import Pipeline
 from semblant.storage.items import Item
 from semblant.storage.manifest import StoredView
-from semblant.storage.scope import Named, Within, narrowed, numbers_within
+from semblant.storage.scope import Named, Within, in_folder, narrowed, numbers_within
 from semblant.storage.snapshot import StoreSnapshot
 from semblant.storage.workspace import Workspace
 from semblant.utils.arguments import listed
-from semblant.utils.arrays import Array
+from semblant.utils.arrays import Array, Arrays
 from semblant.utils.errors import InputError, SpecError
 from semblant.utils.names import existing
-from semblant.views import coverage, selection
+from semblant.views import calibration, coverage, filling, selection
 from semblant.views.view import View
 
 _SIZED = 32
@@ -84,6 +86,35 @@ class CollectionSnapshot(StoreSnapshot):
                     found[stored.name] = self.view(stored)
         return found
 
+    def usable_views(self) -> list[StoredView]:
+        """Those that hold items and whose plugins are there."""
+        filled = (view for view in self.manifest.visible_views if view.count)
+        return [view for view in filled if not selection.problem(self, view, self.registry)]
+
+    def stored_view(self, name: str) -> StoredView:
+        """By its name or spec, even if it holds no item."""
+        return selection.require(name, self.manifest, self.registry)
+
+    def scorer(self, view: str | StoredView, criterion: str | None = None) -> Scorer:
+        """A view's models, with the distances of a criterion: by default, that for whole pictures."""
+        stored = self.stored_view(view) if isinstance(view, str) else view
+        return Scorer(self.workspace, self, stored, criterion)
+
+    def add_view(self, view: StoredView, state: Arrays) -> StoredView:
+        """In a write: store a view under a new key. A learned one is derived for every item."""
+        view = dataclasses.replace(view, key=self.manifest.new_key())
+        self.manifest.views.append(view)
+        if state:
+            self.put_state(view, state)
+        self.view(view)  # It is refused if its plugins are missing.
+        if view.origin == "learned":
+            filling.fill(self, view, self.registry)
+        return view
+
+    def recalibrate(self) -> None:
+        """In a write: calibrate the views of which many items have changed."""
+        calibration.renew(self, self.registry)
+
     def coverage(self, view: str) -> tuple[int, int]:
         """How many items a view from pixels holds, and how many it will when it is filled."""
         stored = selection.require(view, manifest := self.manifest, self.registry)
@@ -113,6 +144,32 @@ class CollectionSnapshot(StoreSnapshot):
         )
         metric = self.index().metric(pipeline.views, pipeline.fusion)
         return dataclasses.replace(metric, is_default=not specs)
+
+    def metric_of(self, pipeline: Pipeline) -> Metric:
+        """All of a pipeline's views, and its fusion."""
+        return self.index().metric(pipeline.views, pipeline.fusion)
+
+    def run(
+        self,
+        pipeline: Pipeline,
+        queries: Sequence[SearchQuery],
+        k: int,
+        scope: Selector = None,
+        *,
+        prior: Prior | None = None,
+        include_query: bool = False,
+    ) -> list[SearchResult]:
+        """At least the first `k` items of each query in a batch. `SearchResult.first` cuts the rest."""
+        executor = Executor(self.index(queries, prior), pipeline)
+        return executor.run(queries, k, scope, include_query=include_query)
+
+    def in_folder(self, folder: str | os.PathLike[str]) -> list[int]:
+        """The items under a folder on disk, or else whose ids start with it. There may be none."""
+        return in_folder(self.items, folder)
+
+    def examples_of(self, items: Iterable[Item]) -> list[Example]:
+        """Items as examples, which have their stored models."""
+        return [examples.of_item(item, self.items, self.reader) for item in items]
 
     def index(self, queries: Sequence[SearchQuery] = (), prior: Prior | None = None) -> Index:
         """What a batch of queries is run over."""

@@ -49,6 +49,17 @@ class LearnedView(View):
         features = scaled(parts, section(self.state, "scaling"))
         return {"point": transformed(self.learner, section(self.state, "learner"), features)}
 
+    def distances(self, first: Array, second: Array) -> Array:
+        """Between two sets of the points that `derive` gives."""
+        with blame(self.learner):
+            return self.learner.distances(section(self.state, "learner"), first, second)
+
+    @staticmethod
+    def state_of(learned: Arrays, scaling: Arrays, calibrations: Sequence[Arrays]) -> Arrays:
+        """From the learner's state, the features' `centre` and `scale`, and each source's calibration."""
+        sources = {f"source-{n}": own for n, own in enumerate(calibrations)}
+        return joined({"learner": learned, "scaling": scaling, **sources})
+
 
 def transformed(learner: Learner, state: Arrays, features: Array) -> Array:
     with blame(learner):

@@ -148,6 +148,19 @@ class View:
             arrays.check_numeric(models)
             return models
 
+    def embed(self, statistics: Arrays, calibration: Arrays) -> Array:
+        """A vector for each model. Those of similar pictures lie near each other."""
+        models = self.smooth(statistics, calibration)
+        with blame(self.density):
+            vectors = np.asarray(self.density.embed(models, calibration), dtype=float)
+            if vectors.ndim != 2 or not np.isfinite(vectors).all():
+                raise ValueError(f"it embedded models with NaN, or in the shape {vectors.shape}")
+            return vectors
+
+    def criteria(self, registry: Registry) -> list[str]:
+        """The names of those that work on it."""
+        return criteria_for(type(self.density), self.family, registry)
+
     @property
     def reads_text(self) -> bool:
         return self.extractor is not None and self.extractor.reads_text
