@@ -28,7 +28,7 @@ def protocol() -> str | None:
 
 
 def draw(report: Any) -> None:
-    if (spoken := protocol()) is None:
+    if (spoken := protocol()) is None or not hasattr(report, "sheet"):
         return
     drawn = semblant.Hits, semblant.Rankings, semblant.Matches, semblant.Outliers, semblant.Doubts
     if isinstance(report, drawn) and 0 < len(report.rows()) <= _MOST_TILES:

@@ -15,6 +15,18 @@ class CollectionMembers:
     pass
 
 
+class FieldsMembers:
+    pass
+
+
+class HitsMembers:
+    pass
+
+
+class ItemsMembers:
+    pass
+
+
 def __getattr__(name: str) -> object:
     for point in () if name.startswith("_") else entry_points()[0]:
         if name in getattr(plugin := point.load(), "__all__", ()):

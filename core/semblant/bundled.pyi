@@ -3,10 +3,14 @@
 # A method goes into its class as `name = module.function`.
 
 import semblant_analysis.methods
+import semblant_drawing.copies
+import semblant_drawing.hits
+import semblant_drawing.listed
 import semblant_duplicates.methods
 import semblant_evaluation.methods
 import semblant_shards.methods
 import semblant_studies.methods
+import semblant_tables.fields
 import semblant_tracing
 from semblant_analysis import BayesErrors as BayesErrors
 from semblant_analysis import Clustering as Clustering
@@ -17,6 +21,7 @@ from semblant_analysis import Outliers as Outliers
 from semblant_analysis import Posteriors as Posteriors
 from semblant_analysis import Vectors as Vectors
 from semblant_approximate import Shortlister as Shortlister
+from semblant_cli.commands import Inventory as Inventory
 from semblant_duplicates import Comparer as Comparer
 from semblant_duplicates import Copy as Copy
 from semblant_duplicates import Duplicates as Duplicates
@@ -52,6 +57,17 @@ from semblant_tables import TextFile as TextFile
 from semblant_tracing import Match as Match
 from semblant_tracing import Matches as Matches
 from semblant_tracing import Tracer as Tracer
+
+class FieldsMembers:
+    read = semblant_tables.fields.read
+
+class HitsMembers:
+    sheet = semblant_drawing.hits.sheet
+    to_html = semblant_drawing.hits.to_html
+    copy_to = semblant_drawing.copies.copy_to
+
+class ItemsMembers:
+    sheet = semblant_drawing.listed.sheet_of_items
 
 class SearchableMembers:
     trace = semblant_tracing.trace

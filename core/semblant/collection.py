@@ -95,7 +95,7 @@ class Collection(CollectionMembers, Searchable):
     def fields(self) -> Fields:
         from semblant.listing.fields import Fields
 
-        return Fields(self._workspace)
+        return Fields(self, self._workspace)
 
     @cached_property
     def gallery(self) -> Gallery:
@@ -147,10 +147,10 @@ class Collection(CollectionMembers, Searchable):
         self, within: Named | None = None, *, where: str | None = None, fields: Specs = ()
     ) -> Items:
         """The items in order of id, with these fields or with all."""
-        from semblant.listing import items as listing
+        from semblant.listing.items import Items
 
         with self.snapshot() as snapshot:
-            return listing.items(snapshot, narrowed(within, where), texts_of(fields, "fields"))
+            return Items(snapshot, narrowed(within, where), texts_of(fields, "fields"))
 
     def info(self) -> Info:
         from semblant.listing import info

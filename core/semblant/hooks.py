@@ -1,4 +1,4 @@
-"""Core's hooks. They only register things; none runs while images are scored."""
+"""Core's hooks. None runs while images are scored."""
 
 from __future__ import annotations
 
@@ -8,7 +8,19 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import pluggy
 
 if TYPE_CHECKING:
-    from semblant import Commands, Defaults, Hooks, Methods, Registrar
+    import os
+
+    from semblant import (
+        Array,
+        CollectionSnapshot,
+        Commands,
+        Defaults,
+        Hooks,
+        Labels,
+        Methods,
+        Priors,
+        Registrar,
+    )
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -16,11 +28,14 @@ hookimpl = pluggy.HookimplMarker("semblant")
 hookspec = pluggy.HookspecMarker("semblant")
 
 
-def kindspec(kind: str) -> Callable[[F], F]:
-    """Mark `register_NAME(NAME)` as the hook for a kind of component, kept in `registry.NAME`."""
+def kindspec(kind: str, *, checks: str | None = None) -> Callable[[F], F]:
+    """Mark `register_NAME(NAME)` as the hook for a kind of component, kept in `registry.NAME`.
+
+    `checks` is the "package.module:function" to which `semblant.testing.check` gives a `Trial`.
+    """
 
     def mark(spec: F) -> F:
-        vars(spec)["kind"] = kind
+        vars(spec).update(kind=kind, checks=checks)
         return hookspec(spec)
 
     return mark
@@ -114,3 +129,15 @@ def register_decoders(decoders: Registrar) -> None:
 @hookspec
 def register_commands(commands: Commands) -> None:
     """Add commands to the command line."""
+
+
+@hookspec
+def read_text_file(path: os.PathLike[str] | str) -> str:  # type: ignore[empty-body]
+    """The text of a user's file, whatever its encoding."""
+
+
+@hookspec
+def item_priors(  # type: ignore[empty-body]
+    snapshot: CollectionSnapshot, priors: Priors, labels: Labels | None
+) -> Callable[[Array], Array]:
+    """A function from item numbers to -log prior."""

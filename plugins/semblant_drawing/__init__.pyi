@@ -1,3 +1,5 @@
+from .copies import copied as copied
+from .copies import free_path as free_path
 from .figures import Figure as Figure
 from .figures import literal as literal
 from .figures import saved as saved

@@ -1,41 +1,35 @@
 """Hits as pictures: a contact sheet, or HTML for a notebook."""
 
-import os
-from collections.abc import Sequence
-
 from PIL import Image
 
-from semblant.images.reader import ImageLike
-from semblant.scoring.examples import Example
-from semblant.search.hits import Hit, Hits
-from semblant.utils.errors import InputError
-from semblant.utils.reports import html_page, shown
-from semblant_drawing import notebook, sheets
-from semblant_drawing.sheets import Band, Heading, Tile
+from semblant import Example, Hit, Hits, ImageLike, InputError, Rankings, shown
+from semblant.utils.arguments import PathLike
+from semblant.utils.reports import html_page
+from semblant_drawing.notebook import notebook_html
+from semblant_drawing.sheets import Band, Heading, Tile, draw_sheet
 
 
-def sheet(rankings: Sequence[Hits], path: str | os.PathLike[str] | None) -> Image.Image:
-    if not rankings:
+def sheet(found: Hits | Rankings, path: PathLike | None = None) -> Image.Image:
+    """Each query beside its hits, as one picture, saved if `path` is given."""
+    if not (rankings := [found] if isinstance(found, Hits) else found):
         raise InputError("there is no query to draw; search for something first")
-    bands = [_band(hits) for hits in rankings]
-    longest = max(len(hits) for hits in rankings)
+    longest, reader = max(map(len, rankings)), rankings[0].inquiry.like[0].reader
     columns = 5 if len(rankings) == 1 and longest <= 20 else 10
-    return sheets.draw(
-        bands, max(1, min(columns, longest)), rankings[0].inquiry.like[0].reader, path
-    )
+    return draw_sheet([*map(_band, rankings)], max(1, min(columns, longest)), reader, path)
 
 
-def html(rankings: Sequence[Hits], notes: Sequence[str]) -> str:
-    if not rankings:
-        return html_page([], notes)
-    return notebook.of_bands(list(map(_band, rankings)), rankings[0].inquiry.like[0].reader, notes)
+def to_html(found: Hits | Rankings) -> str:
+    """The same as HTML with inline pictures, as a notebook shows it."""
+    if not (rankings := [found] if isinstance(found, Hits) else found):
+        return html_page([], found.notes())
+    return notebook_html([*map(_band, rankings)], rankings[0].inquiry.like[0].reader, found.notes())
 
 
 def _band(hits: Hits) -> Band:
     """A query's examples, and its hits."""
     lead = [_lead(example, "query") for example in hits.inquiry.like]
     lead += [_lead(example, "unlike") for example in hits.inquiry.unlike]
-    return Band(lead, [_tile(hit, hits._files.thumbnails.get(hit.id, hit.path)) for hit in hits])
+    return Band(lead, [_tile(hit, hits.thumbnail(hit)) for hit in hits])
 
 
 def _tile(hit: Hit, picture: ImageLike | None) -> Tile:

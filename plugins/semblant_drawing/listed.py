@@ -1,33 +1,30 @@
-"""A report with a row for each of some items, which can also be drawn."""
+"""Lists of items as contact sheets."""
 
-import os
-from collections.abc import Iterable, Sequence
-from typing import TypeVar
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, TypeVar
 
 from PIL import Image
 
-from semblant.images.reader import ImageLike, Reader
-from semblant.storage.items import Item, Items
-from semblant.utils.errors import InputError
-from semblant.utils.reports import Report, Row
+from semblant import ImageLike, InputError, Items, Reader, Report
+from semblant.utils.arguments import PathLike
+from semblant.utils.reports import Row
+from semblant_drawing.sheets import Band, Heading, Tile, draw_sheet
 
 T = TypeVar("T")
 
-DRAWN = 200
+_DRAWN = 200
 
 
 class Listed(list[T], Report):
-    """An entry is a dataclass with an `id` and a `path`. Subclasses give its `_title`."""
+    """A report with an entry for each of some items: a dataclass with an `id` and a `path`."""
 
     def __init__(
-        self, entries: Iterable[T], shown: Sequence[Item], items: Items, reader: Reader
+        self, entries: Iterable[T], shown: Sequence[Any], items: Any, reader: Reader
     ) -> None:
         """`shown` has each entry's item."""
         super().__init__(entries)
         self._reader = reader
-        self._pictures: dict[str, ImageLike | None] = {
-            i.id: items.thumbnail(i) for i in shown[:DRAWN]
-        }
+        self._thumbnails = {item.id: items.thumbnail(item) for item in shown[:_DRAWN]}
 
     def rows(self) -> list[Row]:
         return [dict(vars(entry)) for entry in self]
@@ -35,18 +32,29 @@ class Listed(list[T], Report):
     def tables(self) -> list[list[Row]]:
         return [[{name: row[name] for name in row if name != "path"} for row in self.rows()]]
 
-    def sheet(self, path: str | os.PathLike[str] | None = None) -> Image.Image:
+    def sheet(self, path: PathLike | None = None) -> Image.Image:
         """The first 200 as one picture, saved if `path` is given."""
-        from semblant_drawing import sheets
-
-        if not self:
-            raise InputError("there is no picture to draw; leave out --sheet")
-        tiles = [
-            sheets.Tile(picture, self._title(entry), item_id)
-            for entry, (item_id, picture) in zip(self, self._pictures.items(), strict=False)
-        ]
-        heading = sheets.Heading(type(self).__name__, "", f"{len(tiles):,} of {len(self):,}")
-        return sheets.draw([sheets.Band([heading], tiles)], min(len(tiles), 8), self._reader, path)
+        return _sheet(self, self._thumbnails, map(self._title, self), self._reader, path)
 
     def _title(self, entry: T) -> str:
+        """What is written above its id."""
         return ""
+
+
+def sheet_of_items(items: Items, path: PathLike | None = None) -> Image.Image:
+    """The first 200 as one picture, saved if `path` is given."""
+    return _sheet(items, items.thumbnails, [""] * len(items), items.reader, path)
+
+
+def _sheet(
+    report: Sequence[object],
+    thumbnails: Mapping[str, ImageLike | None],
+    titles: Iterable[str],
+    reader: Reader,
+    path: PathLike | None,
+) -> Image.Image:
+    if not report:
+        raise InputError("there is no picture to draw; leave out --sheet")
+    tiles = [Tile(thumbnails[i], title, i) for i, title in zip(thumbnails, titles, strict=False)]
+    heading = Heading(type(report).__name__, "", f"{len(tiles):,} of {len(report):,}")
+    return draw_sheet([Band([heading], tiles)], min(len(tiles), 8), reader, path)

@@ -4,7 +4,7 @@ import base64
 import io
 from collections.abc import Sequence
 
-from semblant.images.reader import Reader
+from semblant import Reader
 from semblant.utils.reports import html_of, html_page
 from semblant_drawing import sheets
 from semblant_drawing.sheets import Band, Heading, Tile

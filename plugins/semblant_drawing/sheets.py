@@ -11,8 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
-from semblant.images.previews import Preview
-from semblant.images.reader import Box, ImageLike, Reader
+from semblant import Box, ImageLike, Preview, Reader
 from semblant.utils.arrays import Array
 from semblant.utils.errors import ImageError, InputError
 from semblant.utils.files import writing

@@ -51,7 +51,7 @@ def find(
     comparer, view_models = _method(snapshot)
     chosen = members.gather(snapshot, within, where, against, view_models, progress)
     listed, files = chosen.listed, Files(snapshot.reader, comparer)
-    rule = keeping.rule(keep, snapshot.items, listed)
+    rule = keeping.rule(keep, snapshot, listed)
     apart = verdicts.kept_apart(snapshot, (member.item for member in listed))
     for number, other in members.of_one_shot(listed, raw_suffixes(snapshot.reader)):
         apart.setdefault(number, set()).add(other)

@@ -4,8 +4,8 @@ import os
 from collections.abc import Callable, Collection, Sequence
 from typing import TypeAlias
 
+from semblant import CollectionSnapshot
 from semblant.storage import folders, scope
-from semblant.storage.items import Items
 from semblant.storage.scope import Named
 from semblant.utils.errors import InputError, choices
 from semblant.utils.names import existing
@@ -25,11 +25,11 @@ _RULES: dict[str, Rule] = {
 }
 
 
-def rule(keep: Named, items: Items, members: list[Member]) -> Rule:
+def rule(keep: Named, snapshot: CollectionSnapshot, members: list[Member]) -> Rule:
     """A rule by its name, or else the one that prefers a folder or a list of items."""
     if type(keep) is str and keep in _RULES:
         return _RULES[keep]
-    chosen = scope.folder_or_names(keep)
+    chosen, items = scope.folder_or_names(keep, snapshot.registry), snapshot.items
     if isinstance(chosen, str):
         numbers = {*scope.in_folder(items, chosen), *_outside_in(chosen, members)}
     else:

@@ -56,7 +56,7 @@ def selector(replicas: Replicas, overlay: Overlay, within: Within | None) -> Sel
     if isinstance(within, Filtered):
         filtering.kept(overlay, within.where)  # A mistake in it is then reported from here.
         return partial(_filtered, selector(replicas, overlay, within.within), within.where)
-    chosen = folder_or_names(within)
+    chosen = folder_or_names(within, overlay.registry)
     if isinstance(chosen, str):
         # As in one store, it is the start of ids only if no item lies in such a folder on disk.
         for inside in (partial(_on_disk, folders.spellings(chosen)), partial(_by_name, chosen)):

@@ -3,15 +3,11 @@
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, get_args
+from typing import Any, Literal, get_args
 
 import numpy as np
 
-from semblant.storage.fields import values, writing
-from semblant.storage.fields.tables import OF_FILES, OF_ITEMS
-from semblant.storage.fields.values import Kind
-from semblant.storage.labels import find_in
-from semblant.storage.snapshot import StoreSnapshot
+from semblant import CollectionSnapshot, Fields, Kind, Value
 from semblant.utils.arguments import PathLike
 from semblant.utils.cells import Verbatim
 from semblant.utils.errors import InputError, TableError, choices, some
@@ -52,37 +48,51 @@ class FieldImport(Report):
 
 
 def read(
-    snapshot: StoreSnapshot,
+    fields: Fields,
     path: PathLike,
-    item: str | None,
-    types: Mapping[str, Kind],
-    options: TableOptions,
+    *,
+    item: str | None = None,
+    types: Mapping[str, Kind] | None = None,
+    worksheet: str | None = None,
+    header: int | None = None,
+    decimal: Literal["point", "comma"] | None = None,
 ) -> FieldImport:
-    table, names = read_table(path, _ITEM_HEADINGS, options), snapshot.items.names()
-    key = _item_column(table, names, item)
-    stated = {_headed(table, name): _checked(kind) for name, kind in types.items()}
-    columns = _field_columns(table, key)
-    lines, unmatched = _by_item(table, table.records([key], columns, True), key, names)
-    rows: dict[str, dict[str, Any]] = {line.cells[key]: {} for line in lines.values()}
+    """Set fields from a table with a row for each item. `item` heads the column that names it."""
+    table = read_table(path, _ITEM_HEADINGS, TableOptions(worksheet, header, decimal))
+    stated = {_headed(table, name): _checked(kind) for name, kind in (types or {}).items()}
+    of_files = {row["field"] for row in fields.list() if row["from"] != "you"}
+    rows: dict[str, dict[str, Value]] = {}
     report = []
-    for column in columns:
-        field = snapshot.fields.find(name := table.header[column])
-        kind = stated.get(column) or (field.kind if field else _inferred(table, column))
-        if field and kind != field.kind:
-            raise InputError(f"{field.name} is of the type {field.kind}; remove that field first")
-        dates = _year_first(_filled(table, column)) if kind == "date" else {}
-        found = {n: _value(table, line, column, kind, dates) for n, line in lines.items()}
-        if field and field.name in (*OF_FILES, *OF_ITEMS):
-            # Our own list says what the files do, and must not stop a value from following its file.
-            held = snapshot.fields.get(np.array([*found]), [field])
-            found = {n: value for n, value in found.items() if value != held[n][field.name]}
-        for number, value in found.items():
-            if value is not None:
-                rows[lines[number].cells[key]][name] = value
-        count = sum(value is not None for value in found.values())
-        report.append({"field": field.name if field else name, "type": kind, "values": count})
-    writing.put(snapshot, rows, {line.cells[key]: number for number, line in lines.items()})
+    with fields.collection.snapshot() as snapshot:
+        key = _item_column(table, names := snapshot.items.names(), item)
+        columns = _field_columns(table, key)
+        lines, unmatched = _by_item(table, table.records([key], columns, True), key, names)
+        ids = {found.number: found.id for found in snapshot.items.get([*lines])}
+        for column in columns:
+            name, kind = _field_of(snapshot, table, column, stated.get(column))
+            dates = _year_first(_filled(table, column)) if kind == "date" else {}
+            found = {n: _value(table, line, column, kind, dates) for n, line in lines.items()}
+            if name in of_files:
+                # A value that only repeats the file's must not stop the field from following it.
+                held = snapshot.fields.get(np.array([*found]), [snapshot.fields.require(name)])
+                found = {n: value for n, value in found.items() if value != held[n][name]}
+            given = {ids[number]: value for number, value in found.items() if value is not None}
+            for item_id, value in given.items():
+                rows.setdefault(item_id, {})[name] = value
+            report.append({"field": name, "type": kind, "values": len(given)})
+    fields.set(rows)
     return FieldImport(report, unmatched, table.passed_over, table.assumed)
+
+
+def _field_of(
+    snapshot: CollectionSnapshot, table: Table, column: int, stated: Kind | None
+) -> tuple[str, Kind]:
+    """The name and type of a column's field."""
+    if (field := snapshot.fields.find(table.header[column])) is None:
+        return table.header[column], stated or _inferred(table, column)
+    if stated not in (None, field.kind):
+        raise InputError(f"{field.name} is of the type {field.kind}; remove that field first")
+    return field.name, field.kind
 
 
 def _item_column(table: Table, names: Names[int], item: str | None) -> int:
@@ -133,7 +143,7 @@ def _by_item(
     found: dict[int, Line] = {}
     unmatched = []
     for line in lines:
-        if (number := find_in(table, line, key, names)) is None:
+        if (number := table.find(line, key, names)) is None:
             unmatched.append(line.cells[key])
         elif (first := found.setdefault(number, line)).cells != line.cells:
             table.fail(line, f"row {first.number} is of the same image; keep one row for each")
@@ -196,7 +206,7 @@ def _year_first(cells: set[str]) -> dict[str, str]:
 
 def _is_date(cell: str) -> bool:
     try:
-        values.period(cell)
+        Fields.converted(cell, "date")
     except ValueError:
         return False
     return True
@@ -204,7 +214,7 @@ def _is_date(cell: str) -> bool:
 
 def _value(
     table: Table, line: Line, column: int, kind: Kind, dates: Mapping[str, str]
-) -> values.Value | None:
+) -> Value | None:
     cell = dates.get(line.cells[column], line.cells[column])
     if kind == "text":
         return str(cell) or None
@@ -217,6 +227,6 @@ def _value(
             raise ValueError("write true or false")
         tags = cell.split(next((mark for mark in ";|" if mark in cell), ","))
         given = {"boolean": _TRUTHS.get(cell.casefold()), "tags": tags}.get(kind, cell)
-        return values.loaded(values.stored(given, kind), kind)
+        return Fields.converted(given, kind)
     except ValueError as error:
         table.fail(line, f"{cell!r} is no {kind}; {error}")

@@ -5,19 +5,18 @@ import os
 import posixpath
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
+from datetime import datetime
 from pathlib import Path
-from typing import TypeAlias, TypeVar
+from typing import TypeVar
 
-from semblant import CollectionSnapshot
-from semblant.storage.fields import values
+from semblant import CollectionSnapshot, Value
+from semblant import Labels as Labels
 from semblant.utils.cells import MISSING
 from semblant.utils.errors import InputError, TableError, choices, some
 from semblant.utils.names import Names, existing, folded
 from semblant_tables import ITEM_HEADINGS, Table, headings, read_table
 
 K = TypeVar("K")
-Labels: TypeAlias = Mapping[str, str] | str | os.PathLike[str]
-"""A class for each item's name, the path of a table that gives them, or a field's name."""
 
 _LABEL_HEADINGS = headings("label", "class", "category", "group", "tag")
 _ITEM_HEADINGS = (*headings(*ITEM_HEADINGS), "id", "name")
@@ -53,15 +52,18 @@ def classes_of_field(snapshot: CollectionSnapshot, labels: Labels) -> dict[str, 
     spellings: dict[str, str] = {}
     classes = defaultdict(list)
     for number, own in tables.get(snapshot.items.table.read()[0], [field]).items():
-        value = values.in_json(own)[field.name]
-        tags = map(
-            str, value if isinstance(value, list) else [] if value in (None, "") else [value]
-        )
+        tags = _labels_of(own[field.name])
         for label in dict.fromkeys(spellings.setdefault(folded(tag), tag) for tag in tags):
             classes[label].append(number)
     if not classes:
         raise InputError(f"no item has a {field.name}; set it, or name other labels")
     return dict(classes)
+
+
+def _labels_of(value: Value | None) -> list[str]:
+    if isinstance(value, datetime):
+        return [value.isoformat().removesuffix("T00:00:00")]
+    return value if isinstance(value, list) else [] if value in (None, "") else [str(value)]
 
 
 def folder_label(relative: str, file: str | Path | None) -> str:

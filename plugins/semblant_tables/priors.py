@@ -1,13 +1,12 @@
 """P(y = i) of equation 1, from what the user says about images or classes."""
 
 import math
-import os
 from collections.abc import Callable, Iterator, Mapping
-from typing import TypeAlias
 
 import numpy as np
 
-from semblant import CollectionSnapshot
+from semblant import CollectionSnapshot, Labels
+from semblant import Priors as Priors
 from semblant.utils.arrays import Array
 from semblant.utils.errors import InputError, TableError, choices, some
 from semblant.utils.names import folded
@@ -16,13 +15,10 @@ from semblant_tables import (
     TOTALS,
     headings,
     is_number,
-    labels,
     plain_heading,
     read_table,
 )
-
-Priors: TypeAlias = Mapping[str, float] | str | os.PathLike[str]
-"""A probability for each named image or class, or the path of a table that gives them."""
+from semblant_tables.labels import classes_of_items
 
 _PRIOR_HEADINGS = ("prior", "priors", "probability", "weight", "p")
 _NAME_HEADINGS = (*headings(*ITEM_HEADINGS, "class", "label", "category", "group"), "id", "name")
@@ -80,11 +76,11 @@ def complete_priors(stated: Array) -> Array:
 
 
 def negative_logs(
-    snapshot: CollectionSnapshot, priors: Priors, classes: labels.Labels | None
+    snapshot: CollectionSnapshot, priors: Priors, classes: Labels | None
 ) -> Callable[[Array], Array]:
     """A function from item numbers to -log prior. A class's prior is shared among its images."""
     everyone = snapshot.items.table.read()[0]
-    names, members = snapshot.items.names(), labels.classes_of_items(snapshot, classes)
+    names, members = snapshot.items.names(), classes_of_items(snapshot, classes)
     by_class = {folded(label): numbers for label, numbers in members.items()}
     by_item, stated = {}, np.full(len(everyone), np.nan)
     given: dict[str | int, float] = {}

@@ -12,7 +12,7 @@ from semblant_tables.text import read_bytes
 if TYPE_CHECKING:
     from python_calamine import CalamineWorkbook
 
-WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
+WORKBOOK_SUFFIXES: tuple[str, ...] = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 _Cell = tuple[int, int]
 
 

@@ -10,7 +10,6 @@ from semblant.plugins.catalogue import Registration
 from semblant.plugins.registry import Registry
 from semblant.utils.arrays import Array, Sparse
 from semblant.utils.errors import InputError, SpecError
-from semblant.views import view
 from semblant_testing.modelling import Modelled, view_with
 from semblant_testing.rules import (
     ROUNDING,
@@ -50,7 +49,7 @@ def entry_for(name: str, density: str, registry: Registry) -> Registration[Any]:
 
 def _entry(name: str, density: str, registry: Registry) -> Registration[Criterion] | None:
     kind = registry.densities.load(specs.parse(density).name)
-    return view.criterion_entry(name, kind, _family(density, registry), registry)
+    return registry.criterion_for(name, kind, _family(density, registry))
 
 
 def _family(density: str, registry: Registry) -> str:

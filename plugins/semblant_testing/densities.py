@@ -6,7 +6,6 @@ from semblant.components.density import Density
 from semblant.plugins.registry import Registry
 from semblant.utils import arrays
 from semblant.views.features import embedded
-from semblant.views.view import criteria_for
 from semblant_testing import components
 from semblant_testing.modelling import Modelled, calibrated, view_with
 from semblant_testing.rules import (
@@ -110,7 +109,7 @@ def _check_criteria(modelled: Modelled, registry: Registry) -> None:
     for spec in defaults:
         with rule("its default criteria work on it", remedy):
             require(view.takes(spec, registry), f"{spec} does not")
-    for spec in (*defaults, *criteria_for(type(density), view.family, registry)):
+    for spec in (*defaults, *view.criteria(registry)):
         with rule("its family's criteria can score it", "hold the arrays that they read", on=spec):
             distances = modelled.distances(view.criterion(spec, registry), few, few)
             require(np.min(distances) > -np.inf, "that gave NaN or minus infinity")

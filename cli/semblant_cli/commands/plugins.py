@@ -5,9 +5,9 @@ from typing import Annotated
 
 import typer
 
-import semblant
 from semblant import Report, Terminal
 from semblant_cli import scaffold
+from semblant_cli.commands.inventory import Inventory
 
 
 def plugins(terminal: Terminal) -> Report:
@@ -17,7 +17,7 @@ def plugins(terminal: Terminal) -> Report:
     Example:
       semblant plugins --format json
     """
-    return semblant.Inventory.of(terminal.registry)
+    return Inventory.of(terminal.registry)
 
 
 def new(

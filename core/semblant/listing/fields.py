@@ -2,22 +2,23 @@
 
 from collections import Counter
 from collections.abc import Mapping
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from semblant.bundled import FieldsMembers
+from semblant.plugins.methods import Extensible
 from semblant.storage.fields import values, writing
 from semblant.storage.fields.tables import OF_FILES, OF_ITEMS
 from semblant.storage.fields.values import Kind, Value, loaded
 from semblant.storage.retained import Retained, waiting_notes
 from semblant.storage.snapshot import StoreSnapshot
 from semblant.storage.workspace import Workspace
-from semblant.utils.arguments import PathLike
 from semblant.utils.errors import InputError, some
 from semblant.utils.reports import Report, Row
-from semblant_tables import TableOptions
-from semblant_tables import fields as importing
-from semblant_tables.fields import FieldImport
+
+if TYPE_CHECKING:
+    import semblant
 
 
 class FieldList(list[Row], Report):
@@ -42,9 +43,13 @@ class WaitingFields(list[dict[str, Any]], Report):
         return [] if self else ["No fields are waiting."]
 
 
-class Fields:
-    def __init__(self, workspace: Workspace) -> None:
-        self._workspace = workspace
+class Fields(FieldsMembers, Extensible):
+    def __init__(self, collection: "semblant.Collection", workspace: Workspace) -> None:
+        self.collection, self._workspace = collection, workspace
+
+    @property
+    def registry(self) -> "semblant.Registry":
+        return self._workspace.registry
 
     def set(self, fields: Mapping[str, Mapping[str, Any]]) -> None:
         """By id and then by name: all of them, or none. None takes a value away.
@@ -66,19 +71,10 @@ class Fields:
             found = snapshot.fields.get(np.array([number]), [*snapshot.fields])[number]
         return {name: value for name, value in found.items() if value is not None}
 
-    def read(
-        self,
-        path: PathLike,
-        *,
-        item: str | None = None,
-        types: Mapping[str, Kind] | None = None,
-        worksheet: str | None = None,
-        header: int | None = None,
-        decimal: Literal["point", "comma"] | None = None,
-    ) -> FieldImport:
-        """Set fields from a table with a row for each item. `item` heads the column that names it."""
-        options = TableOptions(worksheet, header, decimal)
-        return self._workspace.write(lambda s: importing.read(s, path, item, types or {}, options))
+    @staticmethod
+    def converted(value: object, kind: Kind) -> Value:
+        """A value as a field of that type would hold it. It raises ValueError, with the remedy."""
+        return loaded(values.stored(value, kind), kind)
 
     def list(self) -> FieldList:
         """Each field, with its type and how many items have it."""

@@ -11,7 +11,6 @@ from semblant.storage.manifest import StoredView
 from semblant.storage.snapshot import StoreSnapshot
 from semblant.utils.reports import Report, Row, counted
 from semblant.views import selection
-from semblant.views.view import criteria_for
 from semblant_studies import studies
 
 _USES = {"wholes": "default", "parts": "parts", "sources": "sources", "words": "text"}
@@ -92,7 +91,7 @@ def _abilities(snapshot: StoreSnapshot, stored: StoredView, registry: Registry) 
         and stored in selection.default(snapshot, registry, part=part, fits=None)
         for part in (False, True)
     )
-    criteria = criteria_for(type(view.density), view.family, registry)
+    criteria = view.criteria(registry)
     return {
         "criteria": [view.default_criterion(part=False)] * is_learned + criteria,
         "text": view.reads_text,

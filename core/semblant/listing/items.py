@@ -7,12 +7,15 @@ from typing import Any
 
 import numpy as np
 
+from semblant.bundled import ItemsMembers
+from semblant.plugins.methods import ExtensibleResult
 from semblant.search.snapshot import CollectionSnapshot
 from semblant.storage.fields import values
 from semblant.storage.fields.values import Value
 from semblant.storage.scope import Within
-from semblant.utils.reports import Row, counted
-from semblant_drawing.listed import Listed
+from semblant.utils.reports import Report, Row, counted
+
+_THUMBNAILS = 200
 
 
 @dataclass(frozen=True)
@@ -24,8 +27,21 @@ class ListedItem:
     fields: Mapping[str, Value | None] = field(hash=False)
 
 
-class Items(Listed[ListedItem]):
+class Items(list[ListedItem], ItemsMembers, ExtensibleResult, Report):
     """In order of id. Each has the same fields, with None where it has no value."""
+
+    def __init__(
+        self, snapshot: CollectionSnapshot, within: Within | None, names: Sequence[str]
+    ) -> None:
+        chosen, known = snapshot.items_within(within), snapshot.items
+        fields = [*map(snapshot.fields.require, names)] or [*snapshot.fields]
+        found = snapshot.fields.get(np.array([i.number for i in chosen]), fields)
+        self.extend(
+            ListedItem(i.id, known.file(i), known.address(i), found[i.number]) for i in chosen
+        )
+        self._registry, self.reader = snapshot.registry, snapshot.reader
+        self.thumbnails = {item.id: known.thumbnail(item) for item in chosen[:_THUMBNAILS]}
+        """By id, small pictures of the first few, which `reader` reads."""
 
     def columns(self) -> list[str]:
         return super().columns() or ["id", "path"]
@@ -43,11 +59,3 @@ class Items(Listed[ListedItem]):
 
     def notes(self) -> list[str]:
         return [f"{counted(len(self), 'image')}."]
-
-
-def items(snapshot: CollectionSnapshot, within: Within | None, names: Sequence[str]) -> Items:
-    chosen = snapshot.items_within(within)
-    fields = [*map(snapshot.fields.require, names)] or [*snapshot.fields]
-    found, known = snapshot.fields.get(np.array([i.number for i in chosen]), fields), snapshot.items
-    entries = (ListedItem(i.id, known.file(i), known.address(i), found[i.number]) for i in chosen)
-    return Items(entries, chosen, known, snapshot.reader)

@@ -49,12 +49,24 @@ class Registration(Generic[C]):
             )
         return loaded
 
+    def build(self, spec: specs.Spec) -> C:
+        """The component with the settings of `spec`, checked."""
+        return settings.build(self.load(), spec)
+
+    def defaults(self) -> dict[str, Any]:
+        """Each setting's default; `dataclasses.MISSING` where it has none."""
+        return settings.defaults(self.load())
+
+    def spec_of(self, component: C) -> specs.Spec:
+        """With every setting written out."""
+        return settings.written(self.name, component, every=True)
+
 
 class Catalogue(Generic[C]):
     """The components of one kind."""
 
-    def __init__(self, kind: str) -> None:
-        self.kind = kind
+    def __init__(self, kind: str, checks: str | None = None) -> None:
+        self.kind, self.checks = kind, checks
         self.entries: dict[tuple[str, str | None], Registration[C]] = {}
 
     def __iter__(self) -> Iterator[Registration[C]]:
@@ -77,7 +89,7 @@ class Catalogue(Generic[C]):
     def build(self, spec: str | specs.Spec) -> C:
         """The component that `spec` names, with its settings checked."""
         if not isinstance(spec, str):
-            return settings.build(self.load(spec.name), spec)
+            return self.named(spec.name)[0].build(spec)
         return cast(C, _built(self, spec))
 
 

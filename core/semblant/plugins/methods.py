@@ -78,3 +78,19 @@ class Extensible:
     def _members(self) -> dict[str, Member]:
         classes = {kind.__name__ for kind in type(self).__mro__}
         return {name: found for (on, name), found in self.registry.members.items() if on in classes}
+
+
+class ExtensibleResult(Extensible):
+    """A result that outlives its collection. Once pickled, it has the installed plugins' members."""
+
+    _registry: Registry | None = None
+
+    @property
+    def registry(self) -> Registry:
+        from semblant.plugins.registry import Registry
+
+        self._registry = self._registry or Registry()
+        return self._registry
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_registry": None}

@@ -14,9 +14,9 @@ import pluggy
 
 from semblant import hooks
 from semblant.components.defaults import Defaults
-from semblant.plugins.catalogue import Catalogue, Registrar
+from semblant.plugins.catalogue import Catalogue, Registrar, Registration
 from semblant.plugins.methods import Member, Methods, MissingMemberError
-from semblant.utils.errors import PluginError, choices
+from semblant.utils.errors import PluginError, SemblantError, choices
 
 if TYPE_CHECKING:
     import semblant
@@ -37,7 +37,7 @@ class Hooks:
         self._manager.add_hookspecs(namespace)
         for name, spec in vars(namespace).items():
             if name.startswith("register_") and hasattr(spec, "kind"):
-                self._kinds[name.removeprefix("register_")] = Catalogue(spec.kind)
+                self._kinds[name.removeprefix("register_")] = Catalogue(spec.kind, spec.checks)
 
 
 class Registry:
@@ -106,6 +106,31 @@ class Registry:
         """Each plugin's name and its function for a hook, in the order of loading."""
         found = getattr(self._manager.hook, hook).get_hookimpls()
         return [(self._owners[each.plugin_name], _by_keyword(each)) for each in found]
+
+    def provider(self, hook: str, feature: str) -> Callable[..., Any]:
+        """The last plugin's function for a hook, without which `feature` is refused."""
+        if not (found := self.implementations(hook)):
+            raise PluginError(f"no plugin reads {feature}; install or enable one that does")
+        return found[-1][1]
+
+    def densities_for(self, extractor: semblant.Extractor) -> list[str]:
+        """The densities that, with their default settings, can take an extractor's samples."""
+        working = []
+        for name in self.densities.names():
+            with contextlib.suppress(SemblantError):
+                self.densities.build(name).adapt(extractor.domain)
+                working.append(name)
+        return working
+
+    def criterion_for(
+        self, name: str, density: type[semblant.Density], family: str
+    ) -> Registration[semblant.Criterion] | None:
+        """The criterion called `name` as it is written for a density, if it works on that."""
+        entries = {entry.family: entry for entry in self.criteria.named(name)}
+        if family in entries:
+            return entries[family]
+        fallback = entries.get(None)
+        return fallback if fallback and fallback.load().accepts(density) else None
 
     def versions(self) -> dict[str, str | None]:
         """Each plugin's package version, or None for one that no package installs."""

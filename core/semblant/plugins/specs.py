@@ -35,6 +35,10 @@ class Spec:
     positional: tuple[Value, ...] = ()
     settings: Mapping[str, Value] = field(default_factory=dict)
 
+    @staticmethod
+    def parse(text: str) -> "Spec":
+        return parse(text)
+
     def __str__(self) -> str:
         arguments = [_write(value) for value in self.positional]
         arguments += [f"{name}={_write(value)}" for name, value in self.settings.items()]

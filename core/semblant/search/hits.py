@@ -2,17 +2,18 @@
 
 from __future__ import annotations
 
-import logging
-import os
 import re
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+from semblant.bundled import HitsMembers
 from semblant.components.placement import Verdict
 from semblant.images.reader import Box, ImageLike
+from semblant.plugins.methods import ExtensibleResult
+from semblant.plugins.registry import Registry
 from semblant.scoring.examples import SearchQuery
 from semblant.search.pipeline import Pipeline
 from semblant.storage.fields import values
@@ -20,17 +21,11 @@ from semblant.storage.fields.values import Value
 from semblant.storage.items import Item, Items
 from semblant.storage.sources import Member
 from semblant.utils.errors import InputError, some
-from semblant.utils.files import writing
 from semblant.utils.reports import Report, Row
-
-if TYPE_CHECKING:
-    from PIL import Image
 
 _COLUMNS = ["rank", "id", "path", "distance", "box"]
 _MARKS = ["contains", "verdict"]
 _MOST_DRAWN = 2000
-
-log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -82,7 +77,14 @@ class HitFiles:
             self.members[item.id] = member
 
 
-class Hits(list[Hit], Report):
+class _Pictured(HitsMembers, ExtensibleResult, Report):
+    def _repr_html_(self) -> str:
+        """With pictures, if a plugin draws them."""
+        render: Callable[[], str] = getattr(self, "to_html", super()._repr_html_)
+        return render()
+
+
+class Hits(list[Hit], _Pictured):
     """The hits of one query: closest first, but for the sources that are put ahead of them."""
 
     def __init__(
@@ -94,9 +96,10 @@ class Hits(list[Hit], Report):
         pipeline: Pipeline | None = None,
         files: HitFiles | None = None,
         caveats: Sequence[str] = (),
+        registry: Registry | None = None,
     ) -> None:
         super().__init__(hits)
-        self._files = files or HitFiles()
+        self._files, self._registry = files or HitFiles(), registry
         self.inquiry = query
         self.pipeline = pipeline
         """The stages that gave them."""
@@ -159,36 +162,21 @@ class Hits(list[Hit], Report):
 
         return "".join(trec.run_lines(self.query, ((h.id, h.distance) for h in self), "semblant"))
 
-    def sheet(self, path: str | os.PathLike[str] | None = None) -> Image.Image:
-        """The query and its hits as one picture, saved if `path` is given."""
-        return Rankings([self]).sheet(path)
+    def thumbnail(self, hit: Hit) -> ImageLike | None:
+        """The quickest way to a small picture of one of its hits."""
+        return self._files.thumbnails.get(hit.id, hit.path)
 
-    def copy_to(self, folder: str | os.PathLike[str]) -> list[Path]:
-        """Copy the hits' files there, each with its rank before its name. Nothing is replaced."""
-        from semblant.storage import gathering
-
-        copies, away, digits = [], [], len(str(self[-1].rank)) if self else 0
-        with writing(folder) as root:
-            root.mkdir(exist_ok=True)
-            for hit in self:
-                file = hit.path or self._files.members.get(hit.id)
-                target = file and gathering.free_path(root, file, f"{hit.rank:0{digits}} ")
-                if file and target and gathering.copied(file, target):
-                    copies.append(target)
-                else:
-                    away.append(hit.id)
-        if away:
-            log.warning("%s could not be copied, having no file at hand", some(away))
-        return copies
-
-    def _repr_html_(self) -> str:
-        from semblant_drawing import hits as pictured
-
-        return pictured.html([self], self.notes())
+    def file(self, hit: Hit) -> Path | Member | None:
+        """The way to a hit's own bytes, which may lie in an archive or at a URL."""
+        return hit.path or self._files.members.get(hit.id)
 
 
-class Rankings(list[Hits], Report):
+class Rankings(list[Hits], _Pictured):
     """The hits of several queries, in the order of the queries."""
+
+    @property
+    def registry(self) -> Registry:
+        return self[0].registry if self else super().registry
 
     def columns(self) -> list[str]:
         return super().columns() or ["query", *_COLUMNS]
@@ -214,26 +202,6 @@ class Rankings(list[Hits], Report):
                 "give each once, or write a run for each"
             )
         return "".join(hits.to_trec() for hits in self)
-
-    def sheet(self, path: str | os.PathLike[str] | None = None) -> Image.Image:
-        """Each query beside its hits, as one picture, saved if `path` is given."""
-        from semblant_drawing import hits as pictured
-
-        return pictured.sheet(self, path)
-
-    def copy_to(self, folder: str | os.PathLike[str]) -> list[Path]:
-        """Copy each query's hits into a subfolder of their own."""
-        names = (re.sub(r"[^\w-]+", " ", Path(hits.query).stem)[:50] for hits in self)
-        subfolders = [
-            f"{n:0{len(str(len(self)))}} {name}".strip() for n, name in enumerate(names, 1)
-        ]
-        pairs = zip(self, subfolders, strict=True)
-        return [copy for hits, name in pairs for copy in hits.copy_to(Path(folder, name))]
-
-    def _repr_html_(self) -> str:
-        from semblant_drawing import hits as pictured
-
-        return pictured.html(self, self.notes())
 
 
 def _cells(hit: Hit) -> Row:

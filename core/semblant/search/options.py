@@ -2,19 +2,23 @@
 
 from __future__ import annotations
 
+import os
 import re
 from collections.abc import Mapping, Sequence
 from numbers import Real
-from typing import TYPE_CHECKING, Any, TypedDict
+from typing import TYPE_CHECKING, Any, TypeAlias, TypedDict
 
 from semblant.search.pipeline import Pipeline
 from semblant.utils.arguments import check_whole, texts_of
 from semblant.utils.errors import InputError, choices
 
 if TYPE_CHECKING:
-    from semblant.search.priors import Priors
-    from semblant.storage.labels import Labels
     from semblant.storage.scope import Named
+
+Labels: TypeAlias = Mapping[str, str] | str | os.PathLike[str]
+"""A class for each item's name, the path of a table that gives them, or a field's name."""
+Priors: TypeAlias = Mapping[str, float] | str | os.PathLike[str]
+"""A probability for each named image or class, or the path of a table that gives them."""
 
 STAGES = ("first_stage", "views", "fusion", "feedback", "rerankers")
 """The options that a pipeline's one line states."""

@@ -127,7 +127,7 @@ def _search(
         check(options)
         narrowed(options.get("within"), options.get("where"))  # A mistake in it is reported anyway.
         log.warning("the collection is empty; fill it with `semblant index FOLDER`")
-        return Rankings(Hits([], query) for query in queries)
+        return Rankings(Hits([], query, registry=snapshot.registry) for query in queries)
     pipeline, prior = _plan(snapshot, queries, options), snapshot.prior(options)
     selector = snapshot.selector(options.get("within"), options.get("where"))
     k = min((options.get("k") or DEFAULT_K) + (options.get("offset") or 0), len(snapshot))
@@ -149,6 +149,7 @@ def _search(
                 pipeline=pipeline,
                 files=files,
                 caveats=snapshot.caveats,
+                registry=snapshot.registry,
             )
             rankings.append(hits)
             closest = result.distances.min(initial=closest)

@@ -178,9 +178,9 @@ class CollectionSnapshot(StoreSnapshot):
     def prior(self, options: SearchOptions) -> Prior | None:
         if (given := options.get("priors")) is None:
             return None
-        from semblant.search import priors
-
-        return priors.negative_logs(self, given, options.get("labels"))
+        read = self.registry.provider("item_priors", "priors")
+        prior: Prior = read(snapshot=self, priors=given, labels=options.get("labels"))
+        return prior
 
     def selector(self, within: Named | None, where: str | None = None) -> Selector:
         return self.scope(within, where)

@@ -8,6 +8,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
+from semblant.plugins.registry import Registry
 from semblant.storage import folders
 from semblant.storage.fields import filtering
 from semblant.storage.fields.expression import Expression, parse
@@ -17,7 +18,6 @@ from semblant.utils.arguments import names_of
 from semblant.utils.arrays import Array
 from semblant.utils.errors import InputError, some
 from semblant.utils.names import Id, composed, existing, may_be_path
-from semblant_tables import TextFile, read_text
 
 Named: TypeAlias = str | os.PathLike[str] | Iterable[str]
 """A folder, on disk or as the start of ids; a file that lists items; or the items' names."""
@@ -44,7 +44,7 @@ def numbers_within(snapshot: StoreSnapshot, within: Within | None) -> Array | No
         return None
     if isinstance(within, Filtered):
         return filtered(snapshot, numbers_within(snapshot, within.within), within.where)
-    chosen, items = folder_or_names(within), snapshot.items
+    chosen, items = folder_or_names(within, snapshot.registry), snapshot.items
     return required(
         in_folder(items, chosen) if isinstance(chosen, str) else named(items, chosen), within
     )
@@ -55,7 +55,7 @@ def filtered(snapshot: StoreSnapshot, numbers: Array | None, where: Expression) 
     return kept if numbers is None else numbers[np.isin(numbers, kept)]
 
 
-def folder_or_names(within: Named) -> str | list[str]:
+def folder_or_names(within: Named, registry: Registry) -> str | list[str]:
     """What `within` stands for: one folder, or the names of some items."""
     if isinstance(within, Id) or not isinstance(within, str | os.PathLike):
         return names_of(within)
@@ -64,7 +64,7 @@ def folder_or_names(within: Named) -> str | list[str]:
     file = existing(within)
     if file is None or not os.path.isfile(file):
         return os.fspath(within)
-    text = read_text(TextFile(file, within.encoding if isinstance(within, TextFile) else None))
+    text = registry.provider("read_text_file", "a file that lists items")(path=within)
     return [name for line in text.splitlines() if (name := line.strip())]
 
 

@@ -12,11 +12,10 @@ from semblant.components.density import Density
 from semblant.components.extractor import Extractor, Samples
 from semblant.components.pixels import Pixels
 from semblant.plugins import settings, specs
-from semblant.plugins.catalogue import Registration
 from semblant.plugins.registry import Registry
 from semblant.utils import arrays
 from semblant.utils.arrays import Array, Arrays
-from semblant.utils.errors import SemblantError, SpecError, blame
+from semblant.utils.errors import SpecError, blame
 
 DEFAULT_VIEWS = (
     "yuv(stretched=True, coarse=True)/histogram(bins=16)",
@@ -58,7 +57,7 @@ class View:
             with blame(plain):
                 density = plain.adapt(extractor.domain)
         except SpecError as error:
-            others = ", ".join(densities_for(extractor, registry))
+            others = ", ".join(registry.densities_for(extractor))
             raise SpecError(f"{text}: {error}; {first.name} pairs with {others}") from None
         brief = settings.written(first.name, extractor), settings.written(second.name, plain)
         full = [
@@ -159,7 +158,7 @@ class View:
 
     def criteria(self, registry: Registry) -> list[str]:
         """The names of those that work on it."""
-        return criteria_for(type(self.density), self.family, registry)
+        return [name for name in registry.criteria.names() if self.takes(name, registry)]
 
     @property
     def reads_text(self) -> bool:
@@ -182,7 +181,7 @@ class View:
 
     def takes(self, criterion: str, registry: Registry) -> bool:
         name = specs.parse(criterion).name
-        return criterion_entry(name, type(self.density), self.family, registry) is not None
+        return registry.criterion_for(name, type(self.density), self.family) is not None
 
     def default_criterion(self, *, part: bool) -> str:
         return self.density.part_criterion if part else self.density.whole_criterion
@@ -190,41 +189,13 @@ class View:
     def criterion(self, text: str, registry: Registry) -> Criterion:
         """The criterion that `text` names, as written for this view's density."""
         spec = specs.parse(text)
-        entry = criterion_entry(spec.name, type(self.density), self.family, registry)
+        entry = registry.criterion_for(spec.name, type(self.density), self.family)
         if entry is None:
-            working = criteria_for(type(self.density), self.family, registry)
+            working = self.criteria(registry)
             raise SpecError(
                 f"the criterion {spec.name} does not work on {self.name}; use {', '.join(working)}"
             )
         return settings.build(entry.load(), spec)
-
-
-def densities_for(extractor: Extractor, registry: Registry) -> list[str]:
-    """The densities that, with their default settings, can take an extractor's samples."""
-    working = []
-    for name in registry.densities.names():
-        try:
-            registry.densities.build(name).adapt(extractor.domain)
-        except SemblantError:
-            continue
-        working.append(name)
-    return working
-
-
-def criteria_for(density: type[Density], family: str, registry: Registry) -> list[str]:
-    """The criteria that work on a density."""
-    names = registry.criteria.names()
-    return [name for name in names if criterion_entry(name, density, family, registry)]
-
-
-def criterion_entry(
-    name: str, density: type[Density], family: str, registry: Registry
-) -> Registration[Criterion] | None:
-    entries = {entry.family: entry for entry in registry.criteria.named(name)}
-    if family in entries:
-        return entries[family]
-    fallback = entries.get(None)
-    return fallback if fallback and fallback.load().accepts(density) else None
 
 
 def _checked(found: Samples | Array, size: tuple[int, int] | None = None) -> Samples:

@@ -5,13 +5,8 @@ import inspect
 from dataclasses import dataclass
 from typing import Any
 
-from semblant.plugins import settings
-from semblant.plugins.catalogue import Registration
-from semblant.plugins.registry import Registry
-from semblant.plugins.specs import Spec
-from semblant.utils.errors import SemblantError
-from semblant.utils.reports import Report, Row
-from semblant.views import view
+from semblant import Registration, Registry, Report, SemblantError, Spec
+from semblant.utils.reports import Row
 
 
 @dataclass(frozen=True)
@@ -52,10 +47,9 @@ class Inventory(Report):
 
 
 def _described(entry: Registration[Any], registry: Registry) -> Row:
-    kind = entry.load()
     defaults = {
         name: "<required>" if default is dataclasses.MISSING else default
-        for name, default in settings.defaults(kind).items()
+        for name, default in entry.defaults().items()
     }
     return {
         "kind": entry.kind,
@@ -64,22 +58,18 @@ def _described(entry: Registration[Any], registry: Registry) -> Row:
         "settings": defaults,
         "pairs_with": _partners(entry, registry),
         "plugin": entry.owner,
-        "summary": (inspect.getdoc(kind) or "").partition("\n")[0],
+        "summary": (inspect.getdoc(entry.load()) or "").partition("\n")[0],
     }
 
 
 def _partners(entry: Registration[Any], registry: Registry) -> list[str]:
-    if entry.kind == "extractor":
-        if dataclasses.MISSING in settings.defaults(entry.load()).values():
-            return []
-        return view.densities_for(registry.extractors.build(entry.name), registry)
+    def criterion(name: str, density: Registration[Any]) -> Registration[Any] | None:
+        return registry.criterion_for(name, density.load(), density.load().family or density.name)
+
+    if entry.kind == "extractor" and dataclasses.MISSING not in entry.defaults().values():
+        return registry.densities_for(registry.extractors.build(entry.name))
     if entry.kind == "density":
-        return view.criteria_for(entry.load(), entry.load().family or entry.name, registry)
+        return [name for name in registry.criteria.names() if criterion(name, entry)]
     if entry.kind == "criterion":
-        densities = {name: registry.densities.load(name) for name in registry.densities.names()}
-        return [
-            name
-            for name, density in densities.items()
-            if view.criterion_entry(entry.name, density, density.family or name, registry) is entry
-        ]
+        return sorted(d.name for d in registry.densities if criterion(entry.name, d) is entry)
     return []

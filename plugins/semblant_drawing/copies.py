@@ -1,0 +1,59 @@
+"""Copying items' own files into a folder, without ever replacing one that is there."""
+
+import itertools
+import logging
+import os
+import re
+import shutil
+from pathlib import Path, PurePosixPath
+
+from semblant import Hits, ImageError, Member, Rankings
+from semblant.utils.arguments import PathLike
+from semblant.utils.errors import some
+from semblant.utils.files import writing
+
+log = logging.getLogger("semblant.drawing")
+
+
+def copy_to(found: Hits | Rankings, folder: PathLike) -> list[Path]:
+    """Copy the hits' files there, with ranks before their names. Each query has its own subfolder."""
+    if isinstance(found, Hits):
+        return _copy_hits(found, folder)
+    copies = []
+    for place, hits in enumerate(found, start=1):
+        name = re.sub(r"[^\w-]+", " ", Path(hits.query).stem)[:50]
+        copies += _copy_hits(hits, Path(folder, f"{place:0{len(str(len(found)))}} {name}".strip()))
+    return copies
+
+
+def _copy_hits(hits: Hits, folder: PathLike) -> list[Path]:
+    copies, missing, digits = [], [], len(str(hits[-1].rank)) if hits else 0
+    with writing(folder) as root:
+        root.mkdir(exist_ok=True)
+        for hit in hits:
+            file = hits.file(hit)
+            if file and copied(file, target := free_path(root, file, f"{hit.rank:0{digits}} ")):
+                copies.append(target)
+            else:
+                missing.append(hit.id)
+    if missing:
+        log.warning("%s could not be copied, having no file at hand", some(missing))
+    return copies
+
+
+def free_path(folder: Path, file: Path | Member, prefix: str = "") -> Path:
+    """A path in `folder` with the file's name, and with a number too if that is taken."""
+    name = file if isinstance(file, Path) else PurePosixPath(file.path.replace("\\", "/"))
+    stem = prefix + name.stem[:100]
+    names = (f"{stem} ({count}){name.suffix}" for count in itertools.count(2))
+    paths = (folder / own for own in itertools.chain([prefix + name.name[-200:]], names))
+    return next(path for path in paths if not os.path.lexists(path))
+
+
+def copied(file: Path | Member, target: Path) -> bool:
+    """Copy it, or give False if it cannot be read."""
+    try:
+        shutil.copy2(file, target) if isinstance(file, Path) else target.write_bytes(file.read())
+    except (FileNotFoundError, ImageError):
+        return False
+    return True
