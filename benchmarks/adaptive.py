@@ -17,9 +17,9 @@ from scipy.spatial.distance import squareform
 import semblant
 from benchmarks.common import at_most, data, table
 from semblant import Array
-from semblant_web.studies.designs import adaptive, balanced
-from semblant_web.studies.designs.embedding import Embedding
-from semblant_web.studies.plans import KINDS, Task
+from semblant_studies.web.designs import adaptive, balanced
+from semblant_studies.web.designs.embedding import Embedding
+from semblant_studies.web.plans import KINDS, Task
 
 # The method and its constants were chosen on seeds under 10.
 SEEDS = range(100, 110)

@@ -1,8 +1,13 @@
 """Distances, classes, outliers, clusters and maps of a collection."""
 
+from typing import TYPE_CHECKING
+
 import lazy_loader
 
 from semblant import Commands, Hooks, Methods, Registrar, hookimpl, kindspec
+
+if TYPE_CHECKING:
+    from semblant_web import Pages
 
 __getattr__, _, __all__ = lazy_loader.attach_stub(__name__, __file__)
 
@@ -41,3 +46,10 @@ def register_commands(commands: Commands) -> None:
     commands.add("distances", f"{__name__}.commands.distances:distances")
     commands.add("cluster", f"{__name__}.commands.cluster:cluster")
     commands.add("map", f"{__name__}.commands.maps:map_")
+
+
+@hookimpl(optionalhook=True)
+def register_pages(pages: "Pages") -> None:
+    from semblant_analysis.web import register
+
+    register(pages)

@@ -1,8 +1,13 @@
 """Finding copies of pictures, and setting them aside with nothing lost."""
 
+from typing import TYPE_CHECKING
+
 import lazy_loader
 
 from semblant import Commands, Hooks, Methods, Registrar, hookimpl, kindspec
+
+if TYPE_CHECKING:
+    from semblant_web import Pages
 
 __getattr__, _, __all__ = lazy_loader.attach_stub(__name__, __file__)
 
@@ -28,3 +33,10 @@ def register_methods(methods: Methods) -> None:
 @hookimpl
 def register_commands(commands: Commands) -> None:
     commands.add("duplicates", f"{__name__}.command:duplicates")
+
+
+@hookimpl(optionalhook=True)
+def register_pages(pages: "Pages") -> None:
+    from semblant_duplicates.web import register
+
+    register(pages)

@@ -1,8 +1,13 @@
 """People's judgements: importing them, their agreement, and learning from them."""
 
+from typing import TYPE_CHECKING
+
 import lazy_loader
 
 from semblant import Commands, Methods, hookimpl
+
+if TYPE_CHECKING:
+    from semblant_web import Pages
 
 __getattr__, _, __all__ = lazy_loader.attach_stub(__name__, __file__)
 
@@ -32,3 +37,10 @@ def register_commands(commands: Commands) -> None:
     commands.add("views explain", f"{__name__}.commands.learn:explain")
     commands.add("views export", f"{__name__}.commands.views:export")
     commands.add("views import", f"{__name__}.commands.views:import_")
+
+
+@hookimpl(optionalhook=True)
+def register_pages(pages: "Pages") -> None:
+    from semblant_studies.web import register
+
+    register(pages)

@@ -1,45 +1,27 @@
-"""The application: the routes, behind the guard."""
+"""The application: the host's routes and its plugins', behind the guard."""
 
 import contextlib
 import importlib.metadata
 import mimetypes
 from collections.abc import AsyncIterator, Sequence
-from pathlib import Path
+from typing import Any
 
-from fastapi import APIRouter, Depends, FastAPI
-from fastapi.responses import FileResponse
+from fastapi import Depends, FastAPI
+from fastapi.responses import HTMLResponse
 from fastapi.staticfiles import StaticFiles
 
 import semblant
 from semblant_web import errors
 from semblant_web.access import Access
 from semblant_web.guard import Guard
+from semblant_web.indexing import Indexing
 from semblant_web.keys import KnownKeys
-from semblant_web.routes import (
-    duplicates,
-    editing,
-    items,
-    maps,
-    people,
-    results,
-    search,
-    sorting,
-    state,
-    studies,
-    uploads,
-)
-from semblant_web.services import Services
-
-_STATIC = Path(__file__).with_name("static")
+from semblant_web.pages import STATIC, Pages
+from semblant_web.routes import editing, items, search, state, uploads
+from semblant_web.site import Site
 
 # Some systems call scripts plain text, and a browser will not run such a module.
 mimetypes.add_type("text/javascript", ".js")
-
-_API = APIRouter(prefix="/api")
-_OF_PICTURES = state, items, editing, search, uploads, maps, duplicates
-for _routes in (*_OF_PICTURES, studies, people, results, sorting):
-    _API.include_router(_routes.router)
-_KNOWN_KEYS = Depends(KnownKeys(_API))
 
 
 def create_app(
@@ -48,23 +30,27 @@ def create_app(
     *,
     max_upload: int = 32_000_000,
     index: Sequence[str] = (),
-    aside: Path | None = None,
+    **options: Any,
 ) -> FastAPI:
     """The page and its routes over an open collection, which stays the caller's to close.
 
-    The folders in `index` are indexed in the background once it has started. Duplicates are
-    moved to `aside`, or else to a folder beside the store.
+    The folders in `index` are indexed in the background once it has started. `options` are for
+    plugins, such as `aside`, the folder that duplicates are moved to.
     """
-    services = Services(collection, max_upload, index, aside)
+    site = Site(collection, max_upload)
+    pages = Pages(site, options)
+    pages.add_service(Indexing(site, index))
+    for routes in (state, items, editing, search, uploads):
+        pages.add_routes(routes.router)
+    pages.add_screen("/", "search/browse.js", menu="Search", needs_items=True)
+    pages.add_screen("/search", "search/search.js", menu="Search", needs_items=True)
+    pages.add_document("/", lambda: HTMLResponse(pages.owners_page()))
+    pages.gather()
 
     @contextlib.asynccontextmanager
     async def lifespan(app: FastAPI) -> AsyncIterator[None]:
-        services.indexing.start()
-        yield
-        services.indexing.stop()
-        services.learning.stop()
-        services.mapping.stop()
-        services.cleanup.stop()
+        with site.running():
+            yield
 
     app = FastAPI(
         title="Semblant",
@@ -77,20 +63,12 @@ def create_app(
         # A trace would hand addresses, with their tokens and keys, to the host's collector.
         telemetry={"tracing": False},
     )
-    app.state.services = services
-    app.add_middleware(Guard, access or Access(), max_upload)
+    app.state.site = site
+    app.add_middleware(Guard, access or Access(), max_upload, tuple(pages.public))
     errors.install(app)
-    app.include_router(_API, dependencies=[_KNOWN_KEYS])
-    app.mount("/static", StaticFiles(directory=_STATIC))
-
-    # The pages take any key, as mail programs and recruiting sites add their own to a link.
-    @app.get("/", include_in_schema=False)
-    def owners_page() -> FileResponse:
-        return FileResponse(_STATIC / "owner.html")
-
-    @app.get("/sort/{link}", include_in_schema=False)
-    def participants_page(link: str) -> FileResponse:
-        services.invitations.with_link(link)
-        return FileResponse(_STATIC / "participant.html")
-
+    app.include_router(pages.api, dependencies=[Depends(KnownKeys(pages.api))])
+    app.include_router(pages.documents)
+    for name, folder in pages.folders.items():
+        app.mount(f"/static/{name}", StaticFiles(directory=folder))
+    app.mount("/static", StaticFiles(directory=STATIC))
     return app

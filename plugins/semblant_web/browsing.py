@@ -1,11 +1,11 @@
 """Which items a filter leaves, for the grid, for a search and for an export."""
 
-import functools
-
 from pydantic import BaseModel, ConfigDict, Field
 
 import semblant
-from semblant_web.selections import Selections
+from semblant_web.recent import Recent
+
+MOST_SELECTED = 1_000_000
 
 
 class Filter(BaseModel):
@@ -30,24 +30,14 @@ class GridFilter(Filter):
     id: tuple[str, ...] = Field(default=(), description="Only the items with these very ids.")
 
 
-class Browsing:
-    def __init__(self, gallery: semblant.Gallery, selections: Selections) -> None:
-        self._gallery, self._selections = gallery, selections
-        # The grid asks again for each page.
-        self._filtered = functools.lru_cache(4)(self._filter)
-
-    def numbers(self, asked: GridFilter) -> list[int]:
-        """In the order of the selection, or else in that in which they were added."""
-        return self._filtered(asked, self._gallery.revision())
-
-    def _filter(self, asked: GridFilter, revision: str) -> list[int]:
-        numbers = self._gallery.numbers(
-            asked.containing.strip(), within=asked.within, where=asked.expression
-        )
-        if asked.id:
-            named = {entry.number for entry in self._gallery.entries(asked.id)}
-            numbers = [number for number in numbers if number in named]
-        if not asked.selection:
-            return numbers
-        kept = set(numbers)
-        return [number for number in self._selections.get(asked.selection) if number in kept]
+def numbers(
+    gallery: semblant.Gallery, selections: Recent[list[int]], asked: GridFilter
+) -> list[int]:
+    found = gallery.numbers(asked.containing.strip(), within=asked.within, where=asked.expression)
+    if asked.id:
+        named = {entry.number for entry in gallery.entries(asked.id)}
+        found = [number for number in found if number in named]
+    if not asked.selection:
+        return found
+    kept = set(found)
+    return [number for number in selections.get(asked.selection) if number in kept]

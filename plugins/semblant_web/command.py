@@ -8,6 +8,7 @@ from typing import Annotated
 import typer
 
 from semblant import InputError, Registry, Terminal, require_extra
+from semblant_web.access import Access
 
 
 def serve(
@@ -55,7 +56,6 @@ def serve(
     """
     require_extra("web")
     from semblant_web import server
-    from semblant_web.access import Access
     from semblant_web.app import create_app
 
     access = Access.of(host, names or (), token)

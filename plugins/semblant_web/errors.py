@@ -1,7 +1,6 @@
 """Every failure becomes a status and one line, with the cause and the remedy."""
 
 import html
-from collections.abc import Mapping
 from pathlib import Path
 
 from fastapi import FastAPI, Request, Response
@@ -27,12 +26,19 @@ class MalformedError(semblant.SemblantError):
     """A request has a key that would have no effect."""
 
 
+class UnauthorizedError(semblant.SemblantError):
+    """A request lacks the owner's token."""
+
+
 class Problem(BaseModel):
     detail: str
 
 
 _STATUSES = {
+    UnauthorizedError: 401,
     NotFoundError: 404,
+    # A collection lacks the methods of a plugin that is disabled.
+    AttributeError: 404,
     ConflictError: 409,
     MalformedError: 422,
     semblant.StoreError: 503,
@@ -40,11 +46,10 @@ _STATUSES = {
 }
 
 
-def reply(
-    request: Request, status: int, message: str, headers: Mapping[str, str] | None = None
-) -> Response:
+def reply(request: Request, status: int, message: str) -> Response:
     """A page for someone who followed a link, and JSON for a program."""
     message = semblant.shown(message)
+    headers = {"WWW-Authenticate": "Bearer"} if status == 401 else None
     if "text/html" in request.headers.get("accept", ""):
         page = _PAGE.read_text("utf-8").replace("{message}", html.escape(message))
         return HTMLResponse(page, status, headers)

@@ -11,10 +11,9 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from semblant_web import errors
 from semblant_web.access import Access
 
-# All else is the owner's, so a new route is closed until it is listed here.
-_OPEN = ("/static/", "/sort/", "/api/sorting/")
+_OWNERS = "this is for the collection's owner; open the link that `semblant serve` printed"
 _TAKE_PICTURES = ("/api/uploads", "/api/items", "/api/search", "/api/search/export")
-_MAX_OPEN_JSON = 100_000
+_MAX_PUBLIC_JSON = 100_000
 # Enough for the numbers of a million items.
 _MAX_OWNERS_JSON = 16_000_000
 _HOST = re.compile(r"(?:\[(?P<address>[\da-f:.]+)\]|(?P<name>[\w.-]+))(?::(?P<port>\d+))?")
@@ -34,6 +33,8 @@ class Guard:
     app: ASGIApp
     access: Access
     max_upload: int
+    public: tuple[str, ...]
+    """How the paths start that need no token."""
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         async def send_with_headers(message: Message) -> None:
@@ -63,19 +64,23 @@ class Guard:
 
     def _unless_allowed(self, request: Request, cookie: str) -> Response | None:
         path = request.scope["path"]
-        if self.access.token is None or path.startswith(_OPEN):
-            return None
-        if path == "/" and self.access.is_owner(request.query_params.get("token", "")):
+        if (
+            self.access.token
+            and path == "/"
+            and self.access.is_owner(request.query_params.get("token", ""))
+        ):
             # The token moves out of the address, which people copy, and out of scripts' reach.
             response = RedirectResponse("/", 303)
             secure = request.scope["scheme"] == "https"
             response.set_cookie(cookie, self.access.token, httponly=True, secure=secure)
             return response
         bearer = request.headers.get("authorization", "").removeprefix("Bearer ")
-        if any(map(self.access.is_owner, [bearer, request.cookies.get(cookie, "")])):
+        request.state.is_owner = any(
+            map(self.access.is_owner, [bearer, request.cookies.get(cookie, "")])
+        )
+        if request.state.is_owner or path.startswith(self.public):
             return None
-        message = "this is for the collection's owner; open the link that `semblant serve` printed"
-        return errors.reply(request, 401, message, {"WWW-Authenticate": "Bearer"})
+        return errors.reply(request, 401, _OWNERS)
 
     def _unless_small(self, request: Request) -> Response | None:
         """The HTTP server holds a body to the length that it declares."""
@@ -84,11 +89,16 @@ class Guard:
         if (path := request.scope["path"]) in _TAKE_PICTURES:
             limit, remedy = self.max_upload, "use a smaller picture, or raise --max-upload"
         else:
-            limit = _MAX_OPEN_JSON if path.startswith(_OPEN) else _MAX_OWNERS_JSON
+            limit = _MAX_PUBLIC_JSON if path.startswith(self.public) else _MAX_OWNERS_JSON
             remedy = "send less"
         if int(request.headers.get("content-length", 0)) <= limit:
             return None
         return errors.reply(request, 413, f"that is over the limit of {limit / 1e6:g} MB; {remedy}")
+
+
+async def require_owner(request: Request) -> None:
+    if not request.state.is_owner:
+        raise errors.UnauthorizedError(_OWNERS)
 
 
 def _is_from_another_site(request: Request, host: str) -> bool:

@@ -1,5 +1,6 @@
 """A query and its hits as the JSON routes have them, and the way from one to the other."""
 
+import re
 from typing import Annotated, Any, Literal, Self
 from urllib.parse import urlencode
 
@@ -7,9 +8,9 @@ from pydantic import BaseModel, Field, FiniteFloat, model_validator
 
 import semblant
 from semblant_web.browsing import Filter
-from semblant_web.errors import MalformedError
+from semblant_web.errors import MalformedError, NotFoundError
 from semblant_web.pictures import Item
-from semblant_web.services import Services
+from semblant_web.site import Site
 
 Pixel = Annotated[int, Field(ge=0, lt=2**31)]
 Box = Annotated[
@@ -122,12 +123,12 @@ class Hits(BaseModel):
     caveats: list[str] = Field(default=[], description="Sentences on what was not searched.")
 
 
-def trace(services: Services, key: str, asked: SearchOptions) -> Hits:
+def trace(site: Site, key: str, asked: SearchOptions) -> Hits:
     """An upload's sources, and then the items that are related to it."""
-    data, indexed = services.uploads.get(key).data, len(services.collection)
-    matches = services.collection.trace(data, within=asked.within, where=asked.expression)
-    items = services.pictures.items(match.id for match in matches)
-    fields = _fields(services, [*items], asked.fields)
+    data, indexed = _upload(site, key), len(site.collection)
+    matches = site.collection.trace(data, within=asked.within, where=asked.expression)
+    items = site.pictures.items(match.id for match in matches)
+    fields = _fields(site, [*items], asked.fields)
     shown = [
         Hit(
             item=items[match.id],
@@ -145,15 +146,15 @@ def trace(services: Services, key: str, asked: SearchOptions) -> Hits:
     return Hits(hits=shown, indexed=indexed, found=None, sources=sources, caveats=matches.caveats)
 
 
-def search(services: Services, query: Query, *, trace: bool | None) -> Hits:
+def search(site: Site, query: Query, *, trace: bool | None) -> Hits:
     regions = [example.region for example in query.like]
-    part, indexed = query.part or any(regions), len(services.collection)
-    hits = services.collection.search(
-        [_image(services, example) for example in query.like],
+    part, indexed = query.part or any(regions), len(site.collection)
+    hits = site.collection.search(
+        [_image(site, example) for example in query.like],
         region=regions,
         part=part,
         locate=part,
-        unlike=[_image(services, example) for example in query.unlike],
+        unlike=[_image(site, example) for example in query.unlike],
         unlike_region=[example.region for example in query.unlike],
         text=query.text or None,
         views=query.view or (),
@@ -170,8 +171,8 @@ def search(services: Services, query: Query, *, trace: bool | None) -> Hits:
         trace=trace,
         explain=query.explain,
     )
-    items = services.pictures.items(hit.id for hit in hits)
-    fields = _fields(services, [*items], query.fields)
+    items = site.pictures.items(hit.id for hit in hits)
+    fields = _fields(site, [*items], query.fields)
     shown = [
         Hit(
             item=items[hit.id],
@@ -218,16 +219,22 @@ def _overlap(key: str, item: Item, placement: semblant.Placement) -> Overlap:
     )
 
 
-def _image(services: Services, example: Example) -> semblant.Id | bytes:
+def _upload(site: Site, key: str) -> bytes:
+    if not re.fullmatch(r"u[\da-f]{20}", key):
+        raise NotFoundError(f"{key!r} is no upload's key; give an item's id as `id`")
+    return site.uploads.get(key)[0]
+
+
+def _image(site: Site, example: Example) -> semblant.Id | bytes:
     if isinstance(example.image, str):
-        return services.uploads.get(example.image).data
+        return _upload(site, example.image)
     key = example.id or "" if example.image is None else example.image
-    return semblant.Id(services.pictures.entry(key, example.version).id)
+    return semblant.Id(site.pictures.entry(key, example.version).id)
 
 
-def _fields(services: Services, ids: list[str], names: list[str]) -> dict[str, dict[str, Any]]:
+def _fields(site: Site, ids: list[str], names: list[str]) -> dict[str, dict[str, Any]]:
     """By id, written as in an item's details."""
     if not (ids and names):
         return {}
-    rows = services.collection.items([*map(semblant.Id, ids)], fields=names).to_json()
+    rows = site.collection.items([*map(semblant.Id, ids)], fields=names).to_json()
     return {row["id"]: {name: row.get(name) for name in names} for row in rows}

@@ -1,13 +1,13 @@
 """Indexing folders in the background, while the page shows how far it has come."""
 
 import logging
-import threading
 from collections.abc import Sequence
-from concurrent.futures import CancelledError
 
 from pydantic import BaseModel, Field
 
 import semblant
+from semblant_web.jobs import Job, Reporter
+from semblant_web.site import Site
 
 log = logging.getLogger("semblant.web")
 
@@ -31,40 +31,36 @@ class IndexRun(BaseModel):
 
 
 class Indexing:
-    def __init__(self, collection: semblant.Collection, paths: Sequence[str]) -> None:
-        self.run = IndexRun(task="Looking for pictures") if paths else None
-        self._collection, self._paths = collection, paths
-        self._thread = threading.Thread(target=self._index, name="indexing")
-        self._stopped = threading.Event()
+    """It begins when the server does. If that stops first, what has been indexed is kept."""
 
-    def start(self) -> None:
+    def __init__(self, site: Site, paths: Sequence[str]) -> None:
+        self._site, self._paths = site, paths
+        self._job: Job[list[str]] | None = None
+
+    def __enter__(self) -> None:
         if self._paths:
-            self._thread.start()
+            self._job = self._site.start(self._index)
 
-    def stop(self) -> None:
-        """Give up at the next picture, and wait for that. What has been indexed is kept."""
-        self._stopped.set()
-        if self._thread.is_alive():
-            self._thread.join()
+    def __exit__(self, *_: object) -> None:
+        if self._job:
+            self._job.cancel()
 
-    def _index(self) -> None:
+    @property
+    def run(self) -> IndexRun | None:
+        if self._job is None:
+            return None
+        if progress := self._job.progress:
+            return IndexRun(**dict(progress))
+        return IndexRun(error=self._job.error, notes=self._job.result or [])
+
+    def _index(self, progress: Reporter) -> list[str]:
+        progress("Looking for pictures", 0, 0)
         try:
-            report = self._collection.index(self._paths, progress=self._report)
-        except CancelledError:
-            self.run = None
+            report = self._site.collection.index(self._paths, progress=progress)
         except semblant.SemblantError as error:
             log.warning("%s", error)
-            self.run = IndexRun(error=semblant.shown(error))
-        except Exception:
-            log.exception("indexing failed")
-            self.run = IndexRun(error="indexing failed; run `semblant index` to see why")
-        else:
-            self.run = IndexRun(notes=[*map(semblant.shown, _failures(report) + report.notes())])
-
-    def _report(self, task: str, done: int, total: int) -> None:
-        if self._stopped.is_set():
-            raise CancelledError
-        self.run = IndexRun(task=task, done=done, total=total)
+            raise
+        return [*map(semblant.shown, _failures(report) + report.notes())]
 
 
 def _failures(report: semblant.IndexReport) -> list[str]:

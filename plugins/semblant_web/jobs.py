@@ -6,7 +6,7 @@ from collections.abc import Callable
 from concurrent.futures import CancelledError
 from typing import Generic, TypeAlias, TypeVar
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 import semblant
 
@@ -25,6 +25,11 @@ class Progress(BaseModel):
     total: int = 0
 
 
+class JobStatus(BaseModel):
+    progress: Progress | None = Field(default=None, description="Null unless it is under way.")
+    error: str | None = Field(default=None, description="Why it failed.")
+
+
 class Job(Generic[T]):
     """It starts at once. When `progress` has become None, there is a `result` or an `error`."""
 
@@ -41,7 +46,12 @@ class Job(Generic[T]):
         """Whether it has no result, and is not going to have one."""
         return self.result is None and (self.progress is None or self._cancelled.is_set())
 
-    def wait(self, seconds: float | None = _PATIENCE) -> None:
+    def status(self, patience: float = _PATIENCE) -> JobStatus:
+        """After waiting so many seconds for its end. Read it before `result`."""
+        self.wait(patience)
+        return JobStatus(progress=self.progress, error=self.error)
+
+    def wait(self, seconds: float | None = None) -> None:
         self._thread.join(seconds)
 
     def cancel(self) -> None:

@@ -22,6 +22,8 @@ class KnownKeys:
         self._router = router
 
     async def __call__(self, request: Request) -> None:
+        if not request.scope["route"].include_in_schema:
+            return
         route = self._route(request)
         taken = {p["name"]: p["schema"] for p in route.get("parameters", ()) if p["in"] == "query"}
         _check_known(request.query_params, taken, "the address")
@@ -50,14 +52,15 @@ class KnownKeys:
         return get_openapi(title="Semblant", version="0", routes=self._router.routes)
 
     def _route(self, request: Request) -> Schema:
-        """The first that fits, as in routing."""
+        """The route that was matched knows its own path, but not the prefixes before it."""
         method = "get" if request.method == "HEAD" else request.method.lower()
         path = request.scope["path"].removeprefix(request.scope.get("root_path", ""))
         paths: dict[str, dict[str, Schema]] = self._document["paths"]
         return next(
             methods[method]
             for template, methods in paths.items()
-            if method in methods and re.match(re.sub(r"{\w+}", "[^/]+", template) + "$", path)
+            if method in methods and template.endswith(request.scope["route"].path_format)
+            if re.fullmatch(re.sub(r"{\w+}", ".*", template), path, re.DOTALL)
         )
 
     def _check(self, value: object, schema: Schema, place: str) -> None:

@@ -27,6 +27,7 @@ class Overview(BaseModel):
     images: int
     views: list[View]
     stages: dict[str, list[Stage]] = Field(description="By kind: fusion, feedback and reranker.")
+    methods: list[str] = Field(description="What plugins add to the collection, such as `trace`.")
     max_upload: int = Field(description="In bytes.")
     revision: str = Field(description="It changes whenever the items, fields or views do.")
 
@@ -39,6 +40,7 @@ def of(collection: semblant.Collection, max_upload: int, revision: str) -> Overv
         images=info.images,
         views=[View(**view) for view in info.views if view["images"] and not view["problem"]],
         stages=_stages(collection.registry),
+        methods=sorted(name for _, name in collection.registry.members),
         max_upload=max_upload,
         revision=revision,
     )

@@ -4,7 +4,7 @@ import functools
 import io
 import math
 from collections.abc import Iterable
-from typing import Annotated, Literal, TypeAlias
+from typing import Annotated, Literal, Self, TypeAlias
 
 from fastapi import Query, Response
 from PIL import Image
@@ -13,17 +13,15 @@ from pydantic import BaseModel, Field
 import semblant
 from semblant_web.errors import ConflictError, NotFoundError
 
-Size: TypeAlias = Literal["small", "large"]
-OwnersSize: TypeAlias = Literal["small", "large", "full"]
+Size: TypeAlias = Literal["small", "large", "full"]
 Version: TypeAlias = Annotated[
     str, Query(description="The item's `version`. It is refused if the item now has another.")
 ]
 
-SIDES: dict[Size, int] = {"small": 320, "large": 1280}
+SIDES = {"small": 320, "large": 1280}
 # What a browser can still show, on a phone too.
 _MOST_PIXELS, _LONGEST_SIDE = 50e6, 32_000
 _THUMBNAILS_KEPT = 2048
-_ADDRESS = "/api/items/{}/picture?v={}"
 
 
 class Item(BaseModel):
@@ -33,9 +31,26 @@ class Item(BaseModel):
     size: tuple[int, int] | None = Field(description="Of the upright, full-size image.")
     picture: str | None = Field(description="Where its picture is, if it has a file or a preview.")
 
+    @classmethod
+    def of(cls, entry: semblant.Entry) -> Self:
+        number, version = entry.number, entry.digest[:12]
+        address = f"/api/items/{number}/picture?v={version}"
+        return cls(
+            number=number,
+            id=semblant.shown(entry.id),
+            version=version,
+            size=entry.size,
+            picture=address if entry.address or entry.has_preview else None,
+        )
+
 
 class Jpeg(Response):
     media_type = "image/jpeg"
+
+    @classmethod
+    def lasting(cls, jpeg: bytes) -> Self:
+        """For an address that changes when its picture does, so that browsers may keep it."""
+        return cls(jpeg, headers={"Cache-Control": "private, max-age=86400"})
 
 
 class Pictures:
@@ -46,7 +61,7 @@ class Pictures:
 
     def items(self, keys: Iterable[int | str]) -> dict[str, Item]:
         """Those of some numbers or ids that the collection still has, in order, by their ids."""
-        return {entry.id: item_of(entry) for entry in self._gallery.entries(keys)}
+        return {entry.id: Item.of(entry) for entry in self._gallery.entries(keys)}
 
     def entry(self, key: int | str, version: str = "") -> semblant.Entry:
         """The item with a number or an id. With a `version`, only while it is still that picture."""
@@ -59,12 +74,7 @@ class Pictures:
             return entry
         raise NotFoundError(f"the collection has no item {key!r}; choose another picture")
 
-    def require(self, number: int) -> tuple[str, Item]:
-        """An item's exact id, and the item."""
-        entry = self.entry(number)
-        return entry.id, item_of(entry)
-
-    def jpeg(self, number: int, size: OwnersSize, version: str = "") -> bytes:
+    def jpeg(self, number: int, size: Size, version: str = "") -> bytes:
         """`version` is how its digest must start. No error names a file, as participants see them."""
         entries = self._gallery.entries([number])
         if not (entries and entries[0].digest.startswith(version)):
@@ -74,23 +84,11 @@ class Pictures:
         except semblant.ImageError as error:
             raise NotFoundError("the picture's file cannot be read; bring it back") from error
 
-    def _encoded(self, entry: semblant.Entry, size: OwnersSize) -> bytes:
+    def _encoded(self, entry: semblant.Entry, size: Size) -> bytes:
         return encoded(self._gallery.picture(entry, side_of(size, entry.size or (1, 1))).image)
 
 
-def item_of(entry: semblant.Entry) -> Item:
-    has_picture = entry.address or entry.has_preview
-    version = entry.digest[:12]
-    return Item(
-        number=entry.number,
-        id=semblant.shown(entry.id),
-        version=version,
-        size=entry.size,
-        picture=_ADDRESS.format(entry.number, version) if has_picture else None,
-    )
-
-
-def side_of(size: OwnersSize, full_size: tuple[int, int]) -> int:
+def side_of(size: Size, full_size: tuple[int, int]) -> int:
     """The most that a picture's longer side may be."""
     if size != "full":
         return SIDES[size]
@@ -102,8 +100,3 @@ def encoded(image: Image.Image) -> bytes:
     file = io.BytesIO()
     image.save(file, "JPEG", quality=85, comment=b"")
     return file.getvalue()
-
-
-def lasting(jpeg: bytes) -> Jpeg:
-    """For an address that changes when its picture does."""
-    return Jpeg(jpeg, headers={"Cache-Control": "private, max-age=86400"})

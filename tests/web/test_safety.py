@@ -3,13 +3,12 @@ import socket
 from pathlib import Path
 
 import pytest
+from PIL import Image
 
 import pictures
 import semblant_web
 from semblant_web.access import Access
 from semblant_web.app import create_app
-from semblant_web.errors import NotFoundError
-from semblant_web.uploads import Upload, Uploads
 
 TOKEN = "a-long-enough-token"
 
@@ -135,14 +134,14 @@ def test_a_bad_upload_gets_its_cause_and_a_remedy(client_of, empty, body, status
     assert re.fullmatch(f".*{cause}.*; .+", reply.json()["detail"])
 
 
-def test_uploads_are_forgotten_in_order_of_last_use():
-    uploads = Uploads(capacity=20)
-    first, second = (uploads.add(Upload(letter * 10, (1, 1))) for letter in (b"a", b"b"))
-    uploads.get(first)
-    uploads.add(Upload(b"c" * 10, (1, 1)))
-    assert uploads.get(first).data == b"a" * 10
-    with pytest.raises(NotFoundError, match="drop it again"):
-        uploads.get(second)
+def test_uploads_are_forgotten_in_order_of_last_use(client_of, empty):
+    files = [pictures.encoded(Image.new("L", (40, 40), shade), "BMP") for shade in range(9)]
+    client = client_of(create_app(empty, max_upload=len(files[0])))
+    first, second, *_ = [client.post("/api/uploads", content=f).json()["key"] for f in files[:8]]
+    client.get(f"/api/uploads/{first}")
+    client.post("/api/uploads", content=files[8])
+    assert client.get(f"/api/uploads/{first}").json()["size"] == [40, 40]
+    assert "drop it again" in client.get(f"/api/uploads/{second}").json()["detail"]
 
 
 def test_an_error_page_keeps_a_name_as_text(client):
@@ -151,7 +150,7 @@ def test_an_error_page_keeps_a_name_as_text(client):
 
 
 def test_no_script_turns_text_into_markup():
-    scripts = list(Path(semblant_web.__file__).parent.rglob("*.js"))
+    scripts = list(Path(semblant_web.__file__).parents[1].glob("semblant_*/**/*.js"))
     assert scripts
     assert [s.name for s in scripts if re.search(r"HTML\(|erHTML|eval\(", s.read_text())] == []
 

@@ -19,7 +19,7 @@ from semblant_web import keys
 from semblant_web.errors import NotFoundError
 from semblant_web.pictures import Item, Version
 from semblant_web.routes.uploads import FILE_AS_BODY
-from semblant_web.services import Services, Using
+from semblant_web.site import Site, SiteDep
 
 router = APIRouter(tags=["Edit"])
 
@@ -39,7 +39,7 @@ class Removed(BaseModel):
 
 @router.post("/items", status_code=201, openapi_extra=FILE_AS_BODY)
 async def add(
-    services: Using,
+    site: SiteDep,
     request: Request,
     item_id: Annotated[str, Query(alias="id")],
     fields: Annotated[str, Query(description="A JSON object, by name.")] = "{}",
@@ -52,40 +52,40 @@ async def add(
             'the fields cannot be read; give a JSON object, such as {"price": 12.5}'
         ) from error
     data = await request.body()
-    async with services.searching:
-        return await run_in_threadpool(_added, services, item_id, data, values)
+    async with site.searching:
+        return await run_in_threadpool(_added, site, item_id, data, values)
 
 
 @router.delete("/items")
-def remove(services: Using, ids: Annotated[list[str], Query(alias="id")]) -> Removed:
+def remove(site: SiteDep, ids: Annotated[list[str], Query(alias="id")]) -> Removed:
     """Remove the items with these ids: all of them, or none."""
-    _require(services, ids)
-    return Removed(removed=services.collection.remove([*map(semblant.Id, ids)]).removed)
+    _require(site, ids)
+    return Removed(removed=site.collection.remove([*map(semblant.Id, ids)]).removed)
 
 
 @router.delete("/items/{number}")
-def remove_one(services: Using, number: int, v: Version = "") -> Removed:
+def remove_one(site: SiteDep, number: int, v: Version = "") -> Removed:
     """Remove the item with this number."""
-    return remove(services, [services.pictures.entry(number, v).id])
+    return remove(site, [site.pictures.entry(number, v).id])
 
 
 @router.patch("/fields", status_code=204)
-def set_fields(services: Using, fields: dict[str, Values]) -> None:
+def set_fields(site: SiteDep, fields: dict[str, Values]) -> None:
     """Set fields, by id and then by name: all of them, or none. Null takes a value away."""
-    _require(services, [*fields])
-    services.collection.fields.set({item_id: _plain(own) for item_id, own in fields.items()})
+    _require(site, [*fields])
+    site.collection.fields.set({item_id: _plain(own) for item_id, own in fields.items()})
 
 
-def _added(services: Services, item_id: str, data: bytes, fields: Values) -> Item:
-    report = services.collection.add({item_id: data}, fields={item_id: _plain(fields)})
+def _added(site: Site, item_id: str, data: bytes, fields: Values) -> Item:
+    report = site.collection.add({item_id: data}, fields={item_id: _plain(fields)})
     if not (report.added or report.updated):
         raise semblant.ImageError(f"cannot add {item_id}: {report.failed[0].reason}")
-    [item] = services.pictures.items([item_id]).values()
+    [item] = site.pictures.items([item_id]).values()
     return item
 
 
-def _require(services: Services, ids: list[str]) -> None:
-    gallery = services.collection.gallery
+def _require(site: Site, ids: list[str]) -> None:
+    gallery = site.gallery
     if len(gallery.entries(ids)) < len(ids):
         unknown = next(item_id for item_id in ids if not gallery.entries([item_id]))
         raise NotFoundError(f"no item has the id {unknown!r}, so nothing was changed; check it")

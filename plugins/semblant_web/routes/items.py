@@ -3,16 +3,15 @@
 import posixpath
 from typing import Annotated, Any
 
-from fastapi import APIRouter, Query, Response
+from fastapi import APIRouter, Body, Query, Response
 from pydantic import BaseModel, Field
 
 import semblant
 from semblant_web import exports
-from semblant_web.browsing import GridFilter
+from semblant_web.browsing import MOST_SELECTED, GridFilter
 from semblant_web.errors import NotFoundError
-from semblant_web.pictures import Item, Jpeg, OwnersSize, Version, item_of, lasting
-from semblant_web.selections import MOST_SELECTED
-from semblant_web.services import Using
+from semblant_web.pictures import Item, Jpeg, Size, Version
+from semblant_web.site import SiteDep
 
 router = APIRouter(tags=["Browse"])
 
@@ -47,55 +46,61 @@ class Selection(BaseModel):
 
 
 @router.get("/items")
-def page(services: Using, asked: Annotated[Paging, Query()]) -> Page:
+def page(site: SiteDep, asked: Annotated[Paging, Query()]) -> Page:
     """Some of the items that a filter leaves, in the order that they were added."""
-    numbers = services.browsing.numbers(asked)
-    items = services.pictures.items(numbers[asked.start : asked.start + asked.count])
+    numbers = site.numbers(asked)
+    items = site.pictures.items(numbers[asked.start : asked.start + asked.count])
     return Page(total=len(numbers), items=list(items.values()))
 
 
 @router.get("/items/export", response_class=Response)
-def export_items(services: Using, asked: Annotated[Exporting, Query()]) -> Response:
+def export_items(site: SiteDep, asked: Annotated[Exporting, Query()]) -> Response:
     """All the items that a filter leaves, as a list to download, with their paths and fields."""
-    entries = services.collection.gallery.entries(services.browsing.numbers(asked))
+    entries = site.gallery.entries(site.numbers(asked))
     rows: dict[str, exports.Row] = {entry.id: {} for entry in entries}
-    return exports.listed(services.collection, rows, asked.format, "pictures")
+    return exports.listed(site.collection, rows, asked.format, "pictures")
+
+
+@router.post("/items/lookup")
+def look_up(site: SiteDep, numbers: Annotated[list[int], Body(max_length=1000)]) -> list[Item]:
+    """Those of the items with some numbers that the collection still has."""
+    return list(site.pictures.items(numbers).values())
 
 
 @router.get("/items/{number}")
-def item(services: Using, number: int, v: Version = "") -> Item:
+def item(site: SiteDep, number: int, v: Version = "") -> Item:
     """One item."""
-    return item_of(services.pictures.entry(number, v))
+    return Item.of(site.pictures.entry(number, v))
 
 
 @router.get("/items/{number}/details")
-def details(services: Using, number: int, v: Version = "") -> Details:
+def details(site: SiteDep, number: int, v: Version = "") -> Details:
     """An item's file and fields."""
-    entry = services.pictures.entry(number, v)
-    [fields] = services.collection.items(semblant.Id(entry.id)).to_json()
-    is_at_hand = services.collection.gallery.has_original(entry)
+    entry = site.pictures.entry(number, v)
+    [fields] = site.collection.items(semblant.Id(entry.id)).to_json()
+    is_at_hand = site.gallery.has_original(entry)
     return Details(
         path=entry.address and semblant.shown(entry.address),
-        original=f"/api/items/{number}/original?v={item_of(entry).version}" if is_at_hand else None,
+        original=f"/api/items/{number}/original?v={Item.of(entry).version}" if is_at_hand else None,
         fields={k: v for k, v in fields.items() if k not in ("id", "path") and v is not None},
     )
 
 
 @router.get("/items/{number}/picture", response_class=Jpeg)
-def picture(services: Using, number: int, size: OwnersSize = "small", v: Version = "") -> Jpeg:
+def picture(site: SiteDep, number: int, size: Size = "small", v: Version = "") -> Jpeg:
     """An item's picture, upright and in sRGB."""
-    jpeg = services.pictures.jpeg(number, size, v)
+    jpeg = site.pictures.jpeg(number, size, v)
     # A preview that stands in for a file must not be kept in its place.
-    is_final = v and (size == "small" or services.collection.gallery.has_original(number))
-    return lasting(jpeg) if is_final else Jpeg(jpeg)
+    is_final = v and (size == "small" or site.gallery.has_original(number))
+    return Jpeg.lasting(jpeg) if is_final else Jpeg(jpeg)
 
 
 @router.get("/items/{number}/original", response_class=Response)
-def original(services: Using, number: int, v: Version = "") -> Response:
+def original(site: SiteDep, number: int, v: Version = "") -> Response:
     """An item's file, byte for byte as it was indexed."""
-    entry = services.pictures.entry(number, v)
+    entry = site.pictures.entry(number, v)
     try:
-        data = services.collection.gallery.original(entry)
+        data = site.gallery.original(entry)
     except semblant.ImageError as error:
         raise NotFoundError(
             f"its file has changed or is away, so {entry.id} cannot be given as it was indexed; "
@@ -105,7 +110,8 @@ def original(services: Using, number: int, v: Version = "") -> Response:
 
 
 @router.post("/selections", status_code=201)
-def select(services: Using, chosen: Chosen) -> Selection:
+def select(site: SiteDep, chosen: Chosen) -> Selection:
     """Keep a set of items in memory for a while, to browse, export or study."""
-    key = services.selections.add(chosen.items)
-    return Selection(key=key, total=len(services.selections.get(key)))
+    numbers = list(dict.fromkeys(chosen.items))
+    key = site.selections.add(numbers, repr(numbers).encode(), 16)
+    return Selection(key=key, total=len(numbers))

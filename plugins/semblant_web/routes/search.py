@@ -11,8 +11,9 @@ from pydantic import BeforeValidator, Field
 from semblant_web import exports, hits, keys
 from semblant_web.errors import MalformedError
 from semblant_web.hits import Example, Hits, Query, SearchOptions
+from semblant_web.indexing import Indexing
 from semblant_web.routes.uploads import FILE_AS_BODY, upload
-from semblant_web.services import Services, Using
+from semblant_web.site import Site, SiteDep
 
 router = APIRouter(tags=["Search"])
 
@@ -32,7 +33,7 @@ def _unless_a_file(body: object) -> object:
 
 
 async def _query(
-    services: Using,
+    site: SiteDep,
     request: Request,
     address: Annotated[_InAddress, fastapi.Query()],
     query: Annotated[Query, BeforeValidator(_unless_a_file)],
@@ -43,11 +44,13 @@ async def _query(
         raise MalformedError(f"{name!r} is in both the address and the body; give it once")
     if not keys.is_json(request):
         box = address.region and address.region.split(",")
-        file = {"image": (await upload(services, request)).key, "region": box}
+        file = {"image": (await upload(site, request)).key, "region": box}
         given["like"] = [Example.model_validate(file)]
     elif address.region:
         raise MalformedError("`region` in the address is for a file; give it in the example")
     (query := query.model_copy(update=given)).check()
+    if query.sources and not hasattr(site.collection, "trace"):
+        raise MalformedError("`sources` needs the plugin tracing; enable it, or leave the key out")
     return query
 
 
@@ -55,62 +58,60 @@ Asked = Annotated[Query, Depends(_query)]
 
 
 @router.post("/search", openapi_extra=FILE_AS_BODY)
-async def search(services: Using, request: Request, query: Asked) -> Hits:
+async def search(site: SiteDep, request: Request, query: Asked) -> Hits:
     """The closest items to a query in JSON, or to the file that is the body.
 
     If the query is a part or has a region, each hit says where it is.
     """
     # Read first, as indexing may end while the search runs.
-    run = services.indexing.run
-    found = await _found(services, request, query)
+    run = site.services[Indexing].run
+    found = await _found(site, request, query)
     caveats = run.caveats(found.indexed) if run else []
     return found.model_copy(update={"caveats": caveats + found.caveats})
 
 
 @router.post("/search/export", response_class=Response, openapi_extra=FILE_AS_BODY)
 async def export_hits(
-    services: Using, request: Request, query: Asked, format: exports.Format = "csv"
+    site: SiteDep, request: Request, query: Asked, format: exports.Format = "csv"
 ) -> Response:
     """The same hits as a list to download, with their paths and fields."""
     if query.explain or query.fields:
         raise MalformedError(
             "an export has every field and no view's share; leave out `fields` and `explain`"
         )
-    found = (await _found(services, request, query)).hits
-    return await run_in_threadpool(_listed, services, found, query.offset, format)
+    found = (await _found(site, request, query)).hits
+    return await run_in_threadpool(_listed, site, found, query.offset, format)
 
 
-async def _found(services: Services, request: Request, query: Query) -> Hits:
-    answer = partial(services.answers.get, request)
+async def _found(site: Site, request: Request, query: Query) -> Hits:
+    answer = partial(site.answer, request)
 
     async def alike(asked: Query, *, trace: bool | None) -> Hits:
-        work = partial(hits.search, services, asked, trace=trace)
+        work = partial(hits.search, site, asked, trace=trace)
         return await answer(asked.model_dump_json(), work)
 
-    if not (query.sources and await run_in_threadpool(_can_trace, services)):
+    if not (query.sources and await run_in_threadpool(_can_trace, site)):
         return await alike(query, trace=None)
     if not (key := query.traced):
         return await alike(query, trace=True)
     # Asked apart, so that another view or more hits do not trace it again.
     question = "trace", key, query.within, query.expression, *query.fields
-    matches = await answer(question, partial(hits.trace, services, key, query))
+    matches = await answer(question, partial(hits.trace, site, key, query))
     page = slice(query.offset, query.offset + query.k)
     from_the_first = query.model_copy(update={"offset": 0, "k": page.stop})
     return hits.led_by(matches, await alike(from_the_first, trace=False), page)
 
 
-def _can_trace(services: Services) -> bool:
-    return any(view.sources for view in services.overview().views)
+def _can_trace(site: Site) -> bool:
+    return any(view.sources for view in site.overview().views)
 
 
-def _listed(
-    services: Services, found: list[hits.Hit], offset: int, form: exports.Format
-) -> Response:
-    entries = services.collection.gallery.entries(hit.item.number for hit in found)
+def _listed(site: Site, found: list[hits.Hit], offset: int, form: exports.Format) -> Response:
+    entries = site.gallery.entries(hit.item.number for hit in found)
     ids = {entry.number: entry.id for entry in entries}
     rows = {
         ids[hit.item.number]: {"rank": rank} | hit.model_dump(include=_EXPORTED)
         for rank, hit in enumerate(found, start=offset + 1)
         if hit.item.number in ids
     }
-    return exports.listed(services.collection, rows, form, "hits")
+    return exports.listed(site.collection, rows, form, "hits")

@@ -8,9 +8,9 @@ from fastapi import APIRouter
 from pydantic import BaseModel, Field
 
 import semblant
-from semblant_web.indexing import IndexRun
+from semblant_web.indexing import Indexing, IndexRun
 from semblant_web.overview import Overview
-from semblant_web.services import Using
+from semblant_web.site import SiteDep
 
 router = APIRouter(tags=["Browse"])
 
@@ -36,33 +36,33 @@ class FieldSummary(BaseModel):
 
 
 @router.get("/collection")
-def overview(services: Using) -> Overview:
+def overview(site: SiteDep) -> Overview:
     """The collection's size, and the views that can be searched."""
-    return services.overview()
+    return site.overview()
 
 
 @router.get("/status")
-def state(services: Using) -> State:
+def state(site: SiteDep) -> State:
     """Whether anything has changed. It is quick enough to ask every second."""
     # Indexing is read first: once that has ended, the revision has all that it added.
-    run = services.indexing.run
-    return State(revision=services.collection.gallery.revision(), indexing=run)
+    run = site.services[Indexing].run
+    return State(revision=site.gallery.revision(), indexing=run)
 
 
 @router.get("/folders")
-def folders(services: Using) -> list[Folder]:
+def folders(site: SiteDep) -> list[Folder]:
     """The indexed folders, each followed by its subfolders."""
-    found = services.collection.gallery.folders().items()
+    found = site.gallery.folders().items()
     # One whose name is not text could not be sent back.
     return [Folder(path=path, items=n) for path, n in found if semblant.shown(path) == path]
 
 
 @router.get("/fields")
-def fields(services: Using) -> list[FieldSummary]:
+def fields(site: SiteDep) -> list[FieldSummary]:
     """Each field, with the values that it takes."""
     summaries = []
-    for row in services.collection.fields.list():
-        counts: dict[Any, int] = services.collection.fields.counts(row["field"])
+    for row in site.collection.fields.list():
+        counts: dict[Any, int] = site.collection.fields.counts(row["field"])
         texts = counts if row["type"] in ("text", "tags") else ()
         is_ordered = counts and row["type"] in ("number", "date")
         summaries.append(

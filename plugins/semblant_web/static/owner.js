@@ -1,33 +1,13 @@
 // The owner's page. The address says which screen is shown, and all that is on it.
 
-import { duplicatesScreen } from "./duplicates/duplicates.js";
-import { mapScreen } from "./map/map.js";
-import { browseScreen } from "./search/browse.js";
+import { api, counted, empty, fill, h, ignoreRepeats, loadInto } from "./basics.js";
 import { acceptFiles } from "./search/intake.js";
-import { searchScreen } from "./search/search.js";
-import { api } from "./shared/api.js";
 import { announce, onChange } from "./shared/changes.js";
-import { h } from "./shared/dom.js";
-import { empty, loadInto } from "./shared/notices.js";
-import { ignoreRepeats } from "./shared/repeats.js";
-import { counted } from "./shared/words.js";
+import { hasScreen, screens } from "./shared/pages.js";
 import { watchStatus } from "./status.js";
-import { importScreen } from "./studies/import.js";
-import { listScreen } from "./studies/list.js";
-import { startScreen } from "./studies/start.js";
-import { studyScreen } from "./studies/study.js";
 
-const SCREENS = new Map([
-  ["/", { section: "search", screen: browseScreen, needsImages: true }],
-  ["/search", { section: "search", screen: searchScreen, needsImages: true }],
-  ["/map", { section: "map", screen: mapScreen }],
-  ["/duplicates", { section: "duplicates", screen: duplicatesScreen, needsImages: true }],
-  ["/studies", { section: "studies", screen: listScreen }],
-  ["/start", { section: "studies", screen: startScreen, needsImages: true }],
-  ["/import", { section: "studies", screen: importScreen }],
-  ["/study", { section: "studies", screen: studyScreen }],
-]);
-
+const menu = Map.groupBy(Object.keys(screens), (path) => screens[path].menu);
+const links = [...menu].map(([name, [first]]) => h("a", { href: `#${first}` }, name));
 let visit = new AbortController();
 let revision;
 
@@ -35,18 +15,18 @@ async function show() {
   visit.abort();
   const { signal } = (visit = new AbortController());
   const [path, query] = location.hash.slice(1).split("?");
-  const { section, screen, needsImages } = SCREENS.get(path) ?? SCREENS.get("/");
-  for (const link of document.querySelectorAll("nav a")) {
-    link.ariaCurrent = link.dataset.section === section ? "page" : null;
-  }
+  const { script, menu, needsItems } = screens[hasScreen(path) ? path : "/"];
+  for (const link of links) link.ariaCurrent = link.text === menu ? "page" : null;
   const focused = document.activeElement.id;
   const main = document.querySelector("main");
   await loadInto(main, async () => {
     const collection = await overview(signal);
-    if (needsImages && !collection.images) {
+    if (needsItems && !collection.images) {
       onChange(signal, show);
       return noImages();
     }
+    const { default: screen } = await import(`/static/${script}`);
+    signal.throwIfAborted();
     return screen({ parameters: new URLSearchParams(query), collection, signal });
   });
   if (signal.aborted) return;
@@ -69,6 +49,7 @@ function noImages() {
   return empty("picture", "The collection is empty", hint);
 }
 
+fill(document.querySelector("nav"), links);
 addEventListener("hashchange", show);
 ignoreRepeats();
 acceptFiles();

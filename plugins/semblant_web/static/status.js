@@ -1,9 +1,6 @@
 // The strip under the owner's top bar: how indexing is going, and whether the server answers.
 
-import { api, pause } from "./shared/api.js";
-import { button, fill, h, named } from "./shared/dom.js";
-import { icon } from "./shared/icons.js";
-import { warning } from "./shared/notices.js";
+import { api, button, fill, h, icon, named, pause, warning } from "./basics.js";
 
 const BETWEEN_LOOKS = 1500;
 

@@ -7,8 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import semblant
-from semblant_web.studies.designs import adaptive, balanced
-from semblant_web.studies.designs.embedding import Embedding
+from semblant_studies.web.designs import adaptive, balanced
+from semblant_studies.web.designs.embedding import Embedding
 
 POINTS = np.random.default_rng(0).normal(size=(20, 2))
 

@@ -6,7 +6,7 @@ import tempfile
 import numpy as np
 import pytest
 
-from semblant_web.studies import importing
+from semblant_studies.web import importing
 
 TABLE = b"subject,item,group\nal,a,1\nal,b,2\n"
 

@@ -1,6 +1,7 @@
 import importlib
 
 
+@pytest.mark.slow
 def test_twenty_clients_get_no_error_and_lose_no_move_while_index_runs(
     tmp_path, monkeypatch, pytestconfig
 ):
@@ -12,6 +13,7 @@ def test_twenty_clients_get_no_error_and_lose_no_move_while_index_runs(
     assert outcome.indexed >= 30
 
 
+@pytest.mark.slow
 def test_a_server_that_is_killed_loses_no_answer_and_gives_none_to_another(
     tmp_path, monkeypatch, pytestconfig
 ):

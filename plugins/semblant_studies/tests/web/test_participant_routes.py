@@ -5,7 +5,7 @@ from datetime import timedelta
 import pytest
 
 import semblant
-from semblant_web.studies import assignments
+from semblant_studies.web import assignments
 
 QUESTIONS = [
     {"name": "consent", "text": "I agree", "consent": True},

@@ -1,8 +1,6 @@
 // A filter's button and its chips. `change` is given the filter that is to replace it.
 
-import { button, h } from "../shared/dom.js";
-import { icon } from "../shared/icons.js";
-import { reporting } from "../shared/notices.js";
+import { button, h, icon, reporting } from "../basics.js";
 import { described } from "./filter.js";
 import { askForFilter } from "./form.js";
 

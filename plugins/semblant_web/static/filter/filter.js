@@ -1,6 +1,6 @@
 // A filter, as the pairs of an address: folder=/photos&from.taken=2019-06&has.keywords=sea
 
-import { lastName } from "../shared/words.js";
+import { lastName } from "../basics.js";
 
 /** By the word before a field's name: its operator in `--where`, and how a chip says it. */
 const TESTS = {

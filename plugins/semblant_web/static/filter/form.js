@@ -1,9 +1,6 @@
 // The dialog that sets a filter. It has a row for each field that some picture has.
 
-import { api } from "../shared/api.js";
-import { button, fill, h } from "../shared/dom.js";
-import { dialog, warning } from "../shared/notices.js";
-import { inBytes, lastName } from "../shared/words.js";
+import { api, button, dialog, fill, h, inBytes, lastName, warning } from "../basics.js";
 import { conditionsIn, narrowingOf } from "./filter.js";
 
 const LONGEST_MENU = 40;

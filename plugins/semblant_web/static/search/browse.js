@@ -1,19 +1,19 @@
 // The first screen: every picture, each a link to a search.
 
+import { button, h, icon, keys, named } from "../basics.js";
 import { filterButton, filterChips } from "../filter/controls.js";
 import { narrowingOf, valueIn } from "../filter/filter.js";
 import { go, memory, rewrite } from "../shared/address.js";
 import { browser } from "../shared/browser.js";
-import { button, h, keys, named } from "../shared/dom.js";
-import { icon } from "../shared/icons.js";
+import { exportButton } from "../shared/export.js";
+import { actions, withSelection } from "../shared/pages.js";
 import { thumbnail } from "../shared/pictures.js";
 import { openViewer } from "../viewer/viewer.js";
-import { exportButton } from "./export.js";
 import { fileButton, wordsForm } from "./intake.js";
 import { addressFor, addressOf, current } from "./query.js";
-import { studyAddress, Ticks } from "./ticks.js";
+import { Ticks } from "./ticks.js";
 
-export function browseScreen({ collection, signal }) {
+export default function browseScreen({ collection, signal }) {
   const kept = memory();
   const ticks = new Ticks((kept.ticked ??= []));
   const now = () => current().filter;
@@ -38,6 +38,7 @@ export function browseScreen({ collection, signal }) {
 
   const change = (filter) => go(addressOf({ filter }), { ticked: [...kept.ticked] });
   const chipped = now().filter(([key]) => key !== "name");
+  const action = ({ label, path }) => h("a.button", { href: withSelection(path, selection) }, label);
   const toolbar = h(
     "div.toolbar",
     {},
@@ -45,7 +46,7 @@ export function browseScreen({ collection, signal }) {
     filterButton(now, change),
     count,
     h("span.quiet.hint.wide-only", {}, "Click a picture, or drop or paste your own."),
-    selection && h("a.button", { href: studyAddress(selection) }, "Start a study"),
+    selection && actions.map(action),
     exportButton("these pictures", () => ["GET", "/items/export", { query: asked() }]),
     fileButton(),
     wordsForm(collection, "", (text) => go(addressOf({ text, filter: now() }))),

@@ -1,7 +1,6 @@
 // Hits as cards. All of a column's are one tab stop, and the arrow keys go between them.
 
-import { button, h, keys, named } from "../shared/dom.js";
-import { icon } from "../shared/icons.js";
+import { button, h, icon, keys, named } from "../basics.js";
 import { framed, showOutlines } from "../shared/pictures.js";
 import { addressFor } from "./query.js";
 

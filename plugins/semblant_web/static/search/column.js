@@ -1,16 +1,13 @@
 // One column of hits: asking for them, and what is said above them.
 
+import { api, button, counted, empty, fill, h, loadInto, reporting, warning } from "../basics.js";
 import { conditionsIn, narrowingOf } from "../filter/filter.js";
-import { api } from "../shared/api.js";
 import { onChange } from "../shared/changes.js";
-import { button, fill, h } from "../shared/dom.js";
-import { empty, loadInto, reporting, warning } from "../shared/notices.js";
+import { exportButton } from "../shared/export.js";
 import { isSame, stale } from "../shared/selection.js";
-import { counted } from "../shared/words.js";
 import { openViewer } from "../viewer/viewer.js";
 import { card, markChanged, walkable } from "./cards.js";
 import { entryFor } from "./entries.js";
-import { exportButton } from "./export.js";
 import { CHOICES, isTraced, seeksSources } from "./query.js";
 
 const AT_ONCE = 48;
@@ -24,15 +21,11 @@ export class Column {
   #cards = new Map();
 
   /** `subject` is the query's picture as the viewer takes it. `kept` has how many hits are shown. */
-  constructor({ query, index, marks, subject, change, signal }, kept) {
-    this.#options = { query, index, marks, subject, change, signal };
-    this.#kept = kept;
+  constructor(options, kept) {
+    [this.#options, this.#kept] = [options, kept];
     kept.k ??= AT_ONCE;
     walkable(this.body);
-    onChange(
-      signal,
-      reporting(() => this.#markChanged()),
-    );
+    onChange(options.signal, reporting(() => this.#markChanged()));
   }
 
   /** Gives the hits, once they are shown. */
@@ -69,7 +62,8 @@ export class Column {
     const { like, unlike, text, part, filter, columns } = this.#options.query;
     const chosen = columns[this.#options.index];
     const choices = Object.fromEntries(["view", ...CHOICES].map((n) => [n, chosen[n] || null]));
-    const [{ k }, sources] = [this.#kept, seeksSources(this.#options.query, choices)];
+    const { k } = this.#kept;
+    const sources = this.#options.canTrace && seeksSources(this.#options.query, choices);
     return { like, unlike, text, part, k, sources, ...choices, ...narrowingOf(filter) };
   }
 
@@ -110,7 +104,7 @@ export class Column {
   }
 
   #note({ found, sources, indexed, caveats }) {
-    const { query, change } = this.#options;
+    const { query, change, canTrace } = this.#options;
     const note = (...content) => h("div.note", {}, content);
     const all = counted(indexed, "indexed picture");
     const among = conditionsIn(query.filter).length ? `what the filter leaves of ${all}` : all;
@@ -130,6 +124,7 @@ export class Column {
       const said = ` It was looked for among ${among}. These only look like it.`;
       return note(h("p", {}, h("strong", {}, verdict), said), asPart);
     }
+    if (!canTrace) return note(asPart);
     const command = h("code", {}, "semblant index --view keypoints/kernel");
     return note(h("p", {}, "Its source was not looked for. That needs ", command), asPart);
   }

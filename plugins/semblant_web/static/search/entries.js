@@ -1,8 +1,7 @@
 // A hit as the viewer shows it: beside the query, and with why it is a hit.
 
-import { h } from "../shared/dom.js";
+import { h, shortName } from "../basics.js";
 import { isSame } from "../shared/selection.js";
-import { shortName } from "../shared/words.js";
 import { isConfirmed } from "./cards.js";
 
 /** `explained` gives the same hits again, with each view's share in them. */

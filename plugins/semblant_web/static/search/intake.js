@@ -1,10 +1,7 @@
 // Starting a search from outside the collection: a dropped, pasted or chosen file, or words.
 
+import { api, button, h, icon, notify, reporting } from "../basics.js";
 import { go } from "../shared/address.js";
-import { api } from "../shared/api.js";
-import { button, h } from "../shared/dom.js";
-import { icon } from "../shared/icons.js";
-import { notify, reporting } from "../shared/notices.js";
 import { addressFor, current } from "./query.js";
 
 export function acceptFiles() {

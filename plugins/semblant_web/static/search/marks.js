@@ -1,7 +1,6 @@
 // Hits that have been marked as more or less like the query, and not yet searched with.
 
-import { button, h, named } from "../shared/dom.js";
-import { icon } from "../shared/icons.js";
+import { button, h, icon, named } from "../basics.js";
 
 export class Marks extends EventTarget {
   #marks;

@@ -1,7 +1,6 @@
 // The choices that rank a column's hits: its view, its criterion and its stages.
 
-import { field, h } from "../shared/dom.js";
-import { shortName } from "../shared/words.js";
+import { field, h, shortName } from "../basics.js";
 
 /** `change` is given the choices that have changed. `extra` goes beside their menus. */
 export function menus({ query, index, collection: { views, stages }, change, extra }) {

@@ -1,12 +1,10 @@
 // What is being searched for: its picture, its words, and what it is more and less like.
 
+import { button, counted, h, icon, named } from "../basics.js";
 import { filterButton, filterChips } from "../filter/controls.js";
 import { conditionsIn } from "../filter/filter.js";
-import { button, h, named } from "../shared/dom.js";
-import { icon } from "../shared/icons.js";
 import { framed } from "../shared/pictures.js";
 import { boxKeys, drawOn } from "../shared/region.js";
-import { counted } from "../shared/words.js";
 import { openViewer } from "../viewer/viewer.js";
 import { fileButton, wordsForm } from "./intake.js";
 import { addressOf } from "./query.js";

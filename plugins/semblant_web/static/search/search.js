@@ -1,12 +1,9 @@
 // The search screen: the query beside one or two columns of hits.
 
+import { api, button, counted, fill, h, icon, named } from "../basics.js";
 import { go, memory } from "../shared/address.js";
-import { api } from "../shared/api.js";
 import { onChange } from "../shared/changes.js";
-import { button, fill, h, named } from "../shared/dom.js";
-import { icon } from "../shared/icons.js";
 import { showOutlines } from "../shared/pictures.js";
-import { counted } from "../shared/words.js";
 import { cardKeys } from "./cards.js";
 import { Column } from "./column.js";
 import { Marks } from "./marks.js";
@@ -14,7 +11,7 @@ import { menus } from "./menus.js";
 import { panel } from "./panel.js";
 import { addressOf, boxed, current, parse } from "./query.js";
 
-export async function searchScreen({ parameters, collection, signal }) {
+export default async function searchScreen({ parameters, collection, signal }) {
   const query = parse(parameters);
   const kept = memory();
   const marks = new Marks((kept.marks ??= {}));
@@ -33,7 +30,8 @@ export async function searchScreen({ parameters, collection, signal }) {
   const onbox = (region) => change(boxed(query, region));
   const subject = first && { item: items.get(first.image), box: first.region, onbox };
 
-  const shared = { query: withoutTheGone(query, items), marks, subject, change, signal };
+  const canTrace = collection.methods.includes("trace");
+  const shared = { query: withoutTheGone(query, items), marks, subject, change, canTrace, signal };
   kept.columns ??= query.columns.map(() => ({}));
   const columns = query.columns.map(
     (_, index) => new Column({ ...shared, index }, kept.columns[index]),

@@ -1,14 +1,10 @@
 // Pictures that have been ticked in the grid, and what can be done with them.
 
+import { button, fill, h, icon, named, reporting } from "../basics.js";
 import { go } from "../shared/address.js";
-import { button, fill, h, named } from "../shared/dom.js";
-import { icon } from "../shared/icons.js";
-import { reporting } from "../shared/notices.js";
+import { exportButton } from "../shared/export.js";
+import { actions, withSelection } from "../shared/pages.js";
 import { isSame, select, stale } from "../shared/selection.js";
-import { exportButton } from "./export.js";
-import { addressOf } from "./query.js";
-
-export const studyAddress = (selection) => `#/start?${new URLSearchParams({ selection })}`;
 
 export class Ticks {
   #items;
@@ -33,8 +29,7 @@ export class Ticks {
   }
 
   bar() {
-    const to = (address) => reporting(async () => go(address(await this.#select())));
-    const only = (key) => addressOf({ filter: [["selection", key]] });
+    const to = (path) => reporting(async () => go(withSelection(path, await this.#select())));
     const request = async () => {
       return ["GET", "/items/export", { query: { selection: await this.#select() } }];
     };
@@ -46,8 +41,8 @@ export class Ticks {
     return fill(
       this.#bar,
       this.#count,
-      button("", to(only), "Show"),
-      button("", to(studyAddress), "Study"),
+      button("", to("/"), "Show"),
+      actions.map(({ short, path }) => button("", to(path), short)),
       exportButton("the selection", request),
       named("Clear the selection", button(".square.plain", clear, icon("close"))),
     );

@@ -1,6 +1,6 @@
 // Going to an address, and what each step of the browser's history remembers besides its address.
 
-import { Kept } from "../participant/kept.js";
+import { Kept } from "./kept.js";
 
 const MOST_SAVED = 50;
 

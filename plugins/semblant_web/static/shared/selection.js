@@ -15,7 +15,7 @@ export async function stale(items) {
   const now = new Map();
   for (let start = 0; start < items.length; start += AT_ONCE) {
     const body = items.slice(start, start + AT_ONCE).map(({ number }) => number);
-    for (const item of await api("POST", "/maps/items", { body })) now.set(item.number, item);
+    for (const item of await api("POST", "/items/lookup", { body })) now.set(item.number, item);
   }
   return items.filter((item) => !isSame(item, now.get(item.number)));
 }

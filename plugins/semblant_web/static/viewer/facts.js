@@ -1,10 +1,6 @@
 // What the viewer says of an item: its file, and its fields.
 
-import { api, download } from "../shared/api.js";
-import { button, fill, h } from "../shared/dom.js";
-import { icon } from "../shared/icons.js";
-import { reporting } from "../shared/notices.js";
-import { inBytes } from "../shared/words.js";
+import { api, button, download, fill, h, icon, inBytes, reporting } from "../basics.js";
 
 const AWAY = "Its file is away, or has changed since it was indexed.";
 

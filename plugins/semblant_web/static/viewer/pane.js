@@ -1,6 +1,6 @@
 // One picture in the viewer, which can be zoomed, moved, and drawn on.
 
-import { clamp, h, styled } from "../shared/dom.js";
+import { clamp, h, styled } from "../basics.js";
 import { framed, showOutlines, sized } from "../shared/pictures.js";
 import { drawOn } from "../shared/region.js";
 

@@ -1,10 +1,8 @@
 // A picture as large as the window allows, over a screen that stays as it is.
 
+import { button, fill, h, icon, keys, loadInto, named } from "../basics.js";
 import { addressFor } from "../search/query.js";
 import { go, showOverlay } from "../shared/address.js";
-import { button, fill, h, keys, named } from "../shared/dom.js";
-import { icon } from "../shared/icons.js";
-import { loadInto } from "../shared/notices.js";
 import { boxKeys } from "../shared/region.js";
 import { facts } from "./facts.js";
 import { Pane } from "./pane.js";

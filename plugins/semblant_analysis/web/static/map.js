@@ -1,0 +1,69 @@
+// The map screen: the collection in a view, or a study by its consensus or in a view.
+
+import {
+  api, button, counted, exportButton, figure, fill, finished, go, h, icon, loadInto, memory,
+  onChange, shortName, warning,
+} from "/static/semblant.js";
+import { explorer } from "./explorer.js";
+
+const MAPPERS = { tsne: "t-SNE: neighbours", mds: "MDS: distances" };
+const EXPORTS = {
+  about: "Each item's coordinates, or a figure of the whole map.",
+  formats: { csv: "Table (CSV)", png: "PNG", pdf: "PDF" },
+};
+
+export default async function mapScreen({ parameters, collection, signal }) {
+  const [study, who, view] = ["study", "who", "view"].map((name) => parameters.get(name));
+  const mapper = parameters.get("mapper") ?? (study ? "mds" : "tsne");
+  const remembered = memory();
+
+  function menu(parameter, label, chosen, options) {
+    const onchange = ({ target }) => {
+      if (target.value) parameters.set(parameter, target.value);
+      else parameters.delete(parameter);
+      go(`#/map?${parameters}`);
+    };
+    const option = ([value, text]) => h("option", { value, selected: value === chosen }, text);
+    return h("select", { id: `map-${parameter}`, ariaLabel: label, onchange }, options.map(option));
+  }
+
+  const names = collection.views.map(({ name }) => name);
+  const views = names.map((name) => [name, shortName(name, names)]);
+  const mappers = await api("GET", "/maps/mappers", { signal });
+  const summary = h("span.quiet", { role: "status" });
+  const update = button("", () => go(location.hash), "The collection has changed. Update");
+  update.hidden = true;
+  onChange(signal, () => (update.hidden = false));
+  const toolbar = h(
+    "div.toolbar",
+    {},
+    study && h("a.back", { href: `#/study?name=${encodeURIComponent(study)}` }, icon("back"), study),
+    menu("view", "View", view ?? "", [["", study ? "Consensus" : "Default views"], ...views]),
+    menu(
+      "mapper",
+      "Layout",
+      mapper,
+      mappers.map((name) => [name, MAPPERS[name] ?? name]),
+    ),
+    summary,
+    update,
+  );
+
+  const body = h("div.job-body");
+  loadInto(body, async () => {
+    const started = await api("POST", "/maps", { body: { study, who, view, mapper }, signal });
+    const again = ({ key }) => api("GET", `/maps/${key}`, { signal });
+    const { key, layout } = await finished(started, again, body);
+    const facts = [
+      counted(layout.numbers.length, study ? "item" : "picture"),
+      study && who && `subjects with ${who}`,
+      `stress ${figure(layout.stress)}`,
+      layout.accuracy !== null && `obeys ${figure(100 * layout.accuracy, 0)}% of the triplets`,
+    ];
+    fill(summary, facts.filter(Boolean).join(" · "));
+    toolbar.append(exportButton("the map", () => ["GET", `/maps/${key}/export`, {}], EXPORTS));
+    if (remembered.key !== key) Object.assign(remembered, { key, camera: {}, lassos: [] });
+    return [layout.warnings.map(warning), explorer(layout, remembered, signal)];
+  });
+  return h("div.browse.map", {}, toolbar, body);
+}

@@ -1,0 +1,1 @@
+"""The routes for a study's owner and for its participants."""

@@ -1,0 +1,16 @@
+from .access import Access as Access
+from .app import create_app as create_app
+from .browsing import GridFilter as GridFilter
+from .errors import ConflictError as ConflictError
+from .errors import MalformedError as MalformedError
+from .errors import NotFoundError as NotFoundError
+from .exports import download as download
+from .jobs import Job as Job
+from .jobs import JobStatus as JobStatus
+from .jobs import Reporter as Reporter
+from .pages import Pages as Pages
+from .pictures import Item as Item
+from .pictures import Jpeg as Jpeg
+from .site import Site as Site
+from .site import SiteDep as SiteDep
+from .site import service as service

@@ -1,0 +1,13 @@
+// The public script API for a screen of the owner's page.
+
+export * from "./basics.js";
+export { addressFor, addressOf } from "./search/query.js";
+export { go, memory, rewrite } from "./shared/address.js";
+export { browser } from "./shared/browser.js";
+export { onChange } from "./shared/changes.js";
+export { exportButton } from "./shared/export.js";
+export { finished } from "./shared/jobs.js";
+export { actions, hasScreen, withSelection } from "./shared/pages.js";
+export { framed, sized, thumbnail } from "./shared/pictures.js";
+export { select, stale } from "./shared/selection.js";
+export { openViewer } from "./viewer/viewer.js";

@@ -1,1 +1,0 @@
-"""Running a study: its plan and link, its participants, and what each of them is asked."""
