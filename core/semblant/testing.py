@@ -1,5 +1,3 @@
-"""The conformance checks, under the name that plugins' tests import."""
+"""The conformance checks, under the name that plugins import."""
 
-from semblant_testing import check
-
-__all__ = ["check"]
+from semblant_testing import *  # noqa: F403

@@ -13,7 +13,7 @@ __getattr__, _, __all__ = lazy_loader.attach_stub(__name__, __file__)
 
 
 class Kinds:
-    @kindspec("mapper")
+    @kindspec("mapper", checks=f"{__name__}.conformance:check")
     def register_mappers(self, mappers: Registrar) -> None:
         """Add ways to turn distances into points in the plane."""
 

@@ -9,7 +9,7 @@ __getattr__, _, __all__ = lazy_loader.attach_stub(__name__, __file__)
 
 
 class _Specs:
-    @kindspec("shortlister")
+    @kindspec("shortlister", checks=f"{__name__}.conformance:check")
     def register_shortlisters(self, shortlisters: Registrar) -> None:
         """Add ways to search one large view approximately."""
 

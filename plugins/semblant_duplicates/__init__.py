@@ -13,7 +13,7 @@ __getattr__, _, __all__ = lazy_loader.attach_stub(__name__, __file__)
 
 
 class Kinds:
-    @kindspec("comparer")
+    @kindspec("comparer", checks=f"{__name__}.conformance:check")
     def register_comparers(self, comparers: Registrar) -> None:
         """Add ways to find copies of a picture, and to confirm them against the files."""
 

@@ -8,7 +8,7 @@ __getattr__, _, __all__ = lazy_loader.attach_stub(__name__, __file__)
 
 
 class Kinds:
-    @kindspec("scheduler")
+    @kindspec("scheduler", checks=f"{__name__}.conformance:check")
     def register_schedulers(self, schedulers: Registrar) -> None:
         """Add ways to spread work over several machines."""
 

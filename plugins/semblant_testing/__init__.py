@@ -1,5 +1,5 @@
 """Conformance checks for components, for any test runner: `semblant.testing.check("edges")`."""
 
-from semblant_testing.checking import check
+import lazy_loader
 
-__all__ = ["check"]
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -2,57 +2,34 @@
 
 import contextlib
 import os
-from collections.abc import Callable, Sequence
-from typing import Any
+import pkgutil
+from collections.abc import Sequence
+from typing import Any, TypeAlias
 
-from semblant.components.component import Component
-from semblant.plugins import settings, specs
-from semblant.plugins.catalogue import Catalogue, Registration
-from semblant.plugins.registry import Registry
+from semblant import Catalogue, Component, Registration, Registry, Spec
 from semblant.utils.errors import InputError, PluginError, SpecError, choices
-from semblant_testing import (
-    clusterers,
-    comparers,
-    components,
-    criteria,
-    decoders,
-    densities,
-    evaluators,
-    extractors,
-    feedback,
-    fusions,
-    learners,
-    mappers,
-    rerankers,
-    schedulers,
-    shortlisters,
-    sources,
-    stages,
-    stores,
-)
+from semblant_testing import components
 from semblant_testing.rules import BrokenRuleError
 from semblant_testing.trial import Trial
 
-_CHECKS: dict[str, Callable[[Trial[Any]], None]] = {
-    "extractor": extractors.check,
-    "density": densities.check,
-    "criterion": criteria.check,
-    "first-stage": stages.check_first_stage,
-    "promoter": stages.check_promoter,
-    "fusion": fusions.check,
-    "feedback": feedback.check,
-    "reranker": rerankers.check,
-    "evaluator": evaluators.check,
-    "learner": learners.check,
-    "clusterer": clusterers.check,
-    "mapper": mappers.check,
-    "comparer": comparers.check,
-    "source": sources.check,
-    "decoder": decoders.check,
-    "store": stores.check,
-    "shortlister": shortlisters.check,
-    "scheduler": schedulers.check,
+# Those of core's kinds. A plugin that declares a kind names its checks in `kindspec`.
+_CHECKS = {
+    "extractor": "extractors:check",
+    "density": "densities:check",
+    "criterion": "criteria:check",
+    "first-stage": "stages:check_first_stage",
+    "fusion": "fusions:check",
+    "feedback": "feedback:check",
+    "reranker": "stages:check_reranker",
+    "promoter": "stages:check_promoter",
+    "evaluator": "evaluators:check",
+    "learner": "learners:check",
+    "clusterer": "clusterers:check",
+    "source": "sources:check",
+    "decoder": "decoders:check",
+    "store": "stores:check",
 }
+_Found: TypeAlias = list[tuple[Component, Registration[Any]]]
 
 
 def check(
@@ -76,21 +53,25 @@ def check(
     __tracebackhide__ = True
     registry = registry or Registry()
     if isinstance(component, str):
-        found = _named(specs.parse(component), kind, density, registry)
+        found = _named(Spec.parse(component), kind, density, registry)
     else:
         found = _given(component() if isinstance(component, type) else component, registry)
     for built, entry in found:
+        trial = Trial(built, entry, registry, extractor, density, files, address)
+        [catalogue] = _catalogues(built.kind, registry)
+        checks = (
+            f"{__package__}.{_CHECKS[built.kind]}" if built.kind in _CHECKS else catalogue.checks
+        )
         try:
-            components.check(built)
-            _CHECKS[built.kind](Trial(built, entry, registry, extractor, density, files, address))
+            components.check(trial)
+            if checks:
+                pkgutil.resolve_name(checks)(trial)
         except BrokenRuleError as error:
             name = f"{type(built).__module__}.{type(built).__qualname__}"
             raise PluginError(f"{name} breaks {error}") from error.__cause__
 
 
-def _named(
-    spec: specs.Spec, kind: str | None, density: str | None, registry: Registry
-) -> list[tuple[Component, Registration[Any] | None]]:
+def _named(spec: Spec, kind: str | None, density: str | None, registry: Registry) -> _Found:
     """One component, or for a criterion one for each family."""
     catalogues = _catalogues(kind, registry)
     holding = [catalogue for catalogue in catalogues if spec.name in catalogue.names()]
@@ -105,27 +86,31 @@ def _named(
         raise SpecError(f"{spec.name} names components of several kinds; give {kinds}")
     entries = holding[0].named(spec.name)
     if density and holding[0].kind == "criterion":
-        entries = [criteria.entry_for(spec.name, density, registry)]
-    return [(settings.build(entry.load(), spec), entry) for entry in entries]
+        if not (entry := components.criterion_for(spec.name, density, registry)):
+            raise SpecError(
+                f"the criterion {spec.name} does not work on {density}; name another density"
+            )
+        entries = [entry]
+    return [(entry.build(spec), entry) for entry in entries]
 
 
-def _given(
-    component: Component, registry: Registry
-) -> list[tuple[Component, Registration[Any] | None]]:
-    """With each entry that it is registered under, or with none."""
+def _given(component: Component, registry: Registry) -> _Found:
+    """With each entry that it is registered under, or else with a stand-in."""
     if not isinstance(component, Component):
         raise InputError(
             f"a {type(component).__name__} is no component; subclass one such as semblant.Extractor"
         )
-    found: list[tuple[Component, Registration[Any] | None]] = []
+    found: _Found = []
     for entry in _catalogues(component.kind, registry)[0]:
         with contextlib.suppress(PluginError):  # Another's broken component is not at issue.
             if entry.load() is type(component):
                 found.append((component, entry))
-    return found or [(component, None)]
+    stand_in = Registration(component.kind, "under-check", None, __name__, type(component))
+    return found or [(component, stand_in)]
 
 
 def _catalogues(kind: str | None, registry: Registry) -> list[Catalogue[Any]]:
-    if kind is not None and kind not in _CHECKS:
-        raise InputError(f"{kind!r} is no kind of component; {choices(kind, _CHECKS)}")
-    return [found for found in registry.catalogues().values() if kind in (None, found.kind)]
+    catalogues = {catalogue.kind: catalogue for catalogue in registry.catalogues().values()}
+    if kind is not None and kind not in catalogues:
+        raise InputError(f"{kind!r} is no kind of component; {choices(kind, catalogues)}")
+    return [*catalogues.values()] if kind is None else [catalogues[kind]]

@@ -4,7 +4,7 @@ import contextlib
 
 import numpy as np
 
-from semblant.components.clusterer import Clusterer, Objects
+from semblant import Clusterer, Objects
 from semblant.utils.arrays import Array
 from semblant.utils.errors import InputError
 from semblant_analysis.clustering.grouping import grouped

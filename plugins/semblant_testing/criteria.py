@@ -1,20 +1,16 @@
 """The rules for a criterion."""
 
-from typing import Any
-
 import numpy as np
 
-from semblant.components.criterion import Criterion, LinearCriterion
-from semblant.plugins import specs
-from semblant.plugins.catalogue import Registration
-from semblant.plugins.registry import Registry
+from semblant import Criterion, LinearCriterion
 from semblant.utils.arrays import Array, Sparse
-from semblant.utils.errors import InputError, SpecError
+from semblant.utils.errors import InputError
+from semblant_testing.components import criterion_for, family_of
 from semblant_testing.modelling import Modelled, view_with
 from semblant_testing.rules import (
     ROUNDING,
-    blocks_of,
     require,
+    require_blockwise,
     require_repeatable,
     require_same,
     require_shape,
@@ -28,10 +24,10 @@ _FEW = slice(2)
 def check(trial: Trial[Criterion]) -> None:
     criterion, registry = trial.component, trial.registry
     for spec in _densities(trial):
-        view = view_with(registry.densities.build(spec), _family(spec, registry), trial)
+        view = view_with(registry.densities.build(spec), family_of(spec, registry), trial)
         modelled = Modelled.of(view)
         distances = _check_scores(criterion, modelled, spec)
-        _check_direction(criterion, distances[modelled.ordinary, modelled.ordinary], spec)
+        _check_direction(distances[modelled.ordinary, modelled.ordinary], spec)
         with rule("no distance is below `lowest`", "lower that, or set it to -np.inf", on=spec):
             unclipped = _sums(criterion, modelled) if _is_linear(criterion) else distances
             slack = ROUNDING * np.median(np.abs(unclipped))
@@ -40,31 +36,14 @@ def check(trial: Trial[Criterion]) -> None:
             _check_boxes(criterion, modelled, spec)
 
 
-def entry_for(name: str, density: str, registry: Registry) -> Registration[Any]:
-    """The criterion called `name`, as it is written for a density."""
-    if entry := _entry(name, density, registry):
-        return entry
-    raise SpecError(f"the criterion {name} does not work on {density}; name another density")
-
-
-def _entry(name: str, density: str, registry: Registry) -> Registration[Criterion] | None:
-    kind = registry.densities.load(specs.parse(density).name)
-    return registry.criterion_for(name, kind, _family(density, registry))
-
-
-def _family(density: str, registry: Registry) -> str:
-    name = specs.parse(density).name
-    return registry.densities.load(name).family or name
-
-
 def _densities(trial: Trial[Criterion]) -> list[str]:
     if trial.density:
         return [trial.density]
     entry, registry = trial.entry, trial.registry
-    names = [
-        d for d in registry.densities.names() if entry and _entry(entry.name, d, registry) is entry
-    ]
-    if not names:
+    names = registry.densities.names() if entry in registry.criteria else []
+    if not (
+        names := [name for name in names if criterion_for(entry.name, name, registry) is entry]
+    ):
         raise InputError(
             f"{type(trial.component).__qualname__} is registered for no density; "
             'name one, as in density="point"'
@@ -82,19 +61,18 @@ def _check_scores(criterion: Criterion, modelled: Modelled, on: str) -> Array:
     require_repeatable(lambda: modelled.distances(criterion, _FEW))
     with rule("encoded queries serve many blocks", "change nothing in `score`", on=on):
         require_same(criterion.score(encoded, block), distances)
-    with rule("results do not depend on block size", "score each pair by itself", on=on):
-        for rows in blocks_of(count):
-            held = modelled.distances(criterion, _FEW, rows)
-            require_same(held, distances[_FEW, rows], ROUNDING)
-            asked = modelled.distances(criterion, rows, _FEW)
-            require_same(asked, distances[rows, _FEW], ROUNDING)
+    for compute, expected in (
+        (lambda rows: modelled.distances(criterion, _FEW, rows).T, distances[_FEW].T),
+        (lambda rows: modelled.distances(criterion, rows, _FEW), distances[:, _FEW]),
+    ):
+        require_blockwise(compute, expected, "score each pair by itself", on=on)
     with rule("`among` agrees with `score`", "mend it, or return None", on=on):
         if (among := criterion.among(block)) is not None:
             require_same(np.maximum(among, criterion.lowest), distances, ROUNDING)
     return distances
 
 
-def _check_direction(criterion: Criterion, distances: Array, on: str) -> None:
+def _check_direction(distances: Array, on: str) -> None:
     own = np.median(distances.diagonal())
     others = np.median(distances[~np.eye(len(distances), dtype=bool)])
     found = f"a picture is at {own:g} from itself and {others:g} from others"

@@ -1,5 +1,6 @@
 """The rules for a decoder."""
 
+import dataclasses
 import io
 import re
 from pathlib import Path
@@ -7,8 +8,7 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-from semblant.components.decoder import Decoder
-from semblant.images.reader import Decoding, Reader
+from semblant import Decoder, Reader
 from semblant.utils.errors import InputError
 from semblant_testing import pictures
 from semblant_testing.rules import require, require_repeatable, rule
@@ -23,7 +23,10 @@ def check(trial: Trial[Decoder]) -> None:
     with rule("`suffixes` are in lower case, with their dot", 'write them as (".abc",)'):
         proper = [re.fullmatch(r"\.[^.\sA-Z]+", suffix) for suffix in decoder.suffixes]
         require(proper and all(proper), f"they are {decoder.suffixes!r}")
-    common = {suffix: _encoded(name) for suffix, name in _COMMON.items()}
+    common = {
+        suffix: pictures.encoded(pictures.scene(0, (24, 16)), name)
+        for suffix, name in _COMMON.items()
+    }
     foreign = {f"a {s} file": data for s, data in common.items() if s not in decoder.suffixes}
     # A plugin's decoder is asked about every file, and before the built-in ones.
     for name, data in (foreign | {"a text": b"No picture. " * 20, "one byte": b"?"}).items():
@@ -38,15 +41,15 @@ def check(trial: Trial[Decoder]) -> None:
         own = [make() for suffix, make in rare.items() if suffix in decoder.suffixes]
     if not own:
         raise InputError(f"there is no {decoder.suffixes[0]} file to try; give some as files=[...]")
+    reader = dataclasses.replace(trial.reader, decoders=[decoder])
     for number, data in enumerate(own, start=1):
-        _check_file(decoder, data, f"file {number}")
+        _check_file(decoder, reader, data, f"file {number}")
 
 
-def _check_file(decoder: Decoder, data: bytes, on: str) -> None:
+def _check_file(decoder: Decoder, reader: Reader, data: bytes, on: str) -> None:
     with rule("its own format gives a Pillow image", "mend `open`, or give other files", on=on):
         image = decoder.open(io.BytesIO(data))
         require(isinstance(image, Image.Image), f"it gave {type(image).__name__}")
-        reader = Reader([decoder], Decoding())
         reader.read(data)
     require_repeatable(lambda: reader.read(data).rgb)
 
@@ -62,10 +65,4 @@ def _dng() -> bytes:
     ]
     sensor = np.asarray(pictures.scene(0, (48, 32)).convert("L"), np.uint16) * 257
     tifffile.imwrite(file := io.BytesIO(), sensor, photometric="cfa", extratags=tags)
-    return file.getvalue()
-
-
-def _encoded(name: str) -> bytes:
-    file = io.BytesIO()
-    pictures.scene(0, (24, 16)).save(file, name)
     return file.getvalue()

@@ -2,19 +2,16 @@
 
 import numpy as np
 
-from semblant.components.density import Density
-from semblant.plugins.registry import Registry
+from semblant import Density, Registry
 from semblant.utils import arrays
-from semblant.views.features import embedded
 from semblant_testing import components
 from semblant_testing.modelling import Modelled, calibrated, view_with
 from semblant_testing.rules import (
-    ROUNDING,
     blocks_of,
     read_only,
     require,
+    require_blockwise,
     require_repeatable,
-    require_same,
     require_shape,
     rule,
     stored,
@@ -25,10 +22,9 @@ _BY_ROW = "work on each row by itself, and leave what they share to `calibrate`"
 
 
 def check(trial: Trial[Density]) -> None:
-    family = trial.component.family or (trial.entry.name if trial.entry else "")
-    view = view_with(trial.component, family, trial)
+    view = view_with(trial.component, trial.component.family or trial.entry.name, trial)
     assert view.extractor is not None
-    components.check_spec(view.density)
+    components.check_spec(view.density, trial.entry)
     with rule("adapting twice changes nothing", "keep the settings that are filled in already"):
         again = view.density.adapt(view.extractor.domain)
         require(again == view.density, f"it gave {again!r} after {view.density!r}")
@@ -48,20 +44,18 @@ def check(trial: Trial[Density]) -> None:
 
 
 def _check_blocks(modelled: Modelled) -> None:
-    view, calibration = modelled.view, modelled.calibration
+    view, statistics, calibration = modelled.view, modelled.statistics, modelled.calibration
+
+    def smoothed(rows: slice) -> arrays.Arrays:
+        return read_only(view.smooth(arrays.take(statistics, rows), calibration))
+
+    require_blockwise(smoothed, modelled.models, _BY_ROW)
     is_ragged = any(isinstance(array, arrays.Ragged) for array in modelled.models.values())
-    vectors = None
     if view.density.can("embed") or not is_ragged:
         with rule("`embed` gives a finite vector for each model", "return (n, d)"):
-            vectors = embedded(view, modelled.statistics, calibration)
+            vectors = view.embed(statistics, calibration)
             require_shape(vectors, (len(modelled.samples), vectors.shape[1]))
-    with rule("results do not depend on block size", _BY_ROW):
-        for rows in blocks_of(len(modelled.samples)):
-            models = view.smooth(arrays.take(modelled.statistics, rows), calibration)
-            require_same(models, arrays.take(modelled.models, rows), ROUNDING)
-            if vectors is not None:
-                found = view.density.embed(read_only(models), calibration)
-                require_same(found, vectors[rows], ROUNDING)
+        require_blockwise(lambda r: view.density.embed(smoothed(r), calibration), vectors, _BY_ROW)
 
 
 def _check_log_density(modelled: Modelled) -> None:
@@ -72,10 +66,11 @@ def _check_log_density(modelled: Modelled) -> None:
         require_shape(logs, (len(modelled.samples), len(samples)))
         arrays.check_numeric({"the logs": logs})
     require_repeatable(lambda: density.log_density(models, samples))
-    with rule("results do not depend on block size", _BY_ROW):
-        for rows in blocks_of(len(logs)):
-            found = density.log_density(arrays.take(models, rows), samples[:5])
-            require_same(found, logs[rows, :5], ROUNDING)
+    require_blockwise(
+        lambda rows: density.log_density(arrays.take(models, rows), samples[:5]),
+        logs[:, :5],
+        _BY_ROW,
+    )
 
 
 def _check_draw(modelled: Modelled) -> None:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from semblant.components.evaluator import (
+from semblant import (
     Evaluator,
     PartitionEvaluator,
     Partitions,
@@ -13,9 +13,9 @@ from semblant.utils.arrays import Array
 from semblant_studies.measures import measured
 from semblant_testing.rules import (
     ROUNDING,
-    blocks_of,
     read_only,
     require,
+    require_blockwise,
     require_repeatable,
     require_same,
     require_shape,
@@ -80,10 +80,8 @@ def _check_partitions(evaluator: PartitionEvaluator) -> None:
             [value] = values(first[row], second[row])
             require(row >= _DEFINED or not np.isnan(value), "it gave NaN")
     require_repeatable(lambda: values(first, second))
-    with rule("results do not depend on block size", "measure each row by itself"):
-        expected = values(first, second)
-        for rows in blocks_of(len(first)):
-            require_same(values(first[rows], second[rows]), expected[rows], ROUNDING)
+    expected = values(first, second)
+    require_blockwise(lambda r: values(first[r], second[r]), expected, "measure each row by itself")
     with rule("groups' numbers mean nothing", "compare which items are together"):
         require_same(values(np.where(first < 0, -1, 20 - 2 * first), second), expected, ROUNDING)
     with rule("an unsorted item, marked -1, counts for nothing", "leave those out"):

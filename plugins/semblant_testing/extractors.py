@@ -2,12 +2,9 @@
 
 import numpy as np
 
-from semblant.components.density import Density
-from semblant.components.extractor import Domain, Extractor, Samples
-from semblant.components.pixels import Pixels
+from semblant import Density, Domain, Extractor, Pixels, Samples, View
 from semblant.utils import arrays
 from semblant.utils.arrays import Array, Arrays
-from semblant.views.view import View
 from semblant_testing import components, pictures
 from semblant_testing.rules import (
     ROUNDING,
@@ -24,10 +21,9 @@ def check(trial: Trial[Extractor]) -> None:
     with rule("`fetch` gives the extractor, ready to use", "return self, or a copy of it"):
         extractor = trial.component.fetch()
         require(type(extractor) is type(trial.component), f"it gave {extractor!r}")
-    components.check_spec(extractor)
+    components.check_spec(extractor, trial.entry)
     view = View("", "", extractor, Density(), "")
-    usual = pictures.ordinary()
-    images = usual | pictures.awkward()
+    usual, images = pictures.ordinary(), trial.pictures
     alone = {name: _extracted(view, name, image) for name, image in images.items()}
     dimensions = next(iter(alone.values())).values.shape[1]
     for name, samples in alone.items():

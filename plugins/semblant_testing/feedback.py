@@ -2,15 +2,13 @@
 
 import numpy as np
 
-from semblant.components.feedback import Examples, Feedback
+from semblant import Examples, Feedback
 from semblant.utils.arrays import Array, shaped
 from semblant_testing.rules import (
-    ROUNDING,
-    blocks_of,
     read_only,
     require,
+    require_blockwise,
     require_repeatable,
-    require_same,
     rule,
 )
 from semblant_testing.trial import Trial
@@ -40,6 +38,4 @@ def _check(feedback: Feedback, is_liked: Array, name: str) -> None:
     require_repeatable(combined)
     with rule("an item near the liked examples comes first", "make lower mean closer", on=name):
         require(found[0] < found[1], f"it gave {found[0]:.3g} to that, {found[1]:.3g} to another")
-    with rule("results do not depend on block size", "treat each column alone", on=name):
-        for items in blocks_of(_ITEMS):
-            require_same(combined(items), found[items], ROUNDING)
+    require_blockwise(combined, found, "treat each column alone", on=name)

@@ -2,14 +2,13 @@
 
 import numpy as np
 
-from semblant.components.fusion import FusedView, Fusion
-from semblant.scoring.fuser import Fuser
+from semblant import FusedView, Fusion, WeightedFusion
 from semblant.utils.arrays import Array, shaped
 from semblant_testing.rules import (
     ROUNDING,
-    blocks_of,
     read_only,
     require,
+    require_blockwise,
     require_repeatable,
     require_same,
     rule,
@@ -21,7 +20,7 @@ _WEIGHTS = (1.0, 0.5, 2.0)
 
 
 def check(trial: Trial[Fusion]) -> None:
-    fuser, random = Fuser(trial.component, _WEIGHTS), np.random.default_rng(0)
+    fuser, random = WeightedFusion(trial.component, _WEIGHTS), np.random.default_rng(0)
     views = 3 + 4 * random.random((len(_WEIGHTS), _QUERIES, _ITEMS))
     views[..., 0], views[..., 1] = 3, 8  # A copy, and an item that is last in every view.
 
@@ -50,6 +49,4 @@ def check(trial: Trial[Fusion]) -> None:
         require(np.isfinite(fused(gapped)).all(), "that item was lost")
     if fuser.fusion.shortlist is None:
         remedy = "work element by element, or write `merge` and give a `shortlist`"
-        with rule("results do not depend on block size", remedy):
-            for items in blocks_of(_ITEMS):
-                require_same(fused(views[:, :1, items]), found[:1, items], ROUNDING)
+        require_blockwise(lambda items: fused(views[:, :1, items])[0], found[0], remedy)

@@ -4,15 +4,13 @@ from dataclasses import replace
 
 import numpy as np
 
-from semblant.components.learner import Judgements, Learner
+from semblant import Judgements, Learner
 from semblant.utils import arrays
 from semblant.utils.arrays import Array, Arrays
-from semblant.views.learned import transformed
 from semblant_testing.rules import (
-    ROUNDING,
-    blocks_of,
     read_only,
     require,
+    require_blockwise,
     require_same,
     require_shape,
     rule,
@@ -29,12 +27,12 @@ def check(trial: Trial[Learner]) -> None:
     state, points, distances = _fitted(learner, features, sorted_, "simulated sorts")
     with rule("the same seed gives the same state", "draw from np.random.default_rng(seed)"):
         require_same(learner.fit(features, _read_only(sorted_), 0), state)
-    with rule("results do not depend on block size", "keep in the state what items share"):
-        for rows in blocks_of(len(features)):
-            require_same(transformed(learner, state, features[rows]), points[rows], ROUNDING)
-            require_same(learner.distances(state, points[rows], points), distances[rows], ROUNDING)
-            found = learner.distances(state, points, points[rows])
-            require_same(found, distances[:, rows], ROUNDING)
+    remedy = "keep in the state what items share"
+    require_blockwise(lambda rows: learner.points(state, features[rows]), points, remedy)
+    require_blockwise(
+        lambda rows: learner.distances(state, points[rows], points), distances, remedy
+    )
+    require_blockwise(lambda r: learner.distances(state, points, points[r]).T, distances.T, remedy)
     with rule("items that people put together come out closer", "return distances, not likeness"):
         learned, apart = distances[*sorted_.pairs.T], sorted_.distances > 0
         near, far = learned[~apart].mean(), learned[apart].mean()
@@ -74,7 +72,7 @@ def _fitted(
         state = learner.fit(features, _read_only(judgements), 0)
         arrays.check_numeric(state)
         state = stored(state)
-        points = read_only(transformed(learner, state, features).astype(float))
+        points = read_only(learner.points(state, features).astype(float))
         distances = np.asarray(learner.distances(state, points, points))
         require_shape(distances, (len(points), len(points)))
         arrays.check_numeric({"the distances": distances})

@@ -7,14 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from semblant.components.criterion import Criterion, Queries
-from semblant.components.density import Density
-from semblant.components.extractor import Domain, Extractor, Samples
-from semblant.components.pixels import Pixels
+from semblant import Criterion, Density, Domain, Extractor, Pixels, Queries, Samples, View
 from semblant.utils import arrays
 from semblant.utils.arrays import Array, Arrays
 from semblant.utils.errors import InputError, SemblantError, SpecError, blame
-from semblant.views.view import View
 from semblant_testing import pictures
 from semblant_testing.rules import read_only, require, require_repeatable, rule, stored
 from semblant_testing.trial import Trial

@@ -1,9 +1,11 @@
 """The pictures that components are tried on."""
 
+import io
+
 import numpy as np
 from PIL import Image
 
-from semblant.components.pixels import Pixels
+from semblant import Pixels
 
 
 def ordinary() -> dict[str, Pixels]:
@@ -28,7 +30,8 @@ def awkward() -> dict[str, Pixels]:
     return {name: _pixels(image) for name, image in images.items()}
 
 
-def scene(seed: int, size: tuple[int, int]) -> Image.Image:
+def scene(seed: int, size: tuple[int, int] = (64, 48)) -> Image.Image:
+    """A picture to test with. The seed decides its colours and its detail."""
     random = np.random.default_rng(seed)
     layers = [
         Image.fromarray(random.integers(256, size=(cells, cells, 3), dtype=np.uint8))
@@ -36,6 +39,11 @@ def scene(seed: int, size: tuple[int, int]) -> Image.Image:
     ]
     grown = [np.asarray(layer.resize(size, Image.Resampling.BICUBIC)) for layer in layers]
     return Image.fromarray(np.average(grown, axis=0, weights=(3, 3, 2, 1)).astype(np.uint8))
+
+
+def encoded(image: Image.Image, kind: str = "PNG") -> bytes:
+    image.save(file := io.BytesIO(), kind)
+    return file.getvalue()
 
 
 def _pixels(image: Image.Image) -> Pixels:

@@ -1,13 +1,14 @@
 """How a check states a rule, and the comparisons that rules are made of."""
 
 import contextlib
+import itertools
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 from typing import Any, TypeVar, cast
 
 import numpy as np
 
-from semblant.storage import codec
+from semblant import check_storable
 from semblant.utils import arrays
 from semblant.utils.arrays import Array, Arrays, Ragged, Sparse
 from semblant.utils.errors import PluginError
@@ -16,8 +17,6 @@ T = TypeVar("T")
 
 # As a share of the largest value: float32 sums vary this much with a row's place in a product.
 ROUNDING = 1e-4
-# Seconds, after which a thread or a worker is taken to be waiting for ever.
-PATIENCE = 60
 
 
 class BrokenRuleError(Exception):
@@ -44,6 +43,7 @@ def rule(statement: str, remedy: str, *, on: str = "") -> Iterator[None]:
 
 
 def require(holds: object, otherwise: str) -> None:
+    """As `assert`, which Python may be told to skip."""
     if not holds:
         raise AssertionError(otherwise)
 
@@ -75,10 +75,20 @@ def require_repeatable(compute: Callable[[], Any]) -> None:
         require_same(read_only(compute()), compute())
 
 
+def require_blockwise(
+    compute: Callable[[slice], Any], expected: Any, remedy: str, *, on: str = ""
+) -> None:
+    """That `compute(rows)` gives those rows of `expected`: an array, or named ones."""
+    is_named = isinstance(expected, Mapping)
+    with rule("results do not depend on block size", remedy, on=on):
+        for rows in blocks_of(arrays.length(expected) if is_named else len(expected)):
+            part = arrays.take(expected, rows) if is_named else expected[rows]
+            require_same(compute(rows), part, ROUNDING)
+
+
 def blocks_of(count: int) -> list[slice]:
     """Uneven blocks that cover `count` rows, starting with a block of one."""
-    ends = sorted({1, min(3, count), count})
-    return [slice(start, end) for start, end in zip([0, *ends], ends, strict=False)]
+    return [slice(*ends) for ends in itertools.pairwise(sorted({0, 1, min(3, count), count}))]
 
 
 def read_only(value: T) -> T:
@@ -99,10 +109,8 @@ def stored(named: Arrays) -> Arrays:
     """As it comes back from a store, which is read-only."""
     with rule("arrays come back from a store unchanged", "give finite numbers under string names"):
         arrays.check_numeric(named)
-        codec.check_storable(named)
-        back = codec.unpack(codec.pack(named))
-        require_same(back, named)
-        return back
+        check_storable(named)
+        return read_only(named)
 
 
 def _dense(array: Any) -> Array:

@@ -1,71 +1,70 @@
-"""The rules for a first stage and for a promoter, which are tried in searches of a small collection."""
+"""The rules for a first stage, a re-ranker and a promoter, tried in searches of a small collection."""
 
-import contextlib
-import copy
 import dataclasses
-import tempfile
-from collections.abc import Iterator
-from pathlib import Path
 from typing import Any
 
-from semblant import collection
-from semblant.components.first_stage import FirstStage
-from semblant.components.promoter import Promoter
-from semblant.plugins import settings
-from semblant.plugins.catalogue import Catalogue, Registration
-from semblant_testing import pictures
-from semblant_testing.rules import require, rule
+from semblant import DEFAULT_VIEWS, FirstStage, Hits, InputError, Promoter, Reranker
+from semblant_testing.pictures import scene
+from semblant_testing.rules import ROUNDING, require, require_repeatable, require_same, rule
 from semblant_testing.trial import Trial
 
-_ITEMS = 12
-_NAME = "the-stage-under-check"
+_FEW, _MANY = 12, 48
 
 
 def check_first_stage(trial: Trial[FirstStage]) -> None:
-    stage, spec = trial.component, _spec(trial)
-    with _scenes(trial, "first_stages") as scenes:
+    stage = trial.component
+    query: dict[str, Any] = {"text": "scene"} if stage.reads_text else {"images": "scene 0.png"}
+    with trial.collection() as scenes:
+        scenes.add({f"scene {n}.png": scene(n) for n in range(_FEW)})
         with rule("`prepare` can be run again", "replace what it wrote"), scenes.snapshot() as now:
             stage.prepare(now)
             stage.prepare(now)
-        query: dict[str, Any] = {"text": "scene"} if stage.reads_text else {"images": "scene 0.png"}
         for within in (None, ["scene 1.png"]):
             with rule("it gives a shortlist for each query", "return a list of them, or None"):
-                hits = scenes.search(**query, first_stage=spec, within=within)
+                hits = scenes.search(**query, first_stage=trial.spec, within=within)
             with rule("the same query has the same hits", "keep no state"):
-                again = scenes.search(**query, first_stage=spec, within=within)
+                again = scenes.search(**query, first_stage=trial.spec, within=within)
                 require(again == hits, "they differ")
 
 
+def check_reranker(trial: Trial[Reranker]) -> None:
+    if bool(trial.extractor) != bool(trial.density):
+        raise InputError("a re-ranker's own view needs both extractor= and density=; give both")
+    images = {f"{n}": scene(n) for n in range(_MANY)}
+    options: dict[str, Any] = {"rerankers": trial.spec}
+    queries: dict[str, dict[str, Any]] = {
+        "an item": {"images": "0"},
+        "an outside picture": {"images": scene(99)},
+        "several examples": {"images": ["0", "1"], "unlike": "2"},
+        "one candidate": {"images": "0", "within": ["1"]},
+    }
+    with trial.collection() as scenes:
+        own = trial.component.view or (trial.extractor and f"{trial.extractor}/{trial.density}")
+        scenes.add(images, views=[*DEFAULT_VIEWS, *filter(None, [own])])
+        for name, query in queries.items():
+            with rule("it gives a distance for each candidate", "return (n,), no NaN", on=name):
+                scenes.search(**query, **options)
+        require_repeatable(lambda: _distances(scenes.search("0", **options)))
+        with rule("a query's hits do not depend on other queries", "keep no state"):
+            together = scenes.search_each(["1", "0"], **options)[1]
+            require_same(_distances(together), _distances(scenes.search("0", **options)), ROUNDING)
+        with rule("an exact copy stays first", "give its order to `candidates.reordered`"):
+            for name in ("3", "4", "5"):
+                first = [hit.id for hit in scenes.search(images[name], k=1, **options)]
+                require(first == [name], "another picture came first")
+
+
 def check_promoter(trial: Trial[Promoter]) -> None:
-    query = pictures.scene(3, (64, 48))
-    with _scenes(trial, "promoters") as scenes:
-        scenes.registry.defaults = dataclasses.replace(
-            trial.registry.defaults, promoter=_spec(trial)
-        )
+    with trial.collection() as scenes:
+        scenes.add({f"{n}": scene(n) for n in range(_FEW)})
+        scenes.registry.defaults = dataclasses.replace(trial.registry.defaults, promoter=trial.spec)
         with rule("it changes only the order", "call `result.promote`, and leave the distances"):
             promoted, plain = (
-                {hit.id: hit.distance for hit in scenes.search(query, k=_ITEMS, trace=asked)}
+                {hit.id: hit.distance for hit in scenes.search(scene(3), k=_FEW, trace=asked)}
                 for asked in (True, False)
             )
             require(promoted == plain, "an item or a distance changed")
 
 
-def _spec(trial: Trial[Any]) -> str:
-    return str(settings.written(_NAME, trial.component, every=True))
-
-
-@contextlib.contextmanager
-def _scenes(trial: Trial[Any], kinds: str) -> Iterator[collection.Collection]:
-    """Its registry has that component, and no other of its kind."""
-    kind, registry = trial.component.kind, copy.copy(trial.registry)
-    catalogue: Catalogue[Any] = Catalogue(kind)
-    catalogue.entries[_NAME, None] = Registration(
-        kind, _NAME, None, __name__, type(trial.component)
-    )
-    setattr(registry, kinds, catalogue)
-    with (
-        tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch,
-        collection.open(Path(scratch, "store"), create=True, registry=registry) as scenes,
-    ):
-        scenes.add({f"scene {n}.png": pictures.scene(n, (64, 48)) for n in range(_ITEMS)})
-        yield scenes
+def _distances(hits: Hits) -> list[float]:
+    return [hit.distance for hit in hits]

@@ -1,7 +1,6 @@
 """The rules for a store."""
 
 import contextlib
-import tempfile
 import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, wait
@@ -9,13 +8,9 @@ from pathlib import Path
 
 import numpy as np
 
-from semblant.collection import Collection
-from semblant.components.store import Connection, Snapshot, Store, Transaction, Verifiable
-from semblant.images.reader import MAX_PIXELS
-from semblant.plugins.registry import Registry
-from semblant.storage.workspace import Workspace
-from semblant_testing.rules import PATIENCE, require, rule
-from semblant_testing.trial import Trial
+from semblant import Connection, Snapshot, Store, Transaction, Verifiable
+from semblant_testing.rules import require, rule
+from semblant_testing.trial import Trial, scratch_folder
 
 # Out of order, and with what a pattern or a collation would mistake for something else.
 _VALUES = {
@@ -28,6 +23,8 @@ _VALUES = {
     "b0": b"after the slash",
 }
 _THREADS, _WRITES = 4, 5
+_PATIENCE = 60
+"""Seconds, after which a thread is taken to be deadlocked."""
 
 
 class _AbandonedError(Exception):
@@ -36,9 +33,9 @@ class _AbandonedError(Exception):
 
 def check(trial: Trial[Store]) -> None:
     store = trial.component
-    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
-        _check_recognition(store, Path(scratch, "other"))
-        folder = Path(scratch, "map")
+    with scratch_folder() as scratch:
+        _check_recognition(store, scratch / "other")
+        folder = scratch / "map"
         with _connected(store, folder) as connection:
             _check_map(connection)
             _check_transactions(connection)
@@ -49,8 +46,7 @@ def check(trial: Trial[Store]) -> None:
             require(store.holds(folder), "it does not")
         with _connected(store, folder) as connection:
             _check_reopened(connection, committed)
-        with _connected(store, Path(scratch, "collection")) as connection:
-            _check_collection(connection, Path(scratch, "collection"), trial.registry)
+    _check_collection(trial)
 
 
 @contextlib.contextmanager
@@ -143,9 +139,11 @@ def _check_reopened(connection: Connection, committed: dict[str, bytes]) -> None
             require((faults := connection.verify()) == [], f"it gave {faults!r}")
 
 
-def _check_collection(connection: Connection, folder: Path, registry: Registry) -> None:
-    with rule("a collection works in it", "give `get` and `keys` for any short ASCII key"):
-        collection = Collection(Workspace(connection, folder, registry, MAX_PIXELS))
+def _check_collection(trial: Trial[Store]) -> None:
+    with (
+        rule("a collection works in it", "give `get` and `keys` for any short ASCII key"),
+        trial.collection(store=trial.spec) as collection,
+    ):
         collection.add_vectors("mine", ["x", "y", "z"], np.eye(3))
         collection.remove("z")
         found = [hit.id for hit in collection.search(vector=np.eye(3)[1])]
@@ -170,6 +168,6 @@ def _in_threads(count: int, work: Callable[[], object]) -> None:
     for outcome in outcomes:
         threading.Thread(target=run, args=[outcome], daemon=True).start()
     # All must end before the connection is closed under them.
-    require(not wait(outcomes, PATIENCE).not_done, "a writer was kept waiting")
+    require(not wait(outcomes, _PATIENCE).not_done, "a writer was kept waiting")
     for outcome in outcomes:
         outcome.result()

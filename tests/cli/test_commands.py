@@ -228,6 +228,7 @@ def test_a_plugin_adds_a_command(program_of, photos, collection):
     )
 
 
+@pytest.mark.slow
 def test_demo(program, tmp_path):
     hits = program.json("demo", "shown")
     assert {hit["id"].split("/")[0] for hit in hits if hit["query"] == "brick/5.png"} == {"brick"}

@@ -40,3 +40,10 @@ def test_a_command_needs_a_group_or_a_command_to_go_below(program_of):
 
     program = program_of(semblant.Registry([Plugin()]))
     assert "there is no group 'nowhere'; start it" in program("plugins").stdout
+
+
+def test_each_plugin_is_listed_with_its_state(program_of):
+    listing = program_of(semblant.Registry(disabled="tracing"))("plugins").stdout
+    rows = {row[0]: (row[1], row[-1]) for row in map(str.split, listing.splitlines()) if row[1:]}
+    assert rows["tracing"] == ("semblant_tracing", "disabled")
+    assert rows["studies"] == ("semblant_studies", "loaded")

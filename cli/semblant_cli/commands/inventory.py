@@ -1,6 +1,7 @@
-"""Every component of a registry, with its settings and what it pairs with."""
+"""The installed plugins, and every component with its settings and what it pairs with."""
 
 import dataclasses
+import importlib.metadata
 import inspect
 from dataclasses import dataclass
 from typing import Any
@@ -13,6 +14,8 @@ from semblant.utils.reports import Row
 class Inventory(Report):
     components: list[Row]
     problems: list[str]
+    plugins: list[Row] = dataclasses.field(default_factory=list)
+    """Each entry point: its name, which $SEMBLANT_DISABLE takes, its module, version and state."""
 
     @classmethod
     def of(cls, registry: Registry) -> "Inventory":
@@ -24,7 +27,7 @@ class Inventory(Report):
                     components.append(_described(entry, registry))
                 except SemblantError as error:
                     problems.append(str(error))
-        return cls(components, list(dict.fromkeys(problems)))
+        return cls(components, list(dict.fromkeys(problems)), _plugins(registry))
 
     def to_json(self) -> Any:
         return self.components
@@ -40,10 +43,25 @@ class Inventory(Report):
             if kind in ("extractor", "density", "criterion"):
                 row["pairs with"] = row.get("pairs with", []) + component["pairs_with"]
             row["plugin"] = plugin
-        return [list(rows.values()) for rows in tables.values()]
+        return [*(list(rows.values()) for rows in tables.values()), self.plugins]
 
     def notes(self) -> list[str]:
         return [f"Problem: {problem}" for problem in self.problems]
+
+
+def _plugins(registry: Registry) -> list[Row]:
+    loaded, rows = registry.versions(), []
+    for point in sorted(importlib.metadata.entry_points(group="semblant"), key=lambda p: p.name):
+        state = "loaded" if point.module in loaded else "not loaded"
+        rows.append(
+            {
+                "entry point": point.name,
+                "plugin": point.module,
+                "version": point.dist and point.dist.version,
+                "state": "disabled" if point.name in registry.disabled else state,
+            }
+        )
+    return rows
 
 
 def _described(entry: Registration[Any], registry: Registry) -> Row:

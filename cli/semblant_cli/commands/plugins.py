@@ -11,7 +11,7 @@ from semblant_cli.commands.inventory import Inventory
 
 
 def plugins(terminal: Terminal) -> Report:
-    """List every component with its settings and what it pairs with, and any broken plugin.
+    """List every component with its settings and what it pairs with, and then every plugin.
 
     \b
     Example:

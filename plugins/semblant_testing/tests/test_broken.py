@@ -13,7 +13,7 @@ from PIL import Image
 
 import semblant
 from semblant import Domain, MemoryConnection, Samples, Sparse
-from semblant_testing import check
+from semblant.testing import check
 
 TICKS = itertools.count(1)
 

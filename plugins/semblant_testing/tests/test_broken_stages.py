@@ -1,4 +1,4 @@
-"""Each rule for a fusion, a feedback rule and a re-ranker can fail."""
+"""Each rule for a fusion, a feedback rule, a re-ranker and a mapper can fail."""
 
 import numpy as np
 import pytest
@@ -54,6 +54,11 @@ class NeedsTwo(semblant.Reranker):
         return candidates.distances + candidates.distances[1]
 
 
+class Scattering(semblant.Mapper):
+    def lay_out(self, distances, seed):
+        return np.random.default_rng(seed).random((len(distances), 2))
+
+
 @pytest.mark.parametrize(
     ("component", "rule"),
     [
@@ -66,6 +71,7 @@ class NeedsTwo(semblant.Reranker):
         (Reversed, "exact copy stays first"),
         (Shuffled, "same result"),
         (NeedsTwo, "on one candidate"),
+        (Scattering, "far apart stay apart"),
     ],
 )
 def test_a_broken_rule_is_named(component, rule, registry):

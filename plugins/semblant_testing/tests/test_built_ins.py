@@ -3,6 +3,7 @@
 import io
 import subprocess
 import sys
+from dataclasses import dataclass
 
 import pillow_heif
 import pytest
@@ -10,9 +11,9 @@ import pytest
 import pictures
 import semblant
 from semblant import InputError, PluginError, SpecError
+from semblant.testing import check
 from semblant_plugins.criteria.cosine import PointCosine
 from semblant_plugins.extractors.yuv import Yuv
-from semblant_testing import check
 
 NEURAL = {
     "dinov2": "dinov2",
@@ -34,7 +35,15 @@ BUILT_IN = sorted(
 )
 
 
-@pytest.mark.parametrize(("kind", "name"), BUILT_IN)
+def is_slow(kind, name):
+    """Each of these kinds has a quick test in `test_broken` or `test_broken_stages`."""
+    return kind in ("reranker", "mapper", "comparer") or name in ("match", "structure", "dln")
+
+
+@pytest.mark.parametrize(
+    ("kind", "name"),
+    [pytest.param(*pair, marks=[pytest.mark.slow] * is_slow(*pair)) for pair in BUILT_IN],
+)
 def test_a_built_in_passes(kind, name, registry):
     check(SPECS.get(name, name), kind=kind, registry=registry)
 
@@ -110,6 +119,38 @@ def test_a_name_of_two_kinds_needs_its_kind():
         check("point", kind="extractor", registry=registry)
 
 
+@pytest.mark.slow
 def test_it_needs_no_test_runner():
     script = "import semblant, sys; semblant.testing.check('map'); print('pytest' in sys.modules)"
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "False\n"
+
+
+@dataclass(frozen=True)
+class Greeter(semblant.Component):
+    kind = "greeter"
+    word: str = "hello"
+
+
+def check_greeter(trial):
+    with semblant.testing.rule("it says something", "give it a word"):
+        semblant.testing.require(trial.component.word, "it is silent")
+
+
+def test_a_declared_kind_brings_its_own_checks():
+    class Kinds:
+        @semblant.kindspec("greeter", checks=f"{__name__}:check_greeter")
+        def register_greeters(self, greeters): ...
+
+    class Plugin:
+        @semblant.hookimpl
+        def register_hooks(self, hooks):
+            hooks.add(Kinds)
+
+        @semblant.hookimpl
+        def register_greeters(self, greeters):
+            greeters.add("greeter", Greeter)
+
+    registry = semblant.Registry([Plugin()])
+    check("greeter", registry=registry)
+    with pytest.raises(PluginError, match="Greeter breaks the rule that it says something"):
+        check("greeter(word='')", registry=registry)

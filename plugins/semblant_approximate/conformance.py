@@ -6,11 +6,8 @@ from pathlib import Path
 
 import numpy as np
 
-from semblant import Shortlister
-from semblant.utils.arrays import Array
-from semblant.utils.errors import InputError
-from semblant_testing.rules import (
-    blocks_of,
+from semblant.testing import (
+    Trial,
     read_only,
     require,
     require_repeatable,
@@ -19,9 +16,12 @@ from semblant_testing.rules import (
     rule,
     stored,
 )
-from semblant_testing.trial import Trial
+from semblant.utils.arrays import Array
+from semblant.utils.errors import InputError
+from semblant_approximate import Shortlister
 
 _ITEMS, _QUERIES, _COUNT = 4000, 50, 10
+_PARTS = slice(0, 1), slice(1, 3), slice(3, _ITEMS)
 _LEAST_RECALL = 0.6
 
 
@@ -55,7 +55,7 @@ def check(trial: Trial[Shortlister]) -> None:
             recall = (best[..., None] == found[:, None]).any(axis=2).mean()
             require(recall >= _LEAST_RECALL, f"it found {recall:.0%}")
         with rule("results do not depend on block size", "search all the parts as one"):
-            require_same(_checked(opened(scratch, blocks_of(_ITEMS)), weights, numbers), found)
+            require_same(_checked(opened(scratch, _PARTS), weights, numbers), found)
             require_same(_checked(search, weights[:1], numbers), found[:1])
         with rule("-1 fills a shortlist that is short of items", "pad it"):
             _checked(opened(scratch, [slice(0, 2)]), weights, numbers[:2])

@@ -5,19 +5,16 @@ import io
 import numpy as np
 from PIL import Image
 
-from semblant.images.reader import Decoding, Reader
+from semblant import View
+from semblant.testing import Trial, read_only, require, require_repeatable, rule, scene
 from semblant.utils import arrays
 from semblant.utils.arrays import shaped
-from semblant.views.view import View
 from semblant_duplicates.comparer import Comparer, Likeness
-from semblant_testing import pictures
-from semblant_testing.rules import read_only, require, require_repeatable, rule
-from semblant_testing.trial import Trial
 
 
 def check(trial: Trial[Comparer]) -> None:
-    comparer, reader = trial.component, Reader.of(trial.registry, Decoding())
-    images = pictures.ordinary() | pictures.awkward()
+    comparer, reader = trial.component, trial.reader
+    images = trial.pictures
     with rule("it names its view and its two thresholds", "set `view`, `certain` and `plausible`"):
         view = View.parse(comparer.view, trial.registry)
         require(comparer.certain <= comparer.plausible, "`certain` is the larger")
@@ -37,7 +34,7 @@ def check(trial: Trial[Comparer]) -> None:
         require((distances < comparer.plausible).all(), f"it gave {distances.max():.3g}")
 
     files = {name: _encoded(pixels.image) for name, pixels in images.items()}
-    reference = comparer.prepare(reader.read_whole(_encoded(pictures.scene(20, (96, 72)))))
+    reference = comparer.prepare(reader.read_whole(_encoded(scene(20, (96, 72)))))
     for name, data in files.items():
         with rule("the same pixels are copies, and neither is better", "mend `compare`", on=name):
             first, second = (comparer.prepare(reader.read_whole(data)) for _ in range(2))

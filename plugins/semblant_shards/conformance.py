@@ -7,11 +7,12 @@ import secrets
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 
+from semblant.testing import Trial, require, rule
 from semblant.utils.errors import ImageError, InputError
 from semblant_shards.scheduler import Scheduler, Workers
-from semblant_testing.rules import PATIENCE, require, rule
-from semblant_testing.trial import Trial
 
+_PATIENCE = 60
+"""Seconds, after which a worker is taken to be stuck."""
 _MESSAGES = (b"", b"\0", bytes(range(256)) * 4096)
 
 
@@ -47,7 +48,7 @@ def _connected(scheduler: Scheduler, address: str) -> Iterator[Workers]:
 
 def _check_calls(workers: Workers, worker: str) -> None:
     def call(function: Callable[[bytes], bytes], message: bytes = b"") -> bytes:
-        return workers.submit(worker, function, message).result(PATIENCE)
+        return workers.submit(worker, function, message).result(_PATIENCE)
 
     with (
         rule("each call gets its own answer, in any thread", "pass bytes as they are", on=worker),
@@ -63,7 +64,7 @@ def _check_calls(workers: Workers, worker: str) -> None:
 
 def _check_errors(workers: Workers, worker: str) -> None:
     with rule("a function's SemblantError comes back as it is", "set it on the future"):
-        error = workers.submit(worker, _failing, b"on purpose").exception(PATIENCE)
+        error = workers.submit(worker, _failing, b"on purpose").exception(_PATIENCE)
         require(type(error) is ImageError and str(error) == "on purpose", f"it gave {error!r}")
 
 

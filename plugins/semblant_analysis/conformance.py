@@ -4,12 +4,11 @@ import contextlib
 
 import numpy as np
 
+from semblant.testing import Trial, read_only, require, require_repeatable, rule
 from semblant.utils.arrays import Array
 from semblant.utils.errors import InputError
 from semblant_analysis.mapper import Mapper
 from semblant_analysis.mapping.layout import laid_out, placed
-from semblant_testing.rules import read_only, require, require_repeatable, rule
-from semblant_testing.trial import Trial
 
 _ITEMS, _LANDMARKS, _GROUPS = 45, 36, 3
 

@@ -1,0 +1,11 @@
+from .checking import check as check
+from .pictures import scene as scene
+from .rules import read_only as read_only
+from .rules import require as require
+from .rules import require_blockwise as require_blockwise
+from .rules import require_repeatable as require_repeatable
+from .rules import require_same as require_same
+from .rules import require_shape as require_shape
+from .rules import rule as rule
+from .rules import stored as stored
+from .trial import Trial as Trial
