@@ -95,34 +95,6 @@ Exact = Annotated[
     bool,
     typer.Option("--exact", help="Score every item, with no shortlist and no approximate index."),
 ]
-StudyName = Annotated[str, typer.Option("--study", metavar="NAME", help="The study.")]
-Only = Annotated[
-    list[str] | None,
-    typer.Option("--subject", metavar="NAME", help="Use only these subjects of the study."),
-]
-Without = Annotated[
-    list[str] | None, typer.Option("--without", metavar="NAME", help="Leave these subjects out.")
-]
-Who = Annotated[
-    str | None,
-    typer.Option(metavar="EXPR", help='Only the subjects whose attributes pass: "age >= 18".'),
-]
-Groups = Annotated[
-    int | None,
-    typer.Option(
-        "-k", metavar="N", min=1, help="How many groups. Default: what subjects usually made."
-    ),
-]
-Clusterer = Annotated[
-    str | None,
-    typer.Option(
-        metavar="SPEC",
-        help="Such as factor-analysis or pair-group(linkage=sum). Default: pair-group.",
-    ),
-]
-ReplaceView = Annotated[
-    bool, typer.Option("--replace", help="Replace a learned view of that name.")
-]
 Seed = Annotated[int, typer.Option(metavar="N", min=0, help="The seed of all that is random.")]
 
 
@@ -177,16 +149,6 @@ def draw(
         report.sheet(sheet)
     elif sheet is not None:
         complain("warning", f"there is no picture to show, so {sheet} was not drawn")
-
-
-def study(
-    collection: "semblant.Collection",
-    name: str,
-    only: list[str] | None,
-    without: list[str] | None,
-    who: str | None = None,
-) -> "semblant.Study":
-    return collection.studies.get(name, only=only or (), without=without or (), who=who)
 
 
 def boxes(regions: list[str] | None) -> list[tuple[int, int, int, int] | None]:

@@ -6,6 +6,7 @@ from .bundled import Checkup as Checkup
 from .bundled import Clustering as Clustering
 from .bundled import Comparer as Comparer
 from .bundled import Copy as Copy
+from .bundled import Distances as Distances
 from .bundled import Doubts as Doubts
 from .bundled import Duplicates as Duplicates
 from .bundled import Evaluation as Evaluation
@@ -106,7 +107,9 @@ from .plugins.methods import Methods as Methods
 from .plugins.registry import Hooks as Hooks
 from .plugins.registry import Registry as Registry
 from .plugins.settings import Between as Between
+from .plugins.settings import in_full as in_full
 from .plugins.specs import Spec as Spec
+from .plugins.specs import check_name as check_name
 from .scoring.examples import Example as Example
 from .scoring.examples import SearchQuery as SearchQuery
 from .scoring.fuser import WeightedFusion as WeightedFusion
@@ -131,7 +134,9 @@ from .storage.cache_folder import MappedBlock as MappedBlock
 from .storage.codec import check_storable as check_storable
 from .storage.fields.values import Kind as Kind
 from .storage.fields.values import Value as Value
+from .storage.items import Item as Item
 from .storage.locating import find_store as find_store
+from .storage.manifest import StoredView as StoredView
 from .storage.memory import MemoryConnection as MemoryConnection
 from .storage.records import Records as Records
 from .storage.scope import Named as Named
@@ -140,7 +145,6 @@ from .utils.arrays import Array as Array
 from .utils.arrays import Arrays as Arrays
 from .utils.arrays import Ragged as Ragged
 from .utils.arrays import Sparse as Sparse
-from .utils.distances import Distances as Distances
 from .utils.errors import ImageError as ImageError
 from .utils.errors import InputError as InputError
 from .utils.errors import PluginError as PluginError

@@ -2,14 +2,25 @@
 # A name goes here as `from semblant_x import Name as Name`, and then into `__init__.pyi`.
 # A method goes into its class as `name = module.function`.
 
-import semblant_analysis.methods
+import semblant_analysis.classification.bayes_error
+import semblant_analysis.classification.classify
+import semblant_analysis.classification.doubts
+import semblant_analysis.clustering.cluster
+import semblant_analysis.distances
+import semblant_analysis.mapping.mapping
+import semblant_analysis.outliers
+import semblant_analysis.vectors
 import semblant_drawing.copies
 import semblant_drawing.hits
 import semblant_drawing.listed
 import semblant_duplicates.methods
-import semblant_evaluation.methods
+import semblant_evaluation.experiment
+import semblant_evaluation.tuning.tuning
 import semblant_shards.methods
-import semblant_studies.methods
+import semblant_studies.evaluation.evaluate
+import semblant_studies.learning.exchange
+import semblant_studies.learning.explaining
+import semblant_studies.learning.training
 import semblant_tables.fields
 import semblant_tracing
 from semblant_analysis import BayesErrors as BayesErrors
@@ -31,7 +42,6 @@ from semblant_duplicates import Moves as Moves
 from semblant_duplicates import PictureFile as PictureFile
 from semblant_duplicates.verdicts import Verdicts
 from semblant_evaluation import Evaluation as Evaluation
-from semblant_evaluation import StudyEvaluation as StudyEvaluation
 from semblant_evaluation import Tuning as Tuning
 from semblant_maintenance import Checkup as Checkup
 from semblant_maintenance.upkeep import Upkeep
@@ -40,11 +50,13 @@ from semblant_shards import Shards as Shards
 from semblant_shards import Workers as Workers
 from semblant_shards import workers_at as workers_at
 from semblant_studies import Agreement as Agreement
+from semblant_studies import Distances as Distances
 from semblant_studies import Explanation as Explanation
 from semblant_studies import LearnedDistance as LearnedDistance
 from semblant_studies import LearnReport as LearnReport
 from semblant_studies import Settling as Settling
 from semblant_studies import Study as Study
+from semblant_studies import StudyEvaluation as StudyEvaluation
 from semblant_studies import Subject as Subject
 from semblant_studies import Subjects as Subjects
 from semblant_studies import agreement as agreement
@@ -79,21 +91,21 @@ class CollectionMembers:
     def verdicts(self) -> Verdicts: ...
     @property
     def studies(self) -> Studies: ...
-    learn = semblant_studies.methods.learn
-    explain_view = semblant_studies.methods.explain_view
-    export_view = semblant_studies.methods.export_view
-    import_view = semblant_studies.methods.import_view
-    evaluate = semblant_evaluation.methods.evaluate
-    evaluate_study = semblant_evaluation.methods.evaluate_study
-    tune = semblant_evaluation.methods.tune
-    distances = semblant_analysis.methods.distances
-    vectors = semblant_analysis.methods.vectors
-    classify = semblant_analysis.methods.classify
-    doubts = semblant_analysis.methods.doubts
-    outliers = semblant_analysis.methods.outliers
-    bayes_error = semblant_analysis.methods.bayes_error
-    cluster = semblant_analysis.methods.cluster
-    map = semblant_analysis.methods.map
+    learn = semblant_studies.learning.training.learn
+    explain_view = semblant_studies.learning.explaining.explain_view
+    export_view = semblant_studies.learning.exchange.export_view
+    import_view = semblant_studies.learning.exchange.import_view
+    evaluate = semblant_evaluation.experiment.evaluate
+    evaluate_study = semblant_studies.evaluation.evaluate.evaluate_study
+    tune = semblant_evaluation.tuning.tuning.tune
+    distances = semblant_analysis.distances.distances
+    vectors = semblant_analysis.vectors.vectors
+    classify = semblant_analysis.classification.classify.classify
+    doubts = semblant_analysis.classification.doubts.doubts
+    outliers = semblant_analysis.outliers.outliers
+    bayes_error = semblant_analysis.classification.bayes_error.bayes_error
+    cluster = semblant_analysis.clustering.cluster.cluster
+    map = semblant_analysis.mapping.mapping.map_
     @property
     def upkeep(self) -> Upkeep: ...
     split = semblant_shards.methods.split

@@ -25,27 +25,23 @@ def register_hooks(hooks: Hooks) -> None:
 
 @hookimpl
 def register_methods(methods: Methods) -> None:
-    methods.add("distances", f"{__name__}.methods:distances")
-    methods.add("vectors", f"{__name__}.methods:vectors")
-    methods.add("classify", f"{__name__}.methods:classify")
-    methods.add("doubts", f"{__name__}.methods:doubts")
-    methods.add("outliers", f"{__name__}.methods:outliers")
-    methods.add("bayes_error", f"{__name__}.methods:bayes_error")
-    methods.add("cluster", f"{__name__}.methods:cluster")
-    methods.add("map", f"{__name__}.methods:map")
+    methods.add("distances", f"{__name__}.distances:distances")
+    methods.add("vectors", f"{__name__}.vectors:vectors")
+    methods.add("classify", f"{__name__}.classification.classify:classify")
+    methods.add("doubts", f"{__name__}.classification.doubts:doubts")
+    methods.add("outliers", f"{__name__}.outliers:outliers")
+    methods.add("bayes_error", f"{__name__}.classification.bayes_error:bayes_error")
+    methods.add("cluster", f"{__name__}.clustering.cluster:cluster")
+    methods.add("map", f"{__name__}.mapping.mapping:map_")
 
 
 @hookimpl
 def register_commands(commands: Commands) -> None:
-    commands.add(
-        "outliers",
-        f"{__name__}.commands.outliers:outliers",
-        formats=f"{__name__}.commands.outliers:FORMATS",
-    )
-    commands.add("classify", f"{__name__}.commands.classify:classify")
-    commands.add("distances", f"{__name__}.commands.distances:distances")
-    commands.add("cluster", f"{__name__}.commands.cluster:cluster")
-    commands.add("map", f"{__name__}.commands.maps:map_")
+    commands.add("outliers", f"{__name__}.commands:outliers", "semblant_cli:PATH_FORMATS")
+    commands.add("classify", f"{__name__}.commands:classify")
+    commands.add("distances", f"{__name__}.commands:distances")
+    commands.add("cluster", f"{__name__}.commands:cluster")
+    commands.add("map", f"{__name__}.commands:map_")
 
 
 @hookimpl(optionalhook=True)

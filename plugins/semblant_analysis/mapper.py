@@ -4,10 +4,11 @@ from typing import ClassVar
 
 import numpy as np
 
-from semblant.components.component import Component
+from semblant import Component
+from semblant.utils.arguments import SEEDS
 from semblant.utils.arrays import Array
+from semblant.utils.errors import blame
 
-DEFAULT_MAPPER = "mds"
 _NEIGHBOURS = 10
 
 
@@ -42,3 +43,21 @@ class Mapper(Component):
         nearest = np.argpartition(known, count - 1, axis=1)[:, :count]
         weights = 1 / (np.take_along_axis(known, nearest, axis=1) ** 2 + 1e-30)
         return nearest, weights / weights.sum(axis=1, keepdims=True)
+
+    def checked_layout(self, distances: Array, seed: int) -> Array:
+        """`lay_out` as Semblant calls it: a fault is a PluginError that names the mapper."""
+        with blame(self):
+            return _checked(self.lay_out(distances, seed % SEEDS), len(distances))
+
+    def checked_placer(self, distances: Array, points: Array) -> Callable[[Array], Array]:
+        """The same for `placer`."""
+        with blame(self):
+            place = self.placer(distances, points)
+        return blame(self)(lambda rows: _checked(place(rows), len(rows)))
+
+
+def _checked(points: Array, count: int) -> Array:
+    points = np.asarray(points, dtype=float)
+    if points.shape != (count, 2) or not np.isfinite(points).all():
+        raise ValueError(f"it returned {list(points.shape)} or NaN, not a point for each")
+    return points

@@ -1,19 +1,17 @@
 """The result of an experiment: systems by measures, against the first system."""
 
-import importlib.metadata
-import json
 import math
-import os
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
-from semblant.search.pipeline import Pipeline
+import numpy as np
+
+from semblant import Pipeline
+from semblant.utils.arguments import PathLike
 from semblant.utils.arrays import Array
-from semblant.utils.files import writing
-from semblant.utils.reports import Report, Row, counted
-from semblant_evaluation import statistics, typesetting
-from semblant_evaluation.typesetting import Figure
+from semblant.utils.reports import Row, counted
+from semblant_studies import Comparison, Score, estimates
 
 
 @dataclass(frozen=True)
@@ -35,7 +33,7 @@ class System:
 
 
 @dataclass(frozen=True)
-class Evaluation(Report):
+class Evaluation(Comparison):
     systems: list[System]
     queries: list[str]
     seed: int
@@ -56,14 +54,12 @@ class Evaluation(Report):
         return [dict(row) for row in self._rows]
 
     def tables(self) -> list[list[Row]]:
-        measures = list(self.systems[0].values)
-        first = next((name for name in measures if f"{name}_low" in self._rows[0]), None)
         table = []
         for row in self._rows:
             table.append({name: row[name] for name in self._names})
-            for name in measures:
+            for name in self.systems[0].values:
                 table[-1][name] = row[name]
-                if name == first:
+                if name in self._scalars[:1]:
                     low, high = row[f"{name}_low"], row[f"{name}_high"]
                     table[-1]["interval"] = None if low is None else _span(low, high)
                     if len(self.systems) > 1:
@@ -71,43 +67,40 @@ class Evaluation(Report):
         return [table]
 
     def notes(self) -> list[str]:
-        note = f"The interval is a {statistics.CONFIDENCE:.0%} bootstrap"
+        note = f"The interval is a {self.confidence:.0%} bootstrap"
         method = f"{note}; p is {self._test}." if self.systems[1:] else f"{note}."
-        has_gaps = any(row.get("interval", "") is None for row in self.tables()[0])
-        return self._notes(" ".join([method, *self._why_absent * has_gaps]))
+        absent = dict.fromkeys(
+            reason
+            for row, shown in zip(self._rows, self.tables()[0], strict=True)
+            if shown.get("interval", "") is None
+            for reason in row["absent"]
+        )
+        return self._notes(" ".join([method, *absent]))
 
-    def to_markdown(self) -> str:
-        """The means as a table for a paper: the best in bold, and a dagger where they differ."""
-        return typesetting.markdown(*self._typeset())
-
-    def to_latex(self) -> str:
-        """As `to_markdown`, for the package booktabs."""
-        return typesetting.latex(*self._typeset())
-
-    def save(self, path: str | os.PathLike[str]) -> None:
-        """Write all that it takes to repeat and check the experiment, as JSON."""
-        record = {
-            "versions": versions(),
-            "seed": self.seed,
-            **self.settings,
-            "queries": self.queries,
-            "systems": [
-                row
-                | {"pipeline": system.pipeline and system.pipeline.to_json()}
-                | {"specs": system.specs, "curve": system.curve.tolist()}
-                | {"values": {name: values.tolist() for name, values in system.values.items()}}
-                for system, row in zip(self.systems, self._rows, strict=True)
-            ],
-        }
-        with writing(path) as file:
-            file.write_text(json.dumps(record, indent=1))
-
-    def plot(self, path: str | os.PathLike[str] | None = None) -> Any:
+    def plot(self, path: PathLike | None = None) -> Any:
         """The precision and recall curves as a matplotlib figure, saved if `path` is given."""
-        from semblant_drawing import plots
+        from semblant_drawing import Figure, literal, saved
 
-        labels = (", ".join(filter(None, map(row.get, self._names))) for row in self._rows)
-        return plots.curves({n: s.curve for n, s in zip(labels, self.systems, strict=True)}, path)
+        figure = Figure(figsize=(6.4, 4.6 + 0.2 * len(self.systems)), layout="constrained")
+        axes = figure.subplots()
+        for n, (row, system) in enumerate(zip(self._rows, self.systems, strict=True)):
+            label = literal(", ".join(filter(None, map(row.get, self._names))))
+            recall = np.linspace(0, 1, len(system.curve))
+            axes.plot(recall, system.curve, marker="os^Dv"[n % 5], markersize=3.5, label=label)
+        axes.set(xlabel="Recall", ylabel="Interpolated precision", xlim=(0, 1), ylim=(0, 1.02))
+        axes.grid(alpha=0.3)
+        figure.legend(loc="outside lower center", frameon=False)
+        return saved(figure, path)
+
+    def _record(self) -> Row:
+        systems = [
+            row
+            | {"pipeline": system.pipeline and system.pipeline.to_json()}
+            | {"specs": system.specs, "curve": system.curve.tolist()}
+            | {"values": {name: values.tolist() for name, values in system.values.items()}}
+            for system, row in zip(self.systems, self._rows, strict=True)
+        ]
+        return {"seed": self.seed, **self.settings, "queries": self.queries, "systems": systems}
 
     @property
     def _test(self) -> str:
@@ -115,11 +108,9 @@ class Evaluation(Report):
         return f"a paired t-test against the first row{correction}"
 
     @property
-    def _why_absent(self) -> list[str]:
-        count = len(self.queries)
-        is_untested = len(self.systems) > 1 and count < statistics.FEWEST
-        reasons = [statistics.why_no_interval(count, "queries")]
-        return reasons + [statistics.why_no_test("queries")] * is_untested
+    def _scalars(self) -> list[str]:
+        """The measures that are not curves."""
+        return [name for name, values in self.systems[0].values.items() if values.ndim == 1]
 
     def _notes(self, method: str) -> list[str]:
         note = f"Means over {counted(len(self.queries), 'query', 'queries')}"
@@ -133,20 +124,19 @@ class Evaluation(Report):
             )
         return notes + [f"Passed over: {reason}." for reason in self.passed_over]
 
-    def _typeset(self) -> tuple[list[dict[str, str | Figure]], list[str]]:
-        rows, level = self._rows, 1 - statistics.CONFIDENCE
-        table: list[dict[str, str | Figure]] = [{n: r[n] or "" for n in self._names} for r in rows]
-        for name in (name for name in self.systems[0].values if f"{name}_p" in rows[0]):
-            best = (min if name in self.settings.get("lower_is_better", ()) else max)(
-                r[name] for r in rows
-            )
+    def _typeset(self) -> tuple[list[dict[str, str | Score]], list[str]]:
+        rows, level = self._rows, 1 - self.confidence
+        table: list[dict[str, str | Score]] = [{n: r[n] or "" for n in self._names} for r in rows]
+        marks = f"A dagger marks p < {level:.2g} in {self._test}."
+        for name in self._scalars:
+            pick = min if name in self.settings.get("lower_is_better", ()) else max
+            best = pick(row[name] for row in rows)
             for cells, row in zip(table, rows, strict=True):
                 differs = (p := row[f"{name}_p_holm"]) is not None and p < level
-                cells[name] = Figure(row[name], len(rows) > 1 and row[name] == best, differs)
-        marks = f"The best is in bold. A dagger marks p < {level:.2g} in {self._test}."
-        if len(self.queries) < statistics.FEWEST:
-            marks = f"The best is in bold. {statistics.why_no_test('queries')}"
-        return table, self._notes(marks if rows[1:] else "")
+                cells[name] = Score(row[name], len(rows) > 1 and row[name] == best, differs)
+            if rows[1:] and rows[1][f"{name}_p"] is None:
+                marks = rows[1]["absent"][-1]
+        return table, self._notes(f"The best is in bold. {marks}" if rows[1:] else "")
 
     @cached_property
     def _names(self) -> list[str]:
@@ -154,38 +144,27 @@ class Evaluation(Report):
 
     @cached_property
     def _rows(self) -> list[Row]:
-        rows = [self._row(system) for system in self.systems]
-        for name in (f"{name}_p" for name in self.systems[0].values if f"{name}_p" in rows[0]):
-            for row, p in zip(rows, statistics.holm([row[name] for row in rows]), strict=True):
-                row[f"{name}_holm"] = p
-        for row in rows:
-            has_gaps = any(row[name] is None for name in row if name.endswith("_low"))
-            row["absent"] = self._why_absent * has_gaps
+        rows = [
+            {name: system.names.get(name) for name in self._names}
+            | {"view": system.view, "criterion": system.criterion}
+            | {name: values.mean(axis=0).tolist() for name, values in system.values.items()}
+            | {"queries": len(self.queries)}
+            for system in self.systems
+        ]
+        found = {
+            name: estimates([system.values[name] for system in self.systems], "queries", self.seed)
+            for name in self._scalars
+        }
+        reasons = [*dict.fromkeys(why for own in found.values() for e in own for why in e.absent)]
+        for n, row in enumerate(rows):
+            for name, own in found.items():
+                row[f"{name}_low"], row[f"{name}_high"], row[f"{name}_p"] = own[n][:3]
+            row |= {f"{name}_p_holm": own[n].p_holm for name, own in found.items()}
+            row["absent"] = reasons * any(own[n].absent for own in found.values())
         return rows
-
-    def _row(self, system: System) -> Row:
-        row: Row = {name: system.names.get(name) for name in self._names}
-        row |= {"view": system.view, "criterion": system.criterion}
-        row |= {name: values.mean(axis=0).tolist() for name, values in system.values.items()}
-        row["queries"] = len(self.queries)
-        first = self.systems[0]
-        for name, values in system.values.items():
-            if values.ndim == 1:
-                row[f"{name}_low"], row[f"{name}_high"] = statistics.interval(values, self.seed)
-                row[f"{name}_p"] = (
-                    None if system is first else statistics.paired_p(values, first.values[name])
-                )
-        return row
 
 
 def _span(low: float, high: float) -> str:
     """With digits enough to tell its ends apart."""
     digits = max(3, math.ceil(-math.log10(high - low)))
     return f"{low:.{digits}f}-{high:.{digits}f}"
-
-
-def versions() -> dict[str, str]:
-    """Those of the packages that a result depends on."""
-    return {
-        name: importlib.metadata.version(name) for name in ("semblant", "numpy", "scipy", "pillow")
-    }

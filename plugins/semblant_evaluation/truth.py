@@ -1,20 +1,17 @@
 """Which items are relevant to each query: by folder, by a table of labels, or by qrels."""
 
 import logging
-import os
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
 
-from semblant.storage import labels
-from semblant.storage.items import Items
-from semblant.storage.labels import Labels
-from semblant.storage.snapshot import StoreSnapshot
+from semblant import CollectionSnapshot, Labels
 from semblant.utils import trec
+from semblant.utils.arguments import PathLike
 from semblant.utils.arrays import Array
 from semblant.utils.errors import InputError, TableError, some
 from semblant.utils.names import Names, folded
@@ -23,9 +20,13 @@ from semblant_tables import (
     WORKBOOK_SUFFIXES,
     Line,
     Table,
+    classes_of_field,
+    classes_of_items,
+    folder_label,
     headings,
     is_number,
     plain_heading,
+    read_classes,
     read_table,
     read_text,
 )
@@ -38,14 +39,14 @@ log = logging.getLogger("semblant.evaluation")
 
 
 @dataclass(frozen=True)
-class Outsider:
+class ExternalQuery:
     """A query file that is not an item."""
 
     name: str
     file: Path
 
 
-Key = int | Outsider
+Key = int | ExternalQuery
 """A query: an item's number, or a file from elsewhere."""
 
 
@@ -62,25 +63,19 @@ class Relevant:
 
 
 def by_class(
-    snapshot: StoreSnapshot, outsiders: Sequence[Outsider], table: Labels | None
+    snapshot: CollectionSnapshot, external: Sequence[ExternalQuery], table: Labels | None
 ) -> dict[Key, Relevant]:
     """Items are relevant to a query if they share a class with it."""
     classes: dict[str, list[Key]]
-    own = (
-        labels.classes_of_items(snapshot, None)
-        if table is None
-        else labels.of_field(snapshot, table)
-    )
+    own = classes_of_items(snapshot, None) if table is None else classes_of_field(snapshot, table)
     if own is None and table is not None:
-        classes = labels.read_classes(table, query_names(snapshot.items, outsiders))
+        classes = read_classes(table, query_names(snapshot, external))
     else:
         classes = {name: [*found] for name, found in (own or {}).items()}
         folders = Names((name, name, None) for name in classes)
-        for outsider in outsiders:
-            if (
-                name := folders.find(labels.folder_label(outsider.name, outsider.file))
-            ) is not None:
-                classes[name].append(outsider)
+        for query in external:
+            if (name := folders.find(folder_label(query.name, query.file))) is not None:
+                classes[name].append(query)
     memberships: defaultdict[Key, list[str]] = defaultdict(list)
     for name, members in classes.items():
         for key in members:
@@ -95,22 +90,19 @@ def by_class(
 
 
 def by_qrels(
-    items: Items, outsiders: Sequence[Outsider], path: str | os.PathLike[str]
+    snapshot: CollectionSnapshot, external: Sequence[ExternalQuery], path: PathLike
 ) -> dict[Key, Relevant]:
     """From TREC's `query 0 item gain` lines, or from a table with such columns.
 
     A gain may be the word "junk". One below 0 marks an unjudged item, as it does for trec_eval.
     """
-    queries = query_names(items, outsiders)
-    item_names = items.names()
+    queries = query_names(snapshot, external)
+    item_names = snapshot.items.names()
     judged: defaultdict[Key, dict[int | str, float | None]] = defaultdict(dict)
     unknown: dict[str, None] = {}
     table = _qrels(path)
     for line in table.lines:
-        query, item = (
-            labels.find_in(table, line, 0, queries),
-            labels.find_in(table, line, 1, item_names),
-        )
+        query, item = table.find(line, 0, queries), table.find(line, 1, item_names)
         unknown |= {
             name: None for name, key in zip(line.cells, (query, item), strict=False) if key is None
         }
@@ -143,15 +135,12 @@ def _relevant(judged: dict[int | str, float | None]) -> Relevant:
     )
 
 
-def query_names(items: Items, outsiders: Sequence[Outsider]) -> Names[Key]:
-    def entries() -> Iterator[tuple[Key, str, str | Path | None]]:
-        yield from ((outsider, outsider.name, outsider.file) for outsider in outsiders)
-        yield from ((item.number, item.id, items.address(item)) for item in items)
-
-    return Names(entries())
+def query_names(snapshot: CollectionSnapshot, external: Sequence[ExternalQuery]) -> Names[Key]:
+    entries: list[tuple[Key, str, str | Path | None]] = [(q, q.name, q.file) for q in external]
+    return Names([*entries, *((i.number, i.id, snapshot.items.address(i)) for i in snapshot.items)])
 
 
-def _qrels(file: str | os.PathLike[str]) -> Table:
+def _qrels(file: PathLike) -> Table:
     """The judgements as lines of query, item and gain, with no header."""
     path = Path(file)
     if path.suffix.lower() in (".csv", *WORKBOOK_SUFFIXES):
@@ -173,7 +162,7 @@ def _qrels(file: str | os.PathLike[str]) -> Table:
     return table
 
 
-def _headed_qrels(file: str | os.PathLike[str]) -> Table:
+def _headed_qrels(file: PathLike) -> Table:
     table = read_table(file, [*_QUERY_HEADINGS, *_ITEM_HEADINGS, *_GAIN_HEADINGS])
     query, item, gain = map(table.column, (_QUERY_HEADINGS, _ITEM_HEADINGS, _GAIN_HEADINGS))
     if query is None or item is None:

@@ -1,4 +1,4 @@
-"""People's judgements: importing them, their agreement, and learning from them."""
+"""People's judgements: importing them, their agreement, and evaluating and learning by them."""
 
 from typing import TYPE_CHECKING
 
@@ -14,16 +14,17 @@ __getattr__, _, __all__ = lazy_loader.attach_stub(__name__, __file__)
 
 @hookimpl
 def register_methods(methods: Methods) -> None:
-    methods.add_property("studies", f"{__name__}.methods:studies")
-    methods.add("learn", f"{__name__}.methods:learn")
-    methods.add("explain_view", f"{__name__}.methods:explain_view")
-    methods.add("export_view", f"{__name__}.methods:export_view")
-    methods.add("import_view", f"{__name__}.methods:import_view")
+    methods.add_property("studies", f"{__name__}.studies:Studies")
+    methods.add("evaluate_study", f"{__name__}.evaluation.evaluate:evaluate_study")
+    methods.add("learn", f"{__name__}.learning.training:learn")
+    methods.add("explain_view", f"{__name__}.learning.explaining:explain_view")
+    methods.add("export_view", f"{__name__}.learning.exchange:export_view")
+    methods.add("import_view", f"{__name__}.learning.exchange:import_view")
 
 
 @hookimpl
 def register_commands(commands: Commands) -> None:
-    commands.add("learn", f"{__name__}.commands.learn:learn")
+    commands.add("learn", f"{__name__}.commands.views:learn")
     commands.group("sorts", "Keep and compare people's sorts, ratings and triplets.")
     commands.add("sorts import", f"{__name__}.commands.sorts:import_")
     commands.add("sorts export", f"{__name__}.commands.sorts:export", default_format="csv")
@@ -34,7 +35,7 @@ def register_commands(commands: Commands) -> None:
     commands.add("sorts agreement", f"{__name__}.commands.sorts:agreement")
     commands.add("sorts settling", f"{__name__}.commands.sorts:settling")
     commands.group("views", "Look into learned views, and move them between collections.")
-    commands.add("views explain", f"{__name__}.commands.learn:explain")
+    commands.add("views explain", f"{__name__}.commands.views:explain")
     commands.add("views export", f"{__name__}.commands.views:export")
     commands.add("views import", f"{__name__}.commands.views:import_")
 

@@ -7,7 +7,7 @@ them. That follows his prose; equation 3 as printed counts the subjects who disa
 
 import numpy as np
 
-from semblant.components.learner import Judgements
+from semblant import Judgements
 from semblant.utils.arrays import Array
 from semblant.utils.errors import InputError, some
 from semblant_studies import scales

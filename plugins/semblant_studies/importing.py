@@ -6,7 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
-from semblant.storage.snapshot import StoreSnapshot
+from semblant import CollectionSnapshot
 from semblant.utils.errors import InputError, TableError, some
 from semblant.utils.names import Id, Names, folded
 from semblant.utils.reports import Report, Row, counted
@@ -63,10 +63,10 @@ class Imported(Report):
 
 
 def add(
-    snapshot: StoreSnapshot,
+    snapshot: CollectionSnapshot,
     name: str,
     origin: str,
-    source: Callable[[StoreSnapshot, Names[int]], Read],
+    source: Callable[[Names[int]], Read],
     conflicts: Conflicts = "refuse",
     prefix: str = "",
     *,
@@ -76,7 +76,7 @@ def add(
         raise InputError("a study needs a name; give one with --study")
     persistence.attach(snapshot)
     names, stored = snapshot.items.names(), persistence.find(snapshot, name)
-    kind, layout, judgements, passed_over, assumed, attributes, _ = source(snapshot, names)
+    kind, layout, judgements, passed_over, assumed, attributes, _ = source(names)
     before = persistence.load(snapshot, stored) if stored else Study.of(name, kind, ())
     if before.kind != kind:
         raise TableError(f"{name} holds {before.kind}, and {origin} has {kind}; use another study")
@@ -108,17 +108,17 @@ def add(
     return Imported(name, kind, *sizes, added, no_image, *told, names_in(described.values()))
 
 
-def add_study(snapshot: StoreSnapshot, study: Study, *, replace: bool) -> Imported:
+def add_study(snapshot: CollectionSnapshot, study: Study, *, replace: bool) -> Imported:
     said = [
         Said(study.name, str(s), tuple(map(_name, items)), str(v) if study.kind == "sorts" else v)
         for s, *items, v in merging.valued(study)
     ]
     attributes = {str(subject): own for subject, own in study.attributes.items()}
     read = Read(study.kind, "", said, [], [], attributes)
-    return add(snapshot, study.name, study.name, lambda *_: read, replace=replace)
+    return add(snapshot, study.name, study.name, lambda _: read, replace=replace)
 
 
-def submit(snapshot: StoreSnapshot, study: Study, key: str) -> str:
+def submit(snapshot: CollectionSnapshot, study: Study, key: str) -> str:
     stored = persistence.find(snapshot, study.name)
     others = persistence.subjects(snapshot, stored) if stored else ()
     [wanted], taken = study.subjects, {folded(subject.name) for subject in others}

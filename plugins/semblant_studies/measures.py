@@ -1,11 +1,15 @@
 """Calling partition evaluators, and correlating values of which some are unknown."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
-from semblant.components.evaluator import PartitionEvaluator, Partitions
-from semblant.plugins.registry import Registry
+from semblant import Clusterer, Objects, PartitionEvaluator, Partitions, Registry
 from semblant.utils.arrays import Array
-from semblant.utils.errors import SpecError, blame
+from semblant.utils.errors import SpecError
+from semblant.utils.reports import Progress
+
+DEFAULT_CLUSTERER = "pair-group"
 
 
 def evaluator(spec: str, registry: Registry) -> PartitionEvaluator:
@@ -15,18 +19,29 @@ def evaluator(spec: str, registry: Registry) -> PartitionEvaluator:
     return built
 
 
-def measured(measure: PartitionEvaluator, partitions: Partitions) -> Array:
-    with blame(measure):
-        values = np.asarray(measure.measure_all(partitions), dtype=float)
-        if values.shape != partitions.first.shape[:1] or np.isinf(values).any():
-            raise ValueError(f"it returned infinity, or values of shape {values.shape}")
-        return values
+def clustered(clusterer: Clusterer, distances: Array, k: int, seed: int) -> Array:
+    """A group for each row of a symmetric matrix."""
+    return Objects(len(distances), distances.copy, distances.copy).clustered(clusterer, k, seed)[0]
 
 
 def with_each(measure: PartitionEvaluator, partition: Array, others: Array) -> Array:
     """The agreement of one partition with each of several, on the items that it holds."""
     held = np.flatnonzero(partition >= 0)
-    return measured(measure, Partitions.of(partition[held], others[:, held]))
+    return Partitions.of(partition[held], others[:, held]).measured(measure)
+
+
+def pairwise(
+    evaluators: Sequence[PartitionEvaluator], partitions: Array, progress: Progress
+) -> Array:
+    """`(evaluators, subjects, subjects)`, with NaN on the diagonals."""
+    values = np.full((len(evaluators), len(partitions), len(partitions)), np.nan)
+    for row, own in enumerate(partitions[:-1]):
+        held = np.flatnonzero(own >= 0)
+        pairs = Partitions.of(own[held], partitions[row + 1 :, held])
+        for matrix, evaluator in zip(values, evaluators, strict=True):
+            matrix[row, row + 1 :] = matrix[row + 1 :, row] = pairs.measured(evaluator)
+        progress("Comparing subjects", row + 2, len(partitions))
+    return values
 
 
 def terms_of(x: Array, y: Array) -> Array:

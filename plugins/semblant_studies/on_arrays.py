@@ -6,17 +6,11 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy.typing import ArrayLike
 
-from semblant.components.criterion import Queries
-from semblant.components.evaluator import Partitions
-from semblant.components.learner import Judgements, Learner
-from semblant.plugins.registry import Registry
+from semblant import Judgements, Learner, Partitions, Queries, Registry, View
 from semblant.utils import arrays
 from semblant.utils.arguments import SEEDS, check_text, check_whole
 from semblant.utils.arrays import Array, Arrays
 from semblant.utils.errors import InputError, blame
-from semblant.views.features import scaled
-from semblant.views.learned import transformed
-from semblant.views.view import View
 from semblant_studies import measures
 from semblant_studies.study import Study
 
@@ -63,7 +57,7 @@ def kappa(
     ours, theirs = _numbered(first), _numbered(second)
     if len(ours) != len(theirs):
         raise InputError(f"the partitions have {len(ours)} and {len(theirs)} items; give the same")
-    return float(measures.measured(evaluator, Partitions.of(ours, theirs))[0])
+    return float(Partitions.of(ours, theirs).measured(evaluator)[0])
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,7 +73,7 @@ class LearnedDistance:
         rows = _rows(features)
         if rows.shape[1] != (length := len(self.scaling["centre"])):
             raise InputError(f"these rows have {rows.shape[1]} features; give {length}, as before")
-        return transformed(self.learner, self.state, scaled([rows], self.scaling))
+        return self.learner.points(self.state, _scaled(rows, self.scaling))
 
     def distances(self, first: ArrayLike, second: ArrayLike) -> Array:
         """From each row of `first` to each of `second`, as `(q, n)`."""
@@ -112,9 +106,13 @@ def learn(
     # As in a collection: centred, with a mean square length of 1.
     scaling = {"centre": rows.mean(axis=0), "scale": np.sqrt(rows.var(axis=0).sum()) or 1.0}
     with blame(built):
-        state = built.fit(scaled([rows], scaling), judgements, seed % SEEDS)
+        state = built.fit(_scaled(rows, scaling), judgements, seed % SEEDS)
         arrays.check_numeric(state)
     return LearnedDistance(built, state, scaling)
+
+
+def _scaled(rows: Array, scaling: Arrays) -> Array:
+    return np.asarray((rows - scaling["centre"]) / scaling["scale"])
 
 
 def _rows(features: ArrayLike) -> Array:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 
-from semblant.storage.snapshot import StoreSnapshot
+from semblant import CollectionSnapshot
 from semblant.utils.errors import TableError
 from semblant.utils.names import folded
 from semblant_studies import persistence
@@ -11,7 +11,10 @@ from semblant_studies.subjects import Subject, names_in
 
 
 def change(
-    snapshot: StoreSnapshot, study: str, names: Sequence[str], changed: Callable[[Subject], Subject]
+    snapshot: CollectionSnapshot,
+    study: str,
+    names: Sequence[str],
+    changed: Callable[[Subject], Subject],
 ) -> None:
     stored = persistence.require(snapshot, study)
     subjects = persistence.subjects(snapshot, stored)
@@ -20,12 +23,14 @@ def change(
     persistence.save_subjects(snapshot, stored, subjects)
 
 
-def leave_out(snapshot: StoreSnapshot, study: str, names: Sequence[str], left_out: bool) -> None:
+def leave_out(
+    snapshot: CollectionSnapshot, study: str, names: Sequence[str], left_out: bool
+) -> None:
     change(snapshot, study, names, lambda subject: replace(subject, left_out=left_out))
 
 
 def describe(
-    snapshot: StoreSnapshot,
+    snapshot: CollectionSnapshot,
     study: str,
     attributes: Mapping[str, Mapping[str, object]],
     *,

@@ -1,20 +1,21 @@
 """`Collection.studies`: the studies that a collection keeps."""
 
+import functools
 import logging
 import os
 from collections.abc import Mapping, Sequence
 from typing import Literal, get_args
 
+from semblant import Collection, CollectionSnapshot
 from semblant.storage.manifest import StoredStudy
-from semblant.storage.snapshot import StoreSnapshot
-from semblant.storage.workspace import Workspace
+from semblant.utils.arguments import PathLike
 from semblant.utils.errors import InputError, TableError, choices, some
-from semblant.utils.names import Names, folded
+from semblant.utils.names import folded
 from semblant.utils.reports import Report, Row
 from semblant_studies import importing, persistence, reading, roster
 from semblant_studies.importing import Imported
 from semblant_studies.merging import Conflicts
-from semblant_studies.reading import Layout, Read
+from semblant_studies.reading import Layout
 from semblant_studies.reading import attributes as attribute_tables
 from semblant_studies.study import Kind, Study
 from semblant_studies.subjects import Subjects
@@ -48,11 +49,11 @@ class StudyList(list[Row], Report):
 
 
 class Studies:
-    def __init__(self, workspace: Workspace) -> None:
-        self._workspace = workspace
+    def __init__(self, collection: Collection) -> None:
+        self._collection = collection
 
     def __contains__(self, name: object) -> bool:
-        with self._workspace.read() as snapshot:
+        with self._collection.snapshot() as snapshot:
             return isinstance(name, str) and persistence.find(snapshot, name) is not None
 
     def get(
@@ -69,7 +70,7 @@ class Studies:
         `who` is a filter of attributes. Subjects who are left out are in it only if `only` names
         them, or with `everyone`.
         """
-        with self._workspace.read() as snapshot:
+        with self._collection.snapshot() as snapshot:
             study = persistence.current(snapshot, name, only=only, everyone=everyone)
             if without:
                 known = persistence.load(snapshot, persistence.require(snapshot, name))
@@ -79,23 +80,21 @@ class Studies:
 
     def subjects(self, name: str) -> Subjects:
         """Everyone in a study, with their attributes and whether they are left out."""
-        with self._workspace.read() as snapshot:
+        with self._collection.snapshot() as snapshot:
             return persistence.subjects(snapshot, persistence.require(snapshot, name))
 
     def leave_out(self, name: str, subjects: Sequence[str]) -> None:
         """Keep these subjects' judgements, but out of every use of the study until `take_back`."""
-        self._workspace.write(lambda s: roster.leave_out(s, name, _words(subjects), True))
+        self._collection.write(lambda s: roster.leave_out(s, name, _words(subjects), True))
 
     def take_back(self, name: str, subjects: Sequence[str]) -> None:
-        self._workspace.write(lambda s: roster.leave_out(s, name, _words(subjects), False))
+        self._collection.write(lambda s: roster.leave_out(s, name, _words(subjects), False))
 
     def set_attributes(self, name: str, attributes: Mapping[str, Mapping[str, object]]) -> None:
         """By subject and then by name. A value is kept as text, and None unsets one."""
-        self._workspace.write(lambda s: roster.describe(s, name, attributes, overwrite=True))
+        self._collection.write(lambda s: roster.describe(s, name, attributes, overwrite=True))
 
-    def read_attributes(
-        self, path: str | os.PathLike[str], name: str, *, subject: str | None = None
-    ) -> None:
+    def read_attributes(self, path: PathLike, name: str, *, subject: str | None = None) -> None:
         """Set attributes from a table with a row for each subject, named in the column `subject`.
 
         The rows of anyone who is not in the study are passed over, with a warning.
@@ -117,17 +116,17 @@ class Studies:
 
         It is if judgements have come, gone or been left out since, and None if that is not known.
         """
-        with self._workspace.read() as snapshot:
+        with self._collection.snapshot() as snapshot:
             found = persistence.out_of_date(snapshot, persistence.require(snapshot, name))
         return [{"view": view, "out_of_date": is_old} for view, is_old in found.items()]
 
     def list(self) -> StudyList:
-        with self._workspace.read() as snapshot:
+        with self._collection.snapshot() as snapshot:
             return listed(snapshot)
 
     def read(
         self,
-        path: str | os.PathLike[str],
+        path: PathLike,
         study: str,
         *,
         kind: Kind | None = None,
@@ -146,7 +145,7 @@ class Studies:
         prefix: str = "",
         replace: bool = False,
         attributes: Sequence[str] = (),
-        items: str | os.PathLike[str] | None = None,
+        items: PathLike | None = None,
         variable: str | None = None,
         first_position: int | None = None,
     ) -> Imported:
@@ -186,21 +185,18 @@ class Studies:
             first_position,
         )
 
-        def source(snapshot: StoreSnapshot, names: Names[int]) -> Read:
-            suffixes = self._workspace.reader(snapshot.manifest.decoding).suffixes
-            return reading.read(path, layout, snapshot.items, names, suffixes)
-
-        def change(snapshot: StoreSnapshot) -> Imported:
+        def change(snapshot: CollectionSnapshot) -> Imported:
+            source = functools.partial(reading.read, path, layout, snapshot)
             return importing.add(
                 snapshot, study, os.fspath(path), source, conflicts, prefix, replace=replace
             )
 
-        return self._workspace.write(change)
+        return self._collection.write(change)
 
     def add(self, study: Study, *, replace: bool = False) -> Imported:
         """Add judgements that were made in memory, as by `Study.of_sorts`, under their name."""
         _check_study(study)
-        return self._workspace.write(lambda s: importing.add_study(s, study, replace=replace))
+        return self._collection.write(lambda s: importing.add_study(s, study, replace=replace))
 
     def submit(self, study: Study, key: str) -> str:
         """Add one participant's judgements, and give the name that the study knows them by.
@@ -211,12 +207,12 @@ class Studies:
         _check_study(study)
         if len(study.subjects) != 1 or not (key and isinstance(key, str)):
             raise InputError("a submission is one subject's, with a key; give each their own")
-        return self._workspace.write(lambda snapshot: importing.submit(snapshot, study, key))
+        return self._collection.write(lambda snapshot: importing.submit(snapshot, study, key))
 
     def remove(self, name: str, *, subjects: Sequence[str] = ()) -> None:
         """Remove a study, or only some of its subjects. Views that were learned from it stay."""
 
-        def change(snapshot: StoreSnapshot) -> None:
+        def change(snapshot: CollectionSnapshot) -> None:
             stored = persistence.require(snapshot, name)
             if not subjects:
                 return persistence.remove(snapshot, stored)
@@ -226,7 +222,7 @@ class Studies:
                 snapshot, stored, persistence.subjects(snapshot, stored)
             )
 
-        self._workspace.write(change)
+        self._collection.write(change)
 
 
 def _check_study(study: object) -> None:
@@ -244,11 +240,11 @@ def _words(given: Sequence[str]) -> Sequence[str]:
     return [given] if isinstance(given, str) else [str(word) for word in given]
 
 
-def listed(snapshot: StoreSnapshot) -> StudyList:
+def listed(snapshot: CollectionSnapshot) -> StudyList:
     return StudyList(_summary(snapshot, stored) for stored in snapshot.manifest.studies)
 
 
-def _summary(snapshot: StoreSnapshot, stored: StoredStudy) -> Row:
+def _summary(snapshot: CollectionSnapshot, stored: StoredStudy) -> Row:
     study, views = persistence.load(snapshot, stored), persistence.out_of_date(snapshot, stored)
     return {
         "name": study.name,

@@ -8,16 +8,18 @@ from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
 import numpy as np
 
-from semblant.components.learner import Judgements
+from semblant import Judgements
+from semblant.utils.arguments import check_text
 from semblant.utils.arrays import Array
-from semblant.utils.errors import InputError, choices, some
+from semblant.utils.errors import InputError, PluginError, choices, some
 from semblant.utils.names import folded
 from semblant.utils.reports import Report, Row
 from semblant_studies import scales, vocabulary
+from semblant_studies.distances import Distances
 from semblant_studies.subjects import Attributes, Subject, as_cell, names_in, passing
 
 if TYPE_CHECKING:
-    from semblant.utils.distances import Distances
+    from semblant import Collection
 
 Kind: TypeAlias = Literal["sorts", "similarities", "dissimilarities", "triplets"]
 
@@ -188,6 +190,16 @@ class Study(Report):
             raise InputError(f"{self.name} has no judgement of these items; choose others")
         return kept
 
+    def with_images(self, scope: Array | None = None) -> "Study":
+        """The judgements of items that have an image in the collection, with a number in `scope`."""
+        shown = self.among(self.numbers >= 0 if scope is None else np.isin(self.numbers, scope))
+        if len(shown.items) < 3:
+            raise InputError(
+                f"only {len(shown.items)} of the {len(self.items)} items of {self.name} have a "
+                "usable image; index their folder"
+            )
+        return shown
+
     def keeping(self, judgements: Array) -> "Study":
         """The judgements that a mask chooses, and only the subjects and items that they have."""
         subjects, by = np.unique(self.by[judgements], return_inverse=True)
@@ -253,12 +265,11 @@ class Study(Report):
         """The median number of groups that a subject made."""
         return max(2, int(np.median(self.partitions.max(axis=1) + 1) + 0.5))
 
-    def distances(self) -> "Distances":
+    def distances(self) -> Distances:
         """People's distance between all items, from 0 to 1, and NaN for a pair that nobody saw."""
-        from semblant.utils.distances import Distances, check_side
         from semblant_studies.consensus import Consensus
 
-        check_side(len(self.items))
+        Distances.check_size(len(self.items))
         everything = np.arange(len(self.items))
         return Distances(self.items, Consensus(self).between(everything, everything))
 
@@ -267,6 +278,16 @@ class Study(Report):
         from semblant_studies import consensus
 
         return consensus.judgements(self)
+
+
+def study_of(collection: "Collection", study: str | Study, **subjects: Any) -> Study:
+    """A study itself, or the stored one of that name, with `subjects` as `studies.get` takes them."""
+    if isinstance(study, Study):
+        return study
+    check_text(study, "the study")
+    if not hasattr(collection, "studies"):
+        raise PluginError("the plugin studies is disabled; enable it, or leave out --study")
+    return collection.studies.get(study, **subjects)
 
 
 def absence(left_out: Sequence[str]) -> list[str]:

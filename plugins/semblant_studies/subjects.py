@@ -13,7 +13,7 @@ from semblant.utils.cells import MISSING, Verbatim
 from semblant.utils.errors import InputError, choices
 from semblant.utils.names import folded
 from semblant.utils.reports import Report, Row
-from semblant_tables import numbers
+from semblant_tables import readings
 
 Attributes: TypeAlias = Mapping[str, Mapping[str, str]]
 """By subject, and then by the attribute's name. An unknown value is absent."""
@@ -106,5 +106,5 @@ def _typed(name: str, texts: Sequence[str | None]) -> tuple[Field, Column]:
 
 
 def _number(text: str) -> float:
-    [number] = set(numbers.readings(text).values()) if "," in text else [float(text)]
+    [number] = set(readings(text).values()) if "," in text else [float(text)]
     return number

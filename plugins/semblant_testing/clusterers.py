@@ -7,7 +7,6 @@ import numpy as np
 from semblant import Clusterer, Objects
 from semblant.utils.arrays import Array
 from semblant.utils.errors import InputError
-from semblant_analysis.clustering.grouping import grouped
 from semblant_testing.rules import read_only, require, require_repeatable, rule
 from semblant_testing.trial import Trial
 
@@ -53,7 +52,7 @@ def _groups(clusterer: Clusterer, objects: Objects, k: int, name: str) -> Array:
 def _checked(clusterer: Clusterer, objects: Objects, k: int) -> Array:
     from scipy.cluster.hierarchy import is_valid_linkage
 
-    groups, tree = grouped(clusterer, objects, k, seed=0)
+    groups, tree = objects.clustered(clusterer, k, seed=0)
     if tree is not None:
         is_valid_linkage(tree, throw=True, name="tree")
         require(np.isfinite(tree).all(), "its tree holds NaN or infinity")

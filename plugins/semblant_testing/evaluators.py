@@ -10,7 +10,6 @@ from semblant import (
     RankingEvaluator,
 )
 from semblant.utils.arrays import Array
-from semblant_studies.measures import measured
 from semblant_testing.rules import (
     ROUNDING,
     read_only,
@@ -72,7 +71,7 @@ def _check_rankings(evaluator: RankingEvaluator) -> None:
 def _check_partitions(evaluator: PartitionEvaluator) -> None:
     def values(first: Array, second: Array) -> Array:
         both = Partitions.of(first, second)
-        return measured(evaluator, Partitions(read_only(both.first), read_only(both.second)))
+        return Partitions(read_only(both.first), read_only(both.second)).measured(evaluator)
 
     first, second = np.array([[*map(list, pair)] for pair in _PARTITIONS.values()]).swapaxes(0, 1)
     for row, name in enumerate(_PARTITIONS):

@@ -6,7 +6,9 @@ from typing import ClassVar
 import numpy as np
 
 from semblant.components.component import Component
+from semblant.utils.arguments import SEEDS
 from semblant.utils.arrays import Array
+from semblant.utils.errors import InputError, blame
 
 DEFAULT_CLUSTERER = "pair-group"
 
@@ -28,6 +30,21 @@ class Objects:
     def features(self) -> Array:
         """`(n, d)`. A study's consensus has none, which is an error."""
         return self.get_features()
+
+    def clustered(self, clusterer: "Clusterer", k: int, seed: int) -> tuple[Array, Array | None]:
+        """Each object's group, numbered from 0, and the tree if the clusterer makes one."""
+        if not 1 <= k <= (count := self.count):
+            raise InputError(f"{count} items cannot make {k} groups; give -k from 1 to {count}")
+        if count == 1:
+            return np.zeros(1, dtype=int), None
+        with blame(clusterer):
+            tree = clusterer.tree(self, seed := seed % SEEDS)
+            found = np.asarray(clusterer.partition(self, k, seed) if tree is None else cut(tree, k))
+            if found.shape != (count,) or found.dtype.kind not in "iub":
+                raise ValueError(
+                    f"it returned groups of {found.dtype}{list(found.shape)}, not one for each"
+                )
+            return np.unique(found, return_inverse=True)[1], tree
 
 
 class Clusterer(Component):

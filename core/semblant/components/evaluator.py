@@ -6,6 +6,7 @@ import numpy as np
 
 from semblant.components.component import Component
 from semblant.utils.arrays import Array
+from semblant.utils.errors import blame
 
 
 @dataclass(frozen=True)
@@ -62,6 +63,14 @@ class Partitions:
         first, second = np.atleast_2d(first, second)
         shared = (first >= 0) & (second >= 0)
         return cls(np.where(shared, first, -1), np.where(shared, second, -1))
+
+    def measured(self, evaluator: "PartitionEvaluator") -> Array:
+        """The evaluator's value for each row, checked."""
+        with blame(evaluator):
+            values = np.asarray(evaluator.measure_all(self), dtype=float)
+            if values.shape != self.first.shape[:1] or np.isinf(values).any():
+                raise ValueError(f"it returned infinity, or values of shape {values.shape}")
+            return values
 
     @cached_property
     def pairs(self) -> PairCounts:

@@ -1,32 +1,31 @@
 """Equation 2 for two models, and the Bhattacharyya bound on it (section 3.1)."""
 
 import dataclasses
-import logging
 import os
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from semblant.components.criterion import Queries
-from semblant.images.reader import ImageLike
-from semblant.plugins.registry import Registry
-from semblant.scoring.examples import Example
-from semblant.scoring.scorer import Scorer
-from semblant.search.snapshot import CollectionSnapshot
-from semblant.storage import scope
-from semblant.storage.labels import Labels, classes_of_items
+from semblant import (
+    Collection,
+    CollectionSnapshot,
+    Example,
+    ImageLike,
+    Labels,
+    Queries,
+    Registry,
+    View,
+)
 from semblant.utils import arrays
+from semblant.utils.arguments import Specs, texts_of
 from semblant.utils.arrays import Arrays
 from semblant.utils.errors import InputError, SpecError, blame
 from semblant.utils.names import composed, existing, may_be_path
 from semblant.utils.reports import Report, Row
-from semblant.views.view import View
-from semblant_analysis.classification.pooling import pooled
+from semblant_analysis.classification.models import pooled
+from semblant_tables import classes_of_items
 
 _DRAWS = 1 << 15
-
-log = logging.getLogger("semblant.analysis")
 
 
 @dataclass(frozen=True)
@@ -46,53 +45,74 @@ class BayesErrors(list[BayesError], Report):
         return [dataclasses.asdict(found) for found in self]
 
 
-def between(
-    snapshot: CollectionSnapshot,
-    pair: tuple[ImageLike, ImageLike],
-    specs: Sequence[str],
-    labels: Labels | None,
-    prior: float,
+def bayes_error(
+    collection: Collection,
+    first: ImageLike,
+    second: ImageLike,
+    *,
+    views: Specs = (),
+    labels: Labels | None = None,
+    prior: float = 0.5,
 ) -> BayesErrors:
-    """Each of `pair` is an image, an item's id, or a class: its name or its folder."""
-    items = snapshot.items
+    """How far two images or classes can be told apart in each view. `prior` is the first's.
 
-    def members(side: ImageLike) -> list[int]:
-        if not (isinstance(side, str | os.PathLike) and may_be_path(side)):
-            return []
-        if os.path.isfile(existing(side) or ""):
-            return []
-        name = os.fspath(side)
-        found = classes.get(composed(name)) or scope.in_folder(items, side)
-        if found and items.with_id(name) is not None:
-            log.warning("%s is taken as a class, though an item has that id too", name)
-        return found
-
-    def image(side: ImageLike) -> Example:
-        first, *rest = snapshot.examples([side])
-        if rest:
-            raise InputError(f"{side!s} is a folder of images that are not items; index it first")
-        return first
-
-    named = [os.fspath(side) for side in pair if isinstance(side, str | os.PathLike)]
-    found = classes_of_items(snapshot, labels) if named else {}
-    classes = {composed(name): numbers for name, numbers in found.items()}
-    if labels is not None and classes.keys().isdisjoint(map(composed, named)):
-        raise InputError("neither of the two is a class of the labels; name one, or leave them out")
-    sides = [members(side) or image(side) for side in pair]
-    errors = BayesErrors()
-    for stored in snapshot.views(specs, _has_likelihood):
-        scorer = Scorer(snapshot.workspace, snapshot, stored)
-        both = [
-            pooled(scorer, s) if isinstance(s, list) else scorer.view_models.statistics([s])[1]
-            for s in sides
-        ]
-        if len(held := [statistics for statistics in both if statistics]) < 2:
+    A class is given by its name or its folder.
+    """
+    with collection.snapshot() as snapshot:
+        named = [os.fspath(side) for side in (first, second) if isinstance(side, str | os.PathLike)]
+        found = classes_of_items(snapshot, labels) if named else {}
+        classes = {_key(name): numbers for name, numbers in found.items()}
+        if labels is not None and classes.keys().isdisjoint(map(_key, named)):
             raise InputError(
-                f"one of the two has no model in {scorer.stored.name}; use another view"
+                "neither of the two is a class of the labels; name one, or leave them out"
             )
-        models = scorer.view.smooth(arrays.concatenate(held), scorer.calibration)
-        errors.append(_of_models(scorer.view, models, scorer.calibration, prior, snapshot.registry))
+        sides = [_members(snapshot, s, classes) or _image(snapshot, s) for s in (first, second)]
+        errors = BayesErrors()
+        for scorer in map(
+            snapshot.scorer, snapshot.views(texts_of(views, "views"), _has_likelihood)
+        ):
+            both = [
+                pooled(scorer, s) if isinstance(s, list) else scorer.statistics([s])[1]
+                for s in sides
+            ]
+            if len(held := [statistics for statistics in both if statistics]) < 2:
+                raise InputError(
+                    f"one of the two has no model in {scorer.stored.name}; use another view"
+                )
+            models = scorer.models(arrays.concatenate(held))
+            errors.append(
+                _of_models(scorer.view, models, scorer.calibration, prior, snapshot.registry)
+            )
     return errors
+
+
+def _key(name: str) -> str:
+    """A class may be written with a final slash, which tells it from an item's id."""
+    return composed(name).removesuffix("/")
+
+
+def _members(
+    snapshot: CollectionSnapshot, side: ImageLike, classes: dict[str, list[int]]
+) -> list[int]:
+    """The items of the class that `side` names. There are none if it is an image."""
+    if not (isinstance(side, str | os.PathLike) and may_be_path(side)):
+        return []
+    if os.path.isfile(existing(side) or ""):
+        return []
+    found = classes.get(_key(os.fspath(side))) or snapshot.in_folder(side)
+    if found and isinstance(side, str) and snapshot.items.with_id(side) is not None:
+        raise InputError(
+            f"{side} is both a class and a picture's id; "
+            f"write {side}/ for the class, and id:{side} for the picture"
+        )
+    return found
+
+
+def _image(snapshot: CollectionSnapshot, side: ImageLike) -> Example:
+    first, *rest = snapshot.examples([side])
+    if rest:
+        raise InputError(f"{side!s} is a folder of images that are not items; index it first")
+    return first
 
 
 def _has_likelihood(view: View) -> bool:

@@ -1,8 +1,9 @@
-"""From divergences to posteriors that mean what they say, fitted on held-out items."""
+"""From divergences to calibrated posteriors, fitted on held-out items."""
 
 from dataclasses import dataclass
 
 import numpy as np
+from scipy import optimize
 
 from semblant.utils.arrays import Array
 from semblant_analysis.classification.models import ClassModels
@@ -47,7 +48,7 @@ def of(models: ClassModels) -> Calibration | None:
     scorers = models.scorers
     key = "calibration", *((scorer.stored.key, scorer.criterion) for scorer in scorers)
     version = models.members, *(scorer.version for scorer in scorers)
-    return scorers[0].cache.get(key, lambda: _fitted(models), version)
+    return models.snapshot.cache.get(key, lambda: _fitted(models), version)
 
 
 def normalised(logs: Array, priors: Array) -> Array:
@@ -59,8 +60,6 @@ def normalised(logs: Array, priors: Array) -> Array:
 
 
 def _fitted(models: ClassModels) -> Calibration | None:
-    from scipy import optimize
-
     if not (batches := list(models.held_out(_MOST_ITEMS))):
         return None
     divergences = np.concatenate([batch.divergences for batch in batches], axis=1)

@@ -5,15 +5,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from semblant.scoring.examples import Example
-from semblant.search.priors import Priors, completed, read_priors
-from semblant.utils.arguments import check_whole
+from semblant import Box, Collection, Images, Labels, Priors
+from semblant.utils.arguments import Specs, check_whole, listed, texts_of
 from semblant.utils.arrays import Array
 from semblant.utils.errors import InputError, choices, some
 from semblant.utils.names import folded
-from semblant.utils.reports import Progress, Report, Row
+from semblant.utils.reports import Progress, Report, Row, quiet
 from semblant_analysis.classification import calibration
 from semblant_analysis.classification.models import ClassModels
+from semblant_tables import complete_priors, read_priors
 
 
 @dataclass(frozen=True)
@@ -55,33 +55,50 @@ class Posteriors(Report):
 
 
 def classify(
-    models: ClassModels,
-    examples: Sequence[Example],
+    collection: Collection,
+    images: Images,
     *,
-    calibrate: bool,
-    priors: Priors | None,
-    k: int | None,
-    progress: Progress,
+    region: Box | Sequence[Box | None] | None = None,
+    labels: Labels | None = None,
+    priors: Priors | None = None,
+    views: Specs = (),
+    criterion: str = "bayes",
+    k: int | None = None,
+    progress: Progress = quiet,
 ) -> Posteriors:
-    """An example that is an item is left out of its class."""
+    """Each image's posterior over the classes: the folders, or those in `labels`.
+
+    It is calibrated on held-out items, unless the criterion has settings, as `bayes(samples=5)` does.
+    An image that is an item is left out of its class.
+    """
     check_whole(k, "k")
-    class_priors = _class_priors(models.names, priors)
-    fitted = calibration.of(models) if calibrate else None
-    # Uncalibrated, the views are independent evidence, and a criterion's prior weight is 1 / N.
-    samples = np.array([1 / scorer.criterion.prior_weight for scorer in models.scorers])
-    rows, fits = np.empty((len(examples), len(class_priors))), np.ones(len(examples), dtype=bool)
-    for n, example in enumerate(examples):
-        divergences = models.divergences([example])
-        if fitted:
-            [rows[n]] = fitted.posteriors(divergences, class_priors)
-            [fits[n]] = fitted.misfit(divergences) <= fitted.limit
-        else:
-            logs = -np.nansum(samples[:, None, None] * divergences, axis=0)
-            [rows[n]] = calibration.normalised(logs, class_priors)
-        if np.isnan(rows[n]).any():
-            raise InputError(f"no class with a prior has an image besides {example.name}; add some")
-        example.release()
-        progress("Classifying", n + 1, len(examples))
+    with collection.snapshot() as snapshot:
+        metric = snapshot.metric(texts_of(views, "views"), criterion)
+        examples = snapshot.examples(listed(images), region)
+        metric.require_models(examples)
+        models = ClassModels(snapshot, metric.scorers, labels)
+        class_priors = _class_priors(models.names, priors)
+        fitted = None if "(" in criterion else calibration.of(models)
+        # Uncalibrated, the views are independent evidence, and a criterion's prior weight is 1 / N.
+        samples = np.array([1 / scorer.criterion.prior_weight for scorer in models.scorers])
+        rows, fits = (
+            np.empty((len(examples), len(class_priors))),
+            np.ones(len(examples), dtype=bool),
+        )
+        for n, example in enumerate(examples):
+            divergences = models.divergences([example])
+            if fitted:
+                [rows[n]] = fitted.posteriors(divergences, class_priors)
+                [fits[n]] = fitted.misfit(divergences) <= fitted.limit
+            else:
+                logs = -np.nansum(samples[:, None, None] * divergences, axis=0)
+                [rows[n]] = calibration.normalised(logs, class_priors)
+            if np.isnan(rows[n]).any():
+                raise InputError(
+                    f"no class with a prior has an image besides {example.name}; add some"
+                )
+            example.release()
+            progress("Classifying", n + 1, len(examples))
     return Posteriors([e.name for e in examples], models.names, rows, k, fits if fitted else None)
 
 
@@ -94,4 +111,4 @@ def _class_priors(names: Sequence[str], priors: Priors | None) -> Array:
         if not np.isnan(stated[columns[folded(name)]]):
             raise InputError(f"the class {name!r} is given two priors; keep one")
         stated[columns[folded(name)]] = prior
-    return completed(stated)
+    return complete_priors(stated)

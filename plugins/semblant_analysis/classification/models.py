@@ -8,20 +8,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from semblant.scoring import examples
-from semblant.scoring.examples import Example
-from semblant.scoring.metric import QUERY_BATCH
-from semblant.scoring.scorer import Scorer
-from semblant.search.snapshot import CollectionSnapshot
-from semblant.storage.cache import Prepared
-from semblant.storage.items import Item
-from semblant.storage.labels import Labels, classes_of_items
+from semblant import CollectionSnapshot, Example, Item, Labels, Scorer
 from semblant.utils import arrays
-from semblant.utils.arrays import Array
-from semblant.utils.errors import InputError, SpecError
-from semblant_analysis.classification.pooling import pooled
+from semblant.utils.arrays import Array, Arrays
+from semblant.utils.errors import InputError, SpecError, blame
+from semblant_tables import classes_of_items
 
 _FOLDS = 10
+_ROWS_AT_ONCE = 4096
 
 
 class HeldOut(NamedTuple):
@@ -45,7 +39,7 @@ class ClassModels:
         for scorer in scorers:
             if not scorer.criterion.prior_weight:
                 raise SpecError(f"{scorer.spec} gives no posterior; use bayes, or bayes(samples=N)")
-        self.names, self.scorers, self._snapshot = sorted(classes), scorers, snapshot
+        self.names, self.scorers, self.snapshot = sorted(classes), scorers, snapshot
         self.members = tuple(tuple(classes[name]) for name in self.names)
         self._pools = [[pooled(scorer, numbers) for numbers in self.members] for scorer in scorers]
 
@@ -68,21 +62,21 @@ class ClassModels:
                 if number not in columns:
                     folds[next(places) % _FOLDS].append(number)
                 columns[number].append(column)
-        items = self._snapshot.items
+        items, size = self.snapshot.items, self.snapshot.batch_size
         for fold in folds.values():
             if most <= 0:
                 break
             chosen = random.permutation(fold)[: int(min(most, len(fold)))].tolist()
             blocks, most = self._blocks(set(chosen)), most - len(chosen)
-            for start in range(0, len(chosen), QUERY_BATCH):
-                batch = items.get(chosen[start : start + QUERY_BATCH])
+            for start in range(0, len(chosen), size):
+                batch = items.get(chosen[start : start + size])
                 labelled = np.zeros((len(batch), len(self.names)), dtype=bool)
                 for row, item in enumerate(batch):
                     labelled[row, columns[item.number]] = True
-                given = [examples.of_item(item, items, self._snapshot.reader) for item in batch]
+                given = self.snapshot.examples_of(batch)
                 yield HeldOut(batch, labelled, self._against(given, blocks))
 
-    def _blocks(self, without: Set[int]) -> list[Prepared]:
+    def _blocks(self, without: Set[int]) -> list[tuple[Array, Arrays]]:
         """In each view, the classes that have a model, and those prepared."""
         rest = {
             column: [number for number in numbers if number not in without]
@@ -97,10 +91,23 @@ class ClassModels:
             blocks.append((np.flatnonzero([pool is not None for pool in pools]), prepared))
         return blocks
 
-    def _against(self, given: Sequence[Example], blocks: Sequence[Prepared]) -> Array:
+    def _against(self, given: Sequence[Example], blocks: Sequence[tuple[Array, Arrays]]) -> Array:
         found = np.full((len(self.scorers), len(given), len(self.names)), np.inf)
         for scorer, block, own in zip(self.scorers, blocks, found, strict=True):
-            scoring = scorer.scoring(given)
-            own[:, block[0]] = scoring(block)
-            own -= scoring.own[:, None]
+            own[:, block[0]] = scorer.distances(given, block)
+            own -= scorer.own_distances(given)[:, None]
         return found
+
+
+def pooled(scorer: Scorer, numbers: Sequence[int]) -> Arrays | None:
+    """The statistics of all the items' samples together, as a block of one; None if there are none."""
+    density = scorer.view.density
+    if not density.can("pool"):
+        raise SpecError(f"{scorer.stored.name} cannot pool images into a class; use another view")
+    chunks = [numbers[n : n + _ROWS_AT_ONCE] for n in range(0, len(numbers), _ROWS_AT_ONCE)]
+    blocks = (scorer.table.get(np.array(chunk)) for chunk in chunks)
+    with blame(density):
+        pools = [arrays.as_block(density.pool(rows)) for found, rows in blocks if len(found)]
+        if len(pools) > 1:
+            return arrays.as_block(density.pool(arrays.concatenate(pools)))
+    return pools[0] if pools else None

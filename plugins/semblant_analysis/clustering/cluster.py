@@ -1,101 +1,63 @@
-"""From a request to a `Clustering`."""
+"""`Collection.cluster`."""
 
-import logging
 from pathlib import Path
 
 import numpy as np
 
-from semblant.scoring.metric import Metric
-from semblant.search.snapshot import CollectionSnapshot
-from semblant.storage.sources import Member
-from semblant.utils.arguments import check_text, check_whole
-from semblant.utils.arrays import Array
+from semblant import Collection, Member, Named
+from semblant.utils.arguments import Specs, check_text, check_whole, texts_of
 from semblant.utils.errors import InputError
-from semblant.utils.reports import Progress, counted
-from semblant_analysis.clustering import grouping, naming
+from semblant.utils.reports import Progress, quiet
+from semblant_analysis.choosing import choose
+from semblant_analysis.clustering import grouping
 from semblant_analysis.clustering.result import Clustering
-from semblant_analysis.clustering.spaces import ConsensusSpace, Space, ViewSpace
-from semblant_evaluation import by_study
-from semblant_studies import measures
-from semblant_studies.agreement.sorts import pairwise
-from semblant_studies.study import Study
-
-log = logging.getLogger("semblant.analysis")
+from semblant_studies import Study, match_groups, study_of
 
 
 def cluster(
-    snapshot: CollectionSnapshot,
-    metric: Metric | None,
-    study: Study | None,
-    scope: Array | None,
+    collection: Collection,
+    k: int | None = None,
     *,
-    k: int | None,
-    spec: str,
-    seed: int,
-    progress: Progress,
+    study: str | Study | None = None,
+    consensus: bool = False,
+    views: Specs = (),
+    criterion: str | None = None,
+    clusterer: str = "pair-group",
+    within: Named | None = None,
+    where: str | None = None,
+    seed: int = 0,
+    progress: Progress = quiet,
 ) -> Clustering:
-    """By `metric`'s distances or, if it is None, by the study's consensus."""
-    check_text(spec, "the clusterer")
+    """Put the items, or a study's, into `k` groups: by `views`, or by the study's `consensus`."""
+    if consensus and (views or criterion):
+        raise InputError("a consensus takes no view or criterion; leave one or the other out")
+    check_text(clusterer, "the clusterer")
     check_whole(k, "k")
     check_whole(seed, "the seed", 0)
-    clusterer, items = snapshot.registry.clusterers.build(spec), snapshot.items
-    space: Space
-    if metric is None:
-        if study is None:
-            raise InputError("a consensus is a study's; name one with --study")
-        study = study if scope is None else by_study.with_images(study, scope)
-        space, names, numbers = ConsensusSpace(study), study.items, study.numbers
-    else:
-        names, numbers, study = modelled(snapshot, metric, study, scope)
-        space = ViewSpace(snapshot, metric, numbers)
-    sorts = study if study and study.kind == "sorts" else None
-    if k is None:
-        if sorts is None:
-            raise InputError("the number of groups is not known; give it with -k")
-        k = min(sorts.usual_groups, space.count)
-    groups, tree = grouping.in_space(clusterer, space, k, seed, progress)
+    built = collection.registry.clusterers.build(clusterer)
+    given = None if study is None else study_of(collection, study)
+    with collection.snapshot() as snapshot:
+        metric = None if consensus else snapshot.metric(texts_of(views, "views"), criterion)
+        ids, numbers, space, given = choose(snapshot, metric, given, snapshot.scope(within, where))
+        sorts = given if given and given.kind == "sorts" else None
+        if k is None:
+            if sorts is None:
+                raise InputError("the number of groups is not known; give it with -k")
+            k = min(sorts.usual_groups, space.count)
+        groups, tree = grouping.in_space(built, space, k, seed, progress)
+        items, reader = snapshot.items, snapshot.reader
+        listed = items.get(numbers[numbers >= 0])
+        files: dict[str, Path | Member] = {
+            i.id: file for i in listed if (file := items.original(i))
+        }
+        pictures = {
+            i.id: file if isinstance(file := files.get(i.id), Path) else items.thumbnail(i)
+            for i in listed
+        }
     _, firsts, sizes = np.unique(groups, return_index=True, return_counts=True)
     groups = np.argsort(np.lexsort((firsts, -sizes)))[groups] + 1
-
-    kappa = people = None
-    by_subject = {}
-    if sorts is not None:
-        measure = measures.evaluator("kappa", snapshot.registry)
-        each = measures.with_each(measure, groups, sorts.partitions)
-        by_subject = dict(zip(sorts.subjects, map(measures.or_none, each), strict=True))
-        kappa = measures.known_mean(each)
-        people = measures.known_mean(pairwise(sorts, [measure], progress))
-    listed = items.get(numbers[numbers >= 0])
-    files: dict[str, Path | Member] = {i.id: file for i in listed if (file := items.original(i))}
-    previews = {i.id: items.preview(i) for i in listed if not isinstance(files.get(i.id), Path)}
+    match = match_groups(groups, sorts, collection.registry, progress)._asdict() if sorts else {}
+    by_id = dict(zip(ids, groups.tolist(), strict=True))
     return Clustering(
-        dict(zip(names, groups.tolist(), strict=True)),
-        naming.names_for(groups, sorts) if sorts else {},
-        kappa,
-        people,
-        files,
-        previews,
-        tree,
-        snapshot.reader,
-        by_subject,
-        study.left_out if study else (),
+        by_id, tree, given.left_out if given else (), files, pictures, reader, **match
     )
-
-
-def modelled(
-    snapshot: CollectionSnapshot, metric: Metric, study: Study | None, scope: Array | None
-) -> tuple[list[str], Array, Study | None]:
-    """The names and numbers of the items in the views, and the part of the study that is about them."""
-    held = metric.numbers() if scope is None else np.intersect1d(metric.numbers(), scope)
-    if study is not None:
-        shown = by_study.with_images(study, held)
-        if scope is None and (lacking := len(study.items) - len(shown.items)):
-            log.warning("%s of %s with no image are left out", counted(lacking, "item"), study.name)
-        return shown.items, shown.numbers, shown
-    if not len(held):
-        raise InputError(
-            f"none of these images has a model in {metric.view_name}; use another view"
-        )
-    numbers, columns = snapshot.items.table.get(held, ["id"])
-    order = np.argsort(columns["id"], kind="stable")
-    return columns["id"][order].tolist(), numbers[order], None

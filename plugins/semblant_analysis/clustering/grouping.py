@@ -1,66 +1,40 @@
 """Running a clusterer, on any number of items."""
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 
-from semblant.components.clusterer import Clusterer, Objects, cut
-from semblant.utils.arguments import SEEDS
+from semblant import Clusterer
 from semblant.utils.arrays import Array
-from semblant.utils.errors import InputError, blame
+from semblant.utils.errors import InputError
 from semblant.utils.reports import Progress
-
-if TYPE_CHECKING:
-    from semblant_analysis.clustering.spaces import Space
+from semblant_studies import Space
 
 MAX_SQUARE = 5000
 """Above this many items, a sample is clustered and the rest join its groups."""
 _SAMPLE = 3000
-_DELEGATES = 1024
+_REPRESENTATIVES = 1024
 _ASSIGNED_AT_ONCE = 2048
 
 
-def grouped(
-    clusterer: Clusterer, objects: Objects, k: int, seed: int
-) -> tuple[Array, Array | None]:
-    """Each object's group, numbered from 0, and the tree if there is one."""
-    if not 1 <= k <= objects.count:
-        raise InputError(
-            f"{objects.count} items cannot make {k} groups; give -k from 1 to {objects.count}"
-        )
-    if objects.count == 1:
-        return np.zeros(1, dtype=int), None
-    seed %= SEEDS
-    with blame(clusterer):
-        tree = clusterer.tree(objects, seed)
-        groups = np.asarray(clusterer.partition(objects, k, seed) if tree is None else cut(tree, k))
-        if groups.shape != (objects.count,) or groups.dtype.kind not in "iub":
-            raise ValueError(
-                f"it returned groups of {groups.dtype}{list(groups.shape)}, not one for each"
-            )
-        return np.unique(groups, return_inverse=True)[1], tree
-
-
 def in_space(
-    clusterer: Clusterer, space: "Space", k: int, seed: int, progress: Progress
+    clusterer: Clusterer, space: Space, k: int, seed: int, progress: Progress
 ) -> tuple[Array, Array | None]:
-    """As `grouped`, in memory that does not grow with the square of the count."""
-    everything = np.arange(space.count)
+    """Each item's group, and the tree if there is one. Memory is O(n) above `MAX_SQUARE` items."""
     if space.count <= MAX_SQUARE:
-        return grouped(clusterer, space.objects(everything), k, seed)
-    if k > _DELEGATES:
+        return space.objects().clustered(clusterer, k, seed)
+    if k > _REPRESENTATIVES:
         raise InputError(
-            f"over {MAX_SQUARE:,} items can make at most {_DELEGATES} groups; give a lower -k"
+            f"over {MAX_SQUARE:,} items can make at most {_REPRESENTATIVES} groups; give a lower -k"
         )
-    sample, rest = np.split(np.random.default_rng(seed).permutation(everything), [_SAMPLE])
+    sample, rest = np.split(np.random.default_rng(seed).permutation(space.count), [_SAMPLE])
     groups = np.empty(space.count, dtype=int)
-    groups[sample], _ = grouped(clusterer, space.objects(sample), k, seed)
+    groups[sample], _ = space.objects(sample).clustered(clusterer, k, seed)
     # Each of the rest joins the group whose sampled members are nearest on average, as in average linkage.
-    delegates = [
-        sample[groups[sample] == g][: _DELEGATES // k] for g in range(groups[sample].max() + 1)
+    representatives = [
+        sample[groups[sample] == g][: _REPRESENTATIVES // k]
+        for g in range(groups[sample].max() + 1)
     ]
-    firsts = np.cumsum([0, *map(len, delegates[:-1])])
-    towards = space.towards(np.concatenate(delegates))
+    firsts = np.cumsum([0, *map(len, representatives[:-1])])
+    towards = space.towards(np.concatenate(representatives))
     for start in range(0, len(rest), _ASSIGNED_AT_ONCE):
         batch = rest[start : start + _ASSIGNED_AT_ONCE]
         distances = towards(batch)

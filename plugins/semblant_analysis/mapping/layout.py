@@ -4,25 +4,14 @@ from collections.abc import Callable
 
 import numpy as np
 
-from semblant.utils.arguments import SEEDS
 from semblant.utils.arrays import Array
-from semblant.utils.errors import InputError, blame
+from semblant.utils.errors import InputError
 from semblant.utils.reports import Progress
-from semblant_analysis.clustering.spaces import Space, symmetric
 from semblant_analysis.mapper import Mapper
+from semblant_studies import Space
 
 FEWEST = 3
 _PLACED_AT_ONCE = 512
-
-
-def laid_out(mapper: Mapper, distances: Array, seed: int) -> Array:
-    with blame(mapper):
-        return _checked(mapper.lay_out(distances, seed % SEEDS), len(distances))
-
-
-def placed(mapper: Mapper, place: Callable[[Array], Array], rows: Array) -> Array:
-    with blame(mapper):
-        return _checked(place(rows), len(rows))
 
 
 def in_space(mapper: Mapper, space: Space, most: int, seed: int, progress: Progress) -> Array:
@@ -36,7 +25,7 @@ def in_space(mapper: Mapper, space: Space, most: int, seed: int, progress: Progr
     landmarks, rest = np.split(order, [most])
     progress("Comparing", 0, len(landmarks))
     given = space.towards(landmarks)(landmarks)
-    distances = symmetric(given.copy())
+    distances = space.symmetric(given.copy())
     is_known = (~np.isnan(distances)).sum(axis=1) > 1
     if is_known.sum() < FEWEST:
         raise InputError(f"a map needs the distances of {FEWEST} items or more; choose more")
@@ -45,16 +34,15 @@ def in_space(mapper: Mapper, space: Space, most: int, seed: int, progress: Progr
 
     progress("Laying out", 0, len(landmarks))
     points = np.full((space.count, 2), np.nan)
-    points[landmarks] = laid_out(mapper, distances, seed)
+    points[landmarks] = mapper.checked_layout(distances, seed)
     if len(rest):
-        with blame(mapper):
-            place = mapper.placer(distances, points[landmarks])
+        place = mapper.checked_placer(distances, points[landmarks])
         towards = _towards(space, landmarks, given, distances)
         rest.sort()  # The store reads them quickest in order.
         for start in range(0, len(rest), _PLACED_AT_ONCE):
             rows = towards(batch := rest[start : start + _PLACED_AT_ONCE])
             if (is_known := ~np.isnan(rows).all(axis=1)).any():
-                points[batch[is_known]] = placed(mapper, place, rows[is_known])
+                points[batch[is_known]] = place(rows[is_known])
             progress("Placing", start + len(batch), len(rest))
     return points
 
@@ -74,10 +62,3 @@ def _towards(
         return np.asarray((there + back).clip(0) / 2)
 
     return both_ways
-
-
-def _checked(points: Array, count: int) -> Array:
-    points = np.asarray(points, dtype=float)
-    if points.shape != (count, 2) or not np.isfinite(points).all():
-        raise ValueError(f"it returned {list(points.shape)} or NaN, not a point for each")
-    return points

@@ -1,27 +1,27 @@
-"""From a request to a `Map`."""
+"""`Collection.map`."""
 
+import contextlib
 import logging
-from pathlib import Path
+import sys
+import threading
+from collections.abc import Callable, Iterator
+from logging.handlers import BufferingHandler
 
 import numpy as np
 from scipy.sparse.csgraph import connected_components
 
-from semblant.plugins import settings
-from semblant.scoring.metric import Metric
-from semblant.search.snapshot import CollectionSnapshot
-from semblant.storage.cache_folder import CacheFolder, digest
-from semblant.utils.arguments import check_text, check_whole
-from semblant.utils.arrays import Array
+from semblant import Collection, Metric, Named, in_full
+from semblant.utils.arguments import Specs, check_text, check_whole, texts_of
+from semblant.utils.arrays import Array, Arrays
 from semblant.utils.errors import some
-from semblant.utils.reports import Progress
-from semblant_analysis.clustering import cluster, grouping
-from semblant_analysis.clustering.spaces import ConsensusSpace, Space, ViewSpace
+from semblant.utils.reports import Progress, quiet
+from semblant_analysis.choosing import choose
+from semblant_analysis.clustering.grouping import MAX_SQUARE
 from semblant_analysis.mapper import Mapper
-from semblant_analysis.mapping import caveats, layout
+from semblant_analysis.mapping import layout
 from semblant_analysis.mapping.fit import Fit, on_principal_axes
 from semblant_analysis.mapping.result import Map
-from semblant_evaluation import by_study
-from semblant_studies.study import Study
+from semblant_studies import Study, describe_metric, study_of
 
 _MEASURED = 1000
 # From this many items on, a view's map takes long enough to be kept in the search cache.
@@ -30,98 +30,95 @@ _KEPT_FROM = 4096
 log = logging.getLogger("semblant.analysis")
 
 
-def make(
-    snapshot: CollectionSnapshot,
-    metric: Metric | None,
-    study: Study | None,
-    scope: Array | None,
+def map_(
+    collection: Collection,
+    study: str | Study | None = None,
     *,
-    spec: str,
-    seed: int,
-    progress: Progress,
+    views: Specs = (),
+    criterion: str | None = None,
+    mapper: str = "mds",
+    within: Named | None = None,
+    where: str | None = None,
+    seed: int = 0,
+    progress: Progress = quiet,
 ) -> Map:
-    """By `metric`'s distances or, if it is None, by the study's consensus."""
-    check_text(spec, "the mapper")
+    """Lay the items, or a study's, out in the plane: by `views`, or else the study's consensus."""
+    check_text(mapper, "the mapper")
     check_whole(seed, "the seed", 0)
-    mapper = snapshot.registry.mappers.build(spec)
-    space: Space
-    with caveats.collected() as warnings:
-        if metric is not None:
-            names, numbers, study = cluster.modelled(snapshot, metric, study, scope)
-            space, most = ViewSpace(snapshot, metric, numbers), mapper.landmarks
-            points = _of_view(snapshot, metric, mapper, numbers, seed, progress, warnings)
-        else:
-            assert study is not None
-            study = study if scope is None else by_study.with_images(study, scope)
-            names, numbers = study.items, study.numbers
-            # People see few of a large set's pairs, so a sample would lose most that is known.
-            space, most = ConsensusSpace(study), max(mapper.landmarks, grouping.MAX_SQUARE)
-            points = layout.in_space(mapper, space, most, seed, progress)
+    built, specs = collection.registry.mappers.build(mapper), texts_of(views, "views")
+    given = None if study is None else study_of(collection, study)
+    with collection.snapshot() as snapshot:
+        by_consensus = given is not None and not specs and criterion is None
+        metric = None if by_consensus else snapshot.metric(specs, criterion)
+        scope = snapshot.scope(within, where)
+        with _logged_warnings() as warnings:
+            ids, numbers, space, given = choose(snapshot, metric, given, scope)
+        # People see few of a large set's pairs, so a sample would lose most that is known.
+        most = built.landmarks if metric else max(built.landmarks, MAX_SQUARE)
 
-    shown, logged = np.flatnonzero(~np.isnan(points[:, 0])), len(warnings)
-    if lost := [names[n] for n in np.flatnonzero(np.isnan(points[:, 0]))]:
-        warnings.append(f"left off, with no known distance to what is on the map: {some(lost)}")
-    # Not the landmarks again, which fit better than the rest.
-    sample = np.sort(np.random.default_rng([seed, 1]).permutation(shown)[: max(most, _MEASURED)])
-    distances = space.objects(sample).distances
-    fit = Fit.of(distances, points[sample])
-    sets = connected_components(~np.isnan(distances))[0] if len(sample) == len(shown) else 1
-    if sets > 1:
-        warnings.append(
+        def lay_out() -> Arrays:
+            with _logged_warnings() as own:
+                points = layout.in_space(built, space, most, seed, progress)
+            return {"points": points, "warnings": np.array(own, dtype=object)}
+
+        if metric and len(numbers) >= _KEPT_FROM:
+            made = _cached(metric, built, (seed, numbers.tobytes()), lay_out)
+        else:
+            made = lay_out()
+        points = made["points"]
+        shown = np.flatnonzero(~np.isnan(points[:, 0]))
+        # Not the landmarks again, which fit better than the rest.
+        sample = np.sort(
+            np.random.default_rng([seed, 1]).permutation(shown)[: max(most, _MEASURED)]
+        )
+        distances = space.objects(sample).distances
+    gaps = []
+    if lost := [ids[n] for n in np.flatnonzero(np.isnan(points[:, 0]))]:
+        gaps.append(f"left off, with no known distance to what is on the map: {some(lost)}")
+    if len(sample) == len(shown) and (sets := connected_components(~np.isnan(distances))[0]) > 1:
+        gaps.append(
             f"the items fall into {sets} sets with no known pair between them, so where those lie "
             "to each other means nothing; have some items of each judged together"
         )
-    for warning in warnings[logged:]:
-        log.warning("%s", warning)
+    for gap in gaps:
+        log.warning("%s", gap)
+    fit = Fit.of(distances, points[sample])
     return Map(
-        ids=[names[n] for n in shown],
+        ids=[ids[n] for n in shown],
         points=on_principal_axes(points[shown]) * fit.scale,
         numbers=numbers[shown],
         stress=fit.stress,
         metric_stress=fit.metric_stress,
-        accuracy=_accuracy(study, points) if study and study.kind == "triplets" else None,
+        accuracy=_accuracy(given, points) if given and given.kind == "triplets" else None,
         measured=len(sample),
-        mapper=settings.in_full(spec, mapper),
-        study=study.name if study else None,
-        view=metric.view_name if metric else None,
-        warnings=warnings,
-        _workspace=snapshot.workspace,
+        mapper=in_full(mapper, built),
+        study=given.name if given else None,
+        view=describe_metric(metric, is_default=not specs)[0]["view"] if metric else None,
+        warnings=[*warnings, *made["warnings"].tolist(), *gaps],
+        _collection=collection,
     )
 
 
-def _of_view(
-    snapshot: CollectionSnapshot,
-    metric: Metric,
-    mapper: Mapper,
-    numbers: Array,
-    seed: int,
-    progress: Progress,
-    warnings: list[str],
-) -> Array:
-    """A kept map adds to `warnings` those of the time that it was made."""
-
-    def points() -> Array:
-        space = ViewSpace(snapshot, metric, numbers)
-        return layout.in_space(mapper, space, mapper.landmarks, seed, progress)
-
-    if len(numbers) < _KEPT_FROM:
-        return points()
+def _cached(metric: Metric, mapper: Mapper, request: object, make: Callable[[], Arrays]) -> Arrays:
+    """One map is kept in the search cache for each choice of views, criteria and mapper."""
     views = [(s.stored.key, s.criterion, s.criterion.version) for s in metric.scorers]
-    family = metric.scorers[0].family(f"map{digest((views, mapper))}-")
-    versions = [scorer.version for scorer in metric.scorers]
-    content = versions, metric.fuser, mapper.version, seed, numbers.tobytes()
+    versions = [scorer.version for scorer in metric.scorers], mapper.version
+    first, content = metric.scorers[0], (versions, metric.fusion, metric.weights, request)
+    return first.files.state(first.family("map", (views, mapper)), content, make)[0]
 
-    def write(path: Path) -> None:
-        with caveats.collected() as own, path.open("wb") as file:
-            np.savez(file, points=points(), warnings=np.array(own, dtype=str))
 
-    def read(folder: CacheFolder) -> Array:
-        folder.prune([""], family, [path := folder.file(family, content, write)])
-        with np.load(path) as kept:
-            warnings.extend(kept["warnings"].tolist())
-            return np.asarray(kept["points"])
-
-    return snapshot.workspace.files.or_rebuilt(family, read)
+@contextlib.contextmanager
+def _logged_warnings() -> Iterator[list[str]]:
+    """A list that has this thread's warnings when the block ends. A server logs on other threads."""
+    logger, handler = logging.getLogger("semblant"), BufferingHandler(sys.maxsize)
+    thread, messages = threading.get_ident(), list[str]()
+    handler.addFilter(lambda record: record.thread == thread and record.levelno >= logging.WARNING)
+    logger.addHandler(handler)
+    try:
+        yield messages
+    finally:
+        logger.removeHandler(handler)
+    messages += [record.getMessage() for record in handler.buffer]
 
 
 def _accuracy(study: Study, points: Array) -> float:

@@ -1,14 +1,15 @@
 """What `map` returns."""
 
-import os
 from dataclasses import dataclass, field
 from typing import Any
 
 from PIL import Image
 
-from semblant.storage.workspace import Workspace
+from semblant import Collection, require_extra
+from semblant.utils.arguments import PathLike
 from semblant.utils.arrays import Array
 from semblant.utils.reports import Report, Row, counted
+from semblant_drawing import Tile, thumbnail
 
 _LISTED = 200
 
@@ -35,7 +36,7 @@ class Map(Report):
     """None for a study's consensus."""
     warnings: list[str]
     """What a reader of the map must know. They are logged too, as it is made."""
-    _workspace: Workspace = field(repr=False)
+    _collection: Collection = field(repr=False)
 
     def rows(self) -> list[Row]:
         points = self.points.tolist()
@@ -61,18 +62,18 @@ class Map(Report):
             notes.append("Only the first are listed; --format csv has all.")
         return notes
 
-    def plot(self, path: str | os.PathLike[str] | None = None) -> Any:
+    def plot(self, path: PathLike | None = None) -> Any:
         """A matplotlib figure, saved if `path` is given. The collection must still be open."""
-        from semblant_drawing import scatter, sheets
+        require_extra("plot")
+        from semblant_analysis.mapping import scatter
 
-        with self._workspace.read() as snapshot:
-            reader = self._workspace.reader(snapshot.manifest.decoding)
+        with self._collection.snapshot() as snapshot:
 
             def picture(place: int, side: int) -> Image.Image | None:
                 number = int(self.numbers[place])
                 for item in snapshot.items.get([number] if number >= 0 else []):
-                    tile = sheets.Tile(snapshot.items.thumbnail(item), "", "")
-                    return sheets.thumbnail(tile, reader, side)
+                    tile = Tile(snapshot.items.thumbnail(item), "", "")
+                    return thumbnail(tile, snapshot.reader, side)
                 return None
 
             title = f"{self._subject[0].upper()}{self._subject[1:]} (stress-1 {self.stress:.3f})"

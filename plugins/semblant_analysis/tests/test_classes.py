@@ -68,6 +68,19 @@ def test_the_bayes_error_of_histograms(tones, first, second, p, q, prior):
     assert found.bound == pytest.approx(np.sqrt(joint.prod(axis=0)).sum(), abs=1e-6)
 
 
+@pytest.mark.parametrize("labels", [None, {"dark/1": "dark", "dark/2": "dark", "light/1": "light"}])
+def test_a_name_that_is_a_class_and_an_id_is_refused(tones, labels):
+    of_class = tones.bayes_error("dark", "light", labels=labels)
+    tones.add([("dark", two_tone(20))])
+    with pytest.raises(semblant.InputError, match="dark/ for the class, and id:dark for the"):
+        tones.bayes_error("dark", "light", labels=labels)
+    [again], [of_item] = (
+        tones.bayes_error(n, "light", labels=labels) for n in ("dark/", "id:dark")
+    )
+    assert again.error == pytest.approx(of_class[0].error, abs=1e-4)
+    assert of_item.error > 0.4 > again.error
+
+
 @pytest.mark.parametrize("density", ["gaussian(shrinkage=0)", "mixture(1, shrinkage=0)"])
 def test_the_bayes_error_of_two_gaussians(density, empty):
     noise = np.random.default_rng(0).normal(0, 10, (40, 50)).round()

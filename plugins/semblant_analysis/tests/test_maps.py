@@ -12,8 +12,7 @@ from sklearn.isotonic import IsotonicRegression
 
 import semblant
 from semblant import InputError, PluginError, Study
-from semblant_analysis.mapping import mapping
-from semblant_drawing import scatter
+from semblant_analysis.mapping import mapping, scatter
 
 
 def plane(count, seed=0):

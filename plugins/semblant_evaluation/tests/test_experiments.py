@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from semblant import InputError, SpecError, TableError
-from semblant_evaluation.statistics import holm
+from semblant_studies.statistics import holm
 
 QUERY = "brick/0.png"
 VIEWS = ["yuv/histogram", "mrsar/gaussian"]

@@ -7,11 +7,10 @@ import numpy as np
 
 from semblant.utils.arrays import Array
 from semblant.utils.errors import InputError
-from semblant_evaluation.statistics import FEWEST
-from semblant_studies.study import Study
+from semblant_studies import Study
 
 MAX_ITEMS = 1200
-_MAX_QUERIES = 400
+_MIN_QUERIES, _MAX_QUERIES = 5, 400
 _OF_A_CLASS = 100
 
 
@@ -39,9 +38,9 @@ class ByClass(Trial):
         random, held = np.random.default_rng(seed), set(usable.tolist())
         listed = [[n for n in classes[name] if n in held] for name in sorted(classes)]
         members = [random.permutation(own)[:_OF_A_CLASS] for own in listed if len(own) > 1]
-        if len(members) < 2 or sum(map(len, members)) < FEWEST:
+        if len(members) < 2 or sum(map(len, members)) < _MIN_QUERIES:
             raise InputError(
-                f"tuning needs two classes or more, each of two images, and {FEWEST} images in all; "
+                f"tuning needs two classes or more, each of two images, and {_MIN_QUERIES} images in all; "
                 "put the images in subfolders, or give --labels or --study"
             )
         members = [members[n] for n in random.permutation(len(members))]
@@ -71,7 +70,7 @@ class ByStudy(Trial):
         varied = np.fmax.reduce(self._people, axis=1) > np.fmin.reduce(self._people, axis=1)
         varied &= np.isfinite(self._people).sum(axis=1) > 2  # Two values always have r = ±1.
         self.queries = random.permutation(np.flatnonzero(varied))[:_MAX_QUERIES]
-        if len(self.queries) < FEWEST:
+        if len(self.queries) < _MIN_QUERIES:
             raise InputError(f"{study.name} compares too few images to tune by; import more of it")
 
     def blind(self, fold: Array) -> Array:

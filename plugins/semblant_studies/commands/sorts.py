@@ -7,8 +7,8 @@ import typer
 
 import semblant
 from semblant import Report, StoreError, Terminal
-from semblant_cli import options
-from semblant_cli.terminal import complain
+from semblant_cli import complain, options
+from semblant_studies.commands.study_options import StudyName, StudyOptions
 
 
 def import_(
@@ -20,7 +20,7 @@ def import_(
             help="A table, .mat or .npy, a folder of those, or SUBJECT/GROUP/picture.",
         ),
     ],
-    study: options.StudyName,
+    study: StudyName,
     kind: Annotated[
         Literal["sorts", "similarities", "dissimilarities", "triplets"] | None,
         typer.Option(help="Default: what the headings say."),
@@ -135,10 +135,10 @@ def import_(
 
 def export(
     terminal: Terminal,
-    study: options.StudyName,
-    only: options.Only = None,
-    without: options.Without = None,
-    who: options.Who = None,
+    study: StudyName,
+    only: StudyOptions.Only = None,
+    without: StudyOptions.Without = None,
+    who: StudyOptions.Who = None,
     everyone: Annotated[
         bool, typer.Option("--everyone", help="Also the subjects whom the study leaves out.")
     ] = False,
@@ -174,7 +174,7 @@ def list_(terminal: Terminal) -> Report:
 
 def subjects(
     terminal: Terminal,
-    study: options.StudyName,
+    study: StudyName,
     leave_out: Annotated[
         list[str] | None,
         typer.Option(metavar="NAME", help="Keep this subject out of every use of the study."),
@@ -201,7 +201,7 @@ def subjects(
 def attributes(
     terminal: Terminal,
     file: Annotated[Path, typer.Argument(metavar="FILE", help="A row for each subject.")],
-    study: options.StudyName,
+    study: StudyName,
     subject: Annotated[
         str | None, typer.Option(metavar="COLUMN", help="The heading of the subjects' names.")
     ] = None,
@@ -220,7 +220,7 @@ def attributes(
 
 def remove(
     terminal: Terminal,
-    study: options.StudyName,
+    study: StudyName,
     subjects: Annotated[
         list[str] | None,
         typer.Option("--subject", metavar="NAME", help="Remove only this subject."),
@@ -239,10 +239,10 @@ def remove(
 
 def agreement(
     terminal: Terminal,
-    study: options.StudyName,
-    only: options.Only = None,
-    without: options.Without = None,
-    who: options.Who = None,
+    study: StudyName,
+    only: StudyOptions.Only = None,
+    without: StudyOptions.Without = None,
+    who: StudyOptions.Who = None,
     measure: Annotated[
         str, typer.Option(metavar="SPEC", help="For sorts, such as kappa(chance=uniform).")
     ] = "kappa",
@@ -263,7 +263,7 @@ def agreement(
     if plot is not None:
         semblant.require_extra("plot")
     found = semblant.agreement(
-        options.study(terminal.open(), study, only, without, who),
+        terminal.open().studies.get(study, only=only or (), without=without or (), who=who),
         measure=measure,
         by=by,
         seed=seed,
@@ -277,17 +277,17 @@ def agreement(
 
 def settling(
     terminal: Terminal,
-    study: options.StudyName,
-    only: options.Only = None,
-    without: options.Without = None,
-    who: options.Who = None,
+    study: StudyName,
+    only: StudyOptions.Only = None,
+    without: StudyOptions.Without = None,
+    who: StudyOptions.Who = None,
     goal: Annotated[
         float, typer.Option(metavar="R", help="The correlation that would be enough.")
     ] = 0.9,
     seed: options.Seed = 0,
     plot: Annotated[Path | None, typer.Option(metavar="OUT.png", help="Draw the curve.")] = None,
 ) -> Report:
-    """Show how the consensus settles as subjects are added, and how many are enough.
+    """Show the consensus's split-half reliability as subjects are added, and how many are enough.
 
     \b
     Example:
@@ -295,7 +295,7 @@ def settling(
     """
     if plot is not None:
         semblant.require_extra("plot")
-    chosen = options.study(terminal.open(), study, only, without, who)
+    chosen = terminal.open().studies.get(study, only=only or (), without=without or (), who=who)
     found = semblant.settling(chosen, goal=goal, seed=seed)
     if plot is not None:
         found.plot(plot)

@@ -10,15 +10,12 @@ from typing import Any
 
 import numpy as np
 
-from semblant.plugins.registry import Registry
-from semblant.storage.manifest import StoredView
-from semblant.storage.snapshot import StoreSnapshot
+from semblant import Collection, CollectionSnapshot, StoredView
+from semblant.utils.arguments import PathLike
 from semblant.utils.arrays import Arrays
 from semblant.utils.errors import InputError
 from semblant.utils.files import writing
 from semblant.utils.reports import Report, Row
-from semblant.views import selection
-from semblant.views.learned import joined, section
 from semblant_studies.learning import training
 from semblant_studies.persistence import REVISION
 
@@ -45,68 +42,66 @@ class ImportedView(Report):
         return ["Run `semblant index` to give it to the rest."] if self.lacking else []
 
 
-def export(snapshot: StoreSnapshot, stored: StoredView, path: str | os.PathLike[str]) -> None:
-    if stored.origin != "learned":
-        raise InputError(
-            f"{stored.name} was not learned, so it has nothing to export; name a learned view"
-        )
-    needed = {stored.key}
-    for view in reversed(snapshot.manifest.views):
-        if view.key in needed:
-            needed.update(view.sources)
-    views = [view for view in snapshot.manifest.views if view.key in needed]
+def export_view(collection: Collection, name: str, path: PathLike) -> None:
+    """Write a learned view to a file. It holds no image and no judgement."""
+    with collection.snapshot() as snapshot:
+        stored, manifest = snapshot.stored_view(name), snapshot.manifest
+        if stored.origin != "learned":
+            raise InputError(
+                f"{stored.name} was not learned, so it has nothing to export; name a learned view"
+            )
+        needed = {stored.key}
+        for view in reversed(manifest.views):
+            if view.key in needed:
+                needed.update(view.sources)
+        views = [view for view in manifest.views if view.key in needed]
+        states = {
+            f"{view.key}/{part}": array
+            for view in filter(snapshot.has_state, views)
+            for part, array in snapshot.state(view).items()
+            if part != REVISION  # It means nothing beside another collection's studies.
+        }
     header = {
         "format": FORMAT,
-        "decoding": dataclasses.asdict(snapshot.manifest.decoding),
-        "views": [{name: getattr(view, name) for name in _FIELDS} for view in views],
+        "decoding": dataclasses.asdict(manifest.decoding),
+        "views": [{field: getattr(view, field) for field in _FIELDS} for view in views],
     }
-    states = joined(
-        {str(view.key): snapshot.state(view) for view in views if snapshot.has_state(view)}
-    )
-    # A revision means nothing beside another collection's studies.
-    states = {name: part for name, part in states.items() if name.split("/")[1:] != [REVISION]}
     with writing(path) as target, target.open("wb") as file:
         np.savez(file, allow_pickle=False, header=json.dumps(header), **states)
 
 
-def import_(
-    snapshot: StoreSnapshot,
-    path: str | os.PathLike[str],
-    name: str | None,
-    registry: Registry,
-    *,
-    replace: bool,
+def import_view(
+    collection: Collection, path: PathLike, name: str | None = None, *, replace: bool = False
 ) -> ImportedView:
-    manifest = snapshot.manifest
+    """Add a learned view from a file. Any views that it needs are filled by the next `index`."""
     decoding, views, states = _read(path)
-    if decoding != json.loads(json.dumps(dataclasses.asdict(manifest.decoding))):
-        log.warning(
-            "the view was learned on images read with %s, and may do less well here", decoding
-        )
-    keys: dict[int, int] = {}
-    name = name or views[-1].name
-    for view in views:
-        if view.origin == "learned":
-            last = view is views[-1]
-            own = name if last else f"{name}-{view.name}"
-            new = dataclasses.replace(
-                view, name=own, sources=[keys[k] for k in view.sources], hidden=not last
+    title = name or views[-1].name
+
+    def change(snapshot: CollectionSnapshot) -> ImportedView:
+        if decoding != json.loads(json.dumps(dataclasses.asdict(snapshot.manifest.decoding))):
+            log.warning(
+                "the view was learned on images read with %s, and may do less well here", decoding
             )
-            held = training.install(
-                snapshot, new, section(states, str(view.key)), registry, replace=replace
-            )
-        else:
-            held = _source(snapshot, view, section(states, str(view.key)), registry)
-        keys[view.key] = held.key
-    return ImportedView(name, held.count, manifest.count - held.count)
+        keys: dict[int, int] = {}
+        for view in views:
+            start = f"{view.key}/"
+            state = {n.removeprefix(start): a for n, a in states.items() if n.startswith(start)}
+            if view.origin == "learned":
+                hidden, sources = view is not views[-1], [keys[key] for key in view.sources]
+                own = f"{title}-{view.name}" if hidden else title
+                new = dataclasses.replace(view, name=own, sources=sources, hidden=hidden)
+                held = training.install(snapshot, new, state, replace=replace)
+            else:
+                held = _source(snapshot, view, state)
+            keys[view.key] = held.key
+        return ImportedView(title, held.count, len(snapshot) - held.count)
+
+    return collection.write(change)
 
 
-def _source(
-    snapshot: StoreSnapshot, view: StoredView, trained: Arrays, registry: Registry
-) -> StoredView:
+def _source(snapshot: CollectionSnapshot, view: StoredView, trained: Arrays) -> StoredView:
     """The collection's own view of the same features, or else a new one that serves only as a source."""
-    manifest = snapshot.manifest
-    for held in manifest.views:
+    for held in snapshot.manifest.views:
         same = (held.origin, held.spec, held.versions) == (view.origin, view.spec, view.versions)
         same = same and (not trained or snapshot.has_state(held, trained))
         if same and (view.origin == "extracted" or held.name == view.name):
@@ -115,14 +110,10 @@ def _source(
         raise InputError(
             f"the view was learned from your own vectors, {view.name}; add those first"
         )
-    manifest.views.append(dataclasses.replace(view, key=manifest.new_key(), hidden=True))
-    if trained:
-        snapshot.put_state(manifest.views[-1], trained)
-    selection.build(snapshot, manifest.views[-1], registry)
-    return manifest.views[-1]
+    return snapshot.add_view(dataclasses.replace(view, hidden=True), trained)
 
 
-def _read(path: str | os.PathLike[str]) -> tuple[Any, list[StoredView], Arrays]:
+def _read(path: PathLike) -> tuple[Any, list[StoredView], Arrays]:
     try:
         with open(path, "rb") as file, np.load(file, allow_pickle=False) as archive:
             states = dict(archive)

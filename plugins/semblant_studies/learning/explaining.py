@@ -1,23 +1,20 @@
-"""What a learned view has learned: the views that it leans on, and its main axes."""
+"""What a learned view has learned: the importance of its sources, and its main axes."""
 
-import os
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 from PIL import Image
 
-from semblant.images.reader import ImageLike, Reader
-from semblant.search.snapshot import CollectionSnapshot
+from semblant import Collection, ImageLike, LearnedView, Reader
 from semblant.utils import arrays
-from semblant.utils.arguments import check_whole
+from semblant.utils.arguments import PathLike, check_whole
 from semblant.utils.arrays import Array, Arrays
-from semblant.utils.errors import InputError, blame
+from semblant.utils.errors import InputError
 from semblant.utils.reports import Report, Row, counted
-from semblant.views import selection
-from semblant.views.learned import LearnedView, section
-from semblant_analysis.clustering.spaces import symmetric
+from semblant_drawing import Band, Heading, Tile, draw_sheet
 from semblant_studies.learning import provenance
+from semblant_studies.spaces import Space
 
 _SAMPLE = 1000
 _FEWEST = 3
@@ -58,73 +55,71 @@ class Explanation(Report):
             "when its features are shuffled; an axis's is of the spread between the images."
         ]
 
-    def sheet(self, path: str | os.PathLike[str] | None = None) -> Image.Image:
+    def sheet(self, path: PathLike | None = None) -> Image.Image:
         """The pictures at each end of each axis, the farthest first, saved if `path` is given."""
-        from semblant_drawing import sheets
-
-        bands = [
-            sheets.Band(
-                [
-                    sheets.Heading(
-                        f"Axis {e['axis']}, {e['end']}", "", f"{e['share']:.0%} of the spread"
-                    )
-                ],
-                [sheets.Tile(self._pictures[item], "", item) for item in e["items"]],
-            )
-            for e in self.tables()[1]
-        ]
-        return sheets.draw(bands, len(self.axes[0]["low"]), self._reader, path)
+        bands = []
+        for end in self.tables()[1]:
+            title, share = f"Axis {end['axis']}, {end['end']}", f"{end['share']:.0%} of the spread"
+            tiles = [Tile(self._pictures[item], "", item) for item in end["items"]]
+            bands.append(Band([Heading(title, "", share)], tiles))
+        return draw_sheet(bands, len(self.axes[0]["low"]), self._reader, path)
 
 
-def explain(
-    snapshot: CollectionSnapshot, name: str, *, axes: int, k: int, seed: int
+def explain_view(
+    collection: Collection, name: str, *, axes: int = 3, k: int = 6, seed: int = 0
 ) -> Explanation:
+    """A learned view's shares of its sources, and the `k` items at each end of its main `axes`."""
     check_whole(axes, "the number of axes")
     check_whole(k, "k")
     check_whole(seed, "the seed", 0)
     random = np.random.default_rng(seed)
-    stored = selection.require(name, snapshot.manifest, snapshot.registry)
-    view = selection.build(snapshot, stored, snapshot.registry)
-    if not isinstance(view, LearnedView):
-        raise InputError(f"{stored.name} was not learned; name a view that `semblant learn` made")
-    held = snapshot.statistics(stored).read(())[0]
-    # Pictures unlike any that people judged would lie far out, and make axes of their own.
-    judged = np.intersect1d(held, provenance.taught(snapshot, stored))
-    is_judged = len(judged) >= _FEWEST
-    numbers = np.sort(random.permutation(judged if is_judged else held)[:_SAMPLE])
-    sources = [snapshot.manifest.view(key) for key in stored.sources]
-    blocks = [snapshot.statistics(source).get(numbers)[1] for source in sources]
-    if len(numbers) < _FEWEST or not (distances := _distances(view, blocks)).any():
-        raise InputError(f"{stored.name} tells too few images apart to explain it; index more")
+    with collection.snapshot() as snapshot:
+        stored = snapshot.stored_view(name)
+        view = snapshot.view(stored)
+        if not isinstance(view, LearnedView):
+            raise InputError(
+                f"{stored.name} was not learned; name a view that `semblant learn` made"
+            )
+        held = snapshot.statistics(stored).read(())[0]
+        # Pictures unlike any that people judged would lie far out, and make axes of their own.
+        judged = np.intersect1d(held, provenance.taught(snapshot, stored))
+        is_judged = len(judged) >= _FEWEST
+        numbers = np.sort(random.permutation(judged if is_judged else held)[:_SAMPLE])
+        sources = [snapshot.manifest.view(key) for key in stored.sources]
+        blocks = [snapshot.statistics(source).get(numbers)[1] for source in sources]
+        if len(numbers) < _FEWEST or not (distances := _distances(view, blocks)).any():
+            raise InputError(f"{stored.name} tells too few images apart to explain it; index more")
 
-    # Permutation importance (Breiman, 2001), which suits any learner.
-    order, moves = random.permutation(len(numbers)), []
-    for n, block in enumerate(blocks):
-        shuffled = [*blocks[:n], arrays.take(block, order), *blocks[n + 1 :]]
-        moves.append(np.abs(_distances(view, shuffled) - distances).mean())
-    shares = {sources[n].name: float(moves[n] / (sum(moves) or 1)) for n in np.argsort(moves)[::-1]}
+        # Permutation importance (Breiman, 2001), which suits any learner.
+        order, moves = random.permutation(len(numbers)), []
+        for n, block in enumerate(blocks):
+            shuffled = [*blocks[:n], arrays.take(block, order), *blocks[n + 1 :]]
+            moves.append(np.abs(_distances(view, shuffled) - distances).mean())
+        shares = {
+            sources[n].name: float(moves[n] / (sum(moves) or 1)) for n in np.argsort(moves)[::-1]
+        }
 
-    items = snapshot.items.get(numbers)
-    k, found = min(k, len(items) // 2), []
-    pictures: dict[str, ImageLike | None] = {}
-    for axis, (share, places) in enumerate(_principal(distances)[:axes], start=1):
-        ranked = [items[n] for n in np.argsort(places, kind="stable")]
-        low, high = ranked[:k], ranked[::-1][:k]
-        pictures |= {item.id: snapshot.items.thumbnail(item) for item in (*low, *high)}
-        ends = {"low": [item.id for item in low], "high": [item.id for item in high]}
-        found.append({"axis": axis, "share": share} | ends)
-    return Explanation(stored.name, len(items), is_judged, shares, found, pictures, snapshot.reader)
+        items = snapshot.items.get(numbers)
+        k, found = min(k, len(items) // 2), []
+        pictures: dict[str, ImageLike | None] = {}
+        for axis, (share, places) in enumerate(_classical_scaling(distances)[:axes], start=1):
+            ranked = [items[n] for n in np.argsort(places, kind="stable")]
+            low, high = ranked[:k], ranked[::-1][:k]
+            pictures |= {item.id: snapshot.items.thumbnail(item) for item in (*low, *high)}
+            ends = {"low": [item.id for item in low], "high": [item.id for item in high]}
+            found.append({"axis": axis, "share": share} | ends)
+        return Explanation(
+            stored.name, len(items), is_judged, shares, found, pictures, snapshot.reader
+        )
 
 
 def _distances(view: LearnedView, blocks: list[Arrays]) -> Array:
     points = view.derive(blocks)["point"].astype(float)
-    with blame(view.learner):
-        distances = view.learner.distances(section(view.state, "learner"), points, points)
-        return symmetric(np.array(distances, dtype=float))
+    return Space.symmetric(np.array(view.distances(points, points), dtype=float))
 
 
-def _principal(distances: Array) -> list[tuple[float, Array]]:
-    """Classical scaling: each axis's share of the spread and the items' places, largest first.
+def _classical_scaling(distances: Array) -> list[tuple[float, Array]]:
+    """Each axis's share of the spread and the items' places, largest first.
 
     It takes the distances, because a learner's points need not lie as far apart as those say.
     """

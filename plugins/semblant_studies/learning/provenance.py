@@ -1,11 +1,10 @@
-"""What a view has been shown, so that no figure on it passes for a held-out one."""
+"""What a view was trained on, so that no training figure is reported as a held-out one."""
 
 from collections.abc import Sequence
 
 import numpy as np
 
-from semblant.storage.manifest import StoredView
-from semblant.storage.snapshot import StoreSnapshot
+from semblant import CollectionSnapshot, Metric, StoredView
 from semblant.utils.arrays import Array, Arrays
 from semblant_studies import persistence
 from semblant_studies.study import Study
@@ -14,13 +13,13 @@ TAUGHT = "taught"
 """In a learned view's state, the `fingerprints` of the pictures that it was learned from."""
 
 
-def fingerprints(snapshot: StoreSnapshot, study: Study) -> Array:
+def fingerprints(snapshot: CollectionSnapshot, study: Study) -> Array:
     """By content, so that they outlast a new name for a picture or the study, and an export."""
     items = snapshot.items.get(study.numbers[study.numbers >= 0])
     return np.unique(np.frombuffer(b"".join(item.digest[:8] for item in items), dtype="<i8"))
 
 
-def taught(snapshot: StoreSnapshot, view: StoredView) -> Array:
+def taught(snapshot: CollectionSnapshot, view: StoredView) -> Array:
     """The numbers of the items here that a view was learned from."""
     numbers, columns = snapshot.items.table.read(["digest"])
     if not len(numbers):
@@ -29,7 +28,7 @@ def taught(snapshot: StoreSnapshot, view: StoredView) -> Array:
     return np.asarray(numbers[np.isin(own, snapshot.state(view).get(TAUGHT, []))])
 
 
-def recorded(snapshot: StoreSnapshot, study: Study) -> Arrays:
+def recorded(snapshot: CollectionSnapshot, study: Study) -> Arrays:
     """What a view that is learned from the study keeps of it."""
     record = {TAUGHT: fingerprints(snapshot, study)}
     if stored := persistence.find(snapshot, study.name):
@@ -37,7 +36,9 @@ def recorded(snapshot: StoreSnapshot, study: Study) -> Arrays:
     return record
 
 
-def learned_from(snapshot: StoreSnapshot, views: Sequence[StoredView], study: Study) -> list[str]:
+def learned_from(
+    snapshot: CollectionSnapshot, views: Sequence[StoredView], study: Study
+) -> list[str]:
     """Those that were learned from the study or any of its pictures, or from a view that was."""
     pictures = fingerprints(snapshot, study)
 
@@ -51,6 +52,8 @@ def learned_from(snapshot: StoreSnapshot, views: Sequence[StoredView], study: St
     return [view.name for view in views if has_seen(view)]
 
 
-def tuned_on(views: Sequence[StoredView], study: Study) -> bool:
-    """Whether they are fused with weights that the study chose."""
-    return len(views) > 1 and any(v.weight is not None and v.study == study.name for v in views)
+def is_trained(snapshot: CollectionSnapshot, metric: Metric, study: Study) -> bool:
+    """Whether one of its views was learned from the study, or their weights were tuned on it."""
+    views = [scorer.stored for scorer in metric.scorers]
+    is_tuned = len(views) > 1 and any(v.weight is not None and v.study == study.name for v in views)
+    return is_tuned or bool(learned_from(snapshot, views, study))

@@ -1,10 +1,10 @@
 """What `learn` returns."""
 
-import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from semblant.utils.arguments import PathLike
 from semblant.utils.arrays import Array
 from semblant.utils.reports import Report, Row, counted
 from semblant_studies.study import absence
@@ -52,8 +52,8 @@ class LearnReport(Report):
             *absence(self.left_out),
         ]
 
-    def plot(self, path: str | os.PathLike[str] | None = None) -> Any:
+    def plot(self, path: PathLike | None = None) -> Any:
         """The learner's maps if it has any, else its distances against people's, as a figure."""
-        from semblant_drawing import plots
+        from semblant_studies import plots
 
         return plots.maps(self.maps, path) if self.maps else plots.fits(self.distances, path)

@@ -1,38 +1,35 @@
 """Learning a view, and finding out on held-out images and subjects whether that helped."""
 
-import dataclasses
 import logging
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from semblant.components.clusterer import DEFAULT_CLUSTERER, Objects
-from semblant.components.learner import Learner
-from semblant.plugins import settings, specs
-from semblant.plugins.registry import Registry
-from semblant.scoring.features import features_of
-from semblant.scoring.metric import Metric
-from semblant.search.snapshot import CollectionSnapshot
-from semblant.storage.manifest import StoredView
-from semblant.storage.snapshot import StoreSnapshot
+from semblant import (
+    Collection,
+    CollectionSnapshot,
+    LearnedView,
+    Learner,
+    Named,
+    Registry,
+    StoredView,
+    check_name,
+    in_full,
+)
 from semblant.utils import arrays
-from semblant.utils.arguments import SEEDS, check_text, check_whole
+from semblant.utils.arguments import SEEDS, Specs, check_text, check_whole, texts_of
 from semblant.utils.arrays import Array, Arrays
 from semblant.utils.errors import InputError, blame, some
-from semblant.utils.reports import Progress, Row
-from semblant.views import filling
-from semblant.views.learned import joined, transformed
-from semblant_analysis.clustering import grouping
-from semblant_analysis.clustering.spaces import ViewSpace, symmetric
-from semblant_evaluation import by_study, statistics
-from semblant_evaluation.fit import Fit
-from semblant_studies import measures
+from semblant.utils.reports import Progress, Row, quiet
+from semblant_studies import measures, statistics
+from semblant_studies.evaluation.fit import Fit
 from semblant_studies.learning import provenance
 from semblant_studies.learning.report import LearnReport
-from semblant_studies.study import Study
+from semblant_studies.spaces import Space, in_every_view, standardised_features
+from semblant_studies.study import Study, study_of
 
+_MOST_ITEMS = 5000
 _FOLDS = 3
 _FEWEST_HELD_OUT = 4
 _UNSEEN = "held-out images"
@@ -40,97 +37,84 @@ _UNSEEN = "held-out images"
 log = logging.getLogger("semblant.studies")
 
 
-@dataclass(frozen=True)
-class Trained:
-    """A view that is ready to be stored."""
-
-    stored: StoredView
-    state: Arrays
-    report: LearnReport
-
-
-def train(
-    snapshot: CollectionSnapshot,
-    metric: Metric,
-    study: Study,
+def learn(
+    collection: Collection,
+    study: str | Study,
     name: str,
     *,
-    spec: str,
-    seed: int,
-    validate: bool,
-    progress: Progress,
-) -> Trained:
-    check_text(spec, "the learner")
+    views: Specs = (),
+    learner: str = "metric",
+    within: Named | None = None,
+    where: str | None = None,
+    seed: int = 0,
+    replace: bool = False,
+    validate: bool = True,
+    progress: Progress = quiet,
+) -> LearnReport:
+    """Add the view `name`, which maps `views` to distances that follow a study's.
+
+    To `validate` is to train three times more, for figures on held-out images and subjects.
+    """
+    check_text(learner, "the learner")
     check_whole(seed, "the seed", 0)
-    learner = snapshot.registry.learners.build(spec)
-    views = [scorer.view_models for scorer in metric.scorers]
-    study = by_study.with_images(study)
-    study = by_study.with_images(study, study.numbers[features_of(views, study.numbers)[0]])
-    if len(study.items) > grouping.MAX_SQUARE:
-        raise InputError(
-            f"{study.name} has over {grouping.MAX_SQUARE:,} images; narrow it with --within"
-        )
-    _, scaling, features = features_of(views, study.numbers)
-    before = ViewSpace(snapshot, metric, study.numbers).objects(np.arange(len(features))).distances
-    trial = _Trial(learner, study, features, before, snapshot.registry, seed)
-    sources = [view_models.stored for view_models in views]
-    if validate and (taught := provenance.learned_from(snapshot, sources, study)):
-        log.warning(
-            "%s already learned from these images, so none can be held out, and whether learning "
-            "helped is unknown; for held-out figures, learn from views that did not",
-            some(taught),
-        )
-        validate = False
+    study, built = study_of(collection, study), collection.registry.learners.build(learner)
+    with collection.snapshot() as snapshot:
+        _check_free(snapshot, name, replace=replace)
+        study = study.with_images(snapshot.scope(within, where))
+        metric = snapshot.metric(texts_of(views, "views"))
+        study = study.with_images(study.numbers[in_every_view(metric.scorers, study.numbers)])
+        if len(study.items) > _MOST_ITEMS:
+            raise InputError(
+                f"{study.name} has over {_MOST_ITEMS:,} images; narrow it with --within"
+            )
+        features, scaling = standardised_features(metric.scorers, study.numbers)
+        before = Space.of_items(snapshot, metric, study.numbers).objects().distances
+        sources = [scorer.stored for scorer in metric.scorers]
+        if validate and (taught := provenance.learned_from(snapshot, sources, study)):
+            log.warning(
+                "%s already learned from these images, so none can be held out, and whether "
+                "learning helped is unknown; for held-out figures, learn from views that did not",
+                some(taught),
+            )
+            validate = False
+        record = provenance.recorded(snapshot, study)
 
+    trainer = _Trainer(built, study, features, before, collection.registry, seed)
     progress("Learning", 0, _FOLDS + 1)
-    state, after = trial.fit(study)
-    found = {"training": [trial.figures(study, after)]}
-    gains: list[float] = []
-    for fold, (training, tests) in enumerate(_folds(study, seed) if validate else (), start=1):
-        progress("Learning", fold, _FOLDS + 1)
-        if len(training.judgements().pairs) > 2:
-            distances = trial.fit(training)[1]
-            for label, test in tests.items():
-                if len(test.items) >= _FEWEST_HELD_OUT:
-                    found.setdefault(label, []).append(trial.figures(test, distances))
-                    gains += trial.gains(test, distances) if label == _UNSEEN else []
+    state, after = trainer.fit(study)
+    figures, helped = [{"on": "training"} | _means([trainer.figures(study, after)])], None
+    if validate:
+        held_out, gains = trainer.cross_validate(study, progress)
+        figures, helped = figures + held_out, _has_helped(held_out, gains)
     progress("Learning", _FOLDS + 1, _FOLDS + 1)
-    figures = [{"on": label} | _means(rows) for label, rows in found.items()]
+    with blame(built):
+        maps = built.maps(state)
 
-    full = settings.in_full(spec, learner)
+    spec, keys = in_full(learner, built), [source.key for source in sources]
+    view = StoredView(-1, name, spec, [built.version], "learned", sources=keys, study=study.name)
+    whole = LearnedView.state_of(state, scaling, [s.calibration for s in metric.scorers])
+    collection.write(lambda snapshot: install(snapshot, view, {**whole, **record}, replace=replace))
     judged = study.judgements()
-    pairs = {
-        "people": judged.distances,
-        "before": before[*judged.pairs.T],
-        "after": after[*judged.pairs.T],
-    }
-    names, size = [source.name for source in sources], (len(study.items), len(study.subjects))
-    with blame(learner):
-        report = LearnReport(
-            name,
-            full,
-            names,
-            study.name,
-            *size,
-            figures,
-            _verdict(figures, np.array(gains)) if validate else None,
-            learner.maps(state),
-            pairs,
-            list(study.left_out),
-        )
-    calibrations = {f"source-{n}": view_models.calibration for n, view_models in enumerate(views)}
-    keys = [source.key for source in sources]
-    stored = StoredView(
-        -1, name, full, [learner.version], "learned", sources=keys, study=study.name
+    pairs = tuple(judged.pairs.T)
+    return LearnReport(
+        name,
+        spec,
+        [source.name for source in sources],
+        study.name,
+        len(study.items),
+        len(study.subjects),
+        figures,
+        helped,
+        maps,
+        {"people": judged.distances, "before": before[pairs], "after": after[pairs]},
+        list(study.left_out),
     )
-    whole = joined({"learner": state, "scaling": scaling, **calibrations})
-    return Trained(stored, {**whole, **provenance.recorded(snapshot, study)}, report)
 
 
-def check_free(snapshot: StoreSnapshot, name: str, *, replace: bool) -> None:
+def _check_free(snapshot: CollectionSnapshot, name: str, *, replace: bool) -> None:
     """A learned view is people's work, and is overwritten only when that is asked for."""
     check_text(name, "the name")
-    specs.check_name(name)
+    check_name(name)
     taken = next((view for view in snapshot.manifest.views if view.name == name), None)
     if taken and not (replace and taken.origin == "learned"):
         remedy = "give --replace, or" if taken.origin == "learned" else "so"
@@ -140,26 +124,23 @@ def check_free(snapshot: StoreSnapshot, name: str, *, replace: bool) -> None:
 
 
 def install(
-    snapshot: StoreSnapshot, stored: StoredView, state: Arrays, registry: Registry, *, replace: bool
+    snapshot: CollectionSnapshot, stored: StoredView, state: Arrays, *, replace: bool
 ) -> StoredView:
     """Store a learned view, and give it to every item that has its sources."""
     manifest = snapshot.manifest
-    check_free(snapshot, stored.name, replace=replace)
+    _check_free(snapshot, stored.name, replace=replace)
     old = [view for view in manifest.views if view.name == stored.name]
     if not set(stored.sources) <= {view.key for view in manifest.views if view not in old}:
         raise InputError(
             "a view that it was learned from is gone, or is itself; choose other views"
         )
-    stored = dataclasses.replace(stored, key=manifest.new_key())
-    manifest.views.append(stored)
+    stored = snapshot.add_view(stored, state)
     for view in old:
         snapshot.remove_view(view)
-    snapshot.put_state(stored, state)
-    filling.fill(snapshot, stored, registry)
     return stored
 
 
-class _Trial:
+class _Trainer:
     """Fits on a part of a study, and scores distances on another."""
 
     def __init__(
@@ -175,7 +156,7 @@ class _Trial:
         self._rows = {item: row for row, item in enumerate(study.items)}
         self._groups = study.usual_groups if study.kind == "sorts" else 0
         self._kappa = measures.evaluator("kappa", registry)
-        self._clusterer = registry.clusterers.build(DEFAULT_CLUSTERER)
+        self._clusterer = registry.clusterers.build(measures.DEFAULT_CLUSTERER)
 
     def fit(self, part: Study) -> tuple[Arrays, Array]:
         """The state, and the distances that it gives between all the study's items."""
@@ -191,10 +172,10 @@ class _Trial:
             )
             arrays.check_numeric(state)
             state = {name: np.asarray(array) for name, array in state.items()}
-            points = transformed(self._learner, state, self._features).astype(float)
+            points = self._learner.points(state, self._features).astype(float)
             distances = np.array(self._learner.distances(state, points, points), dtype=float)
             arrays.check_numeric({"the distances": distances})
-            return state, symmetric(distances)
+            return state, Space.symmetric(distances)
 
     def figures(self, part: Study, after: Array) -> Row:
         rows = np.ix_(*[self._rows_of(part)] * 2)
@@ -204,17 +185,30 @@ class _Trial:
         }
         return {f"{name}_{when}": both[when][name] for name in both["after"] for when in both}
 
-    def gains(self, part: Study, after: Array) -> list[float]:
-        """In the leading figure, as a pseudo-value for each item."""
+    def cross_validate(self, study: Study, progress: Progress) -> tuple[list[Row], Array]:
+        """The folds' mean figures, and each held-out image's gain in the leading one (jackknife)."""
+        found: dict[str, list[Row]] = {}
+        gains: list[float] = []
+        for fold, (training, tests) in enumerate(_folds(study, self._seed), start=1):
+            progress("Learning", fold, _FOLDS + 1)
+            if len(training.judgements().pairs) < 3:
+                continue
+            after = self.fit(training)[1]
+            for label, test in tests.items():
+                if len(test.items) >= _FEWEST_HELD_OUT:
+                    found.setdefault(label, []).append(self.figures(test, after))
+                    gains += self._gains(test, after) if label == _UNSEEN else []
+        return [{"on": label} | _means(rows) for label, rows in found.items()], np.array(gains)
+
+    def _gains(self, part: Study, after: Array) -> list[float]:
         rows, fit = np.ix_(*[self._rows_of(part)] * 2), Fit(part)
         return [*fit.pseudo_values(after[rows]) - fit.pseudo_values(self._before[rows])]
 
     def _score(self, part: Study, distances: Array) -> Row:
         score = {}
         if self._groups:
-            objects = Objects(len(distances), distances.copy, distances.copy)
             k = min(self._groups, max(2, len(distances) // 2))
-            groups, _ = grouping.grouped(self._clusterer, objects, k, self._seed)
+            groups = measures.clustered(self._clusterer, distances, k, self._seed)
             score["kappa"] = measures.known_mean(
                 measures.with_each(self._kappa, groups, part.partitions)
             )
@@ -251,7 +245,7 @@ def _means(rows: list[Row]) -> Row:
     }
 
 
-def _verdict(figures: list[Row], gains: Array) -> bool | None:
+def _has_helped(figures: list[Row], gains: Array) -> bool | None:
     """By held-out images, which is what a search meets, and not by kappa, which is noisy there."""
     row = next((row for row in figures if row["on"] == _UNSEEN), {})
     measure = "accuracy" if "accuracy_after" in row else "r"

@@ -7,10 +7,12 @@ passed over.
 import os
 from pathlib import Path
 
-from semblant.storage.items import Items
+from semblant import CollectionSnapshot
+from semblant.utils.arguments import PathLike
 from semblant.utils.errors import TableError
 from semblant.utils.names import Names, existing
 from semblant_studies.reading import (
+    array_files,
     arrays,
     folders,
     long,
@@ -27,16 +29,10 @@ from semblant_tables import TableOptions, read_table
 __all__ = ["Layout", "Read", "Said", "read"]
 
 
-def read(
-    path: str | os.PathLike[str],
-    layout: Layout,
-    items: Items,
-    names: Names[int],
-    suffixes: frozenset[str],
-) -> Read:
-    def read_file(file: str | os.PathLike[str], layout: Layout) -> Read:
-        if layout.items is not None or Path(file).suffix.lower() in arrays.SUFFIXES:
-            return arrays.read(file, layout, names, suffixes)
+def read(path: PathLike, layout: Layout, snapshot: CollectionSnapshot, names: Names[int]) -> Read:
+    def read_file(file: PathLike, layout: Layout) -> Read:
+        if layout.items is not None or Path(file).suffix.lower() in array_files.SUFFIXES:
+            return arrays.read(file, layout, names, snapshot.reader.suffixes)
         return _read_table(file, layout, names)
 
     if not ((found := existing(path)) and os.path.isdir(found)):
@@ -46,10 +42,10 @@ def read(
     layout.allow("folders of sorts", "sorts", "missing")
     if layout.table != TableOptions() or layout.attributes:
         raise TableError(f"{os.fspath(path)} is a folder; leave out the options for tables")
-    return folders.read(Path(found), layout, items, suffixes)
+    return folders.read(Path(found), layout, snapshot)
 
 
-def _read_table(path: str | os.PathLike[str], layout: Layout, names: Names[int]) -> Read:
+def _read_table(path: PathLike, layout: Layout, names: Names[int]) -> Read:
     named = [name for name in layout.named if not name.isdecimal()]
     sheet = Sheet(read_table(path, [*named, *KNOWN], layout.table), layout, names, Path(path).stem)
     sheet.drop_skipped()

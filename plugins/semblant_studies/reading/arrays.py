@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from semblant.sources.scan import images_in
+from semblant.utils.arguments import PathLike
 from semblant.utils.arrays import Array
 from semblant.utils.errors import TableError, choices, some
 from semblant.utils.names import Names, existing, folded
@@ -26,8 +27,6 @@ from semblant_tables import (
     read_table,
 )
 
-__all__ = ["SUFFIXES", "read"]
-
 _UNNAMED = (
     "The items have no names, so they are called row 1 and so on; to tie them to pictures, "
     "import again with --items and --replace."
@@ -38,9 +37,7 @@ _DIRECTIONS = {"dissim|rdm|dist": "dissimilarity", "simil": "similarity"}
 _EXACT = TableOptions(decimal="point")
 
 
-def read(
-    path: str | os.PathLike[str], layout: Layout, names: Names[int], suffixes: frozenset[str]
-) -> Read:
+def read(path: PathLike, layout: Layout, names: Names[int], suffixes: frozenset[str]) -> Read:
     """Each matrix is given its items' names, and is then read as one in a table is."""
     file, plain = Path(path), Layout(layout.kind)
     layout.allow("a matrix", layout.kind or "dissimilarities", "items", "variable")
@@ -84,9 +81,7 @@ def read(
     return whole._replace(unnamed=side * (_UNNAMED in assumed))
 
 
-def _of_table(
-    path: str | os.PathLike[str], layout: Layout, names: Names[int]
-) -> tuple[Contents, list[str]]:
+def _of_table(path: PathLike, layout: Layout, names: Names[int]) -> tuple[Contents, list[str]]:
     table = read_table(path, (), layout.table)
     table.value_columns, sheet = range(len(table.header)), Sheet(table, layout, names, "")
     try:
@@ -180,7 +175,7 @@ def _own_items(found: Contents, count: int) -> tuple[list[str], list[str]]:
     return [f"row {n + 1}" for n in range(count)], [_UNNAMED]
 
 
-def _listed(given: str | os.PathLike[str], suffixes: frozenset[str]) -> tuple[list[str], list[str]]:
+def _listed(given: PathLike, suffixes: frozenset[str]) -> tuple[list[str], list[str]]:
     """The names in a file, or a folder's pictures in the order of their names."""
     if not ((folder := existing(given)) and os.path.isdir(folder)):
         return read_column(given, (*ITEM, *ITEM_HEADINGS, "name", "label")), []

@@ -1,7 +1,6 @@
 """A table of attributes, with a row for each subject."""
 
-import os
-
+from semblant.utils.arguments import PathLike
 from semblant.utils.errors import TableError, some
 from semblant.utils.names import folded
 from semblant_studies.reading.sheet import Layout
@@ -13,7 +12,7 @@ from semblant_tables import read_table
 _NOT_ATTRIBUTES = ("judgements", "left_out")
 
 
-def read(path: str | os.PathLike[str], subject: str | None) -> dict[str, dict[str, str | None]]:
+def read(path: PathLike, subject: str | None) -> dict[str, dict[str, str | None]]:
     """By subject and then by heading. None is a value that is missing."""
     headings = [subject] if subject else SUBJECT
     table, is_missing = read_table(path, headings), Layout().is_missing

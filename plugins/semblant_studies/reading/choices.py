@@ -7,7 +7,7 @@ from semblant.utils.errors import TableError, some
 from semblant.utils.names import folded
 from semblant_studies.reading.sheet import Sheet
 from semblant_studies.vocabulary import POSITION
-from semblant_tables import Line, numbers, plain_heading
+from semblant_tables import Line, plain_heading, readings
 
 _Reading: TypeAlias = Callable[[Line], int | None]
 """The column that a row's answer means, or None if it means none in this way."""
@@ -32,7 +32,7 @@ def chooser(sheet: Sheet, answer: int, options: Sequence[int], lines: list[Line]
 
     def counting_from(first: int) -> _Reading:
         places = {float(first + place): n for place, n in enumerate(options)}
-        return lambda line: places.get(numbers.readings(line.cells[answer]).get(".", -1))
+        return lambda line: places.get(readings(line.cells[answer]).get(".", -1))
 
     by_item, by_heading = by(None), by([table.header[n] for n in options])
     ways = {f"its position from {first}": counting_from(first) for first in (1, 0)}

@@ -1,20 +1,20 @@
 """Sorts as folders SUBJECT/GROUP/picture, and a folder with a file for each subject."""
 
-import os
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
+from semblant import CollectionSnapshot
 from semblant.sources.scan import images_in, is_passed_over
-from semblant.storage.items import Items
+from semblant.utils.arguments import PathLike
 from semblant.utils.digests import digest_of_file
 from semblant.utils.errors import TableError, some
 from semblant.utils.names import folded, on_disk
-from semblant_studies.reading import arrays
+from semblant_studies.reading import array_files
 from semblant_studies.reading.sheet import NO_SUBJECT, Layout, Read, Said
 from semblant_tables import WORKBOOK_SUFFIXES, TextFile
 
-_TABLES = (".csv", ".tsv", ".txt", *WORKBOOK_SUFFIXES, *arrays.SUFFIXES)
+_TABLES = (".csv", ".tsv", ".txt", *WORKBOOK_SUFFIXES, *array_files.SUFFIXES)
 
 
 def holds_tables(root: Path) -> bool:
@@ -23,7 +23,7 @@ def holds_tables(root: Path) -> bool:
 
 
 def read_tables(
-    folder: str | os.PathLike[str], layout: Layout, read_file: Callable[[TextFile, Layout], Read]
+    folder: PathLike, layout: Layout, read_file: Callable[[TextFile, Layout], Read]
 ) -> Read:
     """A file's name is its subject, unless it names them itself. `--skip` takes files too."""
     root, encoding = (
@@ -70,8 +70,9 @@ def _refuse_clashes(root: Path, reads: dict[str, Read]) -> None:
         )
 
 
-def read(root: Path, layout: Layout, items: Items, suffixes: frozenset[str]) -> Read:
+def read(root: Path, layout: Layout, snapshot: CollectionSnapshot) -> Read:
     """A picture is a link to an image, a copy of it, or has its name."""
+    items, suffixes = snapshot.items, snapshot.reader.suffixes
     copies: dict[bytes, list[str]] = {}
     for item in items:
         copies.setdefault(item.digest, []).append(item.id)

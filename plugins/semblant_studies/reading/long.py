@@ -3,7 +3,6 @@
 from semblant.utils.names import folded
 from semblant_studies.reading.sheet import Read, Sheet
 from semblant_studies.vocabulary import GROUP, ITEM, SUBJECT
-from semblant_tables import NOTES
 
 _LAYOUT = "a row for each item that a subject sorted"
 
@@ -16,7 +15,7 @@ def fits(sheet: Sheet) -> bool:
     has_subject, has_item = layout.subject or subject, layout.item or item
     if table.columns(GROUP):
         return bool(has_item or has_subject)
-    return bool(has_subject and has_item and len(_columns(sheet)) == 3)
+    return bool(has_subject and has_item and len(sheet.other_columns()) == 3)
 
 
 def read(sheet: Sheet) -> Read:
@@ -27,7 +26,7 @@ def read(sheet: Sheet) -> Read:
     # kardSort numbers its groups too, and two of them may have one name.
     keys = [] if sheet.layout.group else table.columns(h for h in GROUP if h.endswith("id"))
     keys = [key for key in keys if key != group][:1]
-    rest = [n for n in _columns(sheet) if n not in (subject, item, group, *keys)]
+    rest = sheet.other_columns(subject, item, group, *keys)
     if group is None and len(rest) == 1:
         sheet.refuse_if_wide(subject, f"--group {table.places[rest[0]]}")
         group = rest.pop()
@@ -53,10 +52,3 @@ def read(sheet: Sheet) -> Read:
             judgements.append(sheet.said(line, who, [line.cells[item]], name))
     table.pass_over(empty, "no group")
     return sheet.read("sorts", _LAYOUT, judgements)
-
-
-def _columns(sheet: Sheet) -> list[int]:
-    """Those that are not notes or row numbers."""
-    table = sheet.table
-    notes = table.columns(NOTES)
-    return [n for n in range(len(table.header)) if n not in notes and not table.is_index(n)]

@@ -59,7 +59,7 @@ def read(sheet: Sheet, matrix: Matrix) -> Read:
             # Nothing is lost with a gap on the diagonal, or one that the other triangle fills.
             mirror, is_gap = (keys[other], keys[item]), sheet.layout.is_missing(line.cells[column])
             if is_gap and (is_own or is_number(cells.get(mirror, ""))):
-                sheet.is_missing(line, column)  # For the account.
+                sheet.is_missing(line, column)  # To have it reported.
                 continue
             if (rating := sheet.rating(line, column)) is None:
                 continue

@@ -37,7 +37,8 @@ def fits(sheet: Sheet) -> bool:
 
 def read(sheet: Sheet) -> Read:
     table = sheet.table
-    sheet.layout.allow(_LAYOUT, "sorts", "subject", "group", "skip", *_rows(sheet))
+    rows = ["rows"] if sheet.layout.rows == "subjects" else []
+    sheet.layout.allow(_LAYOUT, "sorts", "subject", "group", "skip", *rows)
     question, fields = _question(sheet)
     subject = sheet.column("subject", ["ResponseId"])
     if subject is None:
@@ -76,10 +77,6 @@ def read(sheet: Sheet) -> Read:
             judgements += [sheet.said(line, who, [item], group) for item, group in picked]
     table.pass_over(empty, "nothing sorted")
     return sheet.read("sorts", _LAYOUT, judgements)
-
-
-def _rows(sheet: Sheet) -> list[str]:
-    return ["rows"] if sheet.layout.rows == "subjects" else []
 
 
 def _import_ids(sheet: Sheet) -> list[Line]:

@@ -3,7 +3,7 @@
 from semblant.utils.errors import TableError
 from semblant_studies.reading.sheet import NO_SUBJECT, Read, Sheet
 from semblant_studies.vocabulary import GROUP, ITEM, RATINGS, SUBJECT
-from semblant_tables import NOTES, plain_heading
+from semblant_tables import plain_heading
 
 _LAYOUT = "a row for each pair"
 
@@ -16,7 +16,8 @@ def fits(sheet: Sheet) -> bool:
         return False
     if (pair := sheet.pair()) is not None:
         return not (table.columns(GROUP) and set(table.columns(ITEM)) - set(pair))
-    return not table.columns(GROUP) and len(_rest(sheet, table.columns([*SUBJECT, *RATINGS]))) == 2
+    rest = sheet.other_columns(*table.columns([*SUBJECT, *RATINGS]))
+    return not table.columns(GROUP) and len(rest) == 2
 
 
 def read(sheet: Sheet) -> Read:
@@ -25,7 +26,7 @@ def read(sheet: Sheet) -> Read:
     pair = sheet.pair() if table.is_headed else None
     if pair is None:
         sheet.refuse_if_wide(subject, "--kind similarities or --kind dissimilarities")
-    rest = _rest(sheet, [subject, value, *(pair or ())])
+    rest = sheet.other_columns(subject, value, *(pair or ()))
     columns = [*(pair or ()), *(rest if None in (pair, value) else ()), value]
     if len(known := [column for column in columns if column is not None]) != 3:
         raise sheet.unnamed("the headings subject, item, other and rating")
@@ -55,9 +56,3 @@ def no_direction(sheet: Sheet) -> TableError:
         f"{sheet.table.name} holds ratings; "
         "say which with --kind similarities or --kind dissimilarities"
     )
-
-
-def _rest(sheet: Sheet, taken: list[int] | list[int | None]) -> list[int]:
-    table = sheet.table
-    aside = [*taken, *table.columns(NOTES)]
-    return [n for n in range(len(table.header)) if n not in aside and not table.is_index(n)]

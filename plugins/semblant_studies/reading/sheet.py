@@ -1,7 +1,6 @@
-"""What the readers of all layouts share: the user's options, a table, and the account of it."""
+"""What the readers of all layouts share: the user's options, a table, and what was not used."""
 
 import itertools
-import os
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -9,6 +8,7 @@ from functools import cached_property
 from types import MappingProxyType
 from typing import Any, Literal, NamedTuple, get_args
 
+from semblant.utils.arguments import PathLike
 from semblant.utils.cells import MISSING, Verbatim
 from semblant.utils.errors import InputError, TableError, choices, some
 from semblant.utils.names import Names, folded
@@ -94,7 +94,7 @@ class Layout:
     missing: Sequence[str] | None = None
     table: TableOptions = field(default_factory=TableOptions)
     attributes: Sequence[str] = ()
-    items: str | os.PathLike[str] | None = None
+    items: PathLike | None = None
     variable: str | None = None
     first_position: int | None = None
 
@@ -201,6 +201,12 @@ class Sheet:
             return self._numbered(named)
         return column
 
+    def other_columns(self, *taken: int | None) -> list[int]:
+        """The columns that are not `taken`, and hold neither notes nor row numbers."""
+        table = self.table
+        aside = {*taken, *table.columns(NOTES)}
+        return [n for n in range(len(table.header)) if n not in aside and not table.is_index(n)]
+
     def pair(self) -> tuple[int, int] | None:
         for headings in PAIRS:
             if all(self.table.columns([heading]) for heading in headings):
@@ -227,7 +233,7 @@ class Sheet:
         return lines
 
     def is_missing(self, line: Line, column: int) -> bool:
-        """Whether a cell says that no judgement was made. The account has those that use a word."""
+        """Whether a cell says that no judgement was made. One with a word is reported."""
         cell = line.cells[column]
         if (missing := self.layout.is_missing(cell)) and cell:
             self._unknown.setdefault(cell, []).append(line)

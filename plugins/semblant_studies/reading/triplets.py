@@ -16,7 +16,7 @@ from semblant_studies.vocabulary import (
     SUBJECT,
     TRIPLES,
 )
-from semblant_tables import NOTES, Line, plain_heading
+from semblant_tables import Line, plain_heading
 
 _LAYOUT = "a row for each triplet"
 _Triplet: TypeAlias = tuple[int, int, int]
@@ -122,11 +122,10 @@ def _numbered_three(sheet: Sheet) -> list[int]:
 
 def _three(sheet: Sheet) -> list[int]:
     """The columns among which one item is the odd one."""
-    table = sheet.table
     if found := _numbered_three(sheet):
         return found
-    taken = table.columns([*SUBJECT, *ODD, *COUNT, *NOTES, sheet.layout.subject or "subject"])
-    rest = [n for n in range(len(table.header)) if n not in taken and not table.is_index(n)]
+    taken = [*SUBJECT, *ODD, *COUNT, sheet.layout.subject or "subject"]
+    rest = sheet.other_columns(*sheet.table.columns(taken))
     return rest if len(rest) == 3 else []
 
 

@@ -80,16 +80,16 @@ def _grid(sheet: Sheet) -> Read:
         if folded(name) not in map(folded, known):
             raise TableError(f"{table.name} has no row or column {name!r}; check --keep")
 
-    for column in [n for n in columns if _may_be_aside(sheet, table.header[n])]:
+    for column in [n for n in columns if _may_be_margin(sheet, table.header[n])]:
         beside = [[line.cells[n] for n in columns if n != column] for line in lines]
         own = [line.cells[column] for line in lines]
-        if _is_aside(sheet, table.header[column], own, beside if rows == "subjects" else None):
+        if _is_margin(sheet, table.header[column], own, beside if rows == "subjects" else None):
             table.passed_over.append(table.label(column))
             columns.remove(column)
-    for line in [line for line in lines if _may_be_aside(sheet, line.cells[key])]:
+    for line in [line for line in lines if _may_be_margin(sheet, line.cells[key])]:
         beside = [[other.cells[n] for other in lines if other is not line] for n in columns]
         own = [line.cells[n] for n in columns]
-        if _is_aside(sheet, line.cells[key], own, beside if rows == "items" else None):
+        if _is_margin(sheet, line.cells[key], own, beside if rows == "items" else None):
             table.pass_over([line], repr(line.cells[key]))
             lines.remove(line)
 
@@ -233,7 +233,7 @@ def _attributes(
     return found
 
 
-def _may_be_aside(sheet: Sheet, name: str) -> bool:
+def _may_be_margin(sheet: Sheet, name: str) -> bool:
     return (
         plain_heading(name) in NOTES | TOTALS
         and folded(name) not in map(folded, sheet.layout.keep)
@@ -241,7 +241,7 @@ def _may_be_aside(sheet: Sheet, name: str) -> bool:
     )
 
 
-def _is_aside(sheet: Sheet, name: str, own: list[str], beside: list[list[str]] | None) -> bool:
+def _is_margin(sheet: Sheet, name: str, own: list[str], beside: list[list[str]] | None) -> bool:
     """Whether a row or column called `Total` or `Notes` is that, and not a subject or an item.
 
     If it would be an item, `beside` has the groups that each subject gave the other items.

@@ -10,7 +10,7 @@ from scipy.spatial.distance import pdist
 
 import semblant
 from semblant import Study
-from semblant_evaluation import statistics
+from semblant_studies import statistics
 
 POINTS = np.random.default_rng(0).normal(size=(12, 2))
 ITEMS = [f"i{n:02}" for n in range(len(POINTS))]

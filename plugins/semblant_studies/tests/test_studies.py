@@ -36,7 +36,7 @@ def test_judgements_follow_a_file_that_is_moved_and_then_edited(collection, phot
     add(collection, {"ann": SORT})
     (photos / "brick/0.png").rename(photos / "water/wall.png")
     collection.index(jobs=1)
-    pictures.save(pictures.picture("brick", 99), photos / "water/wall.png")
+    pictures.save(pictures.picture("brick", 0).convert("L"), photos / "water/wall.png")
     assert collection.index(jobs=1).updated == 1
     assert ("ann", "water/wall.png", "a") in collection.studies.get("pilot").records()
 

@@ -7,9 +7,8 @@ import pytest
 import pictures
 import semblant
 from semblant import TableError
-from semblant.search.priors import read_priors
-from semblant.storage import labels
 from semblant_evaluation import truth
+from semblant_tables import classes_of_items, read_priors
 
 NFC, NFD = (unicodedata.normalize(form, "été/café.png") for form in ("NFC", "NFD"))
 
@@ -24,13 +23,13 @@ def three(empty, tmp_path, request):
 
 
 def classes(collection, path):
-    with collection._workspace.read() as snapshot:
-        return labels.classes_of_items(snapshot, path)
+    with collection.snapshot() as snapshot:
+        return classes_of_items(snapshot, path)
 
 
 def gains(collection, path):
-    with collection._workspace.read() as snapshot:
-        found = truth.by_qrels(snapshot.items, [], path)
+    with collection.snapshot() as snapshot:
+        found = truth.by_qrels(snapshot, [], path)
     return {
         q: dict(zip(r.numbers.tolist(), r.gains.tolist(), strict=True)) for q, r in found.items()
     }

@@ -1,0 +1,1 @@
+"""How well views' distances follow a study."""
