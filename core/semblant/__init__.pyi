@@ -1,5 +1,7 @@
 # The public names. lazy_loader reads this list, and so do type checkers.
 from . import testing as testing
+from .bundled import DEFAULT_VIEWS as DEFAULT_VIEWS
+from .bundled import NEURAL_VIEWS as NEURAL_VIEWS
 from .bundled import Agreement as Agreement
 from .bundled import BayesErrors as BayesErrors
 from .bundled import Checkup as Checkup
@@ -11,7 +13,6 @@ from .bundled import Doubts as Doubts
 from .bundled import Duplicates as Duplicates
 from .bundled import Evaluation as Evaluation
 from .bundled import Explanation as Explanation
-from .bundled import Frame as Frame
 from .bundled import Inventory as Inventory
 from .bundled import LearnedDistance as LearnedDistance
 from .bundled import LearnReport as LearnReport
@@ -22,7 +23,6 @@ from .bundled import Match as Match
 from .bundled import Matches as Matches
 from .bundled import Moves as Moves
 from .bundled import Outliers as Outliers
-from .bundled import PictureFile as PictureFile
 from .bundled import Posteriors as Posteriors
 from .bundled import Scheduler as Scheduler
 from .bundled import Settling as Settling
@@ -45,6 +45,8 @@ from .bundled import settling as settling
 from .bundled import workers_at as workers_at
 from .collection import Collection as Collection
 from .collection import open as open
+from .components.annotator import Annotator as Annotator
+from .components.annotator import Picture as Picture
 from .components.clusterer import Clusterer as Clusterer
 from .components.clusterer import Objects as Objects
 from .components.command import Commands as Commands
@@ -55,6 +57,8 @@ from .components.criterion import LinearCriterion as LinearCriterion
 from .components.criterion import Queries as Queries
 from .components.criterion import Query as Query
 from .components.decoder import Decoder as Decoder
+from .components.decoder import Frame as Frame
+from .components.decoder import PictureFile as PictureFile
 from .components.defaults import Defaults as Defaults
 from .components.defaults import Recipe as Recipe
 from .components.density import Density as Density
@@ -94,6 +98,12 @@ from .images.previews import Preview as Preview
 from .images.reader import Box as Box
 from .images.reader import ImageLike as ImageLike
 from .images.reader import Reader as Reader
+from .indexing.changes import FileChanges as FileChanges
+from .indexing.changes import FoundFile as FoundFile
+from .indexing.extraction import ExtractAll as ExtractAll
+from .indexing.extraction import ExtractedFeatures as ExtractedFeatures
+from .indexing.extraction import ExtractionJob as ExtractionJob
+from .indexing.extraction import FeatureExtraction as FeatureExtraction
 from .indexing.report import IndexReport as IndexReport
 from .listing.fields import Fields as Fields
 from .listing.gallery import Entry as Entry
@@ -159,6 +169,4 @@ from .utils.names import Id as Id
 from .utils.reports import Report as Report
 from .utils.reports import shown as shown
 from .views.learned import LearnedView as LearnedView
-from .views.view import DEFAULT_VIEWS as DEFAULT_VIEWS
-from .views.view import NEURAL_VIEWS as NEURAL_VIEWS
 from .views.view import View as View

@@ -16,6 +16,7 @@ import semblant_drawing.listed
 import semblant_duplicates.methods
 import semblant_evaluation.experiment
 import semblant_evaluation.tuning.tuning
+import semblant_folders.watching
 import semblant_shards.methods
 import semblant_studies.evaluation.evaluate
 import semblant_studies.learning.exchange
@@ -36,15 +37,15 @@ from semblant_cli.commands import Inventory as Inventory
 from semblant_duplicates import Comparer as Comparer
 from semblant_duplicates import Copy as Copy
 from semblant_duplicates import Duplicates as Duplicates
-from semblant_duplicates import Frame as Frame
 from semblant_duplicates import Likeness as Likeness
 from semblant_duplicates import Moves as Moves
-from semblant_duplicates import PictureFile as PictureFile
 from semblant_duplicates.verdicts import Verdicts
 from semblant_evaluation import Evaluation as Evaluation
 from semblant_evaluation import Tuning as Tuning
 from semblant_maintenance import Checkup as Checkup
 from semblant_maintenance.upkeep import Upkeep
+from semblant_plugins import DEFAULT_VIEWS as DEFAULT_VIEWS
+from semblant_plugins import NEURAL_VIEWS as NEURAL_VIEWS
 from semblant_shards import Scheduler as Scheduler
 from semblant_shards import Shards as Shards
 from semblant_shards import Workers as Workers
@@ -85,6 +86,7 @@ class SearchableMembers:
     trace = semblant_tracing.trace
 
 class CollectionMembers:
+    watch = semblant_folders.watching.watch
     duplicates = semblant_duplicates.methods.duplicates
     put_back = semblant_duplicates.methods.put_back
     @property

@@ -6,8 +6,7 @@ It imports that work only then, so that a search loads nothing else.
 from __future__ import annotations
 
 import contextlib
-import threading
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, Self, TypeVar
@@ -26,7 +25,6 @@ from semblant.utils.arguments import (
     PathLike,
     Specs,
     as_rows,
-    check_jobs,
     names_of,
     texts_of,
 )
@@ -164,6 +162,7 @@ class Collection(CollectionMembers, Searchable):
         *,
         views: Specs = (),
         neural: bool = False,
+        annotators: Specs = (),
         max_side: int | Literal["full"] | None = None,
         range: tuple[float, float] | None = None,
         exclude: Specs = (),
@@ -176,54 +175,31 @@ class Collection(CollectionMembers, Searchable):
         """Bring the collection up to date with files, folders, archives or URLs, or all that it knows.
 
         `views` are added to those that it has, and with `neural` so are DINOv2 and SigLIP, which
-        are downloaded. `max_side`, `range`, `exclude` and `previews` are remembered.
+        are downloaded. `annotators`, `max_side`, `range`, `exclude` and `previews` are remembered.
         `jobs` counts worker processes: one for each core by default, and 1 works in this one.
         With the address of a `scheduler`, its workers read the files instead.
         `refresh` renews the calibrations however little has changed.
         """
-        from semblant.indexing import indexer, request
-        from semblant.search import preparation
+        from semblant.indexing import indexer
 
-        check_jobs(jobs)
         if scheduler is not None and jobs is not None:
             raise InputError("a scheduler's workers take the place of jobs; give one or the other")
-        changes: dict[str, Any] = {} if range is None else {"range": tuple(map(float, range))}
+        decoding: dict[str, Any] = {} if range is None else {"range": tuple(map(float, range))}
         if max_side is not None:
-            changes["max_side"] = None if max_side == "full" else max_side
-        report = indexer.index(
-            self._workspace,
-            [on_disk(path) for path in names_of(paths)],
-            specs=request.requested(self._workspace, texts_of(views, "views"), neural=neural),
-            decoding_changes=changes,
-            excludes=texts_of(exclude, "exclusions"),
-            jobs=jobs,
-            scheduler=scheduler,
+            decoding["max_side"] = None if max_side == "full" else max_side
+        options = indexer.Options(
+            views=texts_of(views, "views"),
+            neural=neural,
+            annotators=texts_of(annotators, "annotators"),
             previews=previews,
-            refresh=refresh,
+            jobs=jobs,
             progress=progress,
+            decoding=decoding,
+            exclude=texts_of(exclude, "exclusions"),
+            scheduler=scheduler,
+            refresh=refresh,
         )
-        preparation.prepare(self._workspace)
-        return report
-
-    def watch(
-        self,
-        paths: PathLike | Iterable[PathLike] = (),
-        *,
-        stop: threading.Event | None = None,
-        **options: Any,
-    ) -> Iterator[IndexReport]:
-        """Run `index` with these options now, and again after every change, until `stop` is set."""
-        from semblant.indexing import watching
-
-        named = names_of(paths)
-
-        def places() -> list[str]:
-            with self._workspace.read() as snapshot:
-                return [*map(on_disk, named)] or [*snapshot.items.roots.values()]
-
-        for _ in watching.turns(places, self.path, stop or threading.Event()):
-            yield self.index(named, **options)
-            options.pop("refresh", None)
+        return indexer.index(self._workspace, [*map(on_disk, names_of(paths))], options)
 
     def add(
         self,
@@ -231,6 +207,7 @@ class Collection(CollectionMembers, Searchable):
         *,
         views: Specs = (),
         neural: bool = False,
+        annotators: Specs = (),
         fields: Mapping[str, Mapping[str, Any]] | None = None,
         previews: bool | None = None,
         jobs: int | None = 1,
@@ -240,20 +217,17 @@ class Collection(CollectionMembers, Searchable):
 
         Only their models, fields and previews are kept.
         """
-        from semblant.indexing import indexer, request
+        from semblant.indexing import indexer
 
-        check_jobs(jobs)
-        pairs = pairs_of(images)
-        specs = request.requested(self._workspace, texts_of(views, "views"), neural=neural)
-        return indexer.add(
-            self._workspace,
-            pairs,
-            specs=specs,
-            fields=fields or {},
+        options = indexer.Options(
+            views=texts_of(views, "views"),
+            neural=neural,
+            annotators=texts_of(annotators, "annotators"),
             previews=previews,
             jobs=jobs,
             progress=progress,
         )
+        return indexer.add(self._workspace, pairs_of(images), fields or {}, options)
 
     def add_vectors(self, view: str, ids: Sequence[str], vectors: Array) -> None:
         """Put your own features, a row for each id, into the `point` view called `view`."""
@@ -283,17 +257,25 @@ class Collection(CollectionMembers, Searchable):
         items: PathLike | Iterable[PathLike] = (),
         *,
         views: Specs = (),
+        annotators: Specs = (),
         exclude: Specs = (),
         missing_ok: bool = False,
     ) -> Removal:
-        """Remove items (by id, file or folder), views and exclusions: all of them, or none.
+        """Remove items (by id, file or folder), views, annotators and exclusions: all, or none.
 
         A name that can mean two things is refused. An `Id` is only ever the item with just that id.
         With `missing_ok`, an item that is not there is no error, so the call can be repeated.
         """
-        from semblant.indexing import removal
+        from semblant.indexing import annotation, removal
 
-        named = names_of(items), texts_of(views, "views"), texts_of(exclude, "exclusions")
-        return self._workspace.write(
-            lambda snapshot: removal.remove(snapshot, self.registry, *named, missing_ok=missing_ok)
-        )
+        named = names_of(items), texts_of(views, "views")
+        forgotten, patterns = texts_of(annotators, "annotators"), texts_of(exclude, "exclusions")
+
+        def change(snapshot: CollectionSnapshot) -> Removal:
+            annotation.remove(snapshot, forgotten)
+            if patterns:
+                forget = self.registry.provider("remove_exclusions", "an exclusion")
+                forget(snapshot=snapshot, exclude=patterns)
+            return removal.remove(snapshot, self.registry, *named, missing_ok=missing_ok)
+
+        return self.write(change)

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import pluggy
@@ -10,6 +11,7 @@ import pluggy
 if TYPE_CHECKING:
     import os
 
+    import semblant
     from semblant import (
         Array,
         CollectionSnapshot,
@@ -93,7 +95,7 @@ def register_promoters(promoters: Registrar) -> None:
 
 @hookspec
 def register_defaults(defaults: Defaults) -> None:
-    """Change what a search does when its options do not say."""
+    """Change what `index` and a search do when their options do not say."""
 
 
 @kindspec("evaluator")
@@ -114,6 +116,11 @@ def register_clusterers(clusterers: Registrar) -> None:
 @kindspec("source")
 def register_sources(sources: Registrar) -> None:
     """Add places that pictures are listed in and read from."""
+
+
+@kindspec("annotator")
+def register_annotators(annotators: Registrar) -> None:
+    """Add ways to give every picture some fields."""
 
 
 @kindspec("store")
@@ -141,3 +148,34 @@ def item_priors(  # type: ignore[empty-body]
     snapshot: CollectionSnapshot, priors: Priors, labels: Labels | None
 ) -> Callable[[Array], Array]:
     """A function from item numbers to -log prior."""
+
+
+@hookspec
+def add_roots(
+    snapshot: semblant.CollectionSnapshot, paths: Sequence[str], exclude: Sequence[str]
+) -> list[tuple[int, str]]:
+    """Record what `index` was given. Give the places to scan: a folder's key and a path in it."""
+
+
+@hookspec
+def scan_files(
+    snapshot: semblant.CollectionSnapshot, places: Sequence[tuple[int, str]], rehash: bool
+) -> semblant.FileChanges:
+    """Compare the files at those places with the items."""
+
+
+@hookspec
+def remove_exclusions(snapshot: semblant.CollectionSnapshot, exclude: Sequence[str]) -> None:
+    """Forget exclusions that `add_roots` recorded."""
+
+
+@hookspec
+def list_images(path: str, suffixes: frozenset[str]) -> list[str]:
+    """The image files in a folder that is given as a query."""
+
+
+@hookspec
+def open_scheduler(
+    address: str, registry: semblant.Registry
+) -> AbstractContextManager[semblant.ExtractAll]:
+    """Connect to a scheduler, for a function that runs a `FeatureExtraction` on its workers."""

@@ -9,11 +9,10 @@ from pathlib import Path, PurePath
 
 import numpy as np
 
+from semblant import ExtractionJob, FeatureExtraction
 from semblant.images.reader import Readable
-from semblant.indexing.describe import Describer, Job
 from semblant.scoring.view_models import ViewModels
 from semblant.search.snapshot import CollectionSnapshot
-from semblant.sources.scan import images_in
 from semblant.storage import codec, scope
 from semblant.storage.items import Item, Items
 from semblant.storage.scope import Named
@@ -24,6 +23,7 @@ from semblant.utils.digests import digest_of
 from semblant.utils.errors import InputError, some
 from semblant.utils.names import existing, folded
 from semblant.utils.reports import Progress, counted, shown
+from semblant_folders import images_in
 
 _AT_ONCE = 2048
 
@@ -144,10 +144,10 @@ def _count_new_files(snapshot: CollectionSnapshot, folder: str | None) -> int:
 def _described(
     snapshot: CollectionSnapshot, folder: str, view_models: ViewModels | None, progress: Progress
 ) -> Members:
-    describer = Describer(snapshot.reader, {0: view_models.view} if view_models else {})
+    describer = FeatureExtraction(snapshot.reader, {0: view_models.view} if view_models else {})
     files, members = images_in(folder, snapshot.reader.suffixes), Members([])
     for done, file in enumerate(files, start=1):
-        [description] = describer([Job(file, (0,))])
+        [description] = describer([ExtractionJob(file, (0,))])
         with description.noting_problems():
             status = os.stat(file)
         if description.problems:

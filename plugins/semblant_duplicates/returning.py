@@ -6,7 +6,6 @@ import os
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from semblant.indexing import roots
 from semblant.storage import folders, scope
 from semblant.storage.snapshot import StoreSnapshot
 from semblant.storage.workspace import Workspace
@@ -17,6 +16,7 @@ from semblant.utils.names import on_disk
 from semblant.utils.reports import Progress
 from semblant_duplicates import moves, transfer
 from semblant_duplicates.moves import Entry, Move, Moves
+from semblant_folders import offline_roots
 
 
 def put_back(
@@ -78,7 +78,7 @@ def _away(snapshot: StoreSnapshot, suffixes: frozenset[str], homes: set[Path]) -
     items = snapshot.items
     return [
         place
-        for place in roots.offline(snapshot, suffixes)
+        for place in offline_roots(snapshot, suffixes)
         if not homes.issuperset(map(items.file, items.get(scope.under(items, [place]))))
     ]
 

@@ -5,25 +5,21 @@ import itertools
 import os
 from pathlib import Path
 
-from semblant.sources.excludes import Excludes
-from semblant.sources.scan import Scan, is_passed_over
 from semblant.storage import folders
 from semblant.storage.snapshot import StoreSnapshot
 from semblant.utils.errors import InputError
+from semblant_folders import scan_roots
 
 
 class Surroundings:
     def __init__(self, snapshot: StoreSnapshot, suffixes: frozenset[str]) -> None:
-        self._store, self._excludes = snapshot.store, Excludes.of(snapshot.manifest)
+        self._store = snapshot.store
         self._roots = [
             snapshot.items.roots[f.key]
             for f in snapshot.manifest.folders
             if f.whole and not f.source
         ]
-        scan = Scan(suffixes, self._excludes, None)
-        for root in self._roots:
-            scan.add(root, "")
-        scan.follow_links()
+        self._scan = scan = scan_roots(snapshot, suffixes)
         links = filter(os.path.islink, [*scan.files, *scan.aliases, *scan.companions])
         self.links = {target: link for link in links for target in targets(link)}
         """By the `entry_of` a file, a link in an indexed folder that leads to it."""
@@ -46,14 +42,11 @@ class Surroundings:
             raise InputError(f"{folder} lies in the store; name another folder for --move")
         for root, spelling in itertools.product(self._roots, spellings):
             inner = folders.below(spelling, root)
-            if inner is not None and not (inner and self._is_left_out(inner)):
+            if inner is not None and not (inner and self._scan.is_left_out(inner)):
                 raise InputError(
                     f"{folder} lies in the indexed folder {root}, so the next `index` would bring the "
                     "copies back; name a folder outside it, or exclude that one first"
                 )
-
-    def _is_left_out(self, relative: str) -> bool:
-        return any(map(is_passed_over, relative.split("/"))) or self._excludes.match(relative)
 
 
 def entry_of(path: str | Path) -> str:

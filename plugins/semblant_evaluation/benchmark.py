@@ -8,13 +8,13 @@ from pathlib import Path
 import numpy as np
 
 from semblant import CollectionSnapshot, Example, Labels, Ranked, Ranking
-from semblant.sources.scan import images_in
 from semblant.utils.arguments import PathLike
 from semblant.utils.arrays import Array
 from semblant.utils.errors import InputError
 from semblant.utils.names import on_disk
 from semblant_evaluation import truth
 from semblant_evaluation.truth import ExternalQuery, Key, Relevant
+from semblant_folders import images_in
 
 _DISTANCES_AT_ONCE = 2_000_000
 

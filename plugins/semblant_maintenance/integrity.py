@@ -53,7 +53,7 @@ def lookups(snapshot: StoreSnapshot, record: Manifest) -> Iterator[str]:
 
 def fields(snapshot: StoreSnapshot, record: Manifest) -> Iterator[str]:
     items = snapshot.items.table.read()[0]
-    for table in (snapshot.fields.stamps, *snapshot.fields.tables):
+    for table in snapshot.fields.tables:
         yield from _table(table, len(numbers := table.read()[0]))
         if not np.isin(numbers, items).all():
             yield "a field has a value of no item"

@@ -7,9 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from semblant.indexing import roots
 from semblant.plugins.registry import Registry
-from semblant.sources.scan import is_offloaded
 from semblant.storage import folders
 from semblant.storage.items import NO_FOLDER, Item
 from semblant.storage.manifest import StoredView
@@ -18,6 +16,7 @@ from semblant.utils.digests import digest_of_file
 from semblant.utils.errors import some
 from semblant.utils.reports import counted
 from semblant.views import selection
+from semblant_folders import is_offloaded, offline_roots
 
 
 class Holding(NamedTuple):
@@ -30,7 +29,7 @@ class Holding(NamedTuple):
 
 
 def holdings(snapshot: StoreSnapshot) -> Iterator[Holding]:
-    items, gone = defaultdict(list), roots.offline(snapshot, _suffixes(snapshot))
+    items, gone = defaultdict(list), offline_roots(snapshot, _suffixes(snapshot))
     for item in snapshot.items:
         items[item.folder].append(item)
     for folder in snapshot.manifest.folders:

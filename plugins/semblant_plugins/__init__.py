@@ -5,6 +5,19 @@ Each is named by a string, so that its module is imported only when it is used.
 
 from semblant import Defaults, Registrar, hookimpl
 
+__all__ = ["DEFAULT_VIEWS", "NEURAL_VIEWS"]
+
+DEFAULT_VIEWS = (
+    "yuv(stretched=True, coarse=True)/histogram(bins=16)",
+    "mrsar(window=7, stride=4, distances=(1, 2, 4), ridge=1, coarse=True)/gaussian(shrinkage=0.1)",
+    "dct(stride=4, coarse=True)/gaussian(shrinkage=0.1)",
+    "lbp(radii=(1, 2, 4), square=True, coarse=True)/histogram",
+    "dct(coefficients=12, stride=4, coarse=True)/mixture(components=14, shrinkage=0.002, rounds=10)",
+    "layout/template",
+    "keypoints/kernel",
+)
+NEURAL_VIEWS = ("dinov2/point", "siglip/point")
+
 
 @hookimpl
 def register_decoders(decoders: Registrar) -> None:
@@ -99,6 +112,7 @@ def register_comparers(comparers: Registrar) -> None:
 
 @hookimpl
 def register_defaults(defaults: Defaults) -> None:
+    defaults.views, defaults.neural_views = DEFAULT_VIEWS, NEURAL_VIEWS
     defaults.comparer = "full-size"
 
 

@@ -1,14 +1,6 @@
-"""What even a bare registry has: folders, the stages of a search, and which run by default."""
+"""What even a bare registry has: the stages of a search, and which run by default."""
 
 from semblant import Defaults, Recipe, Registrar, hookimpl
-
-
-@hookimpl
-def register_sources(sources: Registrar) -> None:
-    # The last is asked first, and a folder would take an archive for a picture.
-    sources.add("folder", f"{__package__}.sources.folder:Folder")
-    sources.add("archive", f"{__package__}.sources.archive:Archive")
-    sources.add("url", f"{__package__}.sources.url:Url")
 
 
 @hookimpl

@@ -2,7 +2,7 @@
 
 import lazy_loader
 
-from semblant import Commands, Hooks, Methods, Registrar, hookimpl, kindspec
+from semblant import Commands, Hooks, Methods, Registrar, Registry, hookimpl, kindspec
 
 __getattr__, _, __all__ = lazy_loader.attach_stub(__name__, __file__)
 
@@ -26,3 +26,10 @@ def register_methods(methods: Methods) -> None:
 @hookimpl
 def register_commands(commands: Commands) -> None:
     commands.add("split", f"{__name__}.command:split")
+
+
+@hookimpl
+def open_scheduler(address: str, registry: Registry) -> object:
+    from semblant_shards import indexing
+
+    return indexing.connected(address, registry)

@@ -1,5 +1,6 @@
-"""Running a describer on a scheduler's workers, which may come and go meanwhile."""
+"""Running feature extraction on a scheduler's workers, which may come and go meanwhile."""
 
+import contextlib
 import functools
 import itertools
 import logging
@@ -11,14 +12,18 @@ import time
 from collections.abc import Generator, Iterable, Iterator, Mapping
 from concurrent import futures
 from dataclasses import dataclass
-from typing import Generic, TypeVar
 
-from semblant.indexing.describe import Describer, Description, Job
-from semblant.indexing.workers import CRASHED, batched, packed, paired
-from semblant.utils.errors import SchedulerError, WorkerLostError
+from semblant import (
+    ExtractAll,
+    ExtractedFeatures,
+    ExtractionJob,
+    FeatureExtraction,
+    Registry,
+    SchedulerError,
+    WorkerLostError,
+)
+from semblant_shards import scheduling
 from semblant_shards.scheduler import Workers
-
-T = TypeVar("T")
 
 # For each thread: how many batches are in flight, and how many results may wait for an earlier one.
 _SENT = 2
@@ -32,33 +37,40 @@ log = logging.getLogger("semblant.shards")
 
 
 @dataclass
-class _Batch(Generic[T]):
-    jobs: list[tuple[T, Job]]
+class _Batch:
+    jobs: list[ExtractionJob]
     deaths: int = 0
     """How many workers have died with it in hand. After the first, it is one job and runs alone."""
     worker: str = ""
     answer: futures.Future[bytes] | None = None
-    descriptions: list[Description] | None = None
+    results: list[ExtractedFeatures] | None = None
 
 
-def describe_all(
-    describer: Describer, jobs: Iterable[tuple[T, Job]], workers: Workers
-) -> Generator[tuple[T, Description], None, None]:
-    """Each job's tag with its description, in order, so that items are numbered as on one machine."""
-    sent, roll = packed(describer, remote=True), _Roll(workers)
-    fresh = map(_Batch, batched(describer, jobs))
+@contextlib.contextmanager
+def connected(address: str, registry: Registry) -> Iterator[ExtractAll]:
+    with contextlib.closing(scheduling.connect(address, registry)) as workers:
+        yield functools.partial(_extract_all, workers=workers)
+
+
+def _extract_all(
+    extraction: FeatureExtraction, jobs: Iterable[ExtractionJob], workers: Workers
+) -> Generator[ExtractedFeatures, None, None]:
+    """Each job's result, in order, so that items are numbered as on one machine."""
+    sent, roll = extraction.pickled(remote=True), _Roll(workers)
+    fresh = map(_Batch, extraction.batches(jobs))
     window = list(itertools.islice(fresh, 1))
     while window:
         threads = roll.threads()
         window += itertools.islice(fresh, max(0, _AHEAD * sum(threads.values()) - len(window)))
         for batch, worker in _placed(window, threads):
-            message = pickle.dumps((sent, [job for _, job in batch.jobs]))
-            batch.worker, batch.answer = worker, workers.submit(worker, _describe, message)
+            message = pickle.dumps((sent, batch.jobs))
+            batch.worker, batch.answer = worker, workers.submit(worker, _extract, message)
         answers = [batch.answer for batch in window if batch.answer]
         futures.wait(answers, _ROLL_CALL_SECONDS, futures.FIRST_COMPLETED)
         window = [after for batch in window for after in _settled(batch, roll)]
-        while window and (descriptions := window[0].descriptions) is not None:
-            yield from paired(window.pop(0).jobs, descriptions)
+        while window and (results := window[0].results) is not None:
+            window.pop(0)
+            yield from results
         window = window or list(itertools.islice(fresh, 1))
 
 
@@ -91,11 +103,11 @@ class _Roll:
         )
 
 
-def _placed(window: list[_Batch[T]], threads: Mapping[str, int]) -> Iterator[tuple[_Batch[T], str]]:
+def _placed(window: list[_Batch], threads: Mapping[str, int]) -> Iterator[tuple[_Batch, str]]:
     """The least busy worker for each waiting batch. In order, so that a lone job is not starved."""
     loads: dict[str, float] = dict.fromkeys(threads, 0.0)
 
-    def load(batch: _Batch[T], worker: str) -> None:
+    def load(batch: _Batch, worker: str) -> None:
         if worker in loads:
             loads[worker] += math.inf if batch.deaths else 1
 
@@ -103,7 +115,7 @@ def _placed(window: list[_Batch[T]], threads: Mapping[str, int]) -> Iterator[tup
         if batch.answer:
             load(batch, batch.worker)
     for batch in window:
-        if batch.answer is None and batch.descriptions is None:
+        if batch.answer is None and batch.results is None:
             worker = min(loads, key=lambda name: loads[name] / threads[name])
             if loads[worker] >= (1 if batch.deaths else _SENT * threads[worker]):
                 return
@@ -111,32 +123,32 @@ def _placed(window: list[_Batch[T]], threads: Mapping[str, int]) -> Iterator[tup
             yield batch, worker
 
 
-def _settled(batch: _Batch[T], roll: _Roll) -> list[_Batch[T]]:
-    """The batch with its descriptions if they have come, or what replaces it if its worker is lost."""
+def _settled(batch: _Batch, roll: _Roll) -> list[_Batch]:
+    """The batch with its results if they have come, or what replaces it if its worker is lost."""
     if batch.answer is None or not batch.answer.done():
         return [batch]
     try:
-        return [_Batch(batch.jobs, descriptions=pickle.loads(batch.answer.result()))]
+        return [_Batch(batch.jobs, results=pickle.loads(batch.answer.result()))]
     except WorkerLostError:
         roll.forget()
         if batch.deaths + 1 == _DEATHS_TO_BLAME:
-            return [_Batch(batch.jobs, descriptions=[Description(problems=[CRASHED])])]
+            return [_Batch(batch.jobs, results=[ExtractedFeatures.crashed()])]
         return [_Batch([job], batch.deaths + 1) for job in batch.jobs]
 
 
-def _describe(message: bytes) -> bytes:
-    describer, jobs = pickle.loads(message)
-    descriptions = _unpacked(describer)(jobs)
-    for job, description in zip(jobs, descriptions, strict=True):
-        if description.problems and isinstance(job.image, str) and not os.path.exists(job.image):
-            description.problems = [
+def _extract(message: bytes) -> bytes:
+    extraction, jobs = pickle.loads(message)
+    results = _unpacked(extraction)(jobs)
+    for job, result in zip(jobs, results, strict=True):
+        if result.problems and isinstance(job.image, str) and not os.path.exists(job.image):
+            result.problems = [
                 f"the worker on {socket.gethostname()} has no such file; "
                 "give every worker the folder at the same path"
             ]
-    return pickle.dumps(descriptions)
+    return pickle.dumps(results)
 
 
 @functools.lru_cache(maxsize=4)
-def _unpacked(describer: bytes) -> Describer:
-    unpacked: Describer = pickle.loads(describer)
+def _unpacked(extraction: bytes) -> FeatureExtraction:
+    unpacked: FeatureExtraction = pickle.loads(extraction)
     return unpacked

@@ -13,7 +13,6 @@ from semblant.images.reader import ImageLike
 from semblant.scoring.examples import unprefixed
 from semblant.scoring.index import Selector, selected
 from semblant.search.snapshot import CollectionSnapshot
-from semblant.sources.scan import images_in
 from semblant.storage import folders
 from semblant.storage.fields import filtering
 from semblant.storage.fields.expression import Expression
@@ -30,6 +29,7 @@ from semblant.storage.scope import (
 from semblant.storage.snapshot import StoreSnapshot
 from semblant.utils.arrays import Array
 from semblant.utils.names import existing, may_be_path
+from semblant_folders import images_in
 from semblant_shards.overlay import Overlay
 from semblant_shards.replicas import Replicas, run_on_all
 from semblant_shards.rows import Rows

@@ -4,11 +4,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 from semblant.components.source import Source
 from semblant.images.reader import Decoding, Reader
-from semblant.indexing.listing import PlaceListing
-from semblant.sources.excludes import Excludes
-from semblant.sources.scan import Scan
-from semblant.storage import folders
 from semblant.utils.errors import InputError
+from semblant_folders import list_source
 from semblant_testing.rules import require, rule
 from semblant_testing.trial import Trial
 
@@ -26,9 +23,7 @@ def check(trial: Trial[Source]) -> None:
         require(source.claim(root) == (root, ""), f"it does not claim its root, {root}, as it is")
 
     def listed() -> dict[str, tuple[int, int, int]]:
-        scan = Scan(reader.suffixes, Excludes(), None)
-        source.list(root, start, PlaceListing(scan, root, start))
-        return {folders.below(path, root) or "": file for path, file in scan.files.items()}
+        return list_source(source, root, start, reader.suffixes)
 
     with rule("it lists its pictures", "add each by its path from the root, with its suffix"):
         require(bool(files := listed()), "it listed none")

@@ -12,7 +12,7 @@ from PIL import ExifTags, Image
 import pictures
 import semblant
 from semblant import InputError, TableError
-from semblant.indexing import describe
+from semblant.indexing import extraction
 
 VIEW = "yuv/histogram"
 XMP = """<?xpacket begin="" id="W5M0MpCehiHzreSzNTczkc9d"?>
@@ -79,7 +79,7 @@ def test_a_sidecar_is_followed_with_no_model_made_again(
     file.write_text(XMP.format(5), "utf-8")
     assert index(empty, named).skipped == {}
     assert (empty.fields.get("a.jpg")["rating"], index(empty).fields_read) == (5, 0)
-    monkeypatch.setattr(describe, "_fit", None)
+    monkeypatch.setattr(extraction, "_fit", None)
     file.write_text(XMP.format(-1), "utf-8")
     report = index(empty)
     assert (report.updated, report.fields_read, empty.fields.get("a.jpg")["rating"]) == (0, 1, -1)

@@ -46,13 +46,13 @@ def sorted_photos(empty, photos):
 @pytest.fixture
 def decoded(monkeypatch):
     """The names of the files that are decoded from here on."""
-    seen, read = [], Reader.read
+    seen, read = [], Reader.opened
 
     def spy(self, image, *rest):
         seen.append(Path(image).name)
         return read(self, image, *rest)
 
-    monkeypatch.setattr(Reader, "read", spy)
+    monkeypatch.setattr(Reader, "opened", spy)
     return seen
 
 
@@ -151,7 +151,7 @@ def test_a_file_that_gives_way_to_a_folder_is_gone(sorted_photos, photos):
 
 
 def test_an_edit_during_its_own_decoding_is_seen_by_the_next_run(empty, tmp_path, monkeypatch):
-    file, read = save(picture(), tmp_path / "one/a.bmp"), Reader.read
+    file, read = save(picture(), tmp_path / "one/a.bmp"), Reader.opened
 
     def edited_meanwhile(*arguments):
         pixels = read(*arguments)
@@ -160,7 +160,7 @@ def test_an_edit_during_its_own_decoding_is_seen_by_the_next_run(empty, tmp_path
         return pixels
 
     with monkeypatch.context() as patch:
-        patch.setattr(Reader, "read", edited_meanwhile)
+        patch.setattr(Reader, "opened", edited_meanwhile)
         empty.index("one", views=COLOUR, jobs=1)
     assert refreshed(empty) == {"updated": 1}
 

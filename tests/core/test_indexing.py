@@ -17,9 +17,9 @@ def counts(report):
 @pytest.fixture
 def decoded(monkeypatch):
     """The images that are decoded from here on."""
-    seen, read = [], Reader.read
+    seen, read = [], Reader.opened
     monkeypatch.setattr(
-        Reader, "read", lambda self, image, *rest: seen.append(image) or read(self, image, *rest)
+        Reader, "opened", lambda self, image, *rest: seen.append(image) or read(self, image, *rest)
     )
     return seen
 

@@ -7,7 +7,6 @@ import pytest
 
 import pictures
 import semblant
-from semblant.indexing import request
 
 QUICK, SLOW = ["yuv/histogram", "mrsar/gaussian"], "slow/point"
 hub = {}
@@ -36,13 +35,16 @@ class Plugin:
     def register_extractors(self, extractors):
         extractors.add("slow", Slow)
 
+    @semblant.hookimpl
+    def register_defaults(self, defaults):
+        defaults.neural_views = (SLOW,)
+
 
 @pytest.fixture
 def store(tmp_path, monkeypatch):
     """`neural=True` gives it the slow view."""
     monkeypatch.setitem(hub, "on_fetch", lambda: None)
-    monkeypatch.setattr(request, "NEURAL_VIEWS", (SLOW,))
-    monkeypatch.setattr(request, "require_extra", lambda extra: None)
+    monkeypatch.setattr("semblant.indexing.new_views.require_extra", lambda extra: None)
     registry = semblant.Registry([Plugin()])
     with semblant.open(tmp_path / "store", create=True, registry=registry) as collection:
         yield collection

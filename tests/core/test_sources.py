@@ -17,7 +17,7 @@ from werkzeug.serving import make_server
 import pictures
 import semblant
 from semblant import InputError
-from semblant_plugins.sources import archive
+from semblant_folders.sources import archive
 from semblant_testing import check
 
 VIEW = "yuv/histogram"

@@ -9,7 +9,7 @@ import lmdb
 import pytest
 
 import semblant
-from semblant.indexing import describe
+from semblant.indexing import extraction
 from storage.format_1 import make
 
 
@@ -70,7 +70,7 @@ def test_the_first_write_migrates_it_with_no_picture_at_hand(store, registry):
 
 
 def test_its_files_get_their_fields_and_previews_with_no_model_made(store, registry, monkeypatch):
-    monkeypatch.setattr(describe, "_fit", None)
+    monkeypatch.setattr(extraction, "_fit", None)
     with semblant.open(store, registry=registry) as collection:
         assert collection.ids(where="format == PPM") == []
         report = collection.index(jobs=1)

@@ -29,6 +29,12 @@ def index(
     neural: Annotated[
         bool, typer.Option("--neural", help="Add DINOv2 and SigLIP, a download of 0.9 GB.")
     ] = False,
+    annotators: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--annotator", metavar="SPEC", help="An annotator to turn on. It is remembered."
+        ),
+    ] = None,
     max_side: Annotated[
         str | None,
         typer.Option(metavar="N|full", help="The working size, at first 384. It is remembered."),
@@ -83,6 +89,7 @@ def index(
         options.not_with("--watch", {"--strict": strict})
     if neural:
         semblant.require_extra("neural")
+    terminal.registry.provider("scan_files", "folders")  # Refused before a store is made.
     try:
         collection = terminal.open(max_pixels=max_pixels)
     except StoreError:
@@ -91,6 +98,8 @@ def index(
         # A mistyped command must not leave a new, empty store behind.
         for spec in views or ():
             semblant.View.parse(spec, terminal.registry)
+        for spec in annotators or ():
+            terminal.registry.annotators.build(spec)
         for path in paths:
             sources = map(terminal.registry.sources.build, terminal.registry.sources.names())
             if not any(source.claim(options.stored_as(path)) for source in sources):
@@ -101,6 +110,7 @@ def index(
     request: dict[str, Any] = {
         "views": views or (),
         "neural": neural,
+        "annotators": annotators or (),
         "max_side": working_size,
         "range": limits,
         "exclude": exclude or (),

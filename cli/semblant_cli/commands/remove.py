@@ -20,6 +20,12 @@ def remove(
     views: Annotated[
         list[str] | None, typer.Option("--view", metavar="SPEC", help="A view to remove.")
     ] = None,
+    annotators: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--annotator", metavar="NAME", help="An annotator to forget, with its fields."
+        ),
+    ] = None,
     exclude: Annotated[
         list[str] | None, typer.Option(metavar="GLOB", help="An exclusion to forget.")
     ] = None,
@@ -35,9 +41,13 @@ def remove(
     Example:
       semblant remove holiday/blurred.jpg --view gabor/gaussian
     """
-    if not (items or ids or views or exclude):
-        raise typer.BadParameter("name an item, a folder, a --view or an --exclude")
+    if not (items or ids or views or annotators or exclude):
+        raise typer.BadParameter("name an item, a folder, a --view, an --annotator or an --exclude")
     names = [*(items or ()), *map(semblant.Id, ids or ())]
     return terminal.open().remove(
-        names, views=views or (), exclude=exclude or (), missing_ok=missing_ok
+        names,
+        views=views or (),
+        annotators=annotators or (),
+        exclude=exclude or (),
+        missing_ok=missing_ok,
     )

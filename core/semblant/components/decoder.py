@@ -1,10 +1,38 @@
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 from typing import BinaryIO, ClassVar
 
 from PIL.Image import Image
 
 from semblant.components.component import Component
 from semblant.utils.arrays import Array
+
+
+@dataclass(frozen=True)
+class Frame:
+    """One frame or page of a file, upright and at full size."""
+
+    values: Array
+    """Laid on white, from 0 to 255: `(height, width, 3)` in sRGB, or `(height, width)` of grey."""
+    alpha: Array | None = None
+    """`(height, width)` of uint8, unless all of it is opaque."""
+    deep: Array | None = None
+    """For 16-bit and float grey: the file's own numbers, neither scaled nor clipped."""
+
+
+@dataclass(frozen=True)
+class PictureFile:
+    """All that a file shows, and how it is stored."""
+
+    data: bytes
+    format: str | None
+    mode: str
+    """Both as Pillow names them: "JPEG" and "RGB"."""
+    exif: bool
+    """Whether it has EXIF tags that say when, where or with what it was taken."""
+    first: Frame
+    later: Callable[[], Iterator[Frame]]
+    """Decodes the other frames or pages, one at a time."""
 
 
 class Decoder(Component):

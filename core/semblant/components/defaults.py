@@ -1,4 +1,4 @@
-"""What a search does unless its options say otherwise. Plugins supply it, as specs."""
+"""What `index` and a search do unless their options say otherwise. Plugins supply it, as specs."""
 
 from dataclasses import dataclass, field
 
@@ -24,6 +24,10 @@ class Recipe:
 class Defaults:
     """What `register_defaults` is handed to change. A later plugin has the last word."""
 
+    views: tuple[str, ...] = ()
+    """Those of a new collection."""
+    neural_views: tuple[str, ...] = ()
+    """Those that `neural=True` adds. They are downloaded once the others are filled."""
     recipes: dict[str, Recipe] = field(default_factory=dict)
     """By the kind of search: "whole", "part" or "trace"."""
     prior_criterion: str | None = None

@@ -5,21 +5,20 @@ import io
 import logging
 import math
 import os
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import BinaryIO, Protocol, TypeAlias, cast
 
 import numpy as np
 from PIL import ExifTags, Image
 
-from semblant.components.decoder import Decoder
+from semblant.components.decoder import Decoder, Frame, PictureFile
 from semblant.components.pixels import Pixels
 from semblant.images import colour, depth
 from semblant.plugins.registry import Registry
 from semblant.utils.arrays import Array
 from semblant.utils.errors import ImageError, InputError, SemblantError
 from semblant.utils.extras import has_extra
-from semblant_duplicates.comparer import Frame, PictureFile
 
 
 class Readable(Protocol):
@@ -104,29 +103,35 @@ class Reader:
             if decoder.needs_extra and suffix in unread
         }
 
-    def read(
-        self,
-        image: ImageLike,
-        region: Box | None = None,
-        inspect: Callable[[Image.Image], object] = id,
-    ) -> Pixels:
-        """The image, or a region of it, at working size. `inspect` sees a file's metadata."""
-        image = rereadable(image)
-        with _explained():
-            if isinstance(image, Image.Image):
-                # Drafting changes an image object, so never do it to the caller's own.
-                return self._decode(image, region)
-            if isinstance(image, np.ndarray):
-                return self._decode(_from_array(image, self.decoding), region)
-            if isinstance(image, bytes | bytearray):
-                return self._read_file(io.BytesIO(image), region, inspect)
-            if isinstance(image, str | os.PathLike):
-                with open(image, "rb") as file:
-                    seekable = file if file.seekable() else io.BytesIO(file.read())
-                    return self._read_file(seekable, region, inspect)
-        raise ImageError(
-            f"a {type(image).__name__} is no image; give a path, bytes, a Pillow image or an array"
-        )
+    def read(self, image: ImageLike, region: Box | None = None) -> Pixels:
+        """The image, or a region of it, at working size."""
+        with self.opened(image, region) as (pixels, _):
+            return pixels
+
+    @contextlib.contextmanager
+    def opened(
+        self, image: ImageLike, region: Box | None = None
+    ) -> Iterator[tuple[Pixels, Image.Image]]:
+        """What `read` gives, and the Pillow image, whose file stays open for its metadata."""
+        image, decoder = rereadable(image), None
+        with contextlib.ExitStack() as files:
+            with _explained():
+                if isinstance(image, np.ndarray):
+                    image = _from_array(image, self.decoding)
+                elif isinstance(image, bytes | bytearray):
+                    decoder, image = self._open(io.BytesIO(image))
+                elif isinstance(image, str | os.PathLike):
+                    file = files.enter_context(open(image, "rb"))
+                    decoder, image = self._open(
+                        file if file.seekable() else io.BytesIO(file.read())
+                    )
+            if not isinstance(image, Image.Image):
+                raise ImageError(
+                    f"a {type(image).__name__} is no image; give a path, bytes, a Pillow image or an array"
+                )
+            with _explained(decoder):
+                pixels = self._decode(image, region, decoder)
+            yield pixels, image
 
     def read_whole(self, data: bytes) -> PictureFile:
         """A file at full size, with its transparency and its later frames."""
@@ -160,14 +165,6 @@ class Reader:
             return Frame(values)
         alpha = upright(scaled.convert("RGBA").getchannel("A"))
         return Frame(values, alpha if alpha.min() < 255 else None)
-
-    def _read_file(
-        self, file: BinaryIO, region: Box | None, inspect: Callable[[Image.Image], object]
-    ) -> Pixels:
-        decoder, image = self._open(file)
-        with _explained(decoder):
-            inspect(image)
-            return self._decode(image, region, decoder)
 
     def _open(self, file: BinaryIO) -> tuple[Decoder, Image.Image]:
         if not file.read(1):
@@ -214,7 +211,7 @@ class Reader:
         self._check_size(image)
         width, height = image.size
         scale = self._scale(image.size, region)
-        if decoder and scale < 1:
+        if decoder and scale < 1:  # Drafting changes an image, so never the caller's own.
             image.draft(None, (math.ceil(width * scale), math.ceil(height * scale)))
         scaled = self._loaded(image, decoder)[0]
         # Only now: loading a TIFF turns it upright and clears its tag.

@@ -1,1 +1,1 @@
-"""Getting images into a collection: scan, plan, describe, commit, calibrate."""
+"""Getting images into a collection. `indexer.py` calls the steps in order."""

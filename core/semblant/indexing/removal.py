@@ -9,13 +9,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from semblant.indexing import identity, roots
+from semblant.indexing import identity
 from semblant.plugins.registry import Registry
 from semblant.storage import folders, scope
 from semblant.storage.items import Item, Items
 from semblant.storage.retained import Retained
 from semblant.storage.snapshot import StoreSnapshot
-from semblant.utils.errors import InputError, choices
+from semblant.utils.errors import InputError
 from semblant.utils.names import composed, existing, may_be_path, unicode_forms
 from semblant.utils.reports import Report, Row, counted
 from semblant.views import calibration, selection
@@ -45,7 +45,6 @@ def remove(
     registry: Registry,
     names: Sequence[str],
     views: Sequence[str],
-    excludes: Sequence[str],
     *,
     missing_ok: bool,
 ) -> Removal:
@@ -60,13 +59,6 @@ def remove(
     gone = {view.key: view for view in (selection.require(v, manifest, registry) for v in views)}
     for view in gone.values():
         snapshot.remove_view(view)
-    stored = (
-        glob if glob in manifest.excludes else roots.anchored(glob, snapshot) for glob in excludes
-    )
-    for glob in dict.fromkeys(stored):
-        if glob not in manifest.excludes:
-            raise InputError(f"{glob!r} is not excluded; {choices(glob, manifest.excludes)}")
-        manifest.excludes.remove(glob)
     calibration.renew(snapshot, registry)
     return Removal(len(numbers), [view.name for view in gone.values()], with_fields)
 

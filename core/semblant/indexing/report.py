@@ -1,16 +1,26 @@
 import dataclasses
+import logging
 from collections import Counter
 from dataclasses import dataclass, field
 from typing import Any
 
-from semblant.sources.scan import Failure
 from semblant.storage.retained import waiting_notes
 from semblant.utils.errors import some
 from semblant.utils.extras import how_to_install
-from semblant.utils.reports import Report, Row, counted
+from semblant.utils.reports import Report, Row, counted, shown
 
 _COUNTS = ("added", "updated", "moved", "removed", "unchanged")
 _RARE = ("out_of_range", "offloaded", "unmodelled", "fields_read", "extras", "replaced", "waiting")
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Failure:
+    """A file, or the id of an image given to `add`, that could not be indexed."""
+
+    path: str
+    reason: str
 
 
 @dataclass
@@ -41,6 +51,17 @@ class IndexReport(Report):
     """Files that now hold another picture. Each counts as removed, and as added."""
     waiting: int = 0
     """After a run that removed items, how many pictures are away whose fields are kept."""
+
+    def fail(self, path: str, reason: str) -> None:
+        self.failed.append(Failure(path, reason))
+        log.warning("%s: %s", shown(path), shown(reason))
+
+    def merge(self, commit: "IndexReport") -> None:
+        """Add what one commit did."""
+        for name in (*_COUNTS, "fields_read", "replaced"):
+            setattr(self, name, getattr(self, name) + getattr(commit, name))
+        for failure in commit.failed:
+            self.fail(failure.path, failure.reason)
 
     def rows(self) -> list[Row]:
         return [self._counts() | {"failed": len(self.failed), "skipped": self.skipped.total()}]

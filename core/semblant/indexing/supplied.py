@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from semblant.indexing import identity
+from semblant.indexing import annotation, identity
 from semblant.indexing.indexer import checked_id
 from semblant.plugins import specs
 from semblant.storage import codec
@@ -88,6 +88,7 @@ def add_statistics(workspace: Workspace, view: View, ids: Sequence[str], block: 
         raise InputError(f"the ids {some(twice)} are given twice; give each once")
 
     def change(snapshot: StoreSnapshot) -> None:
+        annotation.record(snapshot)  # So that filters know their fields.
         stored = _stored_view(snapshot, view, block)
         numbers, new = [], []
         for item_id in ids:

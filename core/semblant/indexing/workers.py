@@ -1,4 +1,4 @@
-"""Running a describer over many jobs, here or in worker processes, and outliving a crash."""
+"""Running feature extraction in this process or in worker processes, and surviving their crashes."""
 
 import contextlib
 import itertools
@@ -11,176 +11,124 @@ import time
 import warnings
 from collections import deque
 from collections.abc import Generator, Iterable, Iterator
-from concurrent.futures import BrokenExecutor, Executor, Future
-from typing import TypeVar
+from concurrent.futures import BrokenExecutor, Future
 
-from semblant.indexing.describe import Describer, Description, Job
-from semblant.plugins.pickling import pickled
-from semblant.utils.errors import InputError, PluginError
+from semblant.indexing.extraction import ExtractedFeatures, ExtractionJob, FeatureExtraction
+from semblant.utils.errors import PluginError
 
-T = TypeVar("T")
+_POOLS = "OMP_NUM", "OPENBLAS_NUM", "MKL_NUM", "VECLIB_MAXIMUM"
+_ENVIRONMENT = {
+    # The workers are the parallelism; threads inside each would only compete for the same cores.
+    **{f"{pool}_THREADS": "1" for pool in _POOLS},
+    "OPENCV_FOR_THREADS_NUM": "1",
+    # Otherwise glibc returns each image's arrays to the system, which is a tenth slower.
+    "MALLOC_TRIM_THRESHOLD_": str(64 << 20),
+    "MALLOC_MMAP_THRESHOLD_": str(32 << 20),
+    # A crash is reported with its file's name, in place of loky's traceback.
+    "PYTHONFAULTHANDLER": "",
+}
 
-_BATCH = 8
-# The workers are the parallelism; threads inside each would only fight for the same cores.
-_ONE_THREAD = dict.fromkeys(
-    [
-        *("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"),
-        *("VECLIB_MAXIMUM_THREADS", "OPENCV_FOR_THREADS_NUM"),
-    ],
-    "1",
-)
-# In a new process, glibc would give each image's arrays back to the system, and be a tenth slower.
-_REUSED_MEMORY = {"MALLOC_TRIM_THRESHOLD_": str(64 << 20), "MALLOC_MMAP_THRESHOLD_": str(32 << 20)}
-# loky would print a traceback for a crash, which is reported with its file's name instead.
-_QUIET = {"PYTHONFAULTHANDLER": ""}
-CRASHED = (
-    "the process that read it crashed or was killed; convert it, or leave it out with --exclude"
-)
-
-_describer: Describer
+_extraction: FeatureExtraction
 
 
-def describe_all(
-    describer: Describer, jobs: Iterable[tuple[T, Job]], workers: int | None
-) -> Generator[tuple[T, Description], None, None]:
-    """Each job's tag with its description, in order. One worker means this process."""
-    if workers is not None and workers < 1:
-        raise InputError(f"{workers} jobs cannot do any work; give 1 or more")
-    batches = batched(describer, jobs)
-    # A daemon, as a task queue's worker often is, may have no processes of its own.
-    if workers == 1 or multiprocessing.current_process().daemon:
-        for batch in batches:
-            yield from paired(batch, describer([job for _, job in batch]))
-    else:
-        yield from _in_workers(describer, batches, workers)
-
-
-def batched(describer: Describer, jobs: Iterable[tuple[T, Job]]) -> Iterator[list[tuple[T, Job]]]:
-    size = _BATCH if describer.reader.decoding.max_side else 1
-    remaining = iter(jobs)
-    return iter(lambda: list(itertools.islice(remaining, size)), [])
-
-
-def packed(describer: Describer, *, remote: bool = False) -> bytes:
-    parts = [part for view in describer.views.values() for part in view.components]
-    return pickled(describer, map(type, (*describer.reader.decoders, *parts)), remote=remote)
-
-
-def _in_workers(
-    describer: Describer, batches: Iterator[list[tuple[T, Job]]], workers: int | None
-) -> Iterator[tuple[T, Description]]:
-    first = list(itertools.islice(batches, workers or _usable_cores()))
-    if not first:
+def extract_all(
+    extraction: FeatureExtraction, jobs: Iterable[ExtractionJob], processes: int | None
+) -> Generator[ExtractedFeatures, None, None]:
+    """Each job's result, in order. One process means this one, and None one for each core."""
+    batches = extraction.batches(jobs)
+    # A daemon, as a task queue's worker often is, may not start processes.
+    if processes == 1 or multiprocessing.current_process().daemon:
+        yield from itertools.chain.from_iterable(map(extraction, batches))
         return
-    pool = _Pool(describer, len(first))
-    batches = itertools.chain(first, batches)
-    running: deque[tuple[list[tuple[T, Job]], Future[list[Description]]]] = deque()
-    try:
-        while True:
-            for batch in itertools.islice(batches, 3 * len(first) - len(running)):
-                running.append((batch, pool.submit([job for _, job in batch])))
-            if not running:
-                return
-            try:
-                descriptions = running[0][1].result()
-            except BrokenExecutor:
-                # Any job under way may be the cause, so each is done again with no other running.
-                pool.restart()
-                for tag, job in [entry for batch, _ in running for entry in batch]:
-                    yield tag, pool.alone(job)
-                running.clear()
-            else:
-                yield from paired(running.popleft()[0], descriptions)
-    finally:
-        pool.stop()
+    import loky
+
+    if first := list(itertools.islice(batches, processes or loky.cpu_count())):
+        with contextlib.closing(_Pool(extraction, len(first))) as pool:
+            yield from pool.map(itertools.chain(first, batches))
 
 
 class _Pool:
     """loky, unlike multiprocessing, needs no `__main__` guard and can send a notebook's classes."""
 
-    def __init__(self, describer: Describer, size: int) -> None:
-        self._pickled = packed(describer)
-        self._size = size
-        # A named semaphore starts Python's resource tracker. Left to the first worker's start, that
+    def __init__(self, extraction: FeatureExtraction, size: int) -> None:
+        self._pickled, self._size = extraction.pickled(), size
+        # A named semaphore starts Python's resource tracker. If the first worker started it, that
         # would unblock Ctrl-C.
         multiprocessing.get_context("spawn").Semaphore()
-        self._executor = self._start()
+        self._start()
 
-    def submit(self, jobs: list[Job]) -> Future[list[Description]]:
+    def map(self, batches: Iterator[list[ExtractionJob]]) -> Iterator[ExtractedFeatures]:
+        running: deque[tuple[list[ExtractionJob], Future[list[ExtractedFeatures]]]] = deque()
+        while True:
+            for batch in itertools.islice(batches, 3 * self._size - len(running)):
+                running.append((batch, self._submit(batch)))
+            if not running:
+                return
+            try:
+                yield from running[0][1].result()
+                running.popleft()
+            except BrokenExecutor:
+                # Any job under way may be the cause, so each is run again by itself.
+                self._restart()
+                yield from (self._run_alone(job) for batch, _ in running for job in batch)
+                running.clear()
+
+    def close(self) -> None:
+        self._executor.shutdown(kill_workers=True)
+
+    def _submit(self, jobs: list[ExtractionJob]) -> Future[list[ExtractedFeatures]]:
+        future: Future[list[ExtractedFeatures]] = Future()
         try:
-            with _interrupts_held():  # Workers start here, and inherit a mask that blocks Ctrl-C.
-                return self._executor.submit(_describe, jobs)
+            with _interrupts_blocked():  # Workers start here, and inherit the mask.
+                future = self._executor.submit(_extract, jobs)
         except BrokenExecutor as error:
-            failed: Future[list[Description]] = Future()
-            failed.set_exception(error)
-            return failed
+            future.set_exception(error)
+        return future
 
-    def alone(self, job: Job) -> Description:
+    def _run_alone(self, job: ExtractionJob) -> ExtractedFeatures:
         try:
-            return self.submit([job]).result()[0]
+            return self._submit([job]).result()[0]
         except BrokenExecutor:
-            self.restart()
-            return Description(problems=[CRASHED])
+            self._restart()
+            return ExtractedFeatures.crashed()
 
-    def restart(self) -> None:
-        self.stop()
-        self._executor = self._start()
+    def _restart(self) -> None:
+        self.close()
+        self._start()
         try:
-            self.submit([]).result()
+            self._submit([]).result()
         except BrokenExecutor as error:
             raise PluginError(
                 "worker processes die even with no image to read; index with one job to see why"
             ) from error
 
-    def stop(self) -> None:
-        self._executor.shutdown(kill_workers=True)  # type: ignore[call-arg]
-
-    def _start(self) -> Executor:
+    def _start(self) -> None:
         import loky
 
-        executor: Executor = loky.ProcessPoolExecutor(
-            self._size,
-            initializer=_begin,
-            initargs=(self._pickled, os.getpid()),
-            env=_QUIET | _ONE_THREAD | _REUSED_MEMORY,
+        self._executor = loky.ProcessPoolExecutor(
+            self._size, initializer=_begin, initargs=(self._pickled, os.getpid()), env=_ENVIRONMENT
         )
-        return executor
 
 
 @contextlib.contextmanager
-def _interrupts_held() -> Iterator[None]:
-    if not hasattr(signal, "pthread_sigmask"):
+def _interrupts_blocked() -> Iterator[None]:
+    with contextlib.ExitStack() as stack:
+        if hasattr(signal, "pthread_sigmask"):
+            before = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
+            stack.callback(signal.pthread_sigmask, signal.SIG_SETMASK, before)
         yield
-        return
-    before = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
-    try:
-        yield
-    finally:
-        signal.pthread_sigmask(signal.SIG_SETMASK, before)
 
 
-def _usable_cores() -> int:
-    import loky
-
-    return int(loky.cpu_count())
-
-
-def paired(
-    batch: list[tuple[T, Job]], descriptions: list[Description]
-) -> Iterator[tuple[T, Description]]:
-    return zip([tag for tag, _ in batch], descriptions, strict=True)
-
-
-def _begin(describer: bytes, parent: int) -> None:
-    global _describer
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle.
+def _begin(pickled: bytes, parent: int) -> None:
+    global _extraction
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # The parent handles Ctrl-C.
     warnings.filterwarnings("ignore", module=r"PIL\.")  # Pillow warns of damaged metadata.
     threading.Thread(target=_exit_with, args=(parent,), daemon=True).start()
-    _describer = pickle.loads(describer)
+    _extraction = pickle.loads(pickled)
 
 
 def _exit_with(parent: int) -> None:
-    # On Windows `getppid` never changes, and loky gives a handle on the parent. Elsewhere it gives none.
+    # On Windows `getppid` never changes, but there alone loky gives a handle on the parent.
     process = multiprocessing.parent_process()
     if process is not None and process.sentinel is not None:
         process.join()
@@ -190,5 +138,5 @@ def _exit_with(parent: int) -> None:
     os._exit(1)
 
 
-def _describe(jobs: list[Job]) -> list[Description]:
-    return _describer(jobs)
+def _extract(jobs: list[ExtractionJob]) -> list[ExtractedFeatures]:
+    return _extraction(jobs)

@@ -9,7 +9,7 @@ import numpy as np
 from semblant.bundled import FieldsMembers
 from semblant.plugins.methods import Extensible
 from semblant.storage.fields import values, writing
-from semblant.storage.fields.tables import OF_FILES, OF_ITEMS
+from semblant.storage.fields.tables import OF_ITEMS
 from semblant.storage.fields.values import Kind, Value, loaded
 from semblant.storage.retained import Retained, waiting_notes
 from semblant.storage.snapshot import StoreSnapshot
@@ -82,7 +82,7 @@ class Fields(FieldsMembers, Extensible):
             tables = snapshot.fields
             listed = FieldList(
                 {"field": field.name, "type": field.kind}
-                | {"from": "files" if field.name in (*OF_FILES, *OF_ITEMS) else "you"}
+                | {"from": "files" if field.name in (*tables.annotated, *OF_ITEMS) else "you"}
                 | {"items": int(tables.column(field).known.sum())}
                 for field in tables
             )

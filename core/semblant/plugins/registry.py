@@ -63,6 +63,7 @@ class Registry:
     stores: Catalogue[semblant.Store]
     sources: Catalogue[semblant.Source]
     decoders: Catalogue[semblant.Decoder]
+    annotators: Catalogue[semblant.Annotator]
 
     def __init__(
         self,

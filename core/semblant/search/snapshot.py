@@ -236,7 +236,6 @@ class CollectionSnapshot(StoreSnapshot):
             items = self.items
             if isinstance(image, str) and (number := items.with_id(image)) is not None:
                 raise examples.ambiguous(image, "folder", items.get([number])[0], items)
-            from semblant.sources.scan import images_in
-
-            return [*map(Path, images_in(folder, self.reader.suffixes))]
+            list_images = self.registry.provider("list_images", "a folder as a query")
+            return [*map(Path, list_images(path=folder, suffixes=self.reader.suffixes))]
         return [image]

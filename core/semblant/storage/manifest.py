@@ -14,6 +14,19 @@ from semblant.utils.errors import StoreError
 FORMAT = 2
 KEY = "manifest"
 
+# Before there were annotators, every store had the fields of the one that is now called "metadata".
+_METADATA_FIELDS: dict[str, Kind] = {
+    "taken": "date",
+    "camera": "text",
+    "format": "text",
+    "place": "text",
+    "latitude": "number",
+    "longitude": "number",
+    "rating": "number",
+    "keywords": "tags",
+    "pair": "text",
+}
+
 T = TypeVar("T")
 
 
@@ -62,7 +75,27 @@ class StoredField:
     kind: Kind
 
 
-_RECORDS = {"folders": Folder, "views": StoredView, "studies": StoredStudy, "fields": StoredField}
+@dataclass
+class StoredAnnotator:
+    """Its fields can be read even if its plugin is gone."""
+
+    key: str
+    """The name of the table of its stamps."""
+    name: str
+    spec: str = ""
+    version: int = 0
+    fields: dict[str, Kind] = field(default_factory=dict)
+    is_behind: bool = False
+    """Whether there may be files that it has not seen."""
+
+
+_RECORDS = {
+    "annotators": StoredAnnotator,
+    "folders": Folder,
+    "views": StoredView,
+    "studies": StoredStudy,
+    "fields": StoredField,
+}
 
 
 @dataclass
@@ -84,8 +117,7 @@ class Manifest:
     views: list[StoredView] = field(default_factory=list)
     studies: list[StoredStudy] = field(default_factory=list)
     fields: list[StoredField] = field(default_factory=list)
-    has_unread_fields: bool = False
-    """Whether it has files that were indexed before their fields were kept."""
+    annotators: list[StoredAnnotator] = field(default_factory=list)
     previews: bool = True
     unknown: dict[int | str, dict[str, Any]] = field(default_factory=dict)
     """The fields that a later version wrote, by the key or name of their record. They are kept."""
@@ -125,6 +157,14 @@ class Manifest:
             fields["has_unread_fields"] = bool(fields["folders"])
             for folder in fields["folders"]:
                 folder["sentinels"] = folder.pop("witnesses")
+        if "annotators" not in fields:
+            fields["annotators"] = [
+                {"key": "field/stamps", "name": "metadata", "spec": "metadata", "version": 1}
+                | {
+                    "fields": dict(_METADATA_FIELDS),
+                    "is_behind": fields.pop("has_unread_fields", False),
+                }
+            ]
         value_range = fields["decoding"]["range"]
         fields["decoding"]["range"] = value_range and tuple(value_range)
         fields["decoding"] = record(Decoding, "decoding", fields["decoding"])

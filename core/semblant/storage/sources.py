@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from semblant.components.source import Source
+from semblant.components.source import Listing, Source
 from semblant.plugins.registry import Registry
-from semblant.storage import folders
 from semblant.utils.digests import digest_of
 from semblant.utils.errors import ImageError, InputError, PluginError, SemblantError, blame
+from semblant.utils.paths import is_url
 
 
 @dataclass(frozen=True)
@@ -23,7 +23,7 @@ class Member:
     """What its content must be, if it is an item's."""
 
     def read(self) -> bytes:
-        with reported(self.source):
+        with _reported(self.source):
             data = bytes(memoryview(self.source.read(self.root, self.path)))
         if self.digest is not None and self.digest != digest_of(data):
             raise ImageError("it has changed since it was indexed; run `semblant index`")
@@ -55,10 +55,14 @@ class Sources:
             raise InputError(f"you have not named it yet; to allow it, run `semblant index {root}`")
         return source
 
+    def list(self, name: str | None, root: str, path: str, listing: Listing) -> None:
+        with _reported(source := self.of(name, root)):
+            source.list(root, path, listing)
+
     def allow(self, root: str) -> None:
         """For this process at least, as a service may have nowhere to write."""
         self._named.add(root)
-        if folders.is_url(root):
+        if is_url(root):
             with contextlib.suppress(OSError):
                 _mark(root).parent.mkdir(parents=True, exist_ok=True)
                 _mark(root).touch()
@@ -69,7 +73,7 @@ class Sources:
 
 
 @contextlib.contextmanager
-def reported(source: Source) -> Iterator[None]:
+def _reported(source: Source) -> Iterator[None]:
     """Libraries for networks and archives raise every kind of error. Each becomes an ImageError."""
     try:
         yield

@@ -17,16 +17,6 @@ from semblant.utils import arrays
 from semblant.utils.arrays import Array, Arrays
 from semblant.utils.errors import SpecError, blame
 
-DEFAULT_VIEWS = (
-    "yuv(stretched=True, coarse=True)/histogram(bins=16)",
-    "mrsar(window=7, stride=4, distances=(1, 2, 4), ridge=1, coarse=True)/gaussian(shrinkage=0.1)",
-    "dct(stride=4, coarse=True)/gaussian(shrinkage=0.1)",
-    "lbp(radii=(1, 2, 4), square=True, coarse=True)/histogram",
-    "dct(coefficients=12, stride=4, coarse=True)/mixture(components=14, shrinkage=0.002, rounds=10)",
-    "layout/template",
-    "keypoints/kernel",
-)
-NEURAL_VIEWS = ("dinov2/point", "siglip/point")
 TRAINING_SAMPLES = 100_000
 
 

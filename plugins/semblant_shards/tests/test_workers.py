@@ -16,7 +16,7 @@ import pictures
 import semblant
 from semblant import InputError, SchedulerError, StoreError
 from semblant_cli.app import Commands
-from semblant_plugins.sources.archive import Archive
+from semblant_folders.sources.archive import Archive
 
 VIEWS = ["yuv/histogram", "tint/point"]
 POISON = (33, 33)

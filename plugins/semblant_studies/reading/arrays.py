@@ -7,11 +7,11 @@ from pathlib import Path
 
 import numpy as np
 
-from semblant.sources.scan import images_in
 from semblant.utils.arguments import PathLike
 from semblant.utils.arrays import Array
 from semblant.utils.errors import TableError, choices, some
 from semblant.utils.names import Names, existing, folded
+from semblant_folders import images_in
 from semblant_studies.reading import matrix
 from semblant_studies.reading.array_files import SUFFIXES, Contents, contents_of
 from semblant_studies.reading.sheet import NO_SUBJECT, Layout, Read, Sheet

@@ -5,11 +5,11 @@ from dataclasses import replace
 from pathlib import Path
 
 from semblant import CollectionSnapshot
-from semblant.sources.scan import images_in, is_passed_over
 from semblant.utils.arguments import PathLike
 from semblant.utils.digests import digest_of_file
 from semblant.utils.errors import TableError, some
 from semblant.utils.names import folded, on_disk
+from semblant_folders import images_in, is_ignored
 from semblant_studies.reading import array_files
 from semblant_studies.reading.sheet import NO_SUBJECT, Layout, Read, Said
 from semblant_tables import WORKBOOK_SUFFIXES, TextFile
@@ -103,4 +103,4 @@ def _is_table(path: Path) -> bool:
 
 def _visible(folder: Path, pattern: str) -> list[Path]:
     paths = sorted(folder.glob(pattern))
-    return [p for p in paths if not any(map(is_passed_over, p.relative_to(folder).parts))]
+    return [p for p in paths if not any(map(is_ignored, p.relative_to(folder).parts))]

@@ -12,7 +12,7 @@ import numpy as np
 
 from semblant.storage.fields import values
 from semblant.storage.fields.expression import Expression, Literal, Logic, Test
-from semblant.storage.fields.tables import OF_FILES, Column, Field
+from semblant.storage.fields.tables import Column, Field
 from semblant.storage.snapshot import StoreSnapshot
 from semblant.utils.arrays import Array
 from semblant.utils.errors import InputError
@@ -30,8 +30,12 @@ def kept(snapshot: StoreSnapshot, expression: Expression) -> Array:
     """The numbers of the items for which it holds, ascending."""
     tables = snapshot.fields
     used = [tables.require("id"), *(tables.require(test.field) for test in _tests(expression))]
-    if snapshot.manifest.has_unread_fields and any(field.name in OF_FILES for field in used):
-        log.warning("the fields of some files have not been read yet; run `semblant index`")
+    for annotator in snapshot.manifest.annotators:
+        if annotator.is_behind and any(field.name in annotator.fields for field in used):
+            log.warning(
+                "the annotator %s has not read some files yet; run `semblant index`, with its plugin",
+                annotator.name,
+            )
 
     def present() -> Array:
         mask = np.zeros(snapshot.manifest.next_number, dtype=bool)

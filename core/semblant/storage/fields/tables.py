@@ -11,24 +11,13 @@ from semblant.components.store import Snapshot, Transaction
 from semblant.storage.cache import Cache
 from semblant.storage.fields import values
 from semblant.storage.fields.values import TEXTUAL, Kind, Stored, Value
-from semblant.storage.manifest import Manifest, StoredField
+from semblant.storage.manifest import Manifest, StoredAnnotator, StoredField
 from semblant.storage.table import BlockTable
 from semblant.utils.arrays import Array
 from semblant.utils.errors import InputError, choices
 from semblant.utils.names import composed, folded
 
 VALUE = "value"
-OF_FILES: dict[str, Kind] = {
-    "taken": "date",
-    "camera": "text",
-    "format": "text",
-    "place": "text",
-    "latitude": "number",
-    "longitude": "number",
-    "rating": "number",
-    "keywords": "tags",
-    "pair": "text",
-}
 OF_ITEMS = {"width": "width", "height": "height", "bytes": "size"}
 """Columns of the items' own table, where 0 is not known. They cannot be set."""
 NAMES = ("id", "folder")
@@ -59,16 +48,26 @@ class FieldTables:
     def __init__(self, kv: Snapshot, manifest: Manifest, cache: Cache) -> None:
         self._kv, self._manifest, self._cache = kv, manifest, cache
         self._items = BlockTable(kv, "items", manifest.span)
-        self.stamps = BlockTable(kv, "field/stamps", manifest.span)
-        """For each file whose fields have been read, a number that changes with its companions."""
 
     def __iter__(self) -> Iterator[Field]:
-        own = {field.name: field for field in self._manifest.fields}
+        own = {folded(field.name): field for field in self._manifest.fields}
         yield from (Field(n, "number", ((self._items, c),)) for n, c in OF_ITEMS.items())
-        for name, kind in OF_FILES.items():
-            tables = [self.of_files(name), *([self.of_users(own.pop(name))] if name in own else [])]
-            yield Field(name, kind, tuple((table, VALUE) for table in tables))
+        for name, kind in self.annotated.items():
+            if (users := own.pop(folded(name), None)) is None:
+                yield Field(name, kind, ((self.of_files(name), VALUE),))
+            else:  # A user's field of another type hides all of the annotator's values.
+                tables = [self.of_files(name)] * (users.kind == kind) + [self.of_users(users)]
+                yield Field(users.name, users.kind, tuple((table, VALUE) for table in tables))
         yield from (Field(f.name, f.kind, ((self.of_users(f), VALUE),)) for f in own.values())
+
+    @property
+    def annotated(self) -> dict[str, Kind]:
+        """The type of each field that an annotator gives."""
+        return {n: kind for each in self._manifest.annotators for n, kind in each.fields.items()}
+
+    def stamps(self, annotator: StoredAnnotator) -> BlockTable:
+        """For each item that it has seen, a number that changes with the item's companions."""
+        return BlockTable(self._kv, annotator.key, self._manifest.span)
 
     def find(self, name: str) -> Field | None:
         """Whatever its case."""
@@ -94,7 +93,13 @@ class FieldTables:
     @property
     def tables(self) -> list[BlockTable]:
         own = self._manifest.fields
-        return [*map(self.of_files, OF_FILES), *map(self.of_users, own), *map(self.cleared, own)]
+        stamps = map(self.stamps, self._manifest.annotators)
+        return [
+            *stamps,
+            *map(self.of_files, self.annotated),
+            *map(self.of_users, own),
+            *map(self.cleared, own),
+        ]
 
     def get(self, numbers: Array, fields: Sequence[Field]) -> dict[int, dict[str, Value | None]]:
         """By item number and then by name."""
@@ -136,7 +141,7 @@ class FieldTables:
         table.put(np.array([*given]), {VALUE: column})
 
     def delete(self, numbers: Array) -> None:
-        for table in (self.stamps, *self.tables):
+        for table in self.tables:
             table.delete(numbers)
 
     def drop(self, field: StoredField) -> None:

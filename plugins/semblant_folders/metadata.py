@@ -5,11 +5,14 @@ import math
 import re
 from collections.abc import Callable, Iterator, Mapping
 from datetime import datetime
-from typing import Any
+from typing import Any, ClassVar
 from xml.etree import ElementTree
 
+from dateutil.parser import isoparse
 from PIL import Image
 from PIL.ExifTags import GPS, IFD, Base
+
+from semblant import Annotator, ImageError, Picture
 
 _RDF = "{http://www.w3.org/1999/02/22-rdf-syntax-ns#}"
 _XMP = "{http://ns.adobe.com/xap/1.0/}"
@@ -20,26 +23,53 @@ _SUBJECT = "{http://purl.org/dc/elements/1.1/}subject"
 _LOCATION = "{http://iptc.org/std/Iptc4xmpCore/1.0/xmlns/}Location"
 _PLACES = _LOCATION, f"{_PHOTOSHOP}City", f"{_PHOTOSHOP}State", f"{_PHOTOSHOP}Country"
 _DATES = f"{_EXIF}DateTimeOriginal", f"{_PHOTOSHOP}DateCreated", f"{_XMP}CreateDate"
-_DATE = re.compile(r"(\d{4})(?:\D(\d\d)(?:\D(\d\d)(?:\D(\d\d)\D(\d\d)(?::(\d\d))?)?)?)?")
 # Pillow's names for kinds of JPEG and HEIF that people do not tell apart.
 _FORMATS = {"MPO": "JPEG", "HEIF": "HEIC"}
 
 
-def of_image(image: Image.Image) -> dict[str, Any]:
+class Metadata(Annotator):
+    """The date, camera, place, rating and keywords in a file's EXIF, XMP and sidecars."""
+
+    fields: ClassVar = {
+        "taken": "date",
+        "camera": "text",
+        "format": "text",
+        "place": "text",
+        "latitude": "number",
+        "longitude": "number",
+        "rating": "number",
+        "keywords": "tags",
+        "pair": "text",
+    }
+    uses_companions = True
+
+    def annotate(self, picture: Picture) -> dict[str, Any]:
+        found = _of_image(picture.image)
+        for name, read in picture.companions.items():
+            try:
+                found |= _of_xmp(read()) if name.lower().endswith(".xmp") else {"pair": name}
+            except (OSError, ValueError, ImageError) as error:
+                picture.warn(
+                    f"it is indexed without its XMP sidecar, which cannot be read ({error}); "
+                    "write that again, or delete it"
+                )
+        return found
+
+
+def _of_image(image: Image.Image) -> dict[str, Any]:
     """By field. Damaged metadata, whatever it raises, spoils neither the rest nor the picture."""
     found = _known({"format": lambda: _FORMATS.get(image.format or "", image.format)})
-    # A PNG's may follow its pixels.
     with contextlib.suppress(Exception):
         exif = image.getexif()
         found |= _of_exif(exif) if exif else {}
     with contextlib.suppress(Exception):
-        embedded = of_xmp(image.info["xmp"]) if "xmp" in image.info else {}
+        embedded = _of_xmp(image.info["xmp"]) if "xmp" in image.info else {}
         # An editor's XMP often has only the date of its own work.
         found = found | embedded | {name: found[name] for name in found.keys() & {"taken"}}
     return found
 
 
-def of_xmp(packet: bytes | str) -> dict[str, Any]:
+def _of_xmp(packet: bytes | str) -> dict[str, Any]:
     """It raises ValueError if the packet is no XML."""
     try:
         root = ElementTree.fromstring(packet.rstrip(b"\0") if isinstance(packet, bytes) else packet)
@@ -101,12 +131,10 @@ def _properties(root: ElementTree.Element) -> Iterator[tuple[str, list[str]]]:
                 yield element.tag, [text for part in element.itertext() if (text := part.strip())]
 
 
-def _date(text: Any) -> datetime | None:
-    """As the camera's clock showed it, whatever the time zone."""
-    if not (found := _DATE.match(text.strip())):
-        return None
-    year, month, day, *time = (int(part or 0) for part in found.groups())
-    return datetime(year, month or 1, day or 1, time[0], time[1], time[2])
+def _date(text: Any) -> datetime:
+    """As the camera's clock showed it. EXIF has colons in the date, and blanks for an unknown time."""
+    day, *time = text.partition("\0")[0].replace("T", " ").strip(" :").split()
+    return isoparse("T".join([re.sub(r"\D", "-", day[:10]), *time[:1]])).replace(tzinfo=None)
 
 
 def _camera(make: str | None, model: str | None) -> str | None:

@@ -13,7 +13,7 @@ from collections.abc import Callable, Iterator
 from typing import Any, BinaryIO, NamedTuple
 
 from semblant import InputError, Listing, Source
-from semblant_plugins.sources import zip_names
+from semblant_folders.sources import zip_names
 
 MOST_BYTES = 1 << 30
 """For one member; and an archive may expand to this, or to `MOST_EXPANSION` times its own size."""

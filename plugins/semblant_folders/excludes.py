@@ -4,45 +4,43 @@ import fnmatch
 import itertools
 import logging
 import re
-import unicodedata
 from collections.abc import Sequence
 
-from semblant.storage.manifest import Manifest
-from semblant.utils.errors import InputError
+from semblant import CollectionSnapshot, InputError
+from semblant.utils.names import composed
 
 _MAX_DOUBLE_STARS = 8
 
-log = logging.getLogger(__name__)
+log = logging.getLogger("semblant.folders")
 
 
 class Excludes:
-    """Globs for any run of the names in a file's relative path. A slash in front ties one to the top."""
+    """Globs for any run of the names in a relative path. A slash in front anchors one at the top."""
 
     def __init__(self, globs: Sequence[str] = ()) -> None:
-        plain = [_composed(glob).removeprefix("./").rstrip("/") for glob in globs]
-        self._anywhere = _any_of([glob for glob in plain if not glob.startswith("/")])
-        self._from_top = _any_of([glob[1:] for glob in plain if glob.startswith("/")])
+        patterns = []
+        for text in (composed(text).removeprefix("./").rstrip("/") for text in globs):
+            # Each also stands for itself, so that a name such as "[01]" needs no escaping.
+            for form in {text, re.sub(r"[*?[]", r"[\g<0>]", text)}:
+                patterns.append(
+                    fnmatch.translate(f"{form}/*" if text[:1] == "/" else f"*/{form}/*")
+                )
+        self._pattern = re.compile("|".join(patterns)) if patterns else None
 
     @classmethod
-    def of(cls, manifest: Manifest) -> "Excludes":
+    def of(cls, snapshot: CollectionSnapshot) -> "Excludes":
+        manifest = snapshot.manifest
         return cls([g for text in manifest.excludes for g in manifest.globs.get(text, [text])])
 
     def __bool__(self) -> bool:
-        return bool(self._anywhere or self._from_top)
+        return self._pattern is not None
 
     def match(self, relative: str) -> bool:
-        names = _composed(relative).split("/")
-        return any(
-            pattern.match("/".join(names[start:end]))
-            for end in range(1, len(names) + 1)
-            for pattern, starts in ((self._anywhere, end), (self._from_top, 1))
-            if pattern
-            for start in range(starts)
-        )
+        return bool(self._pattern and self._pattern.match(f"/{composed(relative)}/"))
 
 
 def with_slashes(pattern: str) -> str:
-    """A backslash parts folders, as on Windows, unless a pair of them escapes a pair of brackets."""
+    """A backslash separates folders, as on Windows, unless a pair of them escapes a pair of brackets."""
     return re.sub(r"\\\[([^\\\]]*)\\\]", r"[[]\1]", pattern).replace("\\", "/")
 
 
@@ -74,13 +72,3 @@ def _is_set(inner: str, *, after_space: bool) -> bool:
         return True
     in_order = list(inner) == sorted(set(inner))
     return len(inner) == 2 or (len(inner) > 2 and in_order and not after_space)
-
-
-def _any_of(globs: Sequence[str]) -> re.Pattern[str] | None:
-    # Each also stands for itself, so that a name such as "[01]" needs no escaping.
-    patterns = [f"{fnmatch.translate(glob)}|{re.escape(glob)}$" for glob in globs]
-    return re.compile("|".join(patterns)) if globs else None
-
-
-def _composed(text: str) -> str:
-    return unicodedata.normalize("NFC", text)

@@ -6,34 +6,24 @@ import os
 import stat
 from collections import Counter, defaultdict, deque
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
-from semblant.sources.excludes import Excludes
-from semblant.storage import folders
-from semblant.utils.errors import InputError
+from semblant import InputError, Source
+from semblant.utils import paths
 from semblant.utils.names import on_disk
+from semblant_folders.excludes import Excludes
 
 SIDECAR = ".xmp"
 # Thumbnails, resource forks and waste bins that systems leave among pictures. Names that start
-# with a dot are passed over too.
+# with a dot are ignored too.
 _SYSTEM_NAMES = {
     *("@eaDir", "#recycle", "#snapshot", "@Recycle", "@Recently-Snapshot", "@__thumb", "__MACOSX"),
     *("$RECYCLE.BIN", "System Volume Information", "Thumbs.db", "desktop.ini", "lost+found"),
 }
 
 
-@dataclass(frozen=True)
-class Failure:
-    """A file, or the id of an image given to `add`, that could not be indexed."""
-
-    path: str
-    reason: str
-
-
-class File(NamedTuple):
-    size: int
-    modified: int
-    ctime: int
+Status: TypeAlias = tuple[int, int, int]
+"""Size, modification time, and ctime or tag. The garbage collector skips a plain tuple."""
 
 
 class _Entry(NamedTuple):
@@ -47,18 +37,18 @@ class Scan:
     """The files found so far, by absolute path. A file that has several paths is found once."""
 
     def __init__(self, suffixes: frozenset[str], excludes: Excludes, store: str | None) -> None:
-        self.files: dict[str, tuple[int, int, int]] = {}
-        """Each one's `File`, as a plain tuple, which the garbage collector need not follow."""
+        self.files: dict[str, Status] = {}
         self.aliases: dict[str, str] = {}
         """For each further path of a file, the path that it was found by first."""
         self.mounts: list[str] = []
         """The subfolders that are on another drive than the folder that they are in."""
-        self.companions: dict[str, tuple[int, int, int]] = {}
+        self.companions: dict[str, Status] = {}
         """XMP sidecars, and whatever has the stem of a file that was named by itself."""
         self.skipped: Counter[str] = Counter()
-        self.unreadable: list[Failure] = []
+        self.unreadable: dict[str, str] = {}
+        """The reason for each file or folder that could not be read."""
         self._suffixes = suffixes
-        self._excludes = excludes or None
+        self._excludes = excludes
         self._store = store
         self._seen: defaultdict[int, dict[int, str]] = defaultdict(dict)
         self._links: deque[_Entry] = deque()
@@ -68,24 +58,22 @@ class Scan:
         """Take in a folder's images, or one file, whatever its suffix."""
         self._walk(_Entry(path, relative, None))
 
-    def add_listed(self, path: str, relative: str, file: File, *, is_named: bool) -> None:
+    def add_listed(self, path: str, relative: str, status: Status, *, is_named: bool) -> None:
         """Take in a file that a source has listed."""
-        if any(map(is_passed_over, relative.split("/"))) and not is_named:
+        if any(map(is_ignored, relative.split("/"))) and not is_named:
             return
         if (suffix := _suffix(relative)) == SIDECAR and not is_named:
-            self.companions[path] = file
-        elif self._excludes and self._excludes.match(relative):
+            self.companions[path] = status
+        elif self._excludes.match(relative):
             return
         elif is_named or suffix in self._suffixes:
-            self.files[path] = file
+            self.files[path] = status
         else:
             self.skipped[suffix] += 1
 
-    def faults_in(self, path: str, relative: str) -> list[Failure]:
-        """What cannot be read in a folder, which may be why it seems to hold no image."""
-        trial = Scan(self._suffixes, self._excludes or Excludes(), self._store)
-        trial.add(path, relative)
-        return trial.unreadable
+    def is_left_out(self, relative: str) -> bool:
+        """Whether a path in an indexed folder is ignored or excluded."""
+        return any(map(is_ignored, relative.split("/"))) or self._excludes.match(relative)
 
     def follow_links(self) -> None:
         """Links come last, so that a file is known by its own path if that was found too."""
@@ -93,7 +81,7 @@ class Scan:
             link = self._links.popleft()
             # A link to a folder above itself is a loop, and would bring in all that lies beside.
             home = os.path.realpath(os.path.dirname(link.path))
-            if folders.below(home, os.path.realpath(link.path)) is None:
+            if paths.below(home, os.path.realpath(link.path)) is None:
                 self._walk(link)
 
     def _walk(self, top: _Entry) -> None:
@@ -105,15 +93,13 @@ class Scan:
             except OSError as error:
                 dangling = os.path.islink(entry.path) and not os.path.exists(entry.path)
                 cause = "the link leads nowhere" if dangling else error.strerror
-                self.unreadable.append(
-                    Failure(entry.path, f"{cause}; mend it, or leave it out with --exclude")
-                )
+                self.unreadable[entry.path] = f"{cause}; mend it, or leave it out with --exclude"
 
     def _visit(self, entry: _Entry) -> list[_Entry]:
         """Take note of a file, or give what is in a folder."""
         path, relative, device = entry
         is_sidecar = device is not None and _suffix(path) == SIDECAR
-        is_excluded = self._excludes and relative and self._excludes.match(relative)
+        is_excluded = relative and self._excludes.match(relative)
         if path == self._store or (is_excluded and not is_sidecar):
             return []
         status = os.stat(path)
@@ -123,13 +109,13 @@ class Scan:
             if self._first_path(path, status) is path:
                 return self._list(path, relative, status.st_dev)
         elif is_sidecar and stat.S_ISREG(status.st_mode):
-            self.companions[path] = status.st_size, status.st_mtime_ns, status.st_ctime_ns
+            self.companions[path] = _status(status)
         elif device is not None and (suffix := _suffix(path)) not in self._suffixes:
             self.skipped[suffix] += 1
         elif not stat.S_ISREG(status.st_mode):
             raise OSError(0, "not a regular file")
         elif (first := self._first_path(path, status)) is path:
-            self.files[path] = status.st_size, status.st_mtime_ns, status.st_ctime_ns
+            self.files[path] = _status(status)
             if device is None:
                 self._look_beside(path)
         elif first != path:
@@ -144,8 +130,7 @@ class Scan:
                 for other in os.listdir(folder or os.curdir):
                     self._stems[folder][stem_of(other)].append(os.path.join(folder, other))
             for other in (*self._stems[folder][stem_of(name)], *self._stems[folder][name.lower()]):
-                status = os.stat(other)
-                self.companions[other] = status.st_size, status.st_mtime_ns, status.st_ctime_ns
+                self.companions[other] = _status(os.stat(other))
 
     def _list(self, folder: str, relative: str, device: int) -> list[_Entry]:
         """Take note of the plain image files, which are nearly all there is, and give the rest."""
@@ -154,14 +139,14 @@ class Scan:
         prefix = f"{relative}/" if relative else ""
         entries: list[_Entry] = []
         for entry in found:
-            if not is_passed_over(name := entry.name) and not self._took(entry, name):
+            if not is_ignored(name := entry.name) and not self._add_plain_image(entry, name):
                 (self._links if entry.is_symlink() else entries).append(
                     _Entry(entry.path, prefix + name, device)
                 )
         return entries
 
-    def _took(self, entry: os.DirEntry[str], name: str) -> bool:
-        if self._excludes is not None or name[name.rfind(".") :].lower() not in self._suffixes:
+    def _add_plain_image(self, entry: os.DirEntry[str], name: str) -> bool:
+        if self._excludes or name[name.rfind(".") :].lower() not in self._suffixes:
             return False
         try:
             if not entry.is_file(follow_symlinks=False):
@@ -171,12 +156,45 @@ class Scan:
             return False
         if status.st_nlink > 1 or self._first_path(path, status) is not path:
             return False
-        self.files[path] = status.st_size, status.st_mtime_ns, status.st_ctime_ns
+        self.files[path] = _status(status)
         return True
 
     def _first_path(self, path: str, status: os.stat_result) -> str:
         # Some network file systems number every file 0.
         return self._seen[status.st_dev].setdefault(status.st_ino, path) if status.st_ino else path
+
+
+@dataclass
+class SourceListing:
+    """`semblant.Listing`, for the files at or below `start` in `root`."""
+
+    scan: Scan
+    root: str
+    start: str
+    has_picture: bool = False
+
+    def add(self, path: str, size: int, modified: int, tag: int = 0) -> None:
+        if not {"", ".", ".."}.isdisjoint(path.split("/")):
+            raise ValueError(f"it listed {path!r}, which is no plain path from the root")
+        address, status = paths.join(self.root, path), (int(size), int(modified), int(tag))
+        if not self.start or f"{path}/".startswith(f"{self.start}/"):
+            self.scan.add_listed(address, path, status, is_named=path == self.start)
+            self.has_picture |= address in self.scan.files
+        elif path.lower().startswith(os.path.splitext(self.start)[0].lower() + "."):
+            self.scan.companions[address] = status
+
+    def walk(self) -> None:
+        if not is_absent(path := paths.join(self.root, self.start) if self.start else self.root):
+            self.scan.add(path, self.start)
+
+
+def list_source(
+    source: Source, root: str, start: str, suffixes: frozenset[str]
+) -> dict[str, Status]:
+    """The pictures that `index` would take from a source, by their paths from its root."""
+    scan = Scan(suffixes, Excludes(), None)
+    source.list(root, start, SourceListing(scan, root, start))
+    return {paths.below(path, root) or "": status for path, status in scan.files.items()}
 
 
 def images_in(path: str, suffixes: frozenset[str], *, required: bool = True) -> list[str]:
@@ -198,11 +216,11 @@ def holds_image(folder: str, suffixes: frozenset[str]) -> bool:
                 continue
             seen.add(real)
             with os.scandir(path) as listing:
-                for entry in (entry for entry in listing if not is_passed_over(entry.name)):
+                for entry in (entry for entry in listing if not is_ignored(entry.name)):
                     if not entry.is_dir():
                         if _suffix(entry.path) in suffixes:
                             return True
-                    elif folders.below(real, os.path.realpath(entry.path)) is None:
+                    elif paths.below(real, os.path.realpath(entry.path)) is None:
                         pending.append(entry.path)
     return False
 
@@ -222,13 +240,18 @@ def is_offloaded(path: str) -> bool:
     return os.path.lexists(os.path.join(folder, f".{name}.icloud"))
 
 
-def is_passed_over(name: str) -> bool:
+def is_ignored(name: str) -> bool:
+    """Whether a file or folder is hidden, or is one that systems leave among pictures."""
     return name[0] == "." or name in _SYSTEM_NAMES
 
 
 def stem_of(path: str) -> str:
     """What a picture shares with its companions."""
     return path[: len(path) - len(_suffix(path))].lower()
+
+
+def _status(status: os.stat_result) -> Status:
+    return status.st_size, status.st_mtime_ns, status.st_ctime_ns
 
 
 def _suffix(path: str) -> str:

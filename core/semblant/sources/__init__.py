@@ -1,1 +1,0 @@
-"""Finding the files that a collection is made of."""
