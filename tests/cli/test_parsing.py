@@ -150,7 +150,8 @@ from semblant_cli.app import main
 try:
     main()
 finally:
-    print({"rich", "scipy", "cv2", "numpy.ma", "numpy.random"} & set(sys.modules))
+    loaded = {"rich", "scipy", "cv2", "numpy.ma", "numpy.random"} & set(sys.modules)
+    print(loaded | {m for m in sys.modules if m.startswith(("semblant_tables.", "semblant_drawing."))})
 """
     words = ["search", "c", "-k", "1", "--view", "own", "--format", "paths", "--store", tmp_path]
     done = subprocess.run([sys.executable, "-c", code, *words], capture_output=True, text=True)

@@ -7,6 +7,7 @@ import typer
 
 from semblant import Report, Terminal
 from semblant_cli import scaffold
+from semblant_cli.app import Commands
 from semblant_cli.commands.inventory import Inventory
 
 
@@ -17,6 +18,7 @@ def plugins(terminal: Terminal) -> Report:
     Example:
       semblant plugins --format json
     """
+    Commands(terminal.registry)  # Sets up every command, so that a broken one shows too.
     return Inventory.of(terminal.registry)
 
 
@@ -25,11 +27,16 @@ def new(
     folder: Annotated[
         Path, typer.Argument(metavar="NAME", help="The plugin's name, and its new folder.")
     ],
+    kind: Annotated[scaffold.Kind, typer.Option(help="What it adds.")] = "extractor",
 ) -> Report:
-    """Write a plugin to start from: a package with an extractor, a criterion and their tests.
+    """Write a plugin to start from: a package that works, with its tests.
+
+    An extractor comes with a criterion, an annotator gives pictures a field, notes are data that
+    follow a picture, a first stage finds a search's candidates, and a page goes in `serve`.
 
     \b
     Example:
       semblant plugins new edges
+      semblant plugins new sharpness --kind annotator
     """
-    return scaffold.write(folder, terminal.registry)
+    return scaffold.write(folder, kind, terminal.registry)

@@ -5,9 +5,9 @@ import semblant
 
 @semblant.hookimpl
 def register_extractors(extractors: semblant.Registrar) -> None:
-    extractors.add("$name", f"{__name__}.components:Gradients")
+    extractors.add("example-extractor", f"{__name__}.components:Gradients")
 
 
 @semblant.hookimpl
 def register_criteria(criteria: semblant.Registrar) -> None:
-    criteria.add("$name-distance", f"{__name__}.components:Manhattan", family="point")
+    criteria.add("example-extractor-distance", f"{__name__}.components:Manhattan", family="point")

@@ -2,6 +2,7 @@ from dataclasses import dataclass
 from typing import Annotated
 
 import numpy as np
+
 import semblant
 
 

@@ -1,25 +1,22 @@
-"""Writing a new plugin's package, from the templates in this folder."""
+"""Writing a new plugin's package: a copy of one of the examples, under a new name."""
 
-import importlib.resources
 import importlib.util
 import keyword
 import re
 import shlex
-import string
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal, TypeAlias
 
 from semblant import InputError, Registry, Report
+from semblant_cli.app import Commands
+
+Kind: TypeAlias = Literal["extractor", "annotator", "notes", "first-stage", "page"]
 
 _NAME = re.compile(r"[a-z][a-z0-9]*(?:[-_][a-z0-9]+)*")
-_TEMPLATES = {
-    "pyproject.toml": "pyproject.toml",
-    "README.md": "README.md",
-    "hooks.py": "src/{package}/__init__.py",
-    "components.py": "src/{package}/components.py",
-    "tests.py": "tests/test_{package}.py",
-}
+# Where the examples lie in a wheel, and in a clone.
+_EXAMPLES = Path(__file__).with_name("examples"), Path(__file__).parents[2] / "examples"
+_FILES = ("pyproject.toml", "README.md", "src/**/*", "tests/**/*")
 
 
 @dataclass(frozen=True)
@@ -34,20 +31,27 @@ class Written(Report):
         return [f"Next: cd {shlex.quote(str(self.folder))} && pip install -e . pytest && pytest"]
 
 
-def write(folder: Path, registry: Registry) -> Written:
-    """The last part of `folder` names the plugin, its package and its components."""
+def write(folder: Path, kind: Kind, registry: Registry) -> Written:
+    """The last part of `folder` names the plugin, its package and all that it registers."""
     name, package = folder.name, folder.name.replace("-", "_")
     _check_free(name, package, registry)
+    if kind != "extractor" and name in Commands(registry, only=""):
+        raise InputError(f"there is a command called {name} already; choose another name")
+    example = "fts" if kind == "first-stage" else kind
+    root = next(filter(Path.is_dir, _EXAMPLES)) / example
+
+    def renamed(text: str) -> str:
+        return re.sub(f"example([-_]){example}", lambda m: name if m[1] == "-" else package, text)
+
     files = []
     try:
         if folder.exists() and not (folder.is_dir() and not any(folder.iterdir())):
             raise InputError(f"{folder} exists already; choose another name")
-        for source, target in _TEMPLATES.items():
-            template = importlib.resources.files(__name__) / f"{source}.template"
-            text = string.Template(template.read_text("utf-8"))
-            files.append(folder / target.format(package=package))
-            files[-1].parent.mkdir(parents=True, exist_ok=True)
-            files[-1].write_text(text.substitute(name=name, package=package), "utf-8")
+        for source in (path for pattern in _FILES for path in sorted(root.glob(pattern))):
+            if source.is_file() and source.suffix != ".pyc":
+                files.append(target := folder / renamed(source.relative_to(root).as_posix()))
+                target.parent.mkdir(parents=True, exist_ok=True)
+                target.write_text(renamed(source.read_text("utf-8")), "utf-8")
     except OSError as error:
         raise InputError(
             f"cannot write to {folder} ({error.strerror}); name another folder"
