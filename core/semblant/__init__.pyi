@@ -104,6 +104,7 @@ from .indexing.extraction import ExtractAll as ExtractAll
 from .indexing.extraction import ExtractedFeatures as ExtractedFeatures
 from .indexing.extraction import ExtractionJob as ExtractionJob
 from .indexing.extraction import FeatureExtraction as FeatureExtraction
+from .indexing.identity import WriteSnapshot as WriteSnapshot
 from .indexing.report import IndexReport as IndexReport
 from .listing.fields import Fields as Fields
 from .listing.gallery import Entry as Entry
@@ -142,9 +143,15 @@ from .search.searchable import Searchable as Searchable
 from .search.snapshot import CollectionSnapshot as CollectionSnapshot
 from .storage.cache_folder import MappedBlock as MappedBlock
 from .storage.codec import check_storable as check_storable
+from .storage.events import Fault as Fault
+from .storage.events import ItemEvent as ItemEvent
+from .storage.fields.filtering import rows_where as rows_where
 from .storage.fields.values import Kind as Kind
 from .storage.fields.values import Value as Value
+from .storage.item_data import ItemData as ItemData
 from .storage.items import Item as Item
+from .storage.links import Links as Links
+from .storage.links import Target as Target
 from .storage.locating import find_store as find_store
 from .storage.manifest import StoredView as StoredView
 from .storage.memory import MemoryConnection as MemoryConnection

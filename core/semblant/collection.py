@@ -34,6 +34,7 @@ from semblant.utils.reports import Progress, quiet
 from semblant.views.view import View
 
 if TYPE_CHECKING:
+    from semblant.indexing.identity import WriteSnapshot
     from semblant.indexing.removal import Removal
     from semblant.indexing.report import IndexReport
     from semblant.listing.fields import Fields
@@ -79,11 +80,17 @@ class Collection(CollectionMembers, Searchable):
 
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
+        workspace.public_snapshot = CollectionSnapshot
 
     @property
     def path(self) -> Path | None:
         """The store's folder, or None in memory."""
         return self._workspace.path
+
+    @property
+    def store_kind(self) -> str:
+        """The name of the store's plugin. For one in memory, the first that was registered."""
+        return locating.kind_at(self.path, self.registry)
 
     @property
     def registry(self) -> Registry:
@@ -112,12 +119,14 @@ class Collection(CollectionMembers, Searchable):
     ) -> contextlib.AbstractContextManager[CollectionSnapshot]:
         return self._workspace.read_as(CollectionSnapshot)
 
-    def write(self, change: Callable[[CollectionSnapshot], T]) -> T:
+    def write(self, change: Callable[[WriteSnapshot], T]) -> T:
         """Commit all that `change` does to its snapshot, or nothing. No one else writes meanwhile.
 
         It may be called again, so it must change nothing else, and must not use the collection.
         """
-        return self._workspace.write_as(CollectionSnapshot, change)
+        from semblant.indexing import identity
+
+        return identity.write(self._workspace, change)
 
     def close(self) -> None:
         self._workspace.close()
@@ -153,7 +162,7 @@ class Collection(CollectionMembers, Searchable):
     def info(self) -> Info:
         from semblant.listing import info
 
-        with self._workspace.read() as snapshot:
+        with self.snapshot() as snapshot:
             return info.describe(snapshot, self.registry)
 
     def index(

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -23,6 +23,7 @@ if TYPE_CHECKING:
         Priors,
         Registrar,
     )
+    from semblant.utils.reports import Row
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -179,3 +180,22 @@ def open_scheduler(
     address: str, registry: semblant.Registry
 ) -> AbstractContextManager[semblant.ExtractAll]:
     """Connect to a scheduler, for a function that runs a `FeatureExtraction` on its workers."""
+
+
+@hookspec
+def items_changed(
+    snapshot: semblant.CollectionSnapshot, events: Sequence[ItemEvent]
+) -> None:
+    """Items were added, edited, moved or removed. What it writes is committed with them."""
+
+
+@hookspec
+def find_faults(snapshot: semblant.CollectionSnapshot) -> Iterable[Fault]:
+    """Add lines to `check`."""
+    raise NotImplementedError
+
+
+@hookspec
+def describe_collection(snapshot: semblant.CollectionSnapshot) -> Mapping[str, Iterable[Row]]:
+    """Add tables to `info`, by name."""
+    raise NotImplementedError

@@ -66,4 +66,4 @@ def put_back(
 def verdicts(collection: Collection) -> Verdicts:
     from semblant_duplicates.verdicts import Verdicts
 
-    return Verdicts(collection._workspace)
+    return Verdicts(collection)

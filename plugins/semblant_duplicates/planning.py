@@ -12,7 +12,6 @@ from semblant_duplicates.members import Member
 from semblant_duplicates.report import Copy, Origin
 from semblant_duplicates.shots import Shots
 from semblant_duplicates.surroundings import entry_of, targets
-from semblant_studies import persistence
 
 
 class Step(NamedTuple):
@@ -55,7 +54,9 @@ class Planner:
         members = self._members.values()
         self._holdings = Holdings(members, origin.embedded, shots, snapshot)
         self._apart = verdicts.kept_apart(snapshot, (member.item for member in members))
-        self._judged = {link.number for link in persistence.all_links(snapshot)}
+        self._judged = {
+            i.number for n in snapshot.namespaces("studies/") for i in snapshot.item_data(n)
+        }
         self._leaving = set[Path]()
 
     def steps(self, group: Sequence[Copy]) -> Iterator[Step]:

@@ -1,23 +1,16 @@
 """`Collection.verdicts`: the pairs that people said are not the same picture."""
 
 import itertools
-import json
-import os
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import replace
-from functools import partial
+from collections.abc import Iterable, Iterator, Sequence
 
-from semblant.storage import links
-from semblant.storage.items import Item, Items
-from semblant.storage.links import Link
-from semblant.storage.snapshot import StoreSnapshot
-from semblant.storage.workspace import Workspace
+from semblant import Collection, CollectionSnapshot, Item, Target
+from semblant.utils.arguments import PathLike
 from semblant.utils.errors import InputError
-from semblant.utils.names import may_be_path
 from semblant.utils.reports import Report, Row
 
-PREFIX = "verdict/"
+NAMESPACE = "duplicates/verdicts"
+"""Of the links to the pictures, and of a record for each pair of links."""
 
 
 class VerdictList(list[tuple[str, str]], Report):
@@ -32,161 +25,115 @@ class VerdictList(list[tuple[str, str]], Report):
 
 
 class Verdicts:
-    """A verdict follows its pictures as judgements do: through moves, edits, copies and returns."""
+    """A verdict follows its pictures through moves, edits, copies and returns."""
 
-    def __init__(self, workspace: Workspace) -> None:
-        self._workspace = workspace
+    def __init__(self, collection: Collection) -> None:
+        self._collection = collection
 
-    def add(self, *pairs: Sequence[str | os.PathLike[str]]) -> None:
+    def add(self, *pairs: Sequence[PathLike]) -> None:
         """Record that the items of each pair, or longer list, are all different pictures."""
-        self._workspace.write(lambda c: _add(c, _pairs(c.items, pairs, partial(_number, c.items))))
+        self._collection.write(lambda s: _add(s, [_items(s, names) for names in pairs]))
 
-    def read(self, path: str | os.PathLike[str]) -> None:
+    def read(self, path: PathLike) -> None:
         """Add those of a table with the columns item and other, as `list` gives them."""
         from semblant_duplicates.pairs import read_pairs
 
         pairs = read_pairs(path)
 
-        def change(snapshot: StoreSnapshot) -> None:
+        def change(snapshot: CollectionSnapshot) -> None:
             names, items = snapshot.items.names(), snapshot.items
+
+            def item(name: str) -> Item:
+                return items.named(name) if (n := names.find(name)) is None else items.get([n])[0]
+
             known = {frozenset(pair) for pair in _listed(snapshot).values()}
+            _add(snapshot, [[*map(item, pair)] for pair in pairs if frozenset(pair) not in known])
 
-            def number(name: str) -> int:
-                return _number(items, name) if (found := names.find(name)) is None else found
+        self._collection.write(change)
 
-            _add(snapshot, _pairs(items, [p for p in pairs if frozenset(p) not in known], number))
-
-        self._workspace.write(change)
-
-    def remove(self, *pairs: Sequence[str | os.PathLike[str]]) -> None:
+    def remove(self, *pairs: Sequence[PathLike]) -> None:
         """Forget verdicts. A picture that has left goes by the name that `list` gives it."""
 
-        def change(snapshot: StoreSnapshot) -> None:
+        def change(snapshot: CollectionSnapshot) -> None:
             listed = {frozenset[object](pair): key for key, pair in _listed(snapshot).items()}
-            for names in pairs:
-                if key := listed.get(frozenset(names)):
-                    snapshot.transaction.delete(key)
-            rest = [names for names in pairs if frozenset(names) not in listed]
-            for first, second in _pairs(snapshot.items, rest, partial(_number, snapshot.items)):
-                for key, sides in _stored(snapshot).items():
+            gone = {listed.get(frozenset(names)) for names in pairs}
+            rest = [_items(snapshot, names) for names in pairs if frozenset(names) not in listed]
+            stored, records = _stored(snapshot), snapshot.records(NAMESPACE)
+            for first, second in _pairs(rest):
+                for key, sides in stored.items():
                     if any(_is(a, first) and _is(b, second) for a, b in (sides, sides[::-1])):
-                        snapshot.transaction.delete(key)
+                        gone.add(key)
+            for key in stored.keys() & gone:
+                del records[key]
+            snapshot.links(NAMESPACE).keep([link for pair in records.values() for link in pair])
 
-        self._workspace.write(change)
+        self._collection.write(change)
 
     def list(self) -> VerdictList:
         """By the ids that the items have now, or had last."""
-        with self._workspace.read() as snapshot:
+        with self._collection.snapshot() as snapshot:
             return VerdictList(_listed(snapshot).values())
 
 
-def kept_apart(snapshot: StoreSnapshot, items: Iterable[Item]) -> dict[int, set[int]]:
+def kept_apart(snapshot: CollectionSnapshot, items: Iterable[Item]) -> dict[int, set[int]]:
     """For each number, those that it must not be grouped with, among `items`."""
-    digests = {item.number: item.digest for item in items}
-    copies: defaultdict[bytes | None, set[int]] = defaultdict(set)
-    for number, digest in digests.items():
-        copies[digest].add(number)
+    copies = defaultdict(set)
+    for item in items:
+        copies[item.digest].add(item.number)
     apart: defaultdict[int, set[int]] = defaultdict(set)
     for a, b in _stored(snapshot).values():
-        first, second = ({side.number} & digests.keys() for side in (a, b))
         # What is true of a picture is true of its exact copies, unless they are the pair.
-        if set(a.digests).isdisjoint(b.digests):
-            first, second = (
-                own.union(*(copies[digest] for digest in side.digests))
-                for own, side in ((first, a), (second, b))
-            )
+        if _digests(a).isdisjoint(_digests(b)):
+            first, second = ({n for d in _digests(side) for n in copies[d]} for side in (a, b))
+        else:
+            first, second = ({side.item.number} & copies[side.item.digest] for side in (a, b))
         for ours, theirs in ((first, second), (second, first)):
             for number in ours:
                 apart[number] |= theirs
     return apart
 
 
-def all_links(snapshot: StoreSnapshot) -> Iterator[Link]:
-    return itertools.chain.from_iterable(_stored(snapshot).values())
+def _add(snapshot: CollectionSnapshot, lists: Sequence[Sequence[Item]]) -> None:
+    known = {(a.item, b.item) for a, b in _stored(snapshot).values()}
+    items = [item for pair in _pairs(lists) if pair not in known for item in pair]
+    links, records = snapshot.links(NAMESPACE).to(items), snapshot.records(NAMESPACE)
+    for pair in zip(links[::2], links[1::2], strict=True):
+        records[" ".join(sorted(pair))] = pair
 
 
-def remember(snapshot: StoreSnapshot, items: Sequence[Item]) -> None:
-    """Note the present id and content of `items` in the verdicts that are about them."""
-    known = {item.number: item for item in items}
-    for sides in _stored(snapshot).values():
-        if any(side.number in known for side in sides):
-            _put(snapshot, [_as_now(side, known.get(side.number)) for side in sides])
-
-
-def attach(snapshot: StoreSnapshot, *, everywhere: bool) -> None:
-    """Link the verdicts to their pictures, by content."""
-    stored = _stored(snapshot)
-    found = links.followed(snapshot, [*stored.values()], everywhere=everywhere)
-    changed = {
-        key: sides
-        for key, sides in zip(stored, found, strict=True)
-        if sides != stored[key] and sides[0].number != sides[1].number
+def _stored(snapshot: CollectionSnapshot) -> dict[str, list[Target]]:
+    """By the names of their records, in the order of their items' numbers."""
+    targets = snapshot.links(NAMESPACE).targets
+    found = {
+        key: sorted((targets[link] for link in pair), key=lambda side: side.item.number)
+        for key, pair in snapshot.records(NAMESPACE).items()
+        if targets.keys() >= set(pair)
     }
-    for key in changed:
-        snapshot.transaction.delete(key)
-    for sides in changed.values():
-        _put(snapshot, sides)
+    return dict(sorted(found.items(), key=lambda pair: [side.item.number for side in pair[1]]))
 
 
-def _add(snapshot: StoreSnapshot, pairs: Iterable[Sequence[Item]]) -> None:
-    for pair in pairs:
-        _put(snapshot, [Link(item.id, item.number, (item.digest,)) for item in pair])
+def _listed(snapshot: CollectionSnapshot) -> dict[str, tuple[str, str]]:
+    def name(side: Target) -> str:
+        is_taken = side.has_left and snapshot.items.with_id(side.item.id) is not None
+        return f"{side.item.id} (no image)" if is_taken else side.item.id
+
+    return {key: (name(first), name(second)) for key, (first, second) in _stored(snapshot).items()}
 
 
-def _put(snapshot: StoreSnapshot, sides: Sequence[Link]) -> None:
-    first, second = sorted(sides, key=lambda side: side.number)
-    value = [
-        [side.number, side.digests[0].hex(), side.name, *(d.hex() for d in side.digests[1:])]
-        for side in (first, second)
-    ]
-    snapshot.transaction.put(f"{PREFIX}{first.number}/{second.number}", json.dumps(value).encode())
+def _digests(side: Target) -> set[bytes]:
+    return {side.digest, side.item.digest}
 
 
-def _stored(snapshot: StoreSnapshot) -> dict[str, list[Link]]:
-    return {
-        key: [
-            Link(name, number, tuple(map(bytes.fromhex, (digest, *edits))))
-            for number, digest, name, *edits in json.loads(bytes(snapshot.kv.get(key) or b""))
-        ]
-        for key in snapshot.kv.keys(PREFIX)
-    }
+def _is(side: Target, item: Item) -> bool:
+    return item.digest in _digests(side)
 
 
-def _listed(snapshot: StoreSnapshot) -> dict[str, tuple[str, str]]:
-    stored = _stored(snapshot)
-    numbers = [side.number for sides in stored.values() for side in sides]
-    ids = {item.number: item.id for item in snapshot.items.get(numbers)}
-
-    def name(side: Link) -> str:
-        return ids.get(side.number) or links.label(snapshot, side.name)
-
-    return {key: (name(first), name(second)) for key, (first, second) in stored.items()}
+def _items(snapshot: CollectionSnapshot, names: Sequence[PathLike]) -> list[Item]:
+    return [snapshot.items.named(name) for name in ([names] if isinstance(names, str) else names)]
 
 
-def _as_now(side: Link, item: Item | None) -> Link:
-    return side if item is None else replace(side.seen_as(item), name=item.id)
-
-
-def _is(side: Link, item: Item) -> bool:
-    return side.number == item.number or item.digest in side.digests
-
-
-def _pairs(
-    items: Items,
-    lists: Sequence[Sequence[str | os.PathLike[str]]],
-    number: Callable[[str], int],
-) -> Iterator[Sequence[Item]]:
-    for names in lists:
-        numbers = {number(os.fspath(n)) for n in ([names] if isinstance(names, str) else names)}
-        if len(numbers) < 2:
+def _pairs(lists: Sequence[Sequence[Item]]) -> Iterator[tuple[Item, Item]]:
+    for items in lists:
+        if len(set(items)) < 2:
             raise InputError("a verdict is about two different items; name both")
-        yield from itertools.combinations(items.get(sorted(numbers)), 2)
-
-
-def _number(items: Items, name: str) -> int:
-    found = {items.with_id(name), items.at_path(name) if may_be_path(name) else None} - {None}
-    if len(found) > 1:
-        raise InputError(f"{name} is one item's id and another's path; give a full path")
-    if (number := next(iter(found), None)) is None:
-        raise InputError(f"{name} is no item of the collection; give an id or an indexed file")
-    return number
+        yield from itertools.combinations(sorted(set(items), key=lambda item: item.number), 2)

@@ -1,1 +1,1 @@
-from .checkup import Checkup as Checkup
+from .check import Checkup as Checkup

@@ -1,17 +1,12 @@
 """Copying one snapshot of a store, key by key, so that it works from and to any kind of store."""
 
 import contextlib
-import os
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from semblant.components.store import Connection, Transaction
-from semblant.storage import locating, manifest
-from semblant.storage.retained import Retained, waiting_notes
-from semblant.storage.snapshot import StoreSnapshot
-from semblant.storage.workspace import Workspace
-from semblant.utils.errors import InputError, StoreError
+from semblant import Collection, CollectionSnapshot, Connection, Transaction
+from semblant.utils.errors import InputError, StoreError, blame
 from semblant.utils.files import whole_folder
 from semblant.utils.reports import Progress, Report, Row
 
@@ -26,11 +21,11 @@ class Backup(Report):
     images: int
     size: int
     """Of the copy's files, in bytes."""
-    waiting: int = 0
-    """How many pictures that have left it holds the fields of."""
+    warnings: list[str]
+    """Of the fields that it holds for pictures that have left."""
 
     def notes(self) -> list[str]:
-        return waiting_notes(self.waiting)
+        return self.warnings
 
     def rows(self) -> list[Row]:
         return [{"store": str(self.store), "images": self.images, "bytes": self.size}]
@@ -39,16 +34,14 @@ class Backup(Report):
         return self.rows()[0]
 
 
-def backup(
-    workspace: Workspace, path: str | os.PathLike[str], kind: str, progress: Progress
-) -> Backup:
-    target = Path(os.path.realpath(path))
-    if workspace.path is not None and target.is_relative_to(workspace.path):
+def backup(collection: Collection, target: Path, kind: str, progress: Progress) -> Backup:
+    if collection.path is not None and target.is_relative_to(collection.path):
         raise InputError(f"{target} is in the store itself; name a folder outside it")
-    with whole_folder(target) as draft, workspace.read() as snapshot:
-        waiting = len(Retained(snapshot).waiting())
+    store, warnings = collection.registry.stores.build(kind), collection.fields.waiting().warnings()
+    with whole_folder(target) as draft, collection.snapshot() as snapshot:
         try:
-            copy = locating.connect(draft, workspace.registry, create=True, kind=kind)
+            with blame(store):
+                copy = store.connect(draft)
             with contextlib.closing(copy):
                 _copy_values(snapshot, copy, progress)
                 # The copy lies elsewhere, so its way to each folder is worked out anew.
@@ -56,16 +49,15 @@ def backup(
                     folder.settle(snapshot.items.roots[folder.key], target)
                 copy.write(snapshot.manifest.save)  # Last: without it, a draft is no store.
         except StoreError as error:
-            cause = error.__cause__ or error
             raise StoreError(
-                f"no backup was made at {target} ({cause}); check that there is room for it, "
-                "and run `semblant check`"
+                f"no backup was made at {target} ({error.__cause__ or error}); check that there "
+                "is room for it, and run `semblant check`"
             ) from error
     size = sum(file.stat().st_size for file in target.rglob("*") if file.is_file())
-    return Backup(target, snapshot.manifest.count, size, waiting)
+    return Backup(target, len(snapshot), size, warnings)
 
 
-def _copy_values(snapshot: StoreSnapshot, copy: Connection, progress: Progress) -> None:
+def _copy_values(snapshot: CollectionSnapshot, copy: Connection, progress: Progress) -> None:
     batch: dict[str, bytes] = {}
 
     def put(transaction: Transaction) -> None:
@@ -74,7 +66,7 @@ def _copy_values(snapshot: StoreSnapshot, copy: Connection, progress: Progress) 
 
     total, size = sum(1 for _ in snapshot.kv.keys("")), 0
     for done, key in enumerate(snapshot.kv.keys(""), start=1):
-        if key != manifest.KEY:
+        if key != "manifest":
             batch[key] = bytes(snapshot.kv.get(key) or b"")
             size += len(batch[key])
         if size >= _BATCH_BYTES or len(batch) >= _BATCH_KEYS or done == total:

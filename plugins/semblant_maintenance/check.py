@@ -1,146 +1,138 @@
-"""Verifying a store. Each rule is a line of `_rules`; a key that no rule asks for is left alone."""
+"""Verifying a store: its own data, then each plugin's, then how far it is behind its folders."""
 
-import json
-from collections.abc import Callable, Iterable, Iterator
+import dataclasses
+import os
+from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import partial
-from typing import Any, Literal
+from typing import Any
 
-from semblant.components.store import Verifiable
-from semblant.plugins.registry import Registry
-from semblant.storage.cache import Cache
-from semblant.storage.manifest import Manifest, StoredView
-from semblant.storage.snapshot import StoreSnapshot
-from semblant.storage.workspace import Workspace
-from semblant.utils.errors import StoreError
-from semblant.utils.reports import Progress, counted
-from semblant_maintenance import integrity, staleness
-from semblant_maintenance.checkup import Checkup, Fault
+import numpy as np
 
-
-@dataclass(frozen=True)
-class Part:
-    """Something in a store that can be at fault."""
-
-    name: str
-    record: Any
-    """What a rule needs of it, such as its entry in the manifest."""
-
-
-@dataclass(frozen=True)
-class Rule:
-    severity: Literal["damage", "warning"]
-    parts: Callable[[StoreSnapshot], Iterable[Part]]
-    problems: Callable[[StoreSnapshot, Any], Iterable[str]]
-    """Given a part's record. It may raise on what it cannot read."""
-    remedy: str | Callable[[Manifest, Any], str]
-
-
-def _items(snapshot: StoreSnapshot) -> list[Part]:
-    return [Part("items", snapshot.manifest)]
-
-
-def _views(snapshot: StoreSnapshot) -> list[Part]:
-    return [Part(f"view {view.name}", view) for view in snapshot.manifest.views]
-
-
-def _studies(snapshot: StoreSnapshot) -> list[Part]:
-    return [Part(f"study {study.name}", study) for study in snapshot.manifest.studies]
-
-
-def _folders(snapshot: StoreSnapshot) -> list[Part]:
-    return [Part(f"folder {holding.root}", holding) for holding in staleness.holdings(snapshot)]
-
-
-def _json_under(prefix: str) -> Callable[[StoreSnapshot], list[Part]]:
-    return lambda snapshot: [Part(key, key) for key in snapshot.kv.keys(prefix)]
-
-
-def _is_json(snapshot: StoreSnapshot, key: str) -> Iterable[str]:
-    json.loads(bytes(snapshot.kv.get(key) or b""))
-    return ()
-
-
-def _remake(manifest: Manifest, view: StoredView) -> str:
-    remake = {
-        "extracted": "add it again with `semblant index --view`",
-        "supplied": "add its vectors again",
-        "learned": "learn or import it again",
-    }[view.origin]
-    steps = f"remove it with `semblant remove --view`, then {remake}"
-    if learned := ", ".join(other.name for other in manifest.views if view.key in other.sources):
-        return f"save {learned} with `semblant views export` and remove that too; {steps}"
-    return steps
-
+from semblant import CollectionSnapshot, Fault, Item, StoredView
+from semblant.utils import paths
+from semblant.utils.digests import digest_of_file
+from semblant.utils.errors import SpecError, StoreError, blame, some
+from semblant.utils.reports import Progress, Report, Row, counted
+from semblant_folders import is_offloaded, offline_roots
 
 _RESTORE = "restore a backup, or index into a new store and import the studies there"
 _INDEX = "run `semblant index`"
 _FOLLOW = "bring it back, follow it with `semblant relocate`, or drop it with `semblant remove`"
-_IMPORT = "restore a backup, or remove it with `semblant sorts remove` and import it again"
+_REMAKE = {
+    "extracted": "add it again with `semblant index --view`",
+    "supplied": "add its vectors again",
+    "learned": "learn or import it again",
+}
 
 
-def _rules(registry: Registry) -> list[Rule]:
-    """In order: once a part is found damaged, the later rules pass it over."""
-    plugin = partial(staleness.plugin, registry)
-    return [
-        Rule("damage", _items, integrity.manifest, _RESTORE),
-        Rule("damage", _items, integrity.items, _RESTORE),
-        Rule("damage", _items, integrity.lookups, _RESTORE),
-        Rule("damage", _items, integrity.fields, _RESTORE),
-        Rule("damage", _views, integrity.statistics, _remake),
-        Rule("damage", _views, integrity.state, _remake),
-        Rule("damage", _views, integrity.calibration, "run `semblant index --refresh`"),
-        Rule("damage", _studies, integrity.study, _IMPORT),
-        Rule("damage", _json_under("record/"), _is_json, "restore a backup"),
-        Rule("damage", _json_under("verdict/"), _is_json, "restore a backup"),
-        Rule("damage", _json_under("history/"), _is_json, "restore a backup"),
-        Rule("warning", _views, plugin, lambda *view: f"install its plugin, or {_remake(*view)}"),
-        Rule("warning", _views, staleness.coverage, _INDEX),
-        Rule("warning", _folders, staleness.offline, _FOLLOW),
-        Rule("warning", _folders, staleness.files, _INDEX),
-    ]
+@dataclass(frozen=True)
+class Checkup(Report):
+    images: int
+    faults: list[Fault]
+
+    @property
+    def sound(self) -> bool:
+        """Whether the store is free of damage. It may still have warnings."""
+        return all(fault.severity != "damage" for fault in self.faults)
+
+    def columns(self) -> list[str]:
+        return [field.name for field in dataclasses.fields(Fault)]
+
+    def rows(self) -> list[Row]:
+        return [dataclasses.asdict(fault) for fault in self.faults]
+
+    def to_json(self) -> Any:
+        return {"sound": self.sound, "images": self.images, "faults": self.rows()}
+
+    def notes(self) -> list[str]:
+        return [f"The store is sound, with {counted(self.images, 'image')}."] if self.sound else []
 
 
-def check(workspace: Workspace, progress: Progress) -> Checkup:
-    connection = workspace.connection
-    broken: list[str] = connection.verify() if isinstance(connection, Verifiable) else []
-    with workspace.read() as snapshot:
-        # Reading on through broken pages could kill the process.
-        faults = [Fault("damage", "files", problem, _RESTORE) for problem in broken[:1]]
-        faults = faults or list(_faults(snapshot, _rules(workspace.registry), progress))
-        return Checkup(snapshot.manifest.count, [*faults, *_cache_faults(workspace)])
+def faults(snapshot: CollectionSnapshot, progress: Progress) -> Iterator[Fault]:
+    views, unreadable = {view.name: view for view in snapshot.manifest.views}, []
+    for kind, name, problem in snapshot.damage(progress):
+        if kind in ("files", "items"):
+            yield Fault("damage", name, problem, _RESTORE)
+            return  # Reading on through broken pages could kill the process.
+        if kind == "cache":
+            remedy = f"delete {name}, or leave it to searches to rebuild what they need"
+            yield Fault("warning", "search cache", problem, remedy)
+        elif kind in ("view", "calibration"):
+            remake = _remake(snapshot, views.pop(name))
+            remedy = remake if kind == "view" else "run `semblant index --refresh`"
+            yield Fault("damage", f"view {name}", problem, remedy)
+        else:
+            unreadable.append((kind, Fault("damage", name, problem, "restore a backup")))
+    yield from (told := [*_of_plugins(snapshot)])
+    # The plugin that owns a set of arrays knows a better remedy, if it is there.
+    is_explained = any(fault.severity == "damage" for fault in told)
+    yield from (fault for kind, fault in unreadable if not (kind == "arrays" and is_explained))
+    for view in views.values():
+        yield from _of_view(snapshot, view)
+    yield from sorted(_of_folders(snapshot), key=lambda fault: fault.remedy != _FOLLOW)
 
 
-def _cache_faults(workspace: Workspace) -> Iterator[Fault]:
-    """A warning, as the search cache holds nothing that cannot be rebuilt."""
-    if damaged := workspace.files.damaged():
-        workspace.cache = Cache()  # It may have them mapped.
-        problem = f"{counted(len(damaged), 'file')} cannot be read or failed the checksum"
-        remedy = f"delete {damaged[0].parent}, or leave it to searches to rebuild what they need"
-        yield Fault("warning", "search cache", problem, remedy)
+def _of_plugins(snapshot: CollectionSnapshot) -> Iterator[Fault]:
+    for owner, find_faults in snapshot.registry.implementations("find_faults"):
+        try:
+            with blame(f"find_faults of {owner}"):
+                yield from find_faults(snapshot=snapshot)
+        except StoreError as error:
+            yield Fault("damage", owner, str(error).partition("; run ")[0], "restore a backup")
 
 
-def _faults(snapshot: StoreSnapshot, rules: list[Rule], progress: Progress) -> Iterator[Fault]:
-    damaged: set[str] = set()
-    for done, rule in enumerate(rules, start=1):
-        for part in rule.parts(snapshot):
-            if part.name in damaged or (problem := _first_problem(snapshot, rule, part)) is None:
-                continue
-            remedy = rule.remedy
-            remedy = remedy if isinstance(remedy, str) else remedy(snapshot.manifest, part.record)
-            yield Fault(rule.severity, part.name, problem, remedy)
-            if rule.severity == "damage":
-                damaged.add(part.name)
-        progress("Checking", done, len(rules))
-        if "items" in damaged:  # All else is checked against them.
-            return
+def _remake(snapshot: CollectionSnapshot, view: StoredView) -> str:
+    steps = f"remove it with `semblant remove --view`, then {_REMAKE[view.origin]}"
+    if learned := ", ".join(v.name for v in snapshot.manifest.views if view.key in v.sources):
+        return f"save {learned} with `semblant views export` and remove that too; {steps}"
+    return steps
 
 
-def _first_problem(snapshot: StoreSnapshot, rule: Rule, part: Part) -> str | None:
+def _of_view(snapshot: CollectionSnapshot, view: StoredView) -> Iterator[Fault]:
+    part = f"view {view.name}"
     try:
-        return next(iter(rule.problems(snapshot, part.record)), None)
-    except MemoryError:
-        raise
-    except Exception as error:  # Damaged values raise every kind of error.
-        cause = error.__cause__ if isinstance(error, StoreError) and error.__cause__ else error
-        return f"it cannot be read ({cause!r})"
+        snapshot.view(view)
+    except (SpecError, StoreError) as error:
+        remedy = f"install its plugin, or {_remake(snapshot, view)}"
+        yield Fault("warning", part, str(error).rpartition("; ")[0], remedy)
+    if view.origin == "extracted" and view.count < len(snapshot):
+        # Only files count: `index` can do nothing for an item that has none.
+        files = [item.number for item in snapshot.items if item.path]
+        if lacking := len(np.setdiff1d(files, snapshot.statistics(view).read()[0])):
+            yield Fault("warning", part, f"it has no model of {counted(lacking, 'file')}", _INDEX)
+
+
+def _of_folders(snapshot: CollectionSnapshot) -> Iterator[Fault]:
+    held, suffixes = defaultdict(list), set()
+    for item in snapshot.items:
+        held[item.folder].append(item)
+        suffixes.add(os.path.splitext(item.path)[1].lower())
+    offline = offline_roots(snapshot, frozenset(suffixes - {""}))
+    for folder in snapshot.manifest.folders:
+        root, items = snapshot.items.roots[folder.key], held[folder.key]
+        drives = tuple(f"{mount}/" for mount in folder.mounts if paths.join(root, mount) in offline)
+        at_hand = [i for i in items if root not in offline and not i.path.startswith(drives)]
+        if away := len(items) - len(at_hand):
+            place = "it" if root in offline else some(drives)
+            problem = f"{place} is missing or empty, with {counted(away, 'image')}"
+            yield Fault("warning", f"folder {root}", problem, _FOLLOW)
+        # Those in an archive or at a URL are left to `index`, which asks their source.
+        if changed := [] if folder.source else [*_changed(snapshot, root, at_hand)]:
+            problem = f"{counted(len(changed), 'file has', 'files have')} changed or gone"
+            yield Fault("warning", f"folder {root}", f"{problem}: {some(changed)}", _INDEX)
+
+
+def _changed(snapshot: CollectionSnapshot, root: str, items: list[Item]) -> Iterator[str]:
+    ctimes = snapshot.items.get_ctimes(np.array([item.number for item in items])).tolist()
+    for item, ctime in zip(items, ctimes, strict=True):
+        path = paths.join(root, item.path)
+        try:
+            status = os.stat(path)
+            has_changed = (status.st_size, status.st_mtime_ns) != (item.size, item.modified) or (
+                status.st_ctime_ns != ctime and digest_of_file(path) != item.digest
+            )
+        except OSError:
+            has_changed = not is_offloaded(path)
+        if has_changed:
+            yield item.path

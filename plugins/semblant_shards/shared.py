@@ -29,7 +29,7 @@ class SharedState:
         manifest = dataclasses.replace(
             whole,
             count=0,
-            studies=[],
+            data=[],
             views=[dataclasses.replace(view, count=0, changed=0) for view in whole.views],
             # A path must mean the same to every shard, wherever that is copied to.
             folders=[

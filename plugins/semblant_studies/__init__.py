@@ -1,10 +1,13 @@
 """People's judgements: importing them, their agreement, and evaluating and learning by them."""
 
+from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 import lazy_loader
 
+import semblant
 from semblant import Commands, Methods, hookimpl
+from semblant.utils.reports import Row
 
 if TYPE_CHECKING:
     from semblant_web import Pages
@@ -45,3 +48,17 @@ def register_pages(pages: "Pages") -> None:
     from semblant_studies.web import register
 
     register(pages)
+
+
+@hookimpl
+def find_faults(snapshot: "semblant.CollectionSnapshot") -> "Iterable[semblant.Fault]":
+    from semblant_studies import persistence
+
+    return persistence.faults(snapshot)
+
+
+@hookimpl
+def describe_collection(snapshot: "semblant.CollectionSnapshot") -> dict[str, list[Row]]:
+    from semblant_studies import studies
+
+    return {"studies": studies.listed(snapshot)}

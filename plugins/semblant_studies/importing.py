@@ -74,7 +74,6 @@ def add(
 ) -> Imported:
     if not name.strip():
         raise InputError("a study needs a name; give one with --study")
-    persistence.attach(snapshot)
     names, stored = snapshot.items.names(), persistence.find(snapshot, name)
     kind, layout, judgements, passed_over, assumed, attributes, _ = source(names)
     before = persistence.load(snapshot, stored) if stored else Study.of(name, kind, ())
@@ -91,7 +90,6 @@ def add(
     after = merging.merged(before, records, spellings, overwrite=replace)
     persistence.save(snapshot, after)
     stored = persistence.require(snapshot, name)
-    stored.looked_up_to = snapshot.manifest.next_number
     read = Study.of(name, kind, records)
     described = {spellings.subject(who): own for who, own in attributes.items()}
     described = {who: described[who] for who in read.subjects if who in described}

@@ -8,9 +8,9 @@ from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
-from semblant.storage.links import NO_IMAGE
 from semblant.utils.errors import InputError, TableError, some
 from semblant.utils.names import Names, folded
+from semblant_studies.persistence import NO_IMAGE
 from semblant_studies.reading import Said
 from semblant_studies.study import Kind, Study
 

@@ -1,108 +1,99 @@
-"""Studies in the store, and the links from their items to the collection's."""
+"""Studies in the store. Each is a record, a set of arrays, and links to the pictures judged."""
 
 import json
-import logging
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
-from semblant.storage import codec, links
-from semblant.storage.items import Item
-from semblant.storage.links import Link
-from semblant.storage.manifest import StoredStudy
-from semblant.storage.snapshot import StoreSnapshot
+from semblant import CollectionSnapshot, Fault, Links
 from semblant.utils.arguments import check_text
 from semblant.utils.arrays import Array
-from semblant.utils.digests import DIGEST_SIZE, digest_of
-from semblant.utils.errors import InputError, choices, some
-from semblant.utils.names import Names
-from semblant_studies.study import Study
+from semblant.utils.digests import digest_of
+from semblant.utils.errors import InputError, StoreError, choices
+from semblant_studies.study import Kind, Study
 from semblant_studies.subjects import Subject, Subjects
 
-History: TypeAlias = dict[bytes, list[str]]
-"""Each content that a picture has had, oldest first. A later one lists the subjects who first saw it."""
+Versions: TypeAlias = dict[str, list[str]]
+"""A link for each content of a picture that was judged. A later one has those who first saw it."""
 
 REVISION = "revision"
 """In a learned view's state, the `revision` of its study at the time."""
+NO_IMAGE = " (no image)"
 
-_UNKNOWN = bytes(DIGEST_SIZE)
-
-log = logging.getLogger("semblant.studies")
-
-
-def find(snapshot: StoreSnapshot, name: str) -> StoredStudy | None:
-    return next((stored for stored in snapshot.manifest.studies if stored.name == name), None)
+_STUDIES, _SUBJECTS = "studies", "studies/subjects"
 
 
-def require(snapshot: StoreSnapshot, name: str) -> StoredStudy:
+class StoredStudy(NamedTuple):
+    name: str
+    kind: Kind
+    order: int
+
+
+def listed(snapshot: CollectionSnapshot) -> list[StoredStudy]:
+    found = (StoredStudy(name, **own) for name, own in snapshot.records(_STUDIES).items())
+    return sorted(found, key=lambda stored: stored.order)
+
+
+def find(snapshot: CollectionSnapshot, name: str) -> StoredStudy | None:
+    return next((stored for stored in listed(snapshot) if stored.name == name), None)
+
+
+def require(snapshot: CollectionSnapshot, name: str) -> StoredStudy:
     if stored := find(snapshot, name):
         return stored
-    names = [stored.name for stored in snapshot.manifest.studies]
+    names = [stored.name for stored in listed(snapshot)]
     remedy = choices(name, names) if names else "add one with `semblant sorts import`"
     raise InputError(f"the collection has no study {name!r}; {remedy}")
 
 
-def load(snapshot: StoreSnapshot, stored: StoredStudy) -> Study:
+def load(snapshot: CollectionSnapshot, stored: StoredStudy) -> Study:
     """With its items as they were first named. One whose image has gone has the number -1."""
-    columns = codec.unpack(snapshot.kv.get(_key(stored)))
-    numbers, values = columns["numbers"], columns["values"]
-    present = snapshot.items.table.get(numbers[numbers >= 0], ())[0]
-    return Study(
-        stored.name,
-        stored.kind,
-        columns["subjects"].tolist(),
-        columns["items"].tolist(),
-        columns["by"].copy(),
-        columns["about"].copy(),
-        columns["groups"][values] if stored.kind == "sorts" else values.copy(),
-        np.where(np.isin(numbers, present), numbers, -1),
-    )
+    return _resolved(snapshot, stored, _links(snapshot, stored.name))[0]
 
 
-def subjects(snapshot: StoreSnapshot, stored: StoredStudy) -> Subjects:
-    columns = codec.unpack(snapshot.kv.get(_key(stored)), ("subjects", "by"))
-    value = snapshot.kv.get(_subjects_key(stored))
-    told = json.loads(codec.unpack(value, verify=True)["subjects"][0]) if value else {}
-    names, counts = columns["subjects"].tolist(), np.bincount(columns["by"]).tolist()
-    return Subjects(
-        Subject(name, count, *told.get(name, ())) for name, count in zip(names, counts, strict=True)
-    )
+def subjects(snapshot: CollectionSnapshot, stored: StoredStudy) -> Subjects:
+    study, told = _unpacked(snapshot, stored)[0], snapshot.records(_SUBJECTS).get(stored.name, {})
+    counts = zip(study.subjects, np.bincount(study.by).tolist(), strict=True)
+    return Subjects(Subject(name, count, *told.get(name, ())) for name, count in counts)
 
 
-def save_subjects(snapshot: StoreSnapshot, stored: StoredStudy, listed: Iterable[Subject]) -> None:
-    told = json.dumps({s.name: [s.left_out, s.attributes, s.key] for s in listed})
-    packed = codec.pack({"subjects": np.array([told], dtype=object)})
-    snapshot.transaction.put(_subjects_key(stored), packed)
+def save_subjects(
+    snapshot: CollectionSnapshot, stored: StoredStudy, own: Iterable[Subject]
+) -> None:
+    snapshot.records(_SUBJECTS)[stored.name] = {
+        s.name: [s.left_out, s.attributes, s.key] for s in own
+    }
 
 
 def chosen(
-    snapshot: StoreSnapshot,
+    snapshot: CollectionSnapshot,
     stored: StoredStudy,
     *,
     only: Sequence[str] = (),
     everyone: bool = False,
 ) -> Study:
     """As `load`, with attributes, and without those who are left out unless they are asked for."""
-    listed = subjects(snapshot, stored)
-    attributes = {subject.name: subject.attributes for subject in listed if subject.attributes}
+    own = subjects(snapshot, stored)
+    attributes = {subject.name: subject.attributes for subject in own if subject.attributes}
     study = replace(load(snapshot, stored), attributes=attributes)
-    absent = np.array([subject.left_out for subject in listed])
+    absent = np.array([subject.left_out for subject in own])
     if only or everyone or not absent.any():
         return study.select(only)
-    names = [subject.name for subject in listed if subject.left_out]
+    names = [subject.name for subject in own if subject.left_out]
     return replace(study.keeping(~absent[study.by]), left_out=names)
 
 
-def revision(snapshot: StoreSnapshot, stored: StoredStudy) -> Array:
+def revision(snapshot: CollectionSnapshot, stored: StoredStudy) -> Array:
     """A digest of all that a view could now be learned from."""
     study = chosen(snapshot, stored)
     records = study.among(study.numbers >= 0).records()
     return np.frombuffer(digest_of("\n".join(sorted(map(repr, records)))), dtype=np.uint8)
 
 
-def out_of_date(snapshot: StoreSnapshot, stored: StoredStudy) -> dict[str, bool | None]:
+def out_of_date(snapshot: CollectionSnapshot, stored: StoredStudy) -> dict[str, bool | None]:
     """For each view that was learned from the study. None if the view does not record that."""
     learned = [view for view in snapshot.manifest.visible_views if view.origin == "learned"]
     then = {v.name: snapshot.state(v).get(REVISION) for v in learned if v.study == stored.name}
@@ -111,7 +102,7 @@ def out_of_date(snapshot: StoreSnapshot, stored: StoredStudy) -> dict[str, bool 
 
 
 def current(
-    snapshot: StoreSnapshot, name: str, *, only: Sequence[str] = (), everyone: bool = False
+    snapshot: CollectionSnapshot, name: str, *, only: Sequence[str] = (), everyone: bool = False
 ) -> Study:
     """As `chosen`, with each item that has an image called by the id that it has now."""
     study = chosen(snapshot, require(snapshot, name), only=only, everyone=everyone)
@@ -119,15 +110,15 @@ def current(
         raise InputError(
             f"all the subjects of {name} are left out; take some back with `semblant sorts subjects`"
         )
-    ids = {item.number: item.id for item in snapshot.items.get(study.numbers[study.numbers >= 0])}
+    ids = {item.number: item.id for item in snapshot.items.get(study.numbers)}
     items = [
-        ids.get(number) or links.label(snapshot, item)
+        ids.get(number) or (item if snapshot.items.with_id(item) is None else item + NO_IMAGE)
         for item, number in zip(study.items, study.numbers.tolist(), strict=True)
     ]
     return replace(study, items=items)
 
 
-def given(snapshot: StoreSnapshot, study: str | Study) -> Study:
+def given(snapshot: CollectionSnapshot, study: str | Study) -> Study:
     """The stored study of that name, or one from `studies.get` that has been narrowed."""
     if isinstance(study, Study):
         return study
@@ -135,185 +126,129 @@ def given(snapshot: StoreSnapshot, study: str | Study) -> Study:
     return current(snapshot, study)
 
 
-def departed(snapshot: StoreSnapshot, stored: StoredStudy) -> set[str]:
+def departed(snapshot: CollectionSnapshot, stored: StoredStudy) -> set[str]:
     """The items whose picture has left. No other picture may take their place by its name."""
-    study, histories = load(snapshot, stored), _histories(snapshot, stored)
-    return {link.name for link in _links(study, histories) if link.number < 0 and link.digests}
+    study, versions = _resolved(snapshot, stored, links := _links(snapshot, stored.name))
+    absent = (study.items[row] for row in np.flatnonzero(study.numbers < 0))
+    return {item for item in absent if links.awaited.keys().isdisjoint(versions[item])}
 
 
-def save(
-    snapshot: StoreSnapshot, study: Study, histories: dict[str, History] | None = None
-) -> None:
-    stored = find(snapshot, study.name)
-    if stored is None:
-        stored = StoredStudy(snapshot.manifest.new_key(), study.name, study.kind)
-        snapshot.manifest.studies.append(stored)
-        histories = _brought_up_to_date(snapshot, study, study, {})
-    elif histories is None:
-        before = load(snapshot, stored)
-        histories = _brought_up_to_date(snapshot, before, study, _histories(snapshot, stored))
-    versions = [list(histories.get(item, {}).items()) or [(_UNKNOWN, [])] for item in study.items]
-    groups: dict[str, int] = {}
-    values = study.values
+def save(snapshot: CollectionSnapshot, study: Study) -> None:
+    links, before = _links(snapshot, study.name), study
+    versions: dict[str, Versions] = {}
+    if stored := find(snapshot, study.name):
+        before, versions = _resolved(snapshot, stored, links)
+    else:
+        order = max((other.order + 1 for other in listed(snapshot)), default=0)
+        snapshot.records(_STUDIES)[study.name] = {"kind": study.kind, "order": order}
+    shown = [study.items[row] for row in np.flatnonzero(study.numbers >= 0)]
+    for item, link in zip(shown, links.to(snapshot.items.get(study.numbers)), strict=True):
+        own = {old: who for old, who in versions.get(item, {}).items() if old not in links.awaited}
+        versions[item], seers = own, own.setdefault(link, [])
+        if link != next(iter(own)):
+            seers += sorted(_judges(study, item) - _judges(before, item))
+    unseen = [item for item in study.items if item not in versions]
+    versions |= {
+        item: {link: []} for item, link in zip(unseen, links.to_names(unseen), strict=True)
+    }
+    links.keep([link for item in study.items for link in versions[item]])
+    groups, values = np.empty(0), study.values
     if study.kind == "sorts":
-        values = np.array(
-            [groups.setdefault(name, len(groups)) for name in values.tolist()], dtype=np.int32
-        )
-    columns = {
-        "subjects": np.array(study.subjects, dtype=object),
-        "items": np.array(study.items, dtype=object),
-        "groups": np.array([*groups], dtype=object),
-        "digests": np.array([own[0][0] for own in versions], dtype=f"V{DIGEST_SIZE}"),
-        "edits": np.array(
-            [json.dumps({d.hex(): who for d, who in own[1:]}) for own in versions], dtype=object
-        ),
-        "numbers": study.numbers,
+        groups, values = np.unique(study.values, return_inverse=True)
+    snapshot.arrays(_STUDIES)[study.name] = {
+        "subjects": np.array(study.subjects, object),
+        "items": np.array(study.items, object),
+        "links": np.array([json.dumps(versions[item]) for item in study.items], object),
+        "groups": groups.astype(object),
         "by": study.by,
         "about": study.about,
         "values": values,
     }
-    snapshot.transaction.put(_key(stored), codec.pack(columns))
 
 
-def remove(snapshot: StoreSnapshot, stored: StoredStudy) -> None:
-    snapshot.transaction.delete(_key(stored))
-    snapshot.transaction.delete(_subjects_key(stored))
-    snapshot.manifest.studies.remove(stored)
+def remove(snapshot: CollectionSnapshot, stored: StoredStudy) -> None:
+    """It reads none of the study, which may be damaged."""
+    _links(snapshot, stored.name).keep(())
+    for held in (*map(snapshot.records, (_STUDIES, _SUBJECTS)), snapshot.arrays(_STUDIES)):
+        if stored.name in held:
+            del held[stored.name]
 
 
-def all_links(snapshot: StoreSnapshot) -> Iterator[Link]:
-    for stored in snapshot.manifest.studies:
-        yield from _links(load(snapshot, stored), _histories(snapshot, stored))
+def faults(snapshot: CollectionSnapshot) -> Iterator[Fault]:
+    remedy = "restore a backup, or remove it with `semblant sorts remove` and import it again"
+    for stored in listed(snapshot):
+        try:
+            _unpacked(snapshot, stored)
+        except StoreError as error:
+            yield Fault("damage", f"study {stored.name}", str(error).rpartition("; ")[0], remedy)
 
 
-def remember(snapshot: StoreSnapshot, items: Sequence[Item]) -> None:
-    """Note the present content of `items` in the studies that have them."""
-    for stored in snapshot.manifest.studies:
-        study = load(snapshot, stored)
-        if np.isin(study.numbers, [item.number for item in items]).any():
-            save(snapshot, study)
+def _links(snapshot: CollectionSnapshot, name: str) -> Links:
+    return snapshot.links(f"{_STUDIES}/{name}")
 
 
-def attach(snapshot: StoreSnapshot, *, everywhere: bool = False) -> None:
-    """Link the studies' items to their pictures: by content or, if none was ever seen, by name."""
-    manifest = snapshot.manifest
-    for stored in manifest.studies:
-        if stored.looked_up_to == manifest.next_number and not everywhere:
-            continue
-        study = before = load(snapshot, stored)
-        histories = _brought_up_to_date(snapshot, study, study, _histories(snapshot, stored))
-        old = _links(study, histories)
-        [new] = links.followed(snapshot, [old], everywhere=everywhere)
-        for row in (row for row, link in enumerate(new) if link != old[row]):
-            study = _relinked(study, histories, row, new[row])
-        if taken := [a.name for a, b in zip(old, new, strict=True) if a.number >= 0 and a != b]:
-            log.warning(
-                "in %s, the judgements of %s go back to the pictures that were judged, "
-                "from the files that had replaced them",
-                *(study.name, some(taken)),
-            )
-        unseen = [row for row, link in enumerate(old) if link.number < 0 and not link.digests]
-        numbers = _named(snapshot, study, unseen, stored.looked_up_to) if unseen else study.numbers
-        if not np.array_equal(numbers, before.numbers):
-            study = _without_doubles(replace(study, numbers=numbers))
-            save(snapshot, study, _brought_up_to_date(snapshot, study, study, histories))
-        stored.looked_up_to = manifest.next_number
-
-
-def _links(study: Study, histories: dict[str, History]) -> list[Link]:
-    pairs = zip(study.items, study.numbers.tolist(), strict=True)
-    return [Link(item, number, tuple(histories.get(item, ()))) for item, number in pairs]
-
-
-def _relinked(study: Study, histories: dict[str, History], row: int, link: Link) -> Study:
-    """Tie an item to another image. Those who saw only a later content keep that, as another item."""
-    history = histories[link.name]
-    later = {digest: history.pop(digest) for digest in list(history) if digest not in link.digests}
-    seers = {subject for subjects in later.values() for subject in subjects}
-    theirs = (study.about == row) & np.array([s in seers for s in study.subjects])[study.by, None]
-    numbers = study.numbers.copy()
-    numbers[row] = link.number
-    if not theirs.any():
-        return replace(study, numbers=numbers)
-    name = link.name
-    while name in study.items:
-        name += "'"
-    histories[name] = later
-    return replace(
-        study,
-        items=[*study.items, name],
-        about=np.where(theirs, len(numbers), study.about).astype(np.int32),
-        numbers=np.append(numbers, study.numbers[row]),
+def _unpacked(snapshot: CollectionSnapshot, stored: StoredStudy) -> tuple[Study, list[Versions]]:
+    """The study as it is stored, with no numbers yet, and its items' links."""
+    remedy = "run `semblant check` to see what to do"
+    if (columns := snapshot.arrays(_STUDIES).get(stored.name)) is None:
+        raise StoreError(f"the judgements of {stored.name} cannot be read; {remedy}")
+    names, items, by, about, values = (
+        columns[name] for name in ("subjects", "items", "by", "about", "values")
     )
+    if not len(by) == len(about) == len(values):
+        raise StoreError(f"{stored.name} has columns of different lengths; {remedy}")
+    if any(((n < 0) | (n >= len(own))).any() for n, own in ((by, names), (about, items))):
+        raise StoreError(f"{stored.name} names a subject or item that it does not have; {remedy}")
+    values, numbers = columns["groups"][values] if stored.kind == "sorts" else values, np.empty(0)
+    study = Study(stored.name, stored.kind, [*names], [*items], by, about, values, numbers)
+    return study, [*map(json.loads, columns["links"])]
 
 
-def _named(snapshot: StoreSnapshot, study: Study, rows: Sequence[int], first: int) -> Array:
-    """The study's numbers, with `rows` looked up by name among the items from `first` on."""
-    new = snapshot.items.get(np.arange(first, snapshot.manifest.next_number))
-    names = Names((item.number, item.id, snapshot.items.address(item)) for item in new)
-    numbers, ambiguous = study.numbers.copy(), []
-    for row in rows:
-        matches = list(names.matches(study.items[row]))
-        if len(matches) == 1:
-            numbers[row] = matches[0]
-        elif matches:
-            ambiguous.append(study.items[row])
-    if ambiguous:
-        log.warning(
-            "in %s, %s match several images, and so have none; import it again with their folders",
-            study.name,
-            some(ambiguous),
-        )
-    return numbers
+def _resolved(
+    snapshot: CollectionSnapshot, stored: StoredStudy, links: Links
+) -> tuple[Study, dict[str, Versions]]:
+    """With each item at the picture that its links lead to now.
+
+    If an original has turned up beside its edit, those who saw the edit keep it, as another item.
+    """
+    study, stored_versions = _unpacked(snapshot, stored)
+    numbers, versions = [-1] * len(study.items), dict[str, Versions]()
+    for row, own in enumerate(stored_versions):
+        pictures: defaultdict[int | None, Versions] = defaultdict(dict)
+        for link, seers in own.items():
+            pictures[(to := links.targets.get(link)) and to.item.number][link] = seers
+        for place, part in enumerate(pictures.values()):
+            target, name = links.targets.get(next(iter(part))), study.items[row]
+            number = target.item.number if target and not target.has_left else -1
+            if place == 0:
+                numbers[row], versions[name] = number, part
+            elif (theirs := _judged(study, row, {s for who in part.values() for s in who})).any():
+                while name in study.items:
+                    name += "'"
+                study.about[theirs], versions[name] = len(numbers), part
+                study.items.append(name)
+                numbers.append(number)
+    return _without_doubles(replace(study, numbers=np.array(numbers, int))), versions
 
 
 def _without_doubles(study: Study) -> Study:
     """Two names that turn out to be one image become one item, unless someone judged both."""
-    about, numbers = study.about.copy(), study.numbers.copy()
     first: dict[int, int] = {}
-    for row in np.flatnonzero(numbers >= 0).tolist():
-        if (other := first.setdefault(numbers[row], row)) != row:
-            judges = [study.by[(about == item).any(axis=1)] for item in (row, other)]
-            if np.intersect1d(*judges).size:
-                numbers[row] = -1
+    for row in np.flatnonzero(study.numbers >= 0).tolist():
+        if (other := first.setdefault(study.numbers[row], row)) != row:
+            if _judges(study, study.items[row]) & _judges(study, study.items[other]):
+                study.numbers[row] = -1
             else:
-                about[about == row] = other
-    return replace(study, about=about, numbers=numbers).keeping(np.ones(len(about), dtype=bool))
+                study.about[study.about == row] = other
+    is_used = np.bincount(study.about.ravel(), minlength=len(study.items)).all()
+    return study if is_used else study.keeping(np.ones(len(study.by), bool))
 
 
-def _histories(snapshot: StoreSnapshot, stored: StoredStudy) -> dict[str, History]:
-    columns = codec.unpack(snapshot.kv.get(_key(stored)), ("items", "digests", "edits"))
-    items, firsts = columns["items"].tolist(), columns["digests"].tolist()
-    edits = map(json.loads, columns.get("edits", ["{}"] * len(items)))  # Format 1 has none.
-    return {
-        item: {first: [], **{bytes.fromhex(digest): who for digest, who in later.items()}}
-        for item, first, later in zip(items, firsts, edits, strict=True)
-        if first != _UNKNOWN
-    }
-
-
-def _brought_up_to_date(
-    snapshot: StoreSnapshot, before: Study, study: Study, histories: dict[str, History]
-) -> dict[str, History]:
-    """With each image's present content, and the subjects who have judged it since `before`."""
-    digests = {item.number: item.digest for item in snapshot.items.get(study.numbers)}
-    for item, number in zip(study.items, study.numbers.tolist(), strict=True):
-        if number in digests:
-            history = histories.setdefault(item, {})
-            seers = history.setdefault(digests[number], [])
-            if len(history) > 1 and study is not before:
-                seers += sorted(_judges(study, item) - _judges(before, item))
-    return histories
+def _judged(study: Study, row: int, names: set[str]) -> Array:
+    """Where in `about` these subjects judged an item."""
+    return (study.about == row) & np.array([s in names for s in study.subjects])[study.by, None]
 
 
 def _judges(study: Study, item: str) -> set[str]:
     row = study.items.index(item) if item in study.items else -1
     return {study.subjects[n] for n in study.by[(study.about == row).any(axis=1)].tolist()}
-
-
-def _key(stored: StoredStudy) -> str:
-    return f"study/{stored.key}"
-
-
-def _subjects_key(stored: StoredStudy) -> str:
-    return f"study/{stored.key}/subjects"

@@ -7,7 +7,6 @@ from collections.abc import Mapping, Sequence
 from typing import Literal, get_args
 
 from semblant import Collection, CollectionSnapshot
-from semblant.storage.manifest import StoredStudy
 from semblant.utils.arguments import PathLike
 from semblant.utils.errors import InputError, TableError, choices, some
 from semblant.utils.names import folded
@@ -241,10 +240,10 @@ def _words(given: Sequence[str]) -> Sequence[str]:
 
 
 def listed(snapshot: CollectionSnapshot) -> StudyList:
-    return StudyList(_summary(snapshot, stored) for stored in snapshot.manifest.studies)
+    return StudyList(_summary(snapshot, stored) for stored in persistence.listed(snapshot))
 
 
-def _summary(snapshot: CollectionSnapshot, stored: StoredStudy) -> Row:
+def _summary(snapshot: CollectionSnapshot, stored: persistence.StoredStudy) -> Row:
     study, views = persistence.load(snapshot, stored), persistence.out_of_date(snapshot, stored)
     return {
         "name": study.name,

@@ -65,7 +65,8 @@ def test_twins_that_are_copied_elsewhere_are_told_apart_by_their_paths(empty, mo
 
 def test_a_twin_that_returns_alone_mixes_in_no_field_of_the_other(twins):
     twins.fields.set({"a.png": {"price": 1, "consent": True}, "b.png": {"price": 2}})
-    os.remove("p/a.png"), os.remove("p/b.png")
+    # Not deleted, or the new file could get the other's inode, along with the same date.
+    os.rename("p/a.png", "away-a"), os.rename("p/b.png", "away-b")
     index(twins)
     put("b.png")
     assert own(twins) == {"b.png": {"price": 2}}

@@ -98,7 +98,7 @@ def test_a_replacement_that_passed_for_an_edit_gives_way_to_the_original(judged,
     assert groups(judged) == {"0.bmp": "0", "1.bmp": "1", "back.bmp": "2", "3.bmp": "3"}
     assert groups(judged, "bob") == {"2.bmp": "new", "3.bmp": "old"}
     assert (judged.verdicts.list(), vectors(judged)["back.bmp"]) == ([("1.bmp", "back.bmp")], 2)
-    assert "go back to the pictures that were judged" in caplog.text
+    assert "the data of '2.bmp' goes back to the original" in caplog.text
 
 
 def test_a_known_picture_that_is_written_over_another_is_no_edit_of_it(judged):

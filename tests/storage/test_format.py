@@ -64,7 +64,7 @@ def test_the_first_write_migrates_it_with_no_picture_at_hand(store, registry):
         assert collection.info().format == 1
         Path("photos").rename("unplugged")
         collection.records.put("another shelf", "name", 1)
-        assert (collection.info().format, collection.upkeep.check().sound) == (2, True)
+        assert (collection.info().format, collection.upkeep.check().sound) == (3, True)
         Path("unplugged").rename("photos")
         assert make.results(collection) == before
 
@@ -103,7 +103,7 @@ def test_its_exclusions_keep_their_meaning(store, registry):
 
 def test_fields_from_a_later_version_are_kept(store, registry):
     def records(manifest):
-        parts = (manifest[part][0] for part in ("folders", "views", "studies"))
+        parts = (manifest[part][0] for part in ("folders", "views"))
         return [manifest, manifest["decoding"], *parts]
 
     later = manifest_of(store)
@@ -113,12 +113,12 @@ def test_fields_from_a_later_version_are_kept(store, registry):
     with semblant.open(store, registry=registry) as collection:
         collection.index(jobs=1)
         assert collection.upkeep.check().faults == []
-    assert [record["novelty"] for record in records(manifest_of(store))] == [0, 1, 2, 3, 4]
+    assert [record["novelty"] for record in records(manifest_of(store))] == [0, 1, 2, 3]
 
 
 def test_a_newer_format_is_refused_by_name_and_left_as_it_is(store):
-    rewrite(store, manifest_of(store) | {"format": 3})
+    rewrite(store, manifest_of(store) | {"format": 4})
     before = Path(store, "data.mdb").read_bytes()
-    with pytest.raises(semblant.StoreError, match=r"has format 3, .* up to format 2; upgrade"):
+    with pytest.raises(semblant.StoreError, match=r"has format 4, .* up to format 3; upgrade"):
         semblant.open(store, create=True)
     assert Path(store, "data.mdb").read_bytes() == before

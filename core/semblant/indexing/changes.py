@@ -112,9 +112,6 @@ class FileChanges:
         for folder in snapshot.manifest.folders:
             found = (path for key, path in self.mounts if key == folder.key)
             folder.mounts = sorted({*folder.mounts, *found})
-        if moves:  # A new name may be one that a study is waiting for.
-            for study in snapshot.manifest.studies:
-                study.looked_up_to = 0
 
 
 def located(item: Item, file: FoundFile) -> Item:

@@ -1,40 +1,59 @@
-"""Keeping judgements, verdicts, fields and supplied rows with their pictures as items come and go."""
+"""Keeping fields, supplied rows and plugins' data with their pictures as items come and go."""
 
 from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import replace
+from typing import TypeVar
 
 import numpy as np
 
-from semblant.indexing import handover
+from semblant.indexing.handover import hand_over
 from semblant.plugins.registry import Registry
-from semblant.storage import histories
-from semblant.storage.histories import History
-from semblant.storage.items import NO_FOLDER, Item
-from semblant.storage.links import Link
-from semblant.storage.retained import Retained
+from semblant.search.snapshot import CollectionSnapshot
+from semblant.storage import links
+from semblant.storage.items import Item
+from semblant.storage.retained import History, Retained, UserTable
 from semblant.storage.snapshot import StoreSnapshot
-from semblant.views import filling
-from semblant_duplicates import verdicts
-from semblant_studies import persistence
+from semblant.storage.workspace import Workspace
+from semblant.utils.arrays import Arrays
+from semblant.views import calibration, filling
+
+T = TypeVar("T")
+
+
+class WriteSnapshot(CollectionSnapshot):
+    """What `Collection.write` hands over. It sees its own changes."""
+
+    def remove(self, items: Sequence[Item]) -> None:
+        """Take items out as if their files had left: their fields and data wait, or go to a copy."""
+        remove(self, items)
+        relink(self, self.registry, everywhere=True)
+        calibration.renew(self, self.registry)
+
+
+def write(workspace: Workspace, change: Callable[[WriteSnapshot], T]) -> T:
+    def run(snapshot: WriteSnapshot) -> T:
+        relink(snapshot, snapshot.registry)  # An interrupted `index` has not done it yet.
+        return change(snapshot)
+
+    return workspace.write_as(WriteSnapshot, run)
 
 
 def edit(snapshot: StoreSnapshot, items: Sequence[Item], doubtful: Collection[int]) -> None:
-    """Note the content of items that are about to be edited, to know it again.
+    """Note the content of items that are about to be edited, to recognize their originals.
 
-    The `doubtful` ones may be getting another picture, so what was said of this one is kept apart.
+    The `doubtful` ones may be getting another picture, so their fields are retained too.
     """
     if not (items and has_user_data(snapshot)):
         return
     retained = Retained(snapshot)
-    noted = _noted(snapshot, retained, items)
-    for history in noted.values():
+    histories = _histories(snapshot, retained, items)
+    for history in histories.values():
         history.is_doubtful |= history.number in doubtful
         retained.save(history)
-    for table in retained.tables:
-        for number, row in table.live(noted).items():
-            if table.is_view or noted[number].is_doubtful:
-                table.retain(noted[number], noted[number].digests[-1], row)
+    for table, item, row in _rows(retained, items):
+        if table.kind != "field" or histories[item.number].is_doubtful:
+            table.retain(item.number, item.digest, row)
 
 
 def remove(snapshot: StoreSnapshot, items: Sequence[Item]) -> None:
@@ -45,86 +64,68 @@ def remove(snapshot: StoreSnapshot, items: Sequence[Item]) -> None:
 
 
 def relink(snapshot: StoreSnapshot, registry: Registry, *, everywhere: bool = False) -> None:
-    """Give the new items, or all, what belongs to their content."""
+    """Give the new items, or all, what belongs to their content or awaits their names."""
     manifest = snapshot.manifest
-    if everywhere or manifest.linked_up_to < manifest.next_number:
-        changed = handover.hand_over(snapshot, everywhere=everywhere)
-        persistence.attach(snapshot, everywhere=everywhere)
-        verdicts.attach(snapshot, everywhere=everywhere)
-        if changed:
+    if everywhere or manifest.linked_up_to < manifest.next_number or manifest.has_new_names:
+        if changed := hand_over(snapshot, everywhere=everywhere):
             filling.follow(snapshot, registry, np.array(changed))
-        manifest.linked_up_to = manifest.next_number
+        links.find_awaited(snapshot, everywhere=manifest.has_new_names)
+        manifest.linked_up_to, manifest.has_new_names = manifest.next_number, False
 
 
 def has_user_data(snapshot: StoreSnapshot) -> bool:
     """Whether the collection holds anything that its files could not give again."""
-    manifest = snapshot.manifest
-    return bool(
-        manifest.studies
-        or manifest.fields
-        or any(view.origin == "supplied" for view in manifest.views)
-        or next(snapshot.kv.keys(verdicts.PREFIX), None)
-    )
+    manifest = snapshot.migrated.manifest
+    supplied = any(view.origin == "supplied" for view in manifest.views)
+    return bool(manifest.data or manifest.fields or supplied)
 
 
 def owners(snapshot: StoreSnapshot, digests: Collection[bytes]) -> dict[bytes, set[int]]:
     """For those of `digests` that are known, the items that have or had that content."""
     found: defaultdict[bytes, set[int]] = defaultdict(set)
-    known: list[Link | History] = [*_links(snapshot), *Retained(snapshot).histories.values()]
-    copies = snapshot.items.with_digests(digests).values()
-    for digest, number in (
-        *((item.digest, item.number) for items in copies for item in items),
-        *((digest, each.number) for each in known for digest in each.digests),
-    ):
-        if digest in digests:
-            found[digest].add(number)
-    return dict(found)
+    for digest, items in snapshot.items.with_digests(digests).items():
+        found[digest].update(item.number for item in items)
+    for history in Retained(snapshot).histories.values():
+        for digest in history.digests:
+            found[digest].add(history.number)
+    return {digest: found[digest] for digest in digests if digest in found}
 
 
 def _retain(snapshot: StoreSnapshot, items: Sequence[Item]) -> None:
     retained = Retained(snapshot)
-    # What an heir only stands in for is not its own.
-    claimed = {(name, d) for h in retained.absent() for name in h.judged_as for d in h.digests}
-    noted = _noted(snapshot, retained, items)
-    for table in retained.tables:
-        for number in () if table.is_view else noted:
-            table.drop(number)
-        for number, row in table.live(noted).items():
-            table.retain(noted[number], noted[number].digests[-1], row)
-    for link in _links(snapshot):
-        if (history := noted.get(link.number)) and (link.name, history.digests[-1]) not in claimed:
-            history.judged_as = sorted({*history.judged_as, link.name})
+    histories = _histories(snapshot, retained, items)
+    for number in histories:
+        for table in retained.tables_of(number):
+            if table.kind == "field":
+                table.drop(number)
+    for table, item, row in _rows(retained, items):
+        table.retain(item.number, item.digest, row)
     # A twin that has nothing is remembered too, so that it is not taken for one that has.
-    wanted = {
-        digest
-        for history in (retained.histories | noted).values()
-        if history.judged_as or retained.has_rows(history.number)
-        for digest in history.digests
-    }
-    for history in noted.values():
+    known = (retained.histories | histories).values()
+    wanted = {digest for h in known if retained.tables_of(h.number) for digest in h.digests}
+    for history in histories.values():
         if wanted.isdisjoint(history.digests):
-            histories.delete(snapshot, history.number)
+            retained.forget(history)
         else:
             retained.save(history)
 
 
-def _noted(
+def _histories(
     snapshot: StoreSnapshot, retained: Retained, items: Sequence[Item]
 ) -> dict[int, History]:
-    """Bring studies and verdicts up to date with the items, and give the files' histories."""
-    persistence.remember(snapshot, items)
-    verdicts.remember(snapshot, items)
-    files = [item for item in items if item.folder != NO_FOLDER]
-    noted, marks = {}, snapshot.items.marks(files)
-    for item in files:
+    """The items' histories, brought up to their present names and contents."""
+    found, marks = {}, snapshot.items.marks(items)
+    for item in items:
         own = marks[item.number]
         history = retained.histories.get(item.number) or History(item.number, item.id, [])
-        noted[item.number] = replace(
-            history, id=item.id, path=own.path, modified=own.modified, inode=own.inode, judged_as=[]
+        found[item.number] = replace(
+            history, id=item.id, path=own.path, modified=own.modified, inode=own.inode
         )
-        noted[item.number].add(item.digest)
-    return noted
+        found[item.number].add(item.digest)
+    return found
 
 
-def _links(snapshot: StoreSnapshot) -> list[Link]:
-    return [*persistence.all_links(snapshot), *verdicts.all_links(snapshot)]
+def _rows(retained: Retained, items: Sequence[Item]) -> Iterator[tuple[UserTable, Item, Arrays]]:
+    for table in retained.tables:
+        own = {item.number: item for item in items if table.follows(item)}
+        yield from ((table, own[number], row) for number, row in table.live(own).items())

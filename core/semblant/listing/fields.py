@@ -42,6 +42,10 @@ class WaitingFields(list[dict[str, Any]], Report):
     def notes(self) -> list[str]:
         return [] if self else ["No fields are waiting."]
 
+    def warnings(self) -> list[str]:
+        """For another report to mention them."""
+        return waiting_notes(len(self))
+
 
 class Fields(FieldsMembers, Extensible):
     def __init__(self, collection: "semblant.Collection", workspace: Workspace) -> None:

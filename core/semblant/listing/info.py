@@ -5,13 +5,14 @@ import os
 from dataclasses import dataclass
 from typing import Any
 
+from semblant.plugins.methods import MissingMemberError
 from semblant.plugins.registry import Registry
-from semblant.storage.folders import is_url
 from semblant.storage.manifest import StoredView
 from semblant.storage.snapshot import StoreSnapshot
+from semblant.utils.errors import blame
+from semblant.utils.paths import is_url
 from semblant.utils.reports import Report, Row, counted
 from semblant.views import selection
-from semblant_studies import studies
 
 _USES = {"wholes": "default", "parts": "parts", "sources": "sources", "words": "text"}
 
@@ -22,14 +23,25 @@ class Info(Report):
     format: int
     images: int
     views: list[Row]
-    studies: list[Row]
     folders: list[Row]
     excludes: list[str]
     max_side: int | None
     range: tuple[float, float] | None
+    of_plugins: dict[str, list[Row]]
+    """Plugins' tables by name. Each is an attribute too."""
+
+    def __getattr__(self, name: str) -> list[Row]:
+        tables: dict[str, list[Row]] = vars(self).get("of_plugins", {})
+        if name not in tables:
+            raise MissingMemberError(
+                f"no plugin adds {name} to info; install or enable one that does"
+            )
+        return tables[name]
 
     def to_json(self) -> Any:
-        return dataclasses.asdict(self)
+        own = dataclasses.asdict(self)
+        tables = own.pop("of_plugins")
+        return own | {name: rows for name, rows in tables.items() if name not in own}
 
     def rows(self) -> list[Row]:
         return self.views
@@ -40,7 +52,7 @@ class Info(Report):
             | {"origin": view["origin"], "used for": [use for use in _USES if view[_USES[use]]]}
             for view in self.views
         ]
-        return [views, self.folders, self.studies]
+        return [views, self.folders, *self.of_plugins.values()]
 
     def notes(self) -> list[str]:
         size = f"up to {self.max_side} pixels a side" if self.max_side else "full size"
@@ -56,7 +68,10 @@ class Info(Report):
 
 
 def describe(snapshot: StoreSnapshot, registry: Registry) -> Info:
-    manifest = snapshot.manifest
+    manifest, tables = snapshot.manifest, dict[str, list[Row]]()
+    for owner, described in registry.implementations("describe_collection"):
+        with blame(f"describe_collection of {owner}"):
+            tables |= {name: list(rows) for name, rows in described(snapshot=snapshot).items()}
     return Info(
         str(snapshot.store) if snapshot.store else None,
         manifest.format,
@@ -70,7 +85,6 @@ def describe(snapshot: StoreSnapshot, registry: Registry) -> Info:
             | _abilities(snapshot, view, registry)
             for view in manifest.visible_views
         ],
-        list(studies.listed(snapshot)),
         [
             {"folder": root, "present": None if is_url(root) else os.path.exists(root)}
             for root in snapshot.items.roots.values()
@@ -78,6 +92,7 @@ def describe(snapshot: StoreSnapshot, registry: Registry) -> Info:
         manifest.excludes,
         manifest.decoding.max_side,
         manifest.decoding.range,
+        tables,
     )
 
 

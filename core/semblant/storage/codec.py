@@ -1,17 +1,18 @@
 """Named arrays as one value: a JSON header, then little-endian columns that are read in place."""
 
+import contextlib
 import functools
 import json
 import re
 import zlib
-from collections.abc import Callable, Container
+from collections.abc import Callable, Container, Iterator
 from numbers import Integral
 from typing import Any
 
 import numpy as np
 
 from semblant.utils.arrays import Array, Arrays, Ragged, Sparse
-from semblant.utils.errors import StoreError
+from semblant.utils.errors import InputError, StoreError
 
 _ALIGNMENT = 16
 _FEW_ROWS = 64
@@ -87,7 +88,7 @@ def unpack(
         sparse = Sparse(**{part: read(entry[part]) for part in _SPARSE_PARTS}, width=entry["width"])
         return _checked(sparse if rows is None else _ordered(sparse)[rows])
 
-    try:
+    with reading():
         entries = _header(bytes(data[4:end]))
         rows = choose[1](read(entries[choose[0]])) if choose else None
         return {
@@ -95,6 +96,27 @@ def unpack(
             for name, entry in entries.items()
             if names is None or name in names
         }
+
+
+def to_json(value: Any, what: str = "the value") -> str:
+    try:
+        return json.dumps(value, allow_nan=False)
+    except (TypeError, ValueError) as error:
+        raise InputError(
+            f"{what} is not JSON ({error}); give lists, dictionaries, text and numbers"
+        ) from error
+
+
+def from_json(value: bytes | memoryview | str | None) -> Any:
+    with reading():
+        return json.loads(value if isinstance(value, str) else bytes(value or b""))
+
+
+@contextlib.contextmanager
+def reading() -> Iterator[None]:
+    """Report what decoding a stored value raises as damage."""
+    try:
+        yield
     except (
         ValueError,
         TypeError,

@@ -24,8 +24,8 @@ from semblant.storage.table import BlockTable
 from semblant.storage.twins import Marks
 from semblant.utils.arrays import Array, Arrays
 from semblant.utils.digests import DIGEST_SIZE, digest_of, digest_of_file
-from semblant.utils.errors import SemblantError
-from semblant.utils.names import Names, unicode_forms
+from semblant.utils.errors import InputError, SemblantError
+from semblant.utils.names import Names, may_be_path, unicode_forms
 
 NO_FOLDER = -1
 PREVIEWS = "preview/"
@@ -46,6 +46,10 @@ class Item:
     """The file's modification time, in nanoseconds."""
     width: int = 0
     height: int = 0
+
+    @property
+    def place(self) -> tuple[str, int, str]:
+        return self.id, self.folder, self.path
 
 
 _COLUMN_TYPES: dict[str, Any] = {
@@ -70,6 +74,8 @@ class Items:
         """Each file's `st_ctime_ns`, or its source's tag: it tells two of one size and date apart."""
         self.inodes = BlockTable(kv, "inodes", manifest.span)
         """They tell identical files apart after a move."""
+        self.before: dict[int, Item | None] = {}
+        """The items that this transaction has written, as they were. None is for a new one."""
         self._kv = kv
         self._manifest = manifest
         self._store = store
@@ -117,6 +123,17 @@ class Items:
     def get(self, numbers: Sequence[int] | Array) -> list[Item]:
         """The items that `numbers` still have, in that order."""
         return _items(*self.table.get(np.asarray(numbers)))
+
+    def named(self, name: str | os.PathLike[str]) -> Item:
+        """The item with this id or path."""
+        name = os.fspath(name)
+        found = {self.with_id(name), self.at_path(name) if may_be_path(name) else None}
+        numbers = [number for number in found if number is not None]
+        if len(numbers) > 1:
+            raise InputError(f"{name} is one item's id and another's path; give a full path")
+        if not numbers:
+            raise InputError(f"{name} is no item of the collection; give an id or an indexed file")
+        return self.get(numbers)[0]
 
     def file(self, item: Item) -> Path | None:
         """The item's absolute path, if it is an ordinary file."""
@@ -280,6 +297,9 @@ class Items:
     def put(self, items: Iterable[Item]) -> None:
         """Write the rows of items that have been entered."""
         latest = {item.number: item for item in items}
+        old = {item.number: item for item in self.get([*latest])}
+        self.before = dict.fromkeys(latest) | old | self.before
+        self._manifest.has_new_names |= any(old[n].place != latest[n].place for n in old)
         columns = {
             name: np.array([getattr(item, name) for item in latest.values()], dtype=kind)
             for name, kind in _COLUMN_TYPES.items()
@@ -303,6 +323,7 @@ class Items:
 
     def delete(self, items: Sequence[Item]) -> None:
         for item in items:
+            self.before.setdefault(item.number, item)
             self.withdraw(item)
             self.put_preview(item.number, None)
         numbers = np.array([item.number for item in items])

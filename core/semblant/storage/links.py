@@ -1,98 +1,114 @@
-"""What ties a judgement to its picture: the item's number and, when that fails, its content."""
+"""Links: how data about several pictures, such as a study or a pair, refers to each of them."""
 
-from collections import defaultdict
+import logging
+import secrets
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import NamedTuple
 
-from semblant.storage import histories, twins
-from semblant.storage.histories import History
-from semblant.storage.items import NO_FOLDER, Item
+import numpy as np
+
+from semblant.storage.item_data import ItemData
+from semblant.storage.items import Item
 from semblant.storage.snapshot import StoreSnapshot
-from semblant.storage.twins import Marks
+from semblant.utils.errors import some
+from semblant.utils.names import Names
 
-NO_IMAGE = " (no image)"
+AWAITED = "semblant/awaited"
 
-
-@dataclass(frozen=True)
-class Link:
-    name: str
-    number: int
-    """The item that is the picture, or that was until it left."""
-    digests: tuple[bytes, ...]
-    """Each content that the picture has had since it was judged, oldest first."""
-
-    def seen_as(self, item: Item | None) -> "Link":
-        if item is None or item.digest in self.digests:
-            return self
-        return replace(self, digests=(*self.digests, item.digest))
+log = logging.getLogger(__name__)
 
 
-def followed(
-    snapshot: StoreSnapshot, groups: Sequence[Sequence[Link]], *, everywhere: bool
-) -> list[list[Link]]:
-    """Each group of links, with those whose picture has turned up now tied to it.
-
-    A picture that has left is looked for among the new items, or else `everywhere`. A new item also
-    takes its judgements back from a copy that stood in for it, and from an edit of it.
-    """
-    links = [link for group in groups for link in group]
-    present = {item.number: item for item in snapshot.items.get([link.number for link in links])}
-    first_new = snapshot.manifest.linked_up_to
-
-    def sought(link: Link) -> tuple[bytes, ...]:
-        if (item := present.get(link.number)) is None:
-            return link.digests
-        digests = link.seen_as(item).digests
-        return digests[: digests.index(item.digest)]
-
-    wanted = {digest for link in links for digest in sought(link)}
-    copies = snapshot.items.with_digests(wanted, first=0 if everywhere else first_new)
-
-    known = histories.load(snapshot).values()
-    successors = _successors(snapshot, known)
-    # These have left, and no file may stand in for them, as its fields say that it is another.
-    apart = {(name, d) for h in known if h.heir is None for name in h.judged_as for d in h.digests}
-
-    def assigned(group: Sequence[Link]) -> list[Link]:
-        """No item gets two links of a group, so that each twin keeps its own."""
-        taken, moved = {link.number for link in group}, {}
-
-        def tie(link: Link, item: Item) -> None:
-            taken.add(item.number)
-            digests = link.digests[: link.digests.index(item.digest) + 1]
-            moved[link] = Link(link.name, item.number, digests)
-
-        waiting = defaultdict(list)
-        for link in group:
-            lowest = first_new if link.number in present else 0
-            own = next(filter(None, (successors.get((link.name, d)) for d in link.digests)), None)
-            if own and own.number >= lowest and own.number not in taken:
-                tie(link, own)
-            elif digest := next((d for d in sought(link) if d in copies), None):
-                waiting[digest, lowest, not lowest and (link.name, digest) in apart].append(link)
-        for (digest, lowest, is_apart), alike in waiting.items():
-            free = [i for i in copies[digest] if i.number >= lowest and i.number not in taken]
-            free = [item for item in free if item.folder == NO_FOLDER or not is_apart]
-            names = {link: Marks(link.name) for link in alike}
-            for link, item in twins.paired(names, {item: Marks(item.id) for item in free}).items():
-                tie(link, item)
-        return [moved.get(link, link) for link in group]
-
-    return [*map(assigned, groups)]
+class Target(NamedTuple):
+    item: Item
+    digest: bytes
+    """The content that the picture had when the link was made."""
+    has_left: bool
 
 
-def label(snapshot: StoreSnapshot, name: str) -> str:
-    """What to call a picture that is not there, so that it is not taken for an item that is."""
-    return name if snapshot.items.with_id(name) is None else name + NO_IMAGE
+class Links:
+    """A link is a short text. A picture holds its links as item data, so they follow it."""
+
+    def __init__(self, snapshot: StoreSnapshot, namespace: str) -> None:
+        self._snapshot, self._namespace = snapshot, namespace
+        self._data = ItemData(snapshot, namespace)
+        self.awaited: dict[str, str] = snapshot.records(AWAITED).get(namespace, {}).get("names", {})
+        """The name that each link from `to_names` waits for, until it has a target."""
+
+    @cached_property
+    def targets(self) -> dict[str, Target]:
+        """Where each link leads."""
+        held = [(item, own, False) for item, own in self._data.items()]
+        held += [(item, own, True) for item, own in self._data.waiting().items()]
+        # An original that turns up beside its edit gets the links that it had, and the edit may
+        # still list them before its later ones. So the shortest list with a link is its target.
+        held.sort(key=lambda each: (-len(each[1]), not each[2]))
+        return {
+            link: Target(item, bytes.fromhex(digest), has_left)
+            for item, own, has_left in held
+            for link, digest in own.items()
+        }
+
+    def to(self, items: Sequence[Item]) -> list[str]:
+        """A link to each item. It is the same for as long as the picture's content is."""
+        known = {(to.item.number, to.digest): link for link, to in self.targets.items()}
+        new = {_new_link(): i for i in dict.fromkeys(items) if (i.number, i.digest) not in known}
+        known |= {(item.number, item.digest): link for link, item in new.items()}
+        self._attach(new)
+        return [known[item.number, item.digest] for item in items]
+
+    def to_names(self, names: Sequence[str]) -> list[str]:
+        """Links to pictures that are yet to come: each to the first item that alone has its name."""
+        new = {_new_link(): name for name in names}
+        self._await(self.awaited | new)
+        return list(new)
+
+    def keep(self, links: Collection[str]) -> None:
+        """Forget the pictures and names that none of `links` leads to."""
+        links = set(links)
+        self._await({link: name for link, name in self.awaited.items() if link in links})
+        used = {to.item for link, to in self.targets.items() if link in links}
+        if used:
+            for item in {to.item for to in self.targets.values()} - used:
+                del self._data[item]
+        else:
+            self._data.clear()
+        del self.targets
+
+    def _attach(self, new: dict[str, Item]) -> None:
+        held = dict(self._data.items()) if new else {}
+        for link, item in new.items():
+            held.setdefault(item, {})[link] = item.digest.hex()
+            self.targets[link] = Target(item, item.digest, has_left=False)
+        self._data.update({item: held[item] for item in new.values()})
+
+    def _await(self, names: dict[str, str]) -> None:
+        records, self.awaited = self._snapshot.records(AWAITED), names
+        if names:
+            records[self._namespace] = {
+                "names": names,
+                "first": self._snapshot.manifest.next_number,
+            }
+        else:
+            records.pop(self._namespace, None)
 
 
-def _successors(
-    snapshot: StoreSnapshot, known: Collection[History]
-) -> dict[tuple[str, bytes], Item]:
-    """By a link's name and digest: the file that has just returned, or else the copy that stands in."""
-    numbers = [(h, h.heir) for h in known if h.heir is not None]
-    numbers += [(h, h.number) for h in known if h.number >= snapshot.manifest.linked_up_to]
-    items = {item.number: item for item in snapshot.items.get([n for _, n in numbers])}
-    return {
-        (name, items[n].digest): items[n] for h, n in numbers if n in items for name in h.judged_as
-    }
+def find_awaited(snapshot: StoreSnapshot, *, everywhere: bool) -> None:
+    """Attach the links that wait for a name to the items that have come since, or to any."""
+    for namespace, record in snapshot.records(AWAITED).items():
+        first = 0 if everywhere else record["first"]
+        items = snapshot.items.get(np.arange(first, snapshot.manifest.next_number))
+        names = Names((item, item.id, snapshot.items.address(item)) for item in items)
+        links = Links(snapshot, namespace)
+        found = {link: list(names.matches(name)) for link, name in links.awaited.items()}
+        if ambiguous := [links.awaited[link] for link in found if len(found[link]) > 1]:
+            log.warning(
+                "in %s, %s match several images, and so have none; import it again with their folders",
+                *(namespace, some(ambiguous)),
+            )
+        links._attach({link: found[link][0] for link in found if len(found[link]) == 1})
+        links._await({link: links.awaited[link] for link in found if len(found[link]) != 1})
+
+
+def _new_link() -> str:
+    return secrets.token_hex(8)

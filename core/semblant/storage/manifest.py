@@ -11,21 +11,8 @@ from semblant.storage.fields.values import Kind
 from semblant.storage.folders import Folder
 from semblant.utils.errors import StoreError
 
-FORMAT = 2
+FORMAT = 3
 KEY = "manifest"
-
-# Before there were annotators, every store had the fields of the one that is now called "metadata".
-_METADATA_FIELDS: dict[str, Kind] = {
-    "taken": "date",
-    "camera": "text",
-    "format": "text",
-    "place": "text",
-    "latitude": "number",
-    "longitude": "number",
-    "rating": "number",
-    "keywords": "tags",
-    "pair": "text",
-}
 
 T = TypeVar("T")
 
@@ -58,12 +45,11 @@ class StoredView:
 
 
 @dataclass
-class StoredStudy:
+class StoredData:
+    """A namespace of plugins' item data."""
+
     key: int
-    name: str
-    kind: Literal["sorts", "similarities", "dissimilarities", "triplets"]
-    looked_up_to: int = 0
-    """Its items without an image have been looked for among the numbers below this."""
+    namespace: str
 
 
 @dataclass
@@ -93,7 +79,7 @@ _RECORDS = {
     "annotators": StoredAnnotator,
     "folders": Folder,
     "views": StoredView,
-    "studies": StoredStudy,
+    "data": StoredData,
     "fields": StoredField,
 }
 
@@ -107,7 +93,9 @@ class Manifest:
     next_number: int = 0
     next_key: int = 0
     linked_up_to: int = 0
-    """The items below this number have been given the judgements that belong to their content."""
+    """The items below this number have been given the retained rows that belong to their content."""
+    has_new_names: bool = False
+    """Whether an item has been renamed since links that await a name last looked for it."""
     decoding: Decoding = field(default_factory=Decoding)
     excludes: list[str] = field(default_factory=list)
     """As they were written."""
@@ -115,9 +103,9 @@ class Manifest:
     """What each exclusion meant when it was given. One that is not here is a glob itself."""
     folders: list[Folder] = field(default_factory=list)
     views: list[StoredView] = field(default_factory=list)
-    studies: list[StoredStudy] = field(default_factory=list)
     fields: list[StoredField] = field(default_factory=list)
     annotators: list[StoredAnnotator] = field(default_factory=list)
+    data: list[StoredData] = field(default_factory=list)
     previews: bool = True
     unknown: dict[int | str, dict[str, Any]] = field(default_factory=dict)
     """The fields that a later version wrote, by the key or name of their record. They are kept."""
@@ -152,19 +140,10 @@ class Manifest:
                 unknown[name] = {key: given.pop(key) for key in given.keys() - known}
             return kind(**given)
 
-        if fields["format"] == 1:
-            fields["linked_up_to"] = fields["next_number"]
-            fields["has_unread_fields"] = bool(fields["folders"])
-            for folder in fields["folders"]:
-                folder["sentinels"] = folder.pop("witnesses")
-        if "annotators" not in fields:
-            fields["annotators"] = [
-                {"key": "field/stamps", "name": "metadata", "spec": "metadata", "version": 1}
-                | {
-                    "fields": dict(_METADATA_FIELDS),
-                    "is_behind": fields.pop("has_unread_fields", False),
-                }
-            ]
+        if fields["format"] < FORMAT:
+            from semblant.storage.migrations import upgrade_manifest
+
+            upgrade_manifest(fields)
         value_range = fields["decoding"]["range"]
         fields["decoding"]["range"] = value_range and tuple(value_range)
         fields["decoding"] = record(Decoding, "decoding", fields["decoding"])
@@ -175,9 +154,9 @@ class Manifest:
         return manifest
 
     def save(self, transaction: Transaction) -> None:
-        """Always in today's format, which only adds to format 1: this is all of the migration."""
-        self.format = FORMAT
-        fields = dataclasses.asdict(self)
+        fields = dataclasses.asdict(self) | {
+            "format": max(self.format, 2)
+        }  # `load` has converted 1.
         unknown = fields.pop("unknown")
         fields |= unknown.get(KEY, {})
         fields["decoding"] |= unknown.get("decoding", {})
@@ -190,6 +169,11 @@ class Manifest:
         """The search cache covers the numbers below this, so that one more item remakes no file."""
         step = max(self.span // 64, 1) if self.next_number > self.span else 1
         return self.next_number - self.next_number % step
+
+    @property
+    def records(self) -> list[Any]:
+        """Those that have a key from `new_key`."""
+        return [*self.folders, *self.views, *self.fields, *self.data]
 
     @property
     def visible_views(self) -> list[StoredView]:
@@ -208,6 +192,6 @@ class Manifest:
         return next(view for view in self.views if view.key == key)
 
     def new_key(self) -> int:
-        """A key for a folder, a view, a study or a field. None is ever used twice."""
+        """A key for a folder, a view, a field or a namespace. None is ever used twice."""
         self.next_key += 1
         return self.next_key - 1

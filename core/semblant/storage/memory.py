@@ -29,6 +29,27 @@ class _Values:
         self.values.pop(key, None)
 
 
+class Overlay:
+    """A `Transaction` that is never committed, over a snapshot."""
+
+    def __init__(self, under: Snapshot) -> None:
+        self._under = under
+        self._changes: dict[str, bytes | None] = {}
+
+    def get(self, key: str) -> bytes | memoryview | None:
+        return self._changes[key] if key in self._changes else self._under.get(key)
+
+    def keys(self, prefix: str) -> Iterator[str]:
+        keys = {*self._under.keys(prefix), *(k for k in self._changes if k.startswith(prefix))}
+        return iter(sorted(key for key in keys if self._changes.get(key, b"") is not None))
+
+    def put(self, key: str, value: bytes) -> None:
+        self._changes[key] = value
+
+    def delete(self, key: str) -> None:
+        self._changes[key] = None
+
+
 class MemoryConnection:
     """A `Connection` to a dictionary. A write changes a copy, so readers need no lock."""
 

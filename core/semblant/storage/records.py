@@ -1,22 +1,24 @@
-"""`Collection.records`: small JSON values that a plugin keeps in the store."""
+"""What plugins keep by name: JSON values, and arrays. Core never reads them."""
 
-import json
-from collections.abc import Callable
-from typing import Any, TypeVar
+from __future__ import annotations
 
-from semblant.storage.snapshot import StoreSnapshot
-from semblant.storage.workspace import Workspace
+from collections.abc import Callable, Iterator, MutableMapping
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import numpy as np
+
+from semblant.storage import codec
 from semblant.utils.digests import digest_of
-from semblant.utils.errors import InputError, StoreError
+
+if TYPE_CHECKING:
+    from semblant.storage.snapshot import StoreSnapshot
+    from semblant.storage.workspace import Workspace
 
 T = TypeVar("T")
 
 
 class Records:
-    """They are committed, backed up and copied with the collection. Core never reads them.
-
-    A record has a name on a shelf. Begin your shelves' names with your plugin's.
-    """
+    """JSON values by namespace (`shelf`) and name. Begin your namespaces with your plugin's name."""
 
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
@@ -24,12 +26,12 @@ class Records:
     def get(self, shelf: str, name: str) -> Any:
         """The value, or None if there is none."""
         with self._workspace.read() as snapshot:
-            return _read(snapshot, _key(shelf, name))[1]
+            return snapshot.records(shelf).get(name)
 
     def list(self, shelf: str) -> dict[str, Any]:
-        """A shelf's values, in the order of their names."""
+        """A namespace's values, in the order of their names."""
         with self._workspace.read() as snapshot:
-            return dict(sorted(_read(snapshot, key) for key in _keys(snapshot, shelf)))
+            return dict(snapshot.records(shelf))
 
     def put(self, shelf: str, name: str, value: Any) -> None:
         self.update(shelf, name, lambda _: value)
@@ -39,53 +41,85 @@ class Records:
 
         Nothing changes if `change` raises. It may be called again, and must not use the collection.
         """
-        key = _key(shelf, name)
 
         def write(snapshot: StoreSnapshot) -> T:
-            value = change(_read(snapshot, key)[1])
-            snapshot.transaction.put(key, _encoded(shelf, name, value))
+            records = snapshot.records(shelf)
+            records[name] = value = change(records.get(name))
             return value
 
         return self._workspace.write(write)
 
     def remove(self, shelf: str, name: str | None = None) -> None:
-        """Remove a record, if it is there, or with no name the whole shelf."""
+        """Remove a record, if it is there, or with no name all of the namespace."""
 
         def write(snapshot: StoreSnapshot) -> None:
-            for key in _keys(snapshot, shelf) if name is None else [_key(shelf, name)]:
-                snapshot.transaction.delete(key)
+            records = snapshot.records(shelf)
+            if name is None:
+                records.clear()
+            elif name in records:
+                del records[name]
 
         self._workspace.write(write)
 
 
-def _read(snapshot: StoreSnapshot, key: str) -> tuple[str, Any]:
-    """A record's name and value."""
-    if (stored := snapshot.kv.get(key)) is None:
-        return "", None
-    try:
-        record = json.loads(bytes(stored))
-        return record["name"], record["value"]
-    except (ValueError, TypeError, KeyError) as error:
-        raise StoreError(f"the store's {key} is damaged; restore it from a backup") from error
+class JsonRecords(MutableMapping[str, Any]):
+    """One namespace in a snapshot. A name can be longer than any key, so the key has its digest."""
+
+    PREFIX = "record/"
+
+    def __init__(self, snapshot: StoreSnapshot, namespace: str) -> None:
+        self._snapshot, self._namespace = snapshot, namespace
+        self._prefix = f"{self.PREFIX}{digest_of(namespace).hex()}/"
+
+    def __contains__(self, name: object) -> bool:
+        return isinstance(name, str) and self._snapshot.kv.get(self.key(name)) is not None
+
+    def __getitem__(self, name: str) -> Any:
+        if name not in self:
+            raise KeyError(name)
+        return self._read(self.key(name))[1]
+
+    def __setitem__(self, name: str, value: Any) -> None:
+        self._snapshot.require_writable()
+        self._snapshot.transaction.put(self.key(name), self._encoded(name, value))
+
+    def __delitem__(self, name: str) -> None:
+        self._snapshot.require_writable()
+        if name not in self:
+            raise KeyError(name)
+        self._snapshot.transaction.delete(self.key(name))
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(sorted(self._read(key)[0] for key in self._snapshot.kv.keys(self._prefix)))
+
+    def __len__(self) -> int:
+        return sum(1 for _ in self._snapshot.kv.keys(self._prefix))
+
+    def clear(self) -> None:
+        self._snapshot.require_writable()
+        self._snapshot.delete_keys(self._prefix)
+
+    def key(self, name: str) -> str:
+        return self._prefix + digest_of(name).hex()
+
+    def _read(self, key: str) -> tuple[str, Any]:
+        with codec.reading():
+            record = codec.from_json(self._snapshot.kv.get(key))
+            return record["name"], record["value"]
+
+    def _encoded(self, name: str, value: Any) -> bytes:
+        record = {"shelf": self._namespace, "name": name, "value": value}
+        return codec.to_json(record, f"the record {name!r}").encode()
 
 
-def _encoded(shelf: str, name: str, value: Any) -> bytes:
-    try:
-        return json.dumps({"shelf": shelf, "name": name, "value": value}, allow_nan=False).encode()
-    except (TypeError, ValueError) as error:
-        raise InputError(
-            f"the record {name!r} is not JSON ({error}); give lists, dictionaries, text and numbers"
-        ) from error
+class ArrayRecords(JsonRecords):
+    """Each value is NumPy arrays by name, with text as objects. They are read back as copies."""
 
+    PREFIX = "arrays/"
 
-def _keys(snapshot: StoreSnapshot, shelf: str) -> list[str]:
-    return list(snapshot.kv.keys(_prefix(shelf)))
+    def _read(self, key: str) -> tuple[str, Any]:
+        columns = dict(codec.unpack(bytes(self._snapshot.kv.get(key) or b""), verify=True))
+        return columns.pop("#name")[0], {name: array.copy() for name, array in columns.items()}
 
-
-# A name can be longer than any key, so the key has its digest and the value has the name.
-def _key(shelf: str, name: str) -> str:
-    return _prefix(shelf) + digest_of(name).hex()
-
-
-def _prefix(shelf: str) -> str:
-    return f"record/{digest_of(shelf).hex()}/"
+    def _encoded(self, name: str, value: Any) -> bytes:
+        return codec.pack({"#name": np.array([name], object), **value})

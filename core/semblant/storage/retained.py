@@ -1,51 +1,95 @@
-"""Vectors and fields that a user gave a file. They cannot be made again, so they wait for its return."""
+"""Supplied vectors, users' fields and plugins' item data: what is kept for a picture's return.
 
+A file cannot give these again. So when a picture leaves or is edited, its rows are retained under
+its digest, and a `History` says how to recognize it.
+"""
+
+import dataclasses
 import functools
+import json
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 
-from semblant.storage import codec, histories
+from semblant.storage import codec
 from semblant.storage.fields import values
 from semblant.storage.fields.tables import VALUE
 from semblant.storage.fields.values import Value
-from semblant.storage.histories import History
-from semblant.storage.manifest import StoredField
+from semblant.storage.items import NO_FOLDER, Item
+from semblant.storage.manifest import StoredData
 from semblant.storage.snapshot import StoreSnapshot
 from semblant.storage.table import BlockTable
+from semblant.storage.twins import Marks
 from semblant.utils import arrays
 from semblant.utils.arrays import Array, Arrays
 from semblant.utils.reports import counted
 
-_ID = "#id"
+HISTORIES = "history/"
 
 
 @dataclass
-class Supplied:
-    """One table of users' rows, and the rows that are retained from it."""
+class History:
+    """What is remembered of a picture that was edited or has left."""
+
+    number: int
+    id: str
+    digests: list[bytes]
+    """Each content that the picture has had, the latest last."""
+    path: str = ""
+    modified: int = 0
+    inode: int = 0
+    is_doubtful: bool = False
+    """Whether what passed for an edit may have been another picture."""
+    heir: int | None = None
+    """The exact copy that stands in for it while it is away."""
+    lent: list[str] = dataclasses.field(default_factory=list)
+    """The tables in which the heir's row is really this picture's."""
+
+    @classmethod
+    def load(cls, snapshot: StoreSnapshot, number: int | str) -> "History":
+        stored = codec.from_json(snapshot.kv.get(f"{HISTORIES}{number}"))
+        return cls(**stored | {"digests": [*map(bytes.fromhex, stored["digests"])]})
+
+    def marks(self, *, is_strict: bool = False) -> Marks:
+        return Marks(self.path or self.id, self.modified, self.inode, is_strict)
+
+    def add(self, digest: bytes) -> None:
+        self.digests = [*(known for known in self.digests if known != digest), digest]
+
+
+@dataclass
+class UserTable:
+    """A table whose rows follow their pictures, and the rows that are retained from it."""
 
     snapshot: StoreSnapshot
+    kind: Literal["view", "field", "plugin"]
     name: str
+    """How its keys start."""
+    title: str
     table: BlockTable
     put: Callable[[Array, Arrays], object]
     delete: Callable[[Array], object]
-    field: StoredField | None = None
-    """The field whose values it holds, if any."""
 
-    @property
-    def is_view(self) -> bool:
-        return self.name.startswith("view/")
+    @classmethod
+    def of_plugin(cls, snapshot: StoreSnapshot, stored: StoredData) -> "UserTable":
+        rows, name = snapshot.data_table(stored), f"data/{stored.key}"
+        return cls(snapshot, "plugin", name, stored.namespace, rows, rows.put, rows.delete)
 
     @functools.cached_property
-    def retained(self) -> defaultdict[int, list[bytes]]:
+    def retained(self) -> defaultdict[int, set[bytes]]:
         """For each item's number, the digests under which it has a retained row."""
-        found = defaultdict(list)
+        found = defaultdict(set)
         for key in self.snapshot.kv.keys(f"{self.name}/retained/"):
             *_, digest, number = key.split("/")
-            found[int(number)].append(bytes.fromhex(digest))
+            found[int(number)].add(bytes.fromhex(digest))
         return found
+
+    def follows(self, item: Item) -> bool:
+        """An item with no file is added again together with its vectors and fields."""
+        return self.kind == "plugin" or item.folder != NO_FOLDER
 
     def live(self, numbers: Collection[int]) -> dict[int, Arrays]:
         """The rows that items have now, as copies."""
@@ -57,51 +101,43 @@ class Supplied:
         if rows:
             self.put(np.array([*rows]), arrays.concatenate([*rows.values()]))
 
-    def retain(self, history: History, digest: bytes, row: Arrays) -> None:
-        value = codec.pack({**row, _ID: np.array([history.id], object)})
-        self.snapshot.transaction.put(self._key(history.number, digest), value)
-        if digest not in self.retained[history.number]:
-            self.retained[history.number].append(digest)
+    def retain(self, number: int, digest: bytes, row: Arrays) -> None:
+        self.snapshot.transaction.put(self._key(number, digest), codec.pack(row))
+        self.retained[number].add(digest)
 
-    def row(self, number: int, digest: bytes) -> Arrays | None:
-        if digest not in self.retained.get(number, ()):
+    def row(self, history: History, digest: bytes | None = None) -> Arrays | None:
+        """The row that was retained under a digest, by default the picture's last."""
+        digest = digest or history.digests[-1]
+        if digest not in self.retained.get(history.number, ()):
             return None
-        return {name: a for name, a in self._read(number, digest).items() if name != _ID}
+        value = self.snapshot.kv.get(self._key(history.number, digest))
+        return codec.unpack(bytes(value or b""), verify=True)
 
-    def id(self, number: int) -> str:
-        return str(self._read(number, self.retained[number][0])[_ID][0])
-
-    def drop(self, number: int) -> None:
-        for digest in self.retained.pop(number, ()):
-            self.snapshot.transaction.delete(self._key(number, digest))
-
-    def _read(self, number: int, digest: bytes) -> Arrays:
-        return codec.unpack(bytes(self.snapshot.kv.get(self._key(number, digest)) or b""))
+    def drop(self, number: int, digest: bytes | None = None) -> None:
+        """The row under one digest, or all."""
+        for dropped in [digest] if digest else list(self.retained[number]):
+            self.snapshot.transaction.delete(self._key(number, dropped))
+            self.retained[number].discard(dropped)
 
     def _key(self, number: int, digest: bytes) -> str:
         return f"{self.name}/retained/{digest.hex()}/{number}"
 
 
 class Retained:
-    """The retained rows of all tables, with the history of each file that they are of."""
+    """The retained rows of all tables, with the history of each picture that they are of."""
 
     def __init__(self, snapshot: StoreSnapshot) -> None:
-        self._snapshot = snapshot
-        self.tables = list(_supplied(snapshot))
-        self.histories = histories.load(snapshot)
-        recorded = set(self.histories)
-        # Rows are also retained by versions that keep no history.
-        for table in self.tables:
-            for number in table.retained.keys() - recorded:
-                history = History(number, table.id(number), [], is_doubtful=True)
-                for digest in table.retained[number]:
-                    self.histories.setdefault(number, history).add(digest)
+        self._snapshot = snapshot = snapshot.migrated
+        self.tables = list(_user_tables(snapshot))
+        numbers = sorted(int(key.removeprefix(HISTORIES)) for key in snapshot.kv.keys(HISTORIES))
+        self.histories = {number: History.load(snapshot, number) for number in numbers}
 
-    def has_rows(self, number: int) -> bool:
-        return any(table.retained.get(number) for table in self.tables)
+    def tables_of(self, number: int) -> list[UserTable]:
+        """Those that retain a row of a picture."""
+        return [table for table in self.tables if table.retained.get(number)]
 
     def absent(self) -> list[History]:
-        """Of the files that have left."""
+        """Of the pictures that have left."""
         present = set(self._snapshot.items.table.get(np.array([*self.histories]), ())[0].tolist())
         return [history for n, history in sorted(self.histories.items()) if n not in present]
 
@@ -116,28 +152,29 @@ class Retained:
         for history in self.absent():
             if history.number in numbers or history.heir in numbers:
                 count += any(self._fields(history))
-                for table in self.tables:
-                    if not table.is_view:
+                for table in self.tables_of(history.number):
+                    if table.kind == "field":
                         table.drop(history.number)
-                if not (self.has_rows(history.number) or history.judged_as):
+                if not self.tables_of(history.number):
                     self.forget(history)
         return count
 
     def save(self, history: History) -> None:
         self.histories[history.number] = history
-        histories.save(self._snapshot, history)
+        stored = json.dumps(dataclasses.asdict(history), default=bytes.hex)
+        self._snapshot.transaction.put(f"{HISTORIES}{history.number}", stored.encode())
 
     def forget(self, history: History) -> None:
-        for table in self.tables:
+        for table in self.tables_of(history.number):
             table.drop(history.number)
         self.histories.pop(history.number, None)
-        histories.delete(self._snapshot, history.number)
+        self._snapshot.transaction.delete(f"{HISTORIES}{history.number}")
 
     def _fields(self, history: History) -> Iterator[tuple[str, Value]]:
-        for table in self.tables:
-            rows = (table.row(history.number, digest) for digest in reversed(history.digests))
-            if table.field and (row := next(filter(None, rows), None)):
-                yield table.field.name, values.loaded(row[VALUE].tolist()[0], table.field.kind)
+        tables = {table.name: table for table in self.tables_of(history.number)}
+        for field in self._snapshot.manifest.fields:
+            if (table := tables.get(f"field/{field.key}")) and (row := table.row(history)):
+                yield field.name, values.loaded(row[VALUE].tolist()[0], field.kind)
 
 
 def waiting_notes(count: int) -> list[str]:
@@ -149,13 +186,15 @@ def waiting_notes(count: int) -> list[str]:
     return [note] if count else []
 
 
-def _supplied(snapshot: StoreSnapshot) -> Iterator[Supplied]:
+def _user_tables(snapshot: StoreSnapshot) -> Iterator[UserTable]:
     for view in snapshot.manifest.views:
         if view.origin == "supplied":
             put = functools.partial(snapshot.put_statistics, view)
             delete = functools.partial(snapshot.delete_statistics, view)
-            yield Supplied(snapshot, f"view/{view.key}", snapshot.statistics(view), put, delete)
+            rows = snapshot.statistics(view)
+            yield UserTable(snapshot, "view", f"view/{view.key}", view.name, rows, put, delete)
     for field in snapshot.manifest.fields:
-        own, cleared = snapshot.fields.of_users(field), snapshot.fields.cleared(field)
-        yield Supplied(snapshot, f"field/{field.key}", own, own.put, own.delete, field)
-        yield Supplied(snapshot, f"field/{field.key}/cleared", cleared, cleared.put, cleared.delete)
+        for rows in (snapshot.fields.of_users(field), snapshot.fields.cleared(field)):
+            name = rows.name.removesuffix("/rows")
+            yield UserTable(snapshot, "field", name, field.name, rows, rows.put, rows.delete)
+    yield from (UserTable.of_plugin(snapshot, stored) for stored in snapshot.manifest.data)

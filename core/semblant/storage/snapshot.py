@@ -1,9 +1,11 @@
 """All that a store holds, as one snapshot or transaction sees it."""
 
+from __future__ import annotations
+
 import secrets
-from collections.abc import Sequence
+from collections.abc import Iterator, MutableMapping, Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, cast
+from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 
@@ -13,26 +15,33 @@ from semblant.images.reader import Reader
 from semblant.storage import codec
 from semblant.storage.fields.tables import FieldTables
 from semblant.storage.items import Item, Items
-from semblant.storage.manifest import Manifest, StoredView
+from semblant.storage.manifest import FORMAT, Manifest, StoredData, StoredView
+from semblant.storage.memory import Overlay
+from semblant.storage.records import ArrayRecords, JsonRecords
 from semblant.storage.table import NUMBER, BlockTable
-from semblant.utils import arrays
-from semblant.utils.arrays import Array, Arrays
+from semblant.utils.arrays import Array, Arrays, layout
+from semblant.utils.errors import StoreError
+from semblant.utils.reports import Progress, quiet
 
 if TYPE_CHECKING:
+    from semblant.storage.item_data import ItemData
+    from semblant.storage.links import Links
     from semblant.storage.workspace import Workspace
 
 
 class StoreSnapshot:
     """Keeps the manifest, the items and the views' tables in step with each other."""
 
-    def __init__(self, workspace: "Workspace", kv: KeyValues) -> None:
+    is_writable = False
+
+    def __init__(self, workspace: Workspace, kv: KeyValues) -> None:
         self.workspace, self.registry, self.kv = workspace, workspace.registry, kv
         self.store, self.cache = workspace.path, workspace.cache
         self.manifest = Manifest.load(kv)
         self.items = Items(kv, self.manifest, self.store, workspace.sources)
         self.fields = FieldTables(kv, self.manifest, self.cache)
 
-    def over(self, kv: KeyValues) -> "StoreSnapshot":
+    def over(self, kv: KeyValues) -> StoreSnapshot:
         """Of other keys and values, in the same place."""
         return StoreSnapshot(self.workspace, kv)
 
@@ -45,11 +54,66 @@ class StoreSnapshot:
     def transaction(self) -> Transaction:
         return cast(Transaction, self.kv)
 
+    def require_writable(self) -> None:
+        if not self.is_writable:
+            raise StoreError("this snapshot only reads; make the change in `collection.write`")
+
+    @cached_property
+    def migrated(self) -> StoreSnapshot:
+        """In today's format, whether or not the store is."""
+        if self.manifest.format == FORMAT:
+            return self
+        from semblant.storage import migrations
+
+        snapshot = self.over(Overlay(self.kv))
+        snapshot.is_writable = True
+        migrations.migrate(snapshot)
+        snapshot.is_writable = False
+        return snapshot
+
+    def item_data(self, namespace: str) -> ItemData:
+        """A plugin's JSON value for each item. Begin your namespaces with your plugin's name."""
+        from semblant.storage.item_data import ItemData
+
+        return ItemData(self.migrated, namespace)
+
+    def links(self, namespace: str) -> Links:
+        """A plugin's references to pictures, for data that is about several."""
+        from semblant.storage.links import Links
+
+        return Links(self.migrated, namespace)
+
+    def namespaces(self, prefix: str = "") -> list[str]:
+        """Those that hold item data or links."""
+        found = (stored.namespace for stored in self.migrated.manifest.data)
+        return [namespace for namespace in found if namespace.startswith(prefix)]
+
+    def records(self, namespace: str) -> MutableMapping[str, Any]:
+        """A plugin's JSON values by name."""
+        return JsonRecords(self.migrated, namespace)
+
+    def arrays(self, namespace: str) -> MutableMapping[str, Arrays]:
+        """A plugin's sets of named arrays, by name."""
+        return ArrayRecords(self.migrated, namespace)
+
+    def damage(self, progress: Progress = quiet) -> Iterator[tuple[str, str, str]]:
+        """Read all of the store. Give the kind, name and problem of each part that is damaged."""
+        from semblant.storage import integrity
+
+        return integrity.damage(self, progress)
+
+    def data_table(self, stored: StoredData) -> BlockTable:
+        return BlockTable(self.kv, f"data/{stored.key}/rows", self.manifest.span)
+
+    def delete_keys(self, prefix: str) -> None:
+        for key in list(self.kv.keys(prefix)):
+            self.transaction.delete(key)
+
     def statistics(self, view: StoredView) -> BlockTable:
         return BlockTable(self.kv, f"view/{view.key}/rows", self.manifest.span)
 
     def put_statistics(self, view: StoredView, numbers: Array, block: Arrays) -> None:
-        view.layout = view.layout or arrays.layout(block)
+        view.layout = view.layout or layout(block)
         view.count += self.statistics(view).put(numbers, block)
         view.changed += len(numbers)
 
@@ -84,6 +148,8 @@ class StoreSnapshot:
         numbers = np.array([item.number for item in items])
         self.items.delete(items)
         self.fields.delete(numbers)
+        for stored in self.manifest.data:
+            self.data_table(stored).delete(numbers)
         for view in self.manifest.views:
             self.delete_statistics(view, numbers)
 
@@ -93,8 +159,7 @@ class StoreSnapshot:
         views = self.manifest.views
         for unused in reversed(views.copy()):
             if unused.hidden and not any(unused.key in other.sources for other in views):
-                for key in list(self.kv.keys(f"view/{unused.key}/")):
-                    self.transaction.delete(key)
+                self.delete_keys(f"view/{unused.key}/")
                 views.remove(unused)
 
     def _owned(self, key: str) -> dict[str, Array]:

@@ -11,9 +11,10 @@ from semblant.images.reader import Decoding, Reader
 from semblant.plugins.registry import Registry
 from semblant.storage.cache import Cache
 from semblant.storage.cache_folder import CacheFolder
+from semblant.storage.manifest import FORMAT
 from semblant.storage.snapshot import StoreSnapshot
 from semblant.storage.sources import Sources
-from semblant.utils.errors import StoreError
+from semblant.utils.errors import StoreError, blame
 
 S = TypeVar("S", bound=StoreSnapshot)
 T = TypeVar("T")
@@ -26,6 +27,8 @@ class Workspace:
     registry: Registry
     max_pixels: int
     cache: Cache = field(default_factory=Cache)
+    public_snapshot: type[StoreSnapshot] = StoreSnapshot
+    """What hooks are handed."""
 
     def __post_init__(self) -> None:
         self.files = CacheFolder(self.path)
@@ -45,9 +48,10 @@ class Workspace:
 
     def write_as(self, kind: type[S], change: Callable[[S], T]) -> T:
         def run(transaction: Transaction) -> T:
-            snapshot = kind(self, transaction)
+            snapshot = self._begin(kind, transaction)
             result = change(snapshot)
             snapshot.manifest.save(transaction)
+            self._announce(snapshot)
             return result
 
         return self._connected().write(run)
@@ -60,6 +64,29 @@ class Workspace:
         self.files.close()
         if connection is not None:
             connection.close()
+
+    def _begin(self, kind: type[S], transaction: Transaction) -> S:
+        snapshot = kind(self, transaction)
+        snapshot.is_writable = True
+        if snapshot.manifest.format < FORMAT:
+            from semblant.storage import migrations
+
+            migrations.migrate(snapshot)
+        return snapshot
+
+    def _announce(self, written: StoreSnapshot) -> None:
+        """Tell plugins what a transaction has done to the items, before it is committed."""
+        listeners, before = self.registry.implementations("items_changed"), written.items.before
+        if not (listeners and before):
+            return
+        from semblant.storage.events import events
+
+        if happened := events(before, {i.number: i for i in written.items.get([*before])}):
+            snapshot = self._begin(self.public_snapshot, written.transaction)
+            for owner, listener in listeners:
+                with blame(f"items_changed of {owner}"):
+                    listener(snapshot=snapshot, events=happened)
+            snapshot.manifest.save(written.transaction)
 
     def _connected(self) -> Connection:
         if self.connection is None:

@@ -65,8 +65,9 @@ def blame(component: object) -> Iterator[None]:
         raise
     except Exception as error:
         kind = component if isinstance(component, type) else type(component)
+        name = component if isinstance(component, str) else f"{kind.__module__}.{kind.__qualname__}"
         cause = " ".join(str(error).split())
         raise PluginError(
-            f"{kind.__module__}.{kind.__qualname__} failed ({type(error).__name__}: {cause}); "
+            f"{name} failed ({type(error).__name__}: {cause}); "
             "tell its author, or use another component"
         ) from error

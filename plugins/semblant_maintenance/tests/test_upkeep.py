@@ -12,6 +12,7 @@ import pictures
 import semblant
 from pictures import picture, save, scene
 from semblant.storage import codec
+from semblant.utils.digests import digest_of
 from semblant_maintenance import backup
 
 COLOUR = "yuv/histogram"
@@ -36,9 +37,9 @@ def values(collection):
 
 
 def spoil(collection, prefix, change):
-    """Change the first value under `prefix`, in which a view or a study may be named in braces."""
+    """Change the first value under `prefix`, in which a view may be named in braces."""
     with collection._workspace.read() as contents:
-        named = (*contents.manifest.views, *contents.manifest.studies)
+        named = contents.manifest.views
         prefix = prefix.format_map({entry.name: entry.key for entry in named})
     key, value = next(pair for pair in values(collection).items() if pair[0].startswith(prefix))
     changed = change(value)
@@ -109,10 +110,11 @@ def test_a_sound_store_has_no_fault_and_is_not_changed(studied):
         ("view/{mine}/rows", with_column("#", lambda n: n[::-1]), "view mine", "out of order"),
         ("view/{people}/state", lose, "view people", "missing"),
         ("view/{people}/state", flip_a_bit, "view people", "checksum"),
-        ("study/", flip_a_bit, "study pilot", "checksum"),
-        ("study/", with_column("by", lambda by: by + 1), "study pilot", "does not have"),
-        ("record/", halve, "record/", "cannot be read"),
-        ("verdict/", halve, "verdict/", "cannot be read"),
+        ("arrays/", flip_a_bit, "study pilot", "checksum"),
+        ("arrays/", with_column("by", lambda by: by + 1), "study pilot", "does not have"),
+        (f"record/{digest_of('shelf').hex()}", halve, "record/", "cannot be read"),
+        (f"record/{digest_of('duplicates/verdicts').hex()}", halve, "record/", "cannot be read"),
+        ("data/", flip_a_bit, "items", "checksum"),
     ],
 )
 def test_each_kind_of_damage_is_found(prefix, change, part, problem, studied):
@@ -127,7 +129,7 @@ def test_the_remedies_work(studied):
     before, study = ranking(studied, views=[COLOUR, "people"]), studied.studies.get("pilot")
     spoil(studied, "view/{yuv/histogram}/calibration", halve)
     spoil(studied, "view/{dct/gaussian}/rows", halve)
-    spoil(studied, "study/", halve)
+    spoil(studied, "arrays/", halve)
     remedies = {fault.part: fault.remedy for fault in studied.upkeep.check().faults}
     assert "--refresh" in remedies["view yuv/histogram"]
     assert "save people with `semblant views export`" in remedies["view dct/gaussian"]

@@ -1,17 +1,18 @@
 """Which items a filter keeps. A test of text is made once for each distinct text."""
 
+import contextlib
 import fnmatch
 import functools
 import logging
 import math
 import operator
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 
 from semblant.storage.fields import values
-from semblant.storage.fields.expression import Expression, Literal, Logic, Test
+from semblant.storage.fields.expression import Expression, Literal, Logic, Test, parse
 from semblant.storage.fields.tables import Column, Field
 from semblant.storage.snapshot import StoreSnapshot
 from semblant.utils.arrays import Array
@@ -52,6 +53,25 @@ def kept(snapshot: StoreSnapshot, expression: Expression) -> Array:
 
     version = tuple(map(tables.version, used))
     return snapshot.cache.get(("filter", expression), make, version)
+
+
+def rows_where(where: str, values_of: Callable[[str], Sequence[float | str | None]]) -> Array:
+    """A mask of the rows of any table for which a filter holds. `values_of` gives a column by name.
+
+    A column is compared as numbers or as dates if all its values are such, and otherwise as text.
+    """
+
+    def column_of(name: str) -> tuple[Field, Column]:
+        given = values_of(name)
+        if not any(isinstance(value, str) for value in given):
+            return Field(name, "number", ()), Column(np.array(given, float))
+        with contextlib.suppress(ValueError):
+            starts = [None if value is None else values.period(str(value))[0] for value in given]
+            return Field(name, "date", ()), Column(np.array(starts, float))
+        places = [-1 if value is None else row for row, value in enumerate(given)]
+        return Field(name, "text", ()), Column(np.array(places), [*map(str, given)])
+
+    return passes(parse(where), column_of)
 
 
 def _tests(expression: Expression) -> Iterator[Test]:

@@ -1,0 +1,187 @@
+"""All that is known of the earlier formats.
+
+The first write to an old store migrates it, in the same transaction. Until then, a reader who
+needs it migrates a private overlay. No plugin takes part, so an absent one loses nothing.
+"""
+
+import contextlib
+import json
+from collections import defaultdict
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from semblant.storage import codec
+from semblant.storage.item_data import row_of
+from semblant.storage.links import AWAITED
+from semblant.storage.manifest import FORMAT, KEY, StoredData
+from semblant.storage.records import ArrayRecords, JsonRecords
+from semblant.storage.retained import HISTORIES, History, Retained, UserTable
+from semblant.storage.snapshot import StoreSnapshot
+from semblant.utils.errors import StoreError
+
+_METADATA_FIELDS = {
+    "taken": "date",
+    **dict.fromkeys(["camera", "format", "place"], "text"),
+    **dict.fromkeys(["latitude", "longitude", "rating"], "number"),
+    "keywords": "tags",
+    "pair": "text",
+}
+
+
+def upgrade_manifest(fields: dict[str, Any]) -> None:
+    """Enough to search the store as it is."""
+    if fields["format"] == 1:
+        fields["linked_up_to"] = fields["next_number"]
+        fields["has_unread_fields"] = bool(fields["folders"])
+        for folder in fields["folders"]:
+            folder["sentinels"] = folder.pop("witnesses")
+    # Before there were annotators, every store had the fields of the one called "metadata".
+    metadata = {"key": "field/stamps", "name": "metadata", "spec": "metadata", "version": 1}
+    state = {"fields": dict(_METADATA_FIELDS), "is_behind": fields.pop("has_unread_fields", False)}
+    fields.setdefault("annotators", [metadata | state])
+
+
+def migrate(snapshot: StoreSnapshot) -> None:
+    """To format 3, in which studies and verdicts are plugins' data like any other."""
+    snapshot.manifest.format = FORMAT
+    judged_as = _histories(snapshot)
+    linker = _Linker(snapshot, judged_as)
+    for order, study in enumerate(snapshot.manifest.unknown.get(KEY, {}).pop("studies", ())):
+        _study(snapshot, study, order, linker)
+    _verdicts(snapshot, linker)
+
+
+def _histories(snapshot: StoreSnapshot) -> dict[int, list[str]]:
+    """Give each retained row a history. Take the names in studies and verdicts out of the rest."""
+    kv, judged_as = snapshot.transaction, {}
+    for key in list(kv.keys(HISTORIES)):
+        stored = codec.from_json(kv.get(key))
+        judged_as[stored["number"]] = stored.pop("judged_as", [])
+        kv.put(key, json.dumps(stored).encode())
+    retained = Retained(snapshot)
+    for table in retained.tables:
+        for number, digests in table.retained.items():
+            history = retained.histories.get(number) or History(number, "", [], is_doubtful=True)
+            for digest in sorted(digests):
+                row = dict(table.row(history, digest) or {})
+                history.id = row.pop("#id")[0]
+                table.retain(number, digest, row)
+                if digest not in history.digests:
+                    history.add(digest)
+            retained.save(history)
+    return judged_as
+
+
+class _OldLink(NamedTuple):
+    name: str
+    number: int
+    digests: list[str]
+    """Each content that the picture has had since it was judged, oldest first."""
+
+
+class _Linker:
+    """Turns the numbers and digests that tied judgements to pictures into `Links`."""
+
+    def __init__(self, snapshot: StoreSnapshot, judged_as: dict[int, list[str]]) -> None:
+        self._snapshot, self._judged_as = snapshot, judged_as
+        self._retained = Retained(snapshot)
+
+    def links(self, namespace: str, old: list[_OldLink]) -> list[list[str]]:
+        """For each, a link for each of its digests."""
+        manifest = self._snapshot.manifest
+        manifest.data.append(stored := StoredData(manifest.new_key(), namespace))
+        table = UserTable.of_plugin(self._snapshot, stored)
+        present = {i.number: i for i in self._snapshot.items.get([each.number for each in old])}
+        absent = defaultdict(list)
+        for history in self._retained.absent():
+            for digest in history.digests:
+                absent[digest.hex()].append(history)
+
+        # The longest list of digests goes first, as it has a picture's earliest.
+        pictures: dict[int, _OldLink] = {}
+        numbers: dict[int, int] = {}
+        for row, each in sorted(enumerate(old), key=lambda pair: -len(pair[1].digests)):
+            free = [h.number for d in each.digests for h in absent[d] if h.number not in pictures]
+            free.sort(key=lambda number: each.name not in self._judged_as.get(number, ()))
+            number = each.number if each.number >= 0 else next(iter(free), None)
+            numbers[row] = number = self._snapshot.items.new_number() if number is None else number
+            known = pictures.setdefault(number, _OldLink(each.name, number, [])).digests
+            known += [digest for digest in each.digests if digest not in known]
+
+        live = {}
+        for name, number, digests in pictures.values():
+            now = present[number].digest.hex() if number in present else None
+            earlier = digests[: digests.index(now)] if now in digests else digests
+            held = [(f"{number}-{digest}", digest) for digest in digests]
+            if earlier:
+                history = self._history(number, name, earlier)
+                for count, digest in enumerate(earlier, start=1):
+                    table.retain(number, bytes.fromhex(digest), row_of(dict(held[:count])))
+                if now is None:
+                    table.retain(number, history.digests[-1], row_of(dict(held)))
+            if now:
+                live[number] = row_of(dict(held))
+            for lender in absent[now or ""]:
+                if lender.heir == number and name in self._judged_as.get(lender.number, ()):
+                    table.retain(lender.number, present[number].digest, live[number])
+                    lender.lent.append(table.name)
+                    self._retained.save(lender)
+        table.store(live)
+        return [[f"{numbers[row]}-{d}" for d in each.digests] for row, each in enumerate(old)]
+
+    def _history(self, number: int, name: str, digests: list[str]) -> History:
+        history = self._retained.histories.get(number) or History(number, name, [])
+        history.digests[:0] = [d for d in map(bytes.fromhex, digests) if d not in history.digests]
+        self._retained.save(history)
+        return history
+
+
+def _study(snapshot: StoreSnapshot, study: dict[str, Any], order: int, linker: _Linker) -> None:
+    name, key, namespace = study["name"], f"study/{study['key']}", f"studies/{study['name']}"
+    snapshot.records("studies")[name] = {"kind": study["kind"], "order": order}
+    try:
+        columns = dict(codec.unpack(bytes(snapshot.kv.get(key) or b""), verify=True))
+        if value := snapshot.kv.get(f"{key}/subjects"):
+            told = codec.unpack(value, verify=True)["subjects"][0]
+            snapshot.records("studies/subjects")[name] = json.loads(told)
+    except StoreError:
+        return  # It stays where it is, and `check` reports the study.
+    items, numbers = columns["items"].tolist(), columns.pop("numbers").tolist()
+    edits = map(json.loads, columns.pop("edits", ["{}"] * len(items)))
+    seen = [
+        {first.hex(): [], **later} if any(first) else {}
+        for first, later in zip(columns.pop("digests").tolist(), edits, strict=True)
+    ]
+    old = [_OldLink(*each) for each in zip(items, numbers, map(list, seen), strict=True)]
+    made = iter(linker.links(namespace, [each for each in old if each.digests]))
+    versions = [
+        dict(zip(next(made), own.values(), strict=True)) if own else {f"row-{row}": []}
+        for row, own in enumerate(seen)
+    ]
+    if awaited := {f"row-{row}": items[row] for row, own in enumerate(seen) if not own}:
+        first = study.get("looked_up_to", 0)
+        snapshot.records(AWAITED)[namespace] = {"names": awaited, "first": first}
+    columns["links"] = np.array([*map(json.dumps, versions)], object)
+    ArrayRecords(snapshot, "studies")[name] = columns
+    snapshot.transaction.delete(key)
+    snapshot.transaction.delete(f"{key}/subjects")
+
+
+def _verdicts(snapshot: StoreSnapshot, linker: _Linker) -> None:
+    namespace, sides = "duplicates/verdicts", []
+    records = JsonRecords(snapshot, namespace)
+    for key in list(snapshot.kv.keys("verdict/")):
+        value = bytes(snapshot.kv.get(key) or b"")
+        snapshot.transaction.delete(key)
+        snapshot.transaction.put(
+            records.key(key), value
+        )  # If it is damaged, for `check` to report.
+        with contextlib.suppress(ValueError):
+            sides += [
+                _OldLink(name, n, [first, *rest]) for n, first, name, *rest in json.loads(value)
+            ]
+            del records[key]
+    links = [own[0] for own in linker.links(namespace, sides)] if sides else []
+    for pair in zip(links[::2], links[1::2], strict=True):
+        records[" ".join(sorted(pair))] = pair
