@@ -185,7 +185,7 @@ def _peer(collection: semblant.Collection, view: str, queries: list[np.ndarray])
     """A flat faiss index of the criterion's terms, the queries for it, and their top 10 in float64."""
     with collection.snapshot() as snapshot:
         scorer = snapshot.metric([view], CRITERIA[view]).scorers[0]
-        scoring = scorer.scoring(examples.of_features(queries, snapshot.reader))
+        scoring = scorer.encode(examples.of_features(queries, snapshot.reader))
         name = next(iter(scoring.encoded))
         width = scoring.encoded[name].shape[1]
         index = faiss.IndexFlatL2(width) if view == "vectors" else faiss.IndexFlatIP(width)
@@ -194,7 +194,7 @@ def _peer(collection: semblant.Collection, view: str, queries: list[np.ndarray])
             numbers, statistics = block.read()
             prepared = scorer.prepare(statistics)
             index.add(prepared[name].dense() if view == "colour" else prepared[name])
-            best = np.partition(np.hstack([best, scoring((numbers, prepared))]), 9)[:, :10]
+            best = np.partition(np.hstack([best, scoring.distances((numbers, prepared))]), 9)[:, :10]
     return (
         index,
         (-scoring.encoded[name] / (2 if view == "vectors" else 1)).astype("f"),

@@ -17,7 +17,7 @@ import semblant_duplicates.methods
 import semblant_evaluation.experiment
 import semblant_evaluation.tuning.tuning
 import semblant_folders.watching
-import semblant_shards.methods
+import semblant_shards.splitting
 import semblant_studies.evaluation.evaluate
 import semblant_studies.learning.exchange
 import semblant_studies.learning.explaining
@@ -110,4 +110,4 @@ class CollectionMembers:
     map = semblant_analysis.mapping.mapping.map_
     @property
     def upkeep(self) -> Upkeep: ...
-    split = semblant_shards.methods.split
+    split = semblant_shards.splitting.split

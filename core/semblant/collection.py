@@ -19,7 +19,6 @@ from semblant.search.searchable import Searchable
 from semblant.search.snapshot import CollectionSnapshot
 from semblant.storage import locating
 from semblant.storage.memory import MemoryConnection
-from semblant.storage.scope import narrowed
 from semblant.storage.workspace import Workspace
 from semblant.utils.arguments import (
     PathLike,
@@ -114,9 +113,7 @@ class Collection(CollectionMembers, Searchable):
 
         return Records(self._workspace)
 
-    def snapshot(
-        self, images: Sequence[ImageLike] = ()
-    ) -> contextlib.AbstractContextManager[CollectionSnapshot]:
+    def snapshot(self) -> contextlib.AbstractContextManager[CollectionSnapshot]:
         return self._workspace.read_as(CollectionSnapshot)
 
     def write(self, change: Callable[[WriteSnapshot], T]) -> T:
@@ -127,6 +124,12 @@ class Collection(CollectionMembers, Searchable):
         from semblant.indexing import identity
 
         return identity.write(self._workspace, change)
+
+    def prepare(self) -> None:
+        """Write the search cache and the first stages' indexes now, as `index` does at its end."""
+        from semblant.search import preparation
+
+        preparation.prepare(self._workspace)
 
     def close(self) -> None:
         self._workspace.close()
@@ -157,7 +160,7 @@ class Collection(CollectionMembers, Searchable):
         from semblant.listing.items import Items
 
         with self.snapshot() as snapshot:
-            return Items(snapshot, narrowed(within, where), texts_of(fields, "fields"))
+            return Items(snapshot, snapshot.items_within(within, where), texts_of(fields, "fields"))
 
     def info(self) -> Info:
         from semblant.listing import info

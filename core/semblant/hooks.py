@@ -145,6 +145,24 @@ def read_text_file(path: os.PathLike[str] | str) -> str:  # type: ignore[empty-b
 
 
 @hookspec
+def locate_hits(  # type: ignore[empty-body]
+    snapshot: semblant.CollectionSnapshot,
+    pipeline: semblant.Pipeline,
+    query: semblant.SearchQuery,
+    result: semblant.SearchResult,
+    items: Sequence[semblant.Item],
+) -> dict[int, semblant.Box | None]:
+    """By item number, where the query lies in each hit, in pixels."""
+
+
+@hookspec
+def explain_hits(  # type: ignore[empty-body]
+    metric: semblant.Metric, query: semblant.SearchQuery, items: Sequence[semblant.Item]
+) -> dict[int, dict[str, semblant.Share]]:
+    """By item number and view, each view's share in each hit."""
+
+
+@hookspec
 def item_priors(  # type: ignore[empty-body]
     snapshot: CollectionSnapshot, priors: Priors, labels: Labels | None
 ) -> Callable[[Array], Array]:

@@ -1,4 +1,4 @@
-"""Approximate search of very large collections. Without this plugin, every search is exact."""
+"""Quick search of large collections. Without this plugin, every search scans in float64."""
 
 import lazy_loader
 
@@ -21,6 +21,7 @@ def register_hooks(hooks: Hooks) -> None:
 
 @hookimpl
 def register_first_stages(first_stages: Registrar) -> None:
+    first_stages.add("float32", f"{__name__}.stage:Float32")
     first_stages.add("approximate", f"{__name__}.stage:Approximate")
 
 

@@ -12,7 +12,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from semblant import Array, Arrays, MappedBlock, Ranked, Retrieval, Scorer, SpecError
+from semblant import Array, Arrays, FusedView, MappedBlock, Ranked, Retrieval, Scorer, SpecError
 from semblant.utils import arrays
 from semblant_approximate import sketches
 from semblant_approximate.sketches import Sketcher
@@ -32,21 +32,33 @@ _LENGTHS, _STRAYS, _LEAST_COUNT = (4, 8, 16, 32), 0.03, 100
 def shortlists(retrieval: Retrieval) -> list[Ranked] | None:
     """None if the sketches' order turns out to say too little of the true one."""
     metric, count = retrieval.metric, max(retrieval.count, _LEAST_COUNT)
-    is_whole = all(len(v.able) == v.count and not v.is_text.any() for v in metric.views)
+    is_whole = all(len(v.able) == v.count and not v.is_text.any() for v in retrieval.views)
     longest = _LENGTHS[-1] * count
     if not (is_whole and longest < retrieval.size and suits(metric.scorers)):
         return None
     index, found = opened(metric.scorers), []
     in_views = [
         sketcher.of(view.scorer, view.statistics)
-        for sketcher, view in zip(index.sketchers, metric.views, strict=True)
+        for sketcher, view in zip(index.sketchers, retrieval.views, strict=True)
     ]
     for row, query in enumerate(zip(*in_views, strict=True)):
-        listed = index.shortlist(query, metric.fusion_of(row), count, longest, retrieval.allowed)
+        listed = index.shortlist(query, _fusion(retrieval, row), count, longest, retrieval.allowed)
         if (ranked := _rescored(retrieval, row, listed, count)) is None:
             return None
         found.append(ranked)
     return found
+
+
+def _fusion(retrieval: Retrieval, row: int) -> Callable[[Sequence[Array]], Array]:
+    """The search's own, for the distances `(1, n)` from one of its queries."""
+    fusion = retrieval.metric.weighted_fusion
+
+    def of_row(all_: FusedView) -> FusedView:
+        is_text, zero = all_.is_text[[row]], all_.zero[[row]]
+        return FusedView(all_.heavy_tailed, is_text, zero, lambda: all_.unit[[row]])
+
+    scales = [of_row(view.scale) for view in retrieval.views]
+    return lambda by_view: fusion.fuse(list(map(fusion.normalise, by_view, scales)))
 
 
 def _rescored(retrieval: Retrieval, row: int, listed: Array, count: int) -> Ranked | None:
@@ -68,7 +80,7 @@ def suits(scorers: Sequence[Scorer]) -> bool:
 
 def _can_be_sketched(scorer: Scorer) -> bool:
     def has_embedding() -> bool:
-        numbers, statistics = scorer.table.get(scorer.view_models.reference[:2])
+        numbers, statistics = scorer.table.get(scorer.reference[:2])
         try:
             vectors = scorer.embedded(statistics) if statistics else None
         except SpecError:
@@ -176,7 +188,9 @@ def opened(scorers: Sequence[Scorer]) -> FusedLists:
         lengths = sum((np.diff(p.read()[1]["starts"]) for p in parts), np.zeros(len(centres), int))
         return FusedLists(sketchers, centres, squares, parts, lengths)
 
-    return first.cache.get(("lists", *views), load, tuple(scorer.extent for scorer in scorers))
+    return first.cache.get(
+        ("lists", *views), load, tuple(scorer.files_version for scorer in scorers)
+    )
 
 
 def _trained(scorers: Sequence[Scorer]) -> Arrays:

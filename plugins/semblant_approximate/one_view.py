@@ -8,8 +8,8 @@ import numpy as np
 from semblant import Array, Arrays, Ranked, Retrieval, Scorer
 from semblant.utils import arrays
 from semblant.utils.errors import blame
+from semblant_approximate.segment import LARGEST, columns_of, narrowed
 from semblant_approximate.shortlister import Shortlister, Shortlists
-from semblant_approximate.sketches import LARGEST, narrowed
 
 _TRAINING_ITEMS = 100_000
 _TRAINING_QUERIES = 500
@@ -21,7 +21,7 @@ _NOISE = 1e-5
 
 
 def shortlists(retrieval: Retrieval) -> list[Ranked] | None:
-    [view], masks = retrieval.metric.views, [] if retrieval.allowed is None else [retrieval.allowed]
+    [view], masks = retrieval.views, [] if retrieval.allowed is None else [retrieval.allowed]
     shortlister = shortlister_for(view.scorer)
     if (
         shortlister is None
@@ -30,7 +30,7 @@ def shortlists(retrieval: Retrieval) -> list[Ranked] | None:
     ):
         return None
     search = opened(shortlister, view.scorer)
-    if np.abs(weights := view.scorer.columns.weights(view.encoded)).max() >= LARGEST:
+    if np.abs(weights := columns_of(view.scorer).weights(view.encoded)).max() >= LARGEST:
         return None
     with blame(shortlister):
         found = np.asarray(search(weights, retrieval.count, *masks), dtype=np.int64)
@@ -50,7 +50,7 @@ def shortlister_for(scorer: Scorer) -> Shortlister | None:
     """The last one registered that is installed, if the view's terms are dense."""
 
     def choose() -> Shortlister | None:
-        columns, catalogue = scorer.columns, scorer.registry.shortlisters
+        columns, catalogue = columns_of(scorer), scorer.registry.shortlisters
         if len(columns.dense) < len(columns.floor) or not _fits_float32(scorer):
             return None
         built = (catalogue.build(entry.name) for entry in reversed(list(catalogue)))
@@ -64,11 +64,11 @@ def shortlister_for(scorer: Scorer) -> Shortlister | None:
 
 def _fits_float32(scorer: Scorer) -> bool:
     """Whether the distances in the reference sample survive rounding and cancellation."""
-    numbers, queries = scorer.of_items(scorer.view_models.reference[:_TRIED_ITEMS])
+    numbers, queries = scorer.encode_items(scorer.reference[:_TRIED_ITEMS])
     if len(numbers) < 2:
         return False
-    prepared, columns = scorer.prepare(queries.statistics), scorer.columns
-    exact = queries((numbers, prepared))
+    prepared, columns = scorer.prepare(queries.statistics), columns_of(scorer)
+    exact = queries.distances((numbers, prepared))
     with np.errstate(over="ignore", invalid="ignore"):
         errors = np.abs(columns.weights(queries.encoded) @ columns.split(prepared)[0] - exact)
     usual = np.median(np.abs(exact - exact.diagonal()[:, None]))
@@ -97,11 +97,11 @@ def opened(shortlister: Shortlister, scorer: Scorer) -> Shortlists:
             scorer.family("part", variant),
             lambda blocks, path: write((block.read() for block in blocks), path),
             search,
-            (checksum, scorer.columns.dense.tobytes()),
+            (checksum, columns_of(scorer).dense.tobytes()),
         )
 
     key = "shortlists", scorer.stored.key, scorer.criterion
-    return scorer.cache.get(key, load, scorer.extent)
+    return scorer.cache.get(key, load, scorer.files_version)
 
 
 def _trained(shortlister: Shortlister, scorer: Scorer) -> Arrays:
@@ -109,9 +109,9 @@ def _trained(shortlister: Shortlister, scorer: Scorer) -> Arrays:
     asking, training = np.split(numbers[: _TRAINING_QUERIES + _TRAINING_ITEMS], [_TRAINING_QUERIES])
     batches = np.array_split(np.sort(training), 16)
     _, terms, places = _described(scorer, map(scorer.table.get, batches))
-    _, queries = scorer.of_items(asking)
+    _, queries = scorer.encode_items(asking)
     with blame(shortlister), np.errstate(over="ignore", invalid="ignore"):
-        state = shortlister.train(terms, places, scorer.columns.weights(queries.encoded))
+        state = shortlister.train(terms, places, columns_of(scorer).weights(queries.encoded))
         arrays.check_numeric(state)
         return state
 
@@ -120,7 +120,7 @@ def _described(scorer: Scorer, rows: Iterable[tuple[Array, Arrays]]) -> tuple[Ar
     """The items' numbers, terms and places."""
     parts = [
         # Places are clipped so that their squares, which a shortlister takes, fit in float32.
-        (n, scorer.columns.split(scorer.prepare(s))[0].T, narrowed(scorer.embedded(s), 0.5))
+        (n, columns_of(scorer).split(scorer.prepare(s))[0].T, narrowed(scorer.embedded(s), 0.5))
         for n, s in rows
     ]
     numbers, terms, places = (

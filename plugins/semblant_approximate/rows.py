@@ -44,7 +44,7 @@ def copies(scorer: Scorer) -> list[MappedBlock]:
         except OSError:
             return []
 
-    return scorer.cache.get(("rows", scorer.stored.key), load, scorer.extent)
+    return scorer.cache.get(("rows", scorer.stored.key), load, scorer.files_version)
 
 
 def _joined(parts: Sequence[Rows | None]) -> Rows:

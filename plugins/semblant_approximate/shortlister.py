@@ -13,7 +13,7 @@ class Shortlister(Component):
 
     It is given the terms of a `LinearCriterion` as float32, in parts of some thousand rows, and
     a part is made again when its items change. `places` are the same items' embeddings, which lie
-    near each other when the items are alike. Core scores every shortlist again exactly.
+    near each other when the items are alike. Every shortlist is re-scored exactly.
     """
 
     kind: ClassVar[str] = "shortlister"

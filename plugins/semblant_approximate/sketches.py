@@ -9,18 +9,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from semblant import Array, Arrays, Scorer
+from semblant_approximate.segment import narrowed
 
 # Components are kept until they hold this share of the variance, or there are this many.
 _VARIANCE, _MOST_COMPONENTS = 0.95, 127
 _QUERIES, _NEIGHBOURS = 100, 10
 _SKETCHED_AT_ONCE = 1024
-LARGEST = 2.0**100
-"""What core clips a criterion's terms to, in float32."""
-
-
-def narrowed(values: Array, power: float) -> Array:
-    """In float32, clipped to that power of `LARGEST`."""
-    return np.asarray(np.clip(values, -(LARGEST**power), LARGEST**power), dtype=np.float32)
 
 
 @dataclass(frozen=True)
@@ -35,7 +29,7 @@ class Sketcher:
 
     @classmethod
     def trained(cls, scorer: Scorer) -> "Sketcher":
-        numbers, statistics = scorer.table.get(scorer.view_models.reference)
+        numbers, statistics = scorer.table.get(scorer.reference)
         points = scorer.embedded(statistics)
         centre = points.mean(axis=0)
         _, spreads, axes = np.linalg.svd(points - centre, full_matrices=False)
@@ -44,7 +38,9 @@ class Sketcher:
         plain = cls(centre, axes[:kept].T, 1, 1)
         # The scale is taken from close pairs, as only those are ever hits.
         asked = np.arange(min(_QUERIES, len(numbers)))
-        exact = scorer.of_items(numbers[asked])[1]((numbers, scorer.prepare(statistics)))
+        exact = scorer.encode_items(numbers[asked])[1].distances(
+            (numbers, scorer.prepare(statistics))
+        )
         near = exact.argsort(axis=1)[:, 1 : 1 + _NEIGHBOURS]
         sketches = plain.of(scorer, statistics).astype(float)
         squares = np.square(sketches[near] - sketches[asked, None]).sum(axis=2)

@@ -121,8 +121,3 @@ def register_learners(learners: Registrar) -> None:
     learners.add("dln", f"{__name__}.learners.dln:Dln")
     learners.add("metric", f"{__name__}.learners.metric:Metric")
     learners.add("mlp", f"{__name__}.learners.mlp:Mlp")
-
-
-@hookimpl(optionalhook=True)
-def register_schedulers(schedulers: Registrar) -> None:
-    schedulers.add("dask", f"{__name__}.schedulers.dask:Dask")

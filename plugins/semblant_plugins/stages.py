@@ -1,5 +1,10 @@
 """What even a bare registry has: the stages of a search, and which run by default."""
 
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import semblant
 from semblant import Defaults, Recipe, Registrar, hookimpl
 
 
@@ -34,4 +39,27 @@ def register_defaults(defaults: Defaults) -> None:
     )
     defaults.recipes["part"] = Recipe("sum", ("likelihood",), "rescore", verifier="verify")
     defaults.prior_criterion = "bayes"
+    defaults.vector_density = "point"
     defaults.locator = "layout/template"
+
+
+@hookimpl
+def locate_hits(
+    snapshot: semblant.CollectionSnapshot,
+    pipeline: semblant.Pipeline,
+    query: semblant.SearchQuery,
+    result: semblant.SearchResult,
+    items: Sequence[semblant.Item],
+) -> dict[int, semblant.Box | None]:
+    from semblant_plugins import boxes
+
+    return boxes.of(snapshot, pipeline.locator, query, result, items)
+
+
+@hookimpl
+def explain_hits(
+    metric: semblant.Metric, query: semblant.SearchQuery, items: Sequence[semblant.Item]
+) -> dict[int, dict[str, semblant.Share]]:
+    from semblant_plugins import explanation
+
+    return explanation.of(metric, query, items)

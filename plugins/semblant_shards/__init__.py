@@ -19,8 +19,13 @@ def register_hooks(hooks: Hooks) -> None:
 
 
 @hookimpl
+def register_schedulers(schedulers: Registrar) -> None:
+    schedulers.add("dask", f"{__name__}.dask:Dask")
+
+
+@hookimpl
 def register_methods(methods: Methods) -> None:
-    methods.add("split", f"{__name__}.methods:split")
+    methods.add("split", f"{__name__}.splitting:split")
 
 
 @hookimpl

@@ -1,19 +1,16 @@
-"""The shards in one folder of this machine, kept open."""
+"""The shards in one folder of this machine, kept open. A worker keeps them from client to client."""
 
 import contextlib
-import copy
+import functools
+import pickle
 import threading
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeAlias, TypeVar
 
-from semblant.images.reader import MAX_PIXELS
-from semblant.plugins.registry import Registry
-from semblant.search.snapshot import CollectionSnapshot
-from semblant.storage import locating
-from semblant.storage.workspace import Workspace
-from semblant.utils.errors import StoreError
+import semblant
+from semblant import Collection, CollectionSnapshot, Registry, StoreError
 from semblant_shards.label import PREFIX, Label, name_of
 
 T = TypeVar("T")
@@ -32,13 +29,13 @@ class Holding:
 class Disk:
     def __init__(self, folder: Path) -> None:
         self._folder = folder
-        self._open: dict[Label, Workspace] = {}
+        self._open: dict[Label, Collection] = {}
         self._surveying = threading.Lock()
 
     def survey(self, registry: Registry) -> Holding:
         """Open what is there now. A shard that was open stays so, with its prepared blocks."""
         with self._surveying, contextlib.ExitStack() as surplus:
-            found: dict[Label, Workspace] = {}
+            found: dict[Label, Collection] = {}
             before, problems = self._open, []
             for folder in sorted(self._folder.glob(f"{PREFIX}*")):
                 try:
@@ -60,11 +57,10 @@ class Disk:
         if (shard := self._open.get(label)) is None:
             folder = self._folder / name_of(label.index)
             raise StoreError(f"{folder} has been removed or replaced; open the shards again")
-        shard = copy.copy(shard)  # Clients share its caches, and each has its own registry.
-        shard.registry = registry
-        with shard.read() as snapshot:
+        with shard.snapshot() as snapshot:
             Label.load(snapshot)  # It may have been written to since it was opened.
-            return task(CollectionSnapshot(shard, snapshot.kv))
+            snapshot.registry = registry  # Clients share its caches, and each has its own registry.
+            return task(snapshot)
 
     def close(self) -> None:
         with self._surveying:
@@ -72,12 +68,30 @@ class Disk:
                 self._open.popitem()[1].close()
 
 
-def _opened(folder: Path, registry: Registry) -> tuple[Label, Workspace]:
-    connection = locating.connect(folder, registry, create=False, kind="")
-    shard = Workspace(connection, folder, registry, MAX_PIXELS)
+_disks: dict[Path, Disk] = {}
+
+
+def answer(message: bytes) -> bytes:
+    """What a scheduler's worker runs."""
+    folder, entries, call = pickle.loads(message)
+    return pickle.dumps(call(_disks.setdefault(folder, Disk(folder)), _registry(entries)))
+
+
+@functools.lru_cache(maxsize=4)
+def _registry(entries: bytes) -> Registry:
+    """The client's components, whichever plugins this process would find."""
+    registry = Registry(installed=False, disabled=())
+    catalogues = {catalogue.kind: catalogue for catalogue in registry.catalogues().values()}
+    for entry in pickle.loads(entries):
+        if entry.kind in catalogues:  # A search uses no kind that another package declares.
+            catalogues[entry.kind].entries[entry.name, entry.family] = entry
+    return registry
+
+
+def _opened(folder: Path, registry: Registry) -> tuple[Label, Collection]:
     with contextlib.ExitStack() as on_error:
-        on_error.callback(shard.close)
-        with shard.read() as snapshot:
+        shard = on_error.enter_context(semblant.open(folder, registry=registry))
+        with shard.snapshot() as snapshot:
             label = Label.load(snapshot)
         on_error.pop_all()
     return label, shard

@@ -4,8 +4,7 @@ import dataclasses
 import json
 from dataclasses import dataclass
 
-from semblant.storage.manifest import Manifest
-from semblant.storage.snapshot import StoreSnapshot
+from semblant import CollectionSnapshot
 from semblant.utils.digests import digest_of
 from semblant.utils.errors import StoreError
 
@@ -29,18 +28,18 @@ class Label:
     index: int
 
     @classmethod
-    def load(cls, snapshot: StoreSnapshot) -> "Label":
+    def load(cls, snapshot: CollectionSnapshot) -> "Label":
         try:
             fields = json.loads(bytes(snapshot.kv.get(KEY) or b""))
             label, seal = cls(Split(**fields["split"]), fields["index"]), fields["seal"]
         except (ValueError, TypeError, KeyError) as error:
             raise StoreError(f"{snapshot.store} is not a shard; {SPLIT_AGAIN}") from error
-        if seal != _seal(snapshot.manifest):
+        if seal != _seal(snapshot):
             raise StoreError(f"{snapshot.store} has changed since it was split off; {SPLIT_AGAIN}")
         return label
 
-    def save(self, snapshot: StoreSnapshot) -> None:
-        fields = dataclasses.asdict(self) | {"seal": _seal(snapshot.manifest)}
+    def save(self, snapshot: CollectionSnapshot) -> None:
+        fields = dataclasses.asdict(self) | {"seal": _seal(snapshot)}
         snapshot.transaction.put(KEY, json.dumps(fields).encode())
 
 
@@ -48,7 +47,8 @@ def name_of(index: int) -> str:
     return f"{PREFIX}{index:03}"
 
 
-def _seal(manifest: Manifest) -> str:
+def _seal(snapshot: CollectionSnapshot) -> str:
     """It changes with anything that would put a shard's distances out of step with the others'."""
+    manifest = snapshot.manifest
     views = [(v.key, v.count, v.changed, v.calibration, v.weight, v.hidden) for v in manifest.views]
     return digest_of(json.dumps([manifest.count, manifest.next_number, views])).hex()

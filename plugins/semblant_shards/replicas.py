@@ -4,17 +4,17 @@ import contextlib
 import logging
 import pickle
 import threading
+from abc import ABC, abstractmethod
 from collections import Counter
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 from functools import partial
 from pathlib import Path
-from typing import Protocol, TypeVar
+from typing import TypeVar
 
-from semblant.plugins.pickling import pickled
-from semblant.plugins.registry import Registry
+from semblant import Registry
 from semblant.utils.errors import SchedulerError, StoreError, WorkerLostError, some
-from semblant_shards import worker
-from semblant_shards.disk import Disk, Holding, Task
+from semblant.utils.pickling import pickled
+from semblant_shards.disk import Disk, Holding, Task, answer
 from semblant_shards.label import Label, Split, name_of
 from semblant_shards.scheduler import Workers
 
@@ -27,27 +27,26 @@ _ATTEMPTS = 3
 log = logging.getLogger("semblant.shards")
 
 
-class Replicas(Protocol):
+class Replicas(ABC):
     split: Split
-    traffic: int
+    traffic = 0
     """The bytes of all messages to and from workers so far."""
 
+    @abstractmethod
     def run(self, tasks: Mapping[int, Task[T]]) -> dict[int, T]:
         """Each task on the shard with that index."""
 
+    def run_on_all(self, task: Task[T]) -> list[T]:
+        """In the order of the shards."""
+        found = self.run(dict.fromkeys(range(self.split.shards), task))
+        return [found[index] for index in sorted(found)]
+
+    @abstractmethod
     def close(self) -> None: ...
 
 
-def run_on_all(replicas: Replicas, task: Task[T]) -> list[T]:
-    """In the order of the shards."""
-    found = replicas.run(dict.fromkeys(range(replicas.split.shards), task))
-    return [found[index] for index in sorted(found)]
-
-
-class Local:
+class Local(Replicas):
     """This process holds every shard."""
-
-    traffic = 0
 
     def __init__(self, folder: Path, registry: Registry) -> None:
         self._disk, self._registry = Disk(folder), registry
@@ -66,11 +65,10 @@ class Local:
         self._disk.close()
 
 
-class Remote:
+class Remote(Replicas):
     """Each shard stays with one of the workers that have it, until that one is lost."""
 
     def __init__(self, folder: Path, registry: Registry, workers: Workers) -> None:
-        self.traffic = 0
         self._folder, self._workers = folder, workers
         self._counting = threading.Lock()
         entries = [entry for catalogue in registry.catalogues().values() for entry in catalogue]
@@ -115,12 +113,12 @@ class Remote:
             raise SchedulerError("the scheduler has no worker; start one on each shard's machine")
         return self._exchange({name: (name, Disk.survey) for name in names})
 
-    def _exchange(self, calls: Mapping[K, tuple[str, worker.Request[T]]]) -> dict[K, T]:
+    def _exchange(self, calls: Mapping[K, tuple[str, Callable[[Disk, Registry], T]]]) -> dict[K, T]:
         """Make all the calls at once. Those whose worker is lost have no answer."""
         futures, answers, size = {}, {}, 0
         for key, (name, request) in calls.items():
             message = pickled((self._folder, self._entries, request), self._classes, remote=True)
-            futures[key] = self._workers.submit(name, worker.answer, message)
+            futures[key] = self._workers.submit(name, answer, message)
             size += len(message)
         for key, future in futures.items():
             with contextlib.suppress(WorkerLostError):

@@ -1,10 +1,10 @@
-"""A scheduler carries messages to workers. Core decides what runs where, and what to do again."""
+"""A scheduler carries messages to workers. The plugin decides what runs where, and what to do again."""
 
 from collections.abc import Callable, Mapping
 from concurrent.futures import Future
 from typing import ClassVar, Protocol
 
-from semblant.components.component import Component
+from semblant import Component
 
 
 class Workers(Protocol):

@@ -2,7 +2,7 @@
 
 import contextlib
 
-from semblant.plugins.registry import Registry
+from semblant import Registry
 from semblant.utils.errors import SchedulerError, blame
 from semblant_shards.scheduler import Scheduler, Workers
 

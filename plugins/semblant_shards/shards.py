@@ -1,21 +1,16 @@
-"""The public face of a split collection."""
+"""A split collection, searched as one."""
 
 import contextlib
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Self
 
-from semblant.images.reader import MAX_PIXELS, ImageLike
-from semblant.plugins.registry import Registry
-from semblant.search.searchable import Searchable
-from semblant.search.snapshot import CollectionSnapshot
-from semblant.storage.memory import MemoryConnection
-from semblant.storage.workspace import Workspace
+import semblant
+from semblant import CollectionSnapshot, Registry, Searchable
 from semblant.utils.arguments import PathLike
-from semblant_shards import naming, scheduling
+from semblant_shards import scheduling, splitting
 from semblant_shards.replicas import Local, Remote, Replicas
-from semblant_shards.shared import SharedState
 from semblant_shards.snapshot import ShardsSnapshot
 
 
@@ -40,11 +35,14 @@ class Shards(Searchable):
             if scheduler is None
             else Remote(path, registry, scheduling.connect(scheduler, registry))
         )
-        limit = MAX_PIXELS if max_pixels is None else max_pixels
-        self._shared = Workspace(MemoryConnection(), None, registry, limit)
+        self._shared = semblant.open(":memory:", registry=registry, max_pixels=max_pixels)
         with contextlib.ExitStack() as on_error:
             on_error.callback(self.close)
-            self._replicas.run({0: _shared_state})[0].as_one_block().write(self._shared)
+            schema, reference = self._replicas.run({0: splitting.shared_state})[0]
+            # The few scattered items here would otherwise have a block each.
+            schema.manifest.span = schema.manifest.next_number
+            self._shared.write(schema.put)
+            splitting.put(self._shared, reference)
             on_error.pop_all()
 
     @property
@@ -70,12 +68,6 @@ class Shards(Searchable):
         return self._replicas.split.images
 
     @contextlib.contextmanager
-    def snapshot(self, images: Sequence[ImageLike] = ()) -> Iterator[CollectionSnapshot]:
-        with self._shared.read() as snapshot:
-            snapshot = ShardsSnapshot(CollectionSnapshot(self._shared, snapshot.kv), self._replicas)
-            naming.include_examples(self._replicas, snapshot, images)
-            yield snapshot
-
-
-def _shared_state(shard: CollectionSnapshot) -> SharedState:
-    return SharedState.of(shard)
+    def snapshot(self) -> Iterator[CollectionSnapshot]:
+        with self._shared.snapshot() as shared:
+            yield ShardsSnapshot.of(shared, self._replicas)

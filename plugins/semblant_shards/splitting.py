@@ -1,26 +1,19 @@
 """Writing one snapshot of a collection as several stores."""
 
-import contextlib
 import functools
 import os
 import secrets
-from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
-from semblant.search import preparation
-from semblant.storage import locating
-from semblant.storage.workspace import Workspace
-from semblant.utils.arrays import Array
-from semblant.utils.errors import InputError
+import semblant
+from semblant import Collection, CollectionSnapshot, Excerpt, InputError, Schema, Scorer
+from semblant.utils.arguments import PathLike, check_whole
 from semblant.utils.files import whole_folder
-from semblant.utils.reports import Progress, Report, Row
-from semblant_shards import rows
+from semblant.utils.reports import Progress, Report, Row, quiet
 from semblant_shards.label import Label, Split, name_of
-from semblant_shards.rows import Rows
-from semblant_shards.shared import SharedState
 
 
 @dataclass(frozen=True)
@@ -33,43 +26,50 @@ class SplitReport(Report):
 
 
 def split(
-    workspace: Workspace, folder: str | os.PathLike[str], count: int, progress: Progress
+    collection: Collection, folder: PathLike, count: int, *, progress: Progress = quiet
 ) -> SplitReport:
+    """Copy the collection into `count` stores in a new folder, for `semblant.Shards` to search."""
+    check_whole(count, "the count of shards", 0)
     target = Path(os.path.realpath(folder))
-    if workspace.path is not None and target.is_relative_to(workspace.path):
+    if collection.path is not None and target.is_relative_to(collection.path):
         raise InputError(f"{target} is in the store itself; name a folder outside it")
-    with workspace.read() as snapshot:
-        total, done = snapshot.manifest.count, 0
+    with collection.snapshot() as snapshot:
+        total, done = len(snapshot), 0
         if not total:
             raise InputError("the collection is empty; fill it with `semblant index FOLDER`")
         if not 1 <= count <= total:
             raise InputError(f"there cannot be {count:,} shards; ask for 1 to {total:,}")
-        shared, common = SharedState.of(snapshot), Split(secrets.token_hex(8), count, total)
+        (schema, reference), common = (
+            shared_state(snapshot),
+            Split(secrets.token_hex(8), count, total),
+        )
+        create = functools.partial(semblant.open, create=True, store=collection.store_kind)
         # Runs of numbers keep the blocks full.
         shares = np.array_split(snapshot.items.table.read()[0], count)
         with whole_folder(target) as draft:
             for index, share in enumerate(shares):
-                with _new_shard(draft, Label(common, index), shared, workspace) as shard:
-                    for numbers in _by_block(share, snapshot.manifest.span):
-                        shard.write(functools.partial(rows.put, parts=[Rows.of(snapshot, numbers)]))
+                with create(draft / name_of(index), registry=collection.registry) as shard:
+                    shard.write(schema.put)
+                    put(shard, reference)
+                    blocks = share // snapshot.manifest.span
+                    for numbers in np.split(share, np.flatnonzero(np.diff(blocks)) + 1):
+                        put(shard, Excerpt.of(snapshot, numbers))
                         progress("Splitting", done := done + len(numbers), total)
+                    shard.prepare()
+                    shard.write(Label(common, index).save)
     return SplitReport({target / name_of(n): len(share) for n, share in enumerate(shares)})
 
 
-@contextlib.contextmanager
-def _new_shard(
-    parent: Path, label: Label, shared: SharedState, source: Workspace
-) -> Iterator[Workspace]:
-    folder = parent / name_of(label.index)
-    kind = locating.kind_at(source.path, source.registry)
-    connection = locating.connect(folder, source.registry, create=True, kind=kind)
-    shard = Workspace(connection, folder, source.registry, source.max_pixels)
-    with contextlib.closing(shard):
-        shared.write(shard)
-        yield shard
-        preparation.prepare(shard)
-        shard.write(label.save)
+def put(collection: Collection, excerpt: Excerpt) -> None:
+    collection.write(lambda snapshot: Excerpt.put(snapshot, [excerpt]))
 
 
-def _by_block(numbers: Array, span: int) -> list[Array]:
-    return np.split(numbers, np.flatnonzero(np.diff(numbers // span)) + 1)
+def shared_state(snapshot: CollectionSnapshot) -> tuple[Schema, Excerpt]:
+    """All that a distance depends on besides the query and the item. Every shard has it."""
+    samples = []
+    for view in (view for view in snapshot.manifest.views if view.count):
+        table = snapshot.statistics(view)
+        held = table.get(snapshot.calibration(view)[0][: Scorer.SCALE_SAMPLE], ())[0]
+        # If its reference sample is gone, one item stands in, as an empty view cannot be searched.
+        samples += (held if len(held) else next(table.blocks()).read(())[0][:1]).tolist()
+    return Schema.of(snapshot), Excerpt.of(snapshot, samples)

@@ -32,4 +32,4 @@ def register_methods(methods: Methods) -> None:
 
 @hookimpl
 def register_commands(commands: Commands) -> None:
-    commands.add("trace", f"{__name__}.command:trace", formats=f"{__name__}.command:FORMATS")
+    commands.add("trace", f"{__name__}.command:trace", formats="semblant_cli:PATH_FORMATS")

@@ -4,9 +4,7 @@ from typing import Annotated
 import typer
 
 from semblant import Report, Terminal
-from semblant_cli import formats, options
-
-FORMATS = {"paths": formats.paths}
+from semblant_cli import options
 
 
 def trace(

@@ -11,8 +11,7 @@ from PIL import Image
 from semblant import Example, ImageLike, Placement
 from semblant.utils.errors import some
 from semblant.utils.reports import Report, Row
-from semblant_drawing import notebook, sheets
-from semblant_drawing.sheets import Band, Tile
+from semblant_drawing import Band, Tile, draw_sheet, notebook_html
 
 _COLUMNS = ["query", "rank", "id", "path", "verdict", "corners", "mirrored"]
 _PAIR_SIDE = 320
@@ -89,10 +88,10 @@ class Matches(list[Match], Report):
 
     def sheet(self, path: str | os.PathLike[str] | None = None) -> Image.Image:
         """Each pair side by side, with what they share outlined in both. It is saved at `path`."""
-        return sheets.draw(self._bands(), 1, self._by_query[0][0].reader, path, _PAIR_SIDE)
+        return draw_sheet(self._bands(), 1, self._by_query[0][0].reader, path, _PAIR_SIDE)
 
     def _repr_html_(self) -> str:
-        return notebook.of_bands(self._bands(), self._by_query[0][0].reader, self.notes())
+        return notebook_html(self._bands(), self._by_query[0][0].reader, self.notes())
 
     def _bands(self) -> list[Band]:
         bands = []

@@ -8,7 +8,6 @@ import numpy as np
 from semblant import (
     CollectionSnapshot,
     Example,
-    Executor,
     Images,
     InputError,
     Named,
@@ -36,9 +35,9 @@ def trace(
     progress: Progress = quiet,
 ) -> Matches:
     """Where each image came from: the items that it shows, or that it was cut from."""
-    images, found = listed(images), []
-    with self.snapshot(images) as snapshot:
-        if not (examples := snapshot.examples(images)):
+    found = []
+    with self.snapshot() as snapshot:
+        if not (examples := snapshot.examples(listed(images))):
             raise InputError("there is nothing to trace; give an image")
         if not len(snapshot):
             return Matches((example, []) for example in examples)
@@ -66,11 +65,11 @@ class Tracer:
     def matches(self, example: Example) -> list[Match]:
         if example.image is None:
             raise InputError(f"{example.name} has no file at hand to trace; give the image itself")
-        index = self._snapshot.index([SearchQuery([example])])
+        snapshot = self._snapshot.for_batch([SearchQuery([example])])
 
         def traced(pipeline: Pipeline) -> dict[int, Placement]:
             asked = self._snapshot.as_parts([example]) if pipeline.part else [example]
-            [result] = Executor(index, pipeline).run([SearchQuery(asked)], 1, self._selector)
+            [result] = snapshot.run(pipeline, [SearchQuery(asked)], 1, self._selector)
             return sources.with_verdicts(result)
 
         placed = traced(self._pipeline)
@@ -78,8 +77,8 @@ class Tracer:
             if not any(placement.verdict == "source" for placement in placed.values()):
                 more = {n: p for n, p in traced(pipeline).items() if p.verdict == "source"}
                 placed = more | {n: p for n, p in placed.items() if n not in more}
-        found = index.items(np.array([*placed], dtype=int))
-        items, size = index.snapshot.items, example.pixels.full_size
+        snapshot.fetch(numbers := np.array([*placed], dtype=int))
+        items, size = snapshot.items, example.pixels.full_size
         example.release()
         return [
             Match(
@@ -94,7 +93,7 @@ class Tracer:
                 items.address(item),
                 items.unchanged_file(item) or items.thumbnail(item),
             )
-            for rank, item in enumerate(found, start=1)
+            for rank, item in enumerate(items.get(numbers), start=1)
             if (placement := placed[item.number]).verdict
         ]
 

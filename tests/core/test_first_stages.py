@@ -105,7 +105,7 @@ def searched(shortlists, reads_text=False, **options):
 
 def by_signs(self, retrieval):
     """As a vector database would answer: roughly, with strays, and with distances of its own."""
-    points = retrieval.metric.views[0].statistics["point"]
+    points = retrieval.views[0].statistics["point"]
     orders = (-np.sign(VECTORS) @ points.T).argsort(axis=0).T
     return [[("gone", 0), *((ITEMS[n], 9) for n in [*order[:80], order[0]])] for order in orders]
 

@@ -6,10 +6,10 @@ import pytest
 import pictures
 import semblant
 from pictures import ids
-from semblant.scoring import float32, retrieval
 from semblant.scoring.scorer import Scorer
 from semblant.search import preparation
 from semblant.storage import cache_folder
+from semblant_approximate import float32, stage
 from vectors import COUNT, FAR_OUT, HISTOGRAM, ITEMS, cached, far_out, filled, literally, samples
 
 
@@ -21,9 +21,9 @@ def large(empty):
 @pytest.fixture
 def both_ways(monkeypatch):
     def search(collection, *arguments, **options):
-        monkeypatch.setattr(retrieval, "LARGE", 10**9)
+        monkeypatch.setattr(stage, "LARGE", 10**9)
         plain = collection.search_each(*arguments, **options)
-        monkeypatch.setattr(retrieval, "LARGE", 100)
+        monkeypatch.setattr(stage, "LARGE", 100)
         quick = collection.search_each(*arguments, **options)
         assert list(map(ids, quick)) == list(map(ids, plain))
         for ours, theirs in zip(quick, plain, strict=True):
@@ -45,7 +45,7 @@ def both_ways(monkeypatch):
     ],
 )
 @pytest.mark.parametrize("queries", [1, 20])
-def test_slabs_give_the_hits_of_float64(large, both_ways, views, criterion, queries):
+def test_segments_give_the_hits_of_float64(large, both_ways, views, criterion, queries):
     asked = [samples(1000 + n) for n in range(queries)]
     both_ways(large, samples=asked, views=views, criterion=criterion, rerank=False)
     assert any("segment" in name for name in cached(large))
@@ -84,7 +84,7 @@ def test_the_float32_scan_loses_no_gaussian_that_lies_far_out(large, both_ways, 
     assert (found[0][0].id, min(map(len, found))) == ("far", 10)
 
 
-def test_only_the_slab_that_changed_is_made_again_and_old_ones_go(large, both_ways):
+def test_only_the_segment_that_changed_is_made_again_and_old_ones_go(large, both_ways):
     both_ways(large, ITEMS[:2], views="gaussian")
     before = cached(large)
     large.add_samples("gaussian", "gaussian", ["new"], [samples(0)])
@@ -137,7 +137,7 @@ def test_a_damaged_cache_is_made_again(large, both_ways):
 def test_index_prepares_the_default_searches_and_memory_needs_no_folder(
     photos, monkeypatch, both_ways
 ):
-    monkeypatch.setattr(retrieval, "LARGE", 10)
+    monkeypatch.setattr(stage, "LARGE", 10)
     with semblant.open("store", create=True) as collection:
         collection.index(photos, jobs=1)
         assert sum("segment" in name for name in cached(collection)) == 7

@@ -10,7 +10,6 @@ from hypothesis import strategies as st
 import pictures
 import semblant
 from semblant import InputError
-from semblant.scoring import retrieval
 from semblant_approximate import stage
 
 FIELDS = {
@@ -151,7 +150,7 @@ def test_a_filter_sees_a_change_at_once(collection):
 @pytest.mark.parametrize("share", [0.002, 0.02, 0.3, 0.9])
 @pytest.mark.parametrize("exact", [True, False])
 def test_a_large_search_filters_before_it_cuts(empty, monkeypatch, share, exact):
-    monkeypatch.setattr(retrieval, "LARGE", 100)
+    monkeypatch.setattr(stage, "LARGE", 100)
     monkeypatch.setattr(stage, "VERY_LARGE", 1000)
     monkeypatch.setattr(stage, "FEWEST", 500)
     random = np.random.default_rng(0)

@@ -9,7 +9,6 @@ import numpy as np
 import pytest
 
 import semblant
-from semblant.scoring import retrieval
 from semblant.storage import cache_folder
 from semblant_approximate import one_view, stage
 
@@ -26,7 +25,7 @@ def hits(collection=None):
 
 @pytest.fixture
 def expected(monkeypatch):
-    monkeypatch.setattr(retrieval, "LARGE", 100)
+    monkeypatch.setattr(stage, "LARGE", 100)
     monkeypatch.setattr(stage, "VERY_LARGE", 500)
     monkeypatch.setattr(one_view, "_TRAINING_QUERIES", 100)
     with semblant.open("large", create=True) as collection:

@@ -36,5 +36,7 @@ class Defaults:
     """A view to locate a part with, made from the hits' files if the collection has none that can."""
     promoter: str | None = None
     """What puts a picture's sources first."""
+    vector_density: str | None = None
+    """The density that holds a learned view's vectors."""
     comparer: str | None = None
     """What `duplicates` finds near copies with."""

@@ -14,7 +14,6 @@ from semblant.components.extractor import Samples
 from semblant.components.pixels import Pixels
 from semblant.images import depth, previews
 from semblant.images.reader import ImageLike, Reader
-from semblant.plugins.pickling import pickled
 from semblant.storage import codec
 from semblant.storage.fields import values
 from semblant.storage.sources import Member
@@ -22,6 +21,7 @@ from semblant.storage.table import NUMBER
 from semblant.utils.arrays import Arrays
 from semblant.utils.digests import digest_of, digest_of_file
 from semblant.utils.errors import SemblantError, blame
+from semblant.utils.pickling import pickled
 from semblant.views.view import View
 
 _BATCH = 8

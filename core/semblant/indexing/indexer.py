@@ -11,7 +11,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from semblant.components import first_stage
+from semblant.components.stages import first_stages
 from semblant.images.reader import Decoding, ImageLike
 from semblant.indexing import annotation, identity, new_views, workers
 from semblant.indexing.changes import FileChanges, FoundFile, number_at
@@ -139,7 +139,7 @@ def add(
         extraction = workspace.write(begin)
         run.extract(extraction, list(tasks()) if isinstance(images, Sized) else tasks(), "Indexing")
     with workspace.read_as(CollectionSnapshot) as snapshot:
-        for _, stage in first_stage.available(workspace.registry):
+        for _, stage in first_stages(workspace.registry):
             try:
                 with blame(stage):
                     stage.prepare(snapshot)

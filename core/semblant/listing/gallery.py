@@ -14,7 +14,7 @@ from semblant.images.reader import ImageLike
 from semblant.scoring import examples
 from semblant.storage.folders import join
 from semblant.storage.items import NO_FOLDER, Item, Items
-from semblant.storage.scope import Named, narrowed, numbers_within
+from semblant.storage.scope import Named, numbers_within
 from semblant.storage.snapshot import StoreSnapshot
 from semblant.storage.sources import Member
 from semblant.storage.workspace import Workspace
@@ -67,7 +67,7 @@ class Gallery:
         """The numbers of the items whose id has some text, in any case. The newest come last."""
         with self._workspace.read() as snapshot:
             scope, names = (
-                numbers_within(snapshot, narrowed(within, where)),
+                numbers_within(snapshot, within, where),
                 ["id"] * bool(containing),
             )
             table = snapshot.items.table

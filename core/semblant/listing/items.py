@@ -12,7 +12,7 @@ from semblant.plugins.methods import ExtensibleResult
 from semblant.search.snapshot import CollectionSnapshot
 from semblant.storage.fields import values
 from semblant.storage.fields.values import Value
-from semblant.storage.scope import Within
+from semblant.storage.items import Item
 from semblant.utils.reports import Report, Row, counted
 
 _THUMBNAILS = 200
@@ -31,9 +31,9 @@ class Items(list[ListedItem], ItemsMembers, ExtensibleResult, Report):
     """In order of id. Each has the same fields, with None where it has no value."""
 
     def __init__(
-        self, snapshot: CollectionSnapshot, within: Within | None, names: Sequence[str]
+        self, snapshot: CollectionSnapshot, chosen: Sequence[Item], names: Sequence[str]
     ) -> None:
-        chosen, known = snapshot.items_within(within), snapshot.items
+        known = snapshot.items
         fields = [*map(snapshot.fields.require, names)] or [*snapshot.fields]
         found = snapshot.fields.get(np.array([i.number for i in chosen]), fields)
         self.extend(

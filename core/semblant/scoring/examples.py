@@ -1,10 +1,9 @@
-"""A query, and its examples: each is a picture, an item, some words or the caller's own features."""
+"""A query, and the examples that it is made of."""
 
 import contextlib
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 
 from semblant.components.extractor import Extractor, Samples
 from semblant.components.pixels import Pixels
@@ -22,8 +21,21 @@ _SMALLEST_PART = 64
 ID_PREFIX = "id:"
 
 
+@dataclass
+class ExampleCache:
+    """What has been computed from an example, kept for the later stages of its search."""
+
+    pixels: dict[int | None, Pixels] = field(default_factory=dict)
+    """By the longest side asked for. None is the collection's working size."""
+    samples: dict[Extractor | None, Samples] = field(default_factory=dict)
+    statistics: dict[int, Arrays] = field(default_factory=dict)
+    """By the view's key, each as a block of one."""
+
+
 @dataclass(eq=False)
 class Example:
+    """One thing that a query was given: an `image` or `item`, a `text`, or `features`."""
+
     name: str
     reader: Reader
     image: ImageLike | None = None
@@ -38,32 +50,19 @@ class Example:
     text: str | None = None
     source_side: float | None = None
     """If it was cut from an unknown picture: the longer side that those of the collection have."""
-    fitted: dict[int, Arrays] = field(default_factory=dict)
-    """Its statistics so far, each as a block of one, by the view's key."""
-    samples: dict[Extractor | None, Samples] = field(default_factory=dict)
     preview: Preview | None = None
     """What shows it if there is no `image`."""
-    _by_side: dict[int, Pixels] = field(default_factory=dict, init=False)
+    cache: ExampleCache = field(default_factory=ExampleCache, init=False, repr=False)
 
-    @cached_property
+    @property
     def pixels(self) -> Pixels:
-        pixels = self._read(self.reader)
-        if self.source_side is None:
-            return pixels
-        # Its source may have been reduced far more than it was, so it is given a likely size.
-        decoding = self.reader.decoding
-        side = _USUAL_PART * min(self.source_side, decoding.max_side or self.source_side)
-        factor = min(1, max(side, _SMALLEST_PART) / max(pixels.size))
-        return pixels.scaled(factor, decoding.coarseness(self.source_side))
+        return self.pixels_at(None)
 
-    def pixels_at(self, side: int) -> Pixels:
-        """With that longest side at most, whatever the collection's working size."""
-        if side not in self._by_side:
-            # The reader's limit is that of the whole image.
-            whole = max(self.pixels.full_size) / max(self.region[2:]) if self.region else 1
-            decoding = replace(self.reader.decoding, max_side=round(side * whole))
-            self._by_side[side] = self._read(replace(self.reader, decoding=decoding))
-        return self._by_side[side]
+    def pixels_at(self, side: int | None) -> Pixels:
+        """With that longest side at most, in place of the collection's working size."""
+        if side not in self.cache.pixels:
+            self.cache.pixels[side] = self._at_side(side) if side else self._at_working_size()
+        return self.cache.pixels[side]
 
     @property
     def is_part(self) -> bool:
@@ -75,11 +74,24 @@ class Example:
         return Example(self.name, self.reader, self.image, item=self.item, source_side=source_side)
 
     def release(self) -> None:
-        """Free what was worked out. It is made again if it is needed."""
-        self.fitted.clear()
-        self.samples.clear()
-        self._by_side.clear()
-        self.__dict__.pop("pixels", None)
+        """Free what was computed. It is computed again if it is needed."""
+        self.cache = ExampleCache()
+
+    def _at_working_size(self) -> Pixels:
+        pixels = self._read(self.reader)
+        if self.source_side is None:
+            return pixels
+        # Its source may have been reduced far more than it was, so it is given a likely size.
+        decoding = self.reader.decoding
+        side = _USUAL_PART * min(self.source_side, decoding.max_side or self.source_side)
+        factor = min(1, max(side, _SMALLEST_PART) / max(pixels.size))
+        return pixels.scaled(factor, decoding.coarseness(self.source_side))
+
+    def _at_side(self, side: int) -> Pixels:
+        # The reader's limit is that of the whole image.
+        whole = max(self.pixels.full_size) / max(self.region[2:]) if self.region else 1
+        decoding = replace(self.reader.decoding, max_side=round(side * whole))
+        return self._read(replace(self.reader, decoding=decoding))
 
     def _read(self, reader: Reader) -> Pixels:
         assert self.image is not None
@@ -133,8 +145,10 @@ def of_image(
     region = _checked(region)
     if not isinstance(image, str | os.PathLike):
         return Example(name, reader, rereadable(image), region)
-    if isinstance(image, str) and items.with_id(image) is None:
-        image = unprefixed(image)
+    # `id:NAME` is how a command line writes `Id(NAME)`, unless an item or a file is called that.
+    is_prefixed = isinstance(image, str) and image.startswith(ID_PREFIX) and may_be_path(image)
+    if is_prefixed and items.with_id(str(image)) is None and existing(image) is None:
+        image = Id(str(image).removeprefix(ID_PREFIX))
     name, found = os.fspath(image), existing(image)
     is_file, by_id = found is not None and os.path.isfile(found), items.with_id(name)
     number = items.at_path(name) if may_be_path(name) else None
@@ -160,12 +174,6 @@ def of_image(
     if region is not None and example.image is None:
         raise ImageError(f"{name} has no file at hand to take a region from; give the image itself")
     return replace(example, region=region, is_stored=region is None, preview=items.preview(item))
-
-
-def unprefixed(name: str) -> str:
-    """`id:NAME` is how a command line writes `Id(NAME)`, unless a file is called that."""
-    is_prefixed = name.startswith(ID_PREFIX) and may_be_path(name) and existing(name) is None
-    return Id(name.removeprefix(ID_PREFIX)) if is_prefixed else name
 
 
 def ambiguous(name: str, kind: str, item: Item, items: Items) -> InputError:

@@ -1,189 +1,35 @@
-"""The distance between two pictures: views, each with its criterion, and their fusion."""
+"""The distance between two pictures: several scorers, and the fusion of their distances."""
 
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from typing import TypeAlias
 
 import numpy as np
 
-from semblant.components.feedback import Examples, Feedback
-from semblant.components.fusion import FusedView, Fusion
-from semblant.plugins import settings
+from semblant.components.stages import Examples, Feedback, FusedView, Fusion
 from semblant.scoring.examples import Example, SearchQuery
-from semblant.scoring.fuser import Combiner, Fuser, scale_of_examples, scale_of_items
+from semblant.scoring.queries import EncodedQueries
 from semblant.scoring.scorer import Scorer
-from semblant.scoring.top import rounded
 from semblant.storage.cache import Prepared
 from semblant.utils import arrays
-from semblant.utils.arrays import Array
-from semblant.utils.errors import InputError
-from semblant.utils.reports import Row
+from semblant.utils.arrays import Array, shaped
+from semblant.utils.errors import InputError, blame
 
 Prior: TypeAlias = Callable[[Array], Array]
 """From item numbers to -log prior."""
-
-QUERY_BATCH = 128
-_NOTHING: Prepared = np.empty(0, dtype=np.int64), {}
-
-
-class QueryMetric:
-    """A metric with a batch of examples encoded for it. NaN is a distance that is not known."""
-
-    def __init__(
-        self,
-        scorers: Sequence[Scorer],
-        fuser: Fuser | None,
-        examples: Sequence[Example],
-        prior: Prior | None = None,
-    ) -> None:
-        self.scorers, self._fuser, self._prior = scorers, fuser, prior
-        self.views = [scorer.scoring(examples) for scorer in scorers]
-        self._scales = list(map(scale_of_examples, self.views)) if fuser else []
-
-    def scan(self, scope: Array | None) -> Iterator[tuple[Array, Array]]:
-        """Block by block: item numbers, ascending, and the distances `(q, n)` to them."""
-        is_cached, manifest = any(s.keeps_blocks for s in self.scorers), self.scorers[0].manifest
-        end = manifest.cache_watermark if is_cached else manifest.next_number
-        tables = [
-            {block.index: block for block in (s.files.blocks() if is_cached else s.table.blocks())}
-            for s in self.scorers
-        ]
-        indexes, span = set[int]().union(*tables), self.scorers[0].table.span
-        if scope is not None:
-            indexes &= set(arrays.union(scope // span).tolist())
-        for index in sorted(indexes):
-            chosen_here = None if scope is None else scope[scope // span == index]
-            if chosen_here is not None and len(chosen_here) < span // 8:
-                prepared = [scorer.prepared_rows(chosen_here) for scorer in self.scorers]
-            else:
-                prepared = [
-                    scorer.prepared_block(blocks[index]) if index in blocks else _NOTHING
-                    for scorer, blocks in zip(self.scorers, tables, strict=True)
-                ]
-            numbers = arrays.union(*(numbers for numbers, _ in prepared))
-            distances = rounded(self.fused(self.in_views(numbers, prepared)))
-            chosen = numbers < end if scope is None else (numbers < end) & np.isin(numbers, scope)
-            yield numbers[chosen], distances[:, chosen]
-        if is_cached and len(newest := self.newest(scope)):
-            yield newest, rounded(self.fused(self.to_items(newest)))
-
-    def newest(self, scope: Array | None) -> Array:
-        """The items that the search cache does not cover yet, ascending."""
-        manifest = self.scorers[0].manifest
-        numbers = np.arange(manifest.cache_watermark, manifest.next_number)
-        if scope is not None:
-            numbers = scope[scope.searchsorted(manifest.cache_watermark) :]
-        return arrays.union(*(scorer.table.get(numbers, ())[0] for scorer in self.scorers))
-
-    def to_items(self, numbers: Array) -> list[Array]:
-        """Each view's own distances `(q, n)` to distinct items, in any order."""
-        ascending = np.sort(numbers)
-        found = self.in_views(ascending, [s.prepared_rows(ascending) for s in self.scorers])
-        return [distances[:, np.searchsorted(ascending, numbers)] for distances in found]
-
-    def in_views(self, numbers: Array, prepared: Sequence[Prepared]) -> list[Array]:
-        """Each view's own distances to the ascending `numbers`. NaN where its block lacks one."""
-        pairs = zip(self.views, prepared, strict=True)
-        return [self.aligned(view.scorer, view(block), block[0], numbers) for view, block in pairs]
-
-    def aligned(self, scorer: Scorer, distances: Array, held: Array, numbers: Array) -> Array:
-        """With the priors added, and a column for each of `numbers`."""
-        if self._prior and (weight := scorer.criterion.prior_weight):
-            distances = distances + weight * self._prior(held)
-        if len(held) == len(numbers):
-            return distances
-        aligned = np.full((len(distances), len(numbers)), np.nan)
-        aligned[:, np.searchsorted(numbers, held)] = distances
-        return aligned
-
-    def normalised(self, in_views: Sequence[Array]) -> list[Array]:
-        assert self._fuser is not None
-        return list(map(self._fuser.normalise, in_views, self._scales))
-
-    def fused(self, in_views: Sequence[Array]) -> Array:
-        return self._fuser.fuse(self.normalised(in_views)) if self._fuser else in_views[0]
-
-    def fusion_of(self, row: int) -> Callable[[Sequence[Array]], Array]:
-        """`fused`, for the distances `(1, n)` from one of the examples."""
-        fuser, own = self._fuser, slice(row, row + 1)
-        assert fuser is not None
-        scales = [
-            FusedView(s.heavy_tailed, s.is_text[own], s.zero[own], lambda s=s: s.unit[own])  # type: ignore[misc]
-            for s in self._scales
-        ]
-        return lambda in_views: fuser.fuse(list(map(fuser.normalise, in_views, scales)))
+Batch: TypeAlias = Sequence[EncodedQueries]
+"""The same queries, encoded for each view."""
 
 
 @dataclass(frozen=True)
 class Metric:
+    """NaN is a distance that is not known."""
+
     scorers: Sequence[Scorer]
-    fuser: Fuser | None
+    weights: Sequence[float]
+    fusion: Fusion | None
     """None for one view, whose distances are then its criterion's own."""
-    prior: Prior
-    is_default: bool = False
-
-    @property
-    def view_name(self) -> str:
-        if self.is_default and len(self.scorers) > 1:
-            return "default"
-        return " + ".join(scorer.stored.name for scorer in self.scorers)
-
-    @property
-    def criterion_name(self) -> str:
-        return " + ".join(dict.fromkeys(scorer.spec for scorer in self.scorers))
-
-    @property
-    def weights(self) -> Sequence[float]:
-        return self.fuser.weights if self.fuser else [1.0] * len(self.scorers)
-
-    @property
-    def specs(self) -> list[Row]:
-        """Each view and its criterion, with every setting and version, and its calibration."""
-        return [
-            {"view": s.stored.spec, "versions": [*s.stored.versions, s.criterion.version]}
-            | {"criterion": s.spec if s.stored.sources else settings.in_full(s.spec, s.criterion)}
-            | {"weight": weight, "rerank": False}
-            | {"calibration": {"id": s.stored.calibration, "items": len(s.view_models.reference)}}
-            for s, weight in zip(self.scorers, self.weights, strict=True)
-        ]
-
-    def measure(self, examples: Sequence[Example]) -> QueryMetric:
-        return QueryMetric(self.scorers, self.fuser, examples, self.prior)
-
-    def combiner(self, feedback: Feedback, query: SearchQuery) -> Combiner:
-        given = query.examples
-        is_liked = np.arange(len(given)) < len(query.like)
-        is_part = np.array([example.is_part for example in given])
-        far = self.fuser.fusion.far if self.fuser else None
-        return Combiner(feedback, Examples(is_liked, is_part, far, lambda: self.between(given)))
-
-    def to_items(self, examples: Sequence[Example], numbers: Array) -> Array:
-        """The distances `(q, n)` from examples to distinct items."""
-        measure = self.measure(examples)
-        return rounded(measure.fused(measure.to_items(numbers)))
-
-    def fuse(self, normalised: Sequence[Array], weights: Sequence[float]) -> Array:
-        """The views' normalised distances as one, under other weights."""
-        assert self.fuser is not None
-        return Fuser(self.fuser.fusion, weights).fuse(normalised)
-
-    @property
-    def fusion(self) -> Fusion | None:
-        return self.fuser and self.fuser.fusion
-
-    def among(self, numbers: Array) -> Array:
-        """The distances `(n, n)` between items."""
-        if self.fuser is None:
-            return self.scorers[0].among(numbers)
-        return self.fuser.fuse(self.normalised_among(numbers))
-
-    def normalised_among(self, numbers: Array) -> list[Array]:
-        """The same in each view, before they are fused."""
-        assert self.fuser is not None
-        matrices = [scorer.among(numbers) for scorer in self.scorers]
-        return list(
-            map(self.fuser.normalise, matrices, map(scale_of_items, self.scorers, matrices))
-        )
+    prior: Prior | None = None
 
     def numbers(self) -> Array:
         """Those of the items that have a model in any of the views."""
@@ -192,7 +38,7 @@ class Metric:
     def require_models(self, examples: Sequence[Example]) -> None:
         """Refuse an example that none of the views can describe."""
         for example in examples:
-            if not any(scorer.view_models.can_describe(example) for scorer in self.scorers):
+            if not any(scorer.can_describe(example) for scorer in self.scorers):
                 names = ", ".join(scorer.stored.name for scorer in self.scorers)
                 if example.text is not None:
                     raise InputError(
@@ -204,17 +50,20 @@ class Metric:
                     "search by an item that has one, by a vector, or in another view"
                 )
 
+    def to_items(self, examples: Sequence[Example], numbers: Array) -> Array:
+        """The distances `(q, n)` from examples to distinct items."""
+        batch = self.encode(examples)
+        return rounded(self.fused(batch, self.by_view(batch, numbers)))
+
     def towards(self, targets: Sequence[Example]) -> Callable[[Sequence[Example]], Array]:
         """A function from examples to their distances `(q, n)` to targets, which need not be items."""
-        fitted = [scorer.view_models.statistics(targets) for scorer in self.scorers]
-        prepared = [
-            (positions, scorer.prepare(statistics))
-            for scorer, (positions, statistics) in zip(self.scorers, fitted, strict=True)
-        ]
+        fitted = [(scorer, *scorer.statistics(targets)) for scorer in self.scorers]
+        blocks = [(able, scorer.prepare(statistics)) for scorer, able, statistics in fitted]
+        without_prior, positions = replace(self, prior=None), np.arange(len(targets))
 
         def distances(examples: Sequence[Example]) -> Array:
-            measure = QueryMetric(self.scorers, self.fuser, examples)
-            return rounded(measure.fused(measure.in_views(np.arange(len(targets)), prepared)))
+            batch = self.encode(examples)
+            return rounded(self.fused(batch, without_prior.to_blocks(batch, positions, blocks)))
 
         return distances
 
@@ -227,3 +76,119 @@ class Metric:
         found[:, is_text] = found[is_text].T
         np.fill_diagonal(found, 0)
         return np.asarray((found + found.T) / 2)
+
+    def among(self, numbers: Array) -> Array:
+        """The distances `(n, n)` between items."""
+        if self.fusion is None:
+            return self.scorers[0].among(numbers)
+        return self.fuse(self.normalised_among(numbers))
+
+    def normalised_among(self, numbers: Array) -> list[Array]:
+        """The same in each view, before they are fused."""
+        matrices = [scorer.among(numbers) for scorer in self.scorers]
+        scales = map(_scale_of_items, self.scorers, matrices)
+        return list(map(self.weighted_fusion.normalise, matrices, scales))
+
+    def fuse(self, normalised: Sequence[Array], weights: Sequence[float] | None = None) -> Array:
+        """The views' normalised distances as one, under its own weights or others."""
+        return replace(self.weighted_fusion, weights=weights or self.weights).fuse(normalised)
+
+    @property
+    def weighted_fusion(self) -> "WeightedFusion":
+        assert self.fusion is not None
+        return WeightedFusion(self.fusion, self.weights)
+
+    def for_feedback(self, query: SearchQuery) -> Examples:
+        """What a feedback rule is told of a query's examples."""
+        given = query.examples
+        is_liked = np.arange(len(given)) < len(query.like)
+        is_part = np.array([example.is_part for example in given])
+        far = self.fusion.far if self.fusion else None
+        return Examples(is_liked, is_part, far, lambda: self.between(given))
+
+    def encode(self, examples: Sequence[Example]) -> Batch:
+        return [scorer.encode(examples) for scorer in self.scorers]
+
+    def by_view(self, batch: Batch, numbers: Array) -> list[Array]:
+        """Each view's own distances `(q, n)` to distinct items, in any order."""
+        ascending = np.sort(numbers)
+        found = self.to_blocks(batch, ascending, [s.prepared_rows(ascending) for s in self.scorers])
+        return [distances[:, np.searchsorted(ascending, numbers)] for distances in found]
+
+    def to_blocks(self, batch: Batch, numbers: Array, blocks: Sequence[Prepared]) -> list[Array]:
+        """Each view's own distances to the ascending `numbers`. NaN where its block lacks one."""
+        return [
+            self.aligned(view.scorer, view.distances(block), block[0], numbers)
+            for view, block in zip(batch, blocks, strict=True)
+        ]
+
+    def aligned(self, scorer: Scorer, distances: Array, held: Array, numbers: Array) -> Array:
+        """With the priors added, and a column for each of `numbers`."""
+        if self.prior and (weight := scorer.criterion.prior_weight):
+            distances = distances + weight * self.prior(held)
+        if len(held) == len(numbers):
+            return distances
+        aligned = np.full((len(distances), len(numbers)), np.nan)
+        aligned[:, np.searchsorted(numbers, held)] = distances
+        return aligned
+
+    def normalised(self, batch: Batch, by_view: Sequence[Array]) -> list[Array]:
+        return list(map(self.weighted_fusion.normalise, by_view, (view.scale for view in batch)))
+
+    def fused(self, batch: Batch, by_view: Sequence[Array]) -> Array:
+        if self.fusion is None:
+            return by_view[0]
+        return self.weighted_fusion.fuse(self.normalised(batch, by_view))
+
+
+@dataclass(frozen=True)
+class WeightedFusion:
+    """A fusion with the views' weights. It checks what the plugin returns, and fills in gaps."""
+
+    fusion: Fusion
+    weights: Sequence[float]
+
+    def normalise(self, distances: Array, view: FusedView) -> Array:
+        with blame(self.fusion):
+            return shaped(self.fusion.normalise(distances, view), distances.shape)
+
+    def fuse(self, normalised: Sequence[Array]) -> Array:
+        with blame(self.fusion):
+            fused = shaped(self.fusion.fuse(normalised, self.weights), normalised[0].shape)
+            if (gaps := np.isnan(fused)).any():
+                filled = self._filled(np.array([x[gaps] for x in normalised]))
+                fused = fused.copy()
+                fused[gaps] = self.fusion.fuse(list(filled), self.weights)
+            return fused
+
+    def merge(self, normalised: Array) -> Array:
+        with blame(self.fusion):
+            merged = self.fusion.merge(self._filled(normalised), self.weights)
+            return shaped(merged, normalised.shape[1:], known=True)
+
+    def _filled(self, normalised: Array) -> Array:
+        """Where a view has no distance for a pair, the mean of the other views stands in."""
+        weights, known = np.array(self.weights)[:, None], ~np.isnan(normalised)
+        with np.errstate(invalid="ignore"):
+            mean = np.nansum(weights * normalised, axis=0) / (weights * known).sum(axis=0)
+        return np.where(known, normalised, mean)
+
+
+def combined(feedback: Feedback, distances: Array, examples: Examples) -> Array:
+    """From each example's distances `(e, n)` to the query's."""
+    if len(distances) == 1:
+        return np.asarray(distances[0])
+    with blame(feedback):
+        return shaped(feedback.combine(distances, examples), distances.shape[1:])
+
+
+def rounded(distances: Array) -> Array:
+    """To 11 digits. The last ones vary with a row's place in a matrix product, and would break ties."""
+    bits = np.ascontiguousarray(distances, dtype=np.float64).view(np.int64)
+    return ((bits + (1 << 15)) & -(1 << 16)).view(np.float64)
+
+
+def _scale_of_items(scorer: Scorer, among: Array) -> FusedView:
+    zero = among.diagonal()[:, None]
+    is_text, tailed = np.zeros(zero.shape, dtype=bool), scorer.criterion.heavy_tailed
+    return FusedView(tailed, is_text, zero, lambda: np.full(zero.shape, scorer.typical))

@@ -1,53 +1,68 @@
 """The closest items of a batch of queries: from a first stage's shortlists, or by an exact scan."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
 from functools import cached_property
-from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
-from semblant.components.criterion import LinearCriterion
-from semblant.components.first_stage import FirstStage, Shortlist
-from semblant.scoring.fuser import Combiner
-from semblant.scoring.metric import QueryMetric
-from semblant.scoring.scorer import Scorer
-from semblant.scoring.top import Ranked, Top, rounded
+from semblant.components.stages import Feedback, FirstStage, Shortlist
+from semblant.scoring.examples import SearchQuery
+from semblant.scoring.metric import Metric, combined, rounded
+from semblant.storage.cache import Prepared
 from semblant.storage.snapshot import StoreSnapshot
 from semblant.utils import arrays
 from semblant.utils.arrays import Array
 from semblant.utils.errors import InputError, blame
 
-LARGE = 8192
-"""From this many items on, a float32 copy of a view is worth its space."""
-_MARGIN = 4
-# Outside a shortlist, float32 is assumed to err by at most this many times its worst error inside.
-_SAFETY = 4
 _RESCORED_AT_ONCE = 2048
+_NOTHING: Prepared = np.empty(0, dtype=np.int64), {}
 
 
-def suits_float32(scorers: Sequence[Scorer]) -> bool:
-    linear = all(isinstance(scorer.criterion, LinearCriterion) for scorer in scorers)
-    return linear and any(scorer.stored.count >= LARGE for scorer in scorers)
+class Ranked(NamedTuple):
+    """Items and their distances from one query, closest first."""
+
+    numbers: Array
+    distances: Array
+
+    @classmethod
+    def of(cls, numbers: Array, distances: Array) -> "Ranked":
+        order = np.lexsort((numbers, distances))[: np.count_nonzero(np.isfinite(distances))]
+        return cls(numbers[order], distances[order])
+
+    def without(self, numbers: Sequence[int]) -> "Ranked":
+        kept = ~np.isin(self.numbers, numbers) if numbers else slice(None)
+        return Ranked(self.numbers[kept], self.distances[kept])
+
+    def first(self, k: int) -> "Ranked":
+        """The first k, and all that tie with them."""
+        if len(self.numbers) <= k:
+            return self
+        end = np.searchsorted(self.distances, self.distances[k - 1], side="right")
+        return Ranked(self.numbers[:end], self.distances[:end])
 
 
-@dataclass(frozen=True)
 class Retrieval:
-    """A batch of queries over one store or shard, as a `FirstStage` is handed it."""
+    """A batch of queries over one store or shard, as a `FirstStage` is handed it.
 
-    _snapshot: StoreSnapshot
-    metric: QueryMetric
-    _combiners: Sequence[Combiner]
-    texts: Sequence[Sequence[str]]
-    """Each query's words."""
-    count: int
-    """How many items each query needs."""
-    scope: Array | None
-    """The ascending numbers of the items that a filter keeps, or None for all."""
+    Each query needs `count` items. `texts` has each one's words, and `scope` the ascending numbers of
+    the items that a filter keeps, or None for all. `views` are the examples, encoded for each view.
+    """
 
-    @property
-    def store(self) -> Path | None:
-        return self._snapshot.store
+    def __init__(
+        self,
+        snapshot: StoreSnapshot,
+        metric: Metric,
+        feedback: Feedback,
+        queries: Sequence[SearchQuery],
+        texts: Sequence[Sequence[str]],
+        count: int,
+        scope: Array | None,
+    ) -> None:
+        self.metric, self.texts, self.count, self.scope = metric, texts, count, scope
+        self.views = metric.encode([example for query in queries for example in query.examples])
+        self.store, self._snapshot, self._feedback = snapshot.store, snapshot, feedback
+        self._queries = list(map(metric.for_feedback, queries))
 
     @property
     def size(self) -> int:
@@ -58,7 +73,7 @@ class Retrieval:
     @property
     def has_feedback(self) -> bool:
         """Whether any query has several examples."""
-        return any(len(combiner.examples) > 1 for combiner in self._combiners)
+        return any(len(examples) > 1 for examples in self._queries)
 
     @cached_property
     def allowed(self) -> Array | None:
@@ -76,41 +91,82 @@ class Retrieval:
 
     @cached_property
     def newest(self) -> Array:
-        """The items in scope that the search cache does not cover yet."""
-        return self.metric.newest(self.scope)
+        """The items in scope that the search cache does not cover yet, ascending."""
+        manifest, scope = self._snapshot.manifest, self.scope
+        numbers = np.arange(manifest.cache_watermark, manifest.next_number)
+        if scope is not None:
+            numbers = scope[scope.searchsorted(manifest.cache_watermark) :]
+        return arrays.union(*(scorer.table.get(numbers, ())[0] for scorer in self.metric.scorers))
 
     def distances(self, numbers: Array) -> Array:
         """The exact distances `(q, n)` to distinct items."""
         pieces = np.array_split(numbers, len(numbers) // _RESCORED_AT_ONCE + 1)
-        fused = (self.metric.fused(self.metric.to_items(piece)) for piece in pieces)
-        return rounded(np.hstack(list(map(self._combined, fused))))
+        return rounded(np.hstack([self._combined(self._to_items(piece)) for piece in pieces]))
 
     def rescored(self, shortlists: Sequence[Array]) -> list[Ranked]:
         """Each query's items in `scope`, given by number, in the order of their exact distances."""
-        return list(map(Ranked.of, shortlists, self._distances_of(shortlists)))
+        numbers = arrays.union(*shortlists)
+        pairs = zip(shortlists, self.distances(numbers), strict=True)
+        return [Ranked.of(own, row[numbers.searchsorted(own)]) for own, row in pairs]
 
-    def closest(self, stage: FirstStage | None) -> list[Ranked]:
-        if stage is not None:
+    def top(self, scan: Iterable[tuple[Array, Array]], count: int) -> list[Ranked]:
+        """Each query's closest, from blocks of item numbers with each example's fused distances."""
+        top = _Top(len(self._queries), count)
+        for numbers, distances in scan:
+            top.add(numbers, self._combined(distances))
+        return top.result()
+
+    def closest(self, stages: Iterable[FirstStage]) -> list[Ranked]:
+        """From the first of the stages that answers, or else from a scan."""
+        for stage in stages:
             with blame(stage):
                 if (shortlists := stage.shortlists(self)) is not None:
                     return self._checked(shortlists)
         if not self.metric.scorers:
             raise InputError("the first stage has no answer to this query; choose a view to search")
-        margin = _MARGIN + self.count // 16
-        while suits_float32(self.metric.scorers) and 4 * (self.count + margin) < self.size:
-            from semblant.scoring import float32
+        return self.top(self._scan(), self.count)
 
-            if float32.may_overflow(self.metric):
-                break
-            scan = float32.scan(self.metric, self.scope, self.allowed)
-            if certain := self._if_certain(scan, self.count + margin):
-                return certain
-            margin *= 8
-        return self._top(self.metric.scan(self.scope), self.count)
+    def _scan(self) -> Iterator[tuple[Array, Array]]:
+        metric, scope, manifest = self.metric, self.scope, self._snapshot.manifest
+        scorers, span = metric.scorers, manifest.span
+        is_cached = any(scorer.keeps_blocks for scorer in scorers)
+        end = manifest.cache_watermark if is_cached else manifest.next_number
+        tables = [
+            {block.index: block for block in (s.files.blocks() if is_cached else s.table.blocks())}
+            for s in scorers
+        ]
+        indexes = set[int]().union(*tables)
+        if scope is not None:
+            indexes &= set(arrays.union(scope // span).tolist())
+        for index in sorted(indexes):
+            chosen_here = None if scope is None else scope[scope // span == index]
+            if chosen_here is not None and len(chosen_here) < span // 8:
+                prepared = [scorer.prepared_rows(chosen_here) for scorer in scorers]
+            else:
+                prepared = [
+                    scorer.prepared_block(blocks[index]) if index in blocks else _NOTHING
+                    for scorer, blocks in zip(scorers, tables, strict=True)
+                ]
+            numbers = arrays.union(*(numbers for numbers, _ in prepared))
+            distances = metric.fused(self.views, metric.to_blocks(self.views, numbers, prepared))
+            chosen = numbers < end if scope is None else (numbers < end) & np.isin(numbers, scope)
+            yield numbers[chosen], rounded(distances)[:, chosen]
+        if is_cached and len(self.newest):
+            yield self.newest, rounded(self._to_items(self.newest))
+
+    def _to_items(self, numbers: Array) -> Array:
+        return self.metric.fused(self.views, self.metric.by_view(self.views, numbers))
+
+    def _combined(self, distances: Array) -> Array:
+        if not self.has_feedback:
+            return distances
+        ends = np.cumsum([len(examples) for examples in self._queries])
+        pairs = zip(np.split(distances, ends[:-1]), self._queries, strict=True)
+        return rounded(np.array([combined(self._feedback, *pair) for pair in pairs]))
 
     def _checked(self, shortlists: Sequence[Shortlist]) -> list[Ranked]:
-        if len(shortlists) != len(self._combiners):
-            raise ValueError(f"{len(shortlists)} shortlists for {len(self._combiners)} queries")
+        if len(shortlists) != len(self._queries):
+            raise ValueError(f"{len(shortlists)} shortlists for {len(self._queries)} queries")
         if len(ranked := [own for own in shortlists if isinstance(own, Ranked)]) == len(shortlists):
             if self.allowed is not None and not all(self.allowed[r.numbers].all() for r in ranked):
                 raise ValueError("it returned an item that the filter leaves out")
@@ -145,32 +201,40 @@ class Retrieval:
             distances.append(distance)
         return Ranked.of(np.array(numbers, dtype=int), np.array(distances))
 
-    def _if_certain(self, scan: Iterable[tuple[Array, Array]], kept: int) -> list[Ranked] | None:
-        """A float32 scan's best `kept` items, scored exactly. None if a true hit may be missing."""
-        guesses = self._top(scan, kept)
-        lists = [np.concatenate([guess.numbers, self.newest]) for guess in guesses]
-        distances = self._distances_of(lists)
-        for guess, exact in zip(guesses, distances, strict=True):
-            if len(guess.numbers) >= kept:
-                error = _SAFETY * np.abs(exact[: len(guess.numbers)] - guess.distances).max()
-                if not np.sort(exact)[self.count - 1] + error < guess.distances[-1]:
-                    return None
-        return list(map(Ranked.of, lists, distances))
 
-    def _distances_of(self, shortlists: Sequence[Array]) -> list[Array]:
-        numbers = arrays.union(*shortlists)
-        rows = self.distances(numbers)
-        return [row[numbers.searchsorted(own)] for row, own in zip(rows, shortlists, strict=True)]
+class _Top:
+    """The k lowest finite distances of each query as blocks go by, and all that tie with them."""
 
-    def _top(self, scan: Iterable[tuple[Array, Array]], count: int) -> list[Ranked]:
-        top = Top(len(self._combiners), count)
-        for numbers, distances in scan:
-            top.add(numbers, self._combined(distances))
-        return top.result()
+    def __init__(self, queries: int, k: int) -> None:
+        self._k = k
+        self._limits = np.full(queries, np.finfo(np.float64).max)
+        self._kept = [(np.empty(0, dtype=int), np.empty(0, dtype=int), np.empty(0))]
+        self._pending = 0
 
-    def _combined(self, distances: Array) -> Array:
-        if not self.has_feedback:
-            return distances
-        ends = np.cumsum([len(combiner.examples) for combiner in self._combiners])
-        pairs = zip(self._combiners, np.split(distances, ends[:-1]), strict=True)
-        return rounded(np.array([combine(rows) for combine, rows in pairs]))
+    def add(self, numbers: Array, distances: Array) -> None:
+        if len(self._kept) == 1 and not len(self._kept[0][0]) and len(numbers) > self._k:
+            kth = np.partition(distances, self._k - 1, axis=1)[:, self._k - 1]
+            self._limits = np.fmin(self._limits, kth)
+        limits = np.minimum(self._limits, np.finfo(distances.dtype).max).astype(distances.dtype)
+        places = np.flatnonzero(distances <= limits[:, None])
+        rows, columns = np.divmod(places, max(len(numbers), 1))
+        self._kept.append((rows, numbers[columns], distances[rows, columns]))
+        self._pending += len(rows)
+        if self._pending > 2 * self._k * len(self._limits):
+            self._tighten()
+
+    def result(self) -> list[Ranked]:
+        rows, numbers, distances = self._tighten()
+        ends = np.searchsorted(rows, np.arange(1, len(self._limits)))
+        return list(map(Ranked.of, np.split(numbers, ends), np.split(distances, ends)))
+
+    def _tighten(self) -> tuple[Array, Array, Array]:
+        """Lower the limits to what is known by now, and drop what is past them."""
+        rows, numbers, distances = map(np.concatenate, zip(*self._kept, strict=True))
+        counts = np.bincount(rows, minlength=len(self._limits))
+        full = counts > self._k
+        order = np.lexsort((distances, rows)) if full.any() else np.argsort(rows, kind="stable")
+        self._limits[full] = distances[order[(np.cumsum(counts) - counts)[full] + self._k - 1]]
+        order = order[distances[order] <= self._limits[rows[order]]]
+        self._kept, self._pending = [(rows[order], numbers[order], distances[order])], 0
+        return self._kept[0]

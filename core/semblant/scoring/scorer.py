@@ -1,90 +1,143 @@
-"""One view with one criterion: the checked way from examples and blocks to distances."""
+"""One view's stored models, and one criterion's distances to them."""
 
 import contextlib
-import dataclasses
 import functools
 import math
 import sys
 import weakref
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, cast
 
 import numpy as np
 
-from semblant.components import first_stage
-from semblant.components.criterion import LinearCriterion, Queries
+from semblant.components.criterion import LinearCriterion
+from semblant.components.extractor import Samples
+from semblant.components.stages import FirstStage, first_stages
 from semblant.scoring.examples import Example
+from semblant.scoring.queries import EncodedQueries
 from semblant.scoring.view_files import ViewFiles
-from semblant.scoring.view_models import ViewModels
 from semblant.storage.cache import Prepared
 from semblant.storage.cache_folder import MappedBlock, digest
 from semblant.storage.manifest import StoredView
 from semblant.storage.snapshot import StoreSnapshot
 from semblant.storage.table import Block
-from semblant.storage.workspace import Workspace
 from semblant.utils import arrays
 from semblant.utils.arrays import Array, Arrays
 from semblant.utils.errors import InputError, StoreError, blame
+from semblant.views import selection
 
 if TYPE_CHECKING:
-    from semblant.scoring.segment import Columns
+    from semblant.views.learned import LearnedView
 
-SCALE_SAMPLE = 100
-"""How many items of a view's reference sample its scale is measured on."""
 # From this many items on, building an index in each process takes as long as a search.
 _KEPT_FROM = 4096
 _LAYOUT = 2
-_STAND_IN_SAMPLES = 1024
-_OWN_AT_ONCE = 8
+_EXTRACT_BATCH = 16
 
 
-class Scorer(ViewModels):
+class Scorer:
+    """Statistics are stored, `models` smooths them, and `prepare` readies those for the criterion."""
+
+    SCALE_SAMPLE = 100
+    """How many items of a view's reference sample its scale is measured on."""
+
     def __init__(
-        self,
-        workspace: Workspace,
-        snapshot: StoreSnapshot,
-        stored: StoredView,
-        criterion: str | None = None,
+        self, snapshot: StoreSnapshot, stored: StoredView, criterion: str | None = None
     ) -> None:
-        super().__init__(snapshot, stored, workspace.registry)
-        self.view_models = self
+        self.registry, self.cache = snapshot.registry, snapshot.cache
+        self.manifest, self.stored = snapshot.manifest, stored
+        self.view = selection.build(snapshot, stored, self.registry)
+        if not stored.count:
+            raise InputError(f"the view {stored.name} holds no image yet; run `semblant index`")
+        self.table = snapshot.statistics(stored)
+        self.reference, self.calibration = snapshot.calibration(stored)
         self.spec = criterion or self.view.default_criterion(part=False)
-        self.criterion = self.view.criterion(self.spec, workspace.registry)
-        self.cache, self.manifest = workspace.cache, snapshot.manifest
-        self.files = ViewFiles(workspace.files, self.manifest, stored, self.table)
-        self.registry = workspace.registry
+        self.criterion = self.view.criterion(self.spec, self.registry)
+        self.files = ViewFiles(snapshot.workspace.files, self.manifest, stored, self.table)
         self.version = stored.calibration, stored.changed
-        """New whenever the view's rows or calibration are."""
-        self.extent = self.version, self.manifest.cache_watermark
-        """New whenever the files of the search cache are."""
-        self._latest: Prepared | None = None
-        self._scoring: tuple[list[Example], QueryScorer] | None = None
+        """It changes with the view's rows and calibration."""
+        self.files_version = self.version, self.manifest.cache_watermark
+        """It changes with the view's files in the search cache."""
+        self._sources = [Scorer(snapshot, self.manifest.view(key)) for key in stored.sources]
+        self._last_rows: Prepared | None = None
+        self._last_queries: tuple[list[Example], EncodedQueries] | None = None
 
-    def scoring(self, examples: Sequence[Example]) -> "QueryScorer":
-        """It works while this scorer lives. The last is kept, as each stage asks for the same."""
-        if self._scoring is None or self._scoring[0] != list(examples):
-            able, statistics = self.view_models.statistics(examples)
-            # A cycle would hold the query's pixels until garbage is collected.
-            owner = weakref.proxy(self)
-            scoring = QueryScorer(
-                owner, len(examples), able, statistics, [examples[n] for n in able]
-            )
-            self._scoring = list(examples), scoring
-        return self._scoring[1]
+    def can_describe(self, example: Example) -> bool:
+        return self._can_compute(example) or len(self.table.get(_numbers([example]), ())[0]) > 0
+
+    def statistics(self, examples: Sequence[Example]) -> tuple[Array, Arrays]:
+        """The positions of the examples that have statistics in this view, and those as a block."""
+        numbers = _numbers(examples)
+        found, stored = self.table.get(numbers)
+        held = np.isin(numbers, found)
+        others = [n for n in np.flatnonzero(~held).tolist() if self._can_compute(examples[n])]
+        blocks = [stored] if len(found) else []
+        for start in range(0, len(others), _EXTRACT_BATCH):
+            blocks += self._computed([examples[n] for n in others[start : start + _EXTRACT_BATCH]])
+        positions = np.r_[np.flatnonzero(held), np.array(others, dtype=int)]
+        if not blocks:
+            return positions, {}
+        return np.sort(positions), arrays.take(arrays.concatenate(blocks), np.argsort(positions))
+
+    def has_samples(self, example: Example) -> bool:
+        if self.view.extractor is None:
+            return example.features is not None and not self._sources
+        return example.image is not None or (example.text is not None and self.view.reads_text)
+
+    def samples(self, examples: Sequence[Example]) -> list[Samples]:
+        """Each example's samples. They are kept, for other views with the same extractor."""
+        extractor = self.view.extractor
+        for example in (example for example in examples if extractor not in example.cache.samples):
+            if example.features is not None:
+                example.cache.samples[extractor] = Samples(example.features)
+            elif example.text is not None:
+                example.cache.samples[extractor] = self.view.extract_text(example.text)
+            elif extractor and extractor.query_side:
+                pixels = example.pixels_at(extractor.query_side)
+                example.cache.samples[extractor] = self.view.extract_query(pixels)
+        if new := [example for example in examples if extractor not in example.cache.samples]:
+            extracted = self.view.extract([example.pixels for example in new])
+            for example, samples in zip(new, extracted, strict=True):
+                example.cache.samples[extractor] = samples
+        return [example.cache.samples[extractor] for example in examples]
+
+    def models(self, statistics: Arrays) -> Arrays:
+        return self.view.smooth(statistics, self.calibration)
+
+    def embedded(self, statistics: Arrays) -> Array:
+        """A vector for each model. Those of similar pictures lie near each other."""
+        return self.view.embed(statistics, self.calibration)
+
+    def prepare(self, statistics: Arrays) -> Arrays:
+        if not statistics:
+            return {}
+        models = self.models(statistics)
+        with blame(self.criterion):
+            return self.criterion.prepare(models, self.calibration)
+
+    def encode(self, examples: Sequence[Example]) -> EncodedQueries:
+        """Valid while this scorer lives. The last batch is kept, as each stage asks for the same."""
+        if self._last_queries is None or self._last_queries[0] != list(examples):
+            able, statistics = self.statistics(examples)
+            # A reference cycle would hold the query's pixels until garbage is collected.
+            owner, described = weakref.proxy(self), [examples[n] for n in able]
+            encoded = EncodedQueries(owner, len(examples), able, statistics, described)
+            self._last_queries = list(examples), encoded
+        return self._last_queries[1]
+
+    def encode_items(self, numbers: Array) -> tuple[Array, EncodedQueries]:
+        """Those of some items that have a model, and their stored models as queries."""
+        found, statistics = self.table.get(numbers)
+        return found, EncodedQueries(self, len(found), np.arange(len(found)), statistics)
 
     def distances(self, examples: Sequence[Example], block: Prepared) -> Array:
         """`(q, n)` to prepared models. An example that the view cannot describe has NaN."""
-        return self.scoring(examples)(block)
+        return self.encode(examples).distances(block)
 
     def own_distances(self, examples: Sequence[Example]) -> Array:
         """From each example to its own model. It is 0, unless the criterion is a likelihood."""
-        return self.scoring(examples).own
-
-    def of_items(self, numbers: Array) -> tuple[Array, "QueryScorer"]:
-        """Those of some items that have a model, and their stored models as queries."""
-        found, statistics = self.table.get(numbers)
-        return found, QueryScorer(self, len(found), np.arange(len(found)), statistics)
+        return self.encode(examples).own_distances
 
     def among(self, numbers: Array) -> Array:
         """The distances `(n, n)` between items, from their stored models alone; NaN if one has none."""
@@ -92,7 +145,7 @@ class Scorer(ViewModels):
         with blame(self.criterion):
             known = self.criterion.among(prepared) if len(found) else np.empty((0, 0))
         if known is None:
-            known = self.of_items(found)[1]((found, prepared))
+            known = self.encode_items(found)[1].distances((found, prepared))
         if len(found) == len(numbers):
             return known
         distances, able = np.full((len(numbers), len(numbers)), np.nan), np.isin(numbers, found)
@@ -102,9 +155,8 @@ class Scorer(ViewModels):
     @property
     def scale_sample(self) -> Array:
         """For a slow criterion, few enough items that their pairs cost no more than five shortlists."""
-        shortlist = self.criterion.shortlist
-        count = min(max(math.isqrt(5 * shortlist), 6), SCALE_SAMPLE) if shortlist else SCALE_SAMPLE
-        return self.view_models.reference[:count]
+        shortlist, sample = self.criterion.shortlist, self.reference[: self.SCALE_SAMPLE]
+        return sample[: max(math.isqrt(5 * shortlist), 6)] if shortlist else sample
 
     @property
     def typical(self) -> float:
@@ -114,38 +166,6 @@ class Scorer(ViewModels):
         # The sample may have lost items since it was calibrated.
         key = "typical", self.stored.key, self.criterion
         return self.cache.get(key, lambda: _median_gap(self.among(self.scale_sample)), self.version)
-
-    @functools.cached_property
-    def columns(self) -> "Columns":
-        """How a linear criterion's terms lie in float32. It is chosen once for a calibration."""
-        from semblant.scoring.segment import Columns
-
-        def choose() -> Arrays:
-            sample = self.table.get(self.view_models.reference)[1]
-            assert isinstance(self.criterion, LinearCriterion)
-            prepared = self.prepare(sample or next(self.table.blocks()).read()[1])
-            return Columns.of(prepared, self.criterion.auxiliary).as_arrays()
-
-        def load() -> Columns:
-            return Columns.from_arrays(self.files.state(self.family("columns"), (), choose)[0])
-
-        return self.cache.get(("columns", self.stored.key, self.criterion), load, self.version)
-
-    def embedded(self, statistics: Arrays) -> Array:
-        """A vector for each model. Those of like items lie near each other."""
-        from semblant.views.features import embedded
-
-        return embedded(self.view, statistics, self.calibration)
-
-    def models(self, statistics: Arrays) -> Arrays:
-        return self.view.smooth(statistics, self.calibration)
-
-    def prepare(self, statistics: Arrays) -> Arrays:
-        if not statistics:
-            return {}
-        models = self.models(statistics)
-        with blame(self.criterion):
-            return self.criterion.prepare(models, self.calibration)
 
     @property
     def keeps_blocks(self) -> bool:
@@ -173,8 +193,8 @@ class Scorer(ViewModels):
         return self.files.one(self._family_of(block), block.keys, write, MappedBlock)
 
     def prepared_rows(self, numbers: Array) -> Prepared:
-        if self._latest and len(numbers):
-            held, prepared = self._latest
+        if self._last_rows and len(numbers):
+            held, prepared = self._last_rows
             rows = held.searchsorted(numbers)
             if np.array_equal(held.take(rows, mode="clip"), numbers):
                 return numbers, arrays.take(prepared, rows)
@@ -190,8 +210,8 @@ class Scorer(ViewModels):
         return family if variant is None else f"{family}-{digest(variant)}"
 
     @functools.cached_property
-    def _first_stage(self) -> first_stage.FirstStage | None:
-        stages = (stage for _, stage in first_stage.available(self.registry))
+    def _first_stage(self) -> FirstStage | None:
+        stages = (stage for _, stage in first_stages(self.registry))
         return next((stage for stage in stages if stage.suits(self.stored.count)), None)
 
     def _family_of(self, block: Block) -> str:
@@ -204,114 +224,45 @@ class Scorer(ViewModels):
 
     def _remembered(self, prepared: Prepared) -> Prepared:
         """Keep a linear criterion's prepared rows, as the next stage asks for a subset of them."""
-        numbers = prepared[0]
-        if (
-            isinstance(self.criterion, LinearCriterion)
-            and len(numbers)
-            and (np.diff(numbers) > 0).all()
-        ):
-            self._latest = prepared
+        numbers, is_linear = prepared[0], isinstance(self.criterion, LinearCriterion)
+        if is_linear and len(numbers) and (np.diff(numbers) > 0).all():
+            self._last_rows = prepared
         return prepared
 
+    def _can_compute(self, example: Example) -> bool:
+        if self.stored.key in example.cache.statistics:
+            return True
+        if self._sources:
+            return all(source.can_describe(example) for source in self._sources)
+        return self.has_samples(example)
 
-class QueryScorer:
-    """A batch of queries, encoded once for any number of blocks. The `able` ones have a model."""
+    def _computed(self, examples: Sequence[Example]) -> list[Arrays]:
+        key = self.stored.key
+        new = [example for example in examples if key not in example.cache.statistics]
+        if new and self._sources:
+            parts = [source.statistics(examples)[1] for source in self._sources]
+            return [cast("LearnedView", self.view).derive(parts)]
+        for example, samples in zip(new, self.samples(new), strict=True):
+            example.cache.statistics[key] = self.view.fit(samples)
+        blocks = [example.cache.statistics[key] for example in examples]
+        for found in map(arrays.layout, blocks):
+            if found != self.stored.layout:
+                raise InputError(
+                    f"the view {self.stored.name} holds {self.stored.layout}, and the query is "
+                    f"{found}; give features like its own, or choose another view"
+                )
+        return blocks
 
-    def __init__(
-        self,
-        scorer: Scorer,
-        count: int,
-        able: Array,
-        statistics: Arrays,
-        examples: Sequence[Example] = (),
-    ) -> None:
-        self.scorer, self.count, self.able = scorer, count, able
-        self.statistics, self._examples = statistics, examples
 
-    def __call__(self, prepared: Prepared) -> Array:
-        """The distances `(q, n)` to a block."""
-        shape = len(self.able), len(prepared[0])
-        return self.spread(self._score(prepared[1], shape) if all(shape) else np.empty(shape))
-
-    def spread(self, found: Array) -> Array:
-        """A row for every query, from those of the `able` ones. The others get NaN."""
-        if len(self.able) == self.count:
-            return found
-        rows = np.full((self.count, *found.shape[1:]), np.nan, dtype=found.dtype)
-        rows[self.able] = found
-        return rows
-
-    @functools.cached_property
-    def encoded(self) -> Any:
-        with blame(self.scorer.criterion):
-            return self.scorer.criterion.encode(self._queries())
-
-    def reads_samples(self) -> bool:
-        """Whether the criterion's `encode` reads the queries' samples, or keeps them for `score`."""
-        queries, read = self._queries(), []
-
-        def samples(index: int) -> Array:
-            read.append(index)
-            return queries.samples(index)
-
-        with blame(self.scorer.criterion):
-            encoded = self.scorer.criterion.encode(dataclasses.replace(queries, samples=samples))
-        return bool(read) or not _is_plain_data(encoded)
-
-    @property
-    def is_text(self) -> Array:
-        worded = self.able[[example.text is not None for example in self._examples]]
-        return np.isin(np.arange(self.count), worded)
-
-    @functools.cached_property
-    def own(self) -> Array:
-        """Each query's distance to its own model."""
-        own = np.zeros(len(self.able))
-        for start in range(0, len(own) if self.scorer.criterion.lowest else 0, _OWN_AT_ONCE):
-            rows = slice(start, start + _OWN_AT_ONCE)
-            few, statistics = np.arange(len(own[rows])), arrays.take(self.statistics, rows)
-            scoring = QueryScorer(self.scorer, len(few), few, statistics, self._examples[rows])
-            own[rows] = scoring((few, self.scorer.prepare(statistics))).diagonal()
-        return self.spread(own)
-
-    def _score(self, block: Arrays, shape: tuple[int, int]) -> Array:
-        criterion, encoded = self.scorer.criterion, self.encoded
-        with blame(criterion):
-            distances = np.asarray(criterion.score(encoded, block), dtype=np.float64)
-            return arrays.shaped(distances, shape, known=True)
-
-    def _queries(self) -> Queries:
-        scorer, view, examples = self.scorer, self.scorer.view, self._examples
-        models = functools.cache(lambda: scorer.models(self.statistics))
-
-        def has_samples(index: int) -> bool:
-            return bool(examples) and scorer.view_models.has_samples(examples[index])
-
-        def samples(index: int) -> Array:
-            if has_samples(index):
-                return scorer.view_models.samples([examples[index]])[0].values
-            if not view.density.can("draw"):
-                name = examples[index].name if examples else "every item"
-                raise InputError(f"{scorer.spec} needs the pixels of {name}; give the image itself")
-            model = arrays.row(models(), index)
-            return view.density.draw(model, _STAND_IN_SAMPLES, np.random.default_rng(0))
-
-        return Queries(
-            len(self.able), view.density, scorer.calibration, models, samples, has_samples
-        )
+def _numbers(examples: Sequence[Example]) -> Array:
+    return np.array([e.item.number if e.item and e.is_stored else -1 for e in examples])
 
 
 def _median_gap(distances: Array) -> float:
     excess = distances - distances.diagonal()[:, None]
     excess = excess[np.isfinite(excess)]
-    # Not by the largest, or one outlier would make all the others copies of each other.
+    # Copies are told by the upper quartile, since beside one outlier all others would seem so.
     large = np.quantile(np.append(excess, 0), 0.75, method="higher")
     large = large if large > 1e-9 else excess.max(initial=1e-3)
     different = excess[excess > 1e-9 * max(large, 1e-3)]
     return float(np.median(different)) if different.size else 1.0
-
-
-def _is_plain_data(value: object) -> bool:
-    if isinstance(value, Mapping | list | tuple):
-        return all(map(_is_plain_data, value.values() if isinstance(value, Mapping) else value))
-    return isinstance(value, np.ndarray | np.generic | arrays.Sparse | arrays.Ragged | int | float)

@@ -29,10 +29,10 @@ class ViewFiles:
         return f"{digest(self.stored.calibration)}-{kind}"
 
     def blocks(self) -> list[Block]:
-        """They hold all items below the manifest's `settled`, and may hold some of the later ones."""
-        settled, span = self.manifest.cache_watermark, self.manifest.span
+        """They hold all items below the cache watermark, and may hold some of the later ones."""
+        watermark, span = self.manifest.cache_watermark, self.manifest.span
         every = self.table.blocks()
-        cut = (b.before(settled) if b.index >= settled // span else b for b in every)
+        cut = (b.before(watermark) if b.index >= watermark // span else b for b in every)
         return [block for block in cut if block.keys]
 
     def by_segment(

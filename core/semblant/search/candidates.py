@@ -1,29 +1,26 @@
 """What a re-ranker is handed. Whatever it asks for is fetched once for a whole batch of queries."""
 
+from __future__ import annotations
+
 import contextlib
 import itertools
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from semblant.components.criterion import Criterion
-from semblant.components.extractor import Samples
-from semblant.components.pixels import Pixels
-from semblant.components.placement import Placement
-from semblant.scoring import examples
 from semblant.scoring.examples import Example, SearchQuery
-from semblant.scoring.index import Index, Request, WeightedView
-from semblant.scoring.metric import Metric
-from semblant.scoring.scorer import Scorer
-from semblant.scoring.top import Ranked, rounded
-from semblant.search.pipeline import Pipeline
-from semblant.storage.items import Item
+from semblant.scoring.metric import combined, rounded
+from semblant.search.pipeline import Pipeline, RetrievalRequest, WeightedView
 from semblant.utils import arrays
 from semblant.utils.arrays import Array, Arrays, shaped
 from semblant.utils.errors import ImageError, blame
-from semblant.views import selection
+
+if TYPE_CHECKING:
+    from semblant import CollectionSnapshot, Criterion, Pixels, Placement, Ranked, Samples, Scorer
+    from semblant.storage.items import Item
 
 # Queries that have no more candidates than this between them share one matrix of distances.
 _SHARED_ITEMS = 1500
@@ -33,9 +30,9 @@ _SHARED_ITEMS = 1500
 class CandidateBatch:
     """One re-ranker's turn with a batch of queries."""
 
-    index: Index
+    snapshot: CollectionSnapshot
     pipeline: Pipeline
-    request: Request
+    request: RetrievalRequest
     heads: Sequence[Ranked]
     """Each query's candidates."""
     fused_weight: float
@@ -43,31 +40,26 @@ class CandidateBatch:
     _scores: dict[WeightedView, list[Array]] = field(default_factory=dict)
 
     @cached_property
-    def metric(self) -> Metric:
-        return self.index.metric(self.request.views, self.request.fusion)
-
-    @cached_property
     def numbers(self) -> Array:
         return arrays.union(*(head.numbers for head in self.heads))
 
     def weighted(self, view: str, criterion: str | None = None) -> WeightedView:
         """A view as the pipeline has it, or else with its defaults."""
-        snapshot, registry = self.index.snapshot, self.index.registry
-        stored = selection.require(view, snapshot.manifest, registry)
+        stored = self.snapshot.stored_view(view)
         found = next((known for known in self.pipeline.views if known.view == stored.name), None)
         if found is None:
-            built = selection.build(snapshot, stored, registry)
+            built = self.snapshot.view(stored)
             default = built.default_criterion(part=False)
             found = WeightedView(stored.name, default, built.weight(part=False))
         return replace(found, criterion=criterion or found.criterion)
 
     def scorer(self, view: str) -> Scorer:
-        return self.index.metric([self.weighted(view)], None).scorers[0]
+        return self.snapshot.scorer(view, self.weighted(view).criterion)
 
     def scores(self, view: WeightedView) -> list[Array]:
         if view not in self._scores:
             numbers = [head.numbers for head in self.heads]
-            self._scores[view] = self.index.score(replace(self.request, views=[view]), numbers)
+            self._scores[view] = self.snapshot.score(replace(self.request, views=[view]), numbers)
         return self._scores[view]
 
     def graph(self, row: int) -> tuple[Array, Array]:
@@ -77,21 +69,20 @@ class CandidateBatch:
             return self._graph(queries[row].examples, numbers)
         to_examples, among = self._shared_graph
         first = sum(len(query.examples) for query in queries[:row])
-        rows, places = (
-            slice(first, first + len(queries[row].examples)),
-            self.numbers.searchsorted(numbers),
-        )
+        rows = slice(first, first + len(queries[row].examples))
+        places = self.numbers.searchsorted(numbers)
         return to_examples[rows, places], among[places][:, places]
 
     @cached_property
     def _shared_graph(self) -> tuple[Array, Array] | None:
-        self.index.read(self.numbers, [view.view for view in self.request.views])
+        self.snapshot.fetch(self.numbers, [view.view for view in self.request.views])
         is_small = len(self.numbers) <= _SHARED_ITEMS
         return self._graph(self.request.examples, self.numbers) if is_small else None
 
     def _graph(self, given: Sequence[Example], numbers: Array) -> tuple[Array, Array]:
-        measure = self.metric.measure(given)
-        return measure.fused(measure.to_items(numbers)), self.metric.among(numbers)
+        metric = self.snapshot.metric_of(self.request)
+        encoded = metric.encode(given)
+        return metric.fused(encoded, metric.by_view(encoded, numbers)), metric.among(numbers)
 
 
 class QueryCandidates:
@@ -102,10 +93,10 @@ class QueryCandidates:
     ) -> None:
         self._batch, self._row, self._numbers = batch, row, batch.heads[row].numbers
         self._given = batch.request.queries[row].examples
-        feedback = batch.index.registry.feedback.build(batch.request.feedback)
-        self._combiner = batch.metric.combiner(feedback, batch.request.queries[row])
         self.distances = batch.heads[row].distances.copy()
-        self.examples = self._combiner.examples
+        self.examples = batch.snapshot.metric_of(batch.request).for_feedback(
+            batch.request.queries[row]
+        )
         self.views: Sequence[str] = [view.view for view in batch.request.views]
         self.placements: Sequence[Placement | None] = [*map(placements.get, self._numbers.tolist())]
         self._scores: dict[tuple[WeightedView, tuple[Example, ...]], Array] = {}
@@ -134,41 +125,41 @@ class QueryCandidates:
         chosen = tuple(itertools.compress(self._given, examples))
         if (weighted, chosen) not in self._scores:
             request = replace(batch.request, queries=[SearchQuery(chosen)], views=[weighted])
-            [self._scores[weighted, chosen]] = batch.index.score(request, [self._numbers])
+            [self._scores[weighted, chosen]] = batch.snapshot.score(request, [self._numbers])
         return self._scores[weighted, chosen]
 
     def with_view(self, view: str, examples: Array | None = None) -> Array:
         batch, added = self._batch, self._batch.weighted(view)
-        metric = batch.index.metric([added], batch.request.fusion)
+        metric = batch.snapshot.metric_of(replace(batch.request, views=[added]))
+        feedback = batch.snapshot.registry.feedback.build(batch.request.feedback)
         chosen = np.ones(len(self._given), dtype=bool) if examples is None else examples
-        measure = metric.measure(list(itertools.compress(self._given, chosen)))
-        [normalised] = measure.normalised([self.scores(view, examples=chosen)])
-        combined = replace(self._combiner, examples=self.examples.only(chosen))(normalised)
-        assert metric.fuser is not None
-        with blame(fusion := metric.fuser.fusion):
+        encoded = metric.encode(list(itertools.compress(self._given, chosen)))
+        [normalised] = metric.normalised(encoded, [self.scores(view, examples=chosen)])
+        distances = combined(feedback, normalised, self.examples.only(chosen))
+        with blame(fusion := metric.weighted_fusion.fusion):
             weights = batch.fused_weight, added.weight
-            return shaped(fusion.extend(self.distances, combined, weights), combined.shape)
+            return shaped(fusion.extend(self.distances, distances, weights), distances.shape)
 
     def models(self, view: str) -> tuple[Array, Arrays]:
         scorer = self._batch.scorer(view)
-        self._batch.index.read(self._batch.numbers, [scorer.stored.name])
+        self._batch.snapshot.fetch(self._batch.numbers, [scorer.stored.name])
         found, statistics = scorer.table.get(self._numbers)
         return np.isin(self._numbers, found), scorer.models(statistics) if len(found) else {}
 
     def example_models(self, view: str) -> tuple[Array, Arrays]:
         scorer = self._batch.scorer(view)
-        able, statistics = scorer.view_models.statistics(self._given)
+        able, statistics = scorer.statistics(self._given)
         has_model = np.isin(range(len(self._given)), able)
         return has_model, scorer.models(statistics) if len(able) else {}
 
     def example_samples(self, view: str, index: int) -> Samples | None:
-        view_models, example = self._batch.scorer(view).view_models, self._given[index]
-        return view_models.samples([example])[0] if view_models.has_samples(example) else None
+        scorer, example = self._batch.scorer(view), self._given[index]
+        return scorer.samples([example])[0] if scorer.has_samples(example) else None
 
     def picture(self, index: int) -> Pixels | None:
-        items, reader = self._batch.index.snapshot.items, self._given[0].reader
-        example = examples.of_item(item := self._items[index], items, reader)
-        return _picture(example) or _picture(replace(example, image=items.preview(item)))
+        snapshot, item = self._batch.snapshot, self._items[index]
+        [example] = snapshot.examples_of([item])
+        return _picture(example) or _picture(replace(example, image=snapshot.items.preview(item)))
 
     def example_picture(self, index: int, side: int | None = None) -> Pixels | None:
         return _picture(self._given[index], side)
@@ -188,12 +179,12 @@ class QueryCandidates:
 
     @cached_property
     def _items(self) -> list[Item]:
-        self._batch.index.read(self._batch.numbers, ())
-        return self._batch.index.snapshot.items.get(self._numbers)
+        self._batch.snapshot.fetch(self._batch.numbers)
+        return self._batch.snapshot.items.get(self._numbers)
 
 
 def _picture(example: Example, side: int | None = None) -> Pixels | None:
     with contextlib.suppress(ImageError):
         if example.image is not None:
-            return example.pixels_at(side) if side else example.pixels
+            return example.pixels_at(side)
     return None

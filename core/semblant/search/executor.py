@@ -1,21 +1,26 @@
-"""Running a pipeline over an index: the first stage, each re-ranker, and then the promoter."""
+"""Running a pipeline: the first stage, each re-ranker, and then the promoter."""
+
+from __future__ import annotations
 
 import functools
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from semblant.components.placement import Placement
-from semblant.components.reranker import Reranked
+from semblant.components.reranker import Placement, Reranked, Reranker
 from semblant.scoring.examples import SearchQuery
-from semblant.scoring.index import Index, Request, Selector
-from semblant.scoring.top import Ranked, rounded
+from semblant.scoring.metric import Prior, combined, rounded
+from semblant.scoring.retrieval import Ranked
 from semblant.search.candidates import CandidateBatch, QueryCandidates
-from semblant.search.pipeline import Pipeline
+from semblant.search.pipeline import Pipeline, RetrievalRequest
 from semblant.utils import arrays
 from semblant.utils.arrays import Array, shaped
 from semblant.utils.errors import blame
+
+if TYPE_CHECKING:
+    from semblant.search.snapshot import CollectionSnapshot, Selector
 
 
 @dataclass
@@ -40,13 +45,13 @@ class SearchResult:
         is_new = (np.diff(self.tiers) != 0) | (np.diff(self.distances) != 0)
         return np.asarray(np.r_[0, is_new.cumsum()][: len(self.numbers)])
 
-    def first(self, k: int, max_distance: float | None = None) -> "SearchResult":
-        """The first k that are near enough, and all that tie with them."""
-        kept = np.flatnonzero(self.distances <= (np.inf if max_distance is None else max_distance))
-        places = self.places[kept]
-        kept = kept[places <= places[:k].max(initial=0)]
-        numbers, distances = self.numbers[kept], self.distances[kept]
-        return replace(self, numbers=numbers, distances=distances, tiers=places[: len(kept)])
+    def first(self, k: int, max_distance: float | None = None) -> SearchResult:
+        """The first k and all that tie with them, up to the last item that is near enough."""
+        near = np.flatnonzero(self.distances <= (np.inf if max_distance is None else max_distance))
+        places = self.places[: near.max(initial=-1) + 1]
+        end = np.count_nonzero(places <= places[:k].max(initial=0))
+        numbers, distances = self.numbers[:end], self.distances[:end]
+        return replace(self, numbers=numbers, distances=distances, tiers=places[:end])
 
     def promote(self, promoted: Sequence[int], behind: Collection[int] = ()) -> None:
         """Move items, in this order, ahead of all but those `behind`. Any that lead already stay."""
@@ -75,11 +80,8 @@ class SearchResult:
         tiers = np.r_[np.zeros(len(head), dtype=int), self.tiers[depth:] + (overlap > 0)]
         order = np.lexsort((self.numbers, distances, tiers))
         order = order[np.isfinite(distances[order])]
-        self.numbers, self.distances, self.tiers = (
-            self.numbers[order],
-            distances[order],
-            tiers[order],
-        )
+        self.numbers = self.numbers[order]
+        self.distances, self.tiers = distances[order], tiers[order]
         if found.contains is not None:
             confirmed = head[shaped(found.contains, head.shape).astype(bool)]
             self.contains = (self.contains or set()) | set(confirmed.tolist())
@@ -92,92 +94,81 @@ class SearchResult:
                 self.placements |= {number: placement} if placement else {}
 
 
+@dataclass(frozen=True)
 class Executor:
     """Every search runs here: over a store or shards, and for hits, traces or an evaluation."""
 
-    def __init__(self, index: Index, pipeline: Pipeline) -> None:
-        self._index, self._pipeline, self._registry = index, pipeline, index.registry
-        self._rerankers = list(map(index.registry.rerankers.build, pipeline.rerankers))
+    snapshot: CollectionSnapshot
+    pipeline: Pipeline
+    selector: Selector
+    prior: Prior | None
+    include_query: bool
 
-    def run(
-        self,
-        queries: Sequence[SearchQuery],
-        k: int,
-        selector: Selector = None,
-        *,
-        include_query: bool = False,
-    ) -> list[SearchResult]:
-        """At least each query's first `k` items. `SearchResult.first` cuts off the rest."""
+    def run(self, queries: Sequence[SearchQuery], k: int) -> list[SearchResult]:
         request = self._request(queries)
+        rerankers = list(map(self.snapshot.registry.rerankers.build, self.pipeline.rerankers))
         # Enough are left for k, even if each re-ranker drops all that it sees.
-        depth = k + sum(reranker.depth for reranker in self._rerankers)
-        found = self._first_stage(request, depth, selector, include_query)
+        found = self._retrieve(request, k + sum(reranker.depth for reranker in rerankers))
         results = [SearchResult(*ranked, np.zeros(len(ranked.numbers), int)) for ranked in found]
-        self._rerank(request, results)
-        self._promote(request, results, selector, include_query)
+        self._rerank(request, rerankers, results)
+        self._promote(request, results)
         return results
 
-    def _request(self, queries: Sequence[SearchQuery]) -> Request:
-        pipeline, spec = self._pipeline, self._pipeline.first_stage
-        metric = self._index.metric(pipeline.views, None)
+    def _request(self, queries: Sequence[SearchQuery]) -> RetrievalRequest:
+        pipeline, spec = self.pipeline, self.pipeline.first_stage
+        metric = self.snapshot.metric_of(pipeline)
         texts = [[e.text for e in query.like if e.text is not None] for query in queries]
-        reads_text = spec and self._registry.first_stages.build(spec).reads_text
+        reads_text = spec and self.snapshot.registry.first_stages.build(spec).reads_text
         if reads_text and not any(scorer.view.reads_text for scorer in metric.scorers):
             # The words then only choose the candidates, which the other examples rank.
-            pictures = ([e for e in query.like if e.text is None] for query in queries)
             queries = [
-                replace(q, like=own or q.like) for q, own in zip(queries, pictures, strict=True)
+                replace(query, like=[e for e in query.like if e.text is None] or query.like)
+                for query in queries
             ]
-        request = Request(
-            queries, pipeline.first_views, pipeline.fusion, pipeline.feedback, spec, texts
-        )
+        stages = spec, pipeline.first_views, pipeline.fusion, pipeline.feedback
+        request = RetrievalRequest(queries, texts, *stages, self.prior)
         metric.require_models(request.examples if metric.scorers else ())
         return request
 
-    def _first_stage(
-        self, request: Request, depth: int, selector: Selector, include_query: bool
-    ) -> list[Ranked]:
+    def _retrieve(self, request: RetrievalRequest, depth: int) -> list[Ranked]:
         left_out = [
-            [e.item.number for e in (query.unlike if include_query else query.examples) if e.item]
-            for query in request.queries
+            [e.item.number for e in (q.unlike if self.include_query else q.examples) if e.item]
+            for q in request.queries
         ]
 
-        def closest(request: Request, count: int) -> list[Ranked]:
-            found = self._index.search(request, count + max(map(len, left_out)), selector)
+        def closest(request: RetrievalRequest, count: int) -> list[Ranked]:
+            found = self.snapshot.retrieve(request, count + max(map(len, left_out)), self.selector)
             return [r.without(own).first(count) for r, own in zip(found, left_out, strict=True)]
 
-        fuser = self._index.metric(request.views, request.fusion).fuser
-        if fuser is None or (shortlist := fuser.fusion.shortlist) is None:
+        metric = self.snapshot.metric_of(request)
+        if metric.fusion is None or (shortlist := metric.fusion.shortlist) is None:
             return closest(request, depth)
-        # A rule that needs ranks gets the union of the views' shortlists, scored in every view.
+        # A fusion of ranks gets the union of the views' shortlists, scored in every view.
         alone = [replace(request, views=[replace(view, weight=1)]) for view in request.views]
         lists = zip(*(closest(one, max(shortlist, depth)) for one in alone), strict=True)
         unions = [arrays.union(*(r.numbers for r in own)) for own in lists]
-        in_views = zip(*(self._combined(one, unions) for one in alone), strict=True)
+        by_view = zip(*(self._in_one_view(one, unions) for one in alone), strict=True)
         return [
-            Ranked.of(numbers, rounded(fuser.merge(np.array(own))))
-            for numbers, own in zip(unions, in_views, strict=True)
+            Ranked.of(numbers, rounded(metric.weighted_fusion.merge(np.array(own))))
+            for numbers, own in zip(unions, by_view, strict=True)
         ]
 
-    def _combined(self, request: Request, numbers: Sequence[Array]) -> list[Array]:
-        """Each query's distances to its items in one view, normalised and with its feedback."""
-        metric = self._index.metric(request.views, request.fusion)
-        feedback = self._registry.feedback.build(request.feedback)
-        return [
-            rounded(
-                metric.combiner(feedback, query)(metric.measure(query.examples).fused([scores]))
-            )
-            for query, scores in zip(
-                request.queries, self._index.score(request, numbers), strict=True
-            )
-        ]
+    def _in_one_view(self, request: RetrievalRequest, numbers: Sequence[Array]) -> Iterator[Array]:
+        """Each query's distances to its items, normalised and with its feedback."""
+        metric = self.snapshot.metric_of(request)
+        feedback = self.snapshot.registry.feedback.build(request.feedback)
+        for query, own in zip(request.queries, self.snapshot.score(request, numbers), strict=True):
+            normalised = metric.fused(metric.encode(query.examples), [own])
+            yield rounded(combined(feedback, normalised, metric.for_feedback(query)))
 
-    def _rerank(self, request: Request, results: Sequence[SearchResult]) -> None:
+    def _rerank(
+        self, request: RetrievalRequest, rerankers: list[Reranker], results: list[SearchResult]
+    ) -> None:
         fused_weight = sum(view.weight for view in request.views)
-        for reranker in self._rerankers:
+        for reranker in rerankers:
             depth = reranker.depth
             heads = [Ranked(result.numbers[:depth], result.distances[:depth]) for result in results]
-            batch = CandidateBatch(self._index, self._pipeline, request, heads, fused_weight)
+            batch = CandidateBatch(self.snapshot, self.pipeline, request, heads, fused_weight)
             for row, result in enumerate(results):
                 if len(result.numbers):
                     with blame(reranker):
@@ -185,21 +176,14 @@ class Executor:
                         result.apply(reranker.rerank(candidates), depth)
             fused_weight += batch.weighted(reranker.view).weight if reranker.view else 0
 
-    def _promote(
-        self,
-        request: Request,
-        results: Sequence[SearchResult],
-        selector: Selector,
-        include_query: bool,
-    ) -> None:
-        if (own := self._pipeline.tracing) is None or not (
-            spec := self._registry.defaults.promoter
-        ):
+    def _promote(self, request: RetrievalRequest, results: list[SearchResult]) -> None:
+        registry, tracing = self.snapshot.registry, self.pipeline.tracing
+        if tracing is None or registry.defaults.promoter is None:
             return
-        promoter, executor = self._registry.promoters.build(spec), Executor(self._index, own)
+        promoter = registry.promoters.build(registry.defaults.promoter)
 
         def search(query: SearchQuery) -> SearchResult:
-            return executor.run([query], 1, selector, include_query=include_query)[0]
+            return replace(self, pipeline=tracing).run([query], 1)[0]
 
         for query, result in zip(request.queries, results, strict=True):
             with blame(promoter):
@@ -207,16 +191,16 @@ class Executor:
             if np.isnan(result.distances).any():
                 self._score_promoted(replace(request, queries=[query], first_stage=None), result)
 
-    def _score_promoted(self, request: Request, result: SearchResult) -> None:
-        """Give the items that were promoted from past the ranking's end the distances they had there.
+    def _score_promoted(self, request: RetrievalRequest, result: SearchResult) -> None:
+        """Score the items that were promoted from past the ranking's end.
 
-        One that has none, as under a fusion of ranks, counts as far as the last item.
+        One that cannot be, as under a fusion of ranks, counts as far as the last item.
         """
         unscored = np.flatnonzero(np.isnan(result.distances))
         numbers, known = result.numbers[unscored], np.delete(result.distances, unscored)
         result.distances[unscored] = known.max() if len(known) else 1
-        fuser = self._index.metric(request.views, request.fusion).fuser
-        if fuser is None or fuser.fusion.shortlist is None:
-            [scored] = self._index.search(request, len(numbers), np.sort(numbers))
+        fusion = self.snapshot.metric_of(request).fusion
+        if fusion is None or fusion.shortlist is None:
+            [scored] = self.snapshot.retrieve(request, len(numbers), np.sort(numbers))
             for number, distance in zip(*scored, strict=True):
                 result.distances[result.numbers == number] = distance + result.offset

@@ -5,9 +5,8 @@ import json
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from semblant.scoring.index import WeightedView
 from semblant.search.options import SETTINGS, STAGES, stated
-from semblant.search.pipeline import Pipeline, without_settings
+from semblant.search.pipeline import Pipeline, WeightedView, without_settings
 from semblant.utils.arguments import listed
 from semblant.utils.errors import InputError, choices
 

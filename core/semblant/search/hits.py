@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from semblant.bundled import HitsMembers
-from semblant.components.placement import Verdict
+from semblant.components.reranker import Verdict
 from semblant.images.reader import Box, ImageLike
 from semblant.plugins.methods import ExtensibleResult
 from semblant.plugins.registry import Registry

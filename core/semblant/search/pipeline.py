@@ -3,11 +3,24 @@
 import dataclasses
 import json
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from semblant.scoring.index import WeightedView
+from semblant.scoring.examples import Example, SearchQuery
+from semblant.scoring.metric import Prior
 from semblant.utils.reports import Report, Row
+
+
+@dataclass(frozen=True)
+class WeightedView:
+    """A view by its name, with the spec of its criterion and its weight among fused views."""
+
+    view: str
+    criterion: str
+    weight: float = 1.0
+    first_stage: bool = True
+    """Whether it sees every item. If not, a re-ranker fuses it in."""
 
 
 @dataclass(frozen=True)
@@ -62,6 +75,24 @@ class Pipeline(Report):
 
     def notes(self) -> list[str]:
         return [str(self), *([f"Sources come first: {self.tracing}"] if self.tracing else [])]
+
+
+@dataclass(frozen=True)
+class RetrievalRequest:
+    """A batch of queries, with the stages that give their distances. A shard can be sent one."""
+
+    queries: Sequence[SearchQuery]
+    texts: Sequence[Sequence[str]]
+    """Each query's words, with those that no view reads."""
+    first_stage: str | None
+    views: Sequence[WeightedView]
+    fusion: str | None
+    feedback: str
+    prior: Prior | None
+
+    @property
+    def examples(self) -> list[Example]:
+        return [example for query in self.queries for example in query.examples]
 
 
 def without_settings(specs: str) -> str:

@@ -1,4 +1,4 @@
-"""From a user's options to a pipeline. Below here, nothing knows what kind of search it serves."""
+"""From a user's options to a pipeline. The executor needs nothing else."""
 
 from __future__ import annotations
 
@@ -8,15 +8,12 @@ from dataclasses import replace
 from numbers import Real
 from typing import TYPE_CHECKING, Any, cast
 
-from semblant.components import first_stage
 from semblant.components.criterion import Criterion
-from semblant.components.promoter import Promoter
+from semblant.components.stages import Promoter, first_stages
 from semblant.plugins import settings
 from semblant.plugins.catalogue import Catalogue
-from semblant.plugins.registry import Registry
 from semblant.plugins.specs import Spec, parse
 from semblant.scoring.examples import SearchQuery
-from semblant.scoring.index import WeightedView
 from semblant.search.options import (
     SETTINGS,
     STAGES,
@@ -26,33 +23,14 @@ from semblant.search.options import (
     rerankers_of,
     stated,
 )
-from semblant.search.pipeline import Pipeline
+from semblant.search.pipeline import Pipeline, WeightedView
 from semblant.storage.manifest import StoredView
-from semblant.storage.snapshot import StoreSnapshot
 from semblant.utils.arguments import check_text, listed, texts_of
 from semblant.utils.errors import InputError, PluginError, SpecError
-from semblant.views import selection
 from semblant.views.view import View
 
 if TYPE_CHECKING:
     from semblant.search.snapshot import CollectionSnapshot
-
-
-def views_for(
-    snapshot: StoreSnapshot,
-    registry: Registry,
-    specs: Sequence[str],
-    *,
-    part: bool = False,
-    fits: Callable[[View], bool] | None = None,
-) -> list[StoredView]:
-    """The views that `specs` name, or else those of the default ones that `fits` chooses."""
-    if not snapshot.manifest.count:
-        raise InputError("the collection is empty; fill it with `semblant index FOLDER`")
-    if not specs:
-        return selection.default(snapshot, registry, part=part, fits=fits)
-    found = [selection.require(spec, snapshot.manifest, registry) for spec in specs]
-    return list({view.key: view for view in found}.values())
 
 
 class SearchPlanner:
@@ -93,7 +71,7 @@ class SearchPlanner:
         first = self._first_stage(views)
         if self._reads_text(first) and self._like and self._is_all_words and not added:
             views = views if self._options.get("views") else []
-        stages = self._stages(views, added) if views else {}
+        stages = self._fusing_rerankers(views, added) if views else {}
         views = [replace(view, first_stage=view.view not in stages) for view in views]
         others = [spec for spec in given if spec not in stages.values()]
         rerankers = [*stages.values(), *others, *self._default_rerankers(views)]
@@ -192,7 +170,7 @@ class SearchPlanner:
             if spec and options.get("exact") and not self._reads_text(spec):
                 raise InputError("an exact search has no first stage; leave out one or the other")
             return spec
-        stages = dict(first_stage.available(self._registry))
+        stages = dict(first_stages(self._registry))
         has_words = any(example.text is not None for example in self._like)
         if has_words and not any(self._view(view.view).reads_text for view in views):
             return next((name for name, stage in stages.items() if stage.reads_text), None)
@@ -226,9 +204,7 @@ class SearchPlanner:
             asked = self._registry.defaults.prior_criterion
         weights = self._by_view(self._options.get("weights") or {}, "weights")
         specs = texts_of(self._options.get("views"), "views")
-        chosen = views_for(
-            self._snapshot, self._registry, specs, part=self._part, fits=self._fits(asked)
-        )
+        chosen = self._snapshot.views(specs, self._fits(asked), part=self._part)
         views = {stored.name: stored for stored in (*chosen, *map(self._stored, added))}
         if unused := sorted({*own, *weights} - views.keys()):
             raise InputError(f"this search does not use {unused[0]}; add it with --view")
@@ -254,7 +230,9 @@ class SearchPlanner:
         criterion = criterion or view.default_criterion(part=self._part)
         return WeightedView(stored.name, criterion, float(weight))
 
-    def _stages(self, views: Sequence[WeightedView], given: Mapping[str, str]) -> dict[str, str]:
+    def _fusing_rerankers(
+        self, views: Sequence[WeightedView], given: Mapping[str, str]
+    ) -> dict[str, str]:
         """By view, in order, the re-rankers that fuse in the views which the first stage leaves out."""
         stages = dict(given)
         for view in views:
@@ -338,7 +316,7 @@ class SearchPlanner:
         return self._registry.rerankers.build(reranker).view
 
     def _stored(self, view: str) -> StoredView:
-        return selection.require(view, self._snapshot.manifest, self._registry)
+        return self._snapshot.stored_view(view)
 
     def _view(self, name: str) -> View:
         return self._snapshot.view(self._stored(name))

@@ -3,38 +3,33 @@
 import contextlib
 import logging
 
-from semblant.components import first_stage
 from semblant.components.criterion import LinearCriterion
-from semblant.scoring.retrieval import suits_float32
+from semblant.components.stages import first_stages
 from semblant.scoring.scorer import Scorer
 from semblant.search.snapshot import CollectionSnapshot
 from semblant.storage.snapshot import StoreSnapshot
 from semblant.storage.workspace import Workspace
-from semblant.utils.errors import InputError, PluginError, SemblantError, blame
+from semblant.utils.errors import SemblantError, blame
 
-# From this many items on, preparing them all is much of a `search` process.
-_KEPT_FROM = 512
+# For so many items, preparing their models is much of a search. More are left to a first stage.
+_KEPT_FROM, _KEPT_BELOW = 512, 8192
 
 log = logging.getLogger(__name__)
 
 
 def prepare(workspace: Workspace) -> None:
     """Measure the default views' scales, and for a large collection write the search cache."""
-    with workspace.read() as snapshot:
-        views = snapshot.manifest.visible_views
-        if not any(view.count and view.origin != "learned" for view in views):
+    with workspace.read_as(CollectionSnapshot) as snapshot:
+        if not any(v.count and v.origin != "learned" for v in snapshot.manifest.visible_views):
             return
-        snapshot = CollectionSnapshot(workspace, snapshot.kv, warns=False)
         try:
-            wholes, parts = (_quick(snapshot, part=part) for part in (False, True))
+            scorers = snapshot.metric_of(snapshot.plan({"trace": False}, warns=False)).scorers
+            linear = [s for s in scorers if isinstance(s.criterion, LinearCriterion)]
             scales = {
-                (s.stored.calibration, s.spec): s.typical for s in wholes if not s.stored.scales
+                (s.stored.calibration, s.spec): s.typical for s in linear if not s.stored.scales
             }
-            for scorers in filter(suits_float32, (wholes, parts)):
-                _write_segments(scorers)
-            _write_blocks(wholes)
-            _write_indexes(snapshot)
-            for _, stage in first_stage.available(workspace.registry):
+            _write_blocks(snapshot, linear)
+            for _, stage in first_stages(workspace.registry):
                 with blame(stage):
                     stage.prepare(snapshot)
         except SemblantError as error:  # The images are in the store all the same.
@@ -51,29 +46,13 @@ def prepare(workspace: Workspace) -> None:
         workspace.write(keep)
 
 
-def _quick(snapshot: CollectionSnapshot, *, part: bool) -> list[Scorer]:
-    scorers = snapshot.index().metric(snapshot.plan({"part": part}).views, None).scorers
-    return [scorer for scorer in scorers if isinstance(scorer.criterion, LinearCriterion)]
-
-
-def _write_segments(scorers: list[Scorer]) -> None:
-    from semblant.scoring import float32
-
-    for scorer in scorers:
-        float32.segments_of(scorer)
-
-
-def _write_blocks(scorers: list[Scorer]) -> None:
-    for scorer in scorers if not suits_float32(scorers) else ():
-        for block in scorer.table.blocks() if scorer.stored.count >= _KEPT_FROM else ():
+def _write_blocks(snapshot: CollectionSnapshot, linear: list[Scorer]) -> None:
+    for scorer in linear:
+        for block in (
+            scorer.table.blocks() if _KEPT_FROM <= scorer.stored.count < _KEPT_BELOW else ()
+        ):
             with contextlib.suppress(ValueError):  # Not all prepared terms can be stored.
                 scorer.keep(block)
-
-
-def _write_indexes(snapshot: CollectionSnapshot) -> None:
-    """Those of the views that a promoter searches, which are there even if it waits to be asked."""
-    with contextlib.suppress(InputError, PluginError):  # There is no such view, or no promoter.
-        tracing = snapshot.plan({"trace": True}).tracing
-        for scorer in snapshot.index().metric(tracing.views if tracing else (), None).scorers:
-            for block in scorer.files.blocks() if scorer.keeps_blocks else ():
-                scorer.keep(block)
+    for scorer in map(snapshot.scorer, snapshot.extracted_views()):
+        for block in scorer.files.blocks() if scorer.keeps_blocks else ():
+            scorer.keep(block)

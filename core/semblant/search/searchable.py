@@ -1,11 +1,11 @@
 """`search`, `search_each` and `plan`, which a collection and its shards have alike.
 
-`_search`, at the end, is one search from its queries to its hits.
+`_search` is one search from its queries to its hits.
 """
 
 import logging
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager
 from typing import Unpack
 
@@ -13,21 +13,19 @@ import numpy as np
 
 from semblant.bundled import SearchableMembers
 from semblant.images.arguments import Images, Regions
-from semblant.images.reader import ImageLike
 from semblant.plugins.methods import Extensible
 from semblant.scoring import examples
 from semblant.scoring.examples import SearchQuery
-from semblant.search.executor import Executor
-from semblant.search.hits import HitFiles, Hits, Rankings
+from semblant.scoring.metric import Prior
+from semblant.search.executor import SearchResult
+from semblant.search.hits import Hit, HitFiles, Hits, Rankings
 from semblant.search.options import SearchOptions, check, is_for_part
 from semblant.search.pipeline import Pipeline
-from semblant.search.results import hits_of
 from semblant.search.snapshot import CollectionSnapshot
-from semblant.storage.scope import narrowed
-from semblant.utils.arguments import as_rows, as_samples, listed
+from semblant.utils import arrays
+from semblant.utils.arguments import as_rows, as_samples, listed, texts_of
 from semblant.utils.arrays import Array
 from semblant.utils.errors import InputError
-from semblant.utils.names import Id
 from semblant.utils.reports import Progress, quiet
 
 DEFAULT_K = 10
@@ -54,15 +52,13 @@ class Searchable(SearchableMembers, Extensible, ABC):
         `region` is a box, or one for each image. Hits are to be `unlike` some other images. `after`
         refines an earlier search, whose posterior is this one's prior.
         """
-        images, unlike = listed(images), listed(unlike)
-        earlier = [] if after is None else [Id(e.item.id) for e in after.inquiry.examples if e.item]
         own = [np.asarray(vector)[None]] if vector is not None else []
         own += [samples] if samples is not None else []
-        with self.snapshot([*images, *unlike, *earlier]) as snapshot:
-            like = snapshot.examples(images, region, part=is_for_part(options))
+        with self.snapshot() as snapshot:
+            like = snapshot.examples(listed(images), region, part=is_for_part(options))
             like += [examples.of_text(text, snapshot.reader)] if text is not None else []
             like += examples.of_features(list(map(as_samples, own)), snapshot.reader)
-            query = SearchQuery(like, snapshot.examples(unlike, unlike_region))
+            query = SearchQuery(like, snapshot.examples(listed(unlike), unlike_region))
             if after is not None:
                 query = after.inquiry.followed_by(query)
             return _search(snapshot, [query], options, quiet)[0]
@@ -79,12 +75,11 @@ class Searchable(SearchableMembers, Extensible, ABC):
         **options: Unpack[SearchOptions],
     ) -> Rankings:
         """As `search`, with each image, or vector, or set of samples, as a query of its own."""
-        images, unlike = listed(images), listed(unlike)
         own = [*map(as_samples, samples), *([] if vectors is None else as_rows(vectors)[:, None])]
-        with self.snapshot([*images, *unlike]) as snapshot:
-            like = snapshot.examples(images, region, part=is_for_part(options))
+        with self.snapshot() as snapshot:
+            like = snapshot.examples(listed(images), region, part=is_for_part(options))
             like += examples.of_features(own, snapshot.reader)
-            others = snapshot.examples(unlike)
+            others = snapshot.examples(listed(unlike))
             return _search(snapshot, [SearchQuery([e], others) for e in like], options, progress)
 
     def plan(
@@ -98,21 +93,15 @@ class Searchable(SearchableMembers, Extensible, ABC):
         **options: Unpack[SearchOptions],
     ) -> Pipeline:
         """What `search` would do with these arguments. With no query, it is for one outside image."""
-        images, unlike = listed(images), listed(unlike)
-        with self.snapshot([*images, *unlike]) as snapshot:
-            like = snapshot.examples(images, region, part=is_for_part(options))
+        with self.snapshot() as snapshot:
+            like = snapshot.examples(listed(images), region, part=is_for_part(options))
             like += [examples.of_text(text, snapshot.reader)] if text is not None else []
-            query = SearchQuery(like, snapshot.examples(unlike, unlike_region))
+            query = SearchQuery(like, snapshot.examples(listed(unlike), unlike_region))
             return _plan(snapshot, [query], options)
 
     @abstractmethod
-    def snapshot(
-        self, images: Sequence[ImageLike] = ()
-    ) -> AbstractContextManager[CollectionSnapshot]:
-        """The collection as it is now, whatever writers do until the block ends.
-
-        Of the items in shards, it has only those that `images` name.
-        """
+    def snapshot(self) -> AbstractContextManager[CollectionSnapshot]:
+        """The collection as it is now, whatever writers do until the block ends."""
 
 
 def _search(
@@ -125,36 +114,25 @@ def _search(
         raise InputError("there is nothing to search for; give an image, words or a vector")
     if not len(snapshot):
         check(options)
-        narrowed(options.get("within"), options.get("where"))  # A mistake in it is reported anyway.
+        if (where := options.get("where")) is not None:
+            from semblant.storage.fields import expression
+
+            expression.parse(where)  # A mistake in it is reported anyway.
         log.warning("the collection is empty; fill it with `semblant index FOLDER`")
         return Rankings(Hits([], query, registry=snapshot.registry) for query in queries)
     pipeline, prior = _plan(snapshot, queries, options), snapshot.prior(options)
     selector = snapshot.selector(options.get("within"), options.get("where"))
     k = min((options.get("k") or DEFAULT_K) + (options.get("offset") or 0), len(snapshot))
     rankings, files, closest = Rankings(), HitFiles(), np.inf
+    include_query = options.get("include_query", False)
     for start in range(0, len(queries), snapshot.batch_size):
         batch = queries[start : start + snapshot.batch_size]
-        index = snapshot.index(batch, prior)
-        results = Executor(index, pipeline).run(
-            batch, k, selector, include_query=options.get("include_query", False)
+        searched = snapshot.for_batch(batch)
+        results = searched.run(
+            pipeline, batch, k, selector, prior=prior, include_query=include_query
         )
-        found = hits_of(index, pipeline, batch, results, k, options)
-        for query, result, pairs in zip(batch, results, found, strict=True):
-            for _, item in pairs:
-                files.add(item, index.snapshot.items)
-            hits = Hits(
-                (hit for hit, _ in pairs),
-                query,
-                is_verified=result.contains is not None,
-                pipeline=pipeline,
-                files=files,
-                caveats=snapshot.caveats,
-                registry=snapshot.registry,
-            )
-            rankings.append(hits)
-            closest = result.distances.min(initial=closest)
-            for example in query.examples:
-                example.release()
+        rankings += _hits(searched, pipeline, batch, results, k, options, files, prior)
+        closest = min(result.distances.min(initial=closest) for result in results)
         progress("Searching", len(rankings), len(queries))
     if closest < np.inf and not any(rankings) and not options.get("offset"):
         _explain_emptiness(snapshot, pipeline, closest)
@@ -167,12 +145,74 @@ def _plan(
     check(options)
     pipeline = snapshot.plan(options, queries)
     if options.get("priors") is not None:
-        scorers = snapshot.index().metric(pipeline.views, None).scorers
+        scorers = snapshot.metric_of(pipeline).scorers
         if not any(scorer.criterion.prior_weight for scorer in scorers):
             used = scorers[0].spec if scorers else "a search with no view"
             better = snapshot.registry.defaults.prior_criterion
             raise InputError(f"{used} takes no priors; use the criterion {better}")
     return pipeline
+
+
+def _hits(
+    snapshot: CollectionSnapshot,
+    pipeline: Pipeline,
+    queries: Sequence[SearchQuery],
+    results: Sequence[SearchResult],
+    k: int,
+    options: SearchOptions,
+    files: HitFiles,
+    prior: Prior | None,
+) -> Iterator[Hits]:
+    """For each query, those of its first `k` that come after the offset. Ties go by id."""
+    offset, explained = options.get("offset") or 0, pipeline.views if options.get("explain") else ()
+    results = [result.first(k, options.get("max_distance")) for result in results]
+    numbers = arrays.union(*(result.numbers for result in results))
+    snapshot.fetch(numbers, [view.view for view in (*explained, pipeline.locator) if view])
+    known = {item.number: item for item in snapshot.items.get(numbers)}
+    fields = [*map(snapshot.fields.require, texts_of(options.get("fields"), "fields"))]
+    shown = snapshot.fields.get(numbers, fields) if fields else {}
+    for query, result in zip(queries, results, strict=True):
+        found = [known[number] for number in result.numbers.tolist()]
+        rows = zip(result.places.tolist(), found, result.distances.tolist(), strict=True)
+        best = sorted(rows, key=lambda row: (row[0], row[1].id))[offset:k]
+        items, located, shares = [item for _, item, _ in best], {}, {}
+        if result.boxes or pipeline.locator:
+            locate = snapshot.registry.provider("locate_hits", "boxes")
+            located = locate(
+                snapshot=snapshot, pipeline=pipeline, query=query, result=result, items=items
+            )
+        if explained and items:
+            explain = snapshot.registry.provider("explain_hits", "explanations")
+            shares = explain(metric=snapshot.metric_of(pipeline, prior), query=query, items=items)
+        verdicts = {number: placed.verdict for number, placed in result.placements.items()}
+        hits = (
+            Hit(
+                rank,
+                item.id,
+                snapshot.items.file(item),
+                distance,
+                located.get(item.number),
+                None if result.contains is None else item.number in result.contains,
+                shares.get(item.number),
+                verdicts.get(item.number),
+                snapshot.items.address(item),
+                shown.get(item.number),
+            )
+            for rank, (_, item, distance) in enumerate(best, start=offset + 1)
+        )
+        for item in items:
+            files.add(item, snapshot.items)
+        for example in query.examples:
+            example.release()
+        yield Hits(
+            hits,
+            query,
+            is_verified=result.contains is not None,
+            pipeline=pipeline,
+            files=files,
+            caveats=snapshot.caveats,
+            registry=snapshot.registry,
+        )
 
 
 def _explain_emptiness(snapshot: CollectionSnapshot, pipeline: Pipeline, closest: float) -> None:

@@ -137,6 +137,9 @@ class CacheFolder:
 class MappedBlock:
     """A prepared block that is read in place."""
 
+    pack, unpack = staticmethod(codec.pack), staticmethod(codec.unpack)
+    """Its encoding of named arrays, for a file that holds other data too."""
+
     def __init__(self, path: Path) -> None:
         with path.open("rb") as file:
             data = memoryview(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ))

@@ -9,11 +9,9 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from semblant.plugins.registry import Registry
-from semblant.storage import folders
-from semblant.storage.fields import filtering
-from semblant.storage.fields.expression import Expression, parse
 from semblant.storage.items import Items
 from semblant.storage.snapshot import StoreSnapshot
+from semblant.utils import paths
 from semblant.utils.arguments import names_of
 from semblant.utils.arrays import Array
 from semblant.utils.errors import InputError, some
@@ -23,52 +21,56 @@ Named: TypeAlias = str | os.PathLike[str] | Iterable[str]
 """A folder, on disk or as the start of ids; a file that lists items; or the items' names."""
 
 
-@dataclass(frozen=True)
-class Filtered:
-    within: "Within | None"
-    where: Expression
-
-
-Within: TypeAlias = Named | Filtered
-
 log = logging.getLogger(__name__)
 
 
-def narrowed(within: Within | None, where: str | None) -> Within | None:
-    return within if where is None else Filtered(within, parse(where))
+@dataclass(frozen=True)
+class Subset:
+    """A `within` with its list read or its path resolved, so that another machine can apply it."""
+
+    names: Sequence[str] | None
+    """None for a folder."""
+    folder: str = ""
+    spellings: Sequence[str] = ()
+
+    @classmethod
+    def of(cls, within: Named, registry: Registry) -> "Subset":
+        if isinstance(within, Id) or not isinstance(within, str | os.PathLike):
+            return cls(names_of(within))
+        if not may_be_path(within):
+            return cls([])
+        if not os.path.isfile(existing(within) or ""):
+            return cls(None, os.fspath(within), paths.spellings(within))
+        text = registry.provider("read_text_file", "a file that lists items")(path=within)
+        return cls([name for line in text.splitlines() if (name := line.strip())])
+
+    def on_disk(self, snapshot: StoreSnapshot) -> list[int]:
+        return under(snapshot.items, self.spellings)
+
+    def by_prefix(self, snapshot: StoreSnapshot) -> list[int]:
+        """What the folder means if it has no item on disk."""
+        return starting(snapshot.items, self.folder)
 
 
-def numbers_within(snapshot: StoreSnapshot, within: Within | None) -> Array | None:
+def numbers_within(
+    snapshot: StoreSnapshot, within: Named | None, where: str | None = None
+) -> Array | None:
     """The numbers of the chosen items, ascending; None stands for all. A filter may keep none."""
+    if where is not None:
+        from semblant.storage.fields import expression, filtering
+
+        kept = filtering.kept(snapshot, expression.parse(where))
+        numbers = numbers_within(snapshot, within)
+        return kept if numbers is None else numbers[np.isin(numbers, kept)]
     if within is None:
         return None
-    if isinstance(within, Filtered):
-        return filtered(snapshot, numbers_within(snapshot, within.within), within.where)
-    chosen, items = folder_or_names(within, snapshot.registry), snapshot.items
-    return required(
-        in_folder(items, chosen) if isinstance(chosen, str) else named(items, chosen), within
-    )
+    subset = Subset.of(within, snapshot.registry)
+    if subset.names is None:
+        return _required(subset.on_disk(snapshot) or subset.by_prefix(snapshot), within)
+    return _required(_named(snapshot.items, subset.names), within)
 
 
-def filtered(snapshot: StoreSnapshot, numbers: Array | None, where: Expression) -> Array:
-    kept = filtering.kept(snapshot, where)
-    return kept if numbers is None else numbers[np.isin(numbers, kept)]
-
-
-def folder_or_names(within: Named, registry: Registry) -> str | list[str]:
-    """What `within` stands for: one folder, or the names of some items."""
-    if isinstance(within, Id) or not isinstance(within, str | os.PathLike):
-        return names_of(within)
-    if not may_be_path(within):
-        return []
-    file = existing(within)
-    if file is None or not os.path.isfile(file):
-        return os.fspath(within)
-    text = registry.provider("read_text_file", "a file that lists items")(path=within)
-    return [name for line in text.splitlines() if (name := line.strip())]
-
-
-def required(numbers: list[int], within: Named) -> Array:
+def _required(numbers: list[int], within: Named) -> Array:
     if isinstance(within, Id) and not numbers:
         raise InputError(f"no item has the id {within!r}; check it")
     if not numbers:
@@ -80,19 +82,14 @@ def required(numbers: list[int], within: Named) -> Array:
     return np.unique(numbers)
 
 
-def in_folder(items: Items, folder: str | os.PathLike[str]) -> list[int]:
-    """The items under a folder on disk or, failing that, whose id or relative path starts with it."""
-    return under(items, folders.spellings(folder)) or starting(items, folder)
-
-
 def roots_of(items: Items, spellings: Sequence[str]) -> dict[int, str]:
     """By key, the indexed folders that a folder overlaps, and how paths in both of them start."""
     starts: dict[int, str] = {}
     for spelling in dict.fromkeys(map(composed, spellings)):
         for key, root in items.roots.items():
-            if folders.below(composed(root), spelling) is not None:
+            if paths.below(composed(root), spelling) is not None:
                 starts[key] = ""
-            elif relative := folders.below(spelling, composed(root)):
+            elif relative := paths.below(spelling, composed(root)):
                 starts.setdefault(key, f"{relative}/")
     return starts
 
@@ -128,7 +125,7 @@ def _rows(items: Items, *names: str) -> Iterator[tuple[Any, ...]]:
         yield from zip(numbers.tolist(), *(columns[name].tolist() for name in names), strict=True)
 
 
-def named(items: Items, listed: Sequence[str]) -> list[int]:
+def _named(items: Items, listed: Sequence[str]) -> list[int]:
     """By id or else, unless it is an `Id`, as a table may name it. The rest are warned of."""
     found = [items.with_id(name) for name in listed]
     if None in found:

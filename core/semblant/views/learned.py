@@ -10,10 +10,8 @@ from semblant.components.component import Component
 from semblant.components.criterion import Criterion, Queries
 from semblant.components.learner import Learner
 from semblant.plugins.registry import Registry
-from semblant.utils import arrays
 from semblant.utils.arrays import Array, Arrays
 from semblant.utils.errors import SpecError, blame
-from semblant.views.features import embedded, scaled
 from semblant.views.view import View
 
 CRITERION = "learned"
@@ -30,6 +28,10 @@ class LearnedView(View):
     def components(self) -> list[Component]:
         return [self.learner]
 
+    @property
+    def is_slow(self) -> bool:
+        return any(source.is_slow for source in self.sources)
+
     def default_criterion(self, *, part: bool) -> str:
         return CRITERION
 
@@ -43,11 +45,12 @@ class LearnedView(View):
     def derive(self, statistics: Sequence[Arrays]) -> Arrays:
         """This view's block, from the same items' block in each source."""
         parts = [
-            embedded(source, block, section(self.state, f"source-{n}"))
+            source.embed(block, section(self.state, f"source-{n}"))
             for n, (source, block) in enumerate(zip(self.sources, statistics, strict=True))
         ]
-        features = scaled(parts, section(self.state, "scaling"))
-        return {"point": transformed(self.learner, section(self.state, "learner"), features)}
+        scaling = section(self.state, "scaling")
+        features = (np.hstack(parts) - scaling["centre"]) / scaling["scale"]
+        return {"point": self.learner.points(section(self.state, "learner"), features)}
 
     def distances(self, first: Array, second: Array) -> Array:
         """Between two sets of the points that `derive` gives."""
@@ -59,15 +62,6 @@ class LearnedView(View):
         """From the learner's state, the features' `centre` and `scale`, and each source's calibration."""
         sources = {f"source-{n}": own for n, own in enumerate(calibrations)}
         return joined({"learner": learned, "scaling": scaling, **sources})
-
-
-def transformed(learner: Learner, state: Arrays, features: Array) -> Array:
-    with blame(learner):
-        points = np.asarray(learner.transform(state, features), dtype=np.float32)
-        if points.ndim != 2 or len(points) != len(features):
-            raise ValueError(f"it transformed {len(features)} items into the shape {points.shape}")
-        arrays.check_numeric({"the transformed items": points})
-        return points
 
 
 def joined(sections: dict[str, Arrays]) -> Arrays:

@@ -1,7 +1,7 @@
 """From what a user calls a view to the one that the store holds."""
 
 import logging
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -11,10 +11,10 @@ from semblant.plugins.registry import Registry
 from semblant.storage.manifest import Manifest, StoredView
 from semblant.storage.snapshot import StoreSnapshot
 from semblant.utils.errors import InputError, SemblantError, SpecError, choices
-from semblant.views.learned import LearnedView
 from semblant.views.view import View
 
 STALE_SHARE = 0.1
+_REMEDY = "wait for `semblant index` to finish, or run it again"
 
 log = logging.getLogger(__name__)
 
@@ -78,19 +78,46 @@ def is_filling(stored: StoredView, manifest: Manifest) -> bool:
     return behind > 0 and max(behind, stored.changed) > STALE_SHARE * stored.count
 
 
+def caveats(
+    snapshot: StoreSnapshot, used: Collection[str], texts: Sequence[str | None], *, is_default: bool
+) -> list[str]:
+    """What a search with the views `used` goes without, while slow views are being filled.
+
+    `texts` has each example's words, or None. Words are refused if no view that reads them is ready.
+    """
+    manifest, registry, said = snapshot.manifest, snapshot.registry, []
+    for stored in manifest.views_from_pixels:
+        if stored.hidden or not lacking(stored, manifest) or problem(snapshot, stored, registry):
+            continue
+        if not (view := build(snapshot, stored, registry)).is_slow:
+            continue
+        state = f"{stored.name} holds {stored.count:,} of "
+        state += f"{stored.count + lacking(stored, manifest):,} images"
+        if stored.name in used:
+            others = "ranked without it" if len(used) > 1 else "not searched"
+            said.append(f"{state}, so the others are {others}; {_REMEDY}")
+        elif is_default and view.extractor and is_filling(stored, manifest):
+            ready = (build(snapshot, v, registry) for v in manifest.visible_views if v.name in used)
+            if any(texts) and view.reads_text and not any(other.reads_text for other in ready):
+                raise InputError(f"{state}, too few for this search by words; {_REMEDY}")
+            if not (texts and all(texts)):
+                said.append(f"{state}, so it is left out; {_REMEDY}")
+    return said
+
+
 def build(snapshot: StoreSnapshot, stored: StoredView, registry: Registry) -> View:
     """The components of a stored view, exactly as they were when its models were made."""
     try:
         if stored.origin == "supplied":
             view = View.supplied(stored.name, stored.spec, registry)
         elif stored.origin == "learned":
-            sources = [
-                build(snapshot, snapshot.manifest.view(key), registry) for key in stored.sources
-            ]
-            learner, point = registry.learners.build(stored.spec), registry.densities.build("point")
-            state = snapshot.state(stored)
+            from semblant.views.learned import LearnedView
+
+            sources = [build(snapshot, snapshot.manifest.view(k), registry) for k in stored.sources]
+            learner, state = registry.learners.build(stored.spec), snapshot.state(stored)
+            plain = View.supplied(stored.name, registry.defaults.vector_density or "", registry)
             view = LearnedView(
-                stored.name, stored.spec, None, point, "point", learner, sources, state
+                stored.name, stored.spec, None, plain.density, plain.family, learner, sources, state
             )
         else:
             view = replace(View.parse(stored.spec, registry), name=stored.name)

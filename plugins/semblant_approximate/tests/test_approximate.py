@@ -7,7 +7,6 @@ import pytest
 
 import semblant
 from pictures import ids
-from semblant.scoring import retrieval
 from semblant.storage import cache_folder
 from semblant_approximate import fused_lists, one_view, stage
 from vectors import FAR_OUT, HISTOGRAM, ITEMS, cached, far_out, filled, literally, samples
@@ -21,7 +20,7 @@ def large(empty):
 class TestApproximate:
     @pytest.fixture(autouse=True)
     def very_large(self, monkeypatch):
-        monkeypatch.setattr(retrieval, "LARGE", 100)
+        monkeypatch.setattr(stage, "LARGE", 100)
         monkeypatch.setattr(stage, "VERY_LARGE", 500)
         monkeypatch.setattr(one_view, "_TRAINING_QUERIES", 100)
 
@@ -110,7 +109,7 @@ class TestFusedApproximate:
 
     @pytest.fixture
     def fused(self, made, registry, monkeypatch):
-        monkeypatch.setattr(retrieval, "LARGE", 100)
+        monkeypatch.setattr(stage, "LARGE", 100)
         monkeypatch.setattr(stage, "VERY_LARGE", 500)
         monkeypatch.setattr(stage, "FEWEST", 100)
         monkeypatch.setattr(fused_lists, "_FIRST_READ", 4)

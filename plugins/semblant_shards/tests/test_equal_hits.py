@@ -9,10 +9,10 @@ import pytest
 import pictures
 import semblant
 from semblant import InputError, StoreError, Study
-from semblant.scoring import retrieval, scorer
+from semblant_approximate import stage
 from semblant_plugins.criteria import match, ml
 from semblant_shards.disk import Disk
-from semblant_shards.overlay import Overlay
+from semblant_shards.snapshot import ShardsSnapshot
 
 SCENES = 130
 COLOUR = semblant.DEFAULT_VIEWS[0]
@@ -107,13 +107,13 @@ def test_parts_have_the_same_hits_when_each_stage_cuts(k, whole, shards, monkeyp
 
 
 def test_a_search_for_a_part_fetches_only_its_hits(shards, monkeypatch):
-    fetched, include = [], Overlay.include
+    fetched, include = [], ShardsSnapshot.include
 
     def counting(overlay, parts):
         fetched.extend(item for part in parts for item in part.items)
         include(overlay, parts)
 
-    monkeypatch.setattr(Overlay, "include", counting)
+    monkeypatch.setattr(ShardsSnapshot, "include", counting)
     assert shards.search(CROP, part=True, trace=False)[0].id == "c/77.png"
     assert len(fetched) == 10
 
@@ -138,7 +138,7 @@ def test_no_task_fails_and_samples_go_only_where_they_are_read(
             pytest.fail(f"a worker would log {error!r}")
         finally:
             requests = [arg for arg in task.args if hasattr(arg, "queries")]
-            sent.extend(e.samples for request in requests for e in request.examples)
+            sent.extend(e.cache.samples for request in requests for e in request.examples)
 
     monkeypatch.setattr(Disk, "run", watched)
     assert shards.search(CROP, **options)[0].id == "c/77.png"
@@ -169,7 +169,7 @@ def test_each_query_of_many_has_its_own_hits(whole, shards, root):
 
 
 def test_large_shards_are_searched_from_a_cache_that_no_query_changes(empty, tmp_path, monkeypatch):
-    monkeypatch.setattr(retrieval, "LARGE", 500)
+    monkeypatch.setattr(stage, "LARGE", 500)
     ids, random = [f"v{n}" for n in range(2000)], np.random.default_rng(0)
     empty.add_vectors("mine", ids, random.normal(size=(2000, 8)))
     empty.split("shards", 2)
@@ -193,7 +193,7 @@ def test_a_shard_is_a_sound_store_with_its_share_and_the_reference(whole, root, 
     for folder in sorted((root / "shards").iterdir()):
         with semblant.open(folder, registry=registry) as shard:
             assert [f for f in shard.upkeep.check().faults if f.severity == "damage"] == []
-            assert len(shard) <= len(whole) / 3 + 4 * scorer.SCALE_SAMPLE
+            assert len(shard) <= len(whole) / 3 + 4 * semblant.Scorer.SCALE_SAMPLE
             held += shard.ids()
     assert sorted(set(held)) == whole.ids()
 

@@ -237,7 +237,7 @@ def test_the_newest_items_get_their_votes_beside_an_inverted_file(wall, monkeypa
     query = placed(poster(3), turned(37))
     expected = wall.search(query, views="keypoints/kernel", k=15)
     monkeypatch.setattr(scorer, "_KEPT_FROM", 1)
-    monkeypatch.setattr(Manifest, "settled", 2)
+    monkeypatch.setattr(Manifest, "cache_watermark", 2)
     assert wall.search(query, views="keypoints/kernel", k=15) == expected
 
 
@@ -282,8 +282,8 @@ def test_pages_limits_and_runs_follow_the_order_and_not_the_distances(wall, unli
     hits = wall.search(unlike_its_source, k=6)
     pages = [wall.search(unlike_its_source, k=2, offset=start) for start in (0, 2, 4)]
     assert [hit for page in pages for hit in page] == hits
-    near = wall.search(unlike_its_source, k=1, max_distance=hits[1].distance)
-    assert pictures.ids(near) == [hits[1].id]
+    assert wall.search(unlike_its_source, max_distance=hits[1].distance) == hits[:2]
+    assert wall.search(unlike_its_source, max_distance=hits[1].distance / 2) == []
     scores = [float(line.split()[4]) for line in hits.to_trec().splitlines()]
     assert (np.diff(np.float32(scores)) < 0).all()
     assert scores[2:] == [-hit.distance for hit in hits[2:]]

@@ -4,10 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from semblant.scoring.examples import SearchQuery
-from semblant.scoring.metric import Metric
-from semblant.search.hits import Share
-from semblant.storage.items import Item
+from semblant import Item, Metric, SearchQuery, Share
 
 _BACKGROUND = 16
 
@@ -15,15 +12,15 @@ _BACKGROUND = 16
 def of(metric: Metric, query: SearchQuery, items: Sequence[Item]) -> dict[int, dict[str, Share]]:
     """By item number and view. The shares divide up a hit's lead over an unrelated picture."""
     numbers = np.array([item.number for item in items])
-    measure = metric.measure(query.like)
-    own = measure.to_items(numbers)
+    encoded = metric.encode(query.like)
+    own = metric.by_view(encoded, numbers)
     leads = np.ones((1, len(items)))
-    if metric.fuser:
-        far = np.array(metric.fuser.fusion.far)
-        if metric.fuser.fusion.far is None:
-            others = measure.to_items(metric.scorers[0].view_models.reference[:_BACKGROUND])
-            far = np.ma.masked_invalid(measure.normalised(others)).mean(axis=2, keepdims=True)
-        lead = np.ma.masked_invalid(far - np.array(measure.normalised(own))).mean(axis=1).filled(0)
+    if metric.fusion:
+        far = np.array(metric.fusion.far)
+        if metric.fusion.far is None:
+            others = metric.by_view(encoded, metric.scorers[0].reference[:_BACKGROUND])
+            far = np.ma.masked_invalid(metric.normalised(encoded, others)).mean(2, keepdims=True)
+        lead = np.ma.masked_invalid(far - metric.normalised(encoded, own)).mean(axis=1).filled(0)
         # A hit with no lead in any view is shared out by the weights alone.
         leads = np.array(metric.weights)[:, None] * (lead.clip(0) + 1e-9)
     distances, shares = np.ma.masked_invalid(own).mean(axis=1), leads / leads.sum(axis=0)

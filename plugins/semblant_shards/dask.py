@@ -11,7 +11,8 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any
 
 import semblant
-from semblant import Scheduler, SchedulerError, SemblantError, WorkerLostError, Workers
+from semblant import SchedulerError, SemblantError, WorkerLostError
+from semblant_shards.scheduler import Scheduler, Workers
 
 _CONNECT_SECONDS = 5
 _WATCH_SECONDS = 0.5

@@ -11,9 +11,7 @@ from pathlib import Path
 
 import numpy as np
 
-from semblant.storage import codec
-from semblant.storage.cache import Prepared
-from semblant.utils.arrays import Array, Arrays, Sparse
+from semblant import Array, Arrays, LinearCriterion, MappedBlock, Scorer, Sparse
 
 # A listed entry takes about eight times as long to add as a dense one, and 6 bytes against 4.
 _DENSE_SHARE = 0.2
@@ -94,12 +92,27 @@ class Columns:
         return matrix, (columns, rows, narrowed(values))
 
 
+def columns_of(scorer: Scorer) -> Columns:
+    """They are chosen once for a calibration."""
+
+    def choose() -> Arrays:
+        sample = scorer.table.get(scorer.reference)[1]
+        assert isinstance(scorer.criterion, LinearCriterion)
+        prepared = scorer.prepare(sample or next(scorer.table.blocks()).read()[1])
+        return Columns.of(prepared, scorer.criterion.auxiliary).as_arrays()
+
+    def load() -> Columns:
+        return Columns.from_arrays(scorer.files.state(scorer.family("columns"), (), choose)[0])
+
+    return scorer.cache.get(("columns", scorer.stored.key, scorer.criterion), load, scorer.version)
+
+
 class Segment:
     def __init__(self, path: Path, columns: Columns) -> None:
         with path.open("rb") as file:
             data = memoryview(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ))
         start = int.from_bytes(data[-8:], "little")
-        directory = codec.unpack(data[start:-8])
+        directory = MappedBlock.unpack(data[start:-8])
         self.numbers, self._starts = directory["numbers"], directory["starts"]
         self._columns, self.peaks = columns, directory["peaks"]
         self._dense, self._values, self._rows = _arrays(
@@ -137,15 +150,16 @@ class Segment:
         return sums
 
 
-def narrowed(values: Array) -> Array:
-    return np.asarray(np.clip(values, -LARGEST, LARGEST), dtype=np.float32)
+def narrowed(values: Array, power: float = 1) -> Array:
+    """In float32, clipped to that power of `LARGEST`."""
+    return np.asarray(np.clip(values, -(LARGEST**power), LARGEST**power), dtype=np.float32)
 
 
 def piece_size(queries: int) -> int:
     return max(1024, _PRODUCTS // queries)
 
 
-def write(path: Path, columns: Columns, count: int, blocks: Iterable[Prepared]) -> None:
+def write(path: Path, columns: Columns, count: int, blocks: Iterable[tuple[Array, Arrays]]) -> None:
     """The dense matrix, the listed values and their rows, a directory, and where that starts."""
     numbers, entries, lengths = [], [], np.zeros(len(columns.floor), dtype=int)
     peaks = np.ones(len(columns.floor))  # At least 1, so that a clipped weight shows too.
@@ -181,7 +195,7 @@ def write(path: Path, columns: Columns, count: int, blocks: Iterable[Prepared]) 
         file.write(bytes(-file.tell() % 16))
         start = file.tell()
         directory = {"numbers": np.concatenate(numbers), "starts": starts, "peaks": peaks}
-        file.write(codec.pack(directory))
+        file.write(MappedBlock.pack(directory))
         file.write(start.to_bytes(8, "little"))
 
 

@@ -1,1 +1,0 @@
-"""Ways to reach workers on other machines."""
