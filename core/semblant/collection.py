@@ -199,7 +199,8 @@ class Collection(CollectionMembers, Searchable):
         decoding: dict[str, Any] = {} if range is None else {"range": tuple(map(float, range))}
         if max_side is not None:
             decoding["max_side"] = None if max_side == "full" else max_side
-        options = indexer.Options(
+        run = indexer.Run(
+            workspace=self._workspace,
             views=texts_of(views, "views"),
             neural=neural,
             annotators=texts_of(annotators, "annotators"),
@@ -207,11 +208,10 @@ class Collection(CollectionMembers, Searchable):
             jobs=jobs,
             progress=progress,
             decoding=decoding,
-            exclude=texts_of(exclude, "exclusions"),
             scheduler=scheduler,
             refresh=refresh,
         )
-        return indexer.index(self._workspace, [*map(on_disk, names_of(paths))], options)
+        return run.index([*map(on_disk, names_of(paths))], texts_of(exclude, "exclusions"))
 
     def add(
         self,
@@ -231,7 +231,8 @@ class Collection(CollectionMembers, Searchable):
         """
         from semblant.indexing import indexer
 
-        options = indexer.Options(
+        run = indexer.Run(
+            workspace=self._workspace,
             views=texts_of(views, "views"),
             neural=neural,
             annotators=texts_of(annotators, "annotators"),
@@ -239,7 +240,7 @@ class Collection(CollectionMembers, Searchable):
             jobs=jobs,
             progress=progress,
         )
-        return indexer.add(self._workspace, pairs_of(images), fields or {}, options)
+        return run.add(pairs_of(images), fields or {})
 
     def add_vectors(self, view: str, ids: Sequence[str], vectors: Array) -> None:
         """Put your own features, a row for each id, into the `point` view called `view`."""

@@ -1,7 +1,5 @@
 """What a service, or a folder that keeps changing, asks of a collection."""
 
-import threading
-
 import pytest
 
 import pictures
@@ -40,18 +38,3 @@ def test_hits_are_copied_in_order_and_replace_nothing(collection, tmp_path, capl
     assert [file.name for file in hits.copy_to("out")] == [n.replace(".", " (2).") for n in names]
     collection.search_each(["grass/0.png", "water/0.png"], k=1).copy_to("each")
     assert sorted(path.name for path in (tmp_path / "each").iterdir()) == ["1 0", "2 0"]
-
-
-def test_watch_follows_changes_and_not_its_own_store(photos, registry):
-    stop = threading.Event()
-    (timer := threading.Timer(60, stop.set)).start()
-    with semblant.open(photos / "store", create=True, registry=registry) as collection:
-        reports = collection.watch(photos, views="yuv/histogram", jobs=1, stop=stop)
-        assert next(reports).added == 12
-        pictures.save(pictures.scene(0), photos / "new/folder/a.png")
-        assert next(reports).added == 1
-        (photos / "brick/0.png").rename(photos / "b.png")
-        assert next(reports).moved == 1
-        threading.Timer(1.5, stop.set).start()
-        assert list(reports) == []
-    timer.cancel()

@@ -62,6 +62,23 @@ def test_a_file_gives_what_it_says(empty, tmp_path, kind):
     }
 
 
+@pytest.mark.parametrize(
+    ("written", "taken"),
+    [
+        ("2019:06:30   :  :  ", datetime(2019, 6, 30)),
+        ("2019/06/30 23:59:01 DST", datetime(2019, 6, 30, 23, 59, 1)),
+        ("2019-06-30T23:59+09:00", datetime(2019, 6, 30, 23, 59)),
+        ("2019-06-30T23:59:01.5Z", datetime(2019, 6, 30, 23, 59, 1)),
+        ("2019-06", datetime(2019, 6, 1)),
+        ("2019", datetime(2019, 1, 1)),
+        ("    :  :     :  :  ", None),
+    ],
+)
+def test_a_date_is_as_the_cameras_clock_showed_it(empty, written, taken):
+    empty.add({"a": pictures.encoded(pictures.picture(), "JPEG", exif=exif(written))}, views=VIEW)
+    assert empty.fields.get("a").get("taken") == taken
+
+
 def test_added_bytes_have_fields_too_and_damaged_metadata_spoils_nothing(empty):
     data = pictures.encoded(pictures.scene(0), "JPEG", exif=exif("0000:00:00 00:00:00"), xmp=b"<x")
     assert not empty.add({"a": data}, views=VIEW).failed

@@ -348,6 +348,7 @@ def by_default(registry):
         yield collection
 
 
+@pytest.mark.slow
 def test_copies_of_every_kind_find_the_original_first(by_default):
     copies = [turned(scene(0), orientation, "JPEG", quality=95) for orientation in range(1, 9)]
     copies += [encoded(scene(0).convert("CMYK"), "TIFF"), encoded(scene(0))]
@@ -362,6 +363,7 @@ def test_an_odd_image_finds_itself_with_no_nan(name, by_default):
     assert np.isfinite([hit.distance for hit in hits]).all()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("part", [False, True])
 def test_odd_images_are_never_at_the_top_of_unrelated_searches(part, by_default):
     strangers = [scene(seed) for seed in range(50, 62)]

@@ -5,7 +5,7 @@ import pytest
 import pictures
 import semblant
 from pictures import ids, picture, save
-from semblant.images.reader import Reader
+from semblant import Reader
 
 COLOUR = "yuv/histogram"
 
@@ -30,6 +30,7 @@ def test_each_file_is_decoded_once_for_all_views(empty, photos, decoded):
     assert (counts(empty.index(photos, jobs=1)), len(decoded)) == ({"unchanged": 12}, 12)
 
 
+@pytest.mark.slow
 def test_workers_give_what_one_process_gives(collection, photos):
     with semblant.open(":memory:") as parallel:
         parallel.index(photos, views=[COLOUR, "mrsar/gaussian"], jobs=2)
@@ -80,14 +81,17 @@ def test_a_single_file_does_not_bring_its_neighbours(empty, photos):
     assert (counts(empty.index(jobs=1)), empty.ids()) == ({"unchanged": 1}, ["0.png"])
 
 
-def test_a_collection_grown_file_by_file_ranks_as_one_built_at_once(tmp_path):
-    files = sorted(pictures.fill(tmp_path / "all", each=8).glob("*/*"))
+@pytest.mark.parametrize(
+    ("each", "views"), [(2, COLOUR), pytest.param(8, (), marks=pytest.mark.slow)]
+)
+def test_a_collection_grown_file_by_file_ranks_as_one_built_at_once(tmp_path, each, views):
+    files = sorted(pictures.fill(tmp_path / "all", each=each).glob("*/*"))
     with semblant.open(":memory:") as at_once, semblant.open(":memory:") as grown:
-        at_once.index("all", jobs=1)
+        at_once.index("all", views=views, jobs=1)
         for file in reversed(files):
             (tmp_path / "grown" / file.parent.name).mkdir(parents=True, exist_ok=True)
             shutil.copy(file, tmp_path / "grown" / file.parent.name)
-            grown.index("grown", jobs=1)
+            grown.index("grown", views=views, jobs=1)
         grown.index(refresh=True, jobs=1)
         first, second = (
             [(hit.id, hit.distance) for hit in c.search(picture(seed=99), k=24)]

@@ -33,6 +33,7 @@ def test_it_gives_its_recorded_results_before_and_after_a_write(store):
     assert_as_recorded(store)
     report = store.index("photos", jobs=1)
     assert (report.added, report.updated, report.removed, report.unchanged) == (0, 0, 0, 8)
+    assert report.fields_read == 0
     assert store.upkeep.check().sound
     assert_as_recorded(store)
 

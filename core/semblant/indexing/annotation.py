@@ -14,6 +14,7 @@ from semblant.plugins import settings, specs
 from semblant.storage.fields.tables import VALUE
 from semblant.storage.fields.values import Kind, Stored
 from semblant.storage.fields.writing import RESERVED
+from semblant.storage.items import NO_FOLDER
 from semblant.storage.manifest import StoredAnnotator
 from semblant.storage.snapshot import StoreSnapshot
 from semblant.utils.arrays import Array
@@ -74,13 +75,19 @@ def stamps(snapshot: StoreSnapshot, stored: StoredAnnotator) -> Array:
     return dense
 
 
+def unseen(snapshot: StoreSnapshot, stored: StoredAnnotator, *, with_files: bool) -> list[str]:
+    """The ids of the pictures without a stamp, among those with a file or those with none."""
+    ids = []
+    seen = stamps(snapshot, stored) != 0
+    for numbers, columns in (block.read() for block in snapshot.items.table.blocks()):
+        is_chosen = (columns["width"] > 0) & ((columns["folder"] != NO_FOLDER) == with_files)
+        ids += columns["id"][is_chosen & ~seen[numbers]].tolist()
+    return ids
+
+
 def is_current(stored: StoredAnnotator, annotator: Annotator) -> bool:
-    spec = str(settings.written(stored.name, annotator))
-    return (stored.spec, stored.version, stored.fields) == (
-        spec,
-        annotator.version,
-        annotator.fields,
-    )
+    is_same = (stored.version, stored.fields) == (annotator.version, annotator.fields)
+    return is_same and stored.spec == str(settings.written(stored.name, annotator))
 
 
 def _record(snapshot: StoreSnapshot, name: str, annotator: Annotator) -> None:

@@ -7,7 +7,7 @@ import os
 from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import TypeAlias
+from typing import Self, TypeAlias
 
 from semblant.components.annotator import Annotator, Picture
 from semblant.components.extractor import Samples
@@ -94,6 +94,14 @@ class FeatureExtraction:
                     with results[index].noting_problems():
                         results[index].statistics[key] = _fit(sharing[key], own)
         return results
+
+    def passes(self) -> tuple[Self, Self]:
+        """Its quick part and its slow part. If every view is slow, they are all in the first."""
+        first = {key: view for key, view in self.views.items() if not view.is_slow} or self.views
+        rest = {key: view for key, view in self.views.items() if key not in first}
+        quick = {name: each for name, each in self.annotators.items() if not each.is_slow}
+        slow = {name: each for name, each in self.annotators.items() if each.is_slow}
+        return type(self)(self.reader, first, quick), type(self)(self.reader, rest, slow)
 
     def batches(self, jobs: Iterable[ExtractionJob]) -> Iterator[list[ExtractionJob]]:
         """As many at a time as one call should hold in memory."""

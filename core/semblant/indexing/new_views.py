@@ -1,17 +1,19 @@
-"""Adding views to a collection: downloading their models, recording them and training them."""
+"""Making views ready to be filled: downloading their models, recording them and training them."""
 
 import contextlib
 import logging
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
-from semblant.images.reader import ImageLike, Reader
+from semblant.images.reader import Decoding, ImageLike, Reader
+from semblant.indexing.extraction import FeatureExtraction
 from semblant.plugins import settings, specs
 from semblant.plugins.registry import Registry
 from semblant.storage.manifest import StoredView
 from semblant.storage.snapshot import StoreSnapshot
 from semblant.storage.workspace import Workspace
 from semblant.utils.arrays import Array
-from semblant.utils.errors import ImageError, PluginError, SemblantError, blame
+from semblant.utils.errors import ImageError, InputError, PluginError, SemblantError, blame
 from semblant.utils.extras import require_extra
 from semblant.utils.reports import Progress, counted
 from semblant.views import selection
@@ -25,7 +27,7 @@ log = logging.getLogger(__name__)
 def download(workspace: Workspace, texts: Sequence[str], *, neural: bool) -> list[str]:
     """The specs to add, with their models downloaded and pinned, before the store is locked.
 
-    The default neural views are known to work, so `download_deferred` fetches those later.
+    The default neural views are known to work, so `prepared` fetches those later.
     """
     if neural:
         require_extra("neural")
@@ -66,68 +68,80 @@ def record(snapshot: StoreSnapshot, texts: Sequence[str]) -> dict[int, View]:
     return {stored.key: selection.build(snapshot, stored, registry) for stored in usable}
 
 
-def download_deferred(
-    workspace: Workspace, views: Mapping[int, View], progress: Progress
-) -> Mapping[int, View]:
-    """`views`, all pinned. A view whose download fails is removed; an interrupted one is kept."""
-    registry, pins = workspace.registry, dict[int, str]()
-    waiting = {key: view for key, view in views.items() if _is_deferred(view, registry)}
+def change_decoding(snapshot: StoreSnapshot, decoding: Decoding) -> None:
+    """Adopt new decoding settings. The models that were made under the old ones are dropped."""
+    if decoding == snapshot.manifest.decoding:
+        return
+    from_pixels = snapshot.manifest.views_from_pixels
+    modelled = {int(n) for view in from_pixels for n in snapshot.statistics(view).read()[0]}
+    for item in snapshot.items.get(sorted(modelled)):
+        file = snapshot.items.file(item)
+        if not (file.exists() if file else snapshot.items.original(item)):
+            raise InputError(
+                f"a new working size or range means reading every image again, and {item.id} has "
+                "no file at hand; bring it back, remove it, or index into a new store"
+            )
+    for view in from_pixels:
+        snapshot.statistics(view).drop()
+        view.count, view.calibration = 0, None
+    snapshot.manifest.decoding = decoding
+
+
+def prepared(
+    workspace: Workspace,
+    extraction: FeatureExtraction,
+    sample: Sequence[ImageLike],
+    progress: Progress,
+) -> FeatureExtraction:
+    """With the deferred models downloaded, and the views that need it trained on `sample`.
+
+    A view whose download fails is removed. One whose download is interrupted is kept.
+    """
+    registry, views, ready = workspace.registry, extraction.views, dict[int, View]()
+    deferred = [key for key, view in views.items() if _is_deferred(view, registry)]
 
     def store(snapshot: StoreSnapshot) -> dict[int, View]:
-        for stored in [held for held in snapshot.manifest.views if held.key in waiting]:
-            if stored.spec != waiting[stored.key].spec:
-                continue  # Another writer has pinned it meanwhile.
-            if stored.key in pins:
-                stored.spec = pins[stored.key]
-            else:
+        """If another writer has pinned or trained a view meanwhile, its work stands."""
+        for stored in [held for held in snapshot.manifest.views if held.key in views]:
+            if (view := ready.get(stored.key)) and stored.spec in (
+                views[stored.key].spec,
+                view.spec,
+            ):
+                stored.spec = view.spec
+                if view.trained is not None and not snapshot.has_state(stored):
+                    snapshot.put_state(stored, view.trained)
+            elif stored.key in deferred and stored.spec == views[stored.key].spec:
                 snapshot.remove_view(stored)
-        return _rebuilt(snapshot, views)
+        held = (stored for stored in snapshot.manifest.views if stored.key in ready)
+        return {stored.key: selection.build(snapshot, stored, registry) for stored in held}
 
     try:
-        for key, view in waiting.items():
-            progress("Preparing models", len(pins), len(waiting))
-            pins[key] = View.parse(_pinned(view.spec, registry), registry).spec
+        for key in deferred:
+            progress("Preparing models", len(ready), len(deferred))
+            ready[key] = View.parse(_pinned(views[key].spec, registry), registry)
     except SemblantError:
         workspace.write(store)
         raise
-    return workspace.write(store) if waiting else views
+    for key, view in {**views, **ready}.items():
+        if sample and view.needs_training:
+            ready[key] = _trained(view, extraction.reader, sample, progress)
+    return replace(extraction, views={**views, **workspace.write(store)}) if ready else extraction
 
 
-def train(
-    workspace: Workspace,
-    views: Mapping[int, View],
-    reader: Reader,
-    images: Sequence[ImageLike],
-    progress: Progress,
-) -> Mapping[int, View]:
-    """`views`, with those that need it trained on `images`."""
-
-    def samples(view: View) -> Iterator[Array]:
+def _trained(view: View, reader: Reader, images: Sequence[ImageLike], progress: Progress) -> View:
+    def samples() -> Iterator[Array]:
         for done, image in enumerate(images, start=1):
             with contextlib.suppress(ImageError):  # It is reported when it is indexed.
                 yield view.extract([reader.read(image)])[0].values
             progress("Training", done, len(images))
 
-    def store(snapshot: StoreSnapshot) -> dict[int, View]:
-        for stored in snapshot.manifest.views:
-            # If another writer has trained it meanwhile, that training stands.
-            if (state := states.get(stored.key)) is not None and not snapshot.has_state(stored):
-                snapshot.put_state(stored, state)
-        return _rebuilt(snapshot, views)
-
-    untrained = {key: view for key, view in views.items() if view.needs_training}
-    states = {key: v.train(samples(v), len(images)).trained for key, v in untrained.items()}
-    for view in untrained.values() if len(images) < _FEW_IMAGES else ():
+    trained = view.train(samples(), len(images))
+    if len(images) < _FEW_IMAGES:
         log.warning(
             "%s is trained for good on only %s; once there are more, remove it and add it again",
             *(view.name, counted(len(images), "image")),
         )
-    return workspace.write(store)
-
-
-def _rebuilt(snapshot: StoreSnapshot, views: Mapping[int, View]) -> dict[int, View]:
-    held = (stored for stored in snapshot.manifest.views if stored.key in views)
-    return {**views, **{s.key: selection.build(snapshot, s, snapshot.registry) for s in held}}
+    return trained
 
 
 def _is_deferred(view: View | StoredView, registry: Registry) -> bool:

@@ -8,10 +8,8 @@ import threading
 import zipfile
 from pathlib import Path
 
-import boto3
 import fsspec
 import pytest
-from moto.server import DomainDispatcherApplication, create_backend_app
 from werkzeug.serving import make_server
 
 import pictures
@@ -20,6 +18,7 @@ from semblant import InputError
 from semblant_folders.sources import archive
 from semblant_testing import check
 
+slow = pytest.mark.slow
 VIEW = "yuv/histogram"
 SECRET = "a-secret-that-no-store-may-hold"
 FILES = {
@@ -54,11 +53,10 @@ class Bucket:
     refused = None
 
     def __init__(self):
-        self.requests, self.fault, self._app = (
-            [],
-            None,
-            DomainDispatcherApplication(create_backend_app),
-        )
+        from moto.server import DomainDispatcherApplication, create_backend_app
+
+        self.requests, self.fault = [], None
+        self._app = DomainDispatcherApplication(create_backend_app)
         self.server = make_server("127.0.0.1", 0, self, threaded=True)
         self.url = f"http://127.0.0.1:{self.server.port}"
 
@@ -79,6 +77,8 @@ class Bucket:
         return self._app(environ, start)
 
     def write(self, files):
+        import boto3
+
         client = boto3.client("s3", endpoint_url=self.url)
         client.create_bucket(Bucket="bucket")
         for page in list(client.get_paginator("list_objects_v2").paginate(Bucket="bucket")):
@@ -110,7 +110,12 @@ def bucket(monkeypatch):
     served.server.shutdown()
 
 
-@pytest.fixture(params=["scans.zip", "scans.tar", "scans.tar.gz", "s3"])
+@pytest.fixture(
+    params=[
+        "scans.zip",
+        *(pytest.param(p, marks=slow) for p in ("scans.tar", "scans.tar.gz", "s3")),
+    ]
+)
 def place(request):
     found = request.getfixturevalue("bucket") if request.param == "s3" else Archive(request.param)
     found.write(FILES)
@@ -171,6 +176,7 @@ def test_the_folder_source_keeps_its_protocol(photos):
     check("folder", address=str(photos))
 
 
+@slow
 def test_worker_processes_read_for_themselves(empty):
     Archive("scans.tgz").write(
         {f"{n}.png": pictures.encoded(pictures.picture(seed=n)) for n in range(70)}
@@ -247,7 +253,7 @@ def swallowing(data):
         ("a.tgz", lambda data: flipped(data, len(data) - 6), "CRC check failed"),
         ("a.tgz", lambda data: data[:-4], "ended before"),
         ("a.tgz", lambda data: zeroed(data, len(data) // 2), "cannot be read"),
-        ("a.tar.xz", lambda data: flipped(data, len(data) // 2), "Corrupt"),
+        pytest.param("a.tar.xz", lambda data: flipped(data, len(data) // 2), "Corrupt", marks=slow),
         ("a.zip", lambda data: zeroed(data, len(data) // 2), "not a zip"),
         ("a.zip", lambda data: flipped(data, data.rindex(b"a/1.png") + 4), "cannot be read"),
         ("a.zip", swallowing, "of 6 members"),
@@ -272,6 +278,7 @@ def test_names_in_a_zip_in_a_code_page(empty, page, name):
     assert empty.ids() == [name]
 
 
+@slow
 def test_a_refused_subfolder_is_no_deletion(empty, bucket):
     index(empty, bucket.address)
     bucket.refused = "prefix=photos%2Fa%2F"
@@ -295,6 +302,7 @@ def test_names_in_a_zip_that_does_not_say_they_are_utf_8(empty):
 
 
 @pytest.mark.parametrize("fault", ["refuse", "list-type", "continuation-token"])
+@slow
 def test_a_refused_login_or_a_dropped_connection_is_no_deletion(empty, bucket, fault):
     assert index(empty, bucket.address).added == 6
     bucket.fault = fault
@@ -305,6 +313,7 @@ def test_a_refused_login_or_a_dropped_connection_is_no_deletion(empty, bucket, f
     assert counts(index(empty)) == {"unchanged": 6}
 
 
+@slow
 def test_a_picture_that_is_dropped_comes_with_the_next_run(empty, bucket):
     bucket.fault = "a/1.png"
     assert counts(index(empty, bucket.address)) == {"added": 5, "failed": 1}
@@ -312,12 +321,14 @@ def test_a_picture_that_is_dropped_comes_with_the_next_run(empty, bucket):
     assert counts(index(empty)) == {"added": 1, "unchanged": 5}
 
 
+@slow
 def test_a_bucket_that_is_emptied_is_away(empty, bucket):
     index(empty, bucket.address)
     bucket.write({})
     assert (index(empty).missing, len(empty)) == ([bucket.address], 6)
 
 
+@slow
 def test_a_wrong_url_changes_nothing(empty, bucket):
     wrong = {
         "s3://bucket/fotos": "no file or folder",
@@ -336,6 +347,7 @@ def test_a_wrong_url_changes_nothing(empty, bucket):
     assert empty.info().folders == []
 
 
+@slow
 def test_a_strangers_store_contacts_nothing_until_its_url_is_named(bucket, monkeypatch, tmp_path):
     with semblant.open("theirs", create=True) as theirs:
         index(theirs, bucket.address, views=semblant.DEFAULT_VIEWS)
@@ -389,3 +401,24 @@ def test_one_object_and_another_file_system(empty):
     assert counts(index(empty)) == {"unchanged": 1}
     assert counts(index(empty, "memory://pictures/")) == {"added": 5, "unchanged": 1}
     memory.rm("/pictures", recursive=True)
+
+
+def test_a_url_is_read_only_once_it_is_named_and_never_emptied_by_a_fault(monkeypatch, tmp_path):
+    def refuse(*_, **__):
+        raise PermissionError("refused")
+
+    memory = fsspec.filesystem("memory")
+    memory.pipe({f"/shared/{name}": data for name, data in FILES.items()})
+    with semblant.open("theirs", create=True) as theirs:
+        index(theirs, "memory://shared")
+    monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path / "someone else"))
+    with semblant.open("theirs") as ours:
+        assert "you have not named it" in index(ours).failed[0].reason
+        with pytest.raises(InputError, match="a login"):
+            index(ours, f"memory://key:{SECRET}@shared")
+        assert counts(index(ours, "memory://shared")) == {"unchanged": 6}
+        with monkeypatch.context() as faulty:
+            faulty.setattr(type(memory), "ls", refuse)
+            assert counts(index(ours)) == {"failed": 1}
+        memory.rm("/shared", recursive=True)
+        assert (index(ours).missing, len(ours)) == (["memory://shared"], 6)

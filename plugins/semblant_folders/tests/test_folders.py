@@ -12,8 +12,8 @@ import pytest
 import pictures
 import semblant
 from pictures import ids, picture, save, scene
-from semblant.images.reader import Reader
-from semblant.storage import folders
+from semblant import Reader
+from semblant.utils import paths
 
 COLOUR = "yuv/histogram"
 
@@ -243,6 +243,7 @@ def test_one_file_in_two_folders_is_one_item(link, order, empty, photos, tmp_pat
     assert (refreshed(empty), len(empty)) == ({"updated": 1, "unchanged": 11}, 12)
 
 
+@pytest.mark.slow
 def test_folders_may_be_nested_deeper_than_python_s_calls(empty, tmp_path):
     folders = [tmp_path.joinpath(*"d" * depth) for depth in range(1, 601)]
     for folder in folders:
@@ -386,8 +387,8 @@ def test_a_view_that_finds_no_pixels_says_so(empty, photos, caplog):
 
 def test_work_grows_in_step_with_the_number_of_named_folders(empty, monkeypatch):
     named = [save(picture(size=(4, 4)), Path(f"in/{n}/{n}.png")).parent for n in range(200)]
-    calls, below = [], folders.below
-    monkeypatch.setattr(folders, "below", lambda *paths: calls.append(paths) or below(*paths))
+    calls, below = [], paths.below
+    monkeypatch.setattr(paths, "below", lambda *pair: calls.append(pair) or below(*pair))
     assert empty.index(named, views="yuv/point", jobs=1).added == 200
     assert len(calls) < 20 * 200
 
