@@ -21,6 +21,7 @@ from semblant import (
     SpecError,
 )
 from semblant_plugins.keypoints.registration import Agreement, register
+from semblant_plugins.keypoints.retakes import is_retake
 
 # A small overlap agrees by chance more easily: up to this many windows, more of it has to.
 _AMPLE_WINDOWS, _SHARE_IF_FEW = 60, 0.85
@@ -32,6 +33,7 @@ _THUMBNAIL = Agreement(share=0.8, windows=3.0, correlation=0.85, best=0.9)
 class PixelAgreement(Reranker):
     """Refines each placement, and calls an item a source if most of the overlap then correlates.
 
+    Another photograph of the item's scene can do so too, and is only related.
     Sources are at distances below 1, and related items from 1 to 2.
     """
 
@@ -50,17 +52,20 @@ class PixelAgreement(Reranker):
         placements, agreements = list(candidates.placements), {}
         if not (any(placements) and (query := candidates.example_picture(0, self.query_side))):
             return Reranked(candidates.distances)
+        # Each call decodes a file, and one picture can have many cutouts. Only a pair is held.
+        picture, retakes = functools.lru_cache(2)(candidates.picture), set()
         for n, placed in enumerate(placements):
-            if placed and (judged := self._judged(candidates, n, query.grey, placed)):
-                placements[n], agreements[n] = judged
+            if placed and (judged := self._judged(candidates, n, picture(n), query, placed)):
+                placements[n], agreements[n] = found, _ = judged
+                item = picture(n)
+                if item and found.verdict == "source" and is_retake(item, query, found):
+                    retakes.add(n)
         sources = {n: p for n in agreements if (p := placements[n]) and p.verdict == "source"}
         covering = {n: {m for m in sources if _is_covered(sources[n], sources[m])} for n in sources}
         for n, rivals in covering.items():
-            if any(self._is_better(agreements[m], agreements[n]) for m in rivals):
+            if n in retakes or any(self._is_better(agreements[m], agreements[n]) for m in rivals):
                 placements[n] = replace(sources[n], verdict="related")
         distances = 2 + np.arange(len(placements)) / len(placements)
-        # Each call decodes a file, and one picture can have many cutouts. Only a pair is held.
-        picture = functools.lru_cache(2)(candidates.picture)
         for n, agreement in agreements.items():
             if (own := placements[n]) and own.verdict:
                 closeness = (agreement.share + max(agreement.correlation, 0)) / 2
@@ -90,11 +95,16 @@ class PixelAgreement(Reranker):
         return register(piece.grey, whole.grey, Placement(in_whole))[1].share >= self.share
 
     def _judged(
-        self, candidates: Candidates, index: int, query: Array, placed: Placement
+        self,
+        candidates: Candidates,
+        index: int,
+        picture: Pixels | None,
+        query: Pixels,
+        placed: Placement,
     ) -> tuple[Placement, Agreement] | None:
         """The refined placement and how far it agrees, or None if there are no pixels."""
-        if picture := candidates.picture(index):
-            found, agreement = register(picture.grey, query, placed)
+        if picture:
+            found, agreement = register(picture.grey, query.grey, placed)
             # Along a stripe every window says the same, so only those across it count.
             evidence = agreement.windows ** ((1 + _isotropy(picture.grey)) / 2)
             needed = np.interp(
@@ -105,7 +115,7 @@ class PixelAgreement(Reranker):
                 return Placement(found, "source"), agreement
             return Placement(found, placed.verdict if is_enough else None), agreement
         if placed.verdict and (thumbnail := self._thumbnail(candidates, index)) is not None:
-            _, agreement = register(thumbnail, query, placed)
+            _, agreement = register(thumbnail, query.grey, placed)
             if np.greater_equal(agreement, _THUMBNAIL).all():
                 return replace(placed, verdict="source"), agreement
             return placed, agreement

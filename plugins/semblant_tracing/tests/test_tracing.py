@@ -7,7 +7,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 import pytest
-from PIL import Image, ImageColor, ImageFilter, ImageOps
+from PIL import Image, ImageColor, ImageDraw, ImageFilter, ImageOps
 
 import pictures
 import semblant
@@ -40,6 +40,40 @@ def placed(image, corners, ground=None):
 def turned(degrees):
     moved = (CORNERS - CORNERS.mean(axis=0)) @ (1, 1j) * np.exp(1j * np.deg2rad(degrees))
     return np.c_[moved.real + 320, moved.imag + 240]
+
+
+def seen(seed, *, camera=0, subject=0):
+    """A subject before a far wall. It is nearer, so it shifts three times as far as the camera moves."""
+    view = poster(seed, (320, HEIGHT)).crop((32 + camera, 0, 32 + camera + WIDTH, HEIGHT))
+    view.paste(poster(seed + 1, (90, 100)), (80 + subject - 3 * camera, 50))
+    return view
+
+
+def exposed(image, seed=0):
+    """With a lens's slight distortion and grain, as no two photographs share them."""
+    y, x = np.indices(image.size[::-1], np.float32)
+    x, y = x + 0.5 * np.sin(y / 25 + seed), y + 0.5 * np.sin(x / 25 + seed)
+    pixels = cv2.remap(np.asarray(image), x, y, cv2.INTER_CUBIC, borderMode=cv2.BORDER_REPLICATE)
+    grain = np.random.default_rng(seed).normal(0, 3, pixels.shape)
+    return Image.fromarray((pixels + grain).clip(0, 255).astype(np.uint8))
+
+
+def captioned(image):
+    image = image.copy()
+    ImageDraw.Draw(image).text((60, 70), "A caption", font_size=32, stroke_width=2, stroke_fill=0)
+    return image
+
+
+def with_sticker(image):
+    image = image.copy()
+    image.paste(ImageOps.colorize(poster(98, (90, 100)).convert("L"), "red", "yellow"), (80, 50))
+    return image
+
+
+def bent(image):
+    y, x = np.indices(image.size[::-1], np.float32)
+    pixels = cv2.remap(np.asarray(image), x, y + 3 * np.cos(x / 45), cv2.INTER_LINEAR)
+    return Image.fromarray(pixels)
 
 
 def verdicts(matches):
@@ -127,6 +161,39 @@ def test_a_shared_logo_is_only_related(wall):
     assert verdicts(found) == [("posters/2.png", "related")]
     assert "may not be the source" in found.notes()[0]
     assert [hit.id for hit in wall.search(other)] == pictures.ids(wall.search(other, trace=False))
+
+
+@pytest.fixture(scope="module", params=["files", "previews"])
+def scenes(request, tmp_path_factory, registry):
+    root = tmp_path_factory.mktemp("scenes")
+    pictures.save(seen(20), root / "items/whole.png")
+    pictures.save(seen(30).crop((30, 20, 226, 172)), root / "items/cutout.png")
+    with semblant.open(root / "store", create=True, registry=registry) as collection:
+        collection.index(root / "items", views="keypoints/kernel", jobs=1)
+        if request.param == "previews":
+            shutil.rmtree(root / "items")
+        yield collection
+
+
+@pytest.mark.parametrize(
+    "retake",
+    [seen(20, camera=4), seen(20, subject=15), with_sticker(seen(20, camera=25))],
+    ids=["from another place", "the subject has moved", "more of the scene, and another subject"],
+)
+def test_another_photograph_of_the_scene_is_only_related(scenes, retake):
+    assert verdicts(scenes.trace(exposed(retake))) == [("whole.png", "related")]
+
+
+@pytest.mark.parametrize("change", [captioned, with_sticker, bent])
+@pytest.mark.parametrize("on_a_wall", [False, True])
+def test_a_photograph_of_a_covered_or_bent_print_is_no_retake(scenes, change, on_a_wall):
+    copy = change(seen(20))
+    query = exposed(placed(copy, turned(10)) if on_a_wall else copy)
+    assert verdicts(scenes.trace(query)) == [("whole.png", "source")]
+
+
+def test_the_captioned_original_of_a_cutout_is_no_retake(scenes):
+    assert verdicts(scenes.trace(captioned(seen(30)))) == [("cutout.png", "source")]
 
 
 @pytest.mark.parametrize(
