@@ -35,6 +35,7 @@ def run() -> None:
     with collected("sources") as collection:
         accuracy(collection)
         peers(collection)
+    retakes()
     cost()
 
 
@@ -90,6 +91,23 @@ def accuracy(collection: semblant.Collection) -> None:
         "Goal",
     ]
     table("Sources", [*header, "With a wrong `source`; true ones left out"], rows)
+
+
+def retakes() -> None:
+    """Sets that hold several photographs of one scene. No query's own source is among the items."""
+    corel = sorted(data("corel").glob("*/*"))
+    corel = [corel[n] for n in np.random.default_rng(0).permutation(len(corel))]
+    products = sorted(data("objects/products/photos").glob("*/*"))
+    sets = {"corel": (corel[:200], corel[200:]), "products": (products, products)}
+    rows = []
+    for name, (queries, items) in sets.items():
+        with new_collection() as collection:
+            collection.index(items, jobs=1)
+            ids = _ids_by_path(collection)
+            traced = collection.trace([ids.get(query.resolve(), query) for query in queries])
+        misled = {match.query for match in traced if match.verdict == "source"}
+        rows.append([name, len(queries), len(misled)])
+    table("Other photographs of one scene", ["Set", "Queries", "With a `source`"], rows)
 
 
 def peers(collection: semblant.Collection) -> None:
