@@ -1,5 +1,6 @@
 """What the comparer takes for a copy, and which of two it would keep."""
 
+import functools
 import io
 
 import numpy as np
@@ -7,15 +8,19 @@ import pytest
 from PIL import Image, ImageDraw, ImageEnhance, ImageFilter, ImageFont, ImageOps
 
 import pictures
+import semblant
 from documents import bill, prose
 from pictures import encoded
-from semblant.images.reader import Decoding, Reader
 from semblant_plugins.comparers.full_size import FullSize
 
 SCENE = pictures.scene(0, (240, 160))
 GRAIN = np.random.default_rng(0).normal(0, 4, (160, 240, 1))
 SHARP = np.asarray(SCENE.filter(ImageFilter.UnsharpMask(4, 200))) + GRAIN
 PHOTO = Image.fromarray(SHARP.clip(0, 255).astype(np.uint8))
+
+
+def first_quick(first, *others):
+    return [first, *(pytest.param(other, marks=pytest.mark.slow) for other in others)]
 
 
 def jpeg(image, quality=90):
@@ -37,14 +42,19 @@ def film(seeds, kind, size=(96, 64), **options):
     return encoded(first, kind, save_all=True, append_images=rest, **options)
 
 
-@pytest.fixture
+@pytest.fixture(scope="module")
 def preference(registry):
     """1 if the first is the better copy, -1 if the second is, 0 if neither, and None if no copy."""
-    reader, comparer = Reader.of(registry, Decoding()), FullSize()
+    with semblant.open(":memory:", registry=registry) as empty, empty.snapshot() as snapshot:
+        reader, comparer = snapshot.reader, FullSize()
+
+    @functools.cache
+    def prepared(data):
+        return comparer.prepare(reader.read_whole(data))
 
     def compare(*given):
         files = (encoded(one) if isinstance(one, Image.Image) else one for one in given)
-        first, second = (comparer.prepare(reader.read_whole(data)) for data in files)
+        first, second = map(prepared, files)
         forth, back = comparer.compare(first, second), comparer.compare(second, first)
         assert (forth and forth.preference) == (back and -back.preference)
         return forth and forth.preference
@@ -84,7 +94,7 @@ def test_damaged_metadata_does_not_stop_a_comparison(preference):
     assert preference(damaged, jpeg(PHOTO, 40)) == 1
 
 
-@pytest.mark.parametrize("size", [(120, 80), (168, 112), (312, 208)])
+@pytest.mark.parametrize("size", first_quick((168, 112), (120, 80), (312, 208)))
 def test_the_aliasing_of_nearest_neighbours_is_no_detail(size, preference):
     original = jpeg(PHOTO, 75)
     assert preference(original, opened(original).resize(size, Image.Resampling.NEAREST)) == 1
@@ -106,8 +116,8 @@ def test_an_edit_is_no_copy(kind, preference):
     assert preference(PHOTO, jpeg(EDITS[kind])) is None
 
 
-@pytest.mark.parametrize("quality", [90, 50])
-@pytest.mark.parametrize("total", ["413.80", "418.60", "418,80"])
+@pytest.mark.parametrize("quality", first_quick(50, 90))
+@pytest.mark.parametrize("total", first_quick("418,80", "413.80", "418.60"))
 def test_one_sign_on_a_bill_is_seen_through_jpeg(total, quality, preference):
     assert preference(bill(), jpeg(bill(), quality)) == 1
     assert preference(bill(), jpeg(bill(total), quality)) is None
@@ -119,6 +129,18 @@ def test_plain_and_dark_pictures_are_compared_as_finely(preference):
         assert preference(image, image.resize((image.width // 2, image.height // 2))) == 1
     assert preference(dark, pictures.scene(1, dark.size).point(lambda value: value // 10)) is None
     assert preference(Image.new("L", (90, 60), 200), Image.new("L", (90, 60), 210)) is None
+
+
+@pytest.mark.parametrize("mode", ["L", "P", "RGB"])
+def test_masks_are_compared_by_their_labels(mode, preference):
+    def mask(label, left=20):
+        image = Image.new("L", (90, 60))
+        ImageDraw.Draw(image).ellipse((left, 10, left + 30, 40), label)
+        return image.convert(mode)
+
+    for other in (mask(1, left=55), mask(2), mask(0), jpeg(mask(0).convert("L"))):
+        assert preference(mask(1), other) is None
+    assert preference(mask(1), encoded(mask(1), "TIFF")) == 0
 
 
 def test_a_subject_that_moved_is_no_copy_even_on_a_plain_ground(preference):
@@ -152,7 +174,7 @@ def test_transparency_counts(preference):
     assert preference(PHOTO, PHOTO.convert("RGBA")) == 0
 
 
-@pytest.mark.parametrize("kind", ["GIF", "TIFF", "WEBP", "PNG", "MPO"])
+@pytest.mark.parametrize("kind", first_quick("PNG", "GIF", "TIFF", "WEBP", "MPO"))
 def test_later_frames_count(kind, preference):
     assert preference(film([0, 1, 2], kind), film([0, 1, 3], kind)) is None
     assert preference(film([0, 1, 2], kind), film([0, 1], kind)) is None

@@ -112,9 +112,8 @@ class Grid:
         return Grid(self.boxes, whole_size(np.divide(self.size, factor)), self.is_cut)
 
     def planes(self, ours: Array, theirs: Array) -> tuple[Array, Array]:
-        return resampled(ours, self.boxes[0], self.size), resampled(
-            theirs, self.boxes[1], self.size
-        )
+        first, second = self.boxes
+        return resampled(ours, first, self.size), resampled(theirs, second, self.size)
 
 
 def _filled(planes: Planes, value: int) -> Array:
@@ -142,31 +141,22 @@ def _excess(
     correction = _fitted(residual, bases)
     residual -= correction
     # Two plain pictures may differ in nothing but their grain.
-    if (
-        scales is _LUMA
-        and not is_resized
-        and _rms(residual)
-        > _ROUNDING / 3
-        + step / 6
-        + min(_rms(plane - blurred(plane, 3 * sigma)) for plane in smooth) / 2
-    ):
-        return np.inf
+    if scales is _LUMA and not is_resized:
+        grain = min(_rms(plane - blurred(plane, 3 * sigma)) for plane in smooth)
+        if _rms(residual) > _ROUNDING / 3 + step / 6 + grain / 2:
+            return np.inf
     contrast = np.maximum(*(_contrast(plane, sigma) for plane in smooth))
     # A frame that is out of sight still rings through the blocks that it shares.
     for band in itertools.compress(_BANDS, grid.is_cut):
         contrast[band] = np.maximum(contrast[band], _RINGING_CONTRAST)
     worst = 0.0
     for scale in scales:
-        errors = np.abs(
-            residual
-            if scale is scales[0]
-            else blurred(residual, np.sqrt(scale.sigma**2 - sigma**2))
-        )
+        further = np.sqrt(scale.sigma**2 - sigma**2)
+        errors = np.abs(blurred(residual, further) if further else residual)
         allowed = _allowed(errors, contrast, scale, step, 1 if is_resized else _UNRESIZED)
         # Sharpening is clipped, and no few kernels are just the one that was used.
         allowed += _MISFIT / scale.sigma * blurred(np.abs(correction), scale.sigma)
-        ratios = errors / allowed
-        if (worst := max(worst, float(ratios.max()))) > 1:
+        if (worst := max(worst, float((errors / allowed).max()))) > 1:
             break
     return worst
 
@@ -217,11 +207,8 @@ def _allowed(errors: Array, contrast: Array, scale: Scale, step: float, slack: f
     for n in range(len(usual)):
         if len(like := sampled[classes == n]) >= _LEAST_SAMPLES:
             usual[n] = np.partition(like, rank := len(like) * 9 // 10)[rank]
-    ceilings = (
-        scale.floor
-        + np.interp(levels, (0, 64), (0, slack * (scale.ceiling - scale.floor)))
-        + scale.per_step * step
-    )
+    rise = np.interp(levels, (0, 64), (0, slack * (scale.ceiling - scale.floor)))
+    ceilings = scale.floor + rise + scale.per_step * step
     # Ruled lines compress without error, and so hide how much the text between them has.
     expected = scale.per_step * step * np.minimum(levels / _RINGING_CONTRAST, 1)
     allowed = np.minimum(scale.floor + np.maximum(_OUTLIER * usual[class_of], expected), ceilings)

@@ -5,13 +5,7 @@ import enum
 import numpy as np
 
 from semblant import Array
-from semblant_plugins.comparers.boxes import (
-    INWARDS,
-    WHOLE,
-    absolute,
-    corners,
-    spans,
-)
+from semblant_plugins.comparers.boxes import INWARDS, WHOLE, absolute, corners, spans
 from semblant_plugins.comparers.planes import Planes, blurred
 
 _PLAIN = 10

@@ -12,6 +12,8 @@ from semblant_plugins.comparers import margins, quality
 from semblant_plugins.comparers.planes import Planes
 
 _LEAST_PALETTE, _MOST_PALETTE_ERROR = 128, 6
+_MOST_LABELS, _MOST_EDGES, _UNSEEN_STEP = 64, 0.2, 8
+_BITS_REVERSED = np.array([int(f"{value:08b}"[::-1], 2) for value in range(256)], np.uint8)
 
 
 @dataclass(frozen=True)
@@ -41,7 +43,20 @@ class Picture:
         return [Picture(self.file, self.step, box) for box in boxes]
 
     def planes_of(self, frame: Frame) -> Planes:
+        if self.file.mode == "P" or not quality.stated_step(self.file):
+            frame = _with_labels_apart(frame)
         return Planes.of(frame) if self.box is None else Planes.of(frame).cropped(self.box)
+
+
+def _with_labels_apart(frame: Frame) -> Frame:
+    """A mask's values are labels, of which 1 is no nearer to 0 than 255 is. Noise would hide them."""
+    values = frame.values
+    if frame.deep is not None or not Image.fromarray(values).getcolors(_MOST_LABELS):
+        return frame
+    labels = np.union1d(0, values[values < _MOST_LABELS])
+    is_flat = np.count_nonzero(np.diff(values, axis=1)) < _MOST_EDGES * values.size
+    is_mask = is_flat and (np.diff(labels) <= _UNSEEN_STEP).any()
+    return Frame(_BITS_REVERSED[values], frame.alpha) if is_mask else frame
 
 
 def paired(first: Picture, second: Picture, ours: Frame, theirs: Frame) -> tuple[Planes, Planes]:

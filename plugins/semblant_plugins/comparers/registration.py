@@ -19,13 +19,7 @@ from semblant_plugins.comparers.boxes import (
     spans,
     whole_size,
 )
-from semblant_plugins.comparers.planes import (
-    POSES,
-    Planes,
-    blurred,
-    posed,
-    units,
-)
+from semblant_plugins.comparers.planes import POSES, Planes, blurred, posed, units
 
 _GUESS_SIDE = 12
 # A frame would bleed into the edges.
@@ -116,10 +110,8 @@ def _guesses(
     correlations[:, 0, 0] += 0.002
     if max(ours[0].std(), theirs[0].std()) < _MOST_ERROR:
         correlations[:, 0, 0] += 1
-    rivals = np.maximum(
-        np.sort(correlations, axis=0)[-_POSES_TRIED], correlations.max(axis=0) - 0.2
-    )
-    correlations[correlations < rivals] = -1
+    ranked = np.sort(correlations, axis=0)
+    correlations[correlations < np.maximum(ranked[-_POSES_TRIED], ranked[-1] - 0.2)] = -1
     least = max(_LEAST_CORRELATION, correlations.max() - 0.3)
     for index in np.argsort(-correlations, axis=None, kind="stable")[:_GUESSES]:
         pose, a, b = map(int, np.unravel_index(index, correlations.shape))
