@@ -13,7 +13,8 @@ import semblant_analysis.vectors
 import semblant_drawing.copies
 import semblant_drawing.hits
 import semblant_drawing.listed
-import semblant_duplicates.methods
+import semblant_duplicates.finding
+import semblant_duplicates.returning
 import semblant_evaluation.experiment
 import semblant_evaluation.tuning.tuning
 import semblant_folders.watching
@@ -87,8 +88,8 @@ class SearchableMembers:
 
 class CollectionMembers:
     watch = semblant_folders.watching.watch
-    duplicates = semblant_duplicates.methods.duplicates
-    put_back = semblant_duplicates.methods.put_back
+    duplicates = semblant_duplicates.finding.duplicates
+    put_back = semblant_duplicates.returning.put_back
     @property
     def verdicts(self) -> Verdicts: ...
     @property

@@ -25,9 +25,9 @@ def register_hooks(hooks: Hooks) -> None:
 
 @hookimpl
 def register_methods(methods: Methods) -> None:
-    methods.add("duplicates", f"{__name__}.methods:duplicates")
-    methods.add("put_back", f"{__name__}.methods:put_back")
-    methods.add_property("verdicts", f"{__name__}.methods:verdicts")
+    methods.add("duplicates", f"{__name__}.finding:duplicates")
+    methods.add("put_back", f"{__name__}.returning:put_back")
+    methods.add_property("verdicts", f"{__name__}.verdicts:Verdicts")
 
 
 @hookimpl

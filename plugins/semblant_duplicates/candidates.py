@@ -1,99 +1,105 @@
-"""Likely pairs, in time that grows with the count: a few neighbours each, from k-d trees.
+"""Likely pairs in O(n log n): each picture's nearest neighbours in k-d trees, then screened.
 
-Contents are called by their digests, so exact copies are dealt with once.
+Pictures go by their digests, so exact copies are dealt with once.
 """
 
-from collections.abc import Iterable, Sequence
+from collections import Counter
+from collections.abc import Iterable
 from typing import TypeAlias
 
 import numpy as np
 
+from semblant import Array, Arrays
 from semblant.utils import arrays
-from semblant.utils.arrays import Array, Arrays
 from semblant.utils.errors import blame
 from semblant.utils.reports import Progress
 from semblant_duplicates.comparer import Comparer
 
-Pairs: TypeAlias = dict[tuple[bytes, bytes], float]
-"""Each with its distance by the comparer's `screen`."""
+Pair: TypeAlias = tuple[bytes, bytes]
 
-NEIGHBOURS = 12
-_DIMENSIONS = 16
+_NEIGHBOURS, _DIMENSIONS, _BATCH = 12, 16, 2048
 # A neighbour may be this share farther than the true one, which keeps the tree quick.
 _SLACK = 1.0
-_AT_ONCE = 2048
 
 
 class Candidates:
-    """The outlines of all contents, and the pairs of them that have passed the screen."""
-
-    def __init__(self, comparer: Comparer, blocks: Iterable[tuple[list[bytes], Arrays]]) -> None:
-        self.pairs: Pairs = {}
-        self._comparer = comparer
+    def __init__(self) -> None:
         self.digests: list[bytes] = []
-        owners, outlines, points = [], [], []
+        """All that were screened."""
+        self.pairs: dict[Pair, float] = {}
+        """Those that passed, with their distances."""
+        self.clusters: list[list[bytes]] = []
+        """Ambiguous clusters: many pictures that stored models cannot tell apart."""
+        self._outlines: Arrays = {}
+        self._spaces: list[Array] = []
+        self._owners: Array = np.empty(0, int)
+        """For each outline, its picture's place in `digests`."""
+
+    def find(
+        self, comparer: Comparer, blocks: Iterable[tuple[list[bytes], Arrays]], progress: Progress
+    ) -> None:
+        owners, outlines, points = list[int](), [], []
         for digests, models in blocks:
             with blame(comparer):
                 rows, block = comparer.outline(models)
-                owners.append(len(self.digests) + np.arange(len(digests))[rows])
+                owners += (len(self.digests) + np.arange(len(digests))[rows]).tolist()
                 outlines.append(arrays.concatenate([block]))
-                spaces = {
-                    str(n): np.asarray(space) for n, space in enumerate(comparer.embed(block))
-                }
-                arrays.check_numeric(spaces)
-                points.append(spaces)
+                points.append({str(n): np.asarray(p) for n, p in enumerate(comparer.embed(block))})
+                arrays.check_numeric(points[-1])
             self.digests += digests
-        self._owners = np.concatenate(owners or [np.empty(0, int)])
-        self._outlines = arrays.concatenate(outlines) if outlines else {}
-        self._spaces = [*arrays.concatenate(points).values()] if points else []
+        if not owners:
+            return
+        self._owners, self._outlines = np.array(owners), arrays.concatenate(outlines)
+        self._spaces = [*arrays.concatenate(points).values()]
+        rows = asking = np.arange(len(owners))
+        before = np.inf
+        # A cluster may hide its members' other neighbours, so one of each asks again without the rest.
+        while True:
+            self._screen(comparer, rows, asking, progress)
+            self.clusters = _clusters(self.pairs)
+            if not 0 < len(self.clusters) < before:
+                return
+            before = len(self.clusters)
+            rows = np.flatnonzero(~self._rows_of({d for c in self.clusters for d in c[1:]}))
+            asking = np.flatnonzero(self._rows_of({c[0] for c in self.clusters})[rows])
 
-    def seek(self, progress: Progress) -> None:
-        """Screen every outline against its neighbours."""
-        everything = np.arange(len(self._owners))
-        self._screen(everything, everything, progress)
+    def _rows_of(self, digests: set[bytes]) -> Array:
+        """For each outline, whether it is of one of these pictures."""
+        return np.take([digest in digests for digest in self.digests], self._owners)
 
-    def seek_past(self, crowds: Sequence[Sequence[bytes]], progress: Progress) -> None:
-        """Screen one of each crowd against the neighbours that the rest of the crowd stood before."""
-        hidden = {digest for crowd in crowds for digest in crowd[1:]}
-        leaders = {crowd[0] for crowd in crowds}
-        is_hidden = np.array([digest in hidden for digest in self.digests])[self._owners]
-        is_leader = np.array([digest in leaders for digest in self.digests])[self._owners]
-        shown = np.flatnonzero(~is_hidden)
-        self._screen(shown, np.flatnonzero(is_leader[shown]), progress)
-
-    def _screen(self, rows: Array, asking: Array, progress: Progress) -> None:
+    def _screen(self, comparer: Comparer, rows: Array, asking: Array, progress: Progress) -> None:
+        """Screen the outlines `rows[asking]` against their neighbours among `rows`."""
         if len(rows) < 2:
             return
+        owners = self._owners
         found = np.hstack([neighbours(space[rows], asking) for space in self._spaces])
         ends = np.sort([rows[asking].repeat(found.shape[1]), rows[found.ravel()]], axis=0)
-        ends = ends[:, self._owners[ends[0]] != self._owners[ends[1]]]
-        firsts, seconds = np.divmod(
-            np.unique(ends[0] * len(self._owners) + ends[1]), len(self._owners)
-        )
-        for start in range(0, len(firsts), _AT_ONCE):
-            first, second = firsts[start : start + _AT_ONCE], seconds[start : start + _AT_ONCE]
-            with blame(self._comparer):
-                blocks = (arrays.take(self._outlines, side) for side in (first, second))
-                distances = arrays.shaped(self._comparer.screen(*blocks), first.shape, known=True)
-            for n in np.flatnonzero(distances < self._comparer.plausible):
-                a, b = sorted(self.digests[self._owners[side[n]]] for side in (first, second))
+        ends = ends[:, owners[ends[0]] != owners[ends[1]]]
+        pairs = np.array(np.divmod(np.unique(ends[0] * len(owners) + ends[1]), len(owners)))
+        for start in range(0, pairs.shape[1], _BATCH):
+            batch = pairs[:, start : start + _BATCH]
+            with blame(comparer):
+                distances = comparer.screen(*(arrays.take(self._outlines, side) for side in batch))
+                distances = arrays.shaped(distances, batch.shape[1:], known=True)
+            for n in np.flatnonzero(distances < comparer.plausible):
+                a, b = sorted(self.digests[owner] for owner in owners[batch[:, n]])
                 self.pairs[a, b] = min(self.pairs.get((a, b), np.inf), float(distances[n]))
-            progress("Screening", start + len(first), len(firsts))
+            progress("Screening", start + batch.shape[1], pairs.shape[1])
 
 
 def neighbours(points: Array, asking: Array) -> Array:
-    """For the points at `asking`, the indices of the closest few, which include their own."""
+    """For the points at `asking`, the indices of the nearest few, which include their own."""
     from scipy.spatial import KDTree
 
     points = points @ np.linalg.eigh(np.atleast_2d(np.cov(points.T)))[1][:, -_DIMENSIONS:]
     # Equal points would make one leaf, which every query among them reads whole.
     points += np.random.default_rng(0).normal(0, 1e-6, points.shape)
-    count = min(NEIGHBOURS + 1, len(points))
+    count = min(_NEIGHBOURS + 1, len(points))
     return np.asarray(KDTree(points).query(points[asking], count, eps=_SLACK, workers=-1)[1])
 
 
-def connected(pairs: Iterable[tuple[bytes, bytes]]) -> list[list[bytes]]:
-    """The sets that pairs join, each in order."""
+def components(pairs: Iterable[Pair]) -> list[list[bytes]]:
+    """The connected components of a graph, each in order."""
     sets: dict[bytes, list[bytes]] = {}
     for pair in pairs:
         small, large = sorted((sets.setdefault(end, [end]) for end in pair), key=len)
@@ -101,3 +107,8 @@ def connected(pairs: Iterable[tuple[bytes, bytes]]) -> list[list[bytes]]:
             large += small
             sets.update(dict.fromkeys(small, large))
     return sorted(map(sorted, {id(joined): joined for joined in sets.values()}.values()))
+
+
+def _clusters(pairs: dict[Pair, float]) -> list[list[bytes]]:
+    degrees = Counter(end for pair in pairs for end in pair)
+    return components(p for p in pairs if max(degrees[end] for end in p) > _NEIGHBOURS // 2)

@@ -5,8 +5,7 @@ import typer
 
 import semblant
 from semblant import Report, Terminal
-from semblant_cli import options
-from semblant_cli.terminal import complain
+from semblant_cli import complain, options
 
 
 def duplicates(
@@ -77,13 +76,8 @@ def duplicates(
         "--move": move,
         "--sheet": sheet,
     }
+    of_verdicts = {"--apart": apart, "--forget": forget, "--verdicts": verdicts, "--import": read}
     if put_back is not None:
-        of_verdicts = {
-            "--apart": apart,
-            "--forget": forget,
-            "--verdicts": verdicts,
-            "--import": read,
-        }
         options.not_with("--put-back", {**of_groups, **of_verdicts, "--encoding": encoding})
         return _checked(terminal.open().put_back(put_back, progress=terminal.progress), terminal)
     if verdicts:

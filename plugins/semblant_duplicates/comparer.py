@@ -2,9 +2,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
-from semblant import PictureFile
-from semblant.components.component import Component
-from semblant.utils.arrays import Array, Arrays
+from semblant import Array, Arrays, Component, PictureFile
 
 
 @dataclass(frozen=True)

@@ -15,9 +15,7 @@ from typing import Any
 import numpy as np
 from PIL import Image, ImageCms
 
-from semblant.components.decoder import Decoder
-from semblant.images.reader import Reader
-from semblant.utils.arrays import Array
+from semblant import Array, Decoder, Reader
 from semblant.utils.digests import digest_of
 from semblant_duplicates import tags
 from semblant_duplicates.tags import Fact
@@ -25,6 +23,7 @@ from semblant_duplicates.tags import Fact
 _UNREAD, _MAPS = "data that cannot be read", "further pictures, such as a gain or depth map"
 _MOST_TEXT = 1 << 26
 _ORDINARY_MODES = {"1", "L", "LA", "P", "PA", "RGB", "RGBA", "RGBa", "I", "F"}
+_LOSSLESS, _PLAIN = {"PNG", "TIFF", "BMP", "QOI"}, 8
 _USUAL_DPI = {0, 1, 72, 96}
 _BY_ENCODER = re.compile(rb"CREATOR: gd-jpeg|Lavc\d|Created with (The )?GIMP")
 
@@ -42,6 +41,7 @@ _OF_PICTURE = {
     *(b"VP8 ", b"VP8L", b"VP8X", b"ALPH", b"ANIM", b"ANMF", b"ICCP"),
     *(b"ftyp", b"mdat", b"free", b"jP  ", b"jp2h", b"jp2c", b"JXL ", b"jxll", b"jxlc", b"jxlp"),
 }
+_KNOWN_ITEMS = {b"hvc1", b"av01", b"grid", b"tmap", b"Exif", b"mime"}
 _OF_PNG_WRITER = {b"Software", b"date:create", b"date:modify", b"date:timestamp"}
 
 
@@ -92,6 +92,11 @@ def _of_frames(image: Image.Image, decoder: Decoder) -> Iterator[Fact]:
         if numbers is not None and _is_deep(numbers):
             in_one_order = numbers.astype(numbers.dtype.newbyteorder("<"), copy=False)
             yield "more than 8 bits", (place, digest_of(in_one_order.tobytes()))
+        if frame.mode in ("RGBA", "LA") and image.format in _LOSSLESS:
+            # Pictures are compared as they show. A cut-out or a texture has more beneath.
+            pixels = np.asarray(frame)
+            if (hidden := pixels[pixels[..., -1] == 0]).size and hidden.std(axis=0).max() > _PLAIN:
+                yield "a picture under its transparent parts", (place, digest_of(hidden.tobytes()))
         if place and frame.format != "TIFF":
             frame.load()  # Only then does WebP tell a frame's time.
             yield "its timing", (place, frame.info.get("duration"))
@@ -133,9 +138,8 @@ def _of_png_text(kind: bytes, body: bytes) -> Iterable[Fact]:
     is_packed = kind == b"zTXt" or (kind == b"iTXt" and text[0])
     text = text[2:].split(b"\0", 2)[2] if kind == b"iTXt" else text[kind == b"zTXt" :]
     if is_packed:
-        text = (stream := zlib.decompressobj()).decompress(
-            text, _MOST_TEXT
-        ) + stream.unconsumed_tail
+        stream = zlib.decompressobj()
+        text = stream.decompress(text, _MOST_TEXT) + stream.unconsumed_tail
     if key == b"XML:com.adobe.xmp":
         return _read(tags.of_xmp, text)
     if key.lower() == b"comment":
@@ -200,20 +204,19 @@ def _of_boxes(data: bytes, image: Image.Image) -> Iterator[Fact]:
             length, start = int.from_bytes(data[start : start + 8]), start + 8
         at = max(at + length, start) if length else len(data)
         if kind == b"meta":  # It only lists the parts, whose bytes lie among the picture's.
-            yield from ((name, digest_of(data)) for name in _listed_in(data[start:at]))
+            yield from ((name, digest_of(data)) for name in _listed_in(data[start:at], bool(xmp)))
         elif kind == b"moov":
             yield "a video", digest_of(data)
         else:
             yield from _of_part(kind, data[start:at])
 
 
-def _listed_in(meta: bytes) -> Iterator[str]:
+def _listed_in(meta: bytes, has_xmp: bool) -> Iterator[str]:
+    """What the items and properties of a HEIF `meta` box hold besides the picture."""
     kinds = re.findall(rb"infe(?:\x02.{7}|\x03.{9})(.{4})", meta, re.DOTALL)
     if b"tmap" in kinds or re.search(rb"auxC\0{4}(?![^\0]*(?:alpha|auxid:1)\0)", meta):
         yield _MAPS
-    if {*kinds} - {b"hvc1", b"av01", b"grid", b"tmap", b"Exif", b"mime"} or kinds.count(
-        b"mime"
-    ) > 1:
+    if {*kinds} - _KNOWN_ITEMS or kinds.count(b"mime") > has_xmp:
         yield "a program's own data"
     if re.search(rb"pixi\0{4}[\1-\4][\x09-\x20]", meta):
         yield "more than 8 bits"

@@ -3,17 +3,17 @@
 import itertools
 import os
 from collections import defaultdict, deque
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
 from typing import TypeAlias
 
 from semblant.utils.reports import Progress
-from semblant_duplicates import candidates
-from semblant_duplicates.candidates import Pairs
+from semblant_duplicates import sketches
+from semblant_duplicates.candidates import Candidates, Pair, components
 from semblant_duplicates.files import Files
 from semblant_duplicates.members import Member
 
 Apart: TypeAlias = dict[int, set[int]]
-"""For an item's number, those that a verdict keeps out of its group."""
+"""Cannot-link constraints: for an item's number, those that must stay out of its group."""
 
 
 class Group:
@@ -31,98 +31,111 @@ class Group:
         return self._barred.isdisjoint(member.item.number for member in members)
 
 
+def merged(
+    groups: Iterable[Group], pairs: Iterable[tuple[Member, Member]], fixed: Container[Group] = ()
+) -> dict[Member, Group]:
+    """Each member's group, once the pairs have joined what they may. No two `fixed` ones are joined."""
+    homes = {member: group for group in groups for member in group.members}
+    for pair in pairs:
+        ends = (homes[member] for member in pair[::-1])
+        small, large = sorted(ends, key=lambda group: (group in fixed, len(group.members)))
+        if small is not large and small not in fixed and large.admits(small.members):
+            large.extend(small.members)
+            homes.update(dict.fromkeys(small.members, large))
+    return homes
+
+
 def seniority(member: Member) -> tuple[bool, int, int, str]:
     """Who comes first if the pictures are as good: a real file, then the oldest, then a short name."""
     is_link = member.path is not None and os.path.islink(member.path)
     return is_link, member.item.modified, len(member.item.id), member.item.id
 
 
-def by_size(member: Member) -> tuple[int, tuple[bool, int, int, str]]:
+def _by_size(member: Member) -> tuple[int, tuple[bool, int, int, str]]:
     return -member.item.width * member.item.height, seniority(member)
 
 
 class Grouping:
-    """Groups of the members whose files are at hand. Each comparison is made only once."""
+    def __init__(self, files: Files, apart: Apart, progress: Progress) -> None:
+        self._files, self._apart, self._progress = files, apart, progress
+        self._edges: defaultdict[bytes, dict[bytes, None]] = defaultdict(dict)
+        self._has_new_edges = False
 
-    def __init__(self, members: Sequence[Member], files: Files, apart: Apart) -> None:
-        self._members, self._files, self._apart = members, files, apart
-        self._links: defaultdict[bytes, dict[bytes, None]] = defaultdict(dict)
-        self._is_stale = False
+    def confirmed(self, members: Sequence[Member], candidates: Candidates) -> list[Group]:
+        """Of those whose files can be compared, with the best first. One with no copy is a group too."""
+        files = self._files
+        members = [member for member in members if not files.problem(member)]
+        contents = {member.item.digest: member for member in members}
+        clusters = ([contents[d] for d in c if d in contents] for c in candidates.clusters)
+        sketched = [sketches.of_cluster(cluster, files, self._progress) for cluster in clusters]
+        self._link(sketches.thinned(candidates, {*contents}))
+        self._link(pair for known in sketched for pair in sketches.closest(known, contents))
+        while True:
+            self._has_new_edges = False
+            groups = self._formed(members)
+            if not self._has_new_edges:
+                # Without its own copies, the best of a group has other neighbours.
+                firsts = {group.members[0].item.digest for group in groups}
+                self._link(pair for known in sketched for pair in sketches.closest(known, firsts))
+            if not self._has_new_edges:
+                # Exact copies are confirmed by their bytes, even if they cannot be decoded.
+                return [g for g in groups if g.members[1:] or not files.doubt(g.members[0])]
 
-    def link(self, pairs: Iterable[tuple[bytes, bytes]]) -> bool:
-        """Add pairs that are worth comparing, and say whether any is new."""
-        new = [(a, b) for a, b in pairs if a != b and b not in self._links[a]]
-        for a, b in new:
-            self._links[a][b] = self._links[b][a] = None
-        return bool(new)
+    def with_unconfirmed(
+        self, groups: Sequence[Group], doubtful: Iterable[Member], pairs: Iterable[Pair]
+    ) -> list[list[Member]]:
+        """Add those whose files could not be compared, by digest and then by `pairs`, in order."""
+        everyone = [*groups, *(Group([m], self._apart) for m in sorted(doubtful, key=_by_size))]
+        firsts: dict[bytes, Member] = {}
+        twins = [(firsts.setdefault(m.item.digest, m), m) for g in everyone for m in g.members]
+        likely = ((firsts[a], firsts[b]) for a, b in pairs if a in firsts and b in firsts)
+        found = defaultdict(list)
+        for member, group in merged(everyone, [*twins, *likely], fixed={*groups}).items():
+            found[group].append(member)
+        return [*found.values()]
 
-    def groups(self, progress: Progress) -> list[Group]:
-        """With the best first. One that has no copy makes a group by itself."""
-        joined = candidates.connected((a, b) for a, links in self._links.items() for b in links)
+    def _link(self, pairs: Iterable[Pair]) -> None:
+        """Add pairs that are worth comparing."""
+        for a, b in pairs:
+            if a != b and b not in self._edges[a]:
+                self._edges[a][b] = self._edges[b][a] = None
+                self._has_new_edges = True
+
+    def _formed(self, members: Sequence[Member]) -> list[Group]:
+        joined = components((a, b) for a, edges in self._edges.items() for b in edges)
         places = {digest: n for n, digests in enumerate(joined) for digest in digests}
-        # One set of likely copies after another, so that their files stay in the cache.
-        order = sorted(self._members, key=lambda m: (places.get(m.item.digest, -1), by_size(m)))
-        self._is_stale = True
-        while self._is_stale:
-            self._is_stale = False
-            groups = self._formed(order, progress)
-        return groups
-
-    def _formed(self, order: Sequence[Member], progress: Progress) -> list[Group]:
+        # One component after another, so that its files stay in the cache.
+        waiting = deque(sorted(members, key=lambda m: (places.get(m.item.digest, -1), _by_size(m))))
         groups: dict[Group, None] = {}
         homes: defaultdict[bytes, dict[Group, None]] = defaultdict(dict)
-        waiting, displaced = deque(order), set[Member]()
+        displaced = set[Member]()
         while waiting:
             member = waiting.popleft()
             digest = member.item.digest
-            near = (group for d in (digest, *self._links[digest]) for group in homes[d])
+            near = (group for d in (digest, *self._edges[digest]) for group in homes[d])
             matched = self._matched(member, [g for g in dict.fromkeys(near) if g in groups])
-            if better := [group for group, is_better in matched.items() if is_better]:
-                home = better[0]
+            if home := next((group for group, is_better in matched.items() if is_better), None):
                 home.extend([member])
             else:
                 groups[home := Group([member], self._apart)] = None
-                # Preferences may go round in a circle, so one that has lost displaces no other.
+                # Preferences may form a cycle, so one that has lost displaces no other.
                 for beaten in () if member in displaced else matched:
                     del groups[beaten]
                     displaced.add(beaten.members[0])
                     waiting.extendleft(reversed(beaten.members))
-                    self.link((digest, other.item.digest) for other in beaten.members)
+                    self._link((digest, other.item.digest) for other in beaten.members)
             homes[digest][home] = None
-            progress("Confirming", max(len(order) - len(waiting), 0), len(order))
+            self._progress("Confirming", max(len(members) - len(waiting), 0), len(members))
         return [*groups]
 
     def _matched(self, member: Member, near: Sequence[Group]) -> dict[Group, bool]:
         """The groups whose best is a copy of a member, closest first, and whether it is better."""
         found = {g: self._files.compare(g.members[0], member) for g in near if g.admits([member])}
         matched = sorted(((g, f) for g, f in found.items() if f), key=lambda pair: pair[1].error)
-        firsts = (group.members[0].item.digest for group, _ in matched)
         # They may be copies of each other too, or a thumbnail may just fit them all.
-        self._is_stale |= self.link(itertools.pairwise(firsts))
+        self._link(itertools.pairwise(group.members[0].item.digest for group, _ in matched))
         return {
             group: likeness.preference > 0
             or (likeness.preference == 0 and seniority(group.members[0]) < seniority(member))
             for group, likeness in matched
         }
-
-
-def with_unconfirmed(
-    groups: Sequence[Group], doubtful: Sequence[Member], pairs: Pairs, apart: Apart
-) -> list[list[Member]]:
-    """Add those whose files could not be compared, by their closest pairs. They join no two groups."""
-    confirmed = set(groups)
-    homes = {member: group for group in groups for member in group.members}
-    homes |= {member: Group([member], apart) for member in sorted(doubtful, key=by_size)}
-    firsts: dict[bytes, Member] = {}
-    twins = [(firsts.setdefault(member.item.digest, member), member) for member in homes]
-    likely = (pair for pair in sorted(pairs, key=pairs.__getitem__) if firsts.keys() >= {*pair})
-    for first, second in [*twins, *((firsts[a], firsts[b]) for a, b in likely)]:
-        small, large = sorted(
-            (homes[second], homes[first]),
-            key=lambda group: (group in confirmed, len(group.members)),
-        )
-        if small is not large and small not in confirmed and large.admits(small.members):
-            large.extend(small.members)
-            homes.update(dict.fromkeys(small.members, large))
-    ranks = {member: rank for rank, member in enumerate(homes)}
-    return [sorted(group.members, key=ranks.__getitem__) for group in dict.fromkeys(homes.values())]

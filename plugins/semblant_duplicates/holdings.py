@@ -1,18 +1,18 @@
 """What a copy holds: in its file, in its companions, and in the store."""
 
+import contextlib
 import functools
 import os
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
 
-from semblant.storage.items import Item
-from semblant.storage.snapshot import StoreSnapshot
-from semblant.utils.digests import digest_of_file
+from semblant import CollectionSnapshot, Item
+from semblant.utils.digests import digest_of, digest_of_file
 from semblant_duplicates import tags
-from semblant_duplicates.members import Member
 from semblant_duplicates.shots import Shot, Shots
 from semblant_duplicates.tags import Fact
 
@@ -22,68 +22,87 @@ _FIELD_NAMES = {"taken": "date taken", "latitude": "GPS position", "longitude": 
 _OF_SERVERS = ("user.DOSATTRIB", "user.com.dropbox.")
 
 
-class Holdings:
-    """Of some members, as their companions and the store are now."""
+@dataclass(frozen=True)
+class Compared:
+    """What comparing its file showed of a copy."""
 
-    def __init__(
-        self,
-        members: Iterable[Member],
-        embedded: Mapping[bytes, frozenset[Fact]],
-        shots: Shots,
-        snapshot: StoreSnapshot,
-    ) -> None:
-        self._of_file = functools.cache(_of_file)
-        self.shots: dict[Member, Shot] = {}
-        self.items: dict[Member, list[Item]] = {}
+    item: Item
+    path: Path | None
+    embedded: frozenset[Fact]
+    is_best: bool
+    """Whether no other of its group has a better picture."""
+    advantage: str | None
+    """What a worse picture still has over the best."""
+
+
+class Holding:
+    """All that a copy holds now."""
+
+    def __init__(self, compared: Compared, snapshot: CollectionSnapshot) -> None:
+        self.item, self.path = compared.item, compared.path
+        self.is_best, self._advantage = compared.is_best, compared.advantage
+        self.facts: dict[object, str] = {fact: fact[0] for fact in compared.embedded}
+        """Each with what people call it."""
+        self.shot = Shot([], {})
+        self.problem: str | None = None
+        """Why not all of its facts are known."""
+        # One that was moved and put back has become another item.
+        for now in _items_at([self.path] if self.path else [], snapshot):
+            if now.digest == self.item.digest:
+                self.item = replace(now, id=self.item.id)
+        self.items = [self.item]
         """Its own, and those of the other parts of its shot."""
-        self.problems: dict[Member, str] = {}
-        """For those of which not all is known."""
-        self._facts: dict[Member, dict[object, str]] = {}
-        for member in members:
-            self.items[member], self._facts[member] = [member.item], {}
-            try:
-                self.shots[member] = shot = shots.of(member.path) if member.path else Shot([], {})
-                self._facts[member] |= self._of_shot(shot)
-            except OSError as error:
-                self.problems[member] = f"{error.filename} cannot be read ({error.strerror})"
-            else:
-                numbers = [n for n in map(snapshot.items.at_path, shot.parts[1:]) if n is not None]
-                self.items[member] += snapshot.items.get(numbers) if numbers else []
-        stored = _stored(snapshot, {item.number for own in self.items.values() for item in own})
-        for member, items in self.items.items():
-            facts = [
-                *embedded.get(member.item.digest, ()),
-                *(f for i in items for f in stored[i.number]),
-            ]
-            self._facts[member] |= {fact: fact[0] for fact in facts}
 
-    def count(self, member: Member) -> int:
-        return len(self._facts.get(member, ()))
-
-    def beyond(self, member: Member, other: Member) -> set[str]:
-        """The names of what one holds and the other does not."""
-        return {name for key, name in self._facts[member].items() if key not in self._facts[other]}
-
-    def _of_shot(self, shot: Shot) -> dict[object, str]:
-        """A companion is known by its content, and called by its file's name."""
-        found: dict[object, str] = {}
-        for path in filter(os.path.exists, (*shot.parts, *shot.sidecars)):
-            found |= {fact: fact[0] for fact in _attributes(path)}
-            found |= self._of_file(path) if path != shot.parts[0] else {}
-        return found
+    def beyond(self, other: "Holding", *, quality: bool = True) -> list[str]:
+        """The names of what it holds and the other does not."""
+        found = {name for fact, name in self.facts.items() if fact not in other.facts}
+        if quality and self.item.digest != other.item.digest:
+            if self.is_best and not other.is_best:
+                found.add("a better picture")
+            if self._advantage:
+                found.add(self._advantage)
+        return sorted(found)
 
 
-def _of_file(path: Path) -> dict[object, str]:
-    if path.suffix.lower() == ".xmp":
-        data = path.read_bytes()
+def holdings_of(
+    copies: Iterable[Compared], shots: Shots, snapshot: CollectionSnapshot
+) -> dict[str, Holding]:
+    """By id."""
+    holdings, of_companion = [Holding(c, snapshot) for c in copies], functools.cache(_of_companion)
+    for own in holdings:
         try:
-            return {fact: fact[0] for fact in tags.of_xmp(data)}
-        except (SyntaxError, ValueError, LookupError):
-            pass
+            own.shot = shots.of(own.path) if own.path else own.shot
+            for path in filter(os.path.exists, (*own.shot.parts, *own.shot.sidecars)):
+                own.facts |= {fact: fact[0] for fact in _attributes(path)}
+                own.facts |= of_companion(path) if path != own.path else {}
+        except OSError as error:
+            own.problem = f"{error.filename} cannot be read ({error.strerror})"
+        own.items += _items_at(own.shot.parts[1:], snapshot)
+    stored = _stored(snapshot, {item.number for own in holdings for item in own.items})
+    for own in holdings:
+        own.facts |= {fact: fact[0] for item in own.items for fact in stored[item.number]}
+    return {own.item.id: own for own in holdings}
+
+
+def _items_at(paths: Iterable[Path], snapshot: CollectionSnapshot) -> list[Item]:
+    numbers = [number for number in map(snapshot.items.at_path, paths) if number is not None]
+    return snapshot.items.get(numbers) if numbers else []
+
+
+def _of_companion(path: Path) -> dict[object, str]:
+    """An XMP sidecar's values. Any other file is one fact: its suffix and bytes."""
+    if path.suffix.lower() == ".xmp":
+        with contextlib.suppress(SyntaxError, ValueError, LookupError):
+            return {fact: fact[0] for fact in tags.of_xmp(path.read_bytes())}
     return {(path.suffix.lower(), digest_of_file(path)): path.name}
 
 
 def _attributes(path: Path) -> Iterator[Fact]:
+    # On drives and shares of other systems, macOS keeps them in an AppleDouble file.
+    if os.path.isfile(double := path.with_name(f"._{path.name}")):
+        data = double.read_bytes()
+        if b"kMDItemUserTags" in data or b"kMDItemFinderComment" in data:
+            yield "Finder tags or comments", digest_of(data)
     try:
         names = os.listxattr(path)
     except (AttributeError, OSError):  # Not every system has them.
@@ -93,7 +112,7 @@ def _attributes(path: Path) -> Iterator[Fact]:
             yield f"the attribute {name}", os.getxattr(path, name)
 
 
-def _stored(snapshot: StoreSnapshot, wanted: set[int]) -> defaultdict[int, list[Fact]]:
+def _stored(snapshot: CollectionSnapshot, wanted: set[int]) -> defaultdict[int, list[Fact]]:
     """Fields, whether a file or the user gave them, and the vectors that no file can give again."""
     numbers = np.array(sorted(number for number in wanted if number >= 0), dtype=int)
     fields = [field for field in snapshot.fields if field.name not in _OF_ENCODING]
@@ -103,8 +122,7 @@ def _stored(snapshot: StoreSnapshot, wanted: set[int]) -> defaultdict[int, list[
             if value is not None and (name, value) != ("rating", 0):
                 each = value if isinstance(value, list | tuple) else [value]
                 found[number] += [(_FIELD_NAMES.get(name, name), (name, one)) for one in each]
-    for view in snapshot.manifest.views:
-        if view.origin == "supplied":
-            for number in snapshot.statistics(view).get(numbers, ())[0].tolist():
-                found[number].append((f"a vector in {view.name}", None))
+    for view in (view for view in snapshot.manifest.views if view.origin == "supplied"):
+        for number in snapshot.statistics(view).get(numbers, ())[0].tolist():
+            found[number].append((f"a vector in {view.name}", None))
     return found

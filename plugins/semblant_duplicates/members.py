@@ -1,31 +1,27 @@
-"""The pictures among which copies are sought: items, and the files of a folder that is not indexed."""
+"""The pictures among which copies are sought, and the rules of `keep` that order them."""
 
+import contextlib
 import logging
 import os
+import pickle
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass, field, replace
-from pathlib import Path, PurePath
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any, TypeAlias
 
 import numpy as np
 
-from semblant import ExtractionJob, FeatureExtraction
-from semblant.images.reader import Readable
-from semblant.scoring.view_models import ViewModels
-from semblant.search.snapshot import CollectionSnapshot
-from semblant.storage import codec, scope
-from semblant.storage.items import Item, Items
-from semblant.storage.scope import Named
-from semblant.storage.snapshot import StoreSnapshot
-from semblant.utils import arrays
-from semblant.utils.arrays import Array, Arrays
+import semblant
+from semblant import Array, Arrays, CollectionSnapshot, InputError, Item, Named, Scorer
+from semblant.utils import arrays, paths
 from semblant.utils.digests import digest_of
-from semblant.utils.errors import InputError, some
-from semblant.utils.names import existing, folded
+from semblant.utils.errors import choices, some
+from semblant.utils.names import existing
 from semblant.utils.reports import Progress, counted, shown
 from semblant_folders import images_in
 
-_AT_ONCE = 2048
+_BATCH = 2048
 
 log = logging.getLogger("semblant.duplicates")
 
@@ -35,132 +31,140 @@ class Member:
     item: Item
     """A file that is no item has a negative number, and its path as its id."""
     path: Path | None
-    is_against: bool = False
-    inside: Readable | None = None
-    """The way to its bytes if it is in an archive or at a URL."""
+    is_against: bool
+    original: Any = None
+    """What reads its bytes, if it lies in an archive or at a URL."""
 
 
-@dataclass
-class Members:
-    listed: list[Member]
-    outside: dict[bytes, Arrays] = field(default_factory=dict)
-    """The statistics of the files that are no items, by digest."""
-    left_out: int = 0
-    """How many files of `against` are not listed."""
+Rule: TypeAlias = Callable[[Member], tuple[int, ...]]
+"""A sort key. The member with the least is kept, and of several the best."""
 
-    def models(self, view_models: ViewModels) -> Iterator[tuple[list[bytes], Arrays]]:
-        """Blocks of models with their digests: one for each content that has a model."""
-        digests = {m.item.number: m.item.digest for m in self.listed if m.item.number >= 0}
-        held = view_models.table.get(np.array(sorted(digests), dtype=int), ())[0].tolist()
-        distinct = {digests[number]: number for number in held}
-        numbers: Array = np.sort([*distinct.values()])
-        for start in range(0, len(numbers), _AT_ONCE):
-            found, statistics = view_models.table.get(numbers[start : start + _AT_ONCE])
-            models = view_models.view.smooth(statistics, view_models.calibration)
-            yield [digests[number] for number in found.tolist()], models
-        if others := [digest for digest in self.outside if digest not in distinct]:
-            statistics = arrays.concatenate([self.outside[digest] for digest in others])
-            yield others, view_models.view.smooth(statistics, view_models.calibration)
+_RULES: dict[str, Rule] = {
+    "best": lambda _: (),
+    "largest": lambda m: (-m.item.width * m.item.height, -m.item.size),
+    "smallest": lambda m: (m.item.width * m.item.height, m.item.size),
+    "oldest": lambda m: (m.item.modified,),
+    "newest": lambda m: (-m.item.modified,),
+    "shortest": lambda m: (len(str(m.path or m.item.id)),),
+}
 
 
-def gather(
-    snapshot: CollectionSnapshot,
-    within: Named | None,
-    where: str | None,
-    against: Named | None,
-    view_models: ViewModels | None,
-    progress: Progress,
-) -> Members:
-    """Those `within`, and those `against`. An item that is in both counts as the latter."""
-    items = snapshot.items
-    ours, theirs, outside = snapshot.items_within(scope.narrowed(within, where)), [], Members([])
-    if against is not None:
-        folder = existing(against) if isinstance(against, str | os.PathLike) else None
-        folder = folder if folder and os.path.isdir(folder) else None
-        if folder and not scope.in_folder(items, folder):
-            outside = _described(snapshot, folder, view_models, progress)
-        else:
-            theirs = snapshot.items_within(scope.narrowed(against, where))
-            outside.left_out = _count_new_files(snapshot, folder)
+class Members(list[Member]):
+    """Items of the collection, and the files of an `against` folder that is not indexed."""
+
+    def __init__(self, snapshot: CollectionSnapshot, scorer: Scorer | None) -> None:
+        self.left_out = 0
+        """How many files of `against` could not be added."""
+        self._snapshot, self._scorer = snapshot, scorer
+        self._unindexed: dict[bytes, Arrays] = {}
+
+    def gather(
+        self, within: Named | None, where: str | None, against: Named | None, progress: Progress
+    ) -> None:
+        """An item that is both `within` and `against` counts as the latter."""
+        snapshot, folder = self._snapshot, _folder(against)
+        ours, theirs = snapshot.items_within(within, where), list[Item]()
+        is_unindexed = folder and not snapshot.in_folder(folder)
+        if against is not None and not is_unindexed:
+            theirs = snapshot.items_within(against, where)
         taken = {item.number for item in theirs}
-        if not (ours := [item for item in ours if item.number not in taken]) and not where:
+        ours = [item for item in ours if item.number not in taken]
+        if against is not None and not ours and not where:
             raise InputError(
                 "there is no other image to compare --against with; index the other set, or name "
                 "two different ones with --within and --against"
             )
-    listed = [_member(item, items, False) for item in _known_by_vectors(ours, snapshot)]
-    listed += [_member(item, items, True) for item in _known_by_vectors(theirs, snapshot)]
-    return replace(outside, listed=listed + outside.listed)
+        self._add_items(ours, is_against=False)
+        self._add_items(theirs, is_against=True)
+        if folder and is_unindexed:
+            self._add_files(folder, progress)
+        elif folder:
+            self._warn_of_new_files(folder)
 
+    def models(self) -> Iterator[tuple[list[bytes], Arrays]]:
+        """Blocks of models with their digests: one for each content that has a model."""
+        if (scorer := self._scorer) is None:
+            return
+        digests = {m.item.number: m.item.digest for m in self if m.item.number >= 0}
+        held = scorer.table.get(np.array(sorted(digests), dtype=int), ())[0].tolist()
+        distinct = {digests[number]: number for number in held}
+        for found, statistics in map(scorer.table.get, _batches(sorted(distinct.values()))):
+            yield [digests[number] for number in found.tolist()], scorer.models(statistics)
+        if others := {d: block for d, block in self._unindexed.items() if d not in distinct}:
+            yield [*others], scorer.models(arrays.concatenate([*others.values()]))
 
-def of_one_shot(listed: Sequence[Member], raw: Collection[str]) -> Iterator[tuple[int, int]]:
-    """Each RAW with the pictures of its name, in any folder, both ways round and with their twins.
+    def rule(self, keep: Named) -> Rule:
+        """A rule by its name, or else the one that prefers a folder or a list of items."""
+        if type(keep) is str and keep in _RULES:
+            return _RULES[keep]
+        places = paths.spellings(folder) if (folder := _folder(keep)) else []
+        numbers = {m.item.number for m in self for p in places if paths.below(str(m.path), p)}
+        with contextlib.suppress(InputError):  # It holds no item, but may hold unindexed files.
+            numbers.update(item.number for item in self._snapshot.items_within(keep))
+        if not numbers:
+            name = os.fspath(keep) if isinstance(keep, str | os.PathLike) else "the list given"
+            raise InputError(
+                f"--keep {name} is no rule, and no folder or list of the images; {choices(name, _RULES)}"
+            )
+        if numbers.isdisjoint(member.item.number for member in self):
+            raise InputError("--keep names only images that are not compared; widen --within")
+        return lambda member: (member.item.number not in numbers,)
 
-    In two sets, such a pair is still a leak.
-    """
-    namesakes = defaultdict[tuple[str, bool], tuple[set[bytes], set[bytes]]](lambda: (set(), set()))
-    twins = defaultdict[tuple[bytes, bool], list[int]](list)
-    for member in listed:
-        stem, suffix = os.path.splitext(PurePath(member.item.path).name)
-        namesakes[folded(stem), member.is_against][suffix.lower() in raw].add(member.item.digest)
-        twins[member.item.digest, member.is_against].append(member.item.number)
-    for (_, side), kinds in namesakes.items():
-        first, second = ([n for digest in own for n in twins[digest, side]] for own in kinds)
-        yield from (pair for a in first for b in second for pair in ((a, b), (b, a)))
+    def _add_items(self, items: Sequence[Item], *, is_against: bool) -> None:
+        stored = self._snapshot.items
+        digests = _vector_digests(self._snapshot, [i.number for i in items if not i.width])
+        for item in items:
+            file = stored.file(item)
+            original = None if file else stored.original(item)
+            known = replace(item, digest=digests[item.number]) if item.number in digests else item
+            self.append(Member(known, file, is_against, original))
 
+    def _add_files(self, folder: str, progress: Progress) -> None:
+        reader, scorer = self._snapshot.reader, self._scorer
+        extract = semblant.FeatureExtraction(reader, {0: scorer.view} if scorer else {})
+        files = images_in(folder, reader.suffixes)
+        for done, file in enumerate(files, start=1):
+            [found] = extract([semblant.ExtractionJob(file, (0,))])
+            with found.noting_problems():
+                status = os.stat(file)
+            if found.problems:
+                log.warning("%s is left out: %s", shown(file), shown(found.problems[0]))
+                self.left_out += 1
+            else:
+                item = Item(-done, file, found.digest, width=found.size[0], height=found.size[1])
+                item = replace(item, size=status.st_size, modified=status.st_mtime_ns)
+                self.append(Member(item, Path(os.path.abspath(file)), is_against=True))
+                self._unindexed[item.digest] = found.statistics.get(0, {})
+            progress("Reading", done, len(files))
+        if self.left_out == len(files):
+            raise InputError(f"no image in {folder} can be read; name another folder for --against")
 
-def _known_by_vectors(items: Sequence[Item], snapshot: StoreSnapshot) -> Iterator[Item]:
-    """An item that never had a picture gets the digest of its vectors, to find the very same."""
-    views = [view for view in snapshot.manifest.views if view.origin == "supplied"]
-    for start in range(0, len(items), _AT_ONCE):
-        some_items, rows = items[start : start + _AT_ONCE], defaultdict[int, bytes](bytes)
-        wanted = np.array([item.number for item in some_items if not item.width], dtype=int)
-        for view in views:
-            numbers, block = snapshot.statistics(view).get(wanted)
-            for n, number in enumerate(numbers.tolist()):
-                rows[number] += b"%d" % view.key + codec.pack(arrays.take(block, slice(n, n + 1)))
-        for item in some_items:
-            yield (
-                replace(item, digest=digest_of(rows[item.number])) if item.number in rows else item
+    def _warn_of_new_files(self, folder: str) -> None:
+        files = images_in(folder, self._snapshot.reader.suffixes, required=False)
+        if new := [file for file in files if self._snapshot.items.at_path(file) is None]:
+            self.left_out = len(new)
+            log.warning(
+                "%s of --against (%s) went unchecked, as the rest of that folder is indexed and "
+                "they are not; run `semblant index`",
+                *(counted(len(new), "file"), some(new)),
             )
 
 
-def _member(item: Item, items: Items, is_against: bool) -> Member:
-    inside = None if (file := items.file(item)) else items.original(item)
-    return Member(item, file, is_against, None if isinstance(inside, Path) else inside)
+def _folder(name: Named | None) -> str | None:
+    path = existing(name) if isinstance(name, str | os.PathLike) else None
+    return path if path and os.path.isdir(path) else None
 
 
-def _count_new_files(snapshot: CollectionSnapshot, folder: str | None) -> int:
-    files = images_in(folder, snapshot.reader.suffixes, required=False) if folder else []
-    if new := [file for file in files if snapshot.items.at_path(file) is None]:
-        log.warning(
-            "%s of --against (%s) went unchecked, as the rest of that folder is indexed and they "
-            "are not; run `semblant index`",
-            *(counted(len(new), "file"), some(new)),
-        )
-    return len(new)
+def _batches(numbers: Sequence[int]) -> Iterator[Array]:
+    return (np.array(numbers[start : start + _BATCH]) for start in range(0, len(numbers), _BATCH))
 
 
-def _described(
-    snapshot: CollectionSnapshot, folder: str, view_models: ViewModels | None, progress: Progress
-) -> Members:
-    describer = FeatureExtraction(snapshot.reader, {0: view_models.view} if view_models else {})
-    files, members = images_in(folder, snapshot.reader.suffixes), Members([])
-    for done, file in enumerate(files, start=1):
-        [description] = describer([ExtractionJob(file, (0,))])
-        with description.noting_problems():
-            status = os.stat(file)
-        if description.problems:
-            log.warning("%s is left out: %s", shown(file), shown(description.problems[0]))
-            members.left_out += 1
-        else:
-            width, height = description.size
-            item = Item(-done, file, description.digest, width=width, height=height)
-            item = replace(item, size=status.st_size, modified=status.st_mtime_ns)
-            members.listed.append(Member(item, Path(os.path.abspath(file)), is_against=True))
-            if view_models:
-                members.outside[item.digest] = description.statistics[0]
-        progress("Reading", done, len(files))
-    if not members.listed:
-        raise InputError(f"no image in {folder} can be read; name another folder for --against")
-    return members
+def _vector_digests(snapshot: CollectionSnapshot, numbers: Sequence[int]) -> dict[int, bytes]:
+    """For items that never had a picture: a digest of their vectors, to find the very same."""
+    digests = defaultdict[int, bytes](bytes)
+    for view in (view for view in snapshot.manifest.views if view.origin == "supplied"):
+        for found, block in map(snapshot.statistics(view).get, _batches(numbers)):
+            for row, number in enumerate(found.tolist()):
+                vector = pickle.dumps((view.key, arrays.take(block, np.array([row]))))
+                digests[number] = digest_of(digests[number] + vector)
+    return digests

@@ -1,26 +1,27 @@
-"""What `duplicates` returns."""
-
-from __future__ import annotations
+"""What `duplicates`, `move` and `put_back` return."""
 
 import os
-from collections.abc import Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+import shlex
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import TYPE_CHECKING
 
+import numpy as np
 from PIL import Image
 
-from semblant.images.reader import Reader
-from semblant.storage.items import Item
-from semblant.storage.workspace import Workspace
-from semblant.utils.errors import InputError
-from semblant.utils.reports import Progress, Report, Row, counted, quiet
-
-if TYPE_CHECKING:
-    from semblant_duplicates.moves import Moves
-    from semblant_duplicates.tags import Fact
+from semblant import Array, Collection, ImageError, InputError, Reader, Report
+from semblant.utils.arrays import shaped
+from semblant.utils.errors import blame
+from semblant.utils.reports import Progress, Row, counted, quiet
+from semblant_duplicates.files import problem_of
+from semblant_duplicates.holdings import Compared
+from semblant_duplicates.shots import Shots
+from semblant_duplicates.surroundings import Surroundings
 
 _DRAWN_GROUPS, _DRAWN_COPIES = 100, 8
+# In grey levels: the least difference that is marked, and the one that is marked in full.
+_MARKED = 2, 16
+_DIFFERS, _LACKED = (255, 45, 85, 0), (30, 120, 255, 130)
 
 
 @dataclass(frozen=True)
@@ -58,45 +59,76 @@ class Copy:
 
 
 @dataclass(frozen=True)
-class Origin:
-    """Where groups come from, and what was asked for."""
+class Move:
+    source: Path
+    target: Path | None
+    """None if it was left where it was."""
+    note: str
+    copy: str | None = None
+    """The id of the copy that it is, or went along with."""
 
-    workspace: Workspace | None
+
+class Moves(list[Move], Report):
+    """What became of each file."""
+
+    def __init__(self, moves: Iterable[Move], folder: Path, *, is_back: bool = False) -> None:
+        super().__init__(moves)
+        self.folder = folder
+        self.failed = 0
+        """How many should have been moved, and could not be."""
+        self._is_back = is_back
+
+    def columns(self) -> list[str]:
+        return ["from", "to", "note"]
+
+    def rows(self) -> list[Row]:
+        return [
+            {"from": str(move.source), "to": move.target and str(move.target), "note": move.note}
+            for move in self
+        ]
+
+    def notes(self) -> list[str]:
+        moved = sum(move.target is not None for move in self)
+        left = f", and {len(self) - moved:,} left" if moved < len(self) else ""
+        done = f"{counted(moved, 'file')} {'put back' if self._is_back else 'moved'}{left}."
+        undo = f" To undo it: semblant duplicates --put-back {shlex.quote(str(self.folder))}"
+        return [f"{done} Nothing was deleted.{undo if moved and not self._is_back else ''}"]
+
+
+@dataclass(frozen=True)
+class Run:
+    """What one call of `duplicates` was asked for, and found out."""
+
+    collection: Collection | None
     reader: Reader
-    items: Mapping[str, Item]
-    """The confirmed copies as they were, by id."""
-    embedded: Mapping[bytes, frozenset[Fact]]
-    """By digest, what files hold besides pixels. It is not needed among exact copies alone."""
-    best: Collection[str]
-    """The ids of those whose picture no other of their group betters."""
-    outdone: Mapping[str, str]
-    """By id, what a worse picture still has over the best."""
+    compared: Mapping[str, Compared]
+    """The confirmed copies, by id."""
     links: Mapping[str, str]
     edited: bool
     against: bool
-    outside: bool
-    """Whether files were compared that are not in the collection."""
+    is_indexed: bool
+    """Whether all the files that were compared are items."""
 
-    def opened(self) -> Workspace:
-        if self.workspace is None:
+    def opened(self) -> Collection:
+        if self.collection is None:
             raise InputError(
                 "these groups were copied away from their store; run `duplicates` again"
             )
-        return self.workspace
+        return self.collection
 
     def __getstate__(self) -> dict[str, object]:
         """Groups can be pickled, but an open store cannot."""
-        return vars(self) | {"workspace": None}
+        return vars(self) | {"collection": None}
 
 
 class Duplicates(list[list[Copy]], Report):
     """Groups of copies, each with the one to keep first."""
 
-    def __init__(self, groups: Iterable[list[Copy]], origin: Origin, unchecked: int = 0) -> None:
+    def __init__(self, groups: Iterable[list[Copy]], run: Run, unchecked: int = 0) -> None:
         super().__init__(groups)
         self.unchecked = unchecked
         """How many items could not be compared as pictures, so that copies of them may be missed."""
-        self._origin = origin
+        self._run = run
 
     def columns(self) -> list[str]:
         return ["group", *Copy.__annotations__]
@@ -116,7 +148,7 @@ class Duplicates(list[list[Copy]], Report):
             [
                 {"group": number, "id": copy.id, "pixels": f"{copy.width} x {copy.height}"}
                 | {"bytes": copy.size, "copy": copy.kind}
-                | ({"set": "against" if copy.against else "within"} if self._origin.against else {})
+                | ({"set": "against" if copy.against else "within"} if self._run.against else {})
                 | _fate(copy, is_first=copy is group[0])
                 for number, group in enumerate(self, start=1)
                 for copy in group
@@ -152,7 +184,7 @@ class Duplicates(list[list[Copy]], Report):
 
     def sheet(self, path: str | os.PathLike[str] | None = None) -> Image.Image:
         """The first groups as one picture, saved if `path` is given."""
-        from semblant_drawing import sheets
+        from semblant_drawing import Band, Tile, draw_sheet
 
         if not self:
             raise InputError("there are no duplicates to draw; leave out --sheet")
@@ -161,44 +193,58 @@ class Duplicates(list[list[Copy]], Report):
             # What most needs a look is not the first to be left off.
             others = sorted(group[1:], key=lambda copy: copy.against == group[0].against)
             tiles = [
-                sheets.Tile(copy.path, f"{copy.width} x {copy.height}, {copy.kind}", copy.id)
+                Tile(copy.path, f"{copy.width} x {copy.height}, {copy.kind}", copy.id)
                 for copy in (group[0], *others[:_DRAWN_COPIES])
             ]
-            bands.append(sheets.Band(tiles[:1], tiles[1:]))
-        return sheets.draw(bands, max(len(band.tiles) for band in bands), self._origin.reader, path)
+            bands.append(Band(tiles[:1], tiles[1:]))
+        return draw_sheet(bands, max(len(band.tiles) for band in bands), self._run.reader, path)
 
-    def narrowed(self, groups: Iterable[Sequence[Copy]]) -> Duplicates:
+    def narrowed(self, groups: Iterable[Sequence[Copy]]) -> "Duplicates":
         """Some groups, or parts of them, with the first that you choose for each."""
-        from semblant_duplicates import planning, shots
+        from semblant_duplicates import planning
 
         homes = {copy: place for place, group in enumerate(self) for copy in group}
         chosen = [list(group) for group in groups]
         for group in chosen:
             if len({homes.get(copy) for copy in group}) != 1 or group[0] not in homes:
                 raise InputError("those were not found to be copies; take them from one group")
-        with self._origin.opened().read() as snapshot:
-            around = shots.Shots(self._origin.reader)
-            chosen = planning.described(chosen, self._origin, snapshot, around)
-        return Duplicates(chosen, self._origin, self.unchecked)
+        with self._run.opened().snapshot() as snapshot:
+            chosen = planning.described(chosen, self._run, snapshot, Shots(self._run.reader))
+        return Duplicates(chosen, self._run, self.unchecked)
 
     def differences(self, copy: Copy, other: Copy, max_side: int = 1280) -> Image.Image:
         """A layer to lay over `copy`: red where `other` differs, and blue where it shows nothing."""
-        from semblant_duplicates import differences
-
-        return differences.layer(self._origin, copy, other, max_side)
+        registry, levels = self._run.opened().registry, None
+        first, second = (self._pixels(each, max_side) for each in (copy, other))
+        if registry.defaults.comparer is not None:
+            with blame(comparer := registry.comparers.build(registry.defaults.comparer)):
+                levels = comparer.differences(first, second)
+                levels = None if levels is None else shaped(levels, first.shape[:2])
+        if levels is None:
+            raise InputError(f"{copy.id} and {other.id} cannot be aligned; compare them by eye")
+        colours = np.full((*levels.shape, 4), _DIFFERS, np.uint8)
+        colours[..., 3] = np.interp(np.nan_to_num(levels), _MARKED, (0, 230))
+        colours[np.isnan(levels)] = _LACKED
+        return Image.fromarray(colours)
 
     def aside(self) -> Path:
         """A folder to move copies to: the nearest to the store that lies outside the indexed ones."""
-        from semblant_duplicates.surroundings import Surroundings
-
-        with self._origin.opened().read() as snapshot:
-            return Surroundings(snapshot, self._origin.reader.suffixes).usual_folder()
+        with self._run.opened().snapshot() as snapshot:
+            return Surroundings(snapshot).default_destination()
 
     def move(self, folder: str | os.PathLike[str], *, progress: Progress = quiet) -> Moves:
         """Put in `folder` the copies that hold nothing more than the first. `put_back` undoes it."""
         from semblant_duplicates import moving
 
-        return moving.move(self, self._origin, folder, progress)
+        return moving.move(self, self._run, folder, progress)
+
+    def _pixels(self, copy: Copy, max_side: int) -> Array:
+        known, reader = self._run.compared.get(copy.id), self._run.reader
+        problem = problem_of(copy.path, known.item.digest) if known else "it is unconfirmed"
+        if problem or copy.path is None:
+            raise ImageError(f"{copy.id} cannot be compared, as {problem}; run `semblant index`")
+        reader = replace(reader, decoding=replace(reader.decoding, max_side=max_side))
+        return np.asarray(reader.read(copy.path).image.convert("RGB"))
 
 
 def _fate(copy: Copy, *, is_first: bool) -> Row:

@@ -1,90 +1,105 @@
-"""`--put-back`: returning the files of a list to where they were."""
+"""`Collection.put_back`: returning moved files to where they were."""
 
 import errno
 import functools
+import logging
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from pathlib import Path
 
-from semblant.storage import folders, scope
-from semblant.storage.snapshot import StoreSnapshot
-from semblant.storage.workspace import Workspace
+import semblant
+from semblant import CollectionSnapshot, InputError, PluginError
+from semblant.utils import paths
 from semblant.utils.arguments import PathLike, names_of
 from semblant.utils.digests import digest_of_file
-from semblant.utils.errors import InputError, some
+from semblant.utils.errors import some
 from semblant.utils.names import on_disk
-from semblant.utils.reports import Progress
-from semblant_duplicates import moves, transfer
-from semblant_duplicates.moves import Entry, Move, Moves
-from semblant_folders import offline_roots
+from semblant.utils.reports import Progress, quiet
+from semblant_duplicates import journal, transfer
+from semblant_duplicates.journal import MovedFile
+from semblant_duplicates.report import Move, Moves
+from semblant_folders import images_in, offline_roots
+
+log = logging.getLogger("semblant.duplicates")
 
 
 def put_back(
-    workspace: Workspace,
-    given: PathLike,
-    only: PathLike | Iterable[PathLike] | None,
-    progress: Progress,
-) -> tuple[Moves, list[str]]:
-    """Also give the pictures that are back, for the collection to index."""
-    path = Path(os.path.abspath(on_disk(given)))
-    path = path if path.is_file() or path.name == moves.LIST else path / moves.LIST
-    report, store = Moves([], path.parent, is_back=True), moves.name_store(workspace)
-    is_emptied = path.parent.is_dir() and not any(path.parent.iterdir())
-    copies = _chosen([] if is_emptied else moves.read(path), path.parent, only)
-    with workspace.read() as snapshot:
-        suffixes = workspace.reader(snapshot.manifest.decoding).suffixes
-        homes = {entry: _home(entry, store, snapshot) for copy in copies for entry in copy}
-        away = _away(snapshot, suffixes, {*homes.values()})
-        ours = {e for e, home in homes.items() if any(snapshot.items.folders_around(str(home)))}
+    collection: semblant.Collection,
+    folder: PathLike,
+    *,
+    only: PathLike | Iterable[PathLike] | None = None,
+    progress: Progress = quiet,
+) -> Moves:
+    """Return the files that `Duplicates.move` put in `folder`, or `only` these, and index them."""
+    path = Path(os.path.abspath(on_disk(folder)))
+    path = path if path.is_file() or path.name == journal.NAME else path / journal.NAME
+    aside, store = path.parent, journal.store_name(collection)
+    is_emptied = aside.is_dir() and not any(aside.iterdir())
+    copies = _chosen([] if is_emptied else journal.read(path), aside, only)
+    with collection.snapshot() as snapshot:
+        homes = {moved: _home(moved, store, snapshot) for copy in copies for moved in copy}
+        offline = _offline(snapshot, homes)
+        pictures = [
+            home
+            for moved, home in homes.items()
+            if (moved.kept or home.suffix.lower() in snapshot.reader.suffixes)
+            and any(snapshot.items.folders_around(str(home)))
+        ]
+    report = Moves([], aside, is_back=True)
     try:
         for done, copy in enumerate(copies, start=1):
-            pairs = [(path.parent / entry.file, homes[entry]) for entry in copy]
-            moves.under_lock(workspace, functools.partial(_return, pairs, away, report))
+            pairs = [(aside / moved.file, homes[moved]) for moved in copy]
+            journal.under_lock(collection, functools.partial(_return, pairs, offline, report))
             progress("Putting back", done, len(copies))
     finally:
-        moves.under_lock(workspace, lambda _: _tidy(path, homes))
-    pictures = (
-        homes[e] for e in homes if e in ours and (e.kept or homes[e].suffix.lower() in suffixes)
-    )
-    return report, [str(picture) for picture in pictures if picture.is_file()]
+        journal.under_lock(collection, lambda _: _tidy(path, homes))
+    try:
+        if pictures := [picture for picture in pictures if picture.is_file()]:
+            collection.index(pictures, jobs=1, progress=progress)
+    except PluginError as error:
+        log.warning("the files are back, but not indexed yet: %s", error)
+    return report
 
 
 def _chosen(
-    entries: Sequence[Entry], folder: Path, only: PathLike | Iterable[PathLike] | None
-) -> list[list[Entry]]:
+    files: Sequence[MovedFile], aside: Path, only: PathLike | Iterable[PathLike] | None
+) -> list[list[MovedFile]]:
     """Each copy with what went along. `only` names files as they lie in the folder."""
-    copies: list[list[Entry]] = []
-    for entry in entries:
-        if entry.kept or not copies:
+    copies: list[list[MovedFile]] = []
+    for moved in files:
+        if moved.kept or not copies:
             copies.append([])
-        copies[-1].append(entry)
+        copies[-1].append(moved)
     if only is None:
         return copies
     names = {os.path.abspath(on_disk(name)) for name in names_of(only)}
-    if unknown := sorted(names - {str(folder / entry.file) for entry in entries}):
-        raise InputError(f"{some(unknown)} was not moved to {folder}; name files as they lie there")
-    return [copy for copy in copies if any(str(folder / entry.file) in names for entry in copy)]
+    if unknown := sorted(names - {str(aside / moved.file) for moved in files}):
+        raise InputError(f"{some(unknown)} was not moved to {aside}; name files as they lie there")
+    return [copy for copy in copies if any(str(aside / moved.file) in names for moved in copy)]
 
 
-def _home(entry: Entry, store: str, snapshot: StoreSnapshot) -> Path:
+def _home(moved: MovedFile, store: str, snapshot: CollectionSnapshot) -> Path:
     """The store that moved a file knows where its folder is now."""
-    if entry.store == store and entry.folder in snapshot.items.roots:
-        return Path(snapshot.items.roots[entry.folder], entry.path)
-    return Path(entry.origin)
+    if moved.store == store and moved.folder in snapshot.items.roots:
+        return Path(snapshot.items.roots[moved.folder], moved.path)
+    return Path(moved.origin)
 
 
-def _away(snapshot: StoreSnapshot, suffixes: frozenset[str], homes: set[Path]) -> list[str]:
-    """The folders and drives that lack their pictures. One file there would make them seem emptied."""
-    items = snapshot.items
-    return [
+def _offline(snapshot: CollectionSnapshot, homes: Mapping[MovedFile, Path]) -> set[str]:
+    """The folders whose drives are away. One file there would make `index` drop all their items."""
+    items, suffixes, returning = snapshot.items, snapshot.reader.suffixes, {*homes.values()}
+    missing = {
         place
         for place in offline_roots(snapshot, suffixes)
-        if not homes.issuperset(map(items.file, items.get(scope.under(items, [place]))))
-    ]
+        if not returning.issuperset(map(items.file, items.get(snapshot.in_folder(place))))
+    }
+    # A drive whose every item was moved misses none, and is known by its empty mount point.
+    lost = {moved.mount for moved in homes if moved.mount and not os.path.ismount(moved.mount)}
+    return missing | {place for place in lost if not images_in(place, suffixes, required=False)}
 
 
 def _return(
-    pairs: Sequence[tuple[Path, Path]], away: Sequence[str], report: Moves, _: StoreSnapshot
+    pairs: Sequence[tuple[Path, Path]], offline: Collection[str], report: Moves, _: object
 ) -> None:
     """All of a copy's files or none, as a sidecar must not come to describe another picture."""
     due = []
@@ -100,7 +115,7 @@ def _return(
             due.append((source, target))
     try:
         for pair in due:
-            _check_home(pair[1], away)
+            _check_home(pair[1], offline)
         with transfer.together(due):
             report.extend(Move(source, target, "") for source, target in due)
     except OSError as error:
@@ -109,8 +124,9 @@ def _return(
         report.failed += len(due)
 
 
-def _check_home(target: Path, away: Sequence[str]) -> None:
-    if not target.parent.is_dir() or any(folders.below(str(target), place) for place in away):
+def _check_home(target: Path, offline: Collection[str]) -> None:
+    is_offline = any(paths.below(s, place) for s in paths.spellings(target) for place in offline)
+    if is_offline or not target.parent.is_dir():
         cause = "its folder is missing; bring it back, make it again, or run `semblant relocate`"
         raise OSError(errno.ENOENT, cause, str(target.parent))
     if os.path.lexists(target):
@@ -124,8 +140,8 @@ def _are_alike(path: Path, other: Path) -> bool:
         return False
 
 
-def _tidy(path: Path, tried: Iterable[Entry]) -> None:
+def _tidy(path: Path, tried: Iterable[MovedFile]) -> None:
     """Strike off what has left the folder, and remove the subfolders that it leaves empty."""
-    if gone := {entry for entry in tried if not os.path.lexists(path.parent / entry.file)}:
-        moves.strike_off(path, gone)
-        transfer.remove_empty(path.parent, (path.parent / entry.file for entry in gone))
+    if gone := {moved for moved in tried if not os.path.lexists(path.parent / moved.file)}:
+        journal.strike_off(path, gone)
+        transfer.remove_empty(path.parent, (path.parent / moved.file for moved in gone))

@@ -9,8 +9,9 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from semblant.images.reader import Reader
-from semblant.utils.names import composed
+from semblant import Reader
+from semblant.utils.names import composed, folded
+from semblant_duplicates.members import Member
 
 _VIDEOS = {".mov", ".mp4", ".m4v", ".mp", ".3gp", ".avi", ".mts", ".mkv", ".webm"}
 _FORMAT_WORDS = re.compile(
@@ -20,6 +21,10 @@ _FORMAT_WORDS = re.compile(
 # Google Takeout cuts a sidecar's name to this, and names that of `a(1).jpg` `a.jpg(1).json`.
 _TAKEOUT_LENGTH = 46
 _NUMBER = re.compile(r"\(\d+\)(?=\.[^.]*$)")
+# darktable keeps a second version of `a.cr2` in `a_01.cr2.xmp`.
+_VERSION = re.compile(r"_\d\d(?=\.\w+\.xmp$)")
+# iCloud puts `.a.mov.icloud` in the place of a file, to save space.
+_OFFLOADED = re.compile(r"^\.(.+)\.icloud$")
 
 _Key = tuple[str, str]
 
@@ -38,7 +43,7 @@ class Shots:
     def __init__(self, reader: Reader) -> None:
         self.listed = 0
         """How many files have been looked at."""
-        self._masters = _VIDEOS | raw_suffixes(reader)
+        self._masters = _VIDEOS | _raw_suffixes(reader)
         self._media = _VIDEOS | {s for decoder in reader.decoders for s in decoder.suffixes}
         self._listing, self._related = functools.cache(_listing), functools.cache(self._related_to)
         self._by_key = functools.cache(self._keyed)
@@ -90,7 +95,24 @@ class Shots:
         return [*dict.fromkeys(found)]
 
 
-def raw_suffixes(reader: Reader) -> set[str]:
+def raw_pairs(members: Iterable[Member], reader: Reader) -> Iterator[tuple[int, int]]:
+    """The numbers of each RAW and the pictures of its name, in any folder, and of their exact copies.
+
+    Each pair comes both ways round. One that spans the two sets is a leak, and is left out.
+    """
+    raw = _raw_suffixes(reader)
+    namesakes = defaultdict[tuple[str, bool], tuple[set[bytes], set[bytes]]](lambda: (set(), set()))
+    twins = defaultdict[tuple[bytes, bool], list[int]](list)
+    for member in members:
+        stem, suffix = os.path.splitext(os.path.basename(member.item.path))
+        namesakes[folded(stem), member.is_against][suffix.lower() in raw].add(member.item.digest)
+        twins[member.item.digest, member.is_against].append(member.item.number)
+    for (_, side), kinds in namesakes.items():
+        first, second = ([n for digest in own for n in twins[digest, side]] for own in kinds)
+        yield from (pair for a in first for b in second for pair in ((a, b), (b, a)))
+
+
+def _raw_suffixes(reader: Reader) -> set[str]:
     return {suffix for decoder in reader.decoders if decoder.is_raw for suffix in decoder.suffixes}
 
 
@@ -125,7 +147,9 @@ def _names_of(picture: Path) -> set[_Key]:
 
 def _names_described_by(sidecar: Path) -> Iterator[_Key]:
     """`a.xmp` is of `a`, and both `a.jpg.xmp` and `a.jpg.supplemental-metadata.json` of `a.jpg`."""
-    name, number = _plain(sidecar.name), ""
+    name, number = _OFFLOADED.sub(r"\1", _plain(sidecar.name)), ""
+    if _VERSION.search(name) and not sidecar.with_suffix("").exists():
+        name = _VERSION.sub("", name)
     if name.endswith(".json") and (found := _NUMBER.search(name)):
         yield name.removesuffix(".json"), ""
         name, number = _NUMBER.sub("", name), found[0]

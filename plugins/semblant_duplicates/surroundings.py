@@ -1,33 +1,28 @@
-"""What else depends on where files lie: the links to them, and the next `index`."""
+"""What else depends on where files lie: the symbolic links to them, and the next `index`."""
 
 import contextlib
 import itertools
 import os
 from pathlib import Path
 
-from semblant.storage import folders
-from semblant.storage.snapshot import StoreSnapshot
-from semblant.utils.errors import InputError
+from semblant import CollectionSnapshot, InputError
+from semblant.utils import paths
 from semblant_folders import scan_roots
 
 
 class Surroundings:
-    def __init__(self, snapshot: StoreSnapshot, suffixes: frozenset[str]) -> None:
+    def __init__(self, snapshot: CollectionSnapshot) -> None:
         self._store = snapshot.store
-        self._roots = [
-            snapshot.items.roots[f.key]
-            for f in snapshot.manifest.folders
-            if f.whole and not f.source
-        ]
-        self._scan = scan = scan_roots(snapshot, suffixes)
+        self._scan = scan = scan_roots(snapshot, snapshot.reader.suffixes)
         links = filter(os.path.islink, [*scan.files, *scan.aliases, *scan.companions])
-        self.links = {target: link for link in links for target in targets(link)}
-        """By the `entry_of` a file, a link in an indexed folder that leads to it."""
-        # Those that a link brings into an indexed folder.
+        self.links = {target: link for link in links for target in link_chain(link)}
+        """By a file's `directory_entry`, a link in an indexed folder that leads to it."""
+        whole = (f.key for f in snapshot.manifest.folders if f.whole and not f.source)
         parents = {os.path.dirname(path) for path in scan.files}
-        self._roots += {real for parent in parents if (real := os.path.realpath(parent)) != parent}
+        linked = {real for parent in parents if (real := os.path.realpath(parent)) != parent}
+        self._roots = [*(snapshot.items.roots[key] for key in whole), *linked]
 
-    def usual_folder(self) -> Path:
+    def default_destination(self) -> Path:
         place = Path(self._store or Path.cwd() / ".semblant")
         name = (place.parent.name if place.name == ".semblant" else place.stem) or "semblant"
         for parent in place.parents:
@@ -37,11 +32,11 @@ class Surroundings:
         raise InputError("every folder around the store is indexed; name one to move copies to")
 
     def check_destination(self, folder: Path) -> None:
-        spellings = folders.spellings(folder)
-        if self._store and any(folders.below(s, str(self._store)) is not None for s in spellings):
+        spellings = paths.spellings(folder)
+        if self._store and any(paths.below(s, str(self._store)) is not None for s in spellings):
             raise InputError(f"{folder} lies in the store; name another folder for --move")
         for root, spelling in itertools.product(self._roots, spellings):
-            inner = folders.below(spelling, root)
+            inner = paths.below(spelling, root)
             if inner is not None and not (inner and self._scan.is_left_out(inner)):
                 raise InputError(
                     f"{folder} lies in the indexed folder {root}, so the next `index` would bring the "
@@ -49,14 +44,14 @@ class Surroundings:
                 )
 
 
-def entry_of(path: str | Path) -> str:
+def directory_entry(path: str | Path) -> str:
     """A path with the links among its folders resolved, but not its own."""
     return os.path.join(os.path.realpath(os.path.dirname(path)), os.path.basename(path))
 
 
-def targets(link: str | Path) -> list[str]:
-    """Every name that a link leads through."""
-    found = [entry_of(link)]
-    while os.path.islink(found[-1]) and found.count(found[-1]) == 1:
-        found.append(entry_of(os.path.join(os.path.dirname(found[-1]), os.readlink(found[-1]))))
+def link_chain(link: str | Path) -> list[str]:
+    """Every directory entry that a link leads through."""
+    found = [directory_entry(link)]
+    while os.path.islink(last := found[-1]) and found.count(last) == 1:
+        found.append(directory_entry(os.path.join(os.path.dirname(last), os.readlink(last))))
     return found[1:]

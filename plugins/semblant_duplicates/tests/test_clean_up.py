@@ -1,5 +1,6 @@
 """The rule of `Duplicates.move`: a copy goes only if the one that is kept holds all that it holds."""
 
+import functools
 import io
 import os
 import random
@@ -7,9 +8,10 @@ import struct
 from pathlib import Path
 
 import numpy as np
+import pillow_heif
 import pytest
 import tifffile
-from PIL import Image, ImageCms, ImageFilter, PngImagePlugin
+from PIL import Image, ImageCms, ImageFilter, ImageOps, PngImagePlugin
 
 import pictures
 from pictures import encoded
@@ -17,6 +19,7 @@ from pictures import encoded
 VIDEO = b"\0\0\0\x18ftypmp42" + bytes(range(256))
 
 
+@functools.cache
 def scene(seed=0):
     return pictures.scene(seed, (64, 48)).filter(ImageFilter.UnsharpMask(2, 200))
 
@@ -104,6 +107,26 @@ def as_format(kind, **options):
     return encoded(scene(), kind, **options)
 
 
+def cut_out(hidden):
+    image = scene().convert("RGBA")
+    image.paste(hidden, (0, 0, 64, 48), mask := Image.new("L", (64, 48), 255).rotate(90))
+    image.putalpha(ImageOps.invert(mask))
+    return encoded(image)
+
+
+def heic(image):
+    pillow_heif.from_pillow(image).save(file := io.BytesIO(), quality=90)
+    return file.getvalue()
+
+
+def with_map(data, alpha, other):
+    """No encoder here writes a depth or gain map, but opacity is an auxiliary image too."""
+    assert data.count(alpha) == 1
+    return data.replace(alpha, other)
+
+
+MAPS = "further pictures, such as a gain or depth map"
+CLEAR = Image.merge("RGBA", (*scene().split(), scene(1).convert("L")))
 # What the report calls it, a suffix, and the picture without it and with it.
 EMBEDDED = [
     ("GPS position", "jpg", jpeg(), jpeg(exif=gps())),
@@ -113,12 +136,20 @@ EMBEDDED = [
     ("keywords", "jpg", jpeg(), with_keyword(jpeg(), b"sea")),
     ("comment", "jpg", jpeg(), jpeg(comment="by the lake")),
     ("a video", "jpg", jpeg(), jpeg() + VIDEO),
-    ("further pictures, such as a gain or depth map", "jpg", jpeg(), jpeg() + jpeg(scene(1))),
+    (MAPS, "jpg", jpeg(), jpeg() + jpeg(scene(1))),
+    (MAPS, "heic", heic(scene()), with_map(heic(CLEAR), b"auxid:1", b"auxid:2")),
+    (
+        MAPS,
+        "heic",
+        heic(scene()),
+        with_map(heic(CLEAR), b"mpeg:hevc:2015:auxid:1", b"apple:aux:hdrgainmap\0\0"),
+    ),
     ("a program's own data", "jpg", jpeg(), with_segment(jpeg(), 0xEB, b"JP\0\0signed")),
     ("data that cannot be read", "jpg", jpeg(), jpeg(xmp=b"<cut")),
     ("the colour profile Wide built-in", "jpg", jpeg(), jpeg(icc_profile=other_profile())),
     ("a print size", "jpg", jpeg(), jpeg(dpi=(600, 600))),
     ("the text parameters", "png", as_format("PNG"), png_with_text()),
+    ("a picture under its transparent parts", "png", cut_out("white"), cut_out(scene(1))),
     ("rating", "webp", as_format("WEBP"), as_format("WEBP", xmp=xmp(Rating=4))),
     ("GPS position", "avif", as_format("AVIF"), as_format("AVIF", exif=gps())),
     ("comment", "gif", as_format("GIF"), as_format("GIF", comment="drawn by Bo")),
@@ -148,7 +179,9 @@ def test_of_equal_pictures_the_one_that_holds_more_is_kept(name, suffix, plain, 
     ("picture", "companion"),
     [
         ("a.jpg", "a.MOV"),
+        ("a.jpg", ".a.MOV.icloud"),
         ("a.jpg", "a.txt"),
+        ("a.jpg", "a_01.jpg.xmp"),
         ("a.jpg", "a.jpg.json"),
         ("a.jpg", "a.jpg.supplemental-met.json"),
         ("a(1).jpg", "a.jpg.supplemental-metadata(1).json"),
@@ -169,8 +202,27 @@ def test_a_companion_keeps_its_picture_or_goes_with_it(picture, companion, empty
 
 def test_a_sidecar_is_of_no_picture_with_a_like_name(empty):
     files = {"a.jpg": jpeg(), "b.jpg": jpeg(), "b(1).jpg": jpeg(scene(1)), "bb.txt": b"1"}
+    files |= {"b_01.jpg": jpeg(scene(2)), "b_01.jpg.xmp": b"1"}
     library(empty, files | {"b.jpg(1).json": b"1", "b.jpg.supplemental-metadata(1).json": b"1"})
     assert [move.source.name for move in empty.duplicates().move("aside")] == ["b.jpg"]
+
+
+def test_finder_tags_on_another_systems_drive_keep_a_copy(empty):
+    files = {f"{name}.jpg": jpeg() for name in "abc"}
+    library(empty, files | {"._b.jpg": b"quarantine", "._c.jpg": b"kMDItemUserTags Red"})
+    assert [move.source.name for move in empty.duplicates().move("aside")] == ["a.jpg", "b.jpg"]
+
+
+def test_a_plugins_data_keeps_a_copy_unless_an_exact_one_inherits_it(empty):
+    files = {"a.jpg": jpeg(), "b.jpg": jpeg(), "c.jpg": jpeg(), "d.jpg": jpeg(scene().reduce(2))}
+    notes = {f"{name}.jpg": name for name in "bcd"}
+    library(empty, files).write(
+        lambda s: s.item_data("notes").update({s.items.named(k): v for k, v in notes.items()})
+    )
+    moves = empty.duplicates().move("aside")
+    assert [move.note for move in moves[1:]] == ["a plugin keeps data about it: notes"] * 2
+    with empty.snapshot() as snapshot:
+        assert sorted(snapshot.item_data("notes").values()) == ["b", "c", "d"]
 
 
 def test_where_each_has_something_both_stay_and_the_report_says_what(empty):
@@ -252,7 +304,11 @@ def random_shot(chance, seed):
     return files, {("scene", seed), *has.items(), *([] if is_small else [("size", "full")])}
 
 
-@pytest.mark.parametrize("seed", range(6))
+def seeds(quick, count):
+    return [*range(quick), *(pytest.param(n, marks=pytest.mark.slow) for n in range(quick, count))]
+
+
+@pytest.mark.parametrize("seed", seeds(2, 6))
 def test_no_fact_or_picture_leaves_a_random_library(seed, empty):
     chance = random.Random(seed)
     shots = [random_shot(chance, n % 3) for n in range(12)]
@@ -278,3 +334,36 @@ def test_no_fact_or_picture_leaves_a_random_library(seed, empty):
     assert {name: Path("in", name).read_bytes() for name in left()} == before
     assert {item.id: item.fields.get("price") for item in empty.items()} == prices
     assert os.listdir("aside") == []
+
+
+@pytest.mark.parametrize("seed", seeds(2, 30))
+def test_no_part_of_a_shot_leaves_whatever_is_kept(seed, empty):
+    """RAWs and JPEGs form groups of their own, whose keepers may lie in different shots."""
+    chance = random.Random(seed)
+    shots = []
+    for top in range(6):
+        image = scene(chance.randrange(2))
+        parts = {
+            "RAW/a.dng": dng(image),
+            "JPG/a.jpg": jpeg(image, comment=chance.choice(["", "", "sea"])),
+            "RAW/a.xmp": xmp(Label=chance.choice("12")),
+        }
+        raw, developed, sidecar = parts
+        names = chance.choice([[raw], [developed], [raw, sidecar], parts, *[[raw, developed]] * 4])
+        shots.append({f"{top}/{name}": parts[name] for name in names})
+    before = {name: data for shot in shots for name, data in shot.items()}
+    found = library(empty, before).duplicates()
+
+    groups = [chance.sample(group, len(group)) for group in chance.sample(found, len(found))]
+    # All at once, as a rule does, or group by group, as the page does.
+    for some in [groups] if seed % 2 else [[group] for group in groups * 2]:
+        found.narrowed(some).move("aside")
+    empty.duplicates().move("aside")
+    assert left() < before.keys()
+    assert all(left() >= shot.keys() or left().isdisjoint(shot) for shot in shots)
+    staying = {before[name] for name in left()}
+    # A plain JPEG may go for one with a comment.
+    plain = {jpeg(scene(n), comment="") for n in (0, 1) if jpeg(scene(n), comment="sea") in staying}
+    assert staying | plain >= {*before.values()}
+    assert empty.put_back("aside").failed == 0
+    assert {name: Path("in", name).read_bytes() for name in left()} == before

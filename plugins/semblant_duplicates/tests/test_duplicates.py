@@ -1,3 +1,4 @@
+import functools
 import io
 import os
 import shutil
@@ -13,6 +14,7 @@ from semblant import InputError, PluginError
 from semblant_plugins.comparers.full_size import FullSize
 
 
+@functools.cache
 def scene(seed):
     return pictures.scene(seed, (240, 160)).filter(ImageFilter.UnsharpMask(6, 200))
 
@@ -30,7 +32,7 @@ def indexed(collection, folder, images, views="layout/template"):
 
 @pytest.fixture
 def folder(tmp_path):
-    for seed in range(8):
+    for seed in range(4):
         pictures.save(scene(seed), tmp_path / "in" / f"{seed}.png", compress_level=1)
     return tmp_path / "in"
 
@@ -56,7 +58,8 @@ def test_every_kind_of_copy_is_grouped_and_look_alikes_are_not(empty, folder):
         "flat": Image.new("RGB", (240, 160), "white"),
         "flat too": Image.new("RGB", (240, 160), "black"),
     }
-    found = indexed(empty, folder, {f"{k}.jpg": v for k, v in images.items()}).duplicates()
+    more = {f"{n}.png": scene(n) for n in range(4, 8)}
+    found = indexed(empty, folder, more | {f"{k}.jpg": v for k, v in images.items()}).duplicates()
     assert [(first.id, copy.id[0], copy.confirmed) for first, copy in found] == [
         (f"{n}.png", n, True) for n in "0123456"
     ]
@@ -73,7 +76,7 @@ def test_a_group_starts_with_its_best_and_marks_exact_copies(copied, folder):
 
 
 def test_keep_sets_the_first(copied, folder):
-    pictures.save(scene(0).resize((480, 320)), folder / "enlarged.jpg")
+    pictures.save(scene(0).resize((270, 180)), folder / "enlarged.jpg")
     os.utime(folder / "exact.png", (0, 1e9))
     os.utime(folder / "sub/half.jpg", (0, 4e9))
     copied.index(jobs=1)
@@ -93,6 +96,7 @@ def test_keep_sets_the_first(copied, folder):
         copied.duplicates(keep="sub", within=["0.png", "exact.png"])
 
 
+@pytest.mark.slow
 def test_copies_are_found_among_many_bills_on_one_form(empty, tmp_path):
     bills = {f"{n}.png": bill(f"418.{n:02}") for n in range(30)}
     copies = {
@@ -105,6 +109,17 @@ def test_copies_are_found_among_many_bills_on_one_form(empty, tmp_path):
     ]
 
 
+def test_copies_are_found_among_many_that_look_alike(empty, tmp_path):
+    marked = {f"{n}.png": scene(0).reduce(2) for n in range(9)}
+    for n, image in enumerate(marked.values()):
+        ImageDraw.Draw(image).line((10 + 10 * n, 40, 11 + 10 * n, 40), "white")
+    indexed(empty, tmp_path / "in", marked | {"4.bmp": marked["4.png"]})
+    tasks = set()
+    found = groups(empty, progress=lambda task, *_: tasks.add(task))
+    assert (found, "Sketching" in tasks) == ([["4.bmp", "4.png"]], True)
+
+
+@pytest.mark.slow
 def test_every_page_of_text_finds_its_half(empty, tmp_path):
     pages = {f"{n}.png": prose(n) for n in range(15)}
     halves = {f"half/{name}": page.resize((150, 200)) for name, page in pages.items()}
@@ -190,11 +205,20 @@ def test_against_a_folder_that_is_not_indexed(copied, folder, tmp_path, caplog):
     (tmp_path / "test/broken.jpg").write_text("no picture")
     found = copied.duplicates(against="test", keep="test")
     assert [[copy.path for copy in group] for group in found] == [[leak, folder / "3.png"]]
-    assert (len(copied), "broken.jpg is left out" in caplog.text) == (10, True)
+    assert (len(copied), "broken.jpg is left out" in caplog.text) == (6, True)
     with pytest.raises(InputError, match="index the folder"):
         found.move("aside")
 
 
+def test_edited_joins_a_crop_to_its_source(empty, tmp_path):
+    photo = pictures.scene(0, (320, 240)).filter(ImageFilter.UnsharpMask(3, 400))
+    images = {"a.png": photo, "b.png": photo.crop((70, 40, 290, 220))}
+    indexed(empty, tmp_path / "in", images, ["layout/template", "keypoints/kernel"])
+    [[first, crop]] = empty.duplicates(against=["b.png"], edited=True)
+    assert (first.id, crop.kind, crop.stays) == ("a.png", "edited", "it is an edited version")
+
+
+@pytest.mark.slow
 def test_edited_adds_versions_and_marks_them(empty, tmp_path):
     photos = {f"train/{n}.png": pictures.scene(n, (320, 240)) for n in range(4)}
     photos = {k: image.filter(ImageFilter.UnsharpMask(3, 400)) for k, image in photos.items()}
@@ -225,6 +249,13 @@ def test_edited_names_the_view_that_it_lacks(copied):
         copied.duplicates(edited=True)
 
 
+def test_without_tracing_only_edited_is_refused(copied):
+    with semblant.open(copied.path, registry=semblant.Registry(disabled=["tracing"])) as photos:
+        assert groups(photos) == [["0.png", "exact.png", "sub/half.jpg"]]
+        with pytest.raises(PluginError, match="enable the plugin tracing"):
+            photos.duplicates(edited=True)
+
+
 def test_a_plugins_comparer_takes_over_and_is_blamed(copied):
     class Faulty(FullSize):
         def compare(self, first, second):
@@ -243,7 +274,7 @@ def test_a_plugins_comparer_takes_over_and_is_blamed(copied):
     with semblant.open(copied.path, registry=registry) as photos:
         with pytest.raises(PluginError, match=r"Faulty failed .*not a Likeness"):
             photos.duplicates()
-        assert len(photos) == 10
+        assert len(photos) == 6
 
 
 def test_a_verdict_holds_through_a_third_copy_a_move_and_a_new_collection(copied, folder, tmp_path):

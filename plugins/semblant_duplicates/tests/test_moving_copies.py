@@ -2,6 +2,7 @@
 
 import contextlib
 import errno
+import json
 import os
 import pickle
 import shutil
@@ -196,6 +197,42 @@ def test_files_return_to_a_relocated_folder_and_to_no_missing_one(copied):
     assert [*contents("new").values()].count(before[COPIES[0]]) == 2
 
 
+@pytest.mark.parametrize("drive", ["drive", "in/drive"])
+def test_files_do_not_return_to_the_mount_point_of_an_emptied_drive(drive, copied, monkeypatch):
+    os.mkdir(drive)
+    shutil.copy("in/a.png", f"{drive}/c.png")
+    copied.index(drive, jobs=1)
+    with monkeypatch.context() as mounted:
+        mounted.setattr(os.path, "ismount", lambda path: Path(path) == Path.cwd() / drive)
+        copied.duplicates().move("aside")
+    assert ([*notes(copied.put_back("aside"))], os.listdir(drive)) == (["c.png"], [])
+    monkeypatch.setattr(os.path, "ismount", lambda path: Path(path) == Path.cwd() / drive)
+    assert (copied.put_back("aside").failed, os.listdir(drive)) == (0, ["c.png"])
+
+
+def test_a_list_that_release_a30da65_wrote_is_put_back(live):
+    """It listed every file before it moved any, so some may never have left."""
+    before, moved = contents("in"), {"in/a copy.png": "in/a.png", "in/a copy.mov": None}
+    lines = [{"semblant": "moved copies", "undo": "semblant duplicates --put-back FOLDER"}] + [
+        {"file": name, "origin": os.path.abspath(name), "kept": kept and os.path.abspath(kept)}
+        for name, kept in (moved | {"in/sub/b.jpg": "in/b.png"}).items()
+    ]
+    for name in moved:
+        os.renames(name, f"aside/{name}")
+    Path("aside/moved.jsonl").write_text("".join(json.dumps(line) + "\n" for line in lines))
+    live.index(jobs=1)
+    back = live.put_back("aside")
+    assert (len(back), back.failed, contents("in"), len(live)) == (2, 0, before, 4)
+
+
+@pytest.mark.parametrize("plugin", ["folders", "studies", "tracing"])
+def test_copies_go_and_return_without_another_plugin(plugin, copied, caplog):
+    before = contents("in")
+    with semblant.open(copied.path, registry=semblant.Registry(disabled=[plugin])) as photos:
+        assert len(photos.duplicates().move("aside")) == len(photos.put_back("aside")) == 2
+    assert (contents("in"), "not indexed yet" in caplog.text) == (before, plugin == "folders")
+
+
 def test_another_store_returns_files_to_where_they_were(copied, registry):
     before = contents("in")
     copied.duplicates().move("aside")
@@ -272,7 +309,9 @@ def test_a_file_that_cannot_be_removed_stays_in_one_place(copied, monkeypatch):
 def test_judgements_keep_a_picture(copied):
     sort = {"a copy.png": "x", "sub/b.jpg": "y"}
     copied.studies.add(semblant.Study.of_sorts({"ann": sort, "bo": sort}, "pilot"))
-    assert notes(copied.duplicates().move("aside")) == {"b.jpg": "people have judged it in a study"}
+    with semblant.open(copied.path, registry=semblant.Registry(disabled=["studies"])) as photos:
+        moves = photos.duplicates().move("aside")
+    assert notes(moves) == {"b.jpg": "people have judged it in a study"}
     assert sorted(copied.studies.get("pilot").items) == ["a.png", "sub/b.jpg"]
 
 
