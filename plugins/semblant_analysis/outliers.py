@@ -13,7 +13,7 @@ from semblant.utils.reports import Progress, quiet, shown
 from semblant_drawing import Listed
 
 _SAMPLE = 2048
-# With a single neighbour, two junk files of one kind would vouch for each other.
+# With a single neighbour, two junk files of one kind would hide each other.
 _NEIGHBOURS = 15
 
 

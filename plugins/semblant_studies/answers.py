@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+import scipy
 
 from semblant.utils.arrays import Array
 from semblant_studies import consensus
@@ -41,6 +42,4 @@ class Answers:
 
     def table(self, values: Array) -> Any:
         """A value for each answer, as a sparse array of subjects by questions."""
-        from scipy import sparse
-
-        return sparse.csr_array((values, (self.by, self.to)))
+        return scipy.sparse.csr_array((values, (self.by, self.to)))

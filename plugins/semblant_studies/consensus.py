@@ -6,6 +6,7 @@ them. That follows his prose; equation 3 as printed counts the subjects who disa
 """
 
 import numpy as np
+import scipy
 
 from semblant import Judgements
 from semblant.utils.arrays import Array
@@ -19,21 +20,21 @@ _MOST_REPEATS = 2_000_000
 
 class Consensus:
     def __init__(self, study: Study) -> None:
-        from scipy import sparse
-
         self._count = len(study.items)
         self._is_sorts = study.kind == "sorts"
         if self._is_sorts:
             subjects, items = np.nonzero(study.partitions >= 0)
             sizes = study.partitions.max(axis=1) + 1
             groups = (np.cumsum(sizes) - sizes)[subjects] + study.partitions[subjects, items]
-            self._members = sparse.csr_array((np.ones(len(items), np.float32), (items, groups)))
+            self._members = scipy.sparse.csr_array(
+                (np.ones(len(items), np.float32), (items, groups))
+            )
             self._saw = (study.partitions >= 0).T.astype(np.float32)
         else:
             pairs, values, weights = _pair_values(study)
             ends, shape = (pairs.ravel(), pairs[:, ::-1].ravel()), (self._count, self._count)
-            self._sums = sparse.csr_array((np.repeat(values * weights, 2), ends), shape)
-            self._counts = sparse.csr_array((np.repeat(weights, 2), ends), shape)
+            self._sums = scipy.sparse.csr_array((np.repeat(values * weights, 2), ends), shape)
+            self._counts = scipy.sparse.csr_array((np.repeat(weights, 2), ends), shape)
 
     def tally(self, rows: Array, columns: Array) -> tuple[Array, Array]:
         """For each pair, the sum of the distances that people gave it, and how many they gave."""

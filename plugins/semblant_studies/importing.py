@@ -12,7 +12,7 @@ from semblant.utils.names import Id, Names, folded
 from semblant.utils.reports import Report, Row, counted
 from semblant_studies import merging, persistence, roster, scales
 from semblant_studies.merging import Conflicts
-from semblant_studies.reading import Read, Said
+from semblant_studies.reading import RawJudgement, Read
 from semblant_studies.study import Kind, Study
 from semblant_studies.subjects import names_in
 
@@ -108,7 +108,9 @@ def add(
 
 def add_study(snapshot: CollectionSnapshot, study: Study, *, replace: bool) -> Imported:
     said = [
-        Said(study.name, str(s), tuple(map(_name, items)), str(v) if study.kind == "sorts" else v)
+        RawJudgement(
+            study.name, str(s), tuple(map(_name, items)), str(v) if study.kind == "sorts" else v
+        )
         for s, *items, v in merging.valued(study)
     ]
     attributes = {str(subject): own for subject, own in study.attributes.items()}

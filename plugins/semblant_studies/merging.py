@@ -11,7 +11,7 @@ import numpy as np
 from semblant.utils.errors import InputError, TableError, some
 from semblant.utils.names import Names, folded
 from semblant_studies.persistence import NO_IMAGE
-from semblant_studies.reading import Said
+from semblant_studies.reading import RawJudgement
 from semblant_studies.study import Kind, Study
 
 Conflicts: TypeAlias = Literal["refuse", "first", "skip"]
@@ -76,7 +76,7 @@ class Spellings:
 
 
 def gather(
-    kind: Kind, judgements: Iterable[Said], spellings: Spellings, conflicts: Conflicts
+    kind: Kind, judgements: Iterable[RawJudgement], spellings: Spellings, conflicts: Conflicts
 ) -> tuple[list[Record], list[str]]:
     """Records with the study's spellings and each item of a sort in one group; and those left out."""
     subjects: dict[str, str] = {}

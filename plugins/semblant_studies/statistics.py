@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
-from scipy import stats
+import scipy
 
 from semblant.utils.arrays import Array
 
@@ -56,7 +56,7 @@ def interval(values: Array, seed: int) -> Interval:
     if len(values) < FEWEST or np.ptp(values) < _ROUNDING:
         return None, None
     batch = max(1, 4_000_000 // len(values))
-    found = stats.bootstrap(
+    found = scipy.stats.bootstrap(
         (values,), np.mean, n_resamples=RESAMPLES, batch=batch, method="percentile", rng=seed
     )
     return percentiles(found.bootstrap_distribution, len(values))
@@ -69,7 +69,7 @@ def percentiles(resampled: Array, count: int) -> Interval:
     """
     if count < FEWEST:
         return None, None
-    tail = stats.norm.sf(np.sqrt(count / (count - 1)) * _student(count))
+    tail = scipy.stats.norm.sf(np.sqrt(count / (count - 1)) * _student(count))
     return with_width(*np.nanquantile(resampled, [tail, 1 - tail]))
 
 
@@ -102,12 +102,12 @@ def paired_p(values: Array, baseline: Array) -> float | None:
     if np.ptp(differences) < _ROUNDING:
         p = 2 * 0.5 ** len(differences)  # With no spread t is infinite, so this is the sign test.
     else:
-        p = float(stats.ttest_1samp(differences, 0).pvalue)
+        p = float(scipy.stats.ttest_1samp(differences, 0).pvalue)
     return max(p, sys.float_info.min)
 
 
 def _student(count: int) -> float:
-    return float(stats.t.ppf((1 + CONFIDENCE) / 2, count - 1))
+    return float(scipy.stats.t.ppf((1 + CONFIDENCE) / 2, count - 1))
 
 
 def holm(values: Sequence[float | None]) -> list[float | None]:

@@ -9,7 +9,7 @@ from semblant.utils.arrays import Array
 from semblant_analysis.classification.models import ClassModels
 
 _MOST_ITEMS, _FEWEST_ITEMS = 500, 8
-# Below this share of a usual divergence, a closer fit says no more.
+# Added to a divergence, as a share of the median one, so that a near-perfect fit is not overrated.
 _FLOOR = 0.1
 _RIDGE = 0.005
 # This share of a class's own pictures is taken to fit it.
@@ -33,10 +33,12 @@ class Calibration:
     """The `misfit` past which no class fits."""
 
     def posteriors(self, divergences: Array, priors: Array) -> Array:
-        """`(q, c)`. By Laplace's rule of succession, n items can vouch for (n + 1) / (n + 2) at most."""
+        """`(q, c)`. By Laplace's rule of succession, none exceeds (n + 1) / (n + 2) for n items."""
         logs = -_weighted(_features(divergences, self.usual), self.weights)
-        doubt, unweighed = 1 / (self.count + 2), np.where(np.isfinite(logs), 0, logs)
-        return (1 - doubt) * normalised(logs, priors) + doubt * normalised(unweighed, priors)
+        smoothing, unweighed = 1 / (self.count + 2), np.where(np.isfinite(logs), 0, logs)
+        return (1 - smoothing) * normalised(logs, priors) + smoothing * normalised(
+            unweighed, priors
+        )
 
     def misfit(self, divergences: Array) -> Array:
         """For each picture, its mean log divergence from the closest class."""

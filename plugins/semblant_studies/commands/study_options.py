@@ -4,9 +4,9 @@ from typing import Annotated, TypeAlias
 
 import typer
 
-from semblant import Collection
+import semblant
+import semblant_studies
 from semblant_cli import options
-from semblant_studies.study import Study, study_of
 
 StudyName = Annotated[str, typer.Option("--study", metavar="NAME", help="The study.")]
 
@@ -46,5 +46,7 @@ class StudyOptions:
             {"only": only or (), "without": without or (), "who": who},
         )
 
-    def study(self, collection: Collection) -> Study | None:
-        return None if self._name is None else study_of(collection, self._name, **self._subjects)
+    def study(self, collection: "semblant.Collection") -> "semblant.Study | None":
+        if self._name is None:
+            return None
+        return semblant_studies.study_of(collection, self._name, **self._subjects)

@@ -1,6 +1,7 @@
 """How closely a matrix of distances follows a study's judgements."""
 
 import numpy as np
+import scipy
 
 from semblant.utils.arrays import Array
 from semblant.utils.reports import Row
@@ -17,8 +18,6 @@ class Fit:
 
     def figures(self, distances: Array) -> Row:
         """The first is the leading one: for triplets the share that are obeyed, or else r."""
-        from scipy.stats import rankdata
-
         figures: Row = {}
         if self._majorities is not None:
             obeyed = _obeyed(self._study.about, distances)
@@ -26,7 +25,7 @@ class Fit:
             figures["majority"] = known_mean(_obeyed(self._majorities, distances))
         both = np.array([distances[*self._judgements.pairs.T], self._judgements.distances])
         both = both[:, np.isfinite(both[0])]
-        for name, values in (("r", both), ("spearman", rankdata(both, axis=1))):
+        for name, values in (("r", both), ("spearman", scipy.stats.rankdata(both, axis=1))):
             figures[name] = or_none(float(correlation(terms_of(*values).sum(axis=1))))
         return figures
 

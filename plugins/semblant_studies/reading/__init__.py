@@ -22,11 +22,11 @@ from semblant_studies.reading import (
     triplets,
     wide,
 )
-from semblant_studies.reading.sheet import Layout, Read, Said, Sheet
+from semblant_studies.reading.sheet import Layout, RawJudgement, Read, Sheet
 from semblant_studies.vocabulary import KNOWN
 from semblant_tables import TableOptions, read_table
 
-__all__ = ["Layout", "Read", "Said", "read"]
+__all__ = ["Layout", "RawJudgement", "Read", "read"]
 
 
 def read(path: PathLike, layout: Layout, snapshot: CollectionSnapshot, names: Names[int]) -> Read:

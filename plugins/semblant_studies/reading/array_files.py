@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import scipy
 
 from semblant.utils.arrays import Array
 from semblant.utils.errors import TableError
@@ -36,13 +37,11 @@ def contents_of(path: Path) -> Contents:
 
 
 def _variables(path: Path) -> dict[str, Any]:
-    from scipy.io import loadmat
-
     data, is_matlab = io.BytesIO(read_bytes(path)), path.suffix.lower() == ".mat"
     try:
         with warnings.catch_warnings(action="error"):  # Of a variable that cannot be read.
             if is_matlab:
-                variables = loadmat(data, simplify_cells=True)  # type: ignore[arg-type]
+                variables = scipy.io.loadmat(data, simplify_cells=True)  # type: ignore[arg-type]
                 return {name: v for name, v in variables.items() if not name.startswith("__")}
             loaded = np.load(data, allow_pickle=False)
             return {"": loaded} if isinstance(loaded, np.ndarray) else dict(loaded)

@@ -11,7 +11,7 @@ from semblant.utils.errors import TableError, some
 from semblant.utils.names import folded, on_disk
 from semblant_folders import images_in, is_ignored
 from semblant_studies.reading import array_files
-from semblant_studies.reading.sheet import NO_SUBJECT, Layout, Read, Said
+from semblant_studies.reading.sheet import NO_SUBJECT, Layout, RawJudgement, Read
 from semblant_tables import WORKBOOK_SUFFIXES, TextFile
 
 _TABLES = (".csv", ".tsv", ".txt", *WORKBOOK_SUFFIXES, *array_files.SUFFIXES)
@@ -90,7 +90,7 @@ def read(root: Path, layout: Layout, snapshot: CollectionSnapshot) -> Read:
             else:
                 same = copies.get(digest_of_file(file), [])
                 name = same[0] if len(same) == 1 else file.name
-            judgements.append(Said(str(file), group.parent.name, (name,), group.name))
+            judgements.append(RawJudgement(str(file), group.parent.name, (name,), group.name))
     passed_over = [some((path.relative_to(root).as_posix() for path in left), 5)] if left else []
     return Read("sorts", "a folder for each subject", judgements, passed_over, [])
 

@@ -49,6 +49,6 @@ def read(sheet: Sheet) -> Read:
                 seen = numbered.setdefault((who, folded(name := name or key)), {})
                 count = seen.setdefault(key, len(seen) + 1)
                 name = name if count == 1 else f"{name} ({count})"
-            judgements.append(sheet.said(line, who, [line.cells[item]], name))
+            judgements.append(sheet.judgement(line, who, [line.cells[item]], name))
     table.pass_over(empty, "no group")
     return sheet.read("sorts", _LAYOUT, judgements)

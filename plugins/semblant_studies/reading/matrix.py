@@ -6,7 +6,7 @@ from typing import NamedTuple
 from semblant.utils.errors import TableError
 from semblant.utils.names import folded
 from semblant_studies.reading import ratings
-from semblant_studies.reading.sheet import NO_SUBJECT, Read, Said, Sheet
+from semblant_studies.reading.sheet import NO_SUBJECT, RawJudgement, Read, Sheet
 from semblant_studies.study import COLUMNS, Kind
 from semblant_studies.vocabulary import ITEM, RATINGS, SUBJECT
 from semblant_tables import NOTES, TOTALS, Line, is_number, plain_heading
@@ -66,7 +66,7 @@ def read(sheet: Sheet, matrix: Matrix) -> Read:
             if is_own:
                 own.append(rating)
             else:
-                judgements.append(sheet.said(line, NO_SUBJECT, (item, other), rating))
+                judgements.append(sheet.judgement(line, NO_SUBJECT, (item, other), rating))
     kind = sheet.layout.kind or _direction(sheet, own, [said.value for said in judgements])
     sheet.layout.allow(_LAYOUT, kind, "skip")
     table.passed_over += ["the diagonal"] * bool(own)
@@ -101,15 +101,17 @@ def _refuse_misspelt(sheet: Sheet, matrix: Matrix) -> None:
             )
 
 
-def _without_spare_triangle(sheet: Sheet, judgements: list[Said], matrix: Matrix) -> list[Said]:
+def _without_spare_triangle(
+    sheet: Sheet, judgements: list[RawJudgement], matrix: Matrix
+) -> list[RawJudgement]:
     """A triangle that was saved as a full array has zeros for the other one, or its mirror image.
 
     That says nothing more, and would give this subject twice the say in a consensus.
     """
     order = {name: place for place, name in enumerate(map(folded, matrix.across.values()))}
     # Each by the pair that it has in the upper triangle.
-    upper: dict[tuple[str, str], Said] = {}
-    lower: dict[tuple[str, str], Said] = {}
+    upper: dict[tuple[str, str], RawJudgement] = {}
+    lower: dict[tuple[str, str], RawJudgement] = {}
     for said in judgements:
         item, other = map(folded, said.items)
         if order.get(item, len(order)) < order[other]:

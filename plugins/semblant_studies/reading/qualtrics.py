@@ -74,7 +74,7 @@ def read(sheet: Sheet) -> Read:
             seen.add(who)
             for column in about:
                 sheet.describe(line, who, table.header[column], line.cells[column])
-            judgements += [sheet.said(line, who, [item], group) for item, group in picked]
+            judgements += [sheet.judgement(line, who, [item], group) for item, group in picked]
     table.pass_over(empty, "nothing sorted")
     return sheet.read("sorts", _LAYOUT, judgements)
 

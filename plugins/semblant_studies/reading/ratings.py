@@ -45,7 +45,7 @@ def read(sheet: Sheet) -> Read:
         elif first == second:
             own.append(line)
         elif (rating := sheet.rating(line, value)) is not None:
-            judgements.append(sheet.said(line, who, (first, second), rating))
+            judgements.append(sheet.judgement(line, who, (first, second), rating))
     table.pass_over(empty, "no rating")
     table.pass_over(own, "an item against itself")
     return sheet.read(kind, _LAYOUT, judgements)

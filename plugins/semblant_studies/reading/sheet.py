@@ -23,7 +23,7 @@ _OF_SOME_LAYOUTS |= {"items", "variable", "first_position"}
 _IMAGE_NAME = re.compile(r".+\.(jpe?g|png|gif|tiff?|webp|bmp|hei[cf]|avif)", re.IGNORECASE)
 
 
-class Said(NamedTuple):
+class RawJudgement(NamedTuple):
     """One judgement as it was written, and where."""
 
     place: str
@@ -36,7 +36,7 @@ class Said(NamedTuple):
 class Read(NamedTuple):
     kind: Kind
     layout: str
-    judgements: list[Said]
+    judgements: list[RawJudgement]
     passed_over: list[str]
     assumed: list[str]
     attributes: Attributes = MappingProxyType({})
@@ -57,7 +57,7 @@ class Read(NamedTuple):
         if len(kinds) > 1:
             both = " and ".join(f"{kind} ({name})" for kind, name in kinds.items())
             raise TableError(f"{origin} has {both}; import those apart, or give --kind")
-        judgements: list[Said] = []
+        judgements: list[RawJudgement] = []
         attributes: dict[str, Mapping[str, str]] = {}
         passed: dict[str, list[str]] = {}
         for name, read in reads.items():
@@ -260,14 +260,14 @@ class Sheet:
                 f"give --rows subjects if they are, or else {otherwise}"
             )
 
-    def said(self, line: Line, subject: str, items: Iterable[str], value: Any) -> Said:
+    def judgement(self, line: Line, subject: str, items: Iterable[str], value: Any) -> RawJudgement:
         value = str(value) if isinstance(value, str) else value
         for name, cell in self._taken.get(line.number, {}).items():
             self.describe(line, subject, name, cell)
         place = f"{self.table.name}, row {line.number}"
-        return Said(place, str(subject), tuple(map(str, items)), value)
+        return RawJudgement(place, str(subject), tuple(map(str, items)), value)
 
-    def read(self, kind: Kind, layout: str, judgements: list[Said]) -> Read:
+    def read(self, kind: Kind, layout: str, judgements: list[RawJudgement]) -> Read:
         for word, lines in self._unknown.items():
             self.table.pass_over(lines, repr(word), part=True)
         kept = {plain_heading(name) for own in self._attributes.values() for name in own}

@@ -51,7 +51,7 @@ def read(sheet: Sheet) -> Read:
         times = 1.0 if count is None or len(values) > 1 else _count(sheet, line, count)
         found = [(columns, votes * times) for columns, votes in answers(line) if votes * times]
         judgements += [
-            sheet.said(line, who, [line.cells[n] for n in columns], votes)
+            sheet.judgement(line, who, [line.cells[n] for n in columns], votes)
             for columns, votes in found
         ]
         unanswered += [line] * (not found)

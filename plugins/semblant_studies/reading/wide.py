@@ -60,7 +60,7 @@ def _by_group(sheet: Sheet) -> Read:
         count = seen[folded(heading)]
         group = heading if heading and count == 1 else f"{heading} ({count})".strip()
         judgements += [
-            sheet.said(line, sheet.stem, [line.cells[column]], group)
+            sheet.judgement(line, sheet.stem, [line.cells[column]], group)
             for line in table.lines[1:]
             if not sheet.is_missing(line, column)
         ]
@@ -101,7 +101,7 @@ def _grid(sheet: Sheet) -> Read:
                 sheet.describe(line, who, what, line.cells[column])
             elif not sheet.is_missing(line, column):
                 group = _WHOLE_FLOAT.sub(r"\1", line.cells[column])
-                judgements.append(sheet.said(line, who, [what], group))
+                judgements.append(sheet.judgement(line, who, [what], group))
     return sheet.read("sorts", layout, judgements)
 
 

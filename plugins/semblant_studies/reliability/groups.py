@@ -12,7 +12,7 @@ from semblant_studies.reliability.panel import p_of
 from semblant_studies.study import Study
 from semblant_studies.subjects import values_of
 
-# More than against chance, since this p is often near the level that decides.
+# More than for the test against chance, since this p is often near the significance level.
 _PERMUTATIONS = 9999
 _MOST_PAIRS = 50_000
 
@@ -66,17 +66,17 @@ def contrast(study: Study, attribute: str, matrix: Array, random: np.random.Gene
     first, second = random.permutation(pairs)[:_MOST_PAIRS].T
     agreements = matrix[first, second] - matrix[first, second].mean()
 
-    def lead(groups: Array) -> float:
+    def difference(groups: Array) -> float:
         """The mean within less that between. Since the agreements are centred, one sum gives both."""
         same = groups[first] == groups[second]
         return float(agreements @ same * len(same) / max(same.sum() * (~same).sum(), 1))
 
-    by_chance = np.array([lead(random.permutation(labels)) for _ in range(_PERMUTATIONS)])
+    by_chance = np.array([difference(random.permutation(labels)) for _ in range(_PERMUTATIONS)])
     return Contrast(
         attribute,
         {name: [study.subjects[n] for n in held if values[n] == name] for name in names},
         {name: known_mean(matrix[labels == n][:, labels == n]) for n, name in enumerate(names)},
         between,
-        p_of(lead(labels), by_chance),
+        p_of(difference(labels), by_chance),
         [subject for subject, value in zip(study.subjects, values, strict=True) if not value],
     )

@@ -10,7 +10,7 @@ from semblant_studies import statistics
 from semblant_studies.consensus import mean_of
 from semblant_studies.measures import known_mean
 
-# Enough to tell whether p is within the strict level.
+# Enough for a p as low as `STRICT_LEVEL`.
 _SHUFFLES = 199
 
 
@@ -47,7 +47,7 @@ class Panel(ABC):
         return statistics.percentiles(self.resampled_means(random), self.compared()[0])
 
     def is_above_chance(self, seed: int) -> bool:
-        """For these subjects by the test and, if there is an interval, for others too."""
+        """By the permutation test and, if there is an interval, by its lower end too."""
         random = np.random.default_rng(seed)
         low, p = self.interval(random)[0], self.p(random, _SHUFFLES)
         return p is not None and p <= statistics.STRICT_LEVEL and (low is None or low > self.chance)

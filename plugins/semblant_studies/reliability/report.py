@@ -119,7 +119,7 @@ class Agreement(Report):
         found["absent"] = self.absent
         if self.contrast:
             found |= {"groups": self.groups, "between": self.between, "p_between": self.p_between}
-        # Programs read any measure of sorts under the key "kappa".
+        # Any measure of sorts is also given under the documented key "kappa".
         headings = [self.measure.partition("(")[0], *["kappa"] * (self.s is not None)]
         return found | {"by_subject": self.by_subject(), "by_pair": self._pairs(*headings)}
 

@@ -5,6 +5,7 @@ import pytest
 from PIL import Image
 
 import pictures
+import semblant
 
 
 @pytest.fixture
@@ -104,3 +105,24 @@ def test_import_takes_the_options_that_settle_a_table(program, tmp_path):
     assert "Passed over: row 1 (above the table); column 'Seconds'" in " ".join(told.split())
     exported = program("sorts", "export", "--study", "s").stdout
     assert exported.split("\n")[1:4] == ["Zoë,a,'NA", "Zoë,b,5 €", "Sum,a,1"]
+
+
+def test_with_studies_disabled_a_study_is_refused(pilot, program_of):
+    without = program_of(semblant.Registry(disabled=["studies"]))
+    for command in ("evaluate", "tune", "cluster", "map", "distances"):
+        assert "studies is disabled" in without.error(command, "--study", "pilot")
+
+
+def test_a_study_in_memory_needs_no_stored_studies():
+    with semblant.open(":memory:", registry=semblant.Registry(disabled=["studies"])) as collection:
+        study = semblant.Study.of_sorts({"ann": dict(zip("abcd", "xxyy", strict=True))})
+        assert collection.cluster(study=study, consensus=True).kappa == 1
+
+
+def test_a_study_is_evaluated_and_learned_from_without_the_other_two(by_class, tmp_path):
+    registry = semblant.Registry(disabled=["analysis", "evaluation"])
+    expected = by_class.evaluate_study("pilot", views="yuv/histogram").rows()
+    by_class.close()
+    with semblant.open(tmp_path / "store", registry=registry) as alone:
+        assert alone.evaluate_study("pilot", views="yuv/histogram").rows() == expected
+        assert alone.learn("pilot", "people", validate=False).items == 12
