@@ -1,5 +1,6 @@
 """What a study keeps about its subjects, beside their judgements."""
 
+import datetime
 import itertools
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
@@ -7,8 +8,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from semblant.storage.fields import expression, filtering, values
-from semblant.storage.fields.tables import Column, Field
+from semblant import rows_where
 from semblant.utils.cells import MISSING, Verbatim
 from semblant.utils.errors import InputError, choices
 from semblant.utils.names import folded
@@ -38,7 +38,7 @@ class Subject:
             if not (isinstance(name, str) and name.strip()):
                 raise InputError(f"an attribute of {self.name} is called {name!r}; give it a name")
             known = spellings.setdefault(folded(name), name.strip())
-            kept[known] = "" if values.is_missing(value) else str(value).strip()
+            kept[known] = "" if _is_missing(value) else str(value).strip()
         return replace(self, attributes={name: text for name, text in kept.items() if text})
 
 
@@ -85,24 +85,20 @@ def values_of(attributes: Attributes, subjects: Sequence[str], name: str) -> lis
 def passing(attributes: Attributes, subjects: Sequence[str], who: str) -> list[str]:
     """The subjects for whom a filter holds. `subject` stands for the name."""
 
-    def column_of(name: str) -> tuple[Field, Column]:
-        is_name = folded(name) == "subject"
-        return _typed(name, subjects if is_name else values_of(attributes, subjects, name))
-
-    return list(itertools.compress(subjects, filtering.passes(expression.parse(who), column_of)))
-
-
-def _typed(name: str, texts: Sequence[str | None]) -> tuple[Field, Column]:
-    """An attribute is compared as numbers or as dates if all its values are such."""
-    for kind in ("number", "date"):
-        convert = _number if kind == "number" else lambda text: values.period(text)[0]
+    def column(name: str) -> Sequence[float | str | None]:
+        texts = subjects if folded(name) == "subject" else values_of(attributes, subjects, name)
         try:
-            column = np.array([np.nan if text is None else convert(text) for text in texts])
+            return [None if text is None else _number(text) for text in texts]
         except ValueError:
-            continue
-        return Field(name, kind, ()), Column(column)
-    places = [-1 if text is None else n for n, text in enumerate(texts)]
-    return Field(name, "text", ()), Column(np.array(places), [text or "" for text in texts])
+            return texts
+
+    return list(itertools.compress(subjects, rows_where(who, column)))
+
+
+def _is_missing(value: object) -> bool:
+    """None, or the NaN and NaT that stand for it in a data frame."""
+    is_scalar = isinstance(value, float | np.generic | datetime.date)
+    return value is None or (is_scalar and bool(value != value))
 
 
 def _number(text: str) -> float:
