@@ -129,6 +129,7 @@ def test_a_view_maps_a_studys_pictures_or_those_within(collection):
         collection.map(within=ids[:2])
 
 
+@pytest.mark.slow
 def test_many_items_need_no_square_matrix_and_their_map_is_kept(empty, monkeypatch):
     monkeypatch.setattr(mapping, "_MEASURED", 200)
     collection, tasks = with_vectors(empty, truth := plane(6000)), set()

@@ -24,6 +24,9 @@ TRAPS = [
 names = st.sampled_from(TRAPS) | st.text("ab1 ,;\t|\n\r\"'=-\\é€", min_size=1) | st.text(min_size=1)
 numbers = st.sampled_from([1.234, 1200.0, -1.0, 0.0]) | st.floats(-1e30, 1e30)
 thorough = settings(max_examples=60)
+quickly_and_thoroughly = pytest.mark.parametrize(
+    "examples", [6, pytest.param(60, marks=pytest.mark.slow)]
+)
 
 
 def distinct(least, most):
@@ -62,12 +65,15 @@ def through_a_file(registry):
 
 
 @pytest.mark.parametrize("kind", ["sorts", "similarities", "dissimilarities", "triplets"])
-@thorough
-@given(data=st.data())
-def test_a_study(through_a_file, kind, data):
-    study = data.draw(studies(kind))
-    report, again = through_a_file(study)
-    assert (again.kind, again.records(), report.passed_over) == (kind, study.records(), [])
+@quickly_and_thoroughly
+def test_a_study(through_a_file, kind, examples):
+    @settings(max_examples=examples)
+    @given(studies(kind))
+    def check(study):
+        report, again = through_a_file(study)
+        assert (again.kind, again.records(), report.passed_over) == (kind, study.records(), [])
+
+    check()
 
 
 @pytest.mark.parametrize("name", TRAPS)
@@ -88,20 +94,29 @@ def test_a_matrix_of_distances(through_a_file, items, seed):
     }
 
 
-@thorough
-@given(
-    items=distinct(3, 4).filter(lambda items: not re.search("[\0\ud800-\udfff]", "".join(items)))
-)
-@example(items=["item", "other", "x"])
-def test_verdicts(registry, items):
-    with tempfile.TemporaryDirectory() as folder, semblant.open(":memory:", registry=registry) as c:
-        c.add_vectors("mine", items, np.eye(len(items)))
-        c.verdicts.add(items)
-        before = c.verdicts.list()
-        (path := Path(folder, "export.csv")).write_bytes(before.to_csv().encode())
-        c.verdicts.remove(*before)
-        c.verdicts.read(path)
-        assert c.verdicts.list() == before
+@quickly_and_thoroughly
+def test_verdicts(registry, examples):
+    @settings(max_examples=examples)
+    @given(
+        items=distinct(3, 4).filter(
+            lambda items: not re.search("[\0\ud800-\udfff]", "".join(items))
+        )
+    )
+    @example(items=["item", "other", "x"])
+    def check(items):
+        with (
+            tempfile.TemporaryDirectory() as folder,
+            semblant.open(":memory:", registry=registry) as c,
+        ):
+            c.add_vectors("mine", items, np.eye(len(items)))
+            c.verdicts.add(items)
+            before = c.verdicts.list()
+            (path := Path(folder, "export.csv")).write_bytes(before.to_csv().encode())
+            c.verdicts.remove(*before)
+            c.verdicts.read(path)
+            assert c.verdicts.list() == before
+
+    check()
 
 
 @thorough
