@@ -147,3 +147,8 @@ def test_junk_is_least_likely_even_if_it_comes_in_pairs(empty):
     found = empty.outliers(k=4)
     assert set(pictures.ids(found[:3])) == junk.keys()
     assert found[2].isolation > 2 * found[3].isolation
+
+
+def test_the_bayes_error_takes_no_filter(program):
+    refused = program("distances", "a", "b", "--bayes-error", "--where", "width > 1", status=2)
+    assert "does not go with --bayes-error" in refused.output

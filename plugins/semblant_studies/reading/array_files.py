@@ -14,7 +14,7 @@ from semblant.utils.arrays import Array
 from semblant.utils.errors import TableError
 from semblant_tables import read_bytes
 
-SUFFIXES = (".mat", ".npy", ".npz")
+SUFFIXES: tuple[str, ...] = (".mat", ".npy", ".npz")
 
 
 @dataclass
