@@ -189,9 +189,9 @@ class Run:
                 for done, features in enumerate(results, start=1):
                     writer.add(targets.popleft(), features)
                     self.progress(title, done, max(total, done))
+                writer.commit(then=partial(self._finish, extraction))
             finally:
-                writer.commit()
-        self.workspace.write(partial(self._finish, extraction))
+                writer.commit()  # What was extracted is kept, whatever stopped the run.
         self._warn_of_gaps(extraction)
 
     def _finish(self, extraction: FeatureExtraction, snapshot: StoreSnapshot) -> None:

@@ -1,7 +1,7 @@
 """Committing extracted features to the store, each item together with its models and fields."""
 
 import time
-from collections.abc import Mapping, Sequence, Set
+from collections.abc import Callable, Mapping, Sequence, Set
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -78,11 +78,18 @@ class Writer:
         if is_overdue or len(self._pending) >= _COMMIT_IMAGES:
             self.commit()
 
-    def commit(self) -> None:
-        pending, self._pending = self._pending, []
-        if pending:
-            self.report.merge(self.workspace.write(lambda snapshot: self._put(snapshot, pending)))
-        self._committed = time.monotonic()
+    def commit(self, then: Callable[[StoreSnapshot], None] | None = None) -> None:
+        """Write what is pending, and do `then` in the same transaction."""
+
+        def write(snapshot: StoreSnapshot) -> IndexReport:
+            done = self._put(snapshot, self._pending) if self._pending else IndexReport()
+            if then:
+                then(snapshot)
+            return done
+
+        if self._pending or then:
+            self.report.merge(self.workspace.write(write))
+        self._pending, self._committed = [], time.monotonic()
 
     def _drop_unfit(self, features: ExtractedFeatures) -> None:
         """Take out the models that would make a commit fail, and with it the other views'."""

@@ -7,9 +7,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from semblant.utils.paths import below, is_url, join, spellings, with_parents
-
-__all__ = ["SENTINELS", "Folder", "below", "is_url", "join", "spellings", "with_parents"]
+from semblant.utils.paths import below, join
 
 SENTINELS = 16
 

@@ -1,14 +1,13 @@
 """Whatever fsspec has a file system for: S3, Google Cloud Storage, Azure, SFTP and more."""
 
-import re
 import zlib
 from collections.abc import Mapping
 from typing import Any
 from urllib.parse import urlsplit
 
 from semblant import InputError, Listing, PluginError, Source
+from semblant.utils.paths import is_url
 
-_URL = re.compile(r"[a-z][\w+.:-]+://", re.IGNORECASE)
 # What the file systems call a checksum or, failing that, the time of the last change.
 _VERSIONS = (
     "ETag",
@@ -30,7 +29,7 @@ class Url(Source):
     is_remote = True
 
     def claim(self, address: str) -> tuple[str, str] | None:
-        if not _URL.match(address):
+        if not is_url(address):
             return None
         scheme, _, rest = address.rstrip("/").partition("://")
         if not rest or ":" in scheme:
