@@ -134,7 +134,8 @@ def _properties(root: ElementTree.Element) -> Iterator[tuple[str, list[str]]]:
 def _date(text: Any) -> datetime:
     """As the camera's clock showed it. EXIF has colons in the date, and blanks for an unknown time."""
     day, *time = text.partition("\0")[0].replace("T", " ").strip(" :").split()
-    return isoparse("T".join([re.sub(r"\D", "-", day[:10]), *time[:1]])).replace(tzinfo=None)
+    moment: datetime = isoparse("T".join([re.sub(r"\D", "-", day[:10]), *time[:1]]))
+    return moment.replace(tzinfo=None)
 
 
 def _camera(make: str | None, model: str | None) -> str | None:

@@ -11,10 +11,11 @@ from typing import Any, NamedTuple
 
 from semblant.indexing import identity
 from semblant.plugins.registry import Registry
-from semblant.storage import folders, scope
+from semblant.storage import scope
 from semblant.storage.items import Item, Items
 from semblant.storage.retained import Retained
 from semblant.storage.snapshot import StoreSnapshot
+from semblant.utils import paths
 from semblant.utils.errors import InputError
 from semblant.utils.names import composed, existing, may_be_path, unicode_forms
 from semblant.utils.reports import Report, Row, counted
@@ -68,7 +69,7 @@ def _absent(snapshot: StoreSnapshot, names: Sequence[str]) -> dict[str, set[int]
     by_id, by_place = defaultdict(set), defaultdict(set)
     for history, _ in Retained(snapshot).waiting():
         by_id[history.id].add(history.number)
-        for place in folders.with_parents(history.path):
+        for place in paths.with_parents(history.path):
             by_place[place].add(history.number)
     found = {}
     for name in names if by_id else ():
@@ -76,7 +77,7 @@ def _absent(snapshot: StoreSnapshot, names: Sequence[str]) -> dict[str, set[int]
         if snapshot.items.with_id(name) is None and not (
             may_be_path(name) and snapshot.items.at_path(name) is not None
         ):
-            places = folders.spellings(name) if may_be_path(name) else []
+            places = paths.spellings(name) if may_be_path(name) else []
             found[name] = set().union(*(by_place[p] for p in places)) or by_id[name]
     return {name: numbers for name, numbers in found.items() if numbers}
 
@@ -145,7 +146,7 @@ def _meanings(items: Items, name: str) -> Iterator[_Meaning]:
     for item in dict.fromkeys([*by_path, *by_id]):
         if by_path or is_here(place(item)):
             yield _Meaning(f"the item {items.address(item) or item.id}", frozenset([item.number]))
-    spellings = folders.spellings(name)
+    spellings = paths.spellings(name)
     if here is not None and os.path.isfile(here) and spellings[-1] not in items.roots.values():
         return
 
@@ -161,7 +162,7 @@ def _meanings(items: Items, name: str) -> Iterator[_Meaning]:
             folder = "/".join(path.split("/")[: start.count("/")])
             places[items.roots.get(item.folder), folder].add(item.number)
     for (root, folder), numbers in places.items():
-        described = f"the folder {folders.join(root, folder)}" if root else f"the ids in {folder}/"
+        described = f"the folder {paths.join(root, folder)}" if root else f"the ids in {folder}/"
         yield _Meaning(described, frozenset(numbers))
 
 

@@ -12,7 +12,6 @@ from pathlib import Path
 from semblant.components.pixels import Pixels
 from semblant.images.reader import ImageLike
 from semblant.scoring import examples
-from semblant.storage.folders import join
 from semblant.storage.items import NO_FOLDER, Item, Items
 from semblant.storage.scope import Named, numbers_within
 from semblant.storage.snapshot import StoreSnapshot
@@ -21,6 +20,7 @@ from semblant.storage.workspace import Workspace
 from semblant.utils.digests import digest_of
 from semblant.utils.errors import ImageError
 from semblant.utils.names import composed
+from semblant.utils.paths import join
 
 
 @dataclass(frozen=True)

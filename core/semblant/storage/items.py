@@ -22,6 +22,7 @@ from semblant.storage.manifest import Manifest
 from semblant.storage.sources import Member, Sources
 from semblant.storage.table import BlockTable
 from semblant.storage.twins import Marks
+from semblant.utils import paths
 from semblant.utils.arrays import Array, Arrays
 from semblant.utils.digests import DIGEST_SIZE, digest_of, digest_of_file
 from semblant.utils.errors import InputError, SemblantError
@@ -109,12 +110,12 @@ class Items:
     def folders_around(self, path: str) -> Iterator[tuple[Folder, str]]:
         """The indexed folders that hold an absolute path, innermost first, and its path in each."""
         source = None
-        for root in folders.with_parents(path):
+        for root in paths.with_parents(path):
             for folder in self._folders_at.get(root, ()):
                 # An archive is a file of the folder around it, but its members are not.
                 if source in (None, folder.source) and not (folder.source and root == path):
                     source = folder.source
-                    yield folder, folders.below(path, root) or ""
+                    yield folder, paths.below(path, root) or ""
 
     def __iter__(self) -> Iterator[Item]:
         for block in self.table.blocks():
@@ -142,9 +143,7 @@ class Items:
 
     def address(self, item: Item) -> str | None:
         """Its path, which may go on inside an archive, or its URL."""
-        return (
-            None if item.folder == NO_FOLDER else folders.join(self.roots[item.folder], item.path)
-        )
+        return None if item.folder == NO_FOLDER else paths.join(self.roots[item.folder], item.path)
 
     def is_member(self, item: Item) -> bool:
         """Whether only a source can read it."""
@@ -157,7 +156,7 @@ class Items:
         """The way to a file's bytes. It raises an error if its source cannot be used."""
         root, name = self.roots[folder], self.source_name(folder)
         if name is None:
-            return folders.join(root, path)
+            return paths.join(root, path)
         return Member(self.sources.of(name, root), root, path, digest)
 
     def original(self, item: Item) -> Path | Member | None:
@@ -166,7 +165,7 @@ class Items:
             return self.unchanged_file(item)
         with contextlib.suppress(SemblantError):
             member = cast(Member, self.readable(item.folder, item.path, item.digest))
-            return member if folders.is_url(member.root) or os.path.exists(member.root) else None
+            return member if paths.is_url(member.root) or os.path.exists(member.root) else None
         return None
 
     def preview(self, item: Item) -> Preview | None:
@@ -260,7 +259,7 @@ class Items:
         return self._look_up(_path_key(folder, path))
 
     def at_path(self, path: str | os.PathLike[str]) -> int | None:
-        spellings = folders.spellings(path)
+        spellings = paths.spellings(path)
         if not os.path.lexists(spellings[0]):
             spellings = [form for known in spellings for form in unicode_forms(known)]
         elif not spellings[0].isascii():
