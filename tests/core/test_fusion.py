@@ -156,6 +156,7 @@ class TestTuning:
         weights = lopsided.tune(study="pilot").weights
         assert weights["good"] > weights["noise"]
 
+    @pytest.mark.slow
     def test_labels_that_mean_nothing_leave_the_defaults(self, two_views):
         labels = dict(zip(ITEMS, np.random.default_rng(0).permutation(CLASSES), strict=True))
         found = two_views.tune(labels=labels)

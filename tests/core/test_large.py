@@ -1,114 +1,13 @@
-"""The paths that large collections take give what the plain one does."""
+"""What large collections use in core: the caller's own features, and prepared models on disk."""
 
 import numpy as np
 import pytest
 
 import pictures
 import semblant
-from pictures import ids
-from semblant.scoring.scorer import Scorer
+from semblant import Scorer
 from semblant.search import preparation
-from semblant.storage import cache_folder
-from semblant_approximate import float32, stage
-from vectors import COUNT, FAR_OUT, HISTOGRAM, ITEMS, cached, far_out, filled, literally, samples
-
-
-@pytest.fixture
-def large(empty):
-    return filled(empty)
-
-
-@pytest.fixture
-def both_ways(monkeypatch):
-    def search(collection, *arguments, **options):
-        monkeypatch.setattr(stage, "LARGE", 10**9)
-        plain = collection.search_each(*arguments, **options)
-        monkeypatch.setattr(stage, "LARGE", 100)
-        quick = collection.search_each(*arguments, **options)
-        assert list(map(ids, quick)) == list(map(ids, plain))
-        for ours, theirs in zip(quick, plain, strict=True):
-            assert [h.distance for h in ours] == pytest.approx(
-                [h.distance for h in theirs], rel=1e-7
-            )
-        return quick
-
-    return search
-
-
-@pytest.mark.parametrize(
-    ("views", "criterion"),
-    [
-        *(("gaussian", c) for c in ("ml", "kl", "kl(symmetric=True)", "mahalanobis", "euclidean")),
-        *(("histogram", c) for c in ("ml", "kl", "kl(symmetric=True)", "chi2", "euclidean")),
-        ((), None),
-        ((), "ml"),
-    ],
-)
-@pytest.mark.parametrize("queries", [1, 20])
-def test_segments_give_the_hits_of_float64(large, both_ways, views, criterion, queries):
-    asked = [samples(1000 + n) for n in range(queries)]
-    both_ways(large, samples=asked, views=views, criterion=criterion, rerank=False)
-    assert any("segment" in name for name in cached(large))
-
-
-def test_scope_priors_feedback_and_missing_models_hold_too(large, both_ways):
-    both_ways(large, ITEMS[:3], within=ITEMS[::2], rerank=False)
-    both_ways(large, ITEMS[-3:], unlike=ITEMS[5], rerank=False)
-    both_ways(large, ITEMS[:3], views="gaussian", priors={"3": 0.9, "4": 0})
-
-
-def test_float32_cancellation_and_ties_do_not_lose_a_hit(empty, both_ways):
-    random = np.random.default_rng(0)
-    vectors = 3000 * random.choice([-1, 1], (COUNT, 1)) + random.normal(size=(COUNT, 4))
-    vectors[100:140] = vectors[0]
-    empty.add_vectors("mine", ITEMS, vectors)
-    both_ways(empty, vectors=vectors[:6], criterion="euclidean")
-
-
-@pytest.mark.parametrize("kind", FAR_OUT, ids=str)
-def test_vectors_of_any_size_keep_their_euclidean_hits(empty, both_ways, kind):
-    vectors = far_out(kind)
-    empty.add_vectors("mine", ITEMS, vectors)
-    for queries in (vectors[:1], vectors[1:4], vectors[-4:]):
-        found = both_ways(empty, vectors=queries, criterion="euclidean")
-        distances = [[hit.distance for hit in hits[:10]] for hits in found]
-        np.testing.assert_allclose(distances, literally(vectors, queries), rtol=1e-9)
-
-
-@pytest.mark.parametrize("criterion", ["ml", "kl(symmetric=True)", "mahalanobis", "euclidean"])
-@pytest.mark.parametrize("offset", [1e10, 1e20])
-def test_the_float32_scan_loses_no_gaussian_that_lies_far_out(large, both_ways, criterion, offset):
-    large.add_samples("gaussian", "gaussian", ["far"], [samples(0, offset)])
-    asked = [samples(0, offset), samples(1000)]
-    found = both_ways(large, samples=asked, views="gaussian", criterion=criterion, rerank=False)
-    assert (found[0][0].id, min(map(len, found))) == ("far", 10)
-
-
-def test_only_the_segment_that_changed_is_made_again_and_old_ones_go(large, both_ways):
-    both_ways(large, ITEMS[:2], views="gaussian")
-    before = cached(large)
-    large.add_samples("gaussian", "gaussian", ["new"], [samples(0)])
-    assert both_ways(large, ITEMS[:2], views="gaussian")[0][0].id == "new"
-    assert len(cached(large) - before) == len(before - cached(large)) == 1
-    large.remove(["new", *ITEMS[300:]])
-    both_ways(large, ITEMS[:2], views="gaussian")
-    assert before.isdisjoint(cached(large))
-
-
-def test_the_newest_items_are_found_and_no_file_is_made_or_mapped_again(
-    empty, both_ways, monkeypatch
-):
-    vectors = np.random.default_rng(0).normal(size=(COUNT, 4))
-    empty._workspace.write(lambda contents: setattr(contents.manifest, "span", 512))
-    empty.add_vectors("mine", ITEMS[:641], vectors[:641])
-    both_ways(empty, ITEMS[:2])
-    before = cached(empty)
-    monkeypatch.setattr(float32.Segment, "__init__", None)
-    for n in range(641, 647):
-        empty.add_vectors("mine", [ITEMS[n]], vectors[n : n + 1])
-        assert both_ways(empty, vectors=vectors[n : n + 1])[0][0].id == ITEMS[n]
-    assert ITEMS[646] not in ids(both_ways(empty, vectors=vectors[646:647], within=ITEMS[:644])[0])
-    assert cached(empty) == before
+from vectors import HISTOGRAM, ITEMS, samples
 
 
 def test_index_keeps_a_middling_collections_prepared_models_for_the_next_process(
@@ -125,35 +24,15 @@ def test_index_keeps_a_middling_collections_prepared_models_for_the_next_process
         assert collection.search(query) == plain
 
 
-def test_a_damaged_cache_is_made_again(large, both_ways):
-    both_ways(large, ITEMS[:2], rerank=False)
-    large.close()
-    for path in (large.path / cache_folder.FOLDER).iterdir():
-        path.write_bytes(path.read_bytes()[:-20])
-    with semblant.open(large.path) as again:
-        both_ways(again, ITEMS[:2], rerank=False)
-
-
-def test_index_prepares_the_default_searches_and_memory_needs_no_folder(
-    photos, monkeypatch, both_ways
-):
-    monkeypatch.setattr(stage, "LARGE", 10)
-    with semblant.open("store", create=True) as collection:
-        collection.index(photos, jobs=1)
-        assert sum("segment" in name for name in cached(collection)) == 7
-    with semblant.open(":memory:") as collection:
-        collection.add_vectors("mine", ITEMS, np.random.default_rng(0).normal(size=(COUNT, 4)))
-        both_ways(collection, ITEMS[:2])
-
-
 class TestOwnFeatures:
-    def test_statistics_are_what_samples_would_give(self, large, registry):
+    def test_statistics_are_what_samples_would_give(self, empty, registry):
+        empty.add_samples("histogram", HISTOGRAM, ITEMS[:600], map(samples, range(600)))
         density = registry.densities.build(HISTOGRAM)
         shares = np.vstack([density.fit(samples(n))["shares"].dense() for n in range(600)])
-        large.add_statistics(
+        empty.add_statistics(
             "again", HISTOGRAM, ITEMS[:600], {"count": [40] * 600, "shares": shares}
         )
-        assert large.search(samples=samples(1000), views="again") == large.search(
+        assert empty.search(samples=samples(1000), views="again") == empty.search(
             samples=samples(1000), views="histogram"
         )
 

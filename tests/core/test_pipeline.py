@@ -236,7 +236,9 @@ class TestFusion:
 
 
 class TestReranking:
-    @pytest.mark.parametrize("spec", ["diffusion", "expansion"])
+    @pytest.mark.parametrize(
+        "spec", [pytest.param("diffusion", marks=pytest.mark.slow), "expansion"]
+    )
     def test_it_helps_and_only_gives_out_the_same_distances_again(self, spec):
         with vectors() as collection:
             before, after = collection.evaluate(rerankers=["none", spec]).rows()

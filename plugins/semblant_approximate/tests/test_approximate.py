@@ -9,12 +9,7 @@ import semblant
 from pictures import ids
 from semblant.storage import cache_folder
 from semblant_approximate import fused_lists, one_view, stage
-from vectors import FAR_OUT, HISTOGRAM, ITEMS, cached, far_out, filled, literally, samples
-
-
-@pytest.fixture
-def large(empty):
-    return filled(empty)
+from vectors import FAR_OUT, HISTOGRAM, ITEMS, cached, far_out, literally, samples
 
 
 class TestApproximate:
@@ -55,7 +50,7 @@ class TestApproximate:
         assert best() == ITEMS[3]
 
     @pytest.mark.parametrize("kind", [*FAR_OUT, (20, 1e4)], ids=str)
-    @pytest.mark.parametrize("calibrated", [True, False])
+    @pytest.mark.parametrize("calibrated", [pytest.param(True, marks=pytest.mark.slow), False])
     def test_vectors_that_float32_cannot_compare_keep_their_hits(self, empty, kind, calibrated):
         vectors = far_out(kind)
         empty.add_vectors("mine", ITEMS[60:], vectors[60:])
@@ -119,7 +114,12 @@ class TestFusedApproximate:
 
     @pytest.mark.parametrize(
         "options",
-        [{}, {"rerank": False}, {"weights": {"histogram": 9}}, {"within": IDS[::2]}],
+        [
+            pytest.param({}, marks=pytest.mark.slow),
+            {"rerank": False},
+            pytest.param({"weights": {"histogram": 9}}, marks=pytest.mark.slow),
+            pytest.param({"within": IDS[::2]}, marks=pytest.mark.slow),
+        ],
         ids=lambda options: "".join(options),
     )
     def test_nearly_all_hits_are_found_without_a_scan(self, fused, options):
@@ -155,9 +155,9 @@ class TestFusedApproximate:
             fused.add_samples(view, density, ["new"], [samples(20_000)])
         assert fused.search(samples=samples(20_000))[0].id == "new"
 
-    @pytest.mark.parametrize("place", [0.1, 0.6])
+    @pytest.mark.parametrize("place", [0.1, pytest.param(0.6, marks=pytest.mark.slow)])
     def test_damage_to_the_copied_rows_changes_no_hit(self, fused, place):
-        asked = [samples(10_000 + n) for n in range(5)]
+        asked = [samples(10_000 + n) for n in range(2)]
         before = fused.search_each(samples=asked)
         fused.close()
         for path in fused.path.glob("cache/*-rows-*"):

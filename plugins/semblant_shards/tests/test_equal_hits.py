@@ -15,32 +15,35 @@ from semblant_shards.disk import Disk
 from semblant_shards.snapshot import ShardsSnapshot
 
 SCENES = 130
+NAMED = [*range(11), 77, 92, 95, 98]
 COLOUR = semblant.DEFAULT_VIEWS[0]
 MIXTURE = semblant.DEFAULT_VIEWS[4]
 OUTSIDE = pictures.scene(1000, (64, 48))
 CROP = pictures.scene(77, (64, 48)).crop((8, 6, 50, 44))
 
 
-@pytest.fixture(scope="module")
-def root(tmp_path_factory):
-    return tmp_path_factory.mktemp("equal")
+@pytest.fixture(scope="module", params=["small", pytest.param("full", marks=pytest.mark.slow)])
+def root(request, tmp_path_factory):
+    return tmp_path_factory.mktemp(request.param, numbered=False)
 
 
 @pytest.fixture(scope="module")
 def whole(root, registry):
-    """More pictures than the shared state holds, and more vectors than any shortlist."""
+    """In full, more pictures than the shared state holds, and more vectors than any shortlist."""
+    is_full = root.name == "full"
     pictures.save(pictures.scene(0, (64, 48)), root / "photos/copy.png")
     random = np.random.default_rng(0)
     with semblant.open(root / "store", create=True, registry=registry) as collection:
         # Vectors come between the folders, so that each shard gets some pictures.
         for third, folder in enumerate("abc"):
-            for n in range(third, SCENES, 3):
+            for n in (n for n in (range(SCENES) if is_full else NAMED) if n % 3 == third):
                 pictures.save(pictures.scene(n, (64, 48)), root / "photos" / folder / f"{n}.png")
             collection.index(root / "photos", jobs=1)
             ids = [f"v/{1500 * third + n}" for n in range(1500)]
             collection.add_vectors("mine", ids, random.normal(size=(1500, 8)))
             collection.add_vectors("other", ids[300:], random.normal(size=(1200, 4)))
-        sorts = {"ann": {item: item[0] for item in collection.ids()[:SCENES:5]}}
+        drawn = [item for item in collection.ids() if item.endswith(".png")]
+        sorts = {"ann": {item: item[0] for item in drawn[:: 5 if is_full else 1]}}
         collection.studies.add(Study.of_sorts(sorts, "pilot"))
         collection.learn("pilot", "people", views=COLOUR, validate=False)
         collection.split(root / "shards", 3)

@@ -18,6 +18,8 @@ from semblant import InputError, SchedulerError, StoreError
 from semblant_cli.app import Commands
 from semblant_folders.sources.archive import Archive
 
+pytestmark = pytest.mark.slow
+
 VIEWS = ["yuv/histogram", "tint/point"]
 POISON = (33, 33)
 # One path that is another folder for each worker, as it is on machines with disks of their own.

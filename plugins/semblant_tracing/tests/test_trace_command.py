@@ -14,7 +14,9 @@ def traced(program, tmp_path):
     page.paste(ImageOps.mirror(pictures.poster(1)), (100, 50))
     page.save("page.png")
     pictures.poster(99).save("stranger.png")
-    program("index", "posters", "--jobs", 1)
+    program(
+        "index", "posters", "--jobs", 1, "--view", "yuv/histogram", "--view", "keypoints/kernel"
+    )
     return program
 
 
