@@ -194,6 +194,11 @@ def list_images(path: str, suffixes: frozenset[str]) -> list[str]:
 
 
 @hookspec
+def local_workers(processes: int | None) -> semblant.ExtractAll:
+    """A function that runs a `FeatureExtraction` in so many processes, or in one for each core."""
+
+
+@hookspec
 def open_scheduler(
     address: str, registry: semblant.Registry
 ) -> AbstractContextManager[semblant.ExtractAll]:

@@ -36,7 +36,7 @@ def companions_of(scan: Scan, decoders: Sequence[Decoder]) -> dict[str, tuple[in
         others = _DEVELOPED if lower.endswith(raw) else raw if lower.endswith(_DEVELOPED) else ()
         partner = [os.path.basename(other) for other in beside(path, stem, others)[:1]]
         if sidecars or partner:
-            state = [*(scan.companions.get(sidecar) for sidecar in sidecars), next(iter(partner), None)]
+            state = [*map(scan.companions.get, sidecars), partner[0] if partner else None]
             stamp = int.from_bytes(digest_of(repr(state))[:7], "little")
             found[path] = stamp, [*map(os.path.basename, sidecars), *partner]
     return found

@@ -1,7 +1,8 @@
-"""What even a bare registry has: the stages of a search, and which run by default."""
+"""What even a bare registry has: worker processes, and the stages of a search with their defaults."""
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Sequence
 
 import semblant
@@ -63,3 +64,10 @@ def explain_hits(
     from semblant_plugins import explanation
 
     return explanation.of(metric, query, items)
+
+
+@hookimpl
+def local_workers(processes: int | None) -> object:
+    from semblant_plugins.workers import extract_all
+
+    return functools.partial(extract_all, processes=processes)

@@ -16,10 +16,11 @@ import pytest
 
 import semblant
 from pictures import picture
-from semblant.indexing import workers, writer
+from semblant.indexing import writer
 from semblant.storage.manifest import Manifest
 from semblant_lmdb import environment, writers
 from semblant_lmdb.transaction import LmdbTransaction
+from semblant_plugins import workers
 
 VIEWS = ["yuv/histogram", "dct/gaussian"]
 

@@ -95,6 +95,10 @@ class FeatureExtraction:
                         results[index].statistics[key] = _fit(sharing[key], own)
         return results
 
+    def each(self, jobs: Iterable[ExtractionJob]) -> Generator[ExtractedFeatures, None, None]:
+        """Each job's result, worked out in this process."""
+        yield from itertools.chain.from_iterable(map(self, self.batches(jobs)))
+
     def passes(self) -> tuple[Self, Self]:
         """Its quick part and its slow part. If every view is slow, they are all in the first."""
         first = {key: view for key, view in self.views.items() if not view.is_slow} or self.views

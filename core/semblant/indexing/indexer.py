@@ -3,6 +3,7 @@
 import contextlib
 import itertools
 import logging
+import multiprocessing
 from collections import deque
 from collections.abc import Iterable, Iterator, Mapping, Sequence, Sized
 from dataclasses import dataclass, field, replace
@@ -13,7 +14,7 @@ import numpy as np
 
 from semblant.components.stages import first_stages
 from semblant.images.reader import ImageLike
-from semblant.indexing import annotation, identity, new_views, workers
+from semblant.indexing import annotation, identity, new_views
 from semblant.indexing.changes import FileChanges, number_at
 from semblant.indexing.extraction import ExtractAll, ExtractionJob, FeatureExtraction
 from semblant.indexing.report import IndexReport
@@ -109,12 +110,15 @@ class Run:
     def _ready(self) -> Iterator[None]:
         """Reach the scheduler and download the models first, so that a fault changes nothing."""
         registry = self.workspace.registry
-        self._extract_all: ExtractAll = partial(workers.extract_all, processes=self.jobs)
+        self._extract_all: ExtractAll = FeatureExtraction.each
         with contextlib.ExitStack() as stack:
             if self.scheduler is not None:
                 connect = registry.provider("open_scheduler", "a scheduler's address")
                 connection = connect(address=self.scheduler, registry=registry)
                 self._extract_all = stack.enter_context(connection)
+            # A daemon, as a task queue's worker often is, may not start processes.
+            elif self.jobs != 1 and not multiprocessing.current_process().daemon:
+                self._extract_all = registry.provider("local_workers", "jobs")(processes=self.jobs)
             self._specs = new_views.download(self.workspace, self.views, neural=self.neural)
             yield
 

@@ -1,4 +1,4 @@
-"""Running feature extraction in this process or in worker processes, and surviving their crashes."""
+"""Running feature extraction in worker processes on this machine, and surviving their crashes."""
 
 import contextlib
 import itertools
@@ -13,8 +13,9 @@ from collections import deque
 from collections.abc import Generator, Iterable, Iterator
 from concurrent.futures import BrokenExecutor, Future
 
-from semblant.indexing.extraction import ExtractedFeatures, ExtractionJob, FeatureExtraction
-from semblant.utils.errors import PluginError
+import loky
+
+from semblant import ExtractedFeatures, ExtractionJob, FeatureExtraction, PluginError
 
 _POOLS = "OMP_NUM", "OPENBLAS_NUM", "MKL_NUM", "VECLIB_MAXIMUM"
 _ENVIRONMENT = {
@@ -34,14 +35,8 @@ _extraction: FeatureExtraction
 def extract_all(
     extraction: FeatureExtraction, jobs: Iterable[ExtractionJob], processes: int | None
 ) -> Generator[ExtractedFeatures, None, None]:
-    """Each job's result, in order. One process means this one, and None one for each core."""
+    """Each job's result, in order. None is one process for each core."""
     batches = extraction.batches(jobs)
-    # A daemon, as a task queue's worker often is, may not start processes.
-    if processes == 1 or multiprocessing.current_process().daemon:
-        yield from itertools.chain.from_iterable(map(extraction, batches))
-        return
-    import loky
-
     if first := list(itertools.islice(batches, processes or loky.cpu_count())):
         with contextlib.closing(_Pool(extraction, len(first))) as pool:
             yield from pool.map(itertools.chain(first, batches))
@@ -103,8 +98,6 @@ class _Pool:
             ) from error
 
     def _start(self) -> None:
-        import loky
-
         self._executor = loky.ProcessPoolExecutor(
             self._size, initializer=_begin, initargs=(self._pickled, os.getpid()), env=_ENVIRONMENT
         )
