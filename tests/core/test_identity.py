@@ -165,6 +165,10 @@ def test_a_name_is_found_in_either_unicode_form(forms, empty):
     assert (typed in empty, len(empty), vectors(empty)) == (True, 2, {f"{folder}/{name}": 1})
 
 
+def seeds(count):
+    return [0, *(pytest.param(seed, marks=pytest.mark.slow) for seed in range(1, count))]
+
+
 @dataclass(eq=False)
 class Picture:
     content: int
@@ -239,7 +243,7 @@ class Oracle:
         return {p.content: p.group for p in self.judged if p.content in there}
 
 
-@pytest.mark.parametrize("seed", range(12))
+@pytest.mark.parametrize("seed", seeds(12))
 def test_any_changes_leave_each_picture_with_its_own(seed, empty):
     oracle = Oracle(seed)
     empty.index("p", views=VIEW, jobs=1)
@@ -302,7 +306,7 @@ class TwinOracle:
         os.renames(picture.group, f"p/{name}")
 
 
-@pytest.mark.parametrize("seed", range(6))
+@pytest.mark.parametrize("seed", seeds(6))
 def test_any_changes_leave_each_twin_with_its_own(seed, empty):
     oracle = TwinOracle(seed)
     empty.index("p", views=VIEW, jobs=1)

@@ -14,18 +14,18 @@ def test_a_record_outlives_its_collection_object(tmp_path, registry):
         assert collection.records.get("notes", "a") == value
 
 
-def test_a_shelf_lists_only_its_own_records_whatever_their_names(empty):
+def test_a_namespace_lists_only_its_own_records_whatever_their_names(empty):
     names = ["", "a/b", "x" * 5000, "\udcff"]
     for name in reversed(names):
         empty.records.put("notes", name, {"length": len(name)})
     empty.records.put("notes/a", "b", 1)
     assert list(empty.records.list("notes").items()) == [(n, {"length": len(n)}) for n in names]
-    assert empty.records.list("other") == {}
+    assert empty.records.list(shelf="other") == {}
 
 
-def test_remove_takes_one_record_or_a_shelf(empty):
-    for shelf, name in ["aa", "ab", "ba"]:
-        empty.records.put(shelf, name, 0)
+def test_remove_takes_one_record_or_a_namespace(empty):
+    for namespace, name in ["aa", "ab", "ba"]:
+        empty.records.put(namespace, name, 0)
     empty.records.remove("a", "a")
     empty.records.remove("a", "never there")
     assert empty.records.list("a") == {"b": 0}

@@ -51,7 +51,9 @@ def denied(*_, **__):
 
 
 @pytest.mark.parametrize("kind", ["columns", "segment", "state", "part"])
-@pytest.mark.parametrize("share", [0, 0.3, 1])
+@pytest.mark.parametrize(
+    "share", [0.3, *(pytest.param(end, marks=pytest.mark.slow) for end in (0, 1))]
+)
 def test_a_flipped_bit_is_reported_by_check_and_rebuilt_by_a_search(kind, share, expected):
     before = contents()
     flip(kind, share)

@@ -38,6 +38,7 @@ def on_a_full_disk(start, forks):
 
 
 @pytest.mark.parametrize("share", [0, 0.6, 0.9])
+@pytest.mark.slow
 def test_a_full_disk_is_a_clear_error_that_keeps_earlier_commits(
     share, whole, photos, start, on_a_full_disk, registry
 ):
@@ -53,12 +54,14 @@ def test_a_full_disk_is_a_clear_error_that_keeps_earlier_commits(
         assert outcome(collection) == outcome(whole)
 
 
+@pytest.mark.slow
 def test_a_backup_to_a_full_disk_leaves_nothing(whole, on_a_full_disk):
     size = whole.upkeep.backup("roomy").size
     error = on_a_full_disk(size // 3, victims.backup, whole.path, "backups/copy")
     assert ("no backup was made" in str(error), os.listdir("backups")) == (True, [])
 
 
+@pytest.mark.slow
 def test_a_result_that_cannot_be_written_is_one_line(whole):
     script = (
         f"import resource; resource.setrlimit({resource.RLIMIT_FSIZE}, (10, 10))\n"
@@ -71,7 +74,10 @@ def test_a_result_that_cannot_be_written_is_one_line(whole):
     assert (run.returncode, line.startswith("error: cannot write the result")) == (1, True)
 
 
-@pytest.mark.parametrize("pages", [0, 0.01, 1, 2, 2.5, 5, -3, -1, -0.01])
+@pytest.mark.parametrize(
+    "pages",
+    [0, 0.01, 2.5, -0.01, *(pytest.param(n, marks=pytest.mark.slow) for n in (1, 2, 5, -3, -1))],
+)
 def test_a_data_file_cut_short_is_a_clear_error(pages, whole):
     data = whole.upkeep.backup("copy").store / "data.mdb"
     size = int(pages * PAGE) % data.stat().st_size

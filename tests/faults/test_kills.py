@@ -61,6 +61,7 @@ def runs(tmp_path_factory, forks, registry):
 
 
 @pytest.mark.parametrize("seed", range(50))
+@pytest.mark.slow
 def test_a_kill_at_any_moment_loses_nothing(seed, runs, start, forks, registry, tmp_path):
     run, store, chance = runs[seed % 2], tmp_path / "store", random.Random(seed)
     if run.before:
@@ -90,6 +91,7 @@ def test_a_kill_at_any_moment_loses_nothing(seed, runs, start, forks, registry, 
     [("os.killpg(0, signal.SIGINT)", 130, 9), ("os.kill(os.getpid(), signal.SIGKILL)", -9, 8)],
     ids=["ctrl-c", "kill"],
 )
+@pytest.mark.slow
 def test_a_stopped_command_leaves_no_worker_and_resumes(kill, status, kept, photos, registry):
     script = f"""
 import os, signal
@@ -115,6 +117,7 @@ app.main()
     assert (report.unchanged, report.added) == (kept, 12 - kept)
 
 
+@pytest.mark.slow
 def test_a_file_that_kills_its_worker_is_listed_and_the_run_finishes(photos, capfd):
     (photos / "brick/1a.png").write_bytes(b"segfault")
     (photos / "water/2a.png").write_bytes(b"kill")
@@ -131,6 +134,7 @@ def test_a_file_that_kills_its_worker_is_listed_and_the_run_finishes(photos, cap
     assert capfd.readouterr() == ("", "")
 
 
+@pytest.mark.slow
 def test_a_worker_ends_with_its_parent_where_getppid_never_changes(start, forks):
     told, sent = forks.Pipe(duplex=False)
     start(victims.orphan_a_worker, sent)
@@ -147,6 +151,7 @@ def pair(empty):
 
 
 @pytest.mark.parametrize("how", ["backup", "split"])
+@pytest.mark.slow
 def test_what_a_killed_copy_leaves_goes_with_the_next(how, pair, start):
     start(victims.copy_until_killed, pair.path, how, os.path.abspath("out/first")).join()
     assert {name[:12] for name in os.listdir("out")} == {".unfinished-"}
@@ -162,6 +167,7 @@ def test_a_copy_under_way_is_left_alone(pair):
         assert copy.ids() == pair.ids()
 
 
+@pytest.mark.slow
 def test_a_lock_that_outlives_its_writer_is_an_error_until_it_is_freed(
     pair, start, forks, monkeypatch
 ):

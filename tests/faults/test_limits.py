@@ -58,6 +58,7 @@ def blank_png(side):
     )
 
 
+@pytest.mark.slow
 def test_an_image_past_the_pixel_limit_names_the_limit_and_its_option(capped, photos):
     (photos / "vast.png").write_bytes(blank_png(60_000))
     refusal = "60,000 x 60,000 pixels is past the limit of 250,000,000; raise it with --max-pixels"
@@ -74,6 +75,7 @@ def test_the_pixel_limit_is_the_collection_s_own(registry):
             assert collection.add([("a", blank_png(80))], views=COLOUR).added == added
 
 
+@pytest.mark.slow
 def test_a_200_megapixel_jpeg_is_decoded_at_reduced_size(capped):
     Image.new("L", (16_320, 12_240), 90).save("phone.jpg")
     assert capped("index", "phone.jpg", "--view", COLOUR, "--jobs", "1", megabytes=150) == (0, "")
@@ -94,6 +96,7 @@ def test_a_200_megapixel_jpeg_is_decoded_at_reduced_size(capped):
     ],
     ids=["bins", "cells", "components", "window", "length", "nesting"],
 )
+@pytest.mark.slow
 def test_a_spec_past_a_limit_is_refused_before_a_store_is_made(view, limit, capped):
     picture().save("a.png")
     status, errors = capped("index", "a.png", "--view", view)
@@ -101,6 +104,7 @@ def test_a_spec_past_a_limit_is_refused_before_a_store_is_made(view, limit, capp
     assert not Path(".semblant").exists()
 
 
+@pytest.mark.slow
 def test_a_table_past_the_size_limit_is_refused(capped):
     with open("sorts.csv", "wb") as table:
         table.truncate(3 * 10**9)  # A hole, which takes no room on the disk.
@@ -108,6 +112,7 @@ def test_a_table_past_the_size_limit_is_refused(capped):
     assert (status, "limit of 200 MB" in errors) == (1, True)
 
 
+@pytest.mark.slow
 def test_each_further_file_costs_little_memory_and_room(registry, monkeypatch):
     """Its models are committed and let go. benchmarks/growth.py measures the time."""
     monkeypatch.setattr(writer, "_COMMIT_IMAGES", 16)
@@ -139,6 +144,7 @@ def test_each_further_file_costs_little_memory_and_room(registry, monkeypatch):
     ],
     ids=["add", "by an item", "by a picture", "for a part", "trace"],
 )
+@pytest.mark.slow
 def test_pixels_and_models_are_freed_with_no_garbage_collector(empty, work):
     """It counts objects and not bytes, so a server could hold gigabytes before it runs."""
 

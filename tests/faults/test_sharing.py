@@ -30,6 +30,7 @@ def look(collection):
         assert len(collection.search(picture(size=(24, 24)), views=VIEWS, k=99)) >= info.images
 
 
+@pytest.mark.slow
 def test_two_writers_beside_readers_a_check_and_a_backup(start, tmp_path, registry):
     folder = pictures.fill(tmp_path / "photos", each=8)
     writers = [start(victims.index, "store", folder) for _ in range(2)]
@@ -132,6 +133,7 @@ def test_opening_outlasts_another_process_s_growing(monkeypatch, registry):
         assert (len(collection), opening.call_count) == (0, 2)
 
 
+@pytest.mark.slow
 def test_a_killed_reader_does_not_make_the_file_grow(empty, start):
     start(victims.read_until_killed, empty.path).join()
     for _ in range(30):
@@ -139,6 +141,7 @@ def test_a_killed_reader_does_not_make_the_file_grow(empty, start):
     assert (empty.path / "data.mdb").stat().st_size < 10 * 100_000
 
 
+@pytest.mark.slow
 def test_a_forked_child_is_refused_and_does_its_parent_no_harm(empty, start, forks):
     told, sent = forks.Pipe(duplex=False)
     start(victims.use_after_fork, empty.path, sent).join()

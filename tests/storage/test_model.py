@@ -7,6 +7,7 @@ from pathlib import Path
 
 import hypothesis
 import numpy as np
+import pytest
 from hypothesis import stateful
 from hypothesis import strategies as st
 from PIL import Image
@@ -104,10 +105,12 @@ class Store(stateful.RuleBasedStateMachine):
         assert self.collection.upkeep.check().faults == []
 
 
-TestStore = Store.TestCase
-TestStore.settings = hypothesis.settings(
-    hypothesis.settings.get_profile("quick"),
-    max_examples=12,
-    stateful_step_count=15,
-    suppress_health_check=[hypothesis.HealthCheck.too_slow],
-)
+@pytest.mark.parametrize("examples", [2, pytest.param(12, marks=pytest.mark.slow)])
+def test_a_store_behaves_as_its_model(examples):
+    settings = hypothesis.settings(
+        hypothesis.settings.get_profile("quick"),
+        max_examples=examples,
+        stateful_step_count=15,
+        suppress_health_check=[hypothesis.HealthCheck.too_slow],
+    )
+    hypothesis.stateful.run_state_machine_as_test(Store, settings=settings)

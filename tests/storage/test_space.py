@@ -1,6 +1,7 @@
 """The space of removed images is used again, and a backup leaves it out."""
 
 import numpy as np
+import pytest
 
 
 def size(collection):
@@ -12,6 +13,7 @@ def fill(collection, turn, count):
     collection.add_vectors("mine", ids, np.random.default_rng(turn).random((count, 256)))
 
 
+@pytest.mark.slow
 def test_a_store_that_keeps_its_count_stops_growing(empty):
     sizes = []
     for turn in range(40):

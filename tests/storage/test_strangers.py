@@ -117,6 +117,7 @@ def test_a_link_in_a_store_does_not_lead_to_a_write_elsewhere(link, content, the
     assert mine.read_text() == content
 
 
+@pytest.mark.slow
 def test_modules_in_the_current_folder_are_not_imported(theirs, photos):
     """By the workers of `index`, or by the process that tries a short data file."""
     for module in ("lmdb", "loky", "numpy", "pickle", "random", "semblant_lmdb", "signal"):

@@ -2,7 +2,7 @@
 
 import logging
 from collections import defaultdict
-from collections.abc import Container, Iterable
+from collections.abc import Container
 from dataclasses import replace
 
 import numpy as np
@@ -14,25 +14,24 @@ from semblant.storage.snapshot import StoreSnapshot
 from semblant.utils.arrays import Arrays
 from semblant.utils.errors import some
 
+_RECLAIMED = "in %s, the data of %s goes back to the original, from the file that had replaced it"
+
 log = logging.getLogger(__name__)
 
 
 def hand_over(snapshot: StoreSnapshot, *, everywhere: bool) -> list[int]:
     """Look for retained content among the new items, or all. Give the numbers whose rows changed."""
     retained, first_new = Retained(snapshot), snapshot.manifest.linked_up_to
-    known: defaultdict[bytes, list[History]] = defaultdict(list)
-    for history in retained.histories.values():
-        for digest in history.digests:
-            known[digest].append(history)
-    copies = snapshot.items.with_digests(known, first=0 if everywhere else first_new)
+    digests = retained.by_digest()
+    copies = snapshot.items.with_digests(digests, first=0 if everywhere else first_new)
     if not copies:
         return []
     handover = _Handover(snapshot, retained, [item for own in copies.values() for item in own])
     for digest, items in copies.items():
         if new := [item for item in items if item.number >= first_new]:
-            handover.welcome_back(_files_or_all(new), known[digest])
+            handover.welcome_back(*handover.candidates(new, digests[digest]))
     for digest, items in copies.items():
-        handover.lend(_files_or_all(items), known[digest])
+        handover.lend(*handover.candidates(items, digests[digest]))
     return handover.commit()
 
 
@@ -48,39 +47,44 @@ class _Handover:
         self._renumbered: dict[int, int] = {}
         self._reclaimed: defaultdict[str, list[str]] = defaultdict(list)
 
+    def candidates(
+        self, items: list[Item], known: list[History]
+    ) -> tuple[list[Item], list[History]]:
+        """Of one content: its files or else its other items, and the pictures that those may be."""
+        items = [item for item in items if item.folder != NO_FOLDER] or items
+        tables = (
+            (h, self._retained.tables_of(h.number)) for h in known if h.number in self._histories
+        )
+        return items, [h for h, own in tables if all(table.follows(items[0]) for table in own)]
+
     def welcome_back(self, new: list[Item], known: list[History]) -> None:
         """Each new item is at most one of the pictures that had its content, and gets its rows."""
-        known = [h for h in known if h.number in self._histories and self._fits(h, new[0])]
         fresh = {i.number: self._marks[i.number] for i in new if i.number not in self._histories}
-        away = {h.number: h.marks(is_strict=self._has_stand_in(h)) for h in self._away(known)}
-        for old, number in twins.paired(away, fresh).items():
-            self._return(self._histories[old], self._present[number])
-            del fresh[number]
-        edited = {
-            h.number: h.marks()
-            for h in known
-            if h.number in self._present and self._present[h.number].digest != new[0].digest
-        }
-        for old, number in twins.paired(edited, fresh).items():
-            self._share(self._histories[old], self._present[number])
+        away, edited = {}, {}
+        for history in known:
+            if history.number not in self._present:
+                away[history.number] = history.marks(is_strict=self._has_stand_in(history))
+            elif self._present[history.number].digest != new[0].digest:
+                edited[history.number] = history.marks()
+        for pictures, hand in ((away, self._return), (edited, self._share)):
+            for old, number in twins.paired(pictures, fresh).items():
+                hand(self._histories[old], self._present[number])
+                del fresh[number]
 
     def lend(self, copies: list[Item], known: list[History]) -> None:
         """A copy stands in for a picture that is away, unless its own fields say something else."""
-        away = [
-            h for h in self._away(known) if h.heir is None and self._retained.tables_of(h.number)
-        ]
+        away = [h for h in known if h.heir is None and h.number not in self._present]
+        away = [history for history in away if self._retained.tables_of(history.number)]
         heirs: dict[int, int] = {}
         for kinds in (("field", "plugin"), ("field",)):  # Copies with nothing of their own first.
-            free = {item.number for item in copies if self._is_bare(item, kinds)} - {
-                *heirs.values()
-            }
+            free = {i.number for i in copies if self._is_bare(i, kinds)} - {*heirs.values()}
             wanting = {h.number: h.marks() for h in away if h.number not in heirs}
             heirs |= twins.paired(wanting, {number: self._marks[number] for number in sorted(free)})
         for history in away:
-            heir = self._present[heirs.get(history.number, copies[0].number)]
-            rows = self._kept(history, heir)
-            if rows and not any(self._contradicts(table, heir.number, row) for table, row in rows):
-                history.heir = heir.number
+            heir = heirs.get(history.number, copies[0].number)
+            rows = self._retained.rows(history, copies[0].digest)
+            if not any(self._contradicts(table, heir, row) for table, row in rows):
+                history.heir = heir
                 history.lent = [table.name for table, row in rows if self._give(table, heir, row)]
                 self._retained.save(history)
 
@@ -94,18 +98,14 @@ class _Handover:
             table.delete(np.array([*changed - rows.keys()]))
             table.store({number: rows[number] for number in changed & rows.keys()})
         for namespace, ids in self._reclaimed.items():
-            log.warning(
-                "in %s, the data of %s goes back to the original picture, from the file that had "
-                "replaced it",
-                *(namespace, some(ids)),
-            )
+            log.warning(_RECLAIMED, namespace, some(ids))
         return sorted(set().union(*self._changed.values()))
 
     def _return(self, history: History, item: Item) -> None:
-        for table, kept in self._kept(history, item):
-            is_lent = history.heir is not None and table.name in history.lent
-            if not is_lent or self._take_back(table, history.heir, kept):
-                self._give(table, item, kept, overwrite=table.kind == "plugin")
+        for table, row in self._retained.rows(history, item.digest):
+            lender = history.heir if table.name in history.lent else None
+            if lender is None or self._take_back(table, lender, row):
+                self._give(table, item.number, row, overwrite=table.kind == "plugin")
             for digest in {*history.digests} - {item.digest} if table.kind != "field" else ():
                 if other := table.row(history, digest):
                     table.retain(item.number, digest, other)
@@ -116,42 +116,33 @@ class _Handover:
     def _share(self, history: History, original: Item) -> None:
         """An edited picture's original has turned up beside it."""
         edit = self._present[history.number]
+        # The file may have gone back to an earlier content, and so be the original itself.
+        is_earlier = edit.digest in history.digests[: history.digests.index(original.digest)]
         for table in self._retained.tables:
-            row = table.row(history, original.digest)
-            if table.kind == "plugin":
-                # A file that has gone back to a content with this very value has as good a claim.
-                if not row or _is_same(table.row(history, edit.digest), row):
+            row, held = table.row(history, original.digest), self._rows[table.name].get(edit.number)
+            if table.kind != "plugin" and not history.is_doubtful:
+                row = row or held
+            elif row and table.kind == "field":
+                row = row if self._take_back(table, edit.number, row) else None
+            elif row and table.kind == "plugin":
+                if (is_earlier and _is_same(held, row)) or not self._take_back(
+                    table, edit.number, row
+                ):
                     continue
                 table.drop(edit.number, original.digest)
-                if self._take_back(table, edit.number, row):
-                    self._give(table, original, row, overwrite=True)
-                    self._reclaimed[table.title].append(edit.id)
-            elif not history.is_doubtful:
-                if row := row or self._rows[table.name].get(edit.number):
-                    self._give(table, original, row)
-            elif row and (table.kind == "view" or self._take_back(table, edit.number, row)):
-                self._give(table, original, row)
+                self._reclaimed[table.title].append(edit.id)
+            if row:
+                self._give(table, original.number, row, overwrite=table.kind == "plugin")
         if history.is_doubtful:
             self._retained.forget(history)
 
-    def _away(self, known: Iterable[History]) -> list[History]:
-        return [h for h in known if h.number in self._histories and h.number not in self._present]
-
-    def _fits(self, history: History, item: Item) -> bool:
-        return all(table.follows(item) for table in self._retained.tables_of(history.number))
-
-    def _kept(self, history: History, item: Item) -> list[tuple[UserTable, Arrays]]:
-        """A picture's rows, as they were when it had the item's content or else as they were last."""
-        tables = (table for table in self._retained.tables if table.follows(item))
-        rows = ((table, table.row(history, item.digest) or table.row(history)) for table in tables)
-        return [(table, row) for table, row in rows if row]
-
-    def _give(self, table: UserTable, item: Item, row: Arrays, *, overwrite: bool = False) -> bool:
-        has_own = item.number in self._rows[table.name] or self._was_cleared(table, item.number)
-        if is_given := table.follows(item) and (overwrite or not has_own):
-            self._rows[table.name][item.number] = row
-            self._changed[table.name].add(item.number)
-        return is_given
+    def _give(self, table: UserTable, number: int, row: Arrays, *, overwrite: bool = False) -> bool:
+        """`overwrite` is for a new item, whose value can only be a plugin's answer to its arrival."""
+        if not overwrite and (number in self._rows[table.name] or self._was_cleared(table, number)):
+            return False
+        self._rows[table.name][number] = row
+        self._changed[table.name].add(number)
+        return True
 
     def _take_back(self, table: UserTable, holder: int, row: Arrays) -> bool:
         """The holder keeps a value that it has been given since. False if it was cleared there."""
@@ -178,21 +169,13 @@ class _Handover:
 
     def _has_stand_in(self, history: History) -> bool:
         """Then a further copy of the picture must not take anything from the heir."""
-        tables, heir = (
-            self._retained.tables_of(history.number),
-            self._present.get(history.heir or 0),
-        )
-        unlent = [table for table in tables if table.name not in history.lent]
-        is_waiting = any(t.kind == "plugin" or (heir and not t.follows(heir)) for t in unlent)
-        return history.heir is not None and not (is_waiting or (tables and not history.lent))
+        unlent = [t for t in self._retained.tables_of(history.number) if t.name not in history.lent]
+        is_waiting = any(table.kind == "plugin" or not history.lent for table in unlent)
+        return history.heir is not None and not is_waiting
 
     def _is_bare(self, item: Item, kinds: Container[str]) -> bool:
         tables = (table for table in self._retained.tables if table.kind in kinds)
         return not any(item.number in self._rows[table.name] for table in tables)
-
-
-def _files_or_all(items: list[Item]) -> list[Item]:
-    return [item for item in items if item.folder != NO_FOLDER] or items
 
 
 def _is_same(row: Arrays | None, other: Arrays) -> bool:

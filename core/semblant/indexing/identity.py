@@ -1,6 +1,5 @@
 """Keeping fields, supplied rows and plugins' data with their pictures as items come and go."""
 
-from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import replace
 from typing import TypeVar
@@ -82,13 +81,9 @@ def has_user_data(snapshot: StoreSnapshot) -> bool:
 
 def owners(snapshot: StoreSnapshot, digests: Collection[bytes]) -> dict[bytes, set[int]]:
     """For those of `digests` that are known, the items that have or had that content."""
-    found: defaultdict[bytes, set[int]] = defaultdict(set)
-    for digest, items in snapshot.items.with_digests(digests).items():
-        found[digest].update(item.number for item in items)
-    for history in Retained(snapshot).histories.values():
-        for digest in history.digests:
-            found[digest].add(history.number)
-    return {digest: found[digest] for digest in digests if digest in found}
+    now, before = snapshot.items.with_digests(digests), Retained(snapshot).by_digest()
+    found = {d: {each.number for each in (*now.get(d, ()), *before.get(d, ()))} for d in digests}
+    return {digest: numbers for digest, numbers in found.items() if numbers}
 
 
 def _retain(snapshot: StoreSnapshot, items: Sequence[Item]) -> None:

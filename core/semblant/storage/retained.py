@@ -136,6 +136,18 @@ class Retained:
         """Those that retain a row of a picture."""
         return [table for table in self.tables if table.retained.get(number)]
 
+    def rows(self, history: History, digest: bytes) -> list[tuple[UserTable, Arrays]]:
+        """A picture's rows, as they were when it had this content or else as they were last."""
+        rows = ((table, table.row(history, digest) or table.row(history)) for table in self.tables)
+        return [(table, row) for table, row in rows if row]
+
+    def by_digest(self) -> dict[bytes, list[History]]:
+        found: dict[bytes, list[History]] = {}
+        for history in self.histories.values():
+            for digest in history.digests:
+                found.setdefault(digest, []).append(history)
+        return found
+
     def absent(self) -> list[History]:
         """Of the pictures that have left."""
         present = set(self._snapshot.items.table.get(np.array([*self.histories]), ())[0].tolist())
