@@ -246,7 +246,8 @@ def _without_doubles(study: Study) -> Study:
 
 def _judged(study: Study, row: int, names: set[str]) -> Array:
     """Where in `about` these subjects judged an item."""
-    return (study.about == row) & np.array([s in names for s in study.subjects])[study.by, None]
+    is_named = np.array([subject in names for subject in study.subjects])
+    return np.asarray((study.about == row) & is_named[study.by, None])
 
 
 def _judges(study: Study, item: str) -> set[str]:

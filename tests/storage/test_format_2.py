@@ -51,3 +51,18 @@ def test_a_picture_that_had_gone_gets_all_that_it_had_on_its_return(store):
 def test_it_names_no_other_path_than_its_neutral_folder():
     paths = re.findall(rb'"(/[\w/.-]{4,})"', lzma.decompress(make.DATA.read_bytes()))
     assert set(paths) == {bytes(make.WORKSHOP / name) for name in ("photos", "more.zip")}
+
+
+def test_a_damaged_study_stops_no_migration_and_can_be_removed(store):
+    def spoil(transaction):
+        transaction.put(next(transaction.keys("study/")), b"damaged")
+
+    store._workspace.connection.write(spoil)
+    store.records.put("any", "name", 1)
+    [fault] = [fault for fault in store.upkeep.check().faults if fault.severity == "damage"]
+    store.studies.remove(fault.part.removeprefix("study "))
+    assert (store.info().format, len(store.studies.list()), store.upkeep.check().sound) == (
+        3,
+        1,
+        True,
+    )

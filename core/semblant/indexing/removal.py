@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 from semblant.indexing import identity
 from semblant.plugins.registry import Registry
 from semblant.storage import scope
-from semblant.storage.items import Item, Items
+from semblant.storage.items import Item, ItemTable
 from semblant.storage.retained import Retained
 from semblant.storage.snapshot import StoreSnapshot
 from semblant.utils import paths
@@ -120,7 +120,7 @@ class _Meaning(NamedTuple):
     """The keys of the indexed folders that it holds whole."""
 
 
-def _meanings(items: Items, name: str) -> Iterator[_Meaning]:
+def _meanings(items: ItemTable, name: str) -> Iterator[_Meaning]:
     """A name that exists on disk never stands for a file elsewhere, even when its own are gone."""
     here = existing(name)
 
@@ -166,7 +166,7 @@ def _meanings(items: Items, name: str) -> Iterator[_Meaning]:
         yield _Meaning(described, frozenset(numbers))
 
 
-def _with_id(items: Items, name: str) -> list[Item]:
+def _with_id(items: ItemTable, name: str) -> list[Item]:
     """The items whose id is `name`, in any Unicode form."""
     found = (items.with_id(form, exact=True) for form in unicode_forms(name))
     return items.get([number for number in found if number is not None])

@@ -13,7 +13,7 @@ Prepared = tuple[Array, Arrays]
 _LEAST_SIZE = 256 << 10
 
 
-class _Entry(NamedTuple):
+class _Cached(NamedTuple):
     value: Any
     version: Hashable
     size: int
@@ -24,7 +24,7 @@ class Cache:
 
     def __init__(self, capacity: int = 160 << 20) -> None:
         self._capacity = capacity
-        self._entries: OrderedDict[Hashable, _Entry] = OrderedDict()
+        self._entries: OrderedDict[Hashable, _Cached] = OrderedDict()
         self._size = 0
         self._lock = threading.Lock()
 
@@ -37,7 +37,7 @@ class Cache:
         made = make()
         with self._lock:
             self._size -= self._entries.pop(key).size if key in self._entries else 0
-            self._entries[key] = _Entry(made, version, max(_size(made), _LEAST_SIZE))
+            self._entries[key] = _Cached(made, version, max(_size(made), _LEAST_SIZE))
             self._size += self._entries[key].size
             while self._size > self._capacity:
                 self._size -= self._entries.popitem(last=False)[1].size

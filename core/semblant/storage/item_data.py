@@ -88,7 +88,8 @@ class ItemData(MutableMapping[Item, Any]):
         return stored
 
     def _table(self) -> UserTable | None:
-        return (stored := self._stored()) and UserTable.of_plugin(self._snapshot, stored)
+        stored = self._stored()
+        return UserTable.of_plugin(self._snapshot, stored) if stored else None
 
 
 def row_of(value: Any) -> Arrays:

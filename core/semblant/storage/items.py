@@ -65,7 +65,7 @@ _COLUMN_TYPES: dict[str, Any] = {
 }
 
 
-class Items:
+class ItemTable:
     def __init__(
         self, kv: Snapshot, manifest: Manifest, store: Path | None, sources: Sources
     ) -> None:

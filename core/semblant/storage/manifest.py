@@ -154,9 +154,8 @@ class Manifest:
         return manifest
 
     def save(self, transaction: Transaction) -> None:
-        fields = dataclasses.asdict(self) | {
-            "format": max(self.format, 2)
-        }  # `load` has converted 1.
+        fields = dataclasses.asdict(self)
+        fields["format"] = max(self.format, 2)  # `load` has converted all that format 1 has.
         unknown = fields.pop("unknown")
         fields |= unknown.get(KEY, {})
         fields["decoding"] |= unknown.get("decoding", {})

@@ -6,7 +6,7 @@ needs it migrates a private overlay. No plugin takes part, so an absent one lose
 
 import contextlib
 import json
-from collections import defaultdict
+from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -18,6 +18,7 @@ from semblant.storage.manifest import FORMAT, KEY, StoredData
 from semblant.storage.records import ArrayRecords, JsonRecords
 from semblant.storage.retained import HISTORIES, History, Retained, UserTable
 from semblant.storage.snapshot import StoreSnapshot
+from semblant.utils.arrays import Arrays
 from semblant.utils.errors import StoreError
 
 _METADATA_FIELDS = {
@@ -76,8 +77,12 @@ def _histories(snapshot: StoreSnapshot) -> dict[int, list[str]]:
 class _OldLink(NamedTuple):
     name: str
     number: int
-    digests: list[str]
+    digests: list[bytes]
     """Each content that the picture has had since it was judged, oldest first."""
+
+    @classmethod
+    def of(cls, name: str, number: int, digests: Iterable[str]) -> "_OldLink":
+        return cls(name, number, [*map(bytes.fromhex, digests)])
 
 
 class _Linker:
@@ -91,50 +96,57 @@ class _Linker:
         """For each, a link for each of its digests."""
         manifest = self._snapshot.manifest
         manifest.data.append(stored := StoredData(manifest.new_key(), namespace))
-        table = UserTable.of_plugin(self._snapshot, stored)
-        present = {i.number: i for i in self._snapshot.items.get([each.number for each in old])}
-        absent = defaultdict(list)
-        for history in self._retained.absent():
-            for digest in history.digests:
-                absent[digest.hex()].append(history)
-
-        # The longest list of digests goes first, as it has a picture's earliest.
+        table, known = UserTable.of_plugin(self._snapshot, stored), self._retained.by_digest()
+        old = self._numbered(old)
+        present = {i.number: i.digest for i in self._snapshot.items.get([o.number for o in old])}
         pictures: dict[int, _OldLink] = {}
-        numbers: dict[int, int] = {}
-        for row, each in sorted(enumerate(old), key=lambda pair: -len(pair[1].digests)):
-            free = [h.number for d in each.digests for h in absent[d] if h.number not in pictures]
-            free.sort(key=lambda number: each.name not in self._judged_as.get(number, ()))
-            number = each.number if each.number >= 0 else next(iter(free), None)
-            numbers[row] = number = self._snapshot.items.new_number() if number is None else number
-            known = pictures.setdefault(number, _OldLink(each.name, number, [])).digests
-            known += [digest for digest in each.digests if digest not in known]
-
+        for each in sorted(old, key=lambda each: -len(each.digests)):  # So the earliest come first.
+            digests = pictures.setdefault(each.number, each._replace(digests=[])).digests
+            digests += [digest for digest in each.digests if digest not in digests]
         live = {}
         for name, number, digests in pictures.values():
-            now = present[number].digest.hex() if number in present else None
-            earlier = digests[: digests.index(now)] if now in digests else digests
-            held = [(f"{number}-{digest}", digest) for digest in digests]
-            if earlier:
-                history = self._history(number, name, earlier)
+            now = present.get(number)
+            if earlier := digests[: digests.index(now)] if now in digests else digests:
+                history = self._retained.histories.get(number) or History(number, name, [])
+                history.digests[:0] = [
+                    digest for digest in earlier if digest not in history.digests
+                ]
+                self._retained.save(history)
                 for count, digest in enumerate(earlier, start=1):
-                    table.retain(number, bytes.fromhex(digest), row_of(dict(held[:count])))
-                if now is None:
-                    table.retain(number, history.digests[-1], row_of(dict(held)))
-            if now:
-                live[number] = row_of(dict(held))
-            for lender in absent[now or ""]:
+                    table.retain(number, digest, _row(number, digests[:count]))
+            if now is None:
+                table.retain(number, history.digests[-1], _row(number, digests))
+                continue
+            live[number] = _row(number, digests)
+            for lender in known.get(now, ()):
                 if lender.heir == number and name in self._judged_as.get(lender.number, ()):
-                    table.retain(lender.number, present[number].digest, live[number])
+                    table.retain(lender.number, now, live[number])
                     lender.lent.append(table.name)
                     self._retained.save(lender)
         table.store(live)
-        return [[f"{numbers[row]}-{d}" for d in each.digests] for row, each in enumerate(old)]
+        return [[*_links(each.number, each.digests)] for each in old]
 
-    def _history(self, number: int, name: str, digests: list[str]) -> History:
-        history = self._retained.histories.get(number) or History(number, name, [])
-        history.digests[:0] = [d for d in map(bytes.fromhex, digests) if d not in history.digests]
-        self._retained.save(history)
-        return history
+    def _numbered(self, old: list[_OldLink]) -> list[_OldLink]:
+        """A study forgot the number of a picture that had left. It gets its history's, or a new one."""
+        known, taken = self._retained.by_digest(), {each.number for each in old}
+        absent, found = {history.number for history in self._retained.absent()}, []
+        for name, number, digests in old:
+            alike = (history.number for digest in digests for history in known.get(digest, ()))
+            free = [n for n in alike if n in absent and n not in taken] if number < 0 else [number]
+            free.sort(key=lambda n: name not in self._judged_as.get(n, ()))
+            found.append(
+                _OldLink(name, free[0] if free else self._snapshot.items.new_number(), digests)
+            )
+            taken.add(found[-1].number)
+        return found
+
+
+def _links(number: int, digests: list[bytes]) -> dict[str, str]:
+    return {f"{number}-{digest.hex()}": digest.hex() for digest in digests}
+
+
+def _row(number: int, digests: list[bytes]) -> Arrays:
+    return row_of(_links(number, digests))
 
 
 def _study(snapshot: StoreSnapshot, study: dict[str, Any], order: int, linker: _Linker) -> None:
@@ -153,7 +165,7 @@ def _study(snapshot: StoreSnapshot, study: dict[str, Any], order: int, linker: _
         {first.hex(): [], **later} if any(first) else {}
         for first, later in zip(columns.pop("digests").tolist(), edits, strict=True)
     ]
-    old = [_OldLink(*each) for each in zip(items, numbers, map(list, seen), strict=True)]
+    old = [_OldLink.of(*each) for each in zip(items, numbers, seen, strict=True)]
     made = iter(linker.links(namespace, [each for each in old if each.digests]))
     versions = [
         dict(zip(next(made), own.values(), strict=True)) if own else {f"row-{row}": []}
@@ -179,7 +191,7 @@ def _verdicts(snapshot: StoreSnapshot, linker: _Linker) -> None:
         )  # If it is damaged, for `check` to report.
         with contextlib.suppress(ValueError):
             sides += [
-                _OldLink(name, n, [first, *rest]) for n, first, name, *rest in json.loads(value)
+                _OldLink.of(name, n, [first, *rest]) for n, first, name, *rest in json.loads(value)
             ]
             del records[key]
     links = [own[0] for own in linker.links(namespace, sides)] if sides else []

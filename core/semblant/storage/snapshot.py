@@ -14,7 +14,7 @@ from semblant.components.store import Transaction
 from semblant.images.reader import Reader
 from semblant.storage import codec
 from semblant.storage.fields.tables import FieldTables
-from semblant.storage.items import Item, Items
+from semblant.storage.items import Item, ItemTable
 from semblant.storage.manifest import FORMAT, Manifest, StoredData, StoredView
 from semblant.storage.memory import Overlay
 from semblant.storage.records import ArrayRecords, JsonRecords
@@ -38,7 +38,7 @@ class StoreSnapshot:
         self.workspace, self.registry, self.kv = workspace, workspace.registry, kv
         self.store, self.cache = workspace.path, workspace.cache
         self.manifest = Manifest.load(kv)
-        self.items = Items(kv, self.manifest, self.store, workspace.sources)
+        self.items = ItemTable(kv, self.manifest, self.store, workspace.sources)
         self.fields = FieldTables(kv, self.manifest, self.cache)
 
     def over(self, kv: KeyValues) -> StoreSnapshot:

@@ -18,8 +18,7 @@ from semblant_maintenance import backup
 COLOUR = "yuv/histogram"
 
 
-@pytest.fixture
-def studied(empty, photos):
+def fill(empty, photos):
     """Two views, a view of vectors, a study, a learned view, a record and a verdict."""
     empty.index(photos, views=[COLOUR, "dct/gaussian"], jobs=1)
     empty.add_vectors("mine", empty.ids(), np.random.default_rng(0).random((12, 3)))
@@ -29,6 +28,25 @@ def studied(empty, photos):
     empty.records.put("shelf", "name", [1])
     empty.verdicts.add(["brick/0.png", "brick/1.png"])
     return empty
+
+
+@pytest.fixture
+def studied(empty, photos):
+    return fill(empty, photos)
+
+
+@pytest.fixture(scope="module")
+def original(tmp_path_factory, registry):
+    folder = tmp_path_factory.mktemp("original")
+    with semblant.open(folder / "store", create=True, registry=registry) as collection:
+        return fill(collection, pictures.fill(folder / "photos")).path
+
+
+@pytest.fixture
+def copied(original, registry):
+    """As `studied`, for a test that changes no picture."""
+    with semblant.open(shutil.copytree(original, "copied"), registry=registry) as collection:
+        yield collection
 
 
 def values(collection):
@@ -117,12 +135,19 @@ def test_a_sound_store_has_no_fault_and_is_not_changed(studied):
         ("data/", flip_a_bit, "items", "checksum"),
     ],
 )
-def test_each_kind_of_damage_is_found(prefix, change, part, problem, studied):
-    spoil(studied, prefix, change)
-    checkup = studied.upkeep.check()
+def test_each_kind_of_damage_is_found(prefix, change, part, problem, copied):
+    spoil(copied, prefix, change)
+    checkup = copied.upkeep.check()
     [fault] = checkup.faults
     assert (checkup.sound, fault.severity, fault.part[: len(part)]) == (False, "damage", part)
     assert problem in fault.problem
+
+
+def test_damage_to_an_absent_plugin_s_arrays_is_found(copied):
+    spoil(copied, "arrays/", flip_a_bit)
+    with semblant.open(copied.path, registry=semblant.Registry(disabled=["studies"])) as without:
+        [fault] = without.upkeep.check().faults
+    assert (fault.severity, "checksum" in fault.problem) == ("damage", True)
 
 
 def test_the_remedies_work(studied):
