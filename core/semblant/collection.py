@@ -40,6 +40,7 @@ if TYPE_CHECKING:
     from semblant.listing.gallery import Gallery
     from semblant.listing.info import Info
     from semblant.listing.items import Items
+    from semblant.storage.integrity import Damage
     from semblant.storage.records import Records
     from semblant.storage.scope import Named
     from semblant.utils.arrays import Array, Arrays
@@ -167,6 +168,12 @@ class Collection(CollectionMembers, Searchable):
 
         with self.snapshot() as snapshot:
             return info.describe(snapshot, self.registry)
+
+    def damage(self, progress: Progress = quiet) -> list[Damage]:
+        """Read all of the store, and give the kind, name and problem of each part that is damaged."""
+        from semblant.storage import integrity
+
+        return list(integrity.damage(self._workspace, progress))
 
     def index(
         self,

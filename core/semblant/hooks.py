@@ -207,13 +207,13 @@ def open_scheduler(
 
 @hookspec
 def items_changed(
-    snapshot: semblant.CollectionSnapshot, events: Sequence[ItemEvent]
+    snapshot: semblant.CollectionSnapshot, events: Sequence[semblant.ItemEvent]
 ) -> None:
     """Items were added, edited, moved or removed. What it writes is committed with them."""
 
 
 @hookspec
-def find_faults(snapshot: semblant.CollectionSnapshot) -> Iterable[Fault]:
+def find_faults(snapshot: semblant.CollectionSnapshot) -> Iterable[semblant.Fault]:
     """Add lines to `check`."""
     raise NotImplementedError
 

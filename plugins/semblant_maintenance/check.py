@@ -3,13 +3,13 @@
 import dataclasses
 import os
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from semblant import CollectionSnapshot, Fault, Item, StoredView
+from semblant import Collection, CollectionSnapshot, Fault, Item, StoredView
 from semblant.utils import paths
 from semblant.utils.digests import digest_of_file
 from semblant.utils.errors import SpecError, StoreError, blame, some
@@ -49,16 +49,24 @@ class Checkup(Report):
         return [f"The store is sound, with {counted(self.images, 'image')}."] if self.sound else []
 
 
-def faults(snapshot: CollectionSnapshot, progress: Progress) -> Iterator[Fault]:
+def check(collection: Collection, progress: Progress) -> Checkup:
+    damage = collection.damage(progress)
+    with collection.snapshot() as snapshot:
+        return Checkup(len(snapshot), [*_faults(snapshot, damage)])
+
+
+def _faults(
+    snapshot: CollectionSnapshot, damage: Sequence[tuple[str, str, str]]
+) -> Iterator[Fault]:
     views, unreadable = {view.name: view for view in snapshot.manifest.views}, []
-    for kind, name, problem in snapshot.damage(progress):
+    for kind, name, problem in damage:
         if kind in ("files", "items"):
             yield Fault("damage", name, problem, _RESTORE)
             return  # Reading on through broken pages could kill the process.
         if kind == "cache":
             remedy = f"delete {name}, or leave it to searches to rebuild what they need"
             yield Fault("warning", "search cache", problem, remedy)
-        elif kind in ("view", "calibration"):
+        elif kind in ("view", "calibration") and name in views:  # It may just have been removed.
             remake = _remake(snapshot, views.pop(name))
             remedy = remake if kind == "view" else "run `semblant index --refresh`"
             yield Fault("damage", f"view {name}", problem, remedy)

@@ -7,7 +7,7 @@ from semblant import Collection
 from semblant.utils.arguments import PathLike
 from semblant.utils.reports import Progress, quiet
 from semblant_maintenance.backup import Backup, backup
-from semblant_maintenance.check import Checkup, faults
+from semblant_maintenance.check import Checkup, check
 from semblant_maintenance.relocation import Relocation, relocate
 
 
@@ -17,8 +17,7 @@ class Upkeep:
 
     def check(self, *, progress: Progress = quiet) -> Checkup:
         """Read all of the store, and list each fault with what to do about it. Nothing is changed."""
-        with self._collection.snapshot() as snapshot:
-            return Checkup(len(snapshot), [*faults(snapshot, progress)])
+        return check(self._collection, progress)
 
     def backup(self, path: PathLike, *, store: str = "lmdb", progress: Progress = quiet) -> Backup:
         """Copy the store as it is at one moment into a new folder, as a store of the kind `store`.

@@ -9,7 +9,6 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 
 from semblant import CollectionSnapshot, Fault, Links
-from semblant.utils.arguments import check_text
 from semblant.utils.arrays import Array
 from semblant.utils.digests import digest_of
 from semblant.utils.errors import InputError, StoreError, choices
@@ -116,14 +115,6 @@ def current(
         for item, number in zip(study.items, study.numbers.tolist(), strict=True)
     ]
     return replace(study, items=items)
-
-
-def given(snapshot: CollectionSnapshot, study: str | Study) -> Study:
-    """The stored study of that name, or one from `studies.get` that has been narrowed."""
-    if isinstance(study, Study):
-        return study
-    check_text(study, "the study")
-    return current(snapshot, study)
 
 
 def departed(snapshot: CollectionSnapshot, stored: StoredStudy) -> set[str]:

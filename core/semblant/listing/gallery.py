@@ -12,7 +12,7 @@ from pathlib import Path
 from semblant.components.pixels import Pixels
 from semblant.images.reader import ImageLike
 from semblant.scoring import examples
-from semblant.storage.items import NO_FOLDER, Item, Items
+from semblant.storage.items import NO_FOLDER, Item, ItemTable
 from semblant.storage.scope import Named, numbers_within
 from semblant.storage.snapshot import StoreSnapshot
 from semblant.storage.sources import Member
@@ -167,7 +167,7 @@ def _checked(file: Path | Member | None, item: Item) -> bytes:
     raise ImageError(f"{item.id} has no file at hand; index a file of it")
 
 
-def _entry(item: Item, items: Items) -> Entry:
+def _entry(item: Item, items: ItemTable) -> Entry:
     size = (item.width, item.height) if item.width else None
     file, has_preview = items.file(item), items.has_preview(item.number)
     return Entry(

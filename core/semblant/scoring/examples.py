@@ -9,7 +9,7 @@ from semblant.components.extractor import Extractor, Samples
 from semblant.components.pixels import Pixels
 from semblant.images.previews import Preview
 from semblant.images.reader import Box, ImageLike, Reader, rereadable
-from semblant.storage.items import Item, Items
+from semblant.storage.items import Item, ItemTable
 from semblant.utils.arguments import check_text
 from semblant.utils.arrays import Array, Arrays
 from semblant.utils.digests import digest_of, digest_of_file
@@ -122,7 +122,7 @@ class SearchQuery:
         return SearchQuery([*like, *later.like], [*unlike, *later.unlike])
 
 
-def of_item(item: Item, items: Items, reader: Reader) -> Example:
+def of_item(item: Item, items: ItemTable, reader: Reader) -> Example:
     return Example(item.id, reader, items.original(item), item=item, is_stored=True)
 
 
@@ -139,7 +139,11 @@ def of_features(sets: Sequence[Array], reader: Reader) -> list[Example]:
 
 
 def of_image(
-    image: ImageLike, items: Items, reader: Reader, region: Box | None = None, name: str = "image"
+    image: ImageLike,
+    items: ItemTable,
+    reader: Reader,
+    region: Box | None = None,
+    name: str = "image",
 ) -> Example:
     """An example from pixels, a path, or the id of an item."""
     region = _checked(region)
@@ -176,7 +180,7 @@ def of_image(
     return replace(example, region=region, is_stored=region is None, preview=items.preview(item))
 
 
-def ambiguous(name: str, kind: str, item: Item, items: Items) -> InputError:
+def ambiguous(name: str, kind: str, item: Item, items: ItemTable) -> InputError:
     as_path = f"/.{name}" if name.startswith("/") else os.path.join(os.curdir, name)
     as_item = " or ".join(filter(None, [items.address(item), ID_PREFIX + item.id]))
     return InputError(

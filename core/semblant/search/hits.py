@@ -18,7 +18,7 @@ from semblant.scoring.examples import SearchQuery
 from semblant.search.pipeline import Pipeline
 from semblant.storage.fields import values
 from semblant.storage.fields.values import Value
-from semblant.storage.items import Item, Items
+from semblant.storage.items import Item, ItemTable
 from semblant.storage.sources import Member
 from semblant.utils.errors import InputError, some
 from semblant.utils.reports import Report, Row
@@ -70,7 +70,7 @@ class HitFiles:
     thumbnails: dict[str, ImageLike | None] = field(default_factory=dict)
     members: dict[str, Member] = field(default_factory=dict)
 
-    def add(self, item: Item, items: Items) -> None:
+    def add(self, item: Item, items: ItemTable) -> None:
         if item.id not in self.thumbnails and len(self.thumbnails) < _MOST_DRAWN:
             self.thumbnails[item.id] = items.thumbnail(item)
         if items.is_member(item) and isinstance(member := items.original(item), Member):

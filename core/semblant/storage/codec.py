@@ -1,11 +1,10 @@
 """Named arrays as one value: a JSON header, then little-endian columns that are read in place."""
 
-import contextlib
 import functools
 import json
 import re
 import zlib
-from collections.abc import Callable, Container, Iterator
+from collections.abc import Callable, Container
 from numbers import Integral
 from typing import Any
 
@@ -20,6 +19,7 @@ _SPARSE_PARTS = ("starts", "cells", "values")
 _RAGGED_PARTS = ("starts", "values")
 # Numbers, and bytes of a fixed length. No type that holds a pointer can be named.
 _TYPE = re.compile(r"[<|][biufV][0-9]+")
+_MALFORMED = ValueError, TypeError, LookupError, AttributeError, OverflowError, RecursionError
 _MISFIT = "the starts, cells and width of a sparse array do not fit together"
 
 
@@ -88,7 +88,7 @@ def unpack(
         sparse = Sparse(**{part: read(entry[part]) for part in _SPARSE_PARTS}, width=entry["width"])
         return _checked(sparse if rows is None else _ordered(sparse)[rows])
 
-    with reading():
+    try:
         entries = _header(bytes(data[4:end]))
         rows = choose[1](read(entries[choose[0]])) if choose else None
         return {
@@ -96,6 +96,8 @@ def unpack(
             for name, entry in entries.items()
             if names is None or name in names
         }
+    except _MALFORMED as error:
+        raise damaged(error) from error
 
 
 def to_json(value: Any, what: str = "the value") -> str:
@@ -108,26 +110,16 @@ def to_json(value: Any, what: str = "the value") -> str:
 
 
 def from_json(value: bytes | memoryview | str | None) -> Any:
-    with reading():
-        return json.loads(value if isinstance(value, str) else bytes(value or b""))
-
-
-@contextlib.contextmanager
-def reading() -> Iterator[None]:
-    """Report what decoding a stored value raises as damage."""
     try:
-        yield
-    except (
-        ValueError,
-        TypeError,
-        LookupError,
-        AttributeError,
-        OverflowError,
-        RecursionError,
-    ) as error:
-        raise StoreError(
-            f"the store holds a damaged value ({error}); run `semblant check` to see what to do"
-        ) from error
+        return json.loads(value if isinstance(value, str) else bytes(value or b""))
+    except _MALFORMED as error:
+        raise damaged(error) from error
+
+
+def damaged(cause: object) -> StoreError:
+    return StoreError(
+        f"the store holds a damaged value ({cause}); run `semblant check` to see what to do"
+    )
 
 
 def check_storable(columns: Arrays) -> None:

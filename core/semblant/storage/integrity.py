@@ -13,6 +13,7 @@ from semblant.storage.items import NO_FOLDER, lookup_keys
 from semblant.storage.manifest import StoredView
 from semblant.storage.snapshot import StoreSnapshot
 from semblant.storage.table import BlockTable
+from semblant.storage.workspace import Workspace
 from semblant.utils import arrays
 from semblant.utils.arrays import Arrays
 from semblant.utils.errors import StoreError
@@ -26,16 +27,22 @@ class Damage(NamedTuple):
     problem: str
 
 
-def damage(snapshot: StoreSnapshot, progress: Progress) -> Iterator[Damage]:
+def damage(workspace: Workspace, progress: Progress) -> Iterator[Damage]:
     """The first problem of each part. It stops at the files or the items, as all rests on them."""
-    workspace, views = snapshot.workspace, snapshot.manifest.views
     if files := workspace.files.damaged():
         workspace.cache = Cache()  # It may have them mapped.
         problem = f"{counted(len(files), 'file')} cannot be read or failed the checksum"
         yield Damage("cache", str(files[0].parent), problem)
+    # Outside any snapshot: this takes the writers' turn, and may have to resize the map.
     if isinstance(workspace.connection, Verifiable) and (broken := workspace.connection.verify()):
         yield Damage("files", "files", broken[0])
         return
+    with workspace.read() as snapshot:
+        yield from _in_values(snapshot, progress)
+
+
+def _in_values(snapshot: StoreSnapshot, progress: Progress) -> Iterator[Damage]:
+    views = snapshot.manifest.views
     if found := _first(chain(_manifest(snapshot), _items(snapshot), _users_tables(snapshot))):
         yield Damage("items", "items", found)
         return

@@ -103,9 +103,10 @@ class JsonRecords(MutableMapping[str, Any]):
         return self._prefix + digest_of(name).hex()
 
     def _read(self, key: str) -> tuple[str, Any]:
-        with codec.reading():
-            record = codec.from_json(self._snapshot.kv.get(key))
-            return record["name"], record["value"]
+        match codec.from_json(self._snapshot.kv.get(key)):
+            case {"name": name, "value": value}:
+                return name, value
+        raise codec.damaged(f"{key} is no record")
 
     def _encoded(self, name: str, value: Any) -> bytes:
         record = {"shelf": self._namespace, "name": name, "value": value}

@@ -9,7 +9,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from semblant.plugins.registry import Registry
-from semblant.storage.items import Items
+from semblant.storage.items import ItemTable
 from semblant.storage.snapshot import StoreSnapshot
 from semblant.utils import paths
 from semblant.utils.arguments import names_of
@@ -82,7 +82,7 @@ def _required(numbers: list[int], within: Named) -> Array:
     return np.unique(numbers)
 
 
-def roots_of(items: Items, spellings: Sequence[str]) -> dict[int, str]:
+def roots_of(items: ItemTable, spellings: Sequence[str]) -> dict[int, str]:
     """By key, the indexed folders that a folder overlaps, and how paths in both of them start."""
     starts: dict[int, str] = {}
     for spelling in dict.fromkeys(map(composed, spellings)):
@@ -94,7 +94,7 @@ def roots_of(items: Items, spellings: Sequence[str]) -> dict[int, str]:
     return starts
 
 
-def under(items: Items, spellings: Sequence[str]) -> list[int]:
+def under(items: ItemTable, spellings: Sequence[str]) -> list[int]:
     """The items whose files lie in the folder that has these absolute paths."""
     starts = roots_of(items, spellings)
     return [
@@ -104,7 +104,7 @@ def under(items: Items, spellings: Sequence[str]) -> list[int]:
     ]
 
 
-def starting(items: Items, folder: str | os.PathLike[str]) -> list[int]:
+def starting(items: ItemTable, folder: str | os.PathLike[str]) -> list[int]:
     """The items whose id or relative path starts with a folder's name."""
     start = start_of(folder)
     return [
@@ -119,13 +119,13 @@ def start_of(folder: str | os.PathLike[str]) -> str:
     return composed(os.fspath(folder)).replace(os.sep, "/").rstrip("/") + "/"
 
 
-def _rows(items: Items, *names: str) -> Iterator[tuple[Any, ...]]:
+def _rows(items: ItemTable, *names: str) -> Iterator[tuple[Any, ...]]:
     for block in items.table.blocks():
         numbers, columns = block.read(names)
         yield from zip(numbers.tolist(), *(columns[name].tolist() for name in names), strict=True)
 
 
-def _named(items: Items, listed: Sequence[str]) -> list[int]:
+def _named(items: ItemTable, listed: Sequence[str]) -> list[int]:
     """By id or else, unless it is an `Id`, as a table may name it. The rest are warned of."""
     found = [items.with_id(name) for name in listed]
     if None in found:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import secrets
-from collections.abc import Iterator, MutableMapping, Sequence
+from collections.abc import MutableMapping, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, cast
 
@@ -17,11 +17,9 @@ from semblant.storage.fields.tables import FieldTables
 from semblant.storage.items import Item, ItemTable
 from semblant.storage.manifest import FORMAT, Manifest, StoredData, StoredView
 from semblant.storage.memory import Overlay
-from semblant.storage.records import ArrayRecords, JsonRecords
 from semblant.storage.table import NUMBER, BlockTable
 from semblant.utils.arrays import Array, Arrays, layout
 from semblant.utils.errors import StoreError
-from semblant.utils.reports import Progress, quiet
 
 if TYPE_CHECKING:
     from semblant.storage.item_data import ItemData
@@ -63,11 +61,11 @@ class StoreSnapshot:
         """In today's format, whether or not the store is."""
         if self.manifest.format == FORMAT:
             return self
-        from semblant.storage import migrations
+        from semblant.storage.migrations.to_format_3 import migrate
 
         snapshot = self.over(Overlay(self.kv))
         snapshot.is_writable = True
-        migrations.migrate(snapshot)
+        migrate(snapshot)
         snapshot.is_writable = False
         return snapshot
 
@@ -90,17 +88,15 @@ class StoreSnapshot:
 
     def records(self, namespace: str) -> MutableMapping[str, Any]:
         """A plugin's JSON values by name."""
+        from semblant.storage.records import JsonRecords
+
         return JsonRecords(self.migrated, namespace)
 
     def arrays(self, namespace: str) -> MutableMapping[str, Arrays]:
         """A plugin's sets of named arrays, by name."""
+        from semblant.storage.records import ArrayRecords
+
         return ArrayRecords(self.migrated, namespace)
-
-    def damage(self, progress: Progress = quiet) -> Iterator[tuple[str, str, str]]:
-        """Read all of the store. Give the kind, name and problem of each part that is damaged."""
-        from semblant.storage import integrity
-
-        return integrity.damage(self, progress)
 
     def data_table(self, stored: StoredData) -> BlockTable:
         return BlockTable(self.kv, f"data/{stored.key}/rows", self.manifest.span)

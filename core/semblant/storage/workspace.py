@@ -69,9 +69,9 @@ class Workspace:
         snapshot = kind(self, transaction)
         snapshot.is_writable = True
         if snapshot.manifest.format < FORMAT:
-            from semblant.storage import migrations
+            from semblant.storage.migrations.to_format_3 import migrate
 
-            migrations.migrate(snapshot)
+            migrate(snapshot)
         return snapshot
 
     def _announce(self, written: StoreSnapshot) -> None:

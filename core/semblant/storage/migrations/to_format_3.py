@@ -1,8 +1,4 @@
-"""All that is known of the earlier formats.
-
-The first write to an old store migrates it, in the same transaction. Until then, a reader who
-needs it migrates a private overlay. No plugin takes part, so an absent one loses nothing.
-"""
+"""Studies and verdicts become plugins' data like any other."""
 
 import contextlib
 import json
@@ -21,30 +17,8 @@ from semblant.storage.snapshot import StoreSnapshot
 from semblant.utils.arrays import Arrays
 from semblant.utils.errors import StoreError
 
-_METADATA_FIELDS = {
-    "taken": "date",
-    **dict.fromkeys(["camera", "format", "place"], "text"),
-    **dict.fromkeys(["latitude", "longitude", "rating"], "number"),
-    "keywords": "tags",
-    "pair": "text",
-}
-
-
-def upgrade_manifest(fields: dict[str, Any]) -> None:
-    """Enough to search the store as it is."""
-    if fields["format"] == 1:
-        fields["linked_up_to"] = fields["next_number"]
-        fields["has_unread_fields"] = bool(fields["folders"])
-        for folder in fields["folders"]:
-            folder["sentinels"] = folder.pop("witnesses")
-    # Before there were annotators, every store had the fields of the one called "metadata".
-    metadata = {"key": "field/stamps", "name": "metadata", "spec": "metadata", "version": 1}
-    state = {"fields": dict(_METADATA_FIELDS), "is_behind": fields.pop("has_unread_fields", False)}
-    fields.setdefault("annotators", [metadata | state])
-
 
 def migrate(snapshot: StoreSnapshot) -> None:
-    """To format 3, in which studies and verdicts are plugins' data like any other."""
     snapshot.manifest.format = FORMAT
     judged_as = _histories(snapshot)
     linker = _Linker(snapshot, judged_as)
