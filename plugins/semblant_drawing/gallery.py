@@ -3,22 +3,24 @@
 import contextlib
 import dataclasses
 import itertools
+import os
 import posixpath
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
-from semblant.components.pixels import Pixels
-from semblant.images.reader import ImageLike
-from semblant.scoring import examples
-from semblant.storage.items import NO_FOLDER, Item, ItemTable
-from semblant.storage.scope import Named, numbers_within
-from semblant.storage.snapshot import StoreSnapshot
-from semblant.storage.sources import Member
-from semblant.storage.workspace import Workspace
+from semblant import (
+    Collection,
+    CollectionSnapshot,
+    ImageError,
+    ImageLike,
+    Item,
+    Member,
+    Named,
+    Pixels,
+)
 from semblant.utils.digests import digest_of
-from semblant.utils.errors import ImageError
 from semblant.utils.names import composed
 from semblant.utils.paths import join
 
@@ -48,28 +50,20 @@ class Entry:
 class Gallery:
     """A page of a collection is `entries(numbers()[start:stop])`."""
 
-    def __init__(self, workspace: Workspace) -> None:
-        self._workspace = workspace
+    def __init__(self, collection: Collection) -> None:
+        self._collection = collection
 
     def revision(self) -> str:
         """A tag that changes whenever the items, their fields or the views do. It is quick to get."""
-        with self._workspace.read() as snapshot:
-            manifest, items = snapshot.manifest, snapshot.items
-            # No segment's key is ever used twice, and a view's record counts its changes.
-            tables = (items.table, *snapshot.fields.tables)
-            segments = [key for table in tables for key in snapshot.kv.keys(f"{table.name}/")]
-            settings = manifest.views, manifest.fields, manifest.decoding, manifest.previews
-            return digest_of(repr((segments, settings, items.roots))).hex()
+        with self._collection.snapshot() as snapshot:
+            return snapshot.revision()
 
     def numbers(
         self, containing: str = "", *, within: Named | None = None, where: str | None = None
     ) -> list[int]:
         """The numbers of the items whose id has some text, in any case. The newest come last."""
-        with self._workspace.read() as snapshot:
-            scope, names = (
-                numbers_within(snapshot, within, where),
-                ["id"] * bool(containing),
-            )
+        with self._collection.snapshot() as snapshot:
+            scope, names = snapshot.scope(within, where), ["id"] * bool(containing)
             table = snapshot.items.table
             numbers, columns = table.read(names) if scope is None else table.get(scope, names)
         every: list[int] = numbers.tolist()
@@ -86,7 +80,7 @@ class Gallery:
         Each can be given as `within`. An item with no file lies in the folders that its id names.
         """
         names = "folder", "path", "id"
-        with self._workspace.read() as snapshot:
+        with self._collection.snapshot() as snapshot:
             _, columns = snapshot.items.table.read(names)
             roots = snapshot.items.roots
         rows = zip(*(columns[name].tolist() for name in names if columns), strict=True)
@@ -95,24 +89,24 @@ class Gallery:
         for (key, inner), count in direct.items():
             parts = inner.split("/") if inner else []
             below = list(itertools.accumulate(parts, lambda above, part: f"{above}/{part}"))
-            if key != NO_FOLDER:
+            if key in roots:
                 below = [roots[key], *(join(roots[key], folder) for folder in below)]
             counts.update(dict.fromkeys(filter(None, below), count))
         return {folder: counts[folder] for folder in sorted(counts, key=lambda f: Path(f).parts)}
 
     def entries(self, items: Iterable[int | str]) -> list[Entry]:
         """The items with these numbers or ids, in that order. Unknown ones are left out."""
-        with self._workspace.read() as snapshot:
-            return [_entry(item, snapshot.items) for item in _found(snapshot, items)]
+        with self._collection.snapshot() as snapshot:
+            return [_entry(snapshot, item) for item in _found(snapshot, items)]
 
     def has_original(self, item: int | Entry) -> bool:
         """Whether its file is there unchanged, as far as can be told without reading it."""
-        with self._workspace.read() as snapshot:
+        with self._collection.snapshot() as snapshot:
             return snapshot.items.original(_required(snapshot, item)) is not None
 
     def original(self, item: int | Entry) -> bytes:
         """The bytes that an item was indexed from. A file that now has others is an error."""
-        with self._workspace.read() as snapshot:
+        with self._collection.snapshot() as snapshot:
             found = _required(snapshot, item)
             file = snapshot.items.original(found)
         return _checked(file, found)
@@ -122,17 +116,19 @@ class Gallery:
 
         An item whose file is away or has changed is shown by its preview.
         """
-        with self._workspace.read() as snapshot:
-            decoding = dataclasses.replace(snapshot.manifest.decoding, max_side=max_side)
-            reader, items = self._workspace.reader(decoding), snapshot.items
+        with self._collection.snapshot() as snapshot:
+            decoding = dataclasses.replace(snapshot.reader.decoding, max_side=max_side)
+            reader, items = dataclasses.replace(snapshot.reader, decoding=decoding), snapshot.items
             if isinstance(image, int | Entry):
-                example = examples.of_item(_required(snapshot, image), items, reader)
+                [example] = snapshot.examples_of([_required(snapshot, image)])
+            elif isinstance(image, str | os.PathLike) and os.path.isdir(image):
+                raise ImageError(f"{image} is a folder; name one picture")
             else:
-                example = examples.of_image(image, items, reader)
+                [example] = snapshot.examples([image])
             if item := example.item if example.is_stored else None:
                 file, preview = items.original(item), items.preview(item)
         if item is None:
-            return example.pixels
+            return dataclasses.replace(example, reader=reader).pixels
         try:
             return reader.read(_checked(file, item))
         except ImageError:
@@ -141,13 +137,13 @@ class Gallery:
         return dataclasses.replace(reader.read(preview), full_size=preview.full_size)
 
 
-def _found(snapshot: StoreSnapshot, items: Iterable[int | str]) -> list[Item]:
+def _found(snapshot: CollectionSnapshot, items: Iterable[int | str]) -> list[Item]:
     numbers = (snapshot.items.with_id(item) if isinstance(item, str) else item for item in items)
     limit = snapshot.manifest.next_number
     return snapshot.items.get([n for n in numbers if n is not None and 0 <= n < limit])
 
 
-def _required(snapshot: StoreSnapshot, item: int | Entry) -> Item:
+def _required(snapshot: CollectionSnapshot, item: int | Entry) -> Item:
     """An entry stands for its item only while that has the same content."""
     number = item.number if isinstance(item, Entry) else item
     if not (found := _found(snapshot, [number])):
@@ -167,7 +163,8 @@ def _checked(file: Path | Member | None, item: Item) -> bytes:
     raise ImageError(f"{item.id} has no file at hand; index a file of it")
 
 
-def _entry(item: Item, items: ItemTable) -> Entry:
+def _entry(snapshot: CollectionSnapshot, item: Item) -> Entry:
+    items = snapshot.items
     size = (item.width, item.height) if item.width else None
     file, has_preview = items.file(item), items.has_preview(item.number)
     return Entry(
