@@ -9,7 +9,11 @@ from typing import Annotated, Literal
 from pydantic import AfterValidator, Base64Bytes, BaseModel, Field
 
 import semblant
+from semblant_studies.reading.array_files import SUFFIXES
+from semblant_studies.reading.folders import holds_tables
 from semblant_studies.web.plans import Line
+from semblant_tables import WORKBOOK_SUFFIXES
+from semblant_web import MalformedError
 
 
 def _relative(name: str) -> str:
@@ -52,7 +56,7 @@ class Import(BaseModel):
     items: list[File] = Field(
         default=[], description="For a bare matrix: a list of its items, or their empty files."
     )
-    encoding: str | None = None
+    encoding: Line | None = None
     options: Options = Options()
 
 
@@ -67,16 +71,32 @@ class Imported(BaseModel):
 
 
 def run(collection: semblant.Collection, asked: Import) -> Imported:
+    with collection.snapshot() as snapshot:
+        pictures = snapshot.reader.suffixes
+    for file in asked.items if len(asked.items) > 1 else ():
+        name = Path(file.name)
+        if file.content or name.suffix.lower() not in pictures or name.name.startswith("."):
+            raise MalformedError(
+                f"`items` has no use for {name} as it was sent; give one list, or only pictures' names"
+            )
     with tempfile.TemporaryDirectory() as scratch:
         root = Path(scratch).resolve()
         path, items = semblant.TextFile(_written(asked.files, root / "files"), asked.encoding), None
         if asked.items:
             items = semblant.TextFile(_written(asked.items, root / "items"), asked.encoding)
+        if asked.encoding and not any(_has_text(Path(each)) for each in (path, items) if each):
+            raise MalformedError("no text file is read, so `encoding` has no effect; leave it out")
         try:
             found = collection.studies.read(path, asked.study, items=items, **dict(asked.options))
         except (semblant.InputError, semblant.TableError) as error:
             raise type(error)(_as_sent(str(error), root)) from error
     return Imported(**vars(found), notes=[_as_sent(note, root) for note in found.notes()])
+
+
+def _has_text(path: Path) -> bool:
+    if path.is_dir():
+        return holds_tables(path) and any(map(_has_text, path.iterdir()))
+    return path.suffix.lower() not in {*SUFFIXES, *WORKBOOK_SUFFIXES}
 
 
 def _written(files: Sequence[File], folder: Path) -> Path:

@@ -62,6 +62,36 @@ def test_a_refusal_names_the_files_as_they_were_sent(collection, send, files, st
     assert tempfile.gettempdir() not in reply.text
 
 
+MATRIX = "al.npy", npy(1, 2, 3, 4, 5, 6)
+NAMES = [(f"{name}.png", b"") for name in "abcd"]
+
+
+@pytest.mark.parametrize(
+    ("file", "more", "words"),
+    [
+        (MATRIX, {"encoding": "cp1251"}, "`encoding` has no effect"),
+        (MATRIX, {"encoding": "cp1251", "items": NAMES}, "`encoding` has no effect"),
+        (("sorts/al/red/a.png", b"1"), {"encoding": "cp1251"}, "`encoding` has no effect"),
+        (MATRIX, {"items": [*NAMES, ("list.txt", b"")]}, "no use for list.txt"),
+        (MATRIX, {"items": [*NAMES[1:], ("a.png", b"1")]}, "no use for a.png"),
+        (("sorts.csv", TABLE), {"items": NAMES}, "--items"),
+        (("sorts.csv", TABLE), {"items": [("list.txt", b"a\nb\n")]}, "--items"),
+        (("sorts/al/red/a.png", b"1"), {"items": NAMES}, "--items"),
+        (("named.csv", b",a,b,c\na,0,1,2\nb,1,0,3\nc,2,3,0\n"), {"items": NAMES}, "--items"),
+    ],
+)
+def test_an_encoding_or_items_that_would_go_unused_are_refused(collection, send, file, more, words):
+    reply = send(file, **more, **({"kind": "dissimilarities"} if file is MATRIX else {}))
+    assert (reply.is_client_error, collection.studies.list()) == (True, [])
+    assert words in reply.json()["detail"]
+
+
+def test_an_encoding_may_be_for_the_list_of_items_alone(collection, send):
+    items = [("list.txt", "кот\nпёс\nёж\nуж\n".encode("cp1251"))]
+    send(MATRIX, items=items, encoding="cp1251", kind="dissimilarities").raise_for_status()
+    assert set(collection.studies.get("s").items) == {"кот", "пёс", "ёж", "уж"}
+
+
 def test_every_option_of_an_import_is_offered(collection):
     known = inspect.signature(collection.studies.read).parameters
     assert {*importing.Options.model_fields, "path", "study", "items"} == set(known)
