@@ -1,6 +1,7 @@
 from .access import Access as Access
 from .app import create_app as create_app
 from .browsing import GridFilter as GridFilter
+from .checking import check_pages as check_pages
 from .errors import ConflictError as ConflictError
 from .errors import MalformedError as MalformedError
 from .errors import NotFoundError as NotFoundError

@@ -18,17 +18,23 @@ from semblant_web.indexing import Indexing
 from semblant_web.keys import KnownKeys
 from semblant_web.pages import STATIC, Pages
 from semblant_web.routes import editing, items, search, state, uploads
-from semblant_web.site import Site
+from semblant_web.site import MAX_UPLOAD, Site
 
 # Some systems call scripts plain text, and a browser will not run such a module.
 mimetypes.add_type("text/javascript", ".js")
+
+
+@contextlib.asynccontextmanager
+async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
+    with app.state.site.running():
+        yield
 
 
 def create_app(
     collection: semblant.Collection,
     access: Access | None = None,
     *,
-    max_upload: int = 32_000_000,
+    max_upload: int = MAX_UPLOAD,
     index: Sequence[str] = (),
     **options: Any,
 ) -> FastAPI:
@@ -47,15 +53,10 @@ def create_app(
     pages.add_document("/", lambda: HTMLResponse(pages.owners_page()))
     pages.gather()
 
-    @contextlib.asynccontextmanager
-    async def lifespan(app: FastAPI) -> AsyncIterator[None]:
-        with site.running():
-            yield
-
     app = FastAPI(
         title="Semblant",
         version=importlib.metadata.version("semblant"),
-        lifespan=lifespan,
+        lifespan=_lifespan,
         responses={"4XX": {"model": errors.Problem, "description": "The cause and the remedy"}},
         # These two pages would load their scripts from the network.
         docs_url=None,

@@ -2,7 +2,7 @@
 
 from pydantic import BaseModel, ConfigDict, Field
 
-import semblant
+from semblant_drawing import Gallery
 from semblant_web.recent import Recent
 
 MOST_SELECTED = 1_000_000
@@ -30,9 +30,7 @@ class GridFilter(Filter):
     id: tuple[str, ...] = Field(default=(), description="Only the items with these very ids.")
 
 
-def numbers(
-    gallery: semblant.Gallery, selections: Recent[list[int]], asked: GridFilter
-) -> list[int]:
+def numbers(gallery: Gallery, selections: Recent[list[int]], asked: GridFilter) -> list[int]:
     found = gallery.numbers(asked.containing.strip(), within=asked.within, where=asked.expression)
     if asked.id:
         named = {entry.number for entry in gallery.entries(asked.id)}

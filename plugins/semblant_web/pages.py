@@ -28,7 +28,7 @@ class Pages:
         self.public = ["/static/"]
         self.folders: dict[str, Path] = {}
         self._unused = {name: value for name, value in options.items() if value is not None}
-        self._screens: dict[str, dict[str, Any]] = {}
+        self.screens: dict[str, dict[str, Any]] = {}
         self._actions: list[dict[str, str]] = []
 
     def add_routes(self, router: APIRouter, *, public: bool = False) -> None:
@@ -54,16 +54,16 @@ class Pages:
 
         Screens that name one `menu` entry share it, and it leads to the first.
         """
-        if path in self._screens or not re.fullmatch(r"/[\w/-]*", path):
+        if path in self.screens or not re.fullmatch(r"/[\w/-]*", path):
             raise PluginError(f"the screen {path!r} is taken or is not like /name; rename it")
         name, _, file = script.partition("/")
         if not (self.folders.get(name, STATIC / name) / file).is_file():
             raise PluginError(f"there is no script /static/{script}; call add_static first")
-        self._screens[path] = {"script": script, "menu": menu, "needsItems": needs_items}
+        self.screens[path] = {"script": script, "menu": menu, "needsItems": needs_items}
 
     def add_action(self, label: str, path: str, *, short: str = "") -> None:
         """Offer a button on any selection of items, which leads to `#PATH?selection=KEY`."""
-        if path not in self._screens:
+        if path not in self.screens:
             raise PluginError(f"the action {label!r} leads to no screen; call add_screen first")
         self._actions.append({"label": label, "short": short or label, "path": path})
 
@@ -97,7 +97,7 @@ class Pages:
         ]
         return string.Template((STATIC / "owner.html").read_text("utf-8")).substitute(
             styles="".join(f'<link rel="stylesheet" href="/static/{path}">' for path in styles),
-            pages=html.escape(json.dumps({"screens": self._screens, "actions": self._actions})),
+            pages=html.escape(json.dumps({"screens": self.screens, "actions": self._actions})),
         )
 
     def _access(self, root: str, path: str, public: bool) -> list[Any]:

@@ -11,6 +11,7 @@ from PIL import Image
 from pydantic import BaseModel, Field
 
 import semblant
+from semblant_drawing import Entry, Gallery
 from semblant_web.errors import ConflictError, NotFoundError
 
 Size: TypeAlias = Literal["small", "large", "full"]
@@ -32,7 +33,7 @@ class Item(BaseModel):
     picture: str | None = Field(description="Where its picture is, if it has a file or a preview.")
 
     @classmethod
-    def of(cls, entry: semblant.Entry) -> Self:
+    def of(cls, entry: Entry) -> Self:
         number, version = entry.number, entry.digest[:12]
         address = f"/api/items/{number}/picture?v={version}"
         return cls(
@@ -54,7 +55,7 @@ class Jpeg(Response):
 
 
 class Pictures:
-    def __init__(self, gallery: semblant.Gallery) -> None:
+    def __init__(self, gallery: Gallery) -> None:
         self._gallery = gallery
         # Every participant asks for the same ones. An entry has the digest, so none goes stale.
         self._thumbnail = functools.lru_cache(_THUMBNAILS_KEPT)(self._encoded)
@@ -63,7 +64,7 @@ class Pictures:
         """Those of some numbers or ids that the collection still has, in order, by their ids."""
         return {entry.id: Item.of(entry) for entry in self._gallery.entries(keys)}
 
-    def entry(self, key: int | str, version: str = "") -> semblant.Entry:
+    def entry(self, key: int | str, version: str = "") -> Entry:
         """The item with a number or an id. With a `version`, only while it is still that picture."""
         for entry in self._gallery.entries([key]):
             if not entry.digest.startswith(version):
@@ -84,7 +85,7 @@ class Pictures:
         except semblant.ImageError as error:
             raise NotFoundError("the picture's file cannot be read; bring it back") from error
 
-    def _encoded(self, entry: semblant.Entry, size: Size) -> bytes:
+    def _encoded(self, entry: Entry, size: Size) -> bytes:
         return encoded(self._gallery.picture(entry, side_of(size, entry.size or (1, 1))).image)
 
 

@@ -1,6 +1,9 @@
 """The socket, and uvicorn on it."""
 
+import contextlib
 import socket
+import threading
+from collections.abc import Iterator
 
 import uvicorn
 from starlette.types import ASGIApp
@@ -27,3 +30,22 @@ def create_server(app: ASGIApp) -> uvicorn.Server:
     # No access log: the addresses that are asked for hold tokens and participants' keys.
     config = uvicorn.Config(app, log_level="warning", access_log=False, ws="none")
     return uvicorn.Server(config)
+
+
+@contextlib.contextmanager
+def running(app: ASGIApp, port: int = 0) -> Iterator[int]:
+    """Serve on loopback from a thread, and give the port."""
+    with listen("127.0.0.1", port) as listener:
+        server, port = create_server(app), listener.getsockname()[1]
+
+        def run() -> None:
+            # Closed even if it fails to start, so that no client waits for it.
+            with listener:
+                server.run([listener])
+
+        (thread := threading.Thread(target=run)).start()
+        try:
+            yield port
+        finally:
+            server.should_exit = True
+            thread.join()

@@ -13,6 +13,7 @@ from fastapi.concurrency import run_in_threadpool
 from starlette.requests import ClientDisconnect
 
 import semblant
+from semblant_drawing import Gallery
 from semblant_web import browsing, overview
 from semblant_web.browsing import MOST_SELECTED, GridFilter
 from semblant_web.jobs import Job, Reporter
@@ -21,6 +22,7 @@ from semblant_web.recent import Recent
 
 T = TypeVar("T")
 
+MAX_UPLOAD = 32_000_000
 # More would finish no sooner, and would slow down the saving of people's moves.
 _SEARCHES_AT_ONCE = 2
 # An answer can also depend on files, which go away and come back unknown to the collection.
@@ -28,8 +30,9 @@ _ANSWERS_KEPT, _SECONDS_KEPT = 256, 600
 
 
 class Site:
-    def __init__(self, collection: semblant.Collection, max_upload: int) -> None:
-        self.collection, self.gallery = collection, collection.gallery
+    def __init__(self, collection: semblant.Collection, max_upload: int = MAX_UPLOAD) -> None:
+        # Its own gallery, as the plugin that adds `collection.gallery` may be disabled.
+        self.collection, self.gallery = collection, Gallery(collection)
         self.pictures = Pictures(self.gallery)
         self.services: dict[type, Any] = {}
         self.uploads = Recent[tuple[bytes, tuple[int, int]]](

@@ -34,6 +34,7 @@ def test_a_program_that_embeds_semblant_loads_no_command():
     assert not modules & {*HEAVY, "typer"}
 
 
+@pytest.mark.slow
 def test_serve_prints_a_link_that_works_and_stops_quietly(collection):
     command = [sys.executable, "-m", "semblant_cli", "serve", "--store", collection.path]
     command += ["--port", "0", "--token", "a-long-enough-token"]

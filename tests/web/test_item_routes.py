@@ -9,7 +9,6 @@ import pytest
 from PIL import Image
 
 import pictures
-from semblant_web.app import create_app
 
 
 def listed(client, **asked):
@@ -23,7 +22,7 @@ def class_at(client, class_of, address):
 
 @pytest.mark.parametrize("previews", [True, False])
 def test_a_renamed_file_is_never_taken_for_the_item_that_had_its_name(
-    empty, client_of, class_of, tmp_path, previews
+    empty, client_of, app_of, class_of, tmp_path, previews
 ):
     # In this format they all have one size, so only their content tells them apart.
     files = [tmp_path / f"roll/p{n}.bmp" for n in (1, 2, 3)]
@@ -37,7 +36,7 @@ def test_a_renamed_file_is_never_taken_for_the_item_that_had_its_name(
     files[1].replace(files[0])
     files[2].replace(files[1])
 
-    client = client_of(create_app(empty))
+    client = client_of(app_of(empty))
     before = client.get("/api/items?containing=bmp").json()["items"]
     for item, name in zip(before, pictures.CLASSES, strict=True):
         large = client.get(f"{item['picture']}&size=large")

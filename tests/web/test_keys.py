@@ -33,6 +33,7 @@ def with_a_stray_key(schema, schemas):
             yield from ({name: value} for value in with_a_stray_key(own, schemas))
 
 
+@pytest.mark.slow
 def test_every_route_refuses_keys_that_it_would_pass_over(client):
     document, bodies = client.get("/openapi.json").json(), []
     routes = [(m, p, route) for p, own in document["paths"].items() for m, route in own.items()]

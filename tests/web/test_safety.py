@@ -14,9 +14,9 @@ TOKEN = "a-long-enough-token"
 
 
 @pytest.fixture
-def guarded(client_of, collection):
+def guarded(client_of, app_of, collection):
     """An application as it is when other machines can reach it."""
-    return client_of(create_app(collection, Access.of("0.0.0.0", ["lab.test"], TOKEN)), "lab.test")
+    return client_of(app_of(collection, Access.of("0.0.0.0", ["lab.test"], TOKEN)), "lab.test")
 
 
 @pytest.mark.parametrize("host", ["127.0.0.1", "localhost", "::1"])
@@ -128,8 +128,8 @@ def test_an_id_is_not_taken_for_a_file_of_that_name(client, number_of, tmp_path)
     ],
     ids=["empty", "no image", "cut short", "too large", "unsized"],
 )
-def test_a_bad_upload_gets_its_cause_and_a_remedy(client_of, empty, body, status, cause):
-    reply = client_of(create_app(empty, max_upload=20_000)).post("/api/uploads", content=body)
+def test_a_bad_upload_gets_its_cause_and_a_remedy(client_of, app_of, empty, body, status, cause):
+    reply = client_of(app_of(empty, max_upload=20_000)).post("/api/uploads", content=body)
     assert reply.status_code == status
     assert re.fullmatch(f".*{cause}.*; .+", reply.json()["detail"])
 

@@ -8,7 +8,6 @@ from PIL import Image
 
 import pictures
 from semblant_tracing import sources
-from semblant_web.app import create_app
 
 
 def found(client, **query):
@@ -107,11 +106,11 @@ def test_added_bytes_an_archive_and_a_drive_that_is_away_are_shown(client, colle
 
 
 def test_sources_come_first_in_a_collection_too_large_to_be_traced_unasked(
-    empty, client_of, monkeypatch
+    empty, client_of, app_of, monkeypatch
 ):
     empty.add({f"poster-{seed}": pictures.poster(seed) for seed in range(4)})
     monkeypatch.setattr(sources, "UNASKED_BELOW", len(empty))
-    client = client_of(create_app(empty))
+    client = client_of(app_of(empty))
     key = client.post("/api/uploads", content=pictures.encoded(pictures.poster(2))).json()["key"]
     for region in (None, [20, 10, 200, 170]):
         query = {"like": [{"image": key, "region": region}]}
@@ -145,9 +144,11 @@ def test_later_pages_a_greatest_distance_and_fields(client, collection):
     assert "no field 'cost'" in refused.json()["detail"]
 
 
-def test_a_file_is_searched_in_one_call_and_its_sources_lead_only_the_first_page(empty, client_of):
+def test_a_file_is_searched_in_one_call_and_its_sources_lead_only_the_first_page(
+    empty, client_of, app_of
+):
     empty.add({f"poster-{seed}": pictures.poster(seed) for seed in range(4)})
-    client, file = client_of(create_app(empty)), pictures.encoded(pictures.poster(2), "JPEG")
+    client, file = client_of(app_of(empty)), pictures.encoded(pictures.poster(2), "JPEG")
 
     def hits(options):
         # The type that curl gives `--data-binary`.

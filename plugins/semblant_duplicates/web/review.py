@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Literal, TypeAlias
 
 import semblant
+from semblant_drawing import Entry
 from semblant_web import ConflictError, NotFoundError, Site
 
 State: TypeAlias = Literal["here", "moved", "apart", "gone"]
@@ -78,7 +79,7 @@ class Review:
             raise NotFoundError("there is no such group or copy; load the groups again")
         return self.groups[number]
 
-    def entries(self, groups: Sequence[Group]) -> dict[str, semblant.Entry]:
+    def entries(self, groups: Sequence[Group]) -> dict[str, Entry]:
         """By id, those of their copies that the collection still has as they were."""
         found = self._gallery.entries(c.id for group in groups for c in group.copies)
         return {entry.id: entry for entry in found if entry.digest == self._digests.get(entry.id)}

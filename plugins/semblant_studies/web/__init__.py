@@ -4,28 +4,26 @@ from pathlib import Path
 
 from fastapi.responses import FileResponse
 
-from semblant_studies.web.invitations import Invitations
 from semblant_studies.web.learning import Learning
-from semblant_studies.web.participants import Participants
+from semblant_studies.web.participants import Participants, ParticipantsDep
 from semblant_studies.web.routes import people, results, sorting, studies
 from semblant_web import Pages
 
 _STATIC = Path(__file__).with_name("static")
 
 
+def _participants_page(people: ParticipantsDep, link: str) -> FileResponse:
+    people.invitations.with_link(link)
+    return FileResponse(_STATIC / "participant.html")
+
+
 def register(pages: Pages) -> None:
-    invitations = pages.add_service(Invitations(pages.site))
-    pages.add_service(Participants(pages.site, invitations))
+    pages.add_service(Participants(pages.site))
     pages.add_service(Learning(pages.site))
     for routes in (studies, people, results):
         pages.add_routes(routes.router)
     pages.add_routes(sorting.router, public=True)
-
-    def participants_page(link: str) -> FileResponse:
-        invitations.with_link(link)
-        return FileResponse(_STATIC / "participant.html")
-
-    pages.add_document("/sort/{link}", participants_page, public=True)
+    pages.add_document("/sort/{link}", _participants_page, public=True)
     pages.add_static("studies", _STATIC)
     pages.add_screen("/studies", "studies/owner/list.js", menu="Studies")
     pages.add_screen("/start", "studies/owner/start.js", menu="Studies", needs_items=True)

@@ -2,13 +2,13 @@
 
 import secrets
 from collections.abc import Callable
-from typing import Annotated, Any
+from typing import Any
 
 from pydantic import Field
 
 import semblant
 from semblant_studies.web.plans import Plan
-from semblant_web import ConflictError, NotFoundError, Site, service
+from semblant_web import ConflictError, NotFoundError, Site
 
 _MOST_PARTICIPANTS = 2000
 _NAMESPACE = "web/invitations"
@@ -83,6 +83,3 @@ class Invitations:
             return held | changes(Invitation(**held))
 
         return Invitation(**self._records.update(_NAMESPACE, study, change))
-
-
-InvitationsDep = Annotated[Invitations, service(Invitations)]

@@ -18,9 +18,9 @@ from semblant_web import ConflictError, NotFoundError, Site, service
 
 
 class Participants:
-    def __init__(self, site: Site, invitations: Invitations) -> None:
+    def __init__(self, site: Site) -> None:
         self._collection, self._records = site.collection, site.collection.records
-        self._invitations = invitations
+        self.invitations = Invitations(site)
         self._assigner = Assigner(site)
         # What one person is given depends on what the last one was.
         self._starting = threading.Lock()
@@ -40,7 +40,7 @@ class Participants:
             key = self._codes(invitation).claim(own)
             _require_unused(self._records.get(_namespace(invitation), key))
             new = self._new(invitation, key, own)
-            number = self._invitations.admit(invitation.study)
+            number = self.invitations.admit(invitation.study)
             new.subject, new.details = f"web-{number:02}" if code is None else own, details
             return self._insert(invitation, new)
 
@@ -96,13 +96,25 @@ class Participants:
             if not done.finished:
                 self._hand_in(invitation, done)
 
+    def reopen(self, invitation: Invitation, key: str, moves: int) -> None:
+        """The study keeps what was handed in, until the work is finished again."""
+        with self._lock(key):
+            _require_open(invitation, done := self.get(invitation, key))
+            done.require_at(moves)
+            counted = {row.id for row in self.roster(invitation.study) if row.subject}
+            # Without `finished_at` the study has no key for it, and would take it as someone else's.
+            if done.finished and not (done.is_preview or (done.finished_at and done.id in counted)):
+                raise ConflictError("your answers can no longer be replaced; tell the researcher")
+            done.finished, done.finished_at = False, None
+            self._change(invitation, key, lambda held: vars(held).update(done))
+
     def judgements(self, invitation: Invitation, participant: Participant) -> semblant.Study:
         """Finished or not."""
         return participant.judgements(invitation, self._ids(participant))
 
     def roster(self, study: str) -> list[Row]:
         """Everyone who has started, in that order, and then the subjects who were imported."""
-        invitation = self._invitations.by_study().get(study)
+        invitation = self.invitations.by_study().get(study)
         started = [p for p in self._all(invitation) if not p.is_preview] if invitation else []
         return roster(self._collection, study, started)
 

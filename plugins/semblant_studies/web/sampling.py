@@ -5,6 +5,7 @@ import random
 from collections.abc import Iterator, Sequence
 
 import semblant
+from semblant_drawing import Gallery
 from semblant_web import Site
 
 _CANDIDATES_EACH = 5
@@ -30,7 +31,7 @@ def varied(site: Site, numbers: Sequence[int], count: int) -> list[str]:
     return [random.choice(members) for members in clusters.values()]
 
 
-def _shuffled(gallery: semblant.Gallery, numbers: Sequence[int]) -> Iterator[str]:
+def _shuffled(gallery: Gallery, numbers: Sequence[int]) -> Iterator[str]:
     numbers = random.sample(numbers, len(numbers))
     for start in range(0, len(numbers), _MOST_CANDIDATES):
         entries = gallery.entries(numbers[start : start + _MOST_CANDIDATES])

@@ -44,8 +44,8 @@ async function overview(signal) {
 }
 
 function noImages() {
-  const command = h("code", {}, "semblant index FOLDER");
-  const hint = h("p", {}, "Pictures appear here as they are indexed, as by ", command, ".");
+  const command = h("code", "semblant index FOLDER");
+  const hint = h("p", "Pictures appear here as they are indexed, as by ", command, ".");
   return empty("picture", "The collection is empty", hint);
 }
 

@@ -10,4 +10,4 @@ export { finished } from "./shared/jobs.js";
 export { actions, hasScreen, withSelection } from "./shared/pages.js";
 export { framed, sized, thumbnail } from "./shared/pictures.js";
 export { select, stale } from "./shared/selection.js";
-export { openViewer } from "./viewer/viewer.js";
+export { viewItems } from "./viewer/viewer.js";

@@ -1,6 +1,6 @@
 // The strip under the owner's top bar: how indexing is going, and whether the server answers.
 
-import { api, button, fill, h, icon, named, pause, warning } from "./basics.js";
+import { api, fill, h, inFull, pause, progressBar, tool, warning } from "./basics.js";
 
 const BETWEEN_LOOKS = 1500;
 
@@ -23,11 +23,11 @@ export async function watchStatus(strip, onrevision) {
 function indexingRun({ task, done, total, error, notes }, strip) {
   if (error) return warning(error);
   if (task) {
-    const count = total ? `${done.toLocaleString("en")} of ${total.toLocaleString("en")}` : "";
-    const bar = h("progress", { ariaLabel: task, ...(total && { max: total, value: done }) });
-    return h("div.indexing", {}, h("strong", {}, task), bar, h("span.quiet", {}, count));
+    const count = total ? `${inFull(done)} of ${inFull(total)}` : "";
+    const bar = progressBar({ task, done, total });
+    return h("div.indexing.inline", h("strong", task), bar, h("span.quiet", count));
   }
-  const close = button(".plain.square", () => fill(strip), icon("close"));
-  const said = h("p.quiet", {}, `Indexing has finished. ${notes.join(" ")}`);
-  return notes.length > 0 && h("div.indexing", {}, said, named("Dismiss", close));
+  const close = tool("Dismiss", "close", () => fill(strip), ".plain");
+  const said = h("p.quiet", `Indexing has finished. ${notes.join(" ")}`);
+  return notes.length > 0 && h("div.indexing.inline", said, close);
 }

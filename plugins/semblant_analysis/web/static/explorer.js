@@ -1,7 +1,7 @@
 // A finished map, with its buttons, and what can be done with a selection.
 
 import {
-  actions, button, counted, fill, go, h, icon, keys, named, openViewer, reporting, select,
+  actions, button, counted, fill, go, h, icon, keys, reporting, select, tool, viewItems,
   withSelection,
 } from "/static/semblant.js";
 import { listen, ZOOM_STEP } from "./gestures.js";
@@ -20,7 +20,7 @@ const KEYS = {
 /** `state` has the `camera` and the `lassos`, as plain values, and is kept up to date. */
 export function explorer(layout, state, signal) {
   const points = new Points(layout);
-  const bar = h("div.map-selection.row", { role: "status" });
+  const bar = h("div.map-selection.floating.optional.row", { role: "status" });
   const plane = new Plane(points, state.camera, signal, () => setLassos(state.lassos));
 
   function setLassos(lassos) {
@@ -30,15 +30,12 @@ export function explorer(layout, state, signal) {
     const numbers = points.selectedNumbers();
     const leave = (path) =>
       reporting(async () => go(withSelection(path, await select(numbers))));
-    const clear = named(
-      "Clear the selection",
-      button(".plain.square", () => setLassos([]), icon("close")),
-    );
+    const clear = tool("Clear the selection", "close", () => setLassos([]), ".plain");
     const buttons = [
       button(".primary", leave("/"), "Browse"),
       actions.map(({ label, path }) => button("", leave(path), label)),
     ];
-    const count = h("strong", {}, counted(numbers.length, "picture"));
+    const count = h("strong", counted(numbers.length, "picture"));
     fill(bar, lassos.length > 0 && [count, numbers.length > 0 && buttons, clear]);
     plane.redraw();
   }
@@ -56,25 +53,16 @@ export function explorer(layout, state, signal) {
     isSelecting,
     onlasso: (lasso) => setLassos([...state.lassos, lasso]),
     onclear: () => setLassos([]),
-    onopen: (items) =>
-      openViewer(
-        items.map((item) => ({ item })),
-        0,
-      ),
+    onopen: (items) => viewItems(items, 0),
   });
 
-  const tool = (name, symbol, change) =>
-    named(
-      name,
-      button(".square", () => (change(plane.camera), plane.redraw()), icon(symbol)),
-    );
+  const moving = (change) => () => (change(plane.camera), plane.redraw());
   const tools = h(
     "div.map-tools.row",
-    {},
     selecting,
-    tool("Zoom out", "zoomOut", (camera) => camera.zoomBy(1 / ZOOM_STEP)),
-    tool("Zoom in", "zoom", (camera) => camera.zoomBy(ZOOM_STEP)),
-    tool("Show all", "expand", (camera) => camera.fit()),
+    tool("Zoom out", "zoomOut", moving((camera) => camera.zoomBy(1 / ZOOM_STEP))),
+    tool("Zoom in", "zoom", moving((camera) => camera.zoomBy(ZOOM_STEP))),
+    tool("Show all", "expand", moving((camera) => camera.fit())),
   );
-  return [h("div.map-stage", {}, plane.element, tools, bar), keys(KEYS)];
+  return [h("div.map-stage", plane.element, tools, bar), keys(KEYS)];
 }

@@ -2,7 +2,7 @@
 
 import {
   api, button, counted, exportButton, figure, fill, finished, go, h, icon, loadInto, memory,
-  onChange, shortName, warning,
+  onChange, options, shortName, warning,
 } from "/static/semblant.js";
 import { explorer } from "./explorer.js";
 
@@ -17,14 +17,14 @@ export default async function mapScreen({ parameters, collection, signal }) {
   const mapper = parameters.get("mapper") ?? (study ? "mds" : "tsne");
   const remembered = memory();
 
-  function menu(parameter, label, chosen, options) {
+  function menu(parameter, label, chosen, choices) {
     const onchange = ({ target }) => {
       if (target.value) parameters.set(parameter, target.value);
       else parameters.delete(parameter);
       go(`#/map?${parameters}`);
     };
-    const option = ([value, text]) => h("option", { value, selected: value === chosen }, text);
-    return h("select", { id: `map-${parameter}`, ariaLabel: label, onchange }, options.map(option));
+    const properties = { id: `map-${parameter}`, ariaLabel: label, onchange };
+    return h("select", properties, options(choices, chosen));
   }
 
   const names = collection.views.map(({ name }) => name);
@@ -35,21 +35,15 @@ export default async function mapScreen({ parameters, collection, signal }) {
   update.hidden = true;
   onChange(signal, () => (update.hidden = false));
   const toolbar = h(
-    "div.toolbar",
-    {},
+    "div.toolbar.row",
     study && h("a.back", { href: `#/study?name=${encodeURIComponent(study)}` }, icon("back"), study),
     menu("view", "View", view ?? "", [["", study ? "Consensus" : "Default views"], ...views]),
-    menu(
-      "mapper",
-      "Layout",
-      mapper,
-      mappers.map((name) => [name, MAPPERS[name] ?? name]),
-    ),
+    menu("mapper", "Layout", mapper, mappers.map((name) => [name, MAPPERS[name] ?? name])),
     summary,
     update,
   );
 
-  const body = h("div.job-body");
+  const body = h("div.job-body.stack.close.grows");
   loadInto(body, async () => {
     const started = await api("POST", "/maps", { body: { study, who, view, mapper }, signal });
     const again = ({ key }) => api("GET", `/maps/${key}`, { signal });
@@ -65,5 +59,5 @@ export default async function mapScreen({ parameters, collection, signal }) {
     if (remembered.key !== key) Object.assign(remembered, { key, camera: {}, lassos: [] });
     return [layout.warnings.map(warning), explorer(layout, remembered, signal)];
   });
-  return h("div.browse.map", {}, toolbar, body);
+  return h("div.browse.vertical.grows.map", toolbar, body);
 }

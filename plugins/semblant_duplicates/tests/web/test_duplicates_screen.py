@@ -8,13 +8,11 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from fastapi.testclient import TestClient
 from PIL import Image, ImageOps
 from playwright.sync_api import expect
 
 import pictures
 from pages import press
-from semblant_web.app import create_app
 
 SIZE = 128, 96
 
@@ -59,8 +57,8 @@ class Owner:
 
 
 @pytest.fixture
-def owner(copied):
-    with TestClient(create_app(copied, aside=Path("aside")), base_url="http://localhost") as client:
+def owner(copied, client_of, app_of):
+    with client_of(app_of(copied, aside=Path("aside"))) as client:
         yield Owner(client)
 
 

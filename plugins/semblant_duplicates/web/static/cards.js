@@ -12,7 +12,7 @@ export function cards(group, { onkeep, onpart, onopen }) {
 
   function card(copy, place) {
     const isKept = place === keep && copy.state === "here";
-    const none = h("span.no-picture", {}, icon("picture"));
+    const none = h("span.no-picture.vertical", icon("picture"));
     const mount = button(
       ".mount",
       () => onopen(place),
@@ -20,7 +20,7 @@ export function cards(group, { onkeep, onpart, onopen }) {
     );
     const fact = ([name, value]) => {
       const differs = facts[keep][name] !== value;
-      return [h("dt", {}, name), h("dd", {}, differs ? h("mark", {}, value) : value)];
+      return [h("dt", name), h("dd", differs ? h("mark", value) : value)];
     };
     const keeping = button(".keep", () => onkeep(place), "Keep");
     keeping.ariaPressed = isKept;
@@ -31,11 +31,11 @@ export function cards(group, { onkeep, onpart, onopen }) {
       `article.copy.${copy.state}${isKept ? ".kept" : ""}`,
       { ariaLabel: copy.id },
       Object.assign(named(`Look closely at ${copy.id}`, mount), { disabled: !copy.item }),
-      h("h3", {}, h("bdi", {}, copy.id)),
-      h("p.quiet.verdict", {}, STATES[copy.state] ?? verdict),
-      h("dl", {}, Object.entries(facts[place]).map(fact)),
-      h("div.fate", {}, isActive && here.includes(place) && fate(copy, isKept), reason(copy.note)),
-      isActive && here.includes(place) && h("div.row", {}, keeping, parting),
+      h("h3", h("bdi", copy.id)),
+      h("p.quiet.verdict", STATES[copy.state] ?? verdict),
+      h("dl", Object.entries(facts[place]).map(fact)),
+      h("div.fate", isActive && here.includes(place) && fate(copy, isKept), reason(copy.note)),
+      isActive && here.includes(place) && h("div.row", keeping, parting),
     );
   }
 
@@ -54,7 +54,7 @@ export function counterpart(group, place) {
 export function overlay(card, src) {
   if (!src) return;
   const image = h("img.differences", { src, alt: "", loading: "lazy" });
-  image.onerror = () => image.replaceWith(h("span.unaligned", {}, "Differences cannot be shown"));
+  image.onerror = () => image.replaceWith(h("span.unaligned", "Differences cannot be shown"));
   card.querySelector(".frame").append(image);
 }
 
@@ -63,19 +63,19 @@ function fate({ has, along, stays, note }, isKept) {
   const listed = (heading, texts) =>
     texts.length > 0 &&
     h(
-      "ul",
+      "ul.row",
       { ariaLabel: heading },
-      h("li.quiet", {}, `${heading}:`),
-      texts.map((text) => h("li", {}, h("bdi", {}, text))),
+      h("li.quiet", `${heading}:`),
+      texts.map((text) => h("li", h("bdi", text))),
     );
   return [
     listed("Has more", has),
     listed("Moves with it", along),
-    !isKept && stays && !note && h("p.stays", {}, h("strong", {}, "It stays: "), `${stays}.`),
+    !isKept && stays && !note && h("p.stays", h("strong", "It stays: "), `${stays}.`),
   ];
 }
 
-const reason = (note) => note && h("p.reason.sentence", {}, `${note}.`);
+const reason = (note) => note && h("p.bad.reason.sentence", `${note}.`);
 
 function likeness(copy, kept) {
   if (copy.kind === "unconfirmed") return "Not compared, so it stays";

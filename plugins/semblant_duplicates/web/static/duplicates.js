@@ -1,8 +1,8 @@
 // The screen for duplicates: the search, and then its groups.
 
 import {
-  api, button, confirmed, counted, empty, finished, go, h, loadInto, memory, notify, reporting,
-  warning,
+  api, button, confirmed, counted, empty, finished, go, h, loadInto, memory, notify, options,
+  reporting, warning,
 } from "/static/semblant.js";
 import { Review } from "./review.js";
 
@@ -22,39 +22,38 @@ export default async function duplicatesScreen({ signal }) {
   let status = await ask();
   if (!(status.progress || status.error || status.found)) status = await search(status.keep);
 
-  const option = ([value, text]) => h("option", { value, selected: value === status.keep }, text);
   const again = reporting(async () => {
     await search(rule.value);
     go(location.hash);
   });
-  const options = Object.entries(RULES).map(option);
+  const rules = options(Object.entries(RULES), status.keep);
   // At once, or the menu would name one rule while the copies that move follow another.
-  const rule = h("select", { ariaLabel: "Which to keep", onchange: again }, options);
-  const toolbar = h("div.toolbar", {}, rule, button("", again, "Search again"));
+  const rule = h("select", { ariaLabel: "Which to keep", onchange: again }, rules);
+  const toolbar = h("div.toolbar.row", rule, button("", again, "Search again"));
 
-  const body = h("div.job-body");
+  const body = h("div.job-body.stack.close.grows");
   loadInto(body, async () => {
     const { found } = await finished(status, ask, body);
     if (remembered.key !== found.key) Object.assign(remembered, { key: found.key, review: {} });
     const review = found.groups.length > 0 && new Review(found, remembered.review, signal);
     const tools = [found.has_moved && putBack(found), review && review.moveAll];
-    toolbar.append(...[review && review.summary, h("div.row.end", {}, tools)].filter(Boolean));
-    const where = ["Nothing is deleted. Copies go to ", h("bdi", {}, found.folder)];
+    toolbar.append(...[review && review.summary, h("div.row.end", tools)].filter(Boolean));
+    const where = ["Nothing is deleted. Copies go to ", h("bdi", found.folder)];
     return [
       found.is_stale && warning("the collection has changed since this search; search again"),
       found.unchecked > 0 &&
         warning(`${counted(found.unchecked, "item")} could not be compared, and may have copies`),
       review ? review.element : none(found),
-      review && h("p.quiet.where", {}, where),
+      review && h("p.quiet.where", where),
     ];
   });
-  return h("div.browse.cleanup", {}, toolbar, body);
+  return h("div.browse.vertical.grows.cleanup.toggles", toolbar, body);
 }
 
 function none({ unchecked, is_stale }) {
   return unchecked || is_stale
     ? empty("warning", "None found among those compared")
-    : empty("check", "No duplicates", h("p", {}, "Each picture is there once."));
+    : empty("check", "No duplicates", h("p", "Each picture is there once."));
 }
 
 /** For files that were moved before this search, which Undo does not know of. */

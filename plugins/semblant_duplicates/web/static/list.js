@@ -12,18 +12,11 @@ export function list(groups, onchoose) {
     const { number, copies, keep } = group;
     const line = lines[number];
     const [cover] = [copies[keep], ...copies].flatMap(({ item }) => item ?? []);
-    const words = h(
-      "span.lines",
-      {},
-      h("bdi", {}, copies[keep].id),
-      h("span.quiet", {}, summary(group)),
-    );
-    fill(line, h("span.tile", {}, cover && thumbnail(cover)), words).tabIndex = -1;
+    const name = h("bdi.clipped", copies[keep].id);
+    const words = h("span.lines", name, h("span.quiet.clipped", summary(group)));
+    fill(line, h("span.tile", cover && thumbnail(cover)), words).tabIndex = -1;
     line.classList.toggle("done", !isOpen(group));
-    line.classList.toggle(
-      "noted",
-      copies.some(({ note }) => note),
-    );
+    line.classList.toggle("noted", copies.some(({ note }) => note));
   }
 
   function mark(number) {

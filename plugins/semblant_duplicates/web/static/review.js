@@ -1,7 +1,7 @@
 // Going through the groups, one after another.
 
 import {
-  button, confirmed, counted, fill, h, icon, inBytes, keys, named, openViewer, sized,
+  button, confirmed, counted, fill, h, icon, inBytes, inFull, keys, sized, tool, viewItems,
 } from "/static/semblant.js";
 import { cards, counterpart, overlay } from "./cards.js";
 import { Groups, isOpen, present, spare } from "./groups.js";
@@ -33,26 +33,15 @@ export class Review {
   #timer;
   #lastKey = {};
   #heading = h("h2", { ariaLive: "polite" });
-  #cards = h("div.copies");
+  #cards = h("div.copies.grows");
   #buttons = {
-    previous: named(
-      "Previous group",
-      button(".square", () => this.#step(-1), icon("back")),
-    ),
-    next: named(
-      "Next group",
-      button(".square", () => this.#step(1), icon("forward")),
-    ),
+    previous: tool("Previous group", "back", () => this.#step(-1)),
+    next: tool("Next group", "forward", () => this.#step(1)),
     differences: button("", () => this.#toggleDifferences(), "Differences"),
     undo: button(".once", () => this.#undo(), icon("undo"), "Undo"),
     move: button(".primary.once", () => this.#move()),
   };
-  #legend = h(
-    "p.quiet.colours",
-    {},
-    h("span.differs", {}, "differs"),
-    h("span.lacked", {}, "only here"),
-  );
+  #legend = h("p.quiet.colours", h("span.differs", "differs"), h("span.lacked", "only here"));
 
   /** `state` has the `number` of the group in sight and `hidesDifferences`, and is kept up to date. */
   constructor(found, state, signal) {
@@ -60,15 +49,11 @@ export class Review {
     this.#groups = new Groups(found, (changed) => this.#refresh(changed));
     this.#list = list(this.#groups.all, (number) => this.#show(number));
     const { previous, next, differences, undo, move } = this.#buttons;
-    const steps = h("div.row", {}, previous, this.#heading, next);
-    const header = h("header.row.apart", {}, steps, h("div.row", {}, this.#legend, differences));
-    const footer = h("footer.row.apart", {}, keys(KEYS), h("div.row.end", {}, undo, move));
-    this.element = h(
-      "div.review",
-      {},
-      this.#list.element,
-      h("section", {}, header, this.#cards, footer),
-    );
+    const steps = h("div.row", previous, this.#heading, next);
+    const header = h("header.row.apart", steps, h("div.row", this.#legend, differences));
+    const footer = h("footer.inline.apart", keys(KEYS), h("div.row.end", undo, move));
+    const section = h("section.vertical.grows", header, this.#cards, footer);
+    this.element = h("div.review.grows", this.#list.element, section);
 
     addEventListener("keydown", (event) => this.#press(event), { signal });
     // Actions that wait their turn go on in another screen, but not in a closed page.
@@ -87,7 +72,7 @@ export class Review {
     const { all } = this.#groups;
     const open = all.filter((group) => isOpen(group) && spare(group).length);
     const bytes = open.flatMap(spare).reduce((sum, copy) => sum + copy.bytes, 0);
-    const left = `${open.length.toLocaleString("en")} of ${counted(all.length, "group")} to go`;
+    const left = `${inFull(open.length)} of ${counted(all.length, "group")} to go`;
     let done = all.some(isOpen) ? "Nothing more to move" : "All groups are done";
     if (all.some(({ isPending }) => isPending)) done = "Working…";
     fill(this.summary, open.length ? `${left} · ${inBytes(bytes)} in copies` : done);
@@ -100,7 +85,7 @@ export class Review {
     this.#list.mark((this.#state.number = number));
     const [group, { length }] = [this.#group, this.#groups.all];
     const { previous, next, differences, undo, move } = this.#buttons;
-    fill(this.#heading, `${(number + 1).toLocaleString("en")} of ${length.toLocaleString("en")}`);
+    fill(this.#heading, `${inFull(number + 1)} of ${inFull(length)}`);
     [previous.ariaDisabled, next.ariaDisabled] = [number === 0, number === length - 1];
     differences.ariaPressed = !(this.#legend.hidden = Boolean(this.#state.hidesDifferences));
     const copies = isOpen(group) ? spare(group) : [];
@@ -171,12 +156,7 @@ export class Review {
     const groups = this.#groups.all.filter((group) => isOpen(group) && spare(group).length);
     const [copies, move] = [groups.flatMap(spare), this.#groups.mover(groups)];
     const line = ({ id, along }) =>
-      h(
-        "span",
-        {},
-        h("bdi", {}, id),
-        along.length > 0 && h("span.quiet", {}, ` with ${along.join(", ")}`),
-      );
+      h("span", h("bdi", id), along.length > 0 && h("span.quiet", ` with ${along.join(", ")}`));
     const consequence = [
       `Each group keeps the one that is marked. These go to ${this.#folder}, and you can undo it.`,
       h("span.leaving", { tabIndex: 0 }, copies.map(line)),
@@ -214,11 +194,7 @@ export class Review {
     const { copies } = this.#group;
     const shown = copies.filter(({ item }) => item);
     const index = shown.indexOf(copies[place]);
-    if (index >= 0)
-      openViewer(
-        shown.map(({ item }) => ({ item })),
-        index,
-      );
+    if (index >= 0) viewItems(shown.map(({ item }) => item), index);
   }
 
   #press(event) {

@@ -1,5 +1,7 @@
 import importlib
 
+import pytest
+
 
 @pytest.mark.slow
 def test_twenty_clients_get_no_error_and_lose_no_move_while_index_runs(

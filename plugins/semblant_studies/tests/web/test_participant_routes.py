@@ -283,3 +283,30 @@ def test_results_follow_attributes_and_a_learned_view_goes_out_of_date(collectio
     study.person("PATCH", "web-01", left_out=True)
     assert len(study.get("/agreement", by="age").json()["subjects"]) == 3
     assert study.get("/learning").json()["views"] == [{"view": "ours", "out_of_date": True}]
+
+
+def test_reopened_work_counts_as_it_was_until_it_is_finished_again(client, collection, invitation):
+    sorts = f"/api/sorting/{invitation['link']}/sorts"
+    own = f"{sorts}/{client.post(sorts).json()['key']}"
+
+    def save(count):
+        groups = [{"pictures": [*range(n, 12, count)]} for n in range(count)]
+        return client.put(own, json={"moves": count, "groups": groups}).status_code
+
+    def groups():
+        return len(
+            {group for *_, group in collection.studies.get("pilot", everyone=True).records()}
+        )
+
+    assert (save(2), client.post(f"{own}/finish").status_code, save(3)) == (204, 204, 409)
+    collection.studies.leave_out("pilot", ["web-01"])
+    assert [client.post(f"{own}/reopen?moves={n}").status_code for n in (1, 2)] == [409, 204]
+    assert (save(3), groups()) == (204, 2)
+    client.post(f"{own}/finish").raise_for_status()
+    assert groups() == 3
+    assert [(s.name, s.left_out) for s in collection.studies.subjects("pilot")] == [
+        ("web-01", True)
+    ]
+
+    collection.studies.remove("pilot")
+    assert "can no longer be replaced" in client.post(f"{own}/reopen?moves=3").json()["detail"]

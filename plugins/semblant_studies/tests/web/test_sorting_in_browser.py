@@ -206,8 +206,12 @@ def test_a_save_whose_reply_is_lost_is_no_other_windows(board):
     board.expect(1, [0, 1])
 
 
-@pytest.mark.parametrize("has_finished", [False, True])
-def test_finish_hands_in_only_what_is_on_the_screen(board, collection, new_page, has_finished):
+@pytest.mark.parametrize(
+    ("has_finished", "keeps_this"), [(False, True), (True, True), (True, False)]
+)
+def test_finish_hands_in_only_what_is_on_the_screen(
+    board, collection, new_page, has_finished, keeps_this
+):
     board.picture(0).focus()
     board.page.keyboard.type("12" * 6)
     board.expect_saved()
@@ -223,11 +227,14 @@ def test_finish_hands_in_only_what_is_on_the_screen(board, collection, new_page,
     else:
         expect(board.page.get_by_text("Nothing has been handed in yet")).to_be_visible()
         assert collection.studies.list() == []
-        press(board.page, "Keep this window's")
+    press(board.page, "Keep this window's" if keeps_this else "Keep the other window's")
+    if keeps_this:
         finish(board.page)
-        expect(board.page.locator(".warning")).to_have_count(0)
-    groups = {group for *_, group in collection.studies.get("pilot").records()}
-    assert len(groups) == 2 + has_finished
+    expect(board.page.get_by_role("heading", name="Thank you")).to_be_visible()
+    expect(board.page.locator(".warning")).to_have_count(0)
+    study = collection.studies.get("pilot")
+    assert len(study.subjects) == 1
+    assert len({group for *_, group in study.records()}) == (2 if keeps_this else 3)
 
 
 def test_a_name_stays_when_a_finger_drags_a_picture(invitation, new_page):

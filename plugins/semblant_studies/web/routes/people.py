@@ -6,7 +6,6 @@ from fastapi import APIRouter, Depends
 from pydantic import BaseModel, Field
 
 import semblant
-from semblant_studies.web.invitations import InvitationsDep
 from semblant_studies.web.participants import ParticipantsDep
 from semblant_studies.web.plans import MOST_AT_ONCE
 from semblant_studies.web.roster import Row
@@ -42,11 +41,9 @@ Person = Annotated[Row, Depends(_row)]
 
 
 @router.get("/study/person")
-def judged(
-    site: SiteDep, invitations: InvitationsDep, people: ParticipantsDep, name: str, row: Person
-) -> Judged:
+def judged(site: SiteDep, people: ParticipantsDep, name: str, row: Person) -> Judged:
     """What one person has judged, finished or not. `id` is from the study's list of people."""
-    invitation = invitations.by_study().get(name)
+    invitation = people.invitations.by_study().get(name)
     if row.subject:
         study = site.collection.studies.get(name, only=[row.name])
     elif invitation and row.participant and row.state == "working":
@@ -78,11 +75,9 @@ def set_inclusion(site: SiteDep, name: str, row: Person, change: Inclusion) -> N
 
 
 @router.delete("/study/person", status_code=204)
-def erase(
-    site: SiteDep, invitations: InvitationsDep, people: ParticipantsDep, name: str, row: Person
-) -> None:
+def erase(site: SiteDep, people: ParticipantsDep, name: str, row: Person) -> None:
     """Remove all that is kept of one person, as when they withdraw. Their code is free again."""
-    invitation = invitations.by_study().get(name)
+    invitation = people.invitations.by_study().get(name)
     studies = site.collection.studies
     if row.subject:
         is_last = len(studies.subjects(name)) == 1
@@ -92,7 +87,7 @@ def erase(
 
 
 @router.post("/previews/{link}", status_code=201)
-def preview(invitations: InvitationsDep, people: ParticipantsDep, link: str) -> Started:
+def preview(people: ParticipantsDep, link: str) -> Started:
     """Start a sort that counts for nothing, even in a closed study."""
-    participant = people.preview(invitations.with_link(link))
+    participant = people.preview(people.invitations.with_link(link))
     return Started(key=participant.key, code=participant.code)

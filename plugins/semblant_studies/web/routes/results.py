@@ -47,7 +47,7 @@ async def agreement(site: SiteDep, analysis: Analysis, by: str = "") -> results.
             "kappa": found.matrix[order][:, order].tolist(),
             "with_consensus": found.with_consensus[order].tolist(),
         }
-        return results.Agreement(**given)
+        return results.Agreement.model_validate(given)
 
     return await analysis.of(work)
 

@@ -10,7 +10,7 @@ from fastapi import APIRouter, Depends, Query
 from pydantic import BaseModel, Field
 
 from semblant_studies.web import plans
-from semblant_studies.web.invitations import Invitation, InvitationsDep
+from semblant_studies.web.invitations import Invitation
 from semblant_studies.web.participant import Origin, Participant
 from semblant_studies.web.participants import ParticipantsDep
 from semblant_studies.web.sorts import Arrangement
@@ -20,8 +20,8 @@ from semblant_web import Jpeg, NotFoundError, SiteDep
 router = APIRouter(prefix="/sorting/{link}", tags=["Take part"])
 
 
-def _invitation(invitations: InvitationsDep, link: str) -> Invitation:
-    return invitations.with_link(link)
+def _invitation(people: ParticipantsDep, link: str) -> Invitation:
+    return people.invitations.with_link(link)
 
 
 Invited = Annotated[Invitation, Depends(_invitation)]
@@ -124,11 +124,17 @@ def answer(
 def finish(
     people: ParticipantsDep, invitation: Invited, key: str, moves: int | None = None
 ) -> None:
-    """Add a sort to the study. Every picture must be judged, and nothing can be changed after.
+    """Add a sort to the study. Every picture must be judged, and no move is taken after it.
 
     The status is 409 if `moves` is not that of what is saved.
     """
     people.finish(invitation, key, moves)
+
+
+@router.post("/sorts/{key}/reopen", status_code=204)
+def reopen(people: ParticipantsDep, invitation: Invited, key: str, moves: int) -> None:
+    """Take moves again, for a window that has other work than was handed in from another."""
+    people.reopen(invitation, key, moves)
 
 
 @router.get("/sorts/{key}/pictures/{place}", response_class=Jpeg)

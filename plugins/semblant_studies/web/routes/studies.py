@@ -6,7 +6,7 @@ from fastapi import APIRouter, Response
 from pydantic import BaseModel, Field
 
 from semblant_studies.web import importing, sampling
-from semblant_studies.web.invitations import Invitation, InvitationsDep
+from semblant_studies.web.invitations import Invitation
 from semblant_studies.web.learning import LearningDep
 from semblant_studies.web.participants import ParticipantsDep
 from semblant_studies.web.plans import FEWEST_ITEMS, MOST_ITEMS, CompletionUrl, Instructions, Plan
@@ -67,17 +67,17 @@ def sample(site: SiteDep, asked: Sample) -> list[Item]:
 
 
 @router.get("/studies")
-def studies(site: SiteDep, invitations: InvitationsDep, people: ParticipantsDep) -> list[Study]:
+def studies(site: SiteDep, people: ParticipantsDep) -> list[Study]:
     """Every study, whether it was started here or imported."""
     judged = [row["name"] for row in site.collection.studies.list()]
-    names = {*invitations.by_study(), *judged}
-    return [study(site, invitations, people, name) for name in sorted(names, key=str.casefold)]
+    names = {*people.invitations.by_study(), *judged}
+    return [study(site, people, name) for name in sorted(names, key=str.casefold)]
 
 
 @router.post("/studies", status_code=201)
-def start(invitations: InvitationsDep, plan: Plan) -> Invitation:
+def start(people: ParticipantsDep, plan: Plan) -> Invitation:
     """Start a study of some items, and make its link."""
-    return invitations.create(plan)
+    return people.invitations.create(plan)
 
 
 @router.post("/studies/imports", status_code=201)
@@ -87,9 +87,9 @@ def import_files(site: SiteDep, asked: importing.Import) -> importing.Imported:
 
 
 @router.get("/study")
-def study(site: SiteDep, invitations: InvitationsDep, people: ParticipantsDep, name: str) -> Study:
+def study(site: SiteDep, people: ParticipantsDep, name: str) -> Study:
     """One study, and how far each participant has come."""
-    invitation = invitations.by_study().get(name)
+    invitation = people.invitations.by_study().get(name)
     rows = people.roster(name)
     subjects = [row.subject for row in rows if row.subject]
     judged = site.collection.studies.get(name, everyone=True) if subjects else None
@@ -114,22 +114,16 @@ def study(site: SiteDep, invitations: InvitationsDep, people: ParticipantsDep, n
 
 
 @router.patch("/study", status_code=204)
-def amend(invitations: InvitationsDep, name: str, change: Change) -> None:
+def amend(people: ParticipantsDep, name: str, change: Change) -> None:
     """Close a study's link, open it again, or correct its wording. Unfinished sorts are kept."""
-    invitations.amend(name, change.model_dump(exclude_none=True))
+    people.invitations.amend(name, change.model_dump(exclude_none=True))
 
 
 @router.delete("/study", status_code=204)
-def remove(
-    site: SiteDep,
-    invitations: InvitationsDep,
-    people: ParticipantsDep,
-    learning: LearningDep,
-    name: str,
-) -> None:
+def remove(site: SiteDep, people: ParticipantsDep, learning: LearningDep, name: str) -> None:
     """Remove a study with its link and all its sorts. Views that were learned from it stay."""
-    if invitation := study(site, invitations, people, name).invitation:
-        invitations.remove(name)
+    if invitation := study(site, people, name).invitation:
+        people.invitations.remove(name)
         people.remove(invitation)
     if name in site.collection.studies:
         site.collection.studies.remove(name)

@@ -41,9 +41,10 @@ async function screen(signal, refusal) {
   // A screen that has been left must not take up anyone's work.
   signal.throwIfAborted();
   const work = own?.key && new (task.task === "sort" ? Sort : Answers)(own, task);
+  const isOpen = task.open || visit.isPreview;
+  if (isOpen && work?.isDisputed) return choiceScreen(work, () => show());
   if (own?.finished) return thanks(own, task, visit, work);
-  if (!task.open && !visit.isPreview) return closed(work, signal, show);
-  if (work?.isDisputed) return choiceScreen(work, () => show());
+  if (!isOpen) return closed(work, signal, show);
   if (work?.rival) work.choose(work.state);
   if (refusal) notify(refusal.message);
   if (!work) return welcome(task, visit);

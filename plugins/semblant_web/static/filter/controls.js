@@ -17,8 +17,8 @@ export function filterChips(shown, current, change) {
   const chip = ([key, value]) => {
     const remove = () => change(current().filter((pair) => pair[0] !== key || pair[1] !== value));
     const words = described([key, value]);
-    const element = button(".condition", remove, h("bdi", {}, words), icon("close"));
+    const element = button(".condition", remove, h("bdi.clipped", words), icon("close"));
     return Object.assign(element, { title: value, ariaLabel: `Remove the condition ${words}` });
   };
-  return shown.length > 0 && h("div.row.conditions", {}, shown.map(chip));
+  return shown.length > 0 && h("div.row.conditions", shown.map(chip));
 }

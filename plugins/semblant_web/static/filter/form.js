@@ -1,6 +1,8 @@
 // The dialog that sets a filter. It has a row for each field that some picture has.
 
-import { api, button, dialog, fill, h, inBytes, lastName, warning } from "../basics.js";
+import {
+  api, button, dialog, fill, h, inBytes, inFull, lastName, options, warning,
+} from "../basics.js";
 import { conditionsIn, narrowingOf } from "./filter.js";
 
 const LONGEST_MENU = 40;
@@ -21,7 +23,6 @@ export async function askForFilter(filter) {
   const example = "rating >= 4 or camera contains nikon";
   const rows = h(
     "div.filter-rows",
-    {},
     row("Folder", folderMenu(folders)),
     fields
       .filter(({ items }) => items)
@@ -35,7 +36,7 @@ export async function askForFilter(filter) {
   const isUntouched = (pair) => !controls.some(({ name }) => name === pair[0]);
   const entered = () => [...filter.filter(isUntouched), ...controls.flatMap(pairsOf)];
 
-  const problem = h("div", { role: "alert" });
+  const problem = h("div.optional", { role: "alert" });
   async function apply(event) {
     event.preventDefault();
     try {
@@ -53,10 +54,10 @@ export async function askForFilter(filter) {
   ];
   const answer = await dialog(
     ".filter",
-    h("h2", {}, "Filter"),
+    h("h2", "Filter"),
     rows,
-    absent.length > 0 && h("p.quiet", {}, `No picture has: ${absent.map(labelOf).join(", ")}.`),
-    h("footer.stack", {}, problem, h("div.row.end", {}, choices)),
+    absent.length > 0 && h("p.quiet", `No picture has: ${absent.map(labelOf).join(", ")}.`),
+    h("footer.stack", problem, h("div.row.end", choices)),
   );
   if (answer === "clear") return filter.filter((pair) => !conditionsIn(filter).includes(pair));
   return answer === "apply" && entered();
@@ -65,18 +66,18 @@ export async function askForFilter(filter) {
 const labelOf = ({ name }) => LABELS.get(name) ?? name;
 
 function row(label, controls) {
-  return [h("span.quiet", {}, label), h("div", {}, controls)];
+  return [h("span.quiet", label), h("div.inline", controls)];
 }
 
 function folderMenu(folders) {
   const above = [];
-  const options = folders.map(({ path, items }) => {
+  const choices = folders.map(({ path, items }) => {
     while (above.length && !isInside(path, above.at(-1))) above.pop();
     const name = above.length ? "\u2003".repeat(above.length) + lastName(path) : path;
     above.push(path);
-    return [path, `${name} (${items.toLocaleString("en")})`];
+    return [path, `${name} (${inFull(items)})`];
   });
-  return menu("folder", "Folder", options);
+  return menu("folder", "Folder", choices);
 }
 
 const isInside = (path, folder) => ["/", "\\"].some((slash) => path.startsWith(folder + slash));
@@ -87,38 +88,32 @@ function controlsFor(field) {
   if (range) {
     const written = (end) =>
       type === "date" ? end.slice(0, 10) : name === "bytes" ? inBytes(end).replace(" ", "") : end;
-    const input = (test, end) =>
-      h("input", {
-        name: `${test}.${name}`,
-        placeholder: written(end),
-        ariaLabel: `${label} ${test}`,
-      });
-    return [input("from", range[0]), "to", input("to", range[1])];
+    const input = (test, placeholder) =>
+      h("input", { name: `${test}.${name}`, placeholder, ariaLabel: `${label} ${test}` });
+    return [input("from", written(range[0])), "to", input("to", written(range[1]))];
   }
-  const options = (type === "boolean" ? ["true", "false"] : values).map((value) => [value, value]);
-  if (type !== "tags" && options.length <= LONGEST_MENU) return menu(`is.${name}`, label, options);
-  const list = h("datalist", { id: `values-${name}` }, options.map(option));
+  const choices = type === "boolean" ? ["true", "false"] : values;
+  if (type !== "tags" && choices.length <= LONGEST_MENU) return menu(`is.${name}`, label, choices);
+  const list = h("datalist", { id: `values-${name}` }, options(choices));
   const placeholder = type === "tags" ? "All of these, with semicolons between" : "A part of it";
   const input = h("input", { name: `has.${name}`, placeholder, ariaLabel: label });
   input.setAttribute("list", list.id);
   return [input, list];
 }
 
-function menu(name, label, options) {
-  return h("select", { name, ariaLabel: label }, [["", "Any"], ...options].map(option));
+function menu(name, label, choices) {
+  return h("select", { name, ariaLabel: label }, options([["", "Any"], ...choices]));
 }
-
-const option = ([value, text]) => h("option", { value }, text);
 
 function preset(control, filter) {
   const value = filter.flatMap(([key, value]) => (key === control.name ? value : [])).join("; ");
   const isOffered = !control.options || [...control.options].some((each) => each.value === value);
-  if (!isOffered) control.append(option([value, value]));
+  if (!isOffered) control.append(...options([value]));
   control.value = value;
 }
 
-function pairsOf({ name, value, options }) {
+function pairsOf({ name, value, type }) {
   const parts = name.startsWith("has.") ? value.split(";") : [value];
-  const values = options ? parts : parts.map((part) => part.trim());
+  const values = type === "select-one" ? parts : parts.map((part) => part.trim());
   return values.filter(Boolean).map((each) => [name, each]);
 }

@@ -9,6 +9,7 @@ import { exportButton } from "../shared/export.js";
 import { actions, withSelection } from "../shared/pages.js";
 import { thumbnail } from "../shared/pictures.js";
 import { openViewer } from "../viewer/viewer.js";
+import { floatingKeys } from "./cards.js";
 import { fileButton, wordsForm } from "./intake.js";
 import { addressFor, addressOf, current } from "./query.js";
 import { Ticks } from "./ticks.js";
@@ -40,12 +41,11 @@ export default function browseScreen({ collection, signal }) {
   const chipped = now().filter(([key]) => key !== "name");
   const action = ({ label, path }) => h("a.button", { href: withSelection(path, selection) }, label);
   const toolbar = h(
-    "div.toolbar",
-    {},
+    "div.toolbar.row",
     filter,
     filterButton(now, change),
     count,
-    h("span.quiet.hint.wide-only", {}, "Click a picture, or drop or paste your own."),
+    h("span.quiet.hint.wide-only", "Click a picture, or drop or paste your own."),
     selection && actions.map(action),
     exportButton("these pictures", () => ["GET", "/items/export", { query: asked() }]),
     fileButton(),
@@ -53,14 +53,14 @@ export default function browseScreen({ collection, signal }) {
     filterChips(chipped, now, change),
   );
   const hint = keys({ Enter: "search by it", Space: "look closely", X: "select" });
-  return h("div.browse", {}, toolbar, ticks.bar(), body, h("div.floating-keys", {}, hint));
+  return h("div.browse.vertical.grows", toolbar, ticks.bar(), body, floatingKeys(hint));
 }
 
 /** It is one tab stop, so its two buttons have keys of their own. */
 function tile(ticks, item, index, grid) {
   const entries = { length: grid.length, at: async (n) => entryOf(await grid.at(n)) };
   const open = () => openViewer(entries, index);
-  const look = named("Look closely", button(".look", open, icon("expand")));
+  const look = named("Look closely", button(".look.overlaid", open, icon("expand")));
   const tick = ticks.buttonFor(item);
   look.tabIndex = tick.tabIndex = -1;
   const onkeydown = (event) => {
@@ -70,7 +70,7 @@ function tile(ticks, item, index, grid) {
     if (!event.repeat) pressed.click();
   };
   const link = { href: addressFor(item.number, null, item.version), title: item.id, onkeydown };
-  return h("div.tile-box", {}, h("a.tile", link, thumbnail(item)), tick, look);
+  return h("div.tile-box", h("a.tile", link, thumbnail(item)), tick, look);
 }
 
 const entryOf = (item) => item && { item };

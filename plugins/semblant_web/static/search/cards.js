@@ -10,6 +10,8 @@ const CONTROLS = { "+": ".like", "=": ".like", "-": ".unlike", s: ".search-by" }
 export const cardKeys = () =>
   keys({ Arrows: "move", Enter: "look closely", "+ −": "mark", R: "refine", S: "search by it" });
 
+export const floatingKeys = (line) => h("div.floating-keys.floating.wide-only", line);
+
 export const isConfirmed = ({ contains, verdict }) => Boolean(contains) || verdict === "source";
 
 export function card(hit, rank, marks, open) {
@@ -19,20 +21,15 @@ export function card(hit, rank, marks, open) {
   showOutlines(frame, overlap ? [overlap.in_item] : []);
   const picture = named(`Look closely at ${item.id}`, button(".mount", open, frame));
   const href = addressFor(item.number, null, item.version);
-  const searchBy = h("a.search-by", { href }, icon("search"));
+  const searchBy = h("a.search-by.overlaid", { href }, icon("search"));
+  const name = h("span.name.clipped", { title: item.id }, h("bdi", item.id));
   const element = h(
     isConfirmed(hit) ? "li.hit" : "li.hit.guess",
-    {},
     picture,
-    h("span.rank", {}, rank),
-    badge && h("span.contains", {}, badge),
+    h("span.rank.overlaid", rank),
+    badge && h("span.contains.overlaid", badge),
     named("Search by this", searchBy),
-    h(
-      "div.caption",
-      {},
-      h("span.name", { title: item.id }, h("bdi", {}, item.id)),
-      marks.buttonsFor(hit),
-    ),
+    h("div.caption.inline.apart", name, marks.buttonsFor(hit)),
   );
   for (const control of element.querySelectorAll("a, button")) control.tabIndex = -1;
   if (rank === 1) picture.tabIndex = 0;
@@ -41,7 +38,7 @@ export function card(hit, rank, marks, open) {
 
 export function markChanged(card) {
   card.querySelector(".contains")?.remove();
-  card.append(h("span.contains.changed", {}, "Its file has changed"));
+  card.append(h("span.contains.overlaid.changed", "Its file has changed"));
 }
 
 export function walkable(body) {

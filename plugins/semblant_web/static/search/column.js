@@ -14,18 +14,18 @@ const AT_ONCE = 48;
 const MOST = 960;
 
 export class Column {
-  body = h("div.hits-body");
-  #options;
+  body = h("div.stack");
+  #context;
   #kept;
   /** By item, the cards that are shown. */
   #cards = new Map();
 
   /** `subject` is the query's picture as the viewer takes it. `kept` has how many hits are shown. */
-  constructor(options, kept) {
-    [this.#options, this.#kept] = [options, kept];
+  constructor(context, kept) {
+    [this.#context, this.#kept] = [context, kept];
     kept.k ??= AT_ONCE;
     walkable(this.body);
-    onChange(options.signal, reporting(() => this.#markChanged()));
+    onChange(context.signal, reporting(() => this.#markChanged()));
   }
 
   /** Gives the hits, once they are shown. */
@@ -59,15 +59,15 @@ export class Column {
   }
 
   #request() {
-    const { like, unlike, text, part, filter, columns } = this.#options.query;
-    const chosen = columns[this.#options.index];
+    const { like, unlike, text, part, filter, columns } = this.#context.query;
+    const chosen = columns[this.#context.index];
     const choices = Object.fromEntries(["view", ...CHOICES].map((n) => [n, chosen[n] || null]));
     const { k } = this.#kept;
-    const sources = this.#options.canTrace && seeksSources(this.#options.query, choices);
+    const sources = this.#context.canTrace && seeksSources(this.#context.query, choices);
     return { like, unlike, text, part, k, sources, ...choices, ...narrowingOf(filter) };
   }
 
-  #search(more = {}, signal = this.#options.signal) {
+  #search(more = {}, signal = this.#context.signal) {
     return api("POST", "/search", { body: { ...this.#request(), ...more }, signal });
   }
 
@@ -82,7 +82,7 @@ export class Column {
 
   #content(answer) {
     const { hits, sources, caveats } = answer;
-    const { query, marks, subject } = this.#options;
+    const { query, marks, subject } = this.#context;
     if (!hits.length) return [caveats.map(warning), noHits(query)];
     const explained = async () => (await this.#search({ explain: true })).hits;
     const entries = hits.map((hit, n) => entryFor(hit, n + 1, { subject, marks, explained }));
@@ -90,8 +90,8 @@ export class Column {
     this.#cards = new Map(hits.map(({ item }, n) => [item, cards[n]]));
     const list = (classes, ariaLabel, shown) =>
       shown.length > 0 && [
-        sources > 0 && h("h2", {}, ariaLabel),
-        h(`ol${classes}`, { ariaLabel }, shown),
+        sources > 0 && h("h2", ariaLabel),
+        h(`ol.auto-grid${classes}`, { ariaLabel }, shown),
       ];
     const showMore = reporting(() => this.#showMore());
     return [
@@ -104,8 +104,8 @@ export class Column {
   }
 
   #note({ found, sources, indexed, caveats }) {
-    const { query, change, canTrace } = this.#options;
-    const note = (...content) => h("div.note", {}, content);
+    const { query, change, canTrace } = this.#context;
+    const note = (...content) => h("div.note.row.apart", content);
     const all = counted(indexed, "indexed picture");
     const among = conditionsIn(query.filter).length ? `what the filter leaves of ${all}` : all;
     if (found === false) {
@@ -122,15 +122,15 @@ export class Column {
     if (sources === 0) {
       const verdict = caveats.length ? "No source so far." : "No source found.";
       const said = ` It was looked for among ${among}. These only look like it.`;
-      return note(h("p", {}, h("strong", {}, verdict), said), asPart);
+      return note(h("p", h("strong", verdict), said), asPart);
     }
     if (!canTrace) return note(asPart);
-    const command = h("code", {}, "semblant index --view keypoints/kernel");
-    return note(h("p", {}, "Its source was not looked for. That needs ", command), asPart);
+    const command = h("code", "semblant index --view keypoints/kernel");
+    return note(h("p", "Its source was not looked for. That needs ", command), asPart);
   }
 }
 
 function noHits({ filter }) {
   const remedy = conditionsIn(filter).length ? "Take a condition away." : "Index more pictures.";
-  return empty("picture", "No hits", h("p", {}, remedy));
+  return empty("picture", "No hits", h("p", remedy));
 }

@@ -21,16 +21,10 @@ export function entryFor(hit, rank, { subject, marks, explained }) {
       const distance =
         hit.distance === null ? "" : `, at a distance of ${hit.distance.toPrecision(3)}`;
       return h(
-        "section",
-        {},
-        h("h3", {}, "Why it is a hit"),
-        h("p", {}, reasonFor(hit)),
-        h(
-          "p.quiet",
-          {},
-          `Rank ${rank}${distance}.`,
-          shares && " Each view's share in the likeness:",
-        ),
+        "section.stack.close",
+        h("h3", "Why it is a hit"),
+        h("p", reasonFor(hit)),
+        h("p.quiet", `Rank ${rank}${distance}.`, shares && " Each view's share in the likeness:"),
         shares && shareList(shares),
       );
     },
@@ -53,13 +47,8 @@ function shareList(shares) {
   const names = Object.keys(shares);
   const row = ([name, value]) => [
     h("dt", { title: name }, shortName(name, names)),
-    h("dd.share", {}, h("progress", { value, ariaHidden: true }), `${Math.round(100 * value)}%`),
+    h("dd.share", h("progress", { value, ariaHidden: true }), `${Math.round(100 * value)}%`),
   ];
-  return h(
-    "dl",
-    {},
-    Object.entries(shares)
-      .sort((a, b) => b[1] - a[1])
-      .map(row),
-  );
+  const ranked = Object.entries(shares).sort((a, b) => b[1] - a[1]);
+  return h("dl", ranked.map(row));
 }

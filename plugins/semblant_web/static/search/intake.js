@@ -1,6 +1,6 @@
 // Starting a search from outside the collection: a dropped, pasted or chosen file, or words.
 
-import { api, button, h, icon, notify, reporting } from "../basics.js";
+import { api, button, h, icon, notify, reporting, searchField } from "../basics.js";
 import { go } from "../shared/address.js";
 import { addressFor, current } from "./query.js";
 
@@ -33,19 +33,9 @@ export function fileButton() {
 /** Nothing, unless a view can be searched by words. */
 export function wordsForm(collection, value, onsearch, hint) {
   if (!collection.views.some((view) => view.text)) return null;
-  hint ||= "Search by words";
-  const input = h("input", {
-    id: "words",
-    type: "search",
-    placeholder: hint,
-    ariaLabel: hint,
-    value,
-  });
-  const onsubmit = (event) => {
-    event.preventDefault();
-    onsearch(input.value.trim());
-  };
-  return h("form.words", { role: "search", onsubmit }, input, h("button.primary", {}, "Search"));
+  const input = Object.assign(searchField(hint || "Search by words", value), { id: "words" });
+  const onsubmit = reporting(() => onsearch(input.value.trim()));
+  return h("form.words.inline", { role: "search", onsubmit }, input, h("button.primary", "Search"));
 }
 
 const searchBy = reporting(async ([file, ...others]) => {

@@ -34,7 +34,7 @@ export class Marks extends EventTarget {
       return named(label, element);
     };
     const more = toggle("like", "More like this", "plus");
-    return h("span.marks", {}, more, toggle("unlike", "Less like this", "minus"));
+    return h("span.marks", more, toggle("unlike", "Less like this", "minus"));
   }
 
   appliedTo(query) {

@@ -1,6 +1,6 @@
 // The choices that rank a column's hits: its view, its criterion and its stages.
 
-import { field, h, shortName } from "../basics.js";
+import { field, h, options, shortName } from "../basics.js";
 
 /** `change` is given the choices that have changed. `extra` goes beside their menus. */
 export function menus({ query, index, collection: { views, stages }, change, extra }) {
@@ -12,37 +12,31 @@ export function menus({ query, index, collection: { views, stages }, change, ext
   const usable = views.filter((view) => view.text || !text).map(({ name }) => name);
   const offered = (kind) =>
     stages[kind].filter((stage) => !(isForPart && stage.needs_scale)).map(({ name }) => name);
-  const choice = (label, name, options, reset = {}) => {
-    const onchoose = (value) => change({ ...reset, [name]: value });
-    return field(label, menu(`${name}-${index}`, options, chosen[name], onchoose));
+  const choice = (label, name, names, reset = {}) => {
+    const onchange = ({ target }) => change({ ...reset, [name]: target.value });
+    const labelled = (value) => [value, shortName(value, names) || "Default"];
+    const choices = options([...new Set(["", ...names, chosen[name]])].map(labelled), chosen[name]);
+    return field(label, h("select", { id: `${name}-${index}`, onchange }, choices));
   };
 
   const hasFeedback = like.length + unlike.length + Boolean(text) > 1 || chosen.feedback;
+  const steps = [
+    choice("Fusion", "fusion", offered("fusion")),
+    Boolean(hasFeedback) && choice("Feedback", "feedback", offered("feedback")),
+    choice("Re-ranker", "reranker", ["none", ...offered("reranker")]),
+  ];
   const pipeline = h(
     "details.stages",
     { open: Boolean(chosen.fusion || chosen.feedback || chosen.reranker) },
-    h("summary", {}, "Fusion and re-ranking"),
-    h(
-      "div.row",
-      {},
-      choice("Fusion", "fusion", offered("fusion")),
-      Boolean(hasFeedback) && choice("Feedback", "feedback", offered("feedback")),
-      choice("Re-ranker", "reranker", ["none", ...offered("reranker")]),
-    ),
+    h("summary", "Fusion and re-ranking"),
+    h("div.row", steps),
   );
   const view = choice("View", "view", usable, { criterion: "" });
   const criterion = choice("Criterion", "criterion", criteriaOf(used));
-  return [h("div.menus", {}, view, criterion, h("div.row", {}, extra)), pipeline];
+  return [h("div.menus", view, criterion, h("div.row", extra)), pipeline];
 }
 
 /** Those that all of some views can take. */
 function criteriaOf(views) {
   return (views[0]?.criteria ?? []).filter((name) => views.every((v) => v.criteria.includes(name)));
-}
-
-function menu(id, names, chosen, onchoose) {
-  const options = [...new Set(["", ...names, chosen])].map((name) =>
-    h("option", { value: name, selected: name === chosen }, shortName(name, names) || "Default"),
-  );
-  return h("select", { id, onchange: (event) => onchoose(event.target.value) }, options);
 }

@@ -1,6 +1,6 @@
 // What is being searched for: its picture, its words, and what it is more and less like.
 
-import { button, counted, h, icon, named } from "../basics.js";
+import { button, counted, h, icon, named, tool } from "../basics.js";
 import { filterButton, filterChips } from "../filter/controls.js";
 import { conditionsIn } from "../filter/filter.js";
 import { framed } from "../shared/pictures.js";
@@ -19,8 +19,8 @@ export function panel({ query, items, subject, collection, change }) {
       return named(`Remove ${items.get(image).id}`, button(".chip.mount", remove, content));
     };
     const examples = query[kind].slice(skipped);
-    const list = h(`div.chips.${kind}`, {}, examples.map(chip));
-    return examples.length > 0 && h("section", {}, h("h2", {}, heading), list);
+    const list = h(`div.chips.auto-grid.${kind}`, examples.map(chip));
+    return examples.length > 0 && h("section.stack.close", h("h2", heading), list);
   };
   const changed = [...items.values()].filter(({ hasChanged }) => hasChanged).length;
   const gone = [...items.values()].filter(({ isGone }) => isGone).length - changed;
@@ -29,16 +29,16 @@ export function panel({ query, items, subject, collection, change }) {
   const back = h("a.back", { href: addressOf({ filter }) }, icon("back"), "All pictures");
   const onwords = (text) => change(withWords(text, query, collection));
   return h(
-    "aside.panel",
+    "aside.panel.vertical",
     { ariaLabel: "Query" },
-    h("div.row.apart", {}, back, fileButton()),
+    h("div.row.apart", back, fileButton()),
     wordsForm(collection, text, onwords, subject && "Add words to the picture"),
     subject && subjectSection(subject, part),
     chips("More like", "like", subject ? 1 : 0),
     chips("Less like", "unlike", 0),
     changed > 0 && changedNote(changed, query, items, change),
-    gone > 0 && gone < items.size && h("p.note", {}, leftOut),
-    h("div.row", {}, filterButton(...filtering), filterChips(conditionsIn(filter), ...filtering)),
+    gone > 0 && gone < items.size && h("p.note", leftOut),
+    h("div.row", filterButton(...filtering), filterChips(conditionsIn(filter), ...filtering)),
   );
 }
 
@@ -51,33 +51,25 @@ function changedNote(count, { like, unlike }, items, change) {
   const asNow = (examples) =>
     examples.map((e) => (items.get(e.image).hasChanged ? { image: e.image } : e));
   const onclick = () => change({ like: asNow(like), unlike: asNow(unlike) });
-  return h("div.note", {}, said, button("", onclick, "Use what is there now"));
+  return h("div.note.row.apart", said, button("", onclick, "Use what is there now"));
 }
 
 function subjectSection(subject, part) {
   const { item, box, onbox } = subject;
   const frame = framed(item, box, "large");
-  const name = h("h1.name", { title: item.id }, h("bdi", {}, item.id));
-  if (!item.picture) return h("section", {}, h("div.stage", {}, frame), name);
+  const name = h("h1.name.clipped", { title: item.id }, h("bdi", item.id));
+  if (!item.picture) return h("section.stack.close", h("div.stage.centred", frame), name);
 
   Object.assign(drawOn(frame, item.size, box, onbox), { id: "region" });
-  const look = button(".square", () => openViewer([subject], 0), icon("expand"));
-  const asPart = h(
-    "div.row.apart",
-    {},
-    h(
-      "span.quiet",
-      {},
-      box ? `A part, ${box[2]} × ${box[3]} pixels` : "A detail of a larger picture",
-    ),
-    button("", () => onbox(null), "Use the whole picture"),
-  );
+  const look = tool("Look closely at the query", "expand", () => openViewer([subject], 0));
+  const said = box ? `A part, ${box[2]} × ${box[3]} pixels` : "A detail of a larger picture";
+  const whole = button("", () => onbox(null), "Use the whole picture");
+  const asPart = h("div.row.apart", h("span.quiet", said), whole);
   return h(
-    "section",
-    {},
-    h("div.stage", {}, frame),
-    h("div.titled", {}, name, named("Look closely at the query", look)),
-    box || part ? asPart : h("p.quiet", {}, "Drag a box on the picture to search for that part."),
+    "section.stack.close",
+    h("div.stage.centred", frame),
+    h("div.inline.apart", name, look),
+    box || part ? asPart : h("p.quiet", "Drag a box on the picture to search for that part."),
     boxKeys(),
   );
 }

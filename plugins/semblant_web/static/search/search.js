@@ -1,10 +1,10 @@
 // The search screen: the query beside one or two columns of hits.
 
-import { api, button, counted, fill, h, icon, named } from "../basics.js";
+import { api, button, counted, fill, h, icon, named, tool } from "../basics.js";
 import { go, memory } from "../shared/address.js";
 import { onChange } from "../shared/changes.js";
 import { showOutlines } from "../shared/pictures.js";
-import { cardKeys } from "./cards.js";
+import { cardKeys, floatingKeys } from "./cards.js";
 import { Column } from "./column.js";
 import { Marks } from "./marks.js";
 import { menus } from "./menus.js";
@@ -42,29 +42,24 @@ export default async function searchScreen({ parameters, collection, signal }) {
     const extra = [column.exportButton(), layoutButton(query, index, collection.views, change)];
     return h(
       "section.column",
-      {},
       menus({ query, index, collection, change: choose, extra }),
       column.body,
     );
   });
   const refine = () => marks.size && change(marks.appliedTo(query));
   const screen = h(
-    "div.search",
+    "div.search.grows",
     { onkeydown: (event) => void (isRefineKey(event) && refine()) },
     panel({ query, items, subject, collection, change }),
-    h("div.results", {}, changedNote(signal), h("div.columns", {}, sections)),
+    h("div.results.vertical", changedNote(signal), h("div.columns.grows", sections)),
     refineBar(marks, refine),
-    h("div.floating-keys", {}, cardKeys()),
+    floatingKeys(cardKeys()),
   );
   Promise.all(columns.map((column) => column.load())).then(([hits]) => {
     if (signal.aborted) return;
     const sources = hits.filter(({ overlap, verdict }) => overlap && verdict === "source");
     const frame = screen.querySelector("#region");
-    if (frame)
-      showOutlines(
-        frame,
-        sources.map(({ overlap }) => overlap.in_query),
-      );
+    if (frame) showOutlines(frame, sources.map(({ overlap }) => overlap.in_query));
     // On a phone it is the whole screen that scrolls.
     keepScrolled([document.querySelector("main"), ...sections], (kept.tops ??= []), signal);
   });
@@ -111,7 +106,7 @@ function keepScrolled(elements, tops, signal) {
 /** Hits do not change under the hand of someone who is going through them. */
 function changedNote(signal) {
   const again = button("", () => go(location.hash), "Search again");
-  const note = h("div.note", {}, "The collection has changed since this search.", again);
+  const note = h("div.note.row.apart", "The collection has changed since this search.", again);
   const place = h("div", { role: "status" });
   onChange(signal, () => place.hasChildNodes() || fill(place, note));
   return place;
@@ -120,20 +115,20 @@ function changedNote(signal) {
 function layoutButton({ columns, text }, index, views, change) {
   if (columns.length > 1) {
     const close = () => change({ columns: columns.toSpliced(index, 1) });
-    return named("Close this column", button(".square", close, icon("close")));
+    return tool("Close this column", "close", close);
   }
   const fits = (view) => view.name !== columns[0].view && (text ? view.text : view.default);
   const other = views.find(fits);
   const open = () => change({ columns: [...columns, { view: other?.name ?? "", criterion: "" }] });
   return named(
     "Side by side",
-    button("", open, icon("columns"), h("span.wide-only", {}, "Side by side")),
+    button("", open, icon("columns"), h("span.wide-only", "Side by side")),
   );
 }
 
 function refineBar(marks, refine) {
   const count = h("span");
-  const bar = h("div.action-bar", {}, count, button(".primary", refine, "Refine"));
+  const bar = h("div.action-bar.floating.inline", count, button(".primary", refine, "Refine"));
   const show = () => {
     bar.hidden = !marks.size;
     fill(count, `${counted(marks.size, "hit")} marked`);

@@ -1,6 +1,6 @@
 // Pictures that have been ticked in the grid, and what can be done with them.
 
-import { button, fill, h, icon, named, reporting } from "../basics.js";
+import { button, fill, h, icon, inFull, named, reporting, tool } from "../basics.js";
 import { go } from "../shared/address.js";
 import { exportButton } from "../shared/export.js";
 import { actions, withSelection } from "../shared/pages.js";
@@ -9,7 +9,7 @@ import { isSame, select, stale } from "../shared/selection.js";
 export class Ticks {
   #items;
   #count = h("span");
-  #bar = h("div.action-bar", { role: "group", ariaLabel: "Selection" });
+  #bar = h("div.action-bar.floating.row", { role: "group", ariaLabel: "Selection" });
 
   /** The array of `items` is kept up to date. */
   constructor(items) {
@@ -25,14 +25,13 @@ export class Ticks {
       this.#show();
     };
     const state = { item, ariaPressed: this.#has(item) };
-    return Object.assign(named("Select", button(".tick", toggle, icon("check"))), state);
+    return Object.assign(named("Select", button(".tick.overlaid", toggle, icon("check"))), state);
   }
 
   bar() {
     const to = (path) => reporting(async () => go(withSelection(path, await this.#select())));
-    const request = async () => {
-      return ["GET", "/items/export", { query: { selection: await this.#select() } }];
-    };
+    const request = () =>
+      this.#select().then((selection) => ["GET", "/items/export", { query: { selection } }]);
     const clear = () => {
       this.#items.length = 0;
       this.#show();
@@ -44,7 +43,7 @@ export class Ticks {
       button("", to("/"), "Show"),
       actions.map(({ short, path }) => button("", to(path), short)),
       exportButton("the selection", request),
-      named("Clear the selection", button(".square.plain", clear, icon("close"))),
+      tool("Clear the selection", "close", clear, ".plain"),
     );
   }
 
@@ -71,7 +70,7 @@ export class Ticks {
 
   #show() {
     this.#bar.hidden = !this.#items.length;
-    fill(this.#count, `${this.#items.length.toLocaleString("en")} selected`);
+    fill(this.#count, `${inFull(this.#items.length)} selected`);
     for (const each of document.querySelectorAll(".tick")) each.ariaPressed = this.#has(each.item);
   }
 }

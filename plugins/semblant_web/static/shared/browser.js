@@ -2,7 +2,7 @@
 
 import { api } from "./api.js";
 import { onChange } from "./changes.js";
-import { h } from "./dom.js";
+import { h, searchField } from "./dom.js";
 import { Grid } from "./grid.js";
 import { empty, loadInto } from "./notices.js";
 import { counted } from "./words.js";
@@ -11,15 +11,9 @@ const TYPING_PAUSE = 200;
 
 /** `narrowing` is any more of what `/api/items` takes. `tile` and `top` are as for a `Grid`. */
 export function browser({ tile, signal, containing = "", top = 0, onfilter, ...narrowing }) {
-  const hint = "Filter by name";
-  const filter = h("input", {
-    type: "search",
-    placeholder: hint,
-    ariaLabel: hint,
-    value: containing,
-  });
+  const filter = searchField("Filter by name", containing);
   const count = h("span.quiet.count", { role: "status" });
-  const body = h("div.browser");
+  const body = h("div.browser.grows");
   const asked = () => ({ ...narrowing, containing: filter.value });
   let grid, loading, timer;
 
@@ -54,6 +48,6 @@ const either = (signal, controller) => AbortSignal.any([signal, controller.signa
 
 function nothingLeft(isNarrowed) {
   return isNarrowed
-    ? empty("filter", "The filter leaves no picture", h("p", {}, "Take a condition away."))
-    : empty("picture", "No picture has that name", h("p", {}, "Try a part of a folder's name."));
+    ? empty("filter", "The filter leaves no picture", h("p", "Take a condition away."))
+    : empty("picture", "No picture has that name", h("p", "Try a part of a folder's name."));
 }

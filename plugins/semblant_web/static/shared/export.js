@@ -12,16 +12,12 @@ const LIST = {
 export function exportButton(what, request, { about, formats } = LIST) {
   const onclick = reporting(async () => {
     const choices = Object.entries(formats).map(([value, name]) => h("button", { value }, name));
-    const format = await dialog(
-      "",
-      h("h2", {}, `Export ${what}`),
-      h("p", {}, about),
-      h("div.row.end", {}, choices, h("button.plain", {}, "Cancel")),
-    );
+    const buttons = h("div.row.end", choices, h("button.plain", "Cancel"));
+    const format = await dialog("", h("h2", `Export ${what}`), h("p", about), buttons);
     if (!format) return;
     const [method, path, { query, body }] = await request();
     await download(method, path, { query: { ...query, format }, body });
   });
-  const label = h("span.wide-only", {}, "Export");
+  const label = h("span.wide-only", "Export");
   return named(`Export ${what}`, button("", onclick, icon("download"), label));
 }

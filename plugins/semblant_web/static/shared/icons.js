@@ -1,3 +1,5 @@
+import { button, named, svg } from "./dom.js";
+
 const PATHS = {
   back: "M14 5l-7 7 7 7",
   box: "M4 9V4h5M15 4h5v5M20 15v5h-5M9 20H4v-5",
@@ -23,12 +25,12 @@ const PATHS = {
   zoom: "M10.5 4a6.5 6.5 0 1 0 .01 0M15.5 15.5L20 20M8 10.5h5M10.5 8v5",
   zoomOut: "M10.5 4a6.5 6.5 0 1 0 .01 0M15.5 15.5L20 20M8 10.5h5",
 };
-export const SVG = "http://www.w3.org/2000/svg";
 
 export function icon(name) {
-  const svg = document.createElementNS(SVG, "svg");
-  svg.setAttribute("viewBox", "0 0 24 24");
-  svg.ariaHidden = "true";
-  svg.appendChild(document.createElementNS(SVG, "path")).setAttribute("d", PATHS[name]);
-  return svg;
+  return svg("svg", { viewBox: "0 0 24 24", "aria-hidden": true }, svg("path", { d: PATHS[name] }));
+}
+
+/** A button with only an icon. */
+export function tool(name, symbol, onclick, classes = "") {
+  return named(name, button(`.square${classes}`, onclick, icon(symbol)));
 }

@@ -1,24 +1,22 @@
 // The ways that the page tells a person something.
 
 import { isAbandoned } from "./api.js";
-import { button, fill, h, named } from "./dom.js";
-import { icon } from "./icons.js";
+import { fill, h } from "./dom.js";
+import { icon, tool } from "./icons.js";
 
 const SHOWN_FOR = 10_000;
 
 export function notify(message) {
-  const close = named(
-    "Dismiss",
-    button(".plain.square", () => notice.remove(), icon("close")),
-  );
-  const notice = h("div.notice", {}, h("p.sentence", {}, `${message}.`), close);
+  const close = tool("Dismiss", "close", () => notice.remove(), ".plain");
+  const notice = h("div.notice.inline", h("p.sentence", `${message}.`), close);
   fill(document.getElementById("notices"), notice);
   setTimeout(() => notice.remove(), SHOWN_FOR);
 }
 
-/** An event handler that reports its errors, and whose button waits until it is done. */
+/** A handler that reports its errors, and whose button waits for it. Its form is not sent. */
 export function reporting(handler) {
   return async (event) => {
+    if (event?.type === "submit") event.preventDefault();
     const pressed = event?.submitter ?? event?.currentTarget;
     const waiting = pressed instanceof HTMLButtonElement ? pressed : {};
     if (waiting.ariaBusy === "true") return event.preventDefault();
@@ -34,12 +32,12 @@ export function reporting(handler) {
 }
 
 export function warning(message) {
-  return h("div.warning", {}, icon("warning"), h("p.sentence", {}, `${message}.`));
+  return h("div.warning", icon("warning"), h("p.sentence", `${message}.`));
 }
 
 /** Stands in for content that there is none of. */
 export function empty(symbol, heading, ...rest) {
-  return h("div.empty", {}, icon(symbol), h("h2", {}, heading), rest);
+  return h("div.empty", icon(symbol), h("h2", heading), rest);
 }
 
 /** Fills `element` with what `load` gives, or with why it failed. */
@@ -58,7 +56,7 @@ export async function loadInto(element, load) {
 
 /** Shows a dialog until it is closed, and gives the value of the button that closed it. */
 export function dialog(classes, ...content) {
-  const element = h(`dialog${classes}`, {}, h("form", { method: "dialog" }, content));
+  const element = h(`dialog${classes}`, h("form", { method: "dialog" }, content));
   element.addEventListener("click", ({ target }) => target === element && element.close());
   document.body.append(element);
   element.showModal();
@@ -72,8 +70,24 @@ export function dialog(classes, ...content) {
   });
 }
 
+/** Gives the value of the choice, or "". Each is `[label, value, classes]`, and "Cancel" is added. */
+export function choose(question, content, ...choices) {
+  const choice = ([label, value = "", classes = ""]) => h(`button${classes}`, { value }, label);
+  const buttons = h("div.row.end", [["Cancel"], ...choices].map(choice));
+  return dialog("", h("h2", question), h("p", content), buttons);
+}
+
 export async function confirmed(question, consequence, action, classes = ".primary") {
-  const choices = [h("button", {}, "Cancel"), h(`button${classes}`, { value: "yes" }, action)];
-  const content = [h("h2", {}, question), h("p", {}, consequence), h("div.row.end", {}, choices)];
-  return (await dialog("", content)) === "yes";
+  return Boolean(await choose(question, consequence, [action, "yes", classes]));
+}
+
+/** How far some work has come. With no `total`, that is unknown. */
+export function progressBar({ task, done, total }) {
+  return h("progress", { ariaLabel: task, ...(total && { max: total, value: done }) });
+}
+
+/** An element that fills itself with what `load` gives. That is handed the element. */
+export function loaded(load, element = h("div.stack")) {
+  loadInto(element, () => load(element));
+  return element;
 }

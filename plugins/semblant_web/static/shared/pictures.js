@@ -1,7 +1,7 @@
 // Items and uploads as pictures.
 
-import { h, styled } from "./dom.js";
-import { icon, SVG } from "./icons.js";
+import { h, styled, svg } from "./dom.js";
+import { icon } from "./icons.js";
 
 /** A picture's address, for the size "small", "large" or "full". */
 export function sized(picture, size = "small") {
@@ -12,7 +12,7 @@ export function sized(picture, size = "small") {
 
 /** An image or, if there is no file to show, a card with the item's id. */
 export function thumbnail({ id, picture }, size) {
-  const card = () => h("span.no-picture", {}, icon("picture"), h("span", {}, id));
+  const card = () => h("span.no-picture.vertical", icon("picture"), h("span", id));
   if (!picture) return card();
   const image = h("img", {
     loading: "lazy",
@@ -28,7 +28,7 @@ export function thumbnail({ id, picture }, size) {
 /** The whole picture, in a frame of its own shape, with a box on it if one is given. */
 export function framed(item, box, size) {
   const [width, height] = item.size ?? [1, 1];
-  const frame = h("span.frame", {}, thumbnail(item, size), h("span.box"));
+  const frame = h("span.frame", thumbnail(item, size), h("span.box"));
   showBox(frame, box, [width, height]);
   return styled(frame, { "--ratio": width / height });
 }
@@ -44,13 +44,7 @@ export function showBox(frame, box, size) {
 /** Each outline is a list of points, in shares of the picture's width and height. */
 export function showOutlines(frame, outlines) {
   if (!outlines.length) return;
-  const svg = frame.appendChild(document.createElementNS(SVG, "svg"));
-  svg.classList.add("outlines");
-  svg.setAttribute("viewBox", "0 0 1 1");
-  svg.setAttribute("preserveAspectRatio", "none");
-  for (const points of outlines) {
-    svg
-      .appendChild(document.createElementNS(SVG, "polygon"))
-      .setAttribute("points", points.join(" "));
-  }
+  const whole = { class: "outlines", viewBox: "0 0 1 1", preserveAspectRatio: "none" };
+  const polygon = (points) => svg("polygon", { points: points.join(" ") });
+  frame.append(svg("svg", whole, outlines.map(polygon)));
 }

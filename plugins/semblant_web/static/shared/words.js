@@ -1,5 +1,7 @@
+export const inFull = (count) => count.toLocaleString("en");
+
 export function counted(count, noun, plural = `${noun}s`) {
-  return `${count.toLocaleString("en")} ${count === 1 ? noun : plural}`;
+  return `${inFull(count)} ${count === 1 ? noun : plural}`;
 }
 
 /** A view's name without its settings, unless it takes them to tell it from one of `names`. */

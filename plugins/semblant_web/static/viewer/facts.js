@@ -7,7 +7,7 @@ const AWAY = "Its file is away, or has changed since it was indexed.";
 export async function facts(item, signal) {
   const [route, query] = [`/items/${item.number}`, { v: item.version }];
   const { path, original, fields } = await api("GET", `${route}/details`, { query, signal });
-  const shownPath = h("p.path", {}, path);
+  const shownPath = h("p.path", path);
   const copy = button("", null, icon("copy"), "Copy path");
   copy.onclick = () => {
     // The Clipboard API is not there over plain HTTP, as on a laboratory's network.
@@ -21,11 +21,11 @@ export async function facts(item, signal) {
   });
   const save = h("a.button.once", { href: original, onclick }, icon("download"), "Download");
   const file = path
-    ? [shownPath, !original && h("p.quiet", {}, AWAY), h("div.row", {}, copy, original && save)]
-    : h("p.quiet", {}, "It was added with no file.");
+    ? [shownPath, !original && h("p.quiet", AWAY), h("div.row", copy, original && save)]
+    : h("p.quiet", "It was added with no file.");
   return [
-    h("section", {}, h("h3", {}, "File"), file),
-    Object.keys(fields).length > 0 && h("section", {}, h("h3", {}, "Fields"), fieldList(fields)),
+    h("section.stack.close", h("h3", "File"), file),
+    Object.keys(fields).length > 0 && h("section.stack.close", h("h3", "Fields"), fieldList(fields)),
   ];
 }
 
@@ -37,6 +37,6 @@ function fieldList(fields) {
           .flat()
           .join(", ")
           .replace(/^(\d{4}-\d\d-\d\d)T(?=\d\d:\d\d:\d\d$)/, "$1 ");
-  const pair = ([name, value]) => [h("dt", {}, name), h("dd", {}, written(name, value))];
-  return h("dl", {}, Object.entries(fields).map(pair));
+  const pair = ([name, value]) => [h("dt", name), h("dd", written(name, value))];
+  return h("dl", Object.entries(fields).map(pair));
 }

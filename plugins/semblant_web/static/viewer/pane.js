@@ -32,7 +32,7 @@ export class Pane {
     showOutlines(this.#frame, outline ? [outline] : []);
     // The small one is at hand already, and stands in until the large one has come.
     if (item.picture) styled(this.#frame, { "background-image": `url("${sized(item.picture)}")` });
-    this.element = h("div.pane", {}, this.#frame, label && h("span.label", {}, label));
+    this.element = h("div.pane", this.#frame, label && h("span.label.overlaid", label));
     this.element.classList.toggle("guess", isGuess);
     new ResizeObserver(() => {
       // It has no size until its dialog is open.

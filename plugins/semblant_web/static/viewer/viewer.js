@@ -1,6 +1,6 @@
 // A picture as large as the window allows, over a screen that stays as it is.
 
-import { button, fill, h, icon, keys, loadInto, named } from "../basics.js";
+import { button, fill, h, icon, inFull, keys, loaded, tool } from "../basics.js";
 import { addressFor } from "../search/query.js";
 import { go, showOverlay } from "../shared/address.js";
 import { boxKeys } from "../shared/region.js";
@@ -23,6 +23,9 @@ export function openViewer(entries, index) {
   return new Viewer(entries).open(index);
 }
 
+/** The same, for items with nothing more to show. */
+export const viewItems = (items, index) => openViewer(items.map((item) => ({ item })), index);
+
 class Viewer {
   #entries;
   #index;
@@ -30,11 +33,11 @@ class Viewer {
   #visit = new AbortController();
   #drawing = null;
 
-  #name = h("h2.name");
+  #name = h("h2.name.clipped");
   #place = h("span.quiet", { role: "status" });
-  #stage = h("div.panes");
-  #keys = h("div.viewer-keys");
-  #side = h("aside", { ariaLabel: "About the picture" });
+  #stage = h("div.panes.grows");
+  #keys = h("div.viewer-keys.row");
+  #side = h("aside.vertical", { ariaLabel: "About the picture" });
   #buttons = {
     previous: tool("Previous", "back", () => this.#step(-1)),
     next: tool("Next", "forward", () => this.#step(1)),
@@ -49,10 +52,10 @@ class Viewer {
     this.#entries = entries;
     const { previous, next, out, in: closer, box, flick } = this.#buttons;
     const close = tool("Close", "close", () => this.#dialog.close());
-    const steps = entries.length > 1 && h("div.row.steps", {}, previous, this.#place, next);
-    const tools = h("div.row.tools", {}, flick, box, out, closer);
-    const header = h("header", {}, this.#name, steps, tools, close);
-    fill(this.#dialog, header, h("div.pictures", {}, this.#stage, this.#keys), this.#side);
+    const steps = entries.length > 1 && h("div.inline", previous, this.#place, next);
+    const tools = h("div.inline", flick, box, out, closer);
+    const header = h("header.inline.toggles", this.#name, steps, tools, close);
+    fill(this.#dialog, header, h("div.pictures.vertical", this.#stage, this.#keys), this.#side);
     this.#dialog.onkeydown = (event) => this.#press(event);
   }
 
@@ -76,18 +79,12 @@ class Viewer {
     if (aligned) pane.overlay(h("img.aligned", { src: aligned, alt: "The query, aligned" }));
     // What had the focus may be about to go, and the keys would go with it.
     if (!document.activeElement.closest(".viewer header")) this.#dialog.focus();
-    fill(
-      this.#stage,
-      this.#panes.map(({ element }) => element),
-    );
+    fill(this.#stage, this.#panes.map(({ element }) => element));
     this.#stage.classList.toggle("pair", Boolean(aligned));
     this.#stage.classList.toggle("panorama", item.size?.[0] > PANORAMA * item.size?.[1]);
 
-    fill(this.#name, h("bdi", {}, item.id));
-    fill(
-      this.#place,
-      [index + 1, this.#entries.length].map((n) => n.toLocaleString("en")).join(" of "),
-    );
+    fill(this.#name, h("bdi", item.id));
+    fill(this.#place, `${inFull(index + 1)} of ${inFull(this.#entries.length)}`);
     this.#buttons.previous.ariaDisabled = index === 0;
     this.#buttons.next.ariaDisabled = index === this.#entries.length - 1;
     this.#buttons.flick.hidden = !aligned;
@@ -95,21 +92,13 @@ class Viewer {
     this.#flick(false);
     this.#draw(false);
 
-    const loaded = (load) => {
-      const element = h("div.stack");
-      loadInto(element, () => load(signal));
-      return element;
-    };
     const search = button(".primary", () => searchBy(null), icon("search"), "Search by this");
     const isItem = item.number !== undefined;
     this.#side.hidden = !isItem;
     fill(
       this.#side,
-      isItem && [
-        h("div.row.apart", {}, search, entry.actions?.()),
-        loaded(() => facts(item, signal)),
-      ],
-      entry.why && loaded(entry.why),
+      isItem && [h("div.row.apart", search, entry.actions?.()), loaded(() => facts(item, signal))],
+      entry.why && loaded(() => entry.why(signal)),
     );
   }
 
@@ -143,7 +132,7 @@ class Viewer {
       ...(!this.#buttons.flick.hidden && { F: "flick between the two, aligned" }),
       Esc: "close",
     };
-    const drag = h("span.quiet", {}, "Drag round the part to search for.");
+    const drag = h("span.quiet", "Drag round the part to search for.");
     fill(this.#keys, isOn ? [drag, boxKeys()] : keys(usual));
   }
 
@@ -162,8 +151,4 @@ class Viewer {
     else return;
     event.preventDefault();
   }
-}
-
-function tool(name, symbol, onclick) {
-  return named(name, button(".square", onclick, icon(symbol)));
 }

@@ -1,6 +1,6 @@
 // How far the subjects agree: the mean, a heat map, and groups of subjects against each other.
 
-import { clamp, field, figure, h, loadInto, styled } from "/static/semblant.js";
+import { clamp, field, figure, h, loaded, options, styled } from "/static/semblant.js";
 import { meter, pValue } from "./figures.js";
 import { bySubject, card, loadLatest, table } from "./parts.js";
 
@@ -12,15 +12,14 @@ const MEANS = { kappa: "mean kappa", r: "mean r", same: "of answers are the same
 export function agreementCard({ subjects, kind, invitation }, ask, attributes, chosen) {
   // One imported subject's triplets are counts of many people's votes.
   if (subjects < 2 && (invitation || kind !== "triplets")) {
-    return card("Agreement", h("p.empty", {}, "This needs a second subject."));
+    return card("Agreement", h("p.empty", "This needs a second subject."));
   }
-  const body = h("div.stack");
-  loadInto(body, async () => described(await ask("/agreement")));
+  const body = loaded(async () => described(await ask("/agreement")));
   const basis = "People are compared on the trials that they share, about a fifth of each one's.";
   return card(
     "Agreement",
     body,
-    invitation && kind !== "sorts" && h("p.quiet", {}, basis),
+    invitation && kind !== "sorts" && h("p.quiet", basis),
     attributes.length > 0 && comparison(ask, attributes, chosen),
   );
 }
@@ -30,31 +29,28 @@ function described(agreement) {
   const span = (ends) => ends.map((end) => figure(end, 3)).join(" to ");
   const each = subjects.map((subject, n) => [subject, agreement.with_consensus[n]]);
   const draw = subjects.length <= MOST_WITH_NAMES ? namedMap : denseMap;
-  const legend = h("div.legend.quiet", {}, `${agreement.chance}: chance`, h("span"), "1: the same");
+  const legend = h("div.legend.inline.quiet", `${agreement.chance}: chance`, h("span"), "1: the same");
   return [
-    h("p", {}, h("strong.figure", {}, figure(mean, 3)), ` ${MEANS[measure]} between people`),
+    h("p", h("strong.figure", figure(mean, 3)), ` ${MEANS[measure]} between people`),
     h(
       "p.quiet",
-      {},
       absent.p ?? `p against chance: ${pValue(p)}.`,
       ` ${absent.interval ?? `95% interval ${span(interval)}.`}`,
       !ceiling.includes(null) && ` Noise ceiling ${span(ceiling)}.`,
     ),
     subjects.length > 1 && [draw(agreement), legend],
-    outliers.length > 0 && h("p", {}, `Far from the others: ${outliers.join(", ")}.`),
+    outliers.length > 0 && h("p", `Far from the others: ${outliers.join(", ")}.`),
     subjects.length > 1 && bySubject("Each subject with the others' consensus", measure, each),
   ];
 }
 
 function comparison(ask, attributes, chosen) {
-  const options = attributes.map((value) => h("option", { value }, value));
-  const by = h("select", {}, h("option", { value: "" }, "Nothing"), options);
+  const by = h("select", options([["", "Nothing"], ...attributes], chosen.by));
   const slot = h("div");
   by.onchange = () => {
     chosen.by = by.value;
     loadLatest(slot, async () => by.value && contrast(await ask("/agreement", { by: by.value })));
   };
-  by.value = attributes.includes(chosen.by) ? chosen.by : "";
   by.onchange();
   return [field("Compare groups by", by), slot];
 }
@@ -65,7 +61,7 @@ function contrast({ groups, between, p_between, measure, absent }) {
   const test = `p for a difference, by shuffling people among the groups: ${pValue(p_between)}.`;
   return [
     table(".bars", ["Pairs", "", measure], [...within, row("Between groups", between, ".people")]),
-    h("p.quiet", {}, absent.p_between ?? test),
+    h("p.quiet", absent.p_between ?? test),
   ];
 }
 
@@ -80,17 +76,17 @@ function namedMap(agreement) {
   const { subjects, kappa } = agreement;
   const hasRoom = subjects.length <= MOST_WITH_FIGURES;
   const cell = (row) => (value, column) => {
-    if (value === null) return h("span.heat.unknown");
+    if (value === null) return h("span.heat.centred.unknown");
     const title = pairAt(agreement, row, column);
     const element = h(
-      heat(value, agreement) > 0.8 ? "span.heat.hot" : "span.heat",
+      heat(value, agreement) > 0.8 ? "span.heat.centred.hot" : "span.heat.centred",
       { title },
       figure(value),
     );
     return styled(element, { "--heat": `${100 * heat(value, agreement)}%` });
   };
   const rows = kappa.map((values, row) => [subjects[row], ...values.map(cell(row))]);
-  const headings = ["", ...subjects].map((name) => h("span", {}, name));
+  const headings = ["", ...subjects].map((name) => h("span", name));
   return table(hasRoom ? ".heat-map" : ".heat-map.tight", headings, rows);
 }
 

@@ -1,7 +1,7 @@
 // Choosing a study's pictures: a sample, the grid, or one after the other.
 
 import {
-  api, browser, button, counted, dialog, fill, h, icon, reporting, thumbnail,
+  api, browser, button, choose, counted, fill, h, icon, reporting, thumbnail,
 } from "/static/semblant.js";
 
 export const FEWEST = 3;
@@ -16,7 +16,7 @@ export async function choice(collection, selection, signal) {
     all: button("", () => show("all"), "All"),
     chosen: button("", () => show("chosen")),
   };
-  const tray = h("div.tray", { role: "group", ariaLabel: "Chosen pictures" });
+  const tray = h("div.tray.auto-grid", { role: "group", ariaLabel: "Chosen pictures" });
   const { filter, body, asked } = browser({ tile, signal, selection });
 
   function tile(item) {
@@ -41,7 +41,7 @@ export async function choice(collection, selection, signal) {
   function show(tab) {
     for (const [name, each] of Object.entries(tabs)) each.ariaPressed = name === tab;
     [body.hidden, tray.hidden] = [tab !== "all", tab !== "chosen"];
-    const none = h("p.empty", {}, "Draw a sample, or click pictures under All.");
+    const none = h("p.empty", "Draw a sample, or click pictures under All.");
     fill(tray, chosen.size ? [...chosen.values()].map(tile) : none);
     refresh();
   }
@@ -51,7 +51,7 @@ export async function choice(collection, selection, signal) {
   const draw = (method) =>
     reporting(async () => {
       if (!count.reportValidity()) return;
-      const fate = chosen.size ? await fateOfChosen(chosen.size) : "add";
+      const fate = chosen.size ? await addOrReplace(chosen.size) : "add";
       if (!fate) return;
       const without = fate === "add" ? [...chosen.keys()] : [];
       const sample = { ...asked(), method, count: count.valueAsNumber, without };
@@ -75,31 +75,20 @@ export async function choice(collection, selection, signal) {
 
   const sampler = h(
     "div.row.sampler",
-    {},
-    h("label.row", {}, "Draw", count),
+    h("label.row", "Draw", count),
     button("", draw("random"), "At random"),
     collection.methods.includes("cluster") && button("", draw("varied"), "Varied"),
     button("", takeAll, "Take all"),
   );
-  const toolbar = h("div.toolbar", {}, h("div.tabs", {}, tabs.all, tabs.chosen), filter, sampler);
-  return { chosen, drop: toggle, element: h("div.browse", {}, toolbar, body, tray) };
+  const toolbar = h("div.toolbar.row", h("div.tabs", tabs.all, tabs.chosen), filter, sampler);
+  return { chosen, drop: toggle, element: h("div.browse.vertical.grows", toolbar, body, tray) };
 }
 
 /** "add", "replace", or nothing if the question is dismissed. */
-function fateOfChosen(count) {
-  const option = (classes, value, label) => h(`button${classes}`, { value }, label);
-  return dialog(
-    "",
-    h("h2", {}, `You have chosen ${counted(count, "picture")}`),
-    h("p", {}, "Is the sample to be added, or to take their place?"),
-    h(
-      "div.row.end",
-      {},
-      option("", "", "Cancel"),
-      option("", "replace", "Replace"),
-      option(".primary", "add", "Add"),
-    ),
-  );
+function addOrReplace(count) {
+  const question = `You have chosen ${counted(count, "picture")}`;
+  const choices = [["Replace", "replace"], ["Add", "add", ".primary"]];
+  return choose(question, "Is the sample to be added, or to take their place?", ...choices);
 }
 
 /** The items that a query finds, or null if they are too many. */

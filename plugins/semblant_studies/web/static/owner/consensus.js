@@ -13,16 +13,16 @@ export function consensusCard({ name, kind, seen }, ask, chosen) {
     loadLatest(slot, async (body) => {
       const consensus = await ask("/consensus", k && { k });
       if (body.parentNode) count.value = consensus.groups.length;
-      return [withSubjects(consensus), h("div.consensus", {}, consensus.groups.map(group))];
+      return [withSubjects(consensus), h("div.consensus.auto-grid", consensus.groups.map(group))];
     });
   count.onchange = () => count.reportValidity() && show((chosen.k = count.value));
   show(chosen.k ?? (kind === "sorts" ? null : Math.min(GROUPS_OF_RATINGS, seen)));
   const map = h("a.button", { href: mapAddress(name, chosen.who) }, "Show as a map");
-  const tools = h("div.row", {}, h("label.row.quiet", {}, "Groups", count), map);
+  const tools = h("div.row", h("label.row.quiet", "Groups", count), map);
   return h(
     "section.card.whole",
     { ariaLabel: "Consensus groups" },
-    h("div.row.apart", {}, h("h2", {}, "Consensus groups"), tools),
+    h("div.row.apart", h("h2", "Consensus groups"), tools),
     slot,
   );
 }

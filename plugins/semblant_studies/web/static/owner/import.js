@@ -1,18 +1,18 @@
 // The form that imports judgements from files.
 
-import { api, counted, field, fill, h, loadInto, reporting } from "/static/semblant.js";
+import {
+  api, counted, field, fill, h, inFull, loadInto, options, reporting,
+} from "/static/semblant.js";
 import { backToStudies, card, studyAddress, ticked } from "./parts.js";
 
 // As text, they are then within the server's limit on a request.
 const MOST_MEGABYTES = 11;
 
+const KINDS = ["sorts", "similarities", "dissimilarities", "triplets"];
+
 // A refusal names the flag of the option that settles it, so each is shown with its flag.
 const OPTIONS = [
-  {
-    name: "kind",
-    label: "What it holds",
-    choices: ["sorts", "similarities", "dissimilarities", "triplets"],
-  },
+  { name: "kind", label: "What it holds", choices: KINDS },
   { name: "subject", label: "The subjects' column" },
   { name: "item", label: "The items' column" },
   { name: "group", label: "The groups' or ratings' column" },
@@ -32,7 +32,7 @@ const OPTIONS = [
   { name: "prefix", label: "Before each subject's name" },
 ];
 
-const flagged = (label, flag) => [`${label} `, h("code", {}, `--${flag}`)];
+const flagged = (label, flag) => [`${label} `, h("code", `--${flag}`)];
 
 export default function importScreen({ signal }) {
   const name = h("input", { required: true, maxLength: 80 });
@@ -41,8 +41,8 @@ export default function importScreen({ signal }) {
   files.onchange = () => (folder.value = "");
   folder.onchange = () => (files.value = "");
   const replace = h("input", { type: "checkbox" });
-  const options = OPTIONS.map(option);
-  const outcome = h("div", { role: "status" });
+  const settings = OPTIONS.map(option);
+  const outcome = h("div.optional", { role: "status" });
 
   const send = async () => {
     const chosen = [...files.files, ...folder.files];
@@ -50,7 +50,7 @@ export default function importScreen({ signal }) {
     if (chosen.reduce((sum, { size }) => sum + size, 0) > MOST_MEGABYTES * 1e6) {
       throw new Error(`that is over ${MOST_MEGABYTES} MB; import it with semblant sorts import`);
     }
-    const { encoding, ...given } = Object.assign({}, ...options.map(({ read }) => read()));
+    const { encoding, ...given } = Object.assign({}, ...settings.map(({ read }) => read()));
     // Of pictures, only the names are needed.
     const listing = items.files.length > 1 ? ({ name }) => ({ name }) : encoded;
     const body = {
@@ -62,8 +62,7 @@ export default function importScreen({ signal }) {
     };
     return report(await api("POST", "/studies/imports", { body, signal }));
   };
-  const onsubmit = reporting(async (event) => {
-    event.preventDefault();
+  const onsubmit = reporting(async () => {
     await loadInto(fill(outcome), send);
     outcome.scrollIntoView({ block: "nearest" });
   });
@@ -73,26 +72,26 @@ export default function importScreen({ signal }) {
     "file for each subject. The name of a study that is already here adds to it.";
   const more = [
     field(flagged("A matrix's pictures, or their list", "items"), items),
-    options.map(({ element }) => element),
+    settings.map(({ element }) => element),
     ticked(flagged("Drop their old answers", "replace"), replace),
   ];
   const form = h(
     "form.card",
     { onsubmit },
-    h("p.quiet", {}, what),
+    h("p.quiet", what),
     field("Name", name),
-    h("div.fields", {}, field("Files", files), field("Or a folder", folder)),
-    h("details", {}, h("summary", {}, "Options"), h("div.fields", {}, more)),
-    h("div.row", {}, h("button.primary", {}, "Import")),
+    h("div.fields.auto-grid", field("Files", files), field("Or a folder", folder)),
+    h("details", h("summary", "Options"), h("div.fields.auto-grid", more)),
+    h("div.row", h("button.primary", "Import")),
   );
-  const heading = h("div", {}, backToStudies(), h("h1", {}, "Import judgements"));
-  return h("div.page.import", {}, heading, form, outcome);
+  const heading = h("div", backToStudies(), h("h1", "Import judgements"));
+  return h("div.page.import", heading, form, outcome);
 }
 
 function option({ name, flag = name, label, choices, isList }) {
-  const menu = choices && ["", ...choices].map((value) => h("option", { value }, value));
+  const menu = choices && options(["", ...choices]);
   const lines = isList && h("textarea", { rows: 1, placeholder: "One on each line" });
-  const control = menu ? h("select", {}, menu) : lines || h("input");
+  const control = menu ? h("select", menu) : lines || h("input");
   const read = () => {
     const { value } = control;
     return value && { [name]: isList ? value.split("\n").filter(Boolean) : value };
@@ -113,11 +112,11 @@ function encoded(file) {
 
 function report({ study, kind, subjects, items, judgements, added, notes }) {
   const read = `${kind} of ${counted(items, "item")} by ${counted(subjects, "subject")}`;
-  const fresh = `${added.toLocaleString("en")} of its ${counted(judgements, "judgement")}`;
+  const fresh = `${inFull(added)} of its ${counted(judgements, "judgement")}`;
   return card(
     "Imported",
-    h("p", {}, `It has ${read}. New to the study: ${fresh}.`),
-    notes.map((note) => h("p.quiet", {}, note)),
-    h("div.row", {}, h("a.button.primary", { href: studyAddress(study) }, `Open ${study}`)),
+    h("p", `It has ${read}. New to the study: ${fresh}.`),
+    notes.map((note) => h("p.quiet", note)),
+    h("div.row", h("a.button.primary", { href: studyAddress(study) }, `Open ${study}`)),
   );
 }

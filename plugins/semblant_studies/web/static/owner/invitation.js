@@ -3,8 +3,8 @@
 import {
   button, confirmed, counted, dialog, field, fill, h, icon, reporting,
 } from "/static/semblant.js";
+import { TASKS } from "../tasks.js";
 import { completionField, wideCard } from "./parts.js";
-import { TASKS } from "./tasks.js";
 
 const LOOPBACK = /^(localhost|127\.[\d.]+|\[::1\])$/;
 
@@ -27,7 +27,7 @@ export function invitationCard({ invitation }, call, refresh) {
   const toggle = reporting(async () => {
     if (!open || (await mayClose(await call("GET")))) await amend({ open: !open });
   });
-  const code = (text) => h("code", {}, text);
+  const code = (text) => h("code", text);
   const local = [
     "The link works only on this computer. For others, serve with ",
     code("--host 0.0.0.0"),
@@ -35,13 +35,12 @@ export function invitationCard({ invitation }, call, refresh) {
   const carried = ["To give someone a code, add ", code("?code=P01"), " to it. "];
   return wideCard(
     "Invite people",
-    h("div.row.link", {}, link, button(".primary", copy, "Copy")),
-    h("p.quiet", {}, carried, LOOPBACK.test(location.hostname) && [local, "."]),
-    instructions && h("blockquote", {}, instructions),
-    h("p.quiet", {}, outline(invitation), completion_url && ` They end at ${completion_url}`),
+    h("div.row.link", link, button(".primary", copy, "Copy")),
+    h("p.quiet", carried, LOOPBACK.test(location.hostname) && [local, "."]),
+    instructions && h("blockquote", instructions),
+    h("p.quiet", outline(invitation), completion_url && ` They end at ${completion_url}`),
     h(
       "div.row",
-      {},
       h("a.button", { href: `${href}?preview`, target: "_blank" }, "Preview"),
       button("", () => editWording(invitation, amend), "Edit the instructions"),
       button("", toggle, open ? "Close the study" : "Reopen the study"),
@@ -74,8 +73,9 @@ function outline({ task, items, batch, max_groups, trials, adaptive, ask_code, q
 function editWording({ instructions, completion_url }, amend) {
   const text = h("textarea", { rows: 8, maxLength: 4000, value: instructions });
   const completion = completionField(completion_url);
-  const failure = h("p.sentence.bad", { role: "alert" });
-  const save = async () => {
+  const failure = h("p.sentence.bad.optional", { role: "alert" });
+  const save = async (event) => {
+    event.preventDefault();
     try {
       await amend({ instructions: text.value, completion_url: completion.control.value });
       text.closest("dialog").close();
@@ -86,15 +86,12 @@ function editWording({ instructions, completion_url }, amend) {
   const cancel = button("", () => text.closest("dialog").close(), "Cancel");
   dialog(
     "",
-    h("h2", {}, "Edit the instructions"),
-    h("p.quiet", {}, "People who are at work see the change when they next open the page."),
+    h("h2", "Edit the instructions"),
+    h("p.quiet", "People who are at work see the change when they next open the page."),
     field("Instructions for participants", text),
     completion,
     failure,
-    h("div.row.end", {}, cancel, h("button.primary", {}, "Save")),
+    h("div.row.end", cancel, h("button.primary", "Save")),
   );
-  text.form.onsubmit = (event) => {
-    event.preventDefault();
-    save();
-  };
+  text.form.onsubmit = save;
 }

@@ -1,7 +1,7 @@
 // What the screens about studies have in common.
 
 import {
-  addressFor, counted, field, figure, h, icon, loadInto, thumbnail,
+  addressFor, counted, field, figure, h, icon, loaded, thumbnail,
 } from "/static/semblant.js";
 import { meter } from "./figures.js";
 
@@ -16,8 +16,8 @@ export const mapAddress = (study, who) =>
 export const backToStudies = () => h("a.back", { href: "#/studies" }, icon("back"), "Studies");
 
 export function badge({ invitation }) {
-  if (invitation?.open) return h("span.badge.good", {}, "Open");
-  return h("span.badge", {}, invitation ? "Closed" : "Imported");
+  if (invitation?.open) return h("span.badge.good", "Open");
+  return h("span.badge", invitation ? "Closed" : "Imported");
 }
 
 export function summary({ items, subjects, kind, invitation }) {
@@ -26,7 +26,7 @@ export function summary({ items, subjects, kind, invitation }) {
 }
 
 export function ticked(label, checkbox) {
-  return h("label.ticked", {}, checkbox, h("span", {}, label));
+  return h("label.ticked", checkbox, h("span", label));
 }
 
 export function completionField(value) {
@@ -40,34 +40,27 @@ export function tiles(items) {
     const href = addressFor(item.number, null, item.version);
     return h("a.tile", { href, title: item.id }, thumbnail(item));
   };
-  return h("div.tiles", {}, items.map(tile));
+  return h("div.tiles.auto-grid", items.map(tile));
 }
 
 /** A named group of items, and of the ids of those that have no image. */
 export function pile(name, items, ids) {
-  const size = h("span.quiet", {}, counted(items.length + ids.length, "item"));
+  const size = h("span.quiet", counted(items.length + ids.length, "item"));
   return h(
-    "section",
-    {},
-    h("h3.row", {}, h("span", {}, name), size),
+    "section.vertical",
+    h("h3.row", h("span", name), size),
     tiles(items),
-    h(
-      "div.row",
-      {},
-      ids.map((id) => h("span.badge", {}, id)),
-    ),
+    h("div.row", ids.map((id) => h("span.badge", id))),
   );
 }
 
 /** Each request has an element of its own in `slot`, so that a late answer replaces nothing. */
 export function loadLatest(slot, load) {
-  const body = h("div.stack");
-  slot.replaceChildren(body);
-  loadInto(body, () => load(body));
+  slot.replaceChildren(loaded(load));
 }
 
 export function card(heading, ...content) {
-  return h("section.card", { ariaLabel: heading }, h("h2", {}, heading), content);
+  return h("section.card", { ariaLabel: heading }, h("h2", heading), content);
 }
 
 export function wideCard(heading, ...content) {
@@ -79,31 +72,14 @@ export function wideCard(heading, ...content) {
 /** A figure for each subject, from `[subject, value]`, folded away under a summary. */
 export function bySubject(summary, measure, values) {
   const rows = values.map(([subject, value]) => [subject, meter(value), figure(value, 3)]);
-  const list = h("div.scrolls", {}, table(".bars", ["Subject", "", measure], rows));
-  return h("details", {}, h("summary", {}, summary), list);
+  const list = h("div.scrolls", table(".bars", ["Subject", "", measure], rows));
+  return h("details", h("summary", summary), list);
 }
 
 /** The first cell of each row is its heading. */
 export function table(classes, headings, rows) {
   const line = ([first, ...rest]) =>
-    h(
-      "tr",
-      {},
-      h("th", { scope: "row" }, first),
-      rest.map((cell) => h("td", {}, cell)),
-    );
-  return h(
-    `table${classes}`,
-    {},
-    h(
-      "thead",
-      {},
-      h(
-        "tr",
-        {},
-        headings.map((heading) => h("th", { scope: "col" }, heading)),
-      ),
-    ),
-    h("tbody", {}, rows.map(line)),
-  );
+    h("tr", h("th", { scope: "row" }, first), rest.map((cell) => h("td", cell)));
+  const head = h("tr", headings.map((heading) => h("th", { scope: "col" }, heading)));
+  return h(`table${classes}`, h("thead", head), h("tbody", rows.map(line)));
 }

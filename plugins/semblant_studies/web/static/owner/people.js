@@ -10,7 +10,7 @@ const STARTED = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeSt
 
 /** It is one element throughout, so that a change keeps its scrolling and its focus. */
 export function peopleCard(call, refresh) {
-  const [tally, list] = [h("p.quiet", { role: "status" }), h("div.scrolls")];
+  const [tally, list] = [h("p.quiet", { role: "status" }), h("div.scrolls.optional")];
   const element = wideCard("People", tally, list);
   return (study) => {
     const { id } = document.activeElement;
@@ -50,7 +50,7 @@ function peopleTable(people, study, call, refresh) {
     const look = button(".plain.person", () => showPerson(person, study, call, refresh), subject);
     const code = attributes.code !== subject && attributes.code;
     return [
-      [Object.assign(look, { id: `look-${id}` }), code && h("code", {}, code)],
+      [Object.assign(look, { id: `look-${id}` }), code && h("code", code)],
       progress(person),
       inclusion(person, call, refresh),
       ...(isTimed ? times(attributes) : []),
@@ -63,8 +63,8 @@ function peopleTable(people, study, call, refresh) {
 
 function progress({ id, state, placed, total }) {
   if (state === "working") return `${placed} of ${total}`;
-  if (state !== "included") return h("span.badge.sentence", {}, state);
-  return h("span.badge.good", {}, id.startsWith("subject:") ? "Imported" : "Finished");
+  if (state !== "included") return h("span.badge.sentence", state);
+  return h("span.badge.good", id.startsWith("subject:") ? "Imported" : "Finished");
 }
 
 function times({ started, finished }) {

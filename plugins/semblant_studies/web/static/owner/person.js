@@ -1,33 +1,20 @@
 // What one person judged, in a dialog.
 
-import { confirmed, counted, dialog, h, loadInto, reporting, thumbnail } from "/static/semblant.js";
+import { confirmed, counted, dialog, h, loaded, reporting, thumbnail } from "/static/semblant.js";
 import { pile } from "./parts.js";
 
 export async function showPerson(person, study, call, refresh) {
   const { id, subject, state, attributes } = person;
-  const body = h("div.stack");
-  loadInto(body, async () => {
+  const body = loaded(async () => {
     const judged = await call("GET", "/person", { query: { id } });
-    if (!judged.total) return h("p.empty", {}, "Nothing has been judged yet.");
+    if (!judged.total) return h("p.empty", "Nothing has been judged yet.");
     return study.kind === "sorts" ? sort(judged) : trials(judged, taskOf(person, study));
   });
   const facts = Object.entries(attributes).map(([name, value]) => `${name}: ${value}`);
-  const choice = await dialog(
-    ".judged",
-    h(
-      "div.row.apart",
-      {},
-      h("h2", {}, subject, state === "working" && " (unfinished)"),
-      h(
-        "div.row",
-        {},
-        h("button", { value: "erase" }, "Erase"),
-        h("button", { autofocus: true }, "Close"),
-      ),
-    ),
-    h("p.quiet", {}, facts.join(" · ")),
-    body,
-  );
+  const buttons = [h("button", { value: "erase" }, "Erase"), h("button", { autofocus: true }, "Close")];
+  const heading = h("h2", subject, state === "working" && " (unfinished)");
+  const top = h("div.row.apart", heading, h("div.row", buttons));
+  const choice = await dialog(".judged", top, h("p.quiet", facts.join(" · ")), body);
   if (choice === "erase") await reporting(() => erase(person, call, refresh))();
 }
 
@@ -49,13 +36,9 @@ function sort({ judgements, items }) {
   const piles = [...Map.groupBy(judgements, ({ value }) => value)].map(([name, members]) => {
     const ids = members.map((judgement) => judgement.items[0]);
     const lacking = ids.filter((id) => !Object.hasOwn(items, id));
-    return pile(
-      name,
-      ids.filter((id) => !lacking.includes(id)).map((id) => items[id]),
-      lacking,
-    );
+    return pile(name, ids.filter((id) => !lacking.includes(id)).map((id) => items[id]), lacking);
   });
-  return h("div.consensus", {}, piles);
+  return h("div.consensus.auto-grid", piles);
 }
 
 const KEYS = {
@@ -71,11 +54,11 @@ function trials({ judgements, items, total }, task) {
   const { chosen, text } = KEYS[task];
   const tile = (id, n) =>
     h(`span.tile${n === chosen ? ".chosen" : ""}`, { title: id }, thumbnail(items[id] ?? { id }));
-  const rating = (value) => task === "rating" && h("strong", {}, Number(value.toPrecision(3)));
-  const trial = ({ items, value }) => h("div", {}, items.map(tile), rating(value));
+  const rating = (value) => task === "rating" && h("strong", Number(value.toPrecision(3)));
+  const trial = ({ items, value }) => h("div", items.map(tile), rating(value));
   const part = judgements.length < total && `The first ${judgements.length} of `;
   return [
-    h("p.quiet", {}, part, `${counted(total, "trial")}. ${text}`),
-    h("div.answered", {}, judgements.map(trial)),
+    h("p.quiet", part, `${counted(total, "trial")}. ${text}`),
+    h("div.answered.auto-grid", judgements.map(trial)),
   ];
 }

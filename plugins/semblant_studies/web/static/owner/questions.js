@@ -1,6 +1,6 @@
 // The researcher's own questions, which participants answer before they start.
 
-import { button, field, h, icon, named } from "/static/semblant.js";
+import { button, field, h, icon, tool } from "/static/semblant.js";
 
 const MOST = 10;
 const CONSENT = "I have read the instructions, and agree to take part.";
@@ -19,7 +19,6 @@ export function questionsEditor() {
   };
   const adders = h(
     "div.row",
-    {},
     button("", add(true), icon("plus"), "Consent"),
     button("", add(false), icon("plus"), "Question"),
   );
@@ -49,8 +48,7 @@ function question(consent, onremove) {
   });
   const element = h(
     "fieldset.stack.question",
-    {},
-    named("Remove this question", button(".plain.square", onremove, icon("close"))),
+    tool("Remove this question", "close", onremove, ".plain"),
     field(consent ? "What they must agree to" : "Question", text),
     !consent && field("Choices, one on each line", choices),
     field("Column in the results", name),

@@ -18,11 +18,11 @@ export function results(call, methods, who) {
   const chosen = { who, by: "", k: null };
   const filter = h("input", { type: "search", value: who });
   const typed = () => filter.value.trim();
-  const narrowing = h("label.row", {}, "Only subjects with", filter);
-  const links = ["Map", "Export CSV", "Anonymous CSV"].map((label) => h("a.button", {}, label));
-  const form = h("form.row.end.whole.filter", {}, narrowing, h("div.row", {}, links));
+  const narrowing = h("label.row", "Only subjects with", filter);
+  const links = ["Map", "Export CSV", "Anonymous CSV"].map((label) => h("a.button", label));
+  const form = h("form.row.end.whole.filter", narrowing, h("div.row", links));
   const cards = h("div.part");
-  const element = h("div.part", {}, form, cards);
+  const element = h("div.part", form, cards);
   let [latest, asked, views, learning] = [null, [], null, null];
   const ask = (path, query) => {
     asked.push(call("GET", path, { query: { who: chosen.who, ...query } }));
@@ -70,13 +70,12 @@ export function results(call, methods, who) {
 
   function all(study, attributes) {
     const hasPictures = study.cover.length > 0;
-    views = hasPictures && methods.includes("evaluate_study") ? viewsCard(ask) : null;
-    if (hasPictures) learning ??= learningCard(study, call, () => views?.reload());
+    views = hasPictures && viewsCard(ask);
+    if (views) learning ??= learningCard(study, call, () => views.reload());
     return [
       agreementCard(study, ask, attributes, chosen),
       settlingCard(study, ask),
-      views?.element,
-      hasPictures && learning.element,
+      views && [views.element, learning.element],
       methods.includes("cluster") && consensusCard(study, ask, chosen),
     ];
   }
@@ -97,6 +96,6 @@ function example(people, name) {
 }
 
 function none() {
-  const why = h("p", {}, "They appear here once someone has finished, and is not left out.");
-  return h("div.card.whole", {}, empty("piles", "No results yet", why));
+  const why = h("p", "They appear here once someone has finished, and is not left out.");
+  return h("div.card.whole", empty("piles", "No results yet", why));
 }

@@ -1,6 +1,6 @@
 // How the consensus settles as subjects are added, so that one knows when to stop.
 
-import { counted, figure, h, loadInto } from "/static/semblant.js";
+import { counted, figure, h, loadInto, svg } from "/static/semblant.js";
 import { card } from "./parts.js";
 
 const [WIDTH, HEIGHT] = [440, 290];
@@ -8,7 +8,7 @@ const [LEFT, RIGHT, TOP, BOTTOM] = [36, WIDTH - 14, 10, HEIGHT - 40];
 
 export function settlingCard({ subjects }, ask) {
   const body = h("div.stack");
-  if (subjects < 2) body.append(h("p.empty", {}, "This needs a second subject."));
+  if (subjects < 2) body.append(h("p.empty", "This needs a second subject."));
   else loadInto(body, async () => described(await ask("/settling")));
   return card("When to stop", body);
 }
@@ -24,15 +24,14 @@ function described(settling) {
     r !== null && [
       h(
         "p",
-        {},
-        h("strong.figure", {}, figure(r)),
+        h("strong.figure", figure(r)),
         ` ${projected ? "projected " : ""}reliability with ${counted(subjects, "subject")}`,
       ),
-      h("p.quiet", {}, outlook(settling, subjects)),
+      h("p.quiet", outlook(settling, subjects)),
     ],
     chart(settling),
-    h("p.quiet", {}, meaning),
-    settling.absent.map((reason) => h("p.quiet", {}, reason)),
+    h("p.quiet", meaning),
+    settling.absent.map((reason) => h("p.quiet", reason)),
   ];
 }
 
@@ -64,29 +63,18 @@ function chart({ steps, goal }) {
     );
   const banded = steps.filter(hasBand);
   const band = [...points(banded, "low"), ...points(banded, "high").reverse()];
+  const viewBox = `0 0 ${WIDTH} ${HEIGHT}`;
   const ahead = steps.slice(measured.length - 1).filter(({ r }) => r !== null);
   return svg(
     "svg",
-    {
-      class: "chart",
-      viewBox: `0 0 ${WIDTH} ${HEIGHT}`,
-      role: "img",
-      "aria-label": "Reliability by subjects",
-    },
-    ...[0, 0.25, 0.5, 0.75, 1].flatMap((r) => level(r, "level")),
-    ...level(goal, "goal"),
-    ...[...ticks].map((tick) => below(x(tick), 17, tick)),
+    { class: "chart", viewBox, role: "img", "aria-label": "Reliability by subjects" },
+    [0, 0.25, 0.5, 0.75, 1].map((r) => level(r, "level")),
+    level(goal, "goal"),
+    [...ticks].map((tick) => below(x(tick), 17, tick)),
     below(x(most / 2), 35, "Subjects"),
     svg("polygon", { points: band }),
     svg("polyline", { points: points(measured, "r") }),
     svg("polyline", { class: "projected", points: points(ahead, "r") }),
-    ...measured.map(dot),
+    measured.map(dot),
   );
-}
-
-function svg(tag, attributes, ...children) {
-  const element = document.createElementNS("http://www.w3.org/2000/svg", tag);
-  for (const [name, value] of Object.entries(attributes)) element.setAttribute(name, value);
-  element.append(...children);
-  return element;
 }

@@ -1,10 +1,10 @@
 // The form that starts a study.
 
-import { api, counted, field, h, reporting, stale } from "/static/semblant.js";
+import { api, counted, field, h, options, reporting, stale } from "/static/semblant.js";
+import { TASKS } from "../tasks.js";
 import { choice, FEWEST } from "./choice.js";
 import { backToStudies, completionField, studyAddress, ticked } from "./parts.js";
 import { questionsEditor } from "./questions.js";
-import { TASKS } from "./tasks.js";
 
 const MOST_AT_ONCE = 500;
 
@@ -14,8 +14,7 @@ export default async function startScreen({ parameters, collection, signal }) {
   const name = h("input", { required: true, maxLength: 80 });
   const [task, people] = [taskFields(), peopleFields()];
 
-  const onsubmit = reporting(async (event) => {
-    event.preventDefault();
+  const onsubmit = reporting(async () => {
     if (chosen.size < FEWEST) {
       throw new Error(`a study needs ${FEWEST} pictures or more; click some, or draw a sample`);
     }
@@ -30,35 +29,29 @@ export default async function startScreen({ parameters, collection, signal }) {
   });
   const varied = collection.methods.includes("cluster") && " A varied one has few that look alike.";
   const form = h(
-    "form.panel",
+    "form.panel.vertical",
     { onsubmit },
     backToStudies(),
-    h("h1", {}, "New study"),
-    h("p.quiet", {}, "Click pictures, or draw a sample.", varied),
+    h("h1", "New study"),
+    h("p.quiet", "Click pictures, or draw a sample.", varied),
     field("Name", name),
     task.elements,
     people.elements,
-    h("button.primary", {}, "Start the study"),
+    h("button.primary", "Start the study"),
   );
-  return h("div.start", {}, form, element);
+  return h("div.start.grows", form, element);
 }
 
 function taskFields() {
   const number = (min, max, more) => h("input", { type: "number", min, max, ...more });
-  const options = Object.entries(TASKS).map(([value, { label }]) => h("option", { value }, label));
-  const task = h("select", {}, options);
+  const task = h("select", options(Object.entries(TASKS).map(([name, { label }]) => [name, label])));
   const instructions = h("textarea", { rows: 4, maxLength: 4000 });
   const groups = number(2, 50, { value: 8, required: true });
   const batch = number(FEWEST, MOST_AT_ONCE, { placeholder: "All" });
   const trials = number(1, MOST_AT_ONCE, { value: 60, required: true });
   const adaptive = h("input", { type: "checkbox" });
-  const ofSorts = h(
-    "fieldset.row",
-    {},
-    field("Most groups", groups),
-    field("Pictures each", batch),
-  );
-  const ofTrials = h("fieldset.row", {}, field("Trials each", trials));
+  const ofSorts = h("fieldset.row", field("Most groups", groups), field("Pictures each", batch));
+  const ofTrials = h("fieldset.row", field("Trials each", trials));
   const adapting = ticked("Ask where the answers so far say least", adaptive);
 
   let suggested = "";
@@ -69,7 +62,7 @@ function taskFields() {
     adapting.hidden = isSort && !batch.value;
   };
   task.onchange = () => {
-    const usual = TASKS[task.value].instructions;
+    const usual = `${TASKS[task.value].suggested} There is no right or wrong answer.`;
     if (instructions.value === suggested) instructions.value = suggested = usual;
     refresh();
   };

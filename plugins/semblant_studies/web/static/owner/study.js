@@ -32,14 +32,9 @@ export default async function studyScreen({ parameters, collection, signal }) {
   const show = (study) => parts.forEach(({ update }) => update(study));
 
   await refresh();
-  const stale = h("div.whole.stale", { role: "alert" });
+  const stale = h("div.whole.stale.optional", { role: "alert" });
   keepUp(refresh, stale, signal);
-  return h(
-    "div.page.study",
-    {},
-    stale,
-    parts.map(({ element }) => element),
-  );
+  return h("div.page.study", stale, parts.map(({ element }) => element));
 }
 
 function part(stateOf, draw) {
@@ -72,11 +67,10 @@ function heading(study, call) {
     await call("DELETE");
     location.hash = "#/studies";
   });
-  const title = h("div.row", {}, h("h1", {}, name), badge(study));
+  const title = h("div.row", h("h1", name), badge(study));
   return h(
     "header.row.apart.whole",
-    {},
-    h("div", {}, backToStudies(), title, h("p.quiet", {}, summary(study))),
+    h("div", backToStudies(), title, h("p.quiet", summary(study))),
     button("", remove, "Remove"),
   );
 }

@@ -1,7 +1,7 @@
 // The collection's views, ranked by how well they agree with a study.
 
 import { figure, h, shortName } from "/static/semblant.js";
-import { MEASURES, meter, percent, pValue } from "./figures.js";
+import { headingOf, meaningOf, MEASURES, meter, percent, pValue } from "./figures.js";
 import { loadLatest, table, wideCard } from "./parts.js";
 
 export function viewsCard(ask) {
@@ -20,7 +20,7 @@ function ranking(views) {
   const columns = [
     ["low", "95% interval", ({ low, high }) => `${figure(low)} to ${figure(high)}`],
     ["p", "p", ({ p }) => pValue(p)],
-    ...others.map((name) => [name, MEASURES[name].heading, (row) => figure(row[name])]),
+    ...others.map((name) => [name, headingOf(name), (row) => figure(row[name])]),
     ["of_ceiling", "Of the ceiling", ({ of_ceiling }) => percent(of_ceiling)],
   ].filter(([name]) => isKnown(name));
   const rows = views.map((row) => [
@@ -30,14 +30,13 @@ function ranking(views) {
     ...columns.map(([name, , written]) => row[name] !== null && written(row)),
   ]);
   if (people !== null) rows.unshift(["People", meter(people, ".people"), figure(people)]);
-  const headings = ["View", "", MEASURES[measure].heading, ...columns.map(([, text]) => text)];
+  const headings = ["View", "", headingOf(measure), ...columns.map(([, text]) => text)];
   const reasons = [...new Set(views.flatMap(({ absent }) => absent))];
   return [
-    h("div.scrolls", {}, table(".bars", headings, rows)),
+    h("div.scrolls", table(".bars", headings, rows)),
     h(
       "p.quiet",
-      {},
-      [measure, ...others].map((name) => `${MEASURES[name].meaning} `),
+      [measure, ...others].map((name) => `${meaningOf(name)} `),
       isKnown("p") && "p tests each view against the best. ",
       isKnown("of_ceiling") && [
         "The share is of the way from chance to the noise ceiling's lower bound",
@@ -45,8 +44,8 @@ function ranking(views) {
         ".",
       ],
     ),
-    reasons.length > 0 && h("p.quiet", {}, reasons.join(" ")),
+    reasons.length > 0 && h("p.quiet", reasons.join(" ")),
     views.some((row) => row.trained) &&
-      h("p.quiet", {}, "* Learned from this study or its pictures, which flatters it."),
+      h("p.quiet", "* Learned from this study or its pictures, which flatters it."),
   ];
 }

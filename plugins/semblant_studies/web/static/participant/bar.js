@@ -1,7 +1,7 @@
 // The bar above any task.
 
-import { button, confirmed, dialog, fill, h, icon, named } from "/static/basics.js";
-import { instructions } from "./instructions.js";
+import { button, confirmed, dialog, fill, h, tool } from "/static/basics.js";
+import { instructions } from "../tasks.js";
 
 const STATES = { saved: "Saved", saving: "Saving…", waiting: "Offline. Your moves are kept." };
 
@@ -9,17 +9,12 @@ const STATES = { saved: "Saved", saving: "Saving…", waiting: "Offline. Your mo
 export function bar(work, { task, visit, onfinish }, ...tools) {
   const progress = h("strong", { role: "status" });
   following(work, "change", () => fill(progress, work.progress));
-  const who = h(
-    "span.quiet.who",
-    {},
-    work.isPreview ? "Preview" : ["Code ", h("code", {}, work.code)],
-  );
+  const who = h("span.quiet.who", work.isPreview ? "Preview" : ["Code ", h("code", work.code)]);
   return h(
     "header.top.bar",
-    {},
-    h("div.standing", {}, progress, who, saving(work)),
-    h("div.row.tools", {}, tools, helpButton(task)),
-    h("div.row", {}, pauseButton(work, visit), finishButton(work, onfinish)),
+    h("div.standing", progress, who, saving(work)),
+    h("div.row.tools", tools, helpButton(task)),
+    h("div.row", pauseButton(work, visit), finishButton(work, onfinish)),
   );
 }
 
@@ -29,17 +24,10 @@ export function following(source, type, update) {
   update();
 }
 
-export function tool(label, symbol, onclick) {
-  return named(label, button(".square", onclick, icon(symbol)));
-}
-
 export function saving({ saver }) {
   const element = h("span.quiet.saving");
-  following(
-    saver,
-    "change",
-    () => (fill(element, STATES[saver.state]).dataset.state = saver.state),
-  );
+  const show = () => (fill(element, STATES[saver.state]).dataset.state = saver.state);
+  following(saver, "change", show);
   return element;
 }
 
@@ -55,8 +43,8 @@ export function finishButton(work, onfinish) {
 }
 
 function helpButton(task) {
-  const close = () => h("div.row.end", {}, h("button.primary", {}, "Close"));
-  const show = () => dialog("", h("h2", {}, "Instructions"), instructions(task), close());
+  const close = () => h("div.row.end", h("button.primary", "Close"));
+  const show = () => dialog("", h("h2", "Instructions"), instructions(task), close());
   return tool("Instructions", "help", show);
 }
 

@@ -6,7 +6,7 @@ import { study } from "./visit.js";
 
 const POLL = 3000;
 
-const yourCode = (code) => code && h("p", {}, "Your code is ", h("strong.code", {}, code));
+const yourCode = (code) => code && h("p", "Your code is ", h("strong.code", code));
 
 export function thanks({ code, completion_url, preview }, task, visit, work) {
   const again = preview ? "Preview again" : task.open && "Let the next person start";
@@ -17,8 +17,8 @@ export function thanks({ code, completion_url, preview }, task, visit, work) {
   return empty(
     "check",
     "Thank you",
-    h("p", {}, preview ? "This was a preview, and is not counted." : "Your answers are saved."),
-    (work?.rival || work?.unsent > 0) && warning(elsewhere),
+    h("p", preview ? "This was a preview, and is not counted." : "Your answers are saved."),
+    work?.isDisputed && warning(elsewhere),
     yourCode(code),
     completion_url && h("a.button.primary", onward, "Complete the study"),
     again && button("", () => visit.leave(), again),
@@ -29,7 +29,7 @@ export function thanks({ code, completion_url, preview }, task, visit, work) {
 export function sending(work, show) {
   work.finish().then(() => show(), show);
   const wait = "Please keep this page open until it thanks you.";
-  return empty("upload", "Sending your answers", h("p", {}, wait), saving(work));
+  return empty("upload", "Sending your answers", h("p", wait), saving(work));
 }
 
 export function closed(work, signal, show) {
@@ -41,7 +41,7 @@ export function closed(work, signal, show) {
     "piles",
     "This study is closed",
     loss && warning(`${loss}. Only this browser can send what is missing, so tell the researcher`),
-    h("p", {}, "Whatever you have done is kept, and you can go on if the study is opened again."),
+    h("p", "Whatever you have done is kept, and you can go on if the study is opened again."),
     yourCode(work?.code),
   );
 }

@@ -19,15 +19,17 @@ export class Work extends EventTarget {
   local = { past: [], isFinishing: false };
   /** The server's state, if another window saved that while this one went its own way. */
   rival = null;
+  /** Whether the server's state has been handed in. */
+  isFinished;
   #path;
   #saved;
   #draft;
   #asking = null;
 
   /** `saved` is the server's state, which it takes at `route`. */
-  constructor({ path, code, missing, preview, window: savedBy }, saved, route = "") {
+  constructor({ path, code, missing, preview, finished, window: savedBy }, saved, route = "") {
     super();
-    [this.#path, this.#saved, this.state] = [path, saved, saved];
+    [this.#path, this.#saved, this.state, this.isFinished] = [path, saved, saved, finished];
     [this.code, this.missing, this.isPreview] = [code, new Set(missing), preview];
     this.saver = new Saver(`${path}${route}?after=${saved.moves}&window=${WINDOW}`);
     this.saver.addEventListener("change", () => this.#noteSaved());
@@ -41,7 +43,7 @@ export class Work extends EventTarget {
       this.local = { past, isFinishing };
     } else if (!isOnlyBehind) {
       [this.state, this.local] = [state, { past, isFinishing }];
-      if (!follows) this.rival = saved;
+      if (finished || !follows) this.rival = saved;
     }
   }
 
@@ -61,6 +63,11 @@ export class Work extends EventTarget {
     this.state = { moves: this.rival.moves + (isAlike(state, this.rival) ? 0 : 1), ...state };
     this.rival = null;
     this.#keep({ ...local, isFinishing: false });
+  }
+
+  /** So that this window's state can be handed in after all, in place of its `rival`. */
+  reopen() {
+    return api("POST", `${this.#path}/reopen`, { query: { moves: this.rival.moves } });
   }
 
   get isFinishing() {

@@ -1,7 +1,7 @@
 // The sorting screen: the table, and its tools in the bar.
 
-import { dialog, h, icon, named } from "/static/basics.js";
-import { bar, following, tool } from "../participant/bar.js";
+import { dialog, h, icon, named, tool } from "/static/basics.js";
+import { bar, following } from "../participant/bar.js";
 import { fit } from "./fit.js";
 import { followKeyboard } from "./keyboard.js";
 import { followPointer } from "./pointer.js";
@@ -12,23 +12,20 @@ export function boardScreen(sort, page) {
   const table = new Table(sort);
   const look = (place) => {
     const image = h("img", { src: sort.pictureAt(place, "large"), alt: `Picture ${place + 1}` });
-    dialog(".closer", named("Close", h("button", {}, image, icon("close"))));
+    dialog(".closer", named("Close", h("button", image, icon("close"))));
   };
   followPointer(table, look);
   followKeyboard(table, sort, look, signal);
 
   const tools = [history(sort), lookButton(table, look), zoom(sort, table, signal)];
-  return h("div.board", {}, bar(sort, page, tools), table.element);
+  return h("div.board.vertical.grows", bar(sort, page, tools), table.element);
 }
 
 function history(sort) {
   const undo = tool("Undo", "undo", () => sort.undo());
   const redo = tool("Redo", "redo", () => sort.redo());
-  following(
-    sort,
-    "change",
-    () => ([undo.disabled, redo.disabled] = [!sort.canUndo, !sort.canRedo]),
-  );
+  const show = () => ([undo.disabled, redo.disabled] = [!sort.canUndo, !sort.canRedo]);
+  following(sort, "change", show);
   return [undo, redo];
 }
 
@@ -47,5 +44,5 @@ function zoom(sort, table, signal) {
   signal.addEventListener("abort", () => resizing.disconnect());
   sort.addEventListener("change", refit);
   slider.oninput = refit;
-  return h("label.row.quiet.zoom", {}, "Zoom", slider);
+  return h("label.inline.quiet.zoom", "Zoom", slider);
 }

@@ -1,4 +1,4 @@
-// Sorting with no pointer. participant/instructions.js lists the keys.
+// Sorting with no pointer. tasks.js lists the keys.
 
 import { PILE } from "./sort.js";
 

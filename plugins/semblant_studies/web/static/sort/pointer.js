@@ -50,8 +50,8 @@ class Drag {
 
   constructor(table, place, signal) {
     [this.#table, this.#places] = [table, table.along(place)];
-    const count = this.#places.length > 1 && h("span", {}, this.#places.length);
-    this.#ghost = h("div.ghost", {}, table.tiles[place].firstChild.cloneNode(), count);
+    const count = this.#places.length > 1 && h("span", this.#places.length);
+    this.#ghost = h("div.ghost", table.tiles[place].firstChild.cloneNode(), count);
     document.body.append(this.#ghost);
     const lift = (on) => this.#places.forEach((p) => table.tiles[p].classList.toggle("lifted", on));
     lift(true);

@@ -13,9 +13,9 @@ export class Table extends EventTarget {
     super();
     this.#sort = sort;
     this.tiles = sort.places.map((place) => this.#tile(place));
-    this.pile = this.#zone(PILE, h("h2", {}, "To sort"));
+    this.pile = this.#zone(PILE, h("h2", "To sort"));
     this.groups = h("div.groups.pane");
-    this.element = h("div.table", {}, h("div.pile.pane", {}, this.pile), this.groups);
+    this.element = h("div.table.grows", h("div.pile.pane", this.pile), this.groups);
     sort.addEventListener("change", () => this.#draw());
     this.#draw();
   }
@@ -82,8 +82,9 @@ export class Table extends EventTarget {
     const list = h("div.pictures", { role: "listbox", ariaMultiSelectable: true, ariaLabel });
     const moveHere = () => this.move([...this.selected], index);
     const [label, symbol] = index === PILE ? ["Put back", "undo"] : ["Move here", "plus"];
-    const here = named(label, button(".here", moveHere, icon(symbol), h("span", {}, label)));
-    const zone = h("section.zone", {}, h("header", {}, heading, h("span.quiet.size"), here), list);
+    const here = named(label, button(".here", moveHere, icon(symbol), h("span", label)));
+    const header = h("header.inline", heading, h("span.quiet.size"), here);
+    const zone = h("section.zone.vertical", header, list);
     zone.dataset.index = index;
     return zone;
   }
@@ -93,7 +94,7 @@ export class Table extends EventTarget {
     name.placeholder = "Add a name";
     // At each letter, since a finger that drags a picture does not leave the field.
     name.oninput = () => this.#sort.rename(index, name.value);
-    return this.#zone(index, h("kbd", {}, index + 1), name);
+    return this.#zone(index, h("kbd", index + 1), name);
   }
 
   #draw() {
@@ -112,10 +113,8 @@ export class Table extends EventTarget {
 
   #lay(zone, places) {
     const [list, tiles] = [zone.lastChild, places.map((place) => this.tiles[place])];
-    if (
-      tiles.length !== list.children.length ||
-      tiles.some((tile, n) => tile !== list.children[n])
-    ) {
+    const isMoved = (tile, n) => tile !== list.children[n];
+    if (tiles.length !== list.children.length || tiles.some(isMoved)) {
       fill(list, tiles);
       tiles.forEach((tile, n) => (tile.tabIndex = n ? -1 : 0));
     }

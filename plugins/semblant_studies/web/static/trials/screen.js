@@ -1,8 +1,8 @@
 // One trial after another, each answered by a key or a tap.
 
-import { button, empty, fill, h, pause } from "/static/basics.js";
-import { bar, finishButton, following, tool } from "../participant/bar.js";
-import { TASKS } from "../participant/instructions.js";
+import { button, empty, fill, h, pause, tool } from "/static/basics.js";
+import { bar, finishButton, following } from "../participant/bar.js";
+import { TASKS } from "../tasks.js";
 
 // Trials whose pictures are fetched early, so that none is waited for.
 const AHEAD = 8;
@@ -12,7 +12,7 @@ const ARROWS = { 2: ["ArrowLeft", "ArrowRight"], 3: ["ArrowLeft", "ArrowDown", "
 
 export function trialsScreen(answers, page) {
   const { task } = page.task;
-  const stage = h("div.stage");
+  const stage = h("div.stage.centred.grows");
   const undo = tool("Undo", "undo", () => answers.undo());
   const images = new Map();
   const imageAt = (place) =>
@@ -45,7 +45,7 @@ export function trialsScreen(answers, page) {
     event.preventDefault();
   };
   addEventListener("keydown", onkeydown, { signal: page.signal });
-  return h("div.board", {}, bar(answers, page, undo), stage);
+  return h("div.board.vertical.grows", bar(answers, page, undo), stage);
 }
 
 function loaded(image) {
@@ -54,30 +54,25 @@ function loaded(image) {
 }
 
 function trial(task, pictures, give) {
-  const still = (image) => h("div.still", {}, image);
+  const still = (image) => h("div.still", image);
   const option = (first) => (image, n) =>
-    Object.assign(button(".option.still", give(first + n), image, h("kbd", {}, n + 1)), {
+    Object.assign(button(".option.still", give(first + n), image, h("kbd", n + 1)), {
       ariaLabel: `Picture ${n + 1}`,
     });
-  const question = h("h1", {}, TASKS[task].question);
-  const line = (...children) => h("div.line", {}, children);
-  if (task === "odd-one-out") return h("div.trial", {}, question, line(pictures.map(option(0))));
+  const question = h("h1", TASKS[task].question);
+  const line = (...children) => h("div.line", children);
+  if (task === "odd-one-out") return h("div.trial", question, line(pictures.map(option(0))));
   if (task === "triplet") {
     const [reference, ...options] = pictures;
-    return h("div.trial.tall", {}, line(still(reference)), question, line(options.map(option(1))));
+    return h("div.trial.tall", line(still(reference)), question, line(options.map(option(1))));
   }
   const steps = [1, 2, 3, 4, 5, 6, 7].map((step) => button(".option", give(step), step));
-  const ends = h(
-    "div.row.apart.quiet",
-    {},
-    h("span", {}, "Not at all"),
-    h("span", {}, "Very alike"),
-  );
-  const scale = h("div.scale", {}, h("div.line", {}, steps), ends);
-  return h("div.trial", {}, question, line(pictures.map(still)), scale);
+  const ends = h("div.row.apart.quiet", h("span", "Not at all"), h("span", "Very alike"));
+  const scale = h("div.scale", h("div.line", steps), ends);
+  return h("div.trial", question, line(pictures.map(still)), scale);
 }
 
 function allAnswered(answers, { onfinish }) {
-  const how = h("p", {}, "Finish to hand in your answers.");
+  const how = h("p", "Finish to hand in your answers.");
   return empty("check", "That was the last one", how, finishButton(answers, onfinish));
 }
