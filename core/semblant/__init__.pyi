@@ -11,8 +11,10 @@ from .bundled import Copy as Copy
 from .bundled import Distances as Distances
 from .bundled import Doubts as Doubts
 from .bundled import Duplicates as Duplicates
+from .bundled import Entry as Entry
 from .bundled import Evaluation as Evaluation
 from .bundled import Explanation as Explanation
+from .bundled import Gallery as Gallery
 from .bundled import Inventory as Inventory
 from .bundled import LearnedDistance as LearnedDistance
 from .bundled import LearnReport as LearnReport
@@ -107,8 +109,6 @@ from .indexing.extraction import FeatureExtraction as FeatureExtraction
 from .indexing.identity import WriteSnapshot as WriteSnapshot
 from .indexing.report import IndexReport as IndexReport
 from .listing.fields import Fields as Fields
-from .listing.gallery import Entry as Entry
-from .listing.gallery import Gallery as Gallery
 from .listing.info import Info as Info
 from .listing.items import Items as Items
 from .plugins.catalogue import Catalogue as Catalogue

@@ -35,6 +35,8 @@ from semblant_analysis import Posteriors as Posteriors
 from semblant_analysis import Vectors as Vectors
 from semblant_approximate import Shortlister as Shortlister
 from semblant_cli.commands import Inventory as Inventory
+from semblant_drawing import Entry as Entry
+from semblant_drawing import Gallery as Gallery
 from semblant_duplicates import Comparer as Comparer
 from semblant_duplicates import Copy as Copy
 from semblant_duplicates import Duplicates as Duplicates
@@ -87,6 +89,8 @@ class SearchableMembers:
     trace = semblant_tracing.trace
 
 class CollectionMembers:
+    @property
+    def gallery(self) -> Gallery: ...
     watch = semblant_folders.watching.watch
     duplicates = semblant_duplicates.finding.duplicates
     put_back = semblant_duplicates.returning.put_back

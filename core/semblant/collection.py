@@ -37,7 +37,6 @@ if TYPE_CHECKING:
     from semblant.indexing.removal import Removal
     from semblant.indexing.report import IndexReport
     from semblant.listing.fields import Fields
-    from semblant.listing.gallery import Gallery
     from semblant.listing.info import Info
     from semblant.listing.items import Items
     from semblant.storage.integrity import Damage
@@ -101,12 +100,6 @@ class Collection(CollectionMembers, Searchable):
         from semblant.listing.fields import Fields
 
         return Fields(self, self._workspace)
-
-    @cached_property
-    def gallery(self) -> Gallery:
-        from semblant.listing.gallery import Gallery
-
-        return Gallery(self._workspace)
 
     @cached_property
     def records(self) -> Records:

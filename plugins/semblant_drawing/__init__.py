@@ -9,6 +9,7 @@ __getattr__, _, __all__ = lazy_loader.attach_stub(__name__, __file__)
 
 @hookimpl
 def register_methods(methods: Methods) -> None:
+    methods.add_property("gallery", f"{__name__}.gallery:Gallery")
     for result in ("Hits", "Rankings"):
         methods.add("sheet", f"{__name__}.hits:sheet", on=result)
         methods.add("to_html", f"{__name__}.hits:to_html", on=result)

@@ -3,6 +3,8 @@ from .copies import free_path as free_path
 from .figures import Figure as Figure
 from .figures import literal as literal
 from .figures import saved as saved
+from .gallery import Entry as Entry
+from .gallery import Gallery as Gallery
 from .listed import Listed as Listed
 from .notebook import notebook_html as notebook_html
 from .sheets import MAX_TILES as MAX_TILES

@@ -19,6 +19,7 @@ from semblant.storage.manifest import FORMAT, Manifest, StoredData, StoredView
 from semblant.storage.memory import Overlay
 from semblant.storage.table import NUMBER, BlockTable
 from semblant.utils.arrays import Array, Arrays, layout
+from semblant.utils.digests import digest_of
 from semblant.utils.errors import StoreError
 
 if TYPE_CHECKING:
@@ -42,6 +43,14 @@ class StoreSnapshot:
     def over(self, kv: KeyValues) -> StoreSnapshot:
         """Of other keys and values, in the same place."""
         return StoreSnapshot(self.workspace, kv)
+
+    def revision(self) -> str:
+        """A tag that changes whenever the items, their fields or the views do."""
+        # No segment's key is ever used twice, and a view's record counts its changes.
+        manifest, tables = self.manifest, (self.items.table, *self.fields.tables)
+        segments = [key for table in tables for key in self.kv.keys(f"{table.name}/")]
+        settings = manifest.views, manifest.fields, manifest.decoding, manifest.previews
+        return digest_of(repr((segments, settings, self.items.roots))).hex()
 
     @cached_property
     def reader(self) -> Reader:
