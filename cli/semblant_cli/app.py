@@ -96,7 +96,7 @@ class Commands:
         )
 
     def _claim(self, name: str) -> bool:
-        """Whether it is to be set up."""
+        """Reserve a name for the current plugin, and say whether to set its command up."""
         if name in self._owners:
             raise PluginError(
                 f"{self._owners[name]} and {self._owner} both register the command {name!r}; "
@@ -107,7 +107,7 @@ class Commands:
 
 
 def main() -> None:
-    # Looking for garbage at the exit is slow, and frees nothing that the exit does not.
+    # Skip the last garbage collection, which is slow and frees nothing that exiting does not.
     atexit.register(gc.freeze)
     asked = next(iter(sys.argv[1:]), None)
     commands = Commands(Registry(), asked)
@@ -148,7 +148,7 @@ def _wrapped(
             if terminal.failure:
                 raise SemblantError(terminal.failure)
         except SemblantError as error:
-            # With a result at hand, what failed is printing it. A reader may leave, as `head` does.
+            # If there is a report, printing failed. A closed pipe, as after `| head`, is no error.
             if report is None or not windows.is_closed_pipe(error.__cause__):
                 complain("error", str(error))
             raise typer.Exit(1) from None

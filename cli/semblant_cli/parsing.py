@@ -1,4 +1,4 @@
-"""What every command, a plugin's too, does with its words before Typer parses them."""
+"""Checking and expanding every command's arguments, before Typer parses them."""
 
 import itertools
 from typing import Any

@@ -1,9 +1,12 @@
 """Writing a new plugin's package: a copy of one of the examples, under a new name."""
 
+import importlib.metadata
 import importlib.util
+import itertools
 import keyword
 import re
 import shlex
+from collections.abc import Container
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal, TypeAlias
@@ -34,9 +37,7 @@ class Written(Report):
 def write(folder: Path, kind: Kind, registry: Registry) -> Written:
     """The last part of `folder` names the plugin, its package and all that it registers."""
     name, package = folder.name, folder.name.replace("-", "_")
-    _check_free(name, package, registry)
-    if kind != "extractor" and name in Commands(registry, only=""):
-        raise InputError(f"there is a command called {name} already; choose another name")
+    _check_free(name, package, kind, registry)
     example = "fts" if kind == "first-stage" else kind
     root = next(filter(Path.is_dir, _EXAMPLES)) / example
 
@@ -59,7 +60,7 @@ def write(folder: Path, kind: Kind, registry: Registry) -> Written:
     return Written(folder, files)
 
 
-def _check_free(name: str, package: str, registry: Registry) -> None:
+def _check_free(name: str, package: str, kind: Kind, registry: Registry) -> None:
     if not _NAME.fullmatch(name) or keyword.iskeyword(package):
         raise InputError(
             f"{name!r} cannot name a package; use lower-case letters, then digits and hyphens too"
@@ -67,8 +68,13 @@ def _check_free(name: str, package: str, registry: Registry) -> None:
     # A bare folder has a spec too, but no origin.
     if (found := importlib.util.find_spec(package)) and found.origin:
         raise InputError(f"there is a Python module called {package} already; choose another name")
-    for catalogue in registry.catalogues().values():
-        if taken := {name, f"{name}-distance"}.intersection(catalogue.names()):
-            raise InputError(
-                f"there is a component called {min(taken)} already; choose another name"
-            )
+    taken: dict[str, Container[str]] = {
+        "component": {entry.name for known in registry.catalogues().values() for entry in known}
+    }
+    if kind != "extractor":  # The other kinds give their name to more than components.
+        taken["plugin"] = importlib.metadata.entry_points(group="semblant").names
+        taken["command"] = Commands(registry, only="")
+        taken["field"] = {field for entry in registry.annotators for field in entry.load().fields}
+    for (what, names), own in itertools.product(taken.items(), (name, package, f"{name}-distance")):
+        if own in names:
+            raise InputError(f"there is a {what} called {own} already; choose another name")

@@ -34,9 +34,9 @@ class Terminal(contextlib.ExitStack):
         logger.addHandler(handler)
         self.callback(logger.removeHandler, handler)
         self.enter_context(warnings.catch_warnings())
-        warnings.filterwarnings("ignore", module=r"PIL\.")  # Its remarks on damaged metadata.
+        warnings.filterwarnings("ignore", module=r"PIL\.")  # Pillow warns of damaged metadata.
         if "PYTHONSAFEPATH" not in os.environ:
-            # Or worker processes would import from this folder, which may be a stranger's.
+            # Otherwise workers would import modules from the current folder, which is untrusted.
             os.environ["PYTHONSAFEPATH"] = "1"
             self.callback(os.environ.pop, "PYTHONSAFEPATH")
         for problem in self.registry.problems:

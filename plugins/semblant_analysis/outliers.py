@@ -73,7 +73,7 @@ def outliers(
             Outlier(rank, items[n].id, snapshot.items.address(items[n]), float(isolation[n]))
             for rank, n in enumerate(order, start=1)
         ]
-        return Outliers(entries, [items[n] for n in order], snapshot.items, snapshot.reader)
+        return Outliers(entries, [items[n] for n in order], snapshot)
 
 
 def _log_radius(scorer: Scorer, examples: list[Example], block: tuple[Array, Arrays]) -> Array:

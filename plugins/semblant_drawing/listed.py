@@ -1,11 +1,11 @@
 """Lists of items as contact sheets."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from PIL import Image
 
-from semblant import ImageLike, InputError, Items, Reader, Report
+from semblant import CollectionSnapshot, ImageLike, InputError, Item, Items, Reader, Report
 from semblant.utils.arguments import PathLike
 from semblant.utils.reports import Row
 from semblant_drawing.sheets import Band, Heading, Tile, draw_sheet
@@ -19,12 +19,12 @@ class Listed(list[T], Report):
     """A report with an entry for each of some items: a dataclass with an `id` and a `path`."""
 
     def __init__(
-        self, entries: Iterable[T], shown: Sequence[Any], items: Any, reader: Reader
+        self, entries: Iterable[T], items: Sequence[Item], snapshot: CollectionSnapshot
     ) -> None:
-        """`shown` has each entry's item."""
+        """`items` has each entry's item."""
         super().__init__(entries)
-        self._reader = reader
-        self._thumbnails = {item.id: items.thumbnail(item) for item in shown[:_DRAWN]}
+        self._reader = snapshot.reader
+        self._thumbnails = {item.id: snapshot.items.thumbnail(item) for item in items[:_DRAWN]}
 
     def rows(self) -> list[Row]:
         return [dict(vars(entry)) for entry in self]

@@ -18,6 +18,7 @@ _LEAD = ";background:rgba(128,128,128,.15)"
 
 
 def notebook_html(bands: Sequence[Band], reader: Reader, notes: Sequence[str]) -> str:
+    """The first few bands, with the notes below them."""
     drawn, rows, count = bands[:_MAX_QUERIES], [], 0
     for band in drawn:
         most = _MAX_HITS // len(drawn)
@@ -49,6 +50,3 @@ def _image(tile: Tile, reader: Reader) -> str:
     file = io.BytesIO()
     thumbnail.save(file, "JPEG", quality=85, subsampling=0)
     return f'<img alt="" src="data:image/jpeg;base64,{base64.b64encode(file.getvalue()).decode()}">'
-
-
-of_bands = notebook_html

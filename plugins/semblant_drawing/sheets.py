@@ -3,7 +3,6 @@
 import dataclasses
 import itertools
 import math
-import os
 import textwrap
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -12,6 +11,7 @@ import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
 from semblant import Box, ImageLike, Preview, Reader
+from semblant.utils.arguments import PathLike
 from semblant.utils.arrays import Array
 from semblant.utils.errors import ImageError, InputError
 from semblant.utils.files import writing
@@ -48,7 +48,7 @@ class Heading:
 
 @dataclass(frozen=True)
 class Band:
-    """Tiles that belong together, with those that stand for them in a column on the left."""
+    """A row of the sheet: some tiles, and in a column on their left the `lead`, such as a query."""
 
     lead: Sequence[Tile | Heading]
     tiles: Sequence[Tile]
@@ -58,9 +58,10 @@ def draw_sheet(
     bands: Sequence[Band],
     columns: int,
     reader: Reader,
-    path: str | os.PathLike[str] | None,
+    path: PathLike | None,
     side: int = SIDE,
 ) -> Image.Image:
+    """The bands as one picture, saved if `path` is given. `side` is that of a tile, in pixels."""
     count = sum(len(band.lead) + len(band.tiles) for band in bands)
     if count > MAX_TILES:
         raise InputError(f"a sheet holds {MAX_TILES:,} pictures, not {count:,}; ask for fewer")
@@ -151,6 +152,3 @@ def _fitted(text: str, font: ImageFont.FreeTypeFont | ImageFont.ImageFont, side:
     text = shown(text)
     endings = (text, *(f"...{text[-length:]}" for length in range(60, 0, -1)))
     return next(ending for ending in endings if font.getlength(ending) <= side)
-
-
-draw = draw_sheet

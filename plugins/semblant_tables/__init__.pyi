@@ -1,7 +1,6 @@
 from .header import ITEM_HEADINGS as ITEM_HEADINGS
 from .header import headings as headings
 from .header import plain_heading as plain_heading
-from .labels import Labels as Labels
 from .labels import classes_of_field as classes_of_field
 from .labels import classes_of_items as classes_of_items
 from .labels import folder_label as folder_label
@@ -9,7 +8,6 @@ from .labels import read_classes as read_classes
 from .lines import Line as Line
 from .numbers import is_number as is_number
 from .numbers import readings as readings
-from .priors import Priors as Priors
 from .priors import complete_priors as complete_priors
 from .priors import read_priors as read_priors
 from .table import MAX_CELLS as MAX_CELLS

@@ -15,6 +15,7 @@ from semblant.utils.names import Names, folded
 from semblant.utils.reports import Report, Row, counted
 from semblant_tables import ITEM_HEADINGS, Line, Table, TableOptions, is_number, read_table
 
+_READ_ONLY = ("width", "height", "bytes")
 _ITEM_HEADINGS = ("id", *ITEM_HEADINGS, "name")
 # In a column of text these are words like any other: NA is Namibia.
 _BLANKS = ("", "-", "–", "—", "na", "n/a", "#n/a", "nan", "nat", "null")
@@ -60,7 +61,6 @@ def read(
     """Set fields from a table with a row for each item. `item` heads the column that names it."""
     table = read_table(path, _ITEM_HEADINGS, TableOptions(worksheet, header, decimal))
     stated = {_headed(table, name): _checked(kind) for name, kind in (types or {}).items()}
-    of_files = {row["field"] for row in fields.list() if row["from"] != "you"}
     rows: dict[str, dict[str, Value]] = {}
     report = []
     with fields.collection.snapshot() as snapshot:
@@ -72,7 +72,7 @@ def read(
             name, kind = _field_of(snapshot, table, column, stated.get(column))
             dates = _year_first(_filled(table, column)) if kind == "date" else {}
             found = {n: _value(table, line, column, kind, dates) for n, line in lines.items()}
-            if name in of_files:
+            if name in (*snapshot.fields.annotated, *_READ_ONLY):
                 # A value that only repeats the file's must not stop the field from following it.
                 held = snapshot.fields.get(np.array([*found]), [snapshot.fields.require(name)])
                 found = {n: value for n, value in found.items() if value != held[n][name]}

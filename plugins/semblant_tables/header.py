@@ -61,7 +61,7 @@ class Vocabulary:
                 return [start]
             place = start + 1 + below.index(rival)
             if place > start + 1 and rival.number == lines[place - 1].number + 1:
-                return [start]  # The rival is in the midst of the rows, so it is one of them.
+                return [start]  # It lies among the data rows, so it is one of them.
             starts_like_header = not line.cells[0] or self.count(line.cells[:1])
             return [start, place] if starts_like_header else [place]
         return [0]

@@ -9,8 +9,7 @@ from datetime import datetime
 from pathlib import Path
 from typing import TypeVar
 
-from semblant import CollectionSnapshot, Value
-from semblant import Labels as Labels
+from semblant import CollectionSnapshot, Labels, Value
 from semblant.utils.cells import MISSING
 from semblant.utils.errors import InputError, TableError, choices, some
 from semblant.utils.names import Names, existing, folded
@@ -88,8 +87,8 @@ def read_classes(labels: Labels, names: Names[K]) -> dict[str, list[K]]:
             f"the labels name no image of the collection ({some(unknown) or 'there are none'}); "
             "use the ids that `semblant search` prints"
         )
-    if doubtful := [label for label in classes if label.casefold() in MISSING]:
-        log.warning("%s is taken as a class; leave the cell empty for none", some(doubtful))
+    if suspect := [label for label in classes if label.casefold() in MISSING]:
+        log.warning("%s is taken as a class; leave the cell empty for none", some(suspect))
     if unknown:
         log.warning("labels for %s match no image, and are left out", some(unknown))
     return {label: list(members) for label, members in classes.items()}

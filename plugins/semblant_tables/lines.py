@@ -73,7 +73,7 @@ def _rows(
 def _fit(sample: list[str], delimiter: str, is_header: Callable[[Line], bool]) -> tuple[int, int]:
     """A delimiter is better if it finds a header sooner, and then if more rows have one length."""
     lines: list[Line] = []
-    with suppress(csv.Error):  # The rows so far still tell; reading them all reports the fault.
+    with suppress(csv.Error):  # The rows so far are enough; `split` reports the fault.
         lines.extend(itertools.starmap(Line.of, _rows(sample, delimiter)))
     header = next((line.number for line in lines if is_header(line)), _SAMPLE_LINES + 1)
     widths = Counter(line.written for line in lines if line.written > 1)

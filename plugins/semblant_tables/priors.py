@@ -5,8 +5,7 @@ from collections.abc import Callable, Iterator, Mapping
 
 import numpy as np
 
-from semblant import CollectionSnapshot, Labels
-from semblant import Priors as Priors
+from semblant import CollectionSnapshot, Labels, Priors
 from semblant.utils.arrays import Array
 from semblant.utils.errors import InputError, TableError, choices, some
 from semblant.utils.names import folded

@@ -1,4 +1,4 @@
-"""A table of text cells, which keeps account of what its reader passes over."""
+"""A table of text cells, which records the rows and columns that its reader skips."""
 
 import logging
 import os
@@ -28,7 +28,7 @@ log = logging.getLogger("semblant.tables")
 
 @dataclass(frozen=True)
 class TableOptions:
-    """What settles a table that can be read in two ways. Whatever is None is worked out."""
+    """The user's choices for an ambiguous table. Whatever is None is detected."""
 
     worksheet: str | None = None
     header: int | None = None
@@ -73,7 +73,7 @@ class Table:
         first, *others = self.columns(headings) or [-1]
         for other in others:
             ours, theirs = (plain_heading(self.header[n]) for n in (first, other))
-            # An id beside a name is no rival, and nor is a column that only spells it otherwise.
+            # An id beside a name is no conflict, and nor is a column that maps one to one.
             is_id = ours != theirs and theirs.endswith(("id", "no", "number"))
             pairs = {(line.cells[first], line.cells[other]) for line in self.lines[1:]}
             if not is_id and any(len(set(side)) < len(pairs) for side in zip(*pairs, strict=True)):
@@ -117,7 +117,7 @@ class Table:
                 self.passed_over.append(
                     self.label(column) if headed else f"column {self.places[column]}"
                 )
-        kept, asides, repeats = [], [], []
+        kept, notes, repeats = [], [], []
         for line in self.lines[headed:]:
             empty = next((column for column in names if not line.cells[column]), None)
             if headed and line.cells == self.header and not isinstance(line.cells[0], Verbatim):
@@ -125,18 +125,18 @@ class Table:
             elif self._is_note(line) or (
                 empty is not None and (optional or plain_heading(line.filled[0]) in TOTALS)
             ):
-                asides.append(line)
+                notes.append(line)
             elif empty is not None:
                 what = (headed and self.header[empty]) or f"column {self.places[empty]}"
                 self.fail(line, f"its {what} is empty; fill it in, or delete the row")
             else:
                 kept.append(line)
         self.pass_over(repeats, "the header again")
-        self.pass_over(asides, some(line.filled[0][:40] for line in asides))
+        self.pass_over(notes, some(line.filled[0][:40] for line in notes))
         return kept
 
     def pass_over(self, lines: Sequence[Line], what: str, part: bool = False) -> None:
-        """Put rows in the account, or `what` as a `part` of them."""
+        """Record that rows were skipped or, with `part`, that `what` was skipped in them."""
         if listed := [str(number) for number in dict.fromkeys(line.number for line in lines)]:
             rest = f" and {len(listed) - 5:,} more" if len(listed) > 5 else ""
             rows = "rows" if len(listed) > 1 else "row"
@@ -144,7 +144,7 @@ class Table:
             self.passed_over.append(f"{what} in {where}" if part else f"{where} ({what})")
 
     def warn(self) -> None:
-        """Give the account, for a reader that has no report to put it in."""
+        """Log what was skipped and assumed, for a reader that returns no report."""
         if self.passed_over:
             log.warning("%s: passed over %s", self.name, ", ".join(self.passed_over))
         for assumption in self.assumed:
@@ -202,17 +202,17 @@ def read_table(
 ) -> Table:
     """`known` are the headings that the reader looks for, which help to find the header."""
     vocabulary = Vocabulary(known)
-    return _shaped(_as_written(file, vocabulary, options), vocabulary)
+    return _trim(_read_lines(file, vocabulary, options), vocabulary)
 
 
 def read_column(file: str | os.PathLike[str], headings: Sequence[str]) -> list[str]:
     """A list with a name on each line, or the column of a table under one of `headings`."""
     vocabulary = Vocabulary(headings)
-    table = _as_written(file, vocabulary, None)
+    table = _read_lines(file, vocabulary, None)
     if all(len(line.filled) == 1 for line in table.lines):
         names = [line.filled[0] for line in table.lines]
         return names[vocabulary.count(names[:1]) :]
-    if (column := _shaped(table, vocabulary).column(headings)) is None:
+    if (column := _trim(table, vocabulary).column(headings)) is None:
         raise TableError(
             f"{table.name} has several columns; head that of the names {headings[0]!r}, or put "
             f"quotes around a name with {table.delimiter or ','!r} in it"
@@ -220,7 +220,7 @@ def read_column(file: str | os.PathLike[str], headings: Sequence[str]) -> list[s
     return [line.cells[column] for line in table.records([column], [], headed=True)]
 
 
-def _as_written(
+def _read_lines(
     file: str | os.PathLike[str], vocabulary: Vocabulary, options: TableOptions | None
 ) -> Table:
     path = Path(file)
@@ -238,20 +238,20 @@ def _as_written(
     return table
 
 
-def _shaped(table: Table, vocabulary: Vocabulary) -> Table:
+def _trim(table: Table, vocabulary: Vocabulary) -> Table:
     lines = table.lines
     if not any(len(line.filled) > 1 for line in lines[:200]):
         raise TableError(
             f"{table.name} has no row with two cells; separate the columns with commas, semicolons "
             "or tabs"
         )
-    start = _start(table, lines, vocabulary)
+    start = _header_index(table, lines, vocabulary)
     table.pass_over(lines[:start], "above the table")
-    _fill(table, lines[start:])
+    _set_lines(table, lines[start:])
     return table
 
 
-def _start(table: Table, lines: list[Line], vocabulary: Vocabulary) -> int:
+def _header_index(table: Table, lines: list[Line], vocabulary: Vocabulary) -> int:
     stated = table.options.header if table.options else None
     if stated == 0:
         return 0
@@ -267,12 +267,12 @@ def _start(table: Table, lines: list[Line], vocabulary: Vocabulary) -> int:
     return start
 
 
-def _fill(table: Table, lines: list[Line]) -> None:
+def _set_lines(table: Table, lines: list[Line]) -> None:
     """Give the table these lines, all as long as the columns that hold anything."""
     head, *body = lines
     if _has_unheaded_row_names(head, body):
         head = lines[0] = Line(head.number, ["", *head.cells], head.written + 1)
-    if not all(map(numbers.is_number, head.filled)):  # A triangle's rows do grow.
+    if not all(map(numbers.is_number, head.filled)):  # A triangular matrix has growing rows.
         _refuse_split_cells(table, head, body)
     used = sorted({n for line in lines for n, cell in enumerate(line.cells) if cell})
     if len(used) * len(lines) > MAX_CELLS:

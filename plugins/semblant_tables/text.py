@@ -8,7 +8,7 @@ from semblant.utils.errors import TableError
 from semblant.utils.names import existing, may_be_path
 
 MAX_BYTES = 200_000_000
-# Left free, detection takes a short Western file for Baltic or Chinese; others are named.
+# Unrestricted, chardet takes a short Western file for Baltic or Chinese. Users name any other.
 _ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
 
 

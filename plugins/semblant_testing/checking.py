@@ -3,12 +3,12 @@
 import contextlib
 import os
 import pkgutil
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any, TypeAlias
 
 from semblant import Catalogue, Component, Registration, Registry, Spec
 from semblant.utils.errors import InputError, PluginError, SpecError, choices
-from semblant_testing import components
+from semblant_testing import components, plugins
 from semblant_testing.rules import BrokenRuleError
 from semblant_testing.trial import Trial
 
@@ -25,6 +25,7 @@ _CHECKS = {
     "evaluator": "evaluators:check",
     "learner": "learners:check",
     "clusterer": "clusterers:check",
+    "annotator": "annotators:check",
     "source": "sources:check",
     "decoder": "decoders:check",
     "store": "stores:check",
@@ -47,11 +48,18 @@ def check(
     Give a spec, a component, or a class for its default settings. `kind` settles a name that two
     kinds share. A density or criterion is tried on the samples of `extractor`, and a criterion on
     `density`, or else on every one that it is registered for. A re-ranker gets the default
-    views, and that of `extractor` and `density`. A decoder is tried on `files`, a source on the
-    pictures at `address`, and a scheduler on the running one there.
+    views, and that of `extractor` and `density`. A decoder or an annotator is tried on `files`, a
+    source on the pictures at `address`, and a scheduler on the running one there.
+
+    Give a plugin's name to try its hooks on items' data, and its pages. If a component has that
+    name too, add `kind="plugin"`.
     """
     __tracebackhide__ = True
     registry = registry or Registry()
+    if isinstance(component, str) and (owner := _plugin(component, kind, registry)):
+        with _blamed(owner):
+            plugins.check(owner, registry)
+        return
     if isinstance(component, str):
         found = _named(Spec.parse(component), kind, density, registry)
     else:
@@ -62,13 +70,29 @@ def check(
         checks = (
             f"{__package__}.{_CHECKS[built.kind]}" if built.kind in _CHECKS else catalogue.checks
         )
-        try:
+        with _blamed(f"{type(built).__module__}.{type(built).__qualname__}"):
             components.check(trial)
             if checks:
                 pkgutil.resolve_name(checks)(trial)
-        except BrokenRuleError as error:
-            name = f"{type(built).__module__}.{type(built).__qualname__}"
-            raise PluginError(f"{name} breaks {error}") from error.__cause__
+
+
+@contextlib.contextmanager
+def _blamed(name: str) -> Iterator[None]:
+    __tracebackhide__ = True
+    try:
+        yield
+    except BrokenRuleError as error:
+        raise PluginError(f"{name} breaks {error}") from error.__cause__
+
+
+def _plugin(name: str, kind: str | None, registry: Registry) -> str | None:
+    """The plugin that is meant, unless a component is."""
+    if kind != "plugin" and (kind or any(name in c.names() for c in _catalogues(None, registry))):
+        return None
+    if (owner := plugins.owner_of(name, registry)) is None and kind:
+        remedy = registry.problems[0] if registry.problems else "install it, or enable it"
+        raise InputError(f"no plugin {name!r} is loaded; {remedy}")
+    return owner
 
 
 def _named(spec: Spec, kind: str | None, density: str | None, registry: Registry) -> _Found:

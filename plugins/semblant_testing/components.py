@@ -9,7 +9,7 @@ from semblant import Component, Criterion, Registration, Registry, Spec
 from semblant_testing.rules import require, rule
 from semblant_testing.trial import Trial
 
-_SENT_TO_WORKERS = ("extractor", "density", "decoder")
+_SENT_TO_WORKERS = ("extractor", "density", "decoder", "annotator")
 
 
 def check(trial: Trial[Any]) -> None:

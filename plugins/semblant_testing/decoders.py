@@ -3,7 +3,6 @@
 import dataclasses
 import io
 import re
-from pathlib import Path
 
 import numpy as np
 from PIL import Image
@@ -34,7 +33,7 @@ def check(trial: Trial[Decoder]) -> None:
             file = io.BytesIO(data)
             require(decoder.open(file) is None, "it gave an image")
             require(not file.closed, "it closed the file, which the next decoder needs")
-    own = [file if isinstance(file, bytes) else Path(file).read_bytes() for file in trial.files]
+    own = trial.file_contents
     own += [data for suffix, data in common.items() if suffix in decoder.suffixes]
     if not own:
         rare = {".jxl": lambda: _BLACK_JXL, ".dng": _dng}

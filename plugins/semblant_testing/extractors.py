@@ -53,17 +53,13 @@ def check(trial: Trial[Extractor]) -> None:
 
 
 def _extracted(view: View, name: str, image: Pixels) -> Samples:
-    before = _contents(image)
+    before = pictures.contents(image)
     remedy = "return a row for each sample, pad a small image, and guard divisions"
     with rule("any image gives finite samples (n, d)", remedy, on=name):
         [samples] = view.extract([image])
     with rule("the image is left as it was", "other extractors share it, so copy it", on=name):
-        require(_contents(image) == before, "its pixels changed")
+        require(pictures.contents(image) == before, "its pixels changed")
     return samples
-
-
-def _contents(image: Pixels) -> list[bytes]:
-    return [p.tobytes() for size in (image, image.coarse) for p in (size.source, size.image)]
 
 
 def _named(samples: Samples) -> Arrays:

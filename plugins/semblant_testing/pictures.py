@@ -46,5 +46,10 @@ def encoded(image: Image.Image, kind: str = "PNG") -> bytes:
     return file.getvalue()
 
 
+def contents(image: Pixels) -> list[bytes]:
+    """All of it that a component could change."""
+    return [p.tobytes() for size in (image, image.coarse) for p in (size.source, size.image)]
+
+
 def _pixels(image: Image.Image) -> Pixels:
     return Pixels(image, image.size, coarseness=0.5)

@@ -2,8 +2,7 @@
 
 from concurrent.futures import ThreadPoolExecutor
 
-from semblant.components.source import Source
-from semblant.images.reader import Decoding, Reader
+from semblant import Source
 from semblant.utils.errors import InputError
 from semblant_folders import list_source
 from semblant_testing.rules import require, rule
@@ -13,7 +12,7 @@ _TRIED = 8
 
 
 def check(trial: Trial[Source]) -> None:
-    source, reader = trial.component, Reader.of(trial.registry, Decoding())
+    source, reader = trial.component, trial.reader
     if trial.address is None:
         raise InputError("a source is tried on some pictures; give their place as address=")
     with rule("it claims its own addresses, and no other", "return a root and a path, or None"):

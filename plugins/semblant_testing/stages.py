@@ -9,22 +9,36 @@ from semblant_testing.rules import ROUNDING, require, require_repeatable, requir
 from semblant_testing.trial import Trial
 
 _FEW, _MANY = 12, 48
+# What an index's query language would take for syntax.
+_AWKWARD_WORDS = ("it's \"open", "a AND (b* OR", "100% \\ -x:", "żółw 🐢")
 
 
 def check_first_stage(trial: Trial[FirstStage]) -> None:
     stage = trial.component
     query: dict[str, Any] = {"text": "scene"} if stage.reads_text else {"images": "scene 0.png"}
+
+    def prepare(on: str) -> None:
+        remedy = "replace what it wrote, and allow for no items"
+        with rule("`prepare` can be run at any time", remedy, on=on), scenes.snapshot() as snapshot:
+            stage.prepare(snapshot)
+
+    def search(on: str, **options: Any) -> Hits:
+        with rule("it gives a shortlist for each query", "return a list of them, or None", on=on):
+            return scenes.search(**query | options, first_stage=trial.spec)
+
     with trial.collection() as scenes:
+        prepare("an empty collection")
         scenes.add({f"scene {n}.png": scene(n) for n in range(_FEW)})
-        with rule("`prepare` can be run again", "replace what it wrote"), scenes.snapshot() as now:
-            stage.prepare(now)
-            stage.prepare(now)
-        for within in (None, ["scene 1.png"]):
-            with rule("it gives a shortlist for each query", "return a list of them, or None"):
-                hits = scenes.search(**query, first_stage=trial.spec, within=within)
+        prepare("new items")
+        prepare("the same items")
+        for on, within in (("all items", None), ("one item", ["scene 1.png"])):
             with rule("the same query has the same hits", "keep no state"):
-                again = scenes.search(**query, first_stage=trial.spec, within=within)
-                require(again == hits, "they differ")
+                require(search(on, within=within) == search(on, within=within), "they differ")
+        for text in _AWKWARD_WORDS if stage.reads_text else ():
+            search(f"the words {text!r}", text=text)
+        scenes.remove("scene 1.png")
+        search("an index that still has a removed item")
+        prepare("fewer items")
 
 
 def check_reranker(trial: Trial[Reranker]) -> None:

@@ -40,6 +40,10 @@ class Trial(Generic[C]):
         return pictures.ordinary() | pictures.awkward()
 
     @property
+    def file_contents(self) -> list[bytes]:
+        return [file if isinstance(file, bytes) else Path(file).read_bytes() for file in self.files]
+
+    @property
     def reader(self) -> Reader:
         with semblant.open(":memory:", registry=self.registry) as empty, empty.snapshot() as now:
             return now.reader

@@ -1,3 +1,4 @@
+import re
 from pathlib import Path
 
 import pytest
@@ -10,6 +11,20 @@ def test_it_lists_what_it_wrote_and_not_the_components(program):
     assert sorted(files) == sorted(str(f) for f in Path("work").rglob("*") if f.is_file())
     assert "work/my-edges/src/my_edges/components.py" in files
     assert "new" in program("plugins", "--help").stdout
+
+
+@pytest.mark.parametrize("kind", ["extractor", "annotator", "notes", "first-stage", "page"])
+def test_each_kind_is_written_under_its_new_name(program, kind):
+    files = [Path(row["file"]) for row in program.json("plugins", "new", "my-own", "--kind", kind)]
+    assert {"my-own/src/my_own/__init__.py", "my-own/tests/test_my_own.py"} < {*map(str, files)}
+    assert 'my-own = "my_own"' in Path("my-own/pyproject.toml").read_text()
+    assert not [file for file in files if re.search("example[-_]", f"{file} {file.read_text()}")]
+
+
+@pytest.mark.parametrize("taken", ["command search", "plugin studies", "field rating"])
+def test_a_name_that_would_clash_is_refused(program, taken):
+    what, name = taken.split()
+    assert f"a {what} called {name}" in program.error("plugins", "new", name, "--kind", "notes")
 
 
 @pytest.mark.parametrize(

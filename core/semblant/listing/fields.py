@@ -76,9 +76,9 @@ class Fields(FieldsMembers, Extensible):
         return {name: value for name, value in found.items() if value is not None}
 
     @staticmethod
-    def converted(value: object, kind: Kind) -> Value:
+    def converted(value: object, kind: Kind) -> Value | None:
         """A value as a field of that type would hold it. It raises ValueError, with the remedy."""
-        return loaded(values.stored(value, kind), kind)
+        return None if values.is_missing(value) else loaded(values.stored(value, kind), kind)
 
     def list(self) -> FieldList:
         """Each field, with its type and how many items have it."""

@@ -27,3 +27,7 @@ def test_its_field_is_filled_in_for_old_items(tmp_path):
         report = collection.index(jobs=1)
         assert (report.fields_read, report.updated) == (2, 0)
         assert collection.ids(where="example_annotator >= 5") == ["sharp.png"]
+
+
+def test_it_keeps_the_protocol():
+    semblant.testing.check("example-annotator")

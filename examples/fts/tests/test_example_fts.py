@@ -39,3 +39,7 @@ def test_the_index_follows_a_rename(photos, tmp_path):
     (tmp_path / "photos/hill.png").rename(tmp_path / "photos/meadow.png")
     photos.index(jobs=1)
     assert (found(photos, "hill"), found(photos, "meadow")) == ([], ["meadow"])
+
+
+def test_it_keeps_the_protocol():
+    semblant.testing.check("example-fts")

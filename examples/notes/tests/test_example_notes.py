@@ -45,3 +45,7 @@ def test_check_tells_of_a_note_whose_picture_has_left(collection):
     assert (fault.severity, fault.problem) == ("warning", "red.png has left, with the note 'warm'")
     assert notes("--prune") == {}
     assert collection.upkeep.check().faults == []
+
+
+def test_it_keeps_the_protocol():
+    semblant.testing.check("example-notes")

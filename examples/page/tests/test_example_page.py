@@ -17,8 +17,8 @@ def collection():
         yield collection
 
 
-def test_the_page_keeps_the_protocol(collection):
-    assert semblant_web.check_pages(collection, "example_page") == []
+def test_the_page_keeps_the_protocol():
+    semblant.testing.check("example-page")
 
 
 def test_the_smallest_come_first(collection):

@@ -66,4 +66,4 @@ def doubts(
                     )
             progress("Checking labels", done := done + len(posteriors), total)
         order = sorted(found, key=lambda item: (found[item].posterior, item.id))
-        return Doubts([found[item] for item in order], order, items, snapshot.reader)
+        return Doubts([found[item] for item in order], order, snapshot)
