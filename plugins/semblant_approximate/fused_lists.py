@@ -15,6 +15,7 @@ import numpy as np
 from semblant import Array, Arrays, FusedView, MappedBlock, Ranked, Retrieval, Scorer, SpecError
 from semblant.utils import arrays
 from semblant_approximate import sketches
+from semblant_approximate.rows import mapped_parts
 from semblant_approximate.sketches import Sketcher
 
 _LAYOUT = 1
@@ -177,11 +178,12 @@ def opened(scorers: Sequence[Scorer]) -> FusedLists:
         meaning = [scorer.family("") for scorer in scorers]
         state, checksum = first.files.state(f"{family}-state", meaning, lambda: _trained(scorers))
         sketchers, centres = _sketchers(state, len(scorers)), state["centres"]
-        parts = first.files.tables(
+        parts = mapped_parts(
+            first,
             f"{family}-part",
             lambda run: _part(scorers, sketchers, centres, [block.read(())[0] for block in run]),
-            checksum,
-            [block for scorer in scorers for block in scorer.files.blocks()],
+            basis=checksum,
+            blocks=[block for scorer in scorers for block in scorer.files.blocks()],
         )
         ends = np.cumsum([sketcher.width for sketcher in sketchers])
         squares = np.add.reduceat(centres**2, [0, *ends[:-1]], axis=1)

@@ -4,7 +4,8 @@ The store gives whole blocks, and LMDB's binding touches every page of each. Som
 there would cost as much as the whole view. So would verifying a file, so each row has a checksum.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from typing import Any
 
 import numpy as np
 
@@ -26,7 +27,7 @@ def read(scorer: Scorer, numbers: Array) -> Rows:
     held, columns = _joined([_picked(copy, older) for copy in mapped])
     statistics = {name: column for name, column in columns.items() if name != _CHECKSUM}
     if len(held) and not np.array_equal(_checksums((held, statistics)), columns[_CHECKSUM]):
-        scorer.files.discard(scorer.files.family("rows"))
+        scorer.files.folder.prune([""], scorer.files.family("rows"), ())
         return scorer.table.get(numbers)
     return _joined([(held, statistics), scorer.table.get(newest)])
 
@@ -36,7 +37,8 @@ def copies(scorer: Scorer) -> list[MappedBlock]:
 
     def load() -> list[MappedBlock]:
         try:
-            return scorer.files.tables(
+            return mapped_parts(
+                scorer,
                 scorer.files.family("rows"),
                 lambda blocks: _with_checksums(_joined([block.read() for block in blocks])),
                 verify=False,
@@ -45,6 +47,18 @@ def copies(scorer: Scorer) -> list[MappedBlock]:
             return []
 
     return scorer.cache.get(("rows", scorer.stored.key), load, scorer.files_version)
+
+
+def mapped_parts(
+    scorer: Scorer, family: str, make: Callable[[Sequence[Any]], Rows], **options: Any
+) -> list[MappedBlock]:
+    """For each segment, the rows that `make` gives for its blocks. `options` are `by_segment`'s."""
+    return scorer.files.by_segment(
+        family,
+        lambda blocks, path: MappedBlock.write(path, make(blocks)),
+        lambda paths: [scorer.files.folder.mapped(path, MappedBlock) for path in paths.values()],
+        **options,
+    )
 
 
 def _joined(parts: Sequence[Rows | None]) -> Rows:

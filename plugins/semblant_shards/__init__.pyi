@@ -1,4 +1,4 @@
 from .scheduler import Scheduler as Scheduler
 from .scheduler import Workers as Workers
-from .scheduling import workers_at as workers_at
+from .scheduler import workers_at as workers_at
 from .shards import Shards as Shards

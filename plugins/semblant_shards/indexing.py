@@ -22,8 +22,7 @@ from semblant import (
     SchedulerError,
     WorkerLostError,
 )
-from semblant_shards import scheduling
-from semblant_shards.scheduler import Workers
+from semblant_shards.scheduler import Workers, connect
 
 # For each thread: how many batches are in flight, and how many results may wait for an earlier one.
 _SENT = 2
@@ -48,7 +47,7 @@ class _Batch:
 
 @contextlib.contextmanager
 def connected(address: str, registry: Registry) -> Iterator[ExtractAll]:
-    with contextlib.closing(scheduling.connect(address, registry)) as workers:
+    with contextlib.closing(connect(address, registry)) as workers:
         yield functools.partial(_extract_all, workers=workers)
 
 

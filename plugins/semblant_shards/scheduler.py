@@ -1,10 +1,12 @@
 """A scheduler carries messages to workers. The plugin decides what runs where, and what to do again."""
 
+import contextlib
 from collections.abc import Callable, Mapping
 from concurrent.futures import Future
 from typing import ClassVar, Protocol
 
-from semblant import Component
+from semblant import Component, Registry, SchedulerError
+from semblant.utils.errors import blame
 
 
 class Workers(Protocol):
@@ -37,3 +39,21 @@ class Scheduler(Component):
     def connect(self, address: str) -> Workers:
         """Raise SchedulerError within seconds if no scheduler is there."""
         raise NotImplementedError("a scheduler defines connect")
+
+
+def connect(address: str, registry: Registry) -> Workers:
+    """A plugin's scheduler is asked before the built-in one."""
+    for entry in reversed(list(registry.schedulers)):
+        scheduler: Scheduler = registry.schedulers.build(entry.name)
+        with blame(scheduler):
+            if scheduler.claims(address):
+                return scheduler.connect(address)
+    raise SchedulerError(
+        f"no plugin knows a scheduler's address like {address}; write it as tcp://HOST:PORT"
+    )
+
+
+def workers_at(address: str, registry: Registry | None = None) -> dict[str, int]:
+    """The workers of the scheduler at `address`, each with its number of threads."""
+    with contextlib.closing(connect(address, registry or Registry())) as workers:
+        return dict(workers.threads())

@@ -9,8 +9,9 @@ from typing import Self
 import semblant
 from semblant import CollectionSnapshot, Registry, Searchable
 from semblant.utils.arguments import PathLike
-from semblant_shards import scheduling, splitting
+from semblant_shards import splitting
 from semblant_shards.replicas import Local, Remote, Replicas
+from semblant_shards.scheduler import connect
 from semblant_shards.snapshot import ShardsSnapshot
 
 
@@ -33,7 +34,7 @@ class Shards(Searchable):
         self._replicas: Replicas = (
             Local(path, registry)
             if scheduler is None
-            else Remote(path, registry, scheduling.connect(scheduler, registry))
+            else Remote(path, registry, connect(scheduler, registry))
         )
         self._shared = semblant.open(":memory:", registry=registry, max_pixels=max_pixels)
         with contextlib.ExitStack() as on_error:

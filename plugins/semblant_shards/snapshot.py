@@ -85,17 +85,18 @@ class ShardsSnapshot(CollectionSnapshot):
         return snapshot
 
     def retrieve(self, request: RetrievalRequest, count: int, selector: Selector) -> list[Ranked]:
-        found = self._replicas.run_on_all(
-            partial(tasks.retrieve, self._sent(request), count, selector)
-        )
+        sent = self._sent(request)
+        task = partial(CollectionSnapshot.retrieve, request=sent, count=count, selector=selector)
+        found = self._replicas.run_on_all(task)
         for shard, rankings in enumerate(found):
             self._offered[shard] += [ranked.numbers for ranked in rankings]
         return list(map(_merged, zip(*found, strict=True)))
 
     def score(self, request: RetrievalRequest, numbers: Sequence[Array]) -> list[Array]:
-        sent, pairs = self._sent(request), [(own, self._holders(own)) for own in numbers]
+        task = partial(CollectionSnapshot.score, request=self._sent(request))
+        pairs = [(own, self._holders(own)) for own in numbers]
         asked = {
-            shard: partial(tasks.score, sent, [own[holders == shard] for own, holders in pairs])
+            shard: partial(task, numbers=[own[holders == shard] for own, holders in pairs])
             for shard in {shard for _, holders in pairs for shard in holders.tolist()}
         }
         sizes = zip(request.queries, numbers, strict=True)

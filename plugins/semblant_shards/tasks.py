@@ -5,21 +5,9 @@ from typing import TypeAlias
 
 import numpy as np
 
-from semblant import Array, CollectionSnapshot, Excerpt, Ranked, RetrievalRequest, Selector
+from semblant import Array, CollectionSnapshot, Excerpt, Selector
 
 Listing: TypeAlias = Callable[[CollectionSnapshot], list[int]]
-
-
-def retrieve(
-    request: RetrievalRequest, count: int, selector: Selector, shard: CollectionSnapshot
-) -> list[Ranked]:
-    return shard.retrieve(request, count, selector)
-
-
-def score(
-    request: RetrievalRequest, numbers: list[Array], shard: CollectionSnapshot
-) -> list[Array]:
-    return shard.score(request, numbers)
 
 
 def uniform_prior(images: int, numbers: Array) -> Array:

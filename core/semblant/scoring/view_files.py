@@ -8,8 +8,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from semblant.storage import codec
-from semblant.storage.cache import Prepared
-from semblant.storage.cache_folder import CacheFolder, MappedBlock, digest, segments
+from semblant.storage.cache_folder import CacheFolder, digest, segments
 from semblant.storage.manifest import Manifest, StoredView
 from semblant.storage.table import Block, BlockTable
 from semblant.utils.arrays import Arrays
@@ -64,25 +63,6 @@ class ViewFiles:
 
         return self.folder.or_rebuilt(family, attempt)
 
-    def tables(
-        self,
-        family: str,
-        make: Callable[[Sequence[Block]], Prepared],
-        basis: object = None,
-        blocks: Sequence[Block] | None = None,
-        *,
-        verify: bool = True,
-    ) -> list[MappedBlock]:
-        """As `by_segment`, for item numbers with named arrays, which are mapped into memory."""
-
-        def opened(paths: dict[int, Path]) -> list[MappedBlock]:
-            return [self.folder.mapped(path, MappedBlock) for path in paths.values()]
-
-        def write(run: Sequence[Block], path: Path) -> None:
-            MappedBlock.write(path, make(run))
-
-        return self.by_segment(family, write, opened, basis, blocks, verify=verify)
-
     def state(self, family: str, content: object, make: Callable[[], Arrays]) -> tuple[Arrays, int]:
         """Named arrays that are made once for this `content`, and a checksum to use as a `basis`."""
 
@@ -110,9 +90,6 @@ class ViewFiles:
             return opened(path)
 
         return self.folder.or_rebuilt(family, attempt)
-
-    def discard(self, family: str) -> None:
-        self.folder.prune([""], family, ())
 
     def _prune(self, family: str, kept: Collection[Path]) -> None:
         self.folder.prune([digest(view.calibration) for view in self.manifest.views], family, kept)

@@ -209,12 +209,6 @@ class CollectionSnapshot(StoreSnapshot):
             filling.fill(self, view, self.registry)
         return view
 
-    def recalibrate(self) -> None:
-        """In a write: calibrate the views of which many items have changed."""
-        from semblant.views import calibration
-
-        calibration.renew(self, self.registry)
-
     # Searching
 
     def plan(

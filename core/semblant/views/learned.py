@@ -37,7 +37,7 @@ class LearnedView(View):
 
     def criterion(self, text: str, registry: Registry) -> Criterion:
         if text == CRITERION:
-            return _LearnedDistance(self.learner, section(self.state, "learner"))
+            return _LearnedDistance(self.learner, _section(self.state, "learner"))
         if not self.takes(text, registry):
             raise SpecError(f"the criterion {text} does not work on {self.name}; use {CRITERION}")
         return super().criterion(text, registry)
@@ -45,32 +45,27 @@ class LearnedView(View):
     def derive(self, statistics: Sequence[Arrays]) -> Arrays:
         """This view's block, from the same items' block in each source."""
         parts = [
-            source.embed(block, section(self.state, f"source-{n}"))
+            source.embed(block, _section(self.state, f"source-{n}"))
             for n, (source, block) in enumerate(zip(self.sources, statistics, strict=True))
         ]
-        scaling = section(self.state, "scaling")
+        scaling = _section(self.state, "scaling")
         features = (np.hstack(parts) - scaling["centre"]) / scaling["scale"]
-        return {"point": self.learner.points(section(self.state, "learner"), features)}
+        return {"point": self.learner.points(_section(self.state, "learner"), features)}
 
     def distances(self, first: Array, second: Array) -> Array:
         """Between two sets of the points that `derive` gives."""
         with blame(self.learner):
-            return self.learner.distances(section(self.state, "learner"), first, second)
+            return self.learner.distances(_section(self.state, "learner"), first, second)
 
     @staticmethod
     def state_of(learned: Arrays, scaling: Arrays, calibrations: Sequence[Arrays]) -> Arrays:
         """From the learner's state, the features' `centre` and `scale`, and each source's calibration."""
         sources = {f"source-{n}": own for n, own in enumerate(calibrations)}
-        return joined({"learner": learned, "scaling": scaling, **sources})
+        sections = {"learner": learned, "scaling": scaling, **sources}
+        return {f"{title}/{n}": a for title, own in sections.items() for n, a in own.items()}
 
 
-def joined(sections: dict[str, Arrays]) -> Arrays:
-    return {
-        f"{title}/{name}": array for title, part in sections.items() for name, array in part.items()
-    }
-
-
-def section(state: Arrays, title: str) -> Arrays:
+def _section(state: Arrays, title: str) -> Arrays:
     prefix = f"{title}/"
     return {
         name.removeprefix(prefix): array for name, array in state.items() if name.startswith(prefix)

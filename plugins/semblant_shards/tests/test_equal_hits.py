@@ -140,7 +140,7 @@ def test_no_task_fails_and_samples_go_only_where_they_are_read(
         except Exception as error:
             pytest.fail(f"a worker would log {error!r}")
         finally:
-            requests = [arg for arg in task.args if hasattr(arg, "queries")]
+            requests = [value for name, value in task.keywords.items() if name == "request"]
             sent.extend(e.cache.samples for request in requests for e in request.examples)
 
     monkeypatch.setattr(Disk, "run", watched)
