@@ -41,7 +41,7 @@ class SearchPlanner:
         queries: Sequence[SearchQuery] = (),
     ) -> None:
         self._snapshot, self._registry = snapshot, snapshot.registry
-        self._options, self._queries = options, queries
+        self._options, self._queries, self._stored = options, queries, snapshot.stored_view
         self._like = [example for query in queries for example in query.like]
         self._is_all_words = all(e.text is not None for query in queries for e in query.examples)
         self._part = is_for_part(options) or any(example.is_part for example in self._like)
@@ -314,9 +314,6 @@ class SearchPlanner:
 
     def _view_of(self, reranker: str) -> str:
         return self._registry.rerankers.build(reranker).view
-
-    def _stored(self, view: str) -> StoredView:
-        return self._snapshot.stored_view(view)
 
     def _view(self, name: str) -> View:
         return self._snapshot.view(self._stored(name))

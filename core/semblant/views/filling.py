@@ -23,9 +23,8 @@ def fill(
     complete = functools.reduce(np.intersect1d, held)
     for start in range(0, len(complete), snapshot.manifest.span):
         batch = complete[start : start + snapshot.manifest.span]
-        snapshot.put_statistics(
-            stored, batch, view.derive([table.get(batch)[1] for table in tables])
-        )
+        derived = view.derive([table.get(batch)[1] for table in tables])
+        snapshot.put_statistics(stored, batch, derived)
     if stored.count and stored.calibration is None:
         calibration.calibrate(snapshot, stored, view)
 
