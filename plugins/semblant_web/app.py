@@ -64,7 +64,7 @@ def create_app(
         # A trace would hand addresses, with their tokens and keys, to the host's collector.
         telemetry={"tracing": False},
     )
-    app.state.site = site
+    app.state.site, app.state.pages = site, pages
     app.add_middleware(Guard, access or Access(), max_upload, tuple(pages.public))
     errors.install(app)
     app.include_router(pages.api, dependencies=[Depends(KnownKeys(pages.api))])

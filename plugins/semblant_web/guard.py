@@ -44,10 +44,10 @@ class Guard:
                     headers.setdefault(name, value)
             await send(message)
 
-        refusal = self._instead(Request(scope)) if scope["type"] == "http" else None
+        refusal = self._refusal(Request(scope)) if scope["type"] == "http" else None
         await (refusal or self.app)(scope, receive, send_with_headers)
 
-    def _instead(self, request: Request) -> Response | None:
+    def _refusal(self, request: Request) -> Response | None:
         """The reply to a request that is to go no further."""
         host = _HOST.fullmatch(request.headers.get("host", "").lower())
         if not host or not self.access.answers_to(host["address"] or host["name"]):
@@ -60,9 +60,9 @@ class Guard:
             )
         # Browsers do not keep cookies apart by port, so each server names its own.
         cookie = f"semblant-{host['port'] or 'token'}"
-        return self._unless_allowed(request, cookie) or self._unless_small(request)
+        return self._check_owner(request, cookie) or self._check_size(request)
 
-    def _unless_allowed(self, request: Request, cookie: str) -> Response | None:
+    def _check_owner(self, request: Request, cookie: str) -> Response | None:
         path = request.scope["path"]
         if (
             self.access.token
@@ -82,7 +82,7 @@ class Guard:
             return None
         return errors.reply(request, 401, _OWNERS)
 
-    def _unless_small(self, request: Request) -> Response | None:
+    def _check_size(self, request: Request) -> Response | None:
         """The HTTP server holds a body to the length that it declares."""
         if "transfer-encoding" in request.headers:
             return errors.reply(request, 411, "the body's size is not given; send Content-Length")

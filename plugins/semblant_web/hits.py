@@ -68,7 +68,7 @@ class Query(SearchOptions):
     unlike: list[Example] = Field(default=[], max_length=_MOST_EXAMPLES)
 
     def check(self) -> None:
-        """What no single key shows."""
+        """Refuse keys that are wrong only together."""
         if not (self.like or self.text):
             raise semblant.InputError("there is nothing to search for; give a picture or words")
         if self.sources and not (self.traced or self.traces_a_region):

@@ -14,7 +14,7 @@ T = TypeVar("T")
 Reporter: TypeAlias = Callable[[str, int, int], None]
 
 # Quick work is then answered by the request that started it.
-_PATIENCE = 0.5
+_REPLY_WAIT = 0.5
 
 log = logging.getLogger("semblant.web")
 
@@ -46,9 +46,9 @@ class Job(Generic[T]):
         """Whether it has no result, and is not going to have one."""
         return self.result is None and (self.progress is None or self._cancelled.is_set())
 
-    def status(self, patience: float = _PATIENCE) -> JobStatus:
+    def status(self, seconds: float = _REPLY_WAIT) -> JobStatus:
         """After waiting so many seconds for its end. Read it before `result`."""
-        self.wait(patience)
+        self.wait(seconds)
         return JobStatus(progress=self.progress, error=self.error)
 
     def wait(self, seconds: float | None = None) -> None:

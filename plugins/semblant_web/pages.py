@@ -27,6 +27,8 @@ class Pages:
         self.api, self.documents = APIRouter(prefix="/api"), APIRouter(include_in_schema=False)
         self.public = ["/static/"]
         self.folders: dict[str, Path] = {}
+        self.added: dict[str, tuple[slice, slice]] = {}
+        """Which of the routes and of the screens each plugin has added."""
         self._unused = {name: value for name, value in options.items() if value is not None}
         self.screens: dict[str, dict[str, Any]] = {}
         self._actions: list[dict[str, str]] = []
@@ -81,6 +83,7 @@ class Pages:
     def gather(self) -> None:
         """Call every plugin's hook."""
         for owner, register in self.site.collection.registry.implementations("register_pages"):
+            routes, screens = len(self.api.routes), len(self.screens)
             try:
                 register(pages=self)
             except Exception as error:
@@ -88,6 +91,10 @@ class Pages:
                     error if isinstance(error, SemblantError) else f"{error!r}; mend or disable it"
                 )
                 raise PluginError(f"register_pages of {owner} failed: {cause}") from error
+            self.added[owner] = (
+                slice(routes, len(self.api.routes)),
+                slice(screens, len(self.screens)),
+            )
         for name in self._unused:
             raise InputError(f"no plugin takes --{name}; leave it out, or enable the one that does")
 

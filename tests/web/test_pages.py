@@ -97,6 +97,7 @@ def test_an_option_that_no_plugin_takes_is_refused(having, tmp_path):
 def test_the_conformance_check_finds_each_fault(having, tmp_path):
     router = APIRouter()
     router.add_api_route("/broken", lambda: 1 / 0)
+    router.add_api_route("/status", lambda: 1, description="Mine.")
     (tmp_path / "bad.js").write_text('import { a } from "./none.js";\nimport "./markup.js";\n')
     (tmp_path / "markup.js").write_text("document.body.innerHTML = name;\n")
 
@@ -109,6 +110,7 @@ def test_the_conformance_check_finds_each_fault(having, tmp_path):
     assert {fault.partition(";")[0] for fault in check_pages(having(register), "Stranger")} == {
         "/api/broken is not described in /openapi.json",
         "GET /api/broken fails",
+        "/api/status is taken, so it is never reached",
         "/static/mine/bad.js has no default export",
         "/static/mine/none.js is imported but not served",
         "/static/mine/markup.js turns text into markup or code",

@@ -40,7 +40,7 @@ class Group:
     notes: dict[int, str] = field(default_factory=dict)
     """Why a file was left where it was."""
 
-    def settled(self) -> dict[int, State]:
+    def resolved(self) -> dict[int, State]:
         found: dict[int, State] = {}
         for step in self.steps:
             if isinstance(step, Moved):
@@ -50,9 +50,9 @@ class Group:
         return found
 
     def places(self, ids: Container[str]) -> list[int]:
-        """Of the copies that are not settled, and have one of these ids."""
-        settled = self.settled()
-        return [n for n, copy in enumerate(self.copies) if n not in settled and copy.id in ids]
+        """Of the copies that are not resolved, and have one of these ids."""
+        resolved = self.resolved()
+        return [n for n, copy in enumerate(self.copies) if n not in resolved and copy.id in ids]
 
 
 class Review:

@@ -167,12 +167,12 @@ def _groups(review: Review, numbers: Iterable[int]) -> list[CopyGroup]:
     entries, shown = review.entries([*groups.values()]), []
     plans = review.plans([*groups.values()])
     for (number, group), plan in zip(groups.items(), plans, strict=True):
-        settled, twins = group.settled(), review.twins(group)
+        resolved, twins = group.resolved(), review.twins(group)
         copies = [
             Copy(
                 id=semblant.shown(copy.id),
                 item=Item.of(entries[copy.id]) if copy.id in entries else None,
-                state=settled.get(place, "here" if copy.id in entries else "gone"),
+                state=resolved.get(place, "here" if copy.id in entries else "gone"),
                 kind=copy.kind,
                 twin=twins[place],
                 size=(copy.width, copy.height),

@@ -17,7 +17,7 @@ from semblant_studies.web.roster import Row
 from semblant_web import ConflictError, Site
 
 # Someone who has been idle for longer may never finish, so their share is handed out again.
-_PATIENCE = timedelta(hours=1)
+_IDLE_LIMIT = timedelta(hours=1)
 # Of each person's trials, so that any two people can be compared.
 _SHARED = 1 / 5
 # The embedding is fitted again once the study has this many times its subjects.
@@ -116,7 +116,7 @@ def _counted(rows: list[Row], known: set[str]) -> list[Participant]:
 
     def counts(row: Row, person: Participant) -> bool:
         if row.state == "working":
-            return person.active_at is not None and now() - person.active_at < _PATIENCE
+            return person.active_at is not None and now() - person.active_at < _IDLE_LIMIT
         return row.state == "included" and row.name not in known
 
     return [row.participant for row in rows if row.participant and counts(row, row.participant)]

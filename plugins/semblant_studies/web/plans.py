@@ -79,7 +79,7 @@ class Plan(BaseModel):
         return min(self.batch or MOST_ITEMS, len(self.items))
 
     def check(self) -> None:
-        """What no single field shows."""
+        """Refuse fields that are wrong only together."""
         unused = ["trials"] if self.task == "sort" else ["max_groups", "batch"]
         unused += ["adaptive"] * (self.task == "sort" and not self.batch)
         for name in unused:

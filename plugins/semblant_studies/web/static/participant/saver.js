@@ -3,7 +3,7 @@
 import { api, pause } from "/static/basics.js";
 
 const RETRY = 1000;
-const PATIENCE = 15_000;
+const TIMEOUT = 15_000;
 
 // 408 and 429 are a proxy's ways of asking for another try.
 const isRefusal = ({ status }) => status >= 400 && status < 500 && ![408, 429].includes(status);
@@ -58,7 +58,7 @@ export class Saver extends EventTarget {
   }
 
   #request(method, path, body) {
-    return api(method, path, { body, signal: AbortSignal.timeout(PATIENCE) });
+    return api(method, path, { body, signal: AbortSignal.timeout(TIMEOUT) });
   }
 
   #become(state) {
