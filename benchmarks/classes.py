@@ -4,16 +4,24 @@ import io
 from collections.abc import Iterator
 
 import numpy as np
+from cleanlab.filter import find_label_issues
 from PIL import Image, ImageDraw, ImageFilter, ImageFont
+from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import cross_val_predict
+from sklearn.neighbors import KNeighborsClassifier
+from sklearn.preprocessing import normalize
 
 import semblant
 from benchmarks import edits
-from benchmarks.common import at_most, data, new_collection, table, verdict
+from benchmarks.common import at_most, data, indexed, new_collection, table, verdict
 from benchmarks.fusion import WHOLE, folder_of
 
 SWAPPED, BINS = 0.05, 10
 SETS = {"corel": "coil", "coil": "corel", "brodatz": "corel"}
 """Each with the set that its strangers come from."""
+PRODUCTS = "objects/products/photos"
+PEERS = {"logistic": LogisticRegression(C=10), "neighbours": KNeighborsClassifier(10)}
+"""The classifiers whose held-out probabilities cleanlab is given."""
 
 
 def run() -> None:
@@ -32,6 +40,12 @@ def run() -> None:
     table("Classes", [*header, "No class fits: its own", "Strangers"], classified)
     table("5% of the labels swapped", ["Set", "Swapped", "Doubted", "Found", "Goal"], doubted)
     table("Ten junk files", ["Set", "In the first twenty", "Goal"], odd)
+    rows = []
+    for name, folder in ({n: data(n) for n in SETS} | {"products": data(PRODUCTS)}).items():
+        with indexed(name, folder, neural=True) as collection:
+            rows += [[name, *row] for row in beside_cleanlab(collection)]
+    header = ["Set", "Vectors", "Ours", *(f"cleanlab, {name}" for name in PEERS), "Goal"]
+    table("Precision and recall for swapped labels", header, rows)
 
 
 def calibration(collection: semblant.Collection, strangers: list) -> list[object]:
@@ -55,14 +69,39 @@ def calibration(collection: semblant.Collection, strangers: list) -> list[object
 
 
 def doubts(collection: semblant.Collection) -> list[object]:
-    random, labels = np.random.default_rng(0), {item: folder_of(item) for item in collection.ids()}
+    labels, swapped = with_swaps(collection.ids(), 0)
+    doubted = [doubt.id for doubt in collection.doubts(labels=labels)]
+    found = float(np.isin(swapped, doubted[: 2 * len(swapped)]).mean())
+    return [len(swapped), len(doubted), found, verdict(found, 0.9)]
+
+
+def beside_cleanlab(collection: semblant.Collection, seeds: int = 3) -> Iterator[list[object]]:
+    """For each neural view, on the same vectors and the same swaps."""
+    for view in semblant.NEURAL_VIEWS[:2]:
+        vectors, counts = collection.vectors(view), np.zeros((1 + len(PEERS), 3))
+        for seed in range(seeds):
+            labels, swapped = with_swaps(vectors.ids, seed)
+            given = np.unique([*labels.values()], return_inverse=True)[1]
+            lists = [[doubt.id for doubt in collection.doubts(labels=labels, views=view)]]
+            for peer in PEERS.values():
+                odds = cross_val_predict(
+                    peer, normalize(vectors.array), given, method="predict_proba"
+                )
+                lists.append(np.array(vectors.ids)[find_label_issues(given, odds, n_jobs=1)])
+            counts += [[np.isin(own, swapped).sum(), len(own), len(swapped)] for own in lists]
+        figures = counts[:, :1] / counts[:, 1:].clip(1)
+        cells = [f"{precision:.2f}, {recall:.2f}" for precision, recall in figures]
+        yield [view, *cells, verdict(round(figures[0, 0], 2), round(figures[1:, 0].max(), 2))]
+
+
+def with_swaps(ids: list[str], seed: int) -> tuple[dict[str, str], list[str]]:
+    """The folders as labels, and the items that have been given another at random."""
+    random, labels = np.random.default_rng(seed), {item: folder_of(item) for item in ids}
     names = sorted(set(labels.values()))
     swapped = random.permutation([*labels])[: round(SWAPPED * len(labels))].tolist()
     for item in swapped:
         labels[item] = str(random.choice([name for name in names if name != labels[item]]))
-    doubted = [doubt.id for doubt in collection.doubts(labels=labels)]
-    found = float(np.isin(swapped, doubted[: 2 * len(swapped)]).mean())
-    return [len(swapped), len(doubted), found, verdict(found, 0.9)]
+    return labels, swapped
 
 
 def junk() -> Iterator[tuple[str, Image.Image]]:

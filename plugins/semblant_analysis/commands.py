@@ -62,7 +62,7 @@ def classify(
         int | None, typer.Option("-k", metavar="N", min=1, help="Only the N most probable classes.")
     ] = None,
 ) -> Report:
-    """Give each image's posterior over the classes, each pooled into one model.
+    """Give each image's posterior over the classes.
 
     \b
     Example:

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from semblant import Collection, Example, Named, Scorer
-from semblant.utils.arguments import Specs, check_whole, texts_of
+from semblant.utils.arguments import Specs, check_whole
 from semblant.utils.arrays import Array, Arrays
 from semblant.utils.errors import InputError
 from semblant.utils.reports import Progress, quiet, shown
-from semblant_drawing import Listed
+from semblant_analysis.views import ListedWithViews, metric_for, names
 
 _SAMPLE = 2048
 # With a single neighbour, two junk files of one kind would hide each other.
@@ -26,11 +26,11 @@ class Outlier:
     """How many times as far from its neighbours it is as the median item."""
 
 
-class Outliers(Listed[Outlier]):
+class Outliers(ListedWithViews[Outlier]):
     """The least likely first."""
 
     def columns(self) -> list[str]:
-        return [*Outlier.__annotations__]
+        return [*Outlier.__annotations__, "views"]
 
     def _title(self, entry: Outlier) -> str:
         return f"{entry.rank}.  {shown(entry.isolation)}"
@@ -51,9 +51,10 @@ def outliers(
     """
     check_whole(k, "k")
     with collection.snapshot() as snapshot:
-        metric = snapshot.metric(texts_of(views, "views"))
+        items = snapshot.items_within(within, where)
+        metric = metric_for(snapshot, views, np.array([item.number for item in items], dtype=int))
         modelled = set(metric.numbers().tolist())
-        items = [item for item in snapshot.items_within(within, where) if item.number in modelled]
+        items = [item for item in items if item.number in modelled]
         if 0 < len(items) < 3:
             raise InputError(
                 "an outlier is one among several; index or choose three images or more"
@@ -73,7 +74,9 @@ def outliers(
             Outlier(rank, items[n].id, snapshot.items.address(items[n]), float(isolation[n]))
             for rank, n in enumerate(order, start=1)
         ]
-        return Outliers(entries, [items[n] for n in order], snapshot)
+        report = Outliers(entries, [items[n] for n in order], snapshot)
+    report.views = names(metric)
+    return report
 
 
 def _log_radius(scorer: Scorer, examples: list[Example], block: tuple[Array, Arrays]) -> Array:

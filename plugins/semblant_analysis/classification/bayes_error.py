@@ -22,7 +22,7 @@ from semblant.utils.arrays import Arrays
 from semblant.utils.errors import InputError, SpecError, blame
 from semblant.utils.names import composed, existing, may_be_path
 from semblant.utils.reports import Report, Row
-from semblant_analysis.classification.models import pooled
+from semblant_analysis.classification.evidence import pooled
 from semblant_tables import classes_of_items
 
 _DRAWS = 1 << 15

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import optimize
+from scipy import optimize, special
 
 from semblant.utils.arrays import Array
 from semblant_analysis.classification.models import ClassModels
@@ -12,6 +12,7 @@ _MOST_ITEMS, _FEWEST_ITEMS = 500, 8
 # Added to a divergence, as a share of the median one, so that a near-perfect fit is not overrated.
 _FLOOR = 0.1
 _RIDGE = 0.005
+_MOST_NOISE = 0.4
 # This share of a class's own pictures is taken to fit it.
 _COVERAGE = 0.99
 
@@ -21,14 +22,17 @@ class Calibration:
     """A picture of N independent samples has the likelihood exp(-N d), at the divergence d.
 
     N is not known and varies from picture to picture. Averaged over a gamma distribution of N, that
-    is (d + floor) ** -weight, and each view's weight is fitted by maximum likelihood.
+    is (d + floor) ** -weight, and the weights are fitted by maximum likelihood, along with the share
+    of wrong labels, which would otherwise flatten every posterior.
     """
 
     usual: Array
-    """By view, the median divergence of a picture from its own class."""
+    """For each kind of evidence, the median divergence of a picture from its own class."""
     weights: Array
     count: int
     """How many items it was fitted on."""
+    noise: float = 0.0
+    """The share of the labels that seem to be wrong."""
     limit: float = np.inf
     """The `misfit` past which no class fits."""
 
@@ -39,6 +43,11 @@ class Calibration:
         return (1 - smoothing) * normalised(logs, priors) + smoothing * normalised(
             unweighed, priors
         )
+
+    def chance_wrong(self, posteriors: Array, labelled: Array) -> Array:
+        """For each item, the probability that its label is wrong, given the picture and the label."""
+        if_right, if_wrong = _label_likelihoods(posteriors, labelled, self.noise)
+        return np.asarray(if_wrong / (if_right + if_wrong))
 
     def misfit(self, divergences: Array) -> Array:
         """For each picture, its mean log divergence from the closest class."""
@@ -75,17 +84,27 @@ def _fitted(models: ClassModels) -> Calibration | None:
     features = _features(divergences, usual := usual.clip(1e-9))
     sizes = np.array([len(numbers) for numbers in models.members])
 
-    def loss(weights: Array) -> float:
-        right = (normalised(-_weighted(features, weights), sizes) * labelled).sum(axis=1)
-        # One wrong label must not flatten every posterior.
-        return float(_RIDGE * weights @ weights - np.nansum(np.log(right + 0.1 / count)))
+    def loss(values: Array) -> float:
+        weights, noise = values[:-1], special.expit(values[-1])
+        posteriors = normalised(-_weighted(features, weights), sizes)
+        likelihoods = sum(_label_likelihoods(posteriors, labelled, noise))
+        return float(_RIDGE * weights @ weights - np.nansum(np.log(likelihoods)))
 
-    start = np.ones(len(usual))
-    weights = optimize.minimize(loss, start, bounds=[(1e-3, None)] * len(start)).x
+    # However clean the labels seem, n of them cannot show that under one in n + 2 is wrong.
+    noises = special.logit([1 / (count + 2), _MOST_NOISE])
+    start, bounds = np.r_[np.ones(len(usual)), noises[0]], [(1e-3, None)] * len(usual)
+    found = optimize.minimize(loss, start, bounds=[*bounds, tuple(noises)]).x
+    weights, noise = found[:-1], float(special.expit(found[-1]))
     misfits = Calibration(usual, weights, count).misfit(divergences)
     # Few items say little about the tail, so the limit is at least what a normal one would give.
     limit = max(np.quantile(misfits, _COVERAGE), misfits.mean() + 2.33 * misfits.std(ddof=1))
-    return Calibration(usual, weights, count, float(limit))
+    return Calibration(usual, weights, count, noise, float(limit))
+
+
+def _label_likelihoods(posteriors: Array, labelled: Array, noise: float) -> tuple[Array, Array]:
+    """The chances of having a label rightly and wrongly, if a wrong one may be any other class."""
+    own = (posteriors * labelled).sum(axis=1).clip(max=1)
+    return (1 - noise) * own, noise * (1 - own) / (posteriors.shape[1] - 1)
 
 
 def _features(divergences: Array, usual: Array) -> Array:

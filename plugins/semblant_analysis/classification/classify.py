@@ -1,4 +1,4 @@
-"""Equation 1: the posterior over classes, each of which pools its images into one model."""
+"""Equation 1: the posterior over classes."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -6,13 +6,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from semblant import Box, Collection, Images, Labels, Priors
-from semblant.utils.arguments import Specs, check_whole, listed, texts_of
+from semblant.utils.arguments import Specs, check_whole, listed
 from semblant.utils.arrays import Array
 from semblant.utils.errors import InputError, choices, some
 from semblant.utils.names import folded
 from semblant.utils.reports import Progress, Report, Row, quiet
 from semblant_analysis.classification import calibration
 from semblant_analysis.classification.models import ClassModels
+from semblant_analysis.views import note
 from semblant_tables import complete_priors, read_priors
 
 
@@ -27,6 +28,8 @@ class Posteriors(Report):
     """How many classes `rows` gives for each query; None for all."""
     fits: Array | None = None
     """For each query, whether any class fits it. None if the posteriors are not calibrated."""
+    views: Sequence[str] = ()
+    """The names of those that were used."""
 
     @property
     def best(self) -> list[str]:
@@ -37,21 +40,26 @@ class Posteriors(Report):
         return [
             {"query": query, "rank": rank, "class": self.classes[n], "posterior": float(row[n])}
             | ({} if self.fits is None else {"fits": bool(self.fits[place])})
+            | {"views": [*self.views]}
             for place, (query, row) in enumerate(zip(self.queries, self.probabilities, strict=True))
             for rank, n in enumerate(np.argsort(-row, kind="stable")[: self.k], start=1)
         ]
 
     def tables(self) -> list[list[Row]]:
-        return [[{name: row[name] for name in row if name != "fits"} for row in self.rows()]]
+        noted = "fits", "views"
+        return [[{name: row[name] for name in row if name not in noted} for row in self.rows()]]
 
     def notes(self) -> list[str]:
         if self.fits is None:
-            return ["These posteriors are not calibrated, and may be far too sure."]
+            return [
+                "These posteriors are not calibrated, and may be far too sure.",
+                note(self.views),
+            ]
         strangers = [query for query, fits in zip(self.queries, self.fits, strict=True) if not fits]
-        note = (
+        unfit = (
             f"No class fits {some(strangers)}; the posterior only says which is the least unlike."
         )
-        return [note] if strangers else []
+        return [unfit] * bool(strangers) + [note(self.views)]
 
 
 def classify(
@@ -73,14 +81,12 @@ def classify(
     """
     check_whole(k, "k")
     with collection.snapshot() as snapshot:
-        metric = snapshot.metric(texts_of(views, "views"), criterion)
         examples = snapshot.examples(listed(images), region)
-        metric.require_models(examples)
-        models = ClassModels(snapshot, metric.scorers, labels)
+        models = ClassModels(snapshot, labels, views, criterion, examples)
         class_priors = _class_priors(models.names, priors)
         fitted = None if "(" in criterion else calibration.of(models)
-        # Uncalibrated, the views are independent evidence, and a criterion's prior weight is 1 / N.
-        samples = np.array([1 / scorer.criterion.prior_weight for scorer in models.scorers])
+        # Uncalibrated, the views are independent evidence.
+        samples = np.array([evidence.samples for evidence in models.evidence])
         rows, fits = (
             np.empty((len(examples), len(class_priors))),
             np.ones(len(examples), dtype=bool),
@@ -99,7 +105,8 @@ def classify(
                 )
             example.release()
             progress("Classifying", n + 1, len(examples))
-    return Posteriors([e.name for e in examples], models.names, rows, k, fits if fitted else None)
+    queries = [example.name for example in examples]
+    return Posteriors(queries, models.names, rows, k, fits if fitted else None, models.views)
 
 
 def _class_priors(names: Sequence[str], priors: Priors | None) -> Array:

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from semblant import Collection, Item, Labels
-from semblant.utils.arguments import Specs, texts_of
+from semblant.utils.arguments import Specs
 from semblant.utils.errors import InputError
 from semblant.utils.reports import Progress, quiet
 from semblant_analysis.classification import calibration
 from semblant_analysis.classification.models import ClassModels
-from semblant_drawing import Listed
+from semblant_analysis.views import ListedWithViews
 
 
 @dataclass(frozen=True)
@@ -23,14 +23,14 @@ class Doubt:
     suggestion: str
 
 
-class Doubts(Listed[Doubt]):
-    """The items that another class suits better than their own, the most doubtful first."""
+class Doubts(ListedWithViews[Doubt]):
+    """The items whose label is more likely wrong than right, the most doubtful first."""
 
     def columns(self) -> list[str]:
-        return [*Doubt.__annotations__]
+        return [*Doubt.__annotations__, "views"]
 
     def notes(self) -> list[str]:
-        return [] if self else ["No label is in doubt."]
+        return ([] if self else ["No label is in doubt."]) + super().notes()
 
     def _title(self, entry: Doubt) -> str:
         return f"{entry.suggestion}?"
@@ -43,12 +43,9 @@ def doubts(
     views: Specs = (),
     progress: Progress = quiet,
 ) -> Doubts:
-    """The items that another class suits better than their own, the most doubtful first."""
+    """The items whose label is more likely wrong than right, the most doubtful first."""
     with collection.snapshot() as snapshot:
-        metric = snapshot.metric(
-            texts_of(views, "views"), snapshot.registry.defaults.prior_criterion
-        )
-        models = ClassModels(snapshot, metric.scorers, labels)
+        models = ClassModels(snapshot, labels, views, snapshot.registry.defaults.prior_criterion)
         if (fitted := calibration.of(models)) is None:
             raise InputError("too few images are labelled to doubt any; give each class several")
         items, sizes = snapshot.items, np.array([len(own) for own in models.members])
@@ -57,8 +54,10 @@ def doubts(
         done = 0
         for batch in models.held_out():
             posteriors = fitted.posteriors(batch.divergences, sizes)
-            for item, labelled, row in zip(batch.items, batch.labelled, posteriors, strict=True):
-                own, best = np.where(labelled, row, -1).argmax(), row.argmax()
+            # A hard picture is commoner than a wrong label, so it is not enough to be misclassified.
+            for n in np.flatnonzero(fitted.chance_wrong(posteriors, batch.labelled) > 0.5):
+                item, row = batch.items[n], posteriors[n]
+                own, best = np.where(batch.labelled[n], row, -1).argmax(), row.argmax()
                 if row[best] > row[own]:
                     label, suggestion = models.names[own], models.names[best]
                     found[item] = Doubt(
@@ -66,4 +65,6 @@ def doubts(
                     )
             progress("Checking labels", done := done + len(posteriors), total)
         order = sorted(found, key=lambda item: (found[item].posterior, item.id))
-        return Doubts([found[item] for item in order], order, snapshot)
+        report = Doubts([found[item] for item in order], order, snapshot)
+    report.views = models.views
+    return report

@@ -1,4 +1,4 @@
-"""Classes as models, each of which pools its images, and how far pictures are from them."""
+"""Classes as models in several views, and how far pictures are from them."""
 
 import itertools
 import math
@@ -8,14 +8,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from semblant import CollectionSnapshot, Example, Item, Labels, Scorer
-from semblant.utils import arrays
-from semblant.utils.arrays import Array, Arrays
-from semblant.utils.errors import InputError, SpecError, blame
+from semblant import CollectionSnapshot, Example, Item, Labels
+from semblant.utils.arguments import Specs
+from semblant.utils.arrays import Array
+from semblant.utils.errors import InputError, SpecError
+from semblant_analysis.classification import evidence
+from semblant_analysis.views import metric_for, names
 from semblant_tables import classes_of_items
 
 _FOLDS = 10
-_ROWS_AT_ONCE = 4096
 
 
 class HeldOut(NamedTuple):
@@ -28,29 +29,36 @@ class HeldOut(NamedTuple):
 
 
 class ClassModels:
+    """`examples` are those to be classified, which the default views must be able to describe."""
+
     def __init__(
-        self, snapshot: CollectionSnapshot, scorers: Sequence[Scorer], labels: Labels | None
+        self,
+        snapshot: CollectionSnapshot,
+        labels: Labels | None,
+        views: Specs,
+        criterion: str | None,
+        examples: Sequence[Example] = (),
     ) -> None:
         classes = classes_of_items(snapshot, labels)
+        numbers = np.unique([number for own in classes.values() for number in own]).astype(int)
+        metric = metric_for(snapshot, views, numbers, criterion, examples)
+        metric.require_models(examples)
         if len(classes) < 2:
             raise InputError(
                 "classifying needs two classes or more; put the images in subfolders, or give --labels"
             )
-        for scorer in scorers:
+        for scorer in metric.scorers:
             if not scorer.criterion.prior_weight:
                 raise SpecError(f"{scorer.spec} gives no posterior; use bayes, or bayes(samples=N)")
-        self.names, self.scorers, self.snapshot = sorted(classes), scorers, snapshot
+        self.names, self.views = sorted(classes), names(metric)
+        self.scorers, self.snapshot = metric.scorers, snapshot
         self.members = tuple(tuple(classes[name]) for name in self.names)
-        self._pools = [[pooled(scorer, numbers) for numbers in self.members] for scorer in scorers]
+        self.evidence = [e for scorer in self.scorers for e in evidence.of(scorer, self.members)]
 
-    def divergences(self, given: Sequence[Example]) -> Array:
-        """`(views, q, classes)`: by how much each class fits a picture worse than its own model does.
-
-        An item is left out of its class. NaN is a view that cannot describe the picture, and infinity
-        a class with no model.
-        """
-        blocks = self._blocks({e.item.number for e in given if e.item})
-        return self._against(given, blocks)
+    def divergences(self, given: Sequence[Example], without: Set[int] | None = None) -> Array:
+        """`(evidence, q, classes)`. An item is left out of its class, along with those `without`."""
+        without = without or {example.item.number for example in given if example.item}
+        return np.array([own.divergences(given, without) for own in self.evidence])
 
     def held_out(self, most: float = math.inf) -> Iterator[HeldOut]:
         """By stratified cross-validation, until there have been `most` items."""
@@ -67,47 +75,11 @@ class ClassModels:
             if most <= 0:
                 break
             chosen = random.permutation(fold)[: int(min(most, len(fold)))].tolist()
-            blocks, most = self._blocks(set(chosen)), most - len(chosen)
+            without, most = set(chosen), most - len(chosen)
             for start in range(0, len(chosen), size):
                 batch = items.get(chosen[start : start + size])
                 labelled = np.zeros((len(batch), len(self.names)), dtype=bool)
                 for row, item in enumerate(batch):
                     labelled[row, columns[item.number]] = True
                 given = self.snapshot.examples_of(batch)
-                yield HeldOut(batch, labelled, self._against(given, blocks))
-
-    def _blocks(self, without: Set[int]) -> list[tuple[Array, Arrays]]:
-        """In each view, the classes that have a model, and those prepared."""
-        rest = {
-            column: [number for number in numbers if number not in without]
-            for column, numbers in enumerate(self.members)
-            if not without.isdisjoint(numbers)
-        }
-        blocks = []
-        for scorer, whole in zip(self.scorers, self._pools, strict=True):
-            pools = [pooled(scorer, rest[n]) if n in rest else pool for n, pool in enumerate(whole)]
-            present = [pool for pool in pools if pool]
-            prepared = scorer.prepare(arrays.concatenate(present)) if present else {}
-            blocks.append((np.flatnonzero([pool is not None for pool in pools]), prepared))
-        return blocks
-
-    def _against(self, given: Sequence[Example], blocks: Sequence[tuple[Array, Arrays]]) -> Array:
-        found = np.full((len(self.scorers), len(given), len(self.names)), np.inf)
-        for scorer, block, own in zip(self.scorers, blocks, found, strict=True):
-            own[:, block[0]] = scorer.distances(given, block)
-            own -= scorer.own_distances(given)[:, None]
-        return found
-
-
-def pooled(scorer: Scorer, numbers: Sequence[int]) -> Arrays | None:
-    """The statistics of all the items' samples together, as a block of one; None if there are none."""
-    density = scorer.view.density
-    if not density.can("pool"):
-        raise SpecError(f"{scorer.stored.name} cannot pool images into a class; use another view")
-    chunks = [numbers[n : n + _ROWS_AT_ONCE] for n in range(0, len(numbers), _ROWS_AT_ONCE)]
-    blocks = (scorer.table.get(np.array(chunk)) for chunk in chunks)
-    with blame(density):
-        pools = [arrays.as_block(density.pool(rows)) for found, rows in blocks if len(found)]
-        if len(pools) > 1:
-            return arrays.as_block(density.pool(arrays.concatenate(pools)))
-    return pools[0] if pools else None
+                yield HeldOut(batch, labelled, self.divergences(given, without))

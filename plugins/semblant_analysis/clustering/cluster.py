@@ -11,6 +11,7 @@ from semblant.utils.reports import Progress, quiet
 from semblant_analysis.choosing import choose
 from semblant_analysis.clustering import grouping
 from semblant_analysis.clustering.result import Clustering
+from semblant_analysis.views import names
 from semblant_studies import Study, match_groups, study_of
 
 
@@ -59,5 +60,12 @@ def cluster(
     match = match_groups(groups, sorts, collection.registry, progress)._asdict() if sorts else {}
     by_id = dict(zip(ids, groups.tolist(), strict=True))
     return Clustering(
-        by_id, tree, given.left_out if given else (), files, pictures, reader, **match
+        by_id,
+        tree,
+        given.left_out if given else (),
+        files,
+        pictures,
+        reader,
+        **match,
+        views=names(metric) if metric else (),
     )

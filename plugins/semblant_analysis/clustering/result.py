@@ -16,6 +16,7 @@ from semblant.utils.arrays import Array
 from semblant.utils.errors import InputError, some
 from semblant.utils.files import writing
 from semblant.utils.reports import Report, Row, counted
+from semblant_analysis.views import note
 from semblant_drawing import MAX_TILES, Band, Heading, Tile, copied, draw_sheet, free_path
 
 _LISTED = 40
@@ -40,6 +41,8 @@ class Clustering(Report):
     people: float | None = None
     by_subject: dict[str, float | None] = field(default_factory=dict, repr=False)
     """The agreement with each subject. For a consensus, this is Squire's Table 1."""
+    views: Sequence[str] = ()
+    """The names of those that were used. A consensus has none."""
 
     def members(self) -> dict[int, list[str]]:
         members: dict[int, list[str]] = {group: [] for group in sorted(set(self.groups.values()))}
@@ -48,7 +51,7 @@ class Clustering(Report):
         return members
 
     def to_json(self) -> Any:
-        names = "groups", "kappa", "people", "names", "by_subject"
+        names = "groups", "kappa", "people", "names", "by_subject", "views"
         return {name: getattr(self, name) for name in names}
 
     def rows(self) -> list[Row]:
@@ -70,7 +73,7 @@ class Clustering(Report):
         ]
 
     def notes(self) -> list[str]:
-        notes = []
+        notes = [note(self.views)] if self.views else []
         if self.kappa is not None:
             people = "" if self.people is None else f"; between them it is {self.people:.4f}"
             notes.append(f"Mean kappa with the subjects is {self.kappa:.4f}{people}.")

@@ -152,3 +152,51 @@ def test_junk_is_least_likely_even_if_it_comes_in_pairs(empty):
 def test_the_bayes_error_takes_no_filter(program):
     refused = program("distances", "a", "b", "--bayes-error", "--where", "width > 1", status=2)
     assert "does not go with --bayes-error" in refused.output
+
+
+@pytest.fixture
+def embedded(empty):
+    """Pictures that say nothing of their classes, and vectors that do."""
+    random, ids = np.random.default_rng(0), [f"{'abc'[n % 3]}/{n}" for n in range(90)]
+    empty.add({item: two_tone(random.integers(100)) for item in ids}, views="yuv/histogram")
+    vectors = np.eye(3, 16)[np.arange(90) % 3] + random.normal(0, 0.15, (90, 16))
+    empty.add_vectors("mine", ids, vectors)
+    return empty
+
+
+@pytest.mark.parametrize("views", [(), "mine"])
+def test_a_users_vectors_classify_and_doubt(views, embedded):
+    used = ["mine"] if views else ["yuv/histogram", "mine"]
+    found = embedded.classify(ids := embedded.ids()[::5], views=views)
+    assert (found.best, found.views) == ([item[0] for item in ids], used)
+    assert embedded.doubts(views=views) == []
+    labels = {item: item[0] for item in embedded.ids()} | {"a/3": "b"}
+    doubted = embedded.doubts(labels=labels, views=views)
+    assert [(row["id"], row["suggestion"], row["views"]) for row in doubted.rows()] == [
+        ("a/3", "a", used)
+    ]
+    assert found.notes()[-1] == doubted.notes()[-1] == f"Views: {', '.join(used)}."
+
+
+def test_vectors_are_left_out_if_the_query_or_many_items_lack_them(embedded):
+    embedded.add_vectors("few", ["a/0", "b/1"], np.eye(2))
+    assert embedded.classify("a/0").views == ["yuv/histogram", "mine"]
+    assert embedded.classify(two_tone(5)).views == ["yuv/histogram"]
+
+
+def test_an_item_with_vectors_does_not_vouch_for_its_own_label(empty):
+    ids = [f"{n % 2}/{n}" for n in range(60)]
+    empty.add_vectors("noise", ids, np.random.default_rng(0).normal(size=(60, 200)))
+    found = empty.classify(ids)
+    assert np.mean(np.equal(found.best, [item[0] for item in ids])) < 0.7
+    assert empty.doubts() == []
+
+
+def test_outliers_and_priors_use_vectors(embedded):
+    embedded.add_vectors("mine", ["a/3"], -np.ones((1, 16)))
+    assert embedded.outliers().views == ["yuv/histogram", "mine"]
+    assert embedded.outliers(k=1, views="mine")[0].id == "a/3"
+    plain, swayed = (
+        embedded.search("a/0", views="mine", priors={"b": prior}, k=1) for prior in (0.3, 1)
+    )
+    assert (plain[0].id[0], swayed[0].id[0]) == ("a", "b")

@@ -3,7 +3,8 @@
 from dataclasses import dataclass
 from typing import Annotated
 
-from semblant import Between, Criterion
+from semblant import Arrays, Between, Criterion, Queries
+from semblant_plugins.criteria.cosine import PointCosine
 from semblant_plugins.criteria.ml import GaussianMl, HistogramMl, Ml
 
 
@@ -29,3 +30,16 @@ class HistogramBayes(HistogramMl, _WithPrior):
 
 class GaussianBayes(GaussianMl, _WithPrior):
     """`ml` with a prior, for a query that is worth `samples` independent samples."""
+
+
+@dataclass(frozen=True)
+class PointBayes(PointCosine, _WithPrior):
+    """A prior, and the likelihood of a von Mises-Fisher density about each point's direction."""
+
+    # With the default N, a prior ten times as high makes up for 0.05 of the cosine.
+    concentration: Annotated[float, Between(1e-3, 1e6)] = 5.0
+
+    is_likelihood = True
+
+    def encode(self, queries: Queries) -> Arrays:
+        return {name: self.concentration * term for name, term in super().encode(queries).items()}
