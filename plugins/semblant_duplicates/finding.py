@@ -20,6 +20,7 @@ from semblant_duplicates.members import Member, Members, Rule
 from semblant_duplicates.report import Copy, Duplicates, Run
 from semblant_duplicates.shots import Shots, raw_pairs
 from semblant_duplicates.surroundings import Surroundings
+from semblant_duplicates.vectors import NearVectors
 
 log = logging.getLogger("semblant.duplicates")
 
@@ -40,8 +41,8 @@ def duplicates(
     the rule for a group's first: best, largest, smallest, oldest, newest, shortest or a folder.
     """
     with collection.snapshot() as snapshot:
-        if edited:
-            semblant.Tracer(snapshot)  # It refuses now, before any file is compared.
+        # A tracer refuses now, before any file is compared.
+        traced_in = [semblant.Tracer(snapshot).view] if edited else []
         reader, across = snapshot.reader, against is not None
         comparer, scorer = _method(snapshot)
         members = Members(snapshot, scorer)
@@ -59,6 +60,9 @@ def duplicates(
             certain = sorted(
                 (p for p in pairs if pairs[p] < comparer.certain), key=pairs.__getitem__
             )
+        vectors = NearVectors(snapshot, members, screened := {*candidates.digests})
+        candidates.pairs |= vectors.pairs
+        certain += vectors.likely
         involved = members if edited else _involved(members, candidates, across=across)
 
         # Groups, from the files.
@@ -88,9 +92,10 @@ def duplicates(
         is_indexed = all(member.item.number >= 0 for member in members)
         run = Run(collection, reader, compared, links, edited, across, is_indexed)
         copies = planning.described(sorted(copies, key=lambda g: g[0].id), run, snapshot, shots)
-    unchecked = _unmodelled(members, {*candidates.digests}, comparer, is_empty=not copies)
-    unchecked += _unread(doubts, {*candidates.digests}, copies, edited=edited)
-    return Duplicates(copies, run, unchecked + members.left_out)
+    unchecked = _unmodelled(members, screened, vectors, comparer, is_empty=not copies)
+    unchecked += _unread(doubts, screened, copies, edited=edited)
+    views = [scorer.stored.name] if scorer and screened else []
+    return Duplicates(copies, run, unchecked + members.left_out, views + traced_in + vectors.views)
 
 
 def _method(snapshot: CollectionSnapshot) -> tuple[Comparer | None, Scorer | None]:
@@ -173,24 +178,33 @@ def _as_date(nanoseconds: int) -> str | None:
 
 
 def _unmodelled(
-    members: Members, screened: set[bytes], comparer: Comparer | None, *, is_empty: bool
+    members: Members,
+    screened: set[bytes],
+    vectors: NearVectors,
+    comparer: Comparer | None,
+    *,
+    is_empty: bool,
 ) -> int:
     """Warn of those that have no model to screen, and count them. To compare nothing is an error."""
-    unmodelled = [member for member in members if member.item.digest not in screened]
+    unmodelled = [
+        member
+        for member in members
+        if member.item.digest not in screened
+        and (member.item.width or member.item.digest not in vectors.covered)
+    ]
     bare = Counter(member.is_against for member in unmodelled if not member.item.width)
-    if is_empty and bare.items() & Counter(member.is_against for member in members).items():
+    is_side_bare = bare.items() & Counter(member.is_against for member in members).items()
+    if is_empty and is_side_bare and not vectors.views:
         raise InputError(
-            f"{counted(bare.total(), 'item')} cannot be compared, as there are only vectors of them, of "
-            "which no two are the very same; index their pictures, or see which are near each other "
-            "with `semblant distances`"
+            f"{counted(bare.total(), 'item')} cannot be compared, as there are only vectors of them, in "
+            "views that the others lack; index their pictures, or add vectors for the others"
         )
     if bare:
-        message = (
-            "only the very same vectors are sought of %s with no picture; index their pictures"
-        )
+        message = "copies of %s with no picture are sought only by vectors; index their pictures"
         log.warning(message, counted(bare.total(), "item"))
     if lacking := len(unmodelled) - bare.total():
-        message = "only exact copies are sought of %s; for near ones, %s"
+        sought = "copies with near vectors" if vectors.views else "exact copies"
+        message = f"only {sought} are sought of %s; for all near ones, %s"
         remedy = (
             f"run `semblant index --view {comparer.view}`" if comparer else "install a comparer"
         )

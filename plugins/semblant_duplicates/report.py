@@ -124,21 +124,25 @@ class Run:
 class Duplicates(list[list[Copy]], Report):
     """Groups of copies, each with the one to keep first."""
 
-    def __init__(self, groups: Iterable[list[Copy]], run: Run, unchecked: int = 0) -> None:
+    def __init__(
+        self, groups: Iterable[list[Copy]], run: Run, unchecked: int = 0, views: Sequence[str] = ()
+    ) -> None:
         super().__init__(groups)
+        self.views = [*dict.fromkeys(views)]
+        """The names of those in which copies were sought."""
         self.unchecked = unchecked
         """How many items could not be compared as pictures, so that copies of them may be missed."""
         self._run = run
 
     def columns(self) -> list[str]:
-        return ["group", *Copy.__annotations__]
+        return ["group", *Copy.__annotations__, "views"]
 
     def rows(self) -> list[Row]:
         return [
             {"group": number}
             | vars(copy)
             | {"path": copy.path and str(copy.path)}
-            | {"has": [*copy.has], "along": [*map(str, copy.along)]}
+            | {"has": [*copy.has], "along": [*map(str, copy.along)], "views": self.views}
             for number, group in enumerate(self, start=1)
             for copy in group
         ]
@@ -160,8 +164,9 @@ class Duplicates(list[list[Copy]], Report):
             f"{counted(self.unchecked, 'item')} could not be compared as pictures, so copies may be "
             "missed; the warnings say why."
         ][: self.unchecked]
+        views = [f"Views: {', '.join(self.views) or 'none, so only exact copies are sought'}."]
         if not self:
-            return ["None found, but " + note for note in missed] or ["No duplicates."]
+            return (["None found, but " + note for note in missed] or ["No duplicates."]) + views
         copies = [copy for group in self for copy in group]
         notes = [
             f"{counted(len(copies), 'image')} in {counted(len(self), 'group')}, each with the one to "
@@ -180,7 +185,7 @@ class Duplicates(list[list[Copy]], Report):
             notes.append(
                 "An edited version shows something of its own, so it is not safe to discard."
             )
-        return notes + missed
+        return notes + missed + views
 
     def sheet(self, path: str | os.PathLike[str] | None = None) -> Image.Image:
         """The first groups as one picture, saved if `path` is given."""
@@ -210,7 +215,7 @@ class Duplicates(list[list[Copy]], Report):
                 raise InputError("those were not found to be copies; take them from one group")
         with self._run.opened().snapshot() as snapshot:
             chosen = planning.described(chosen, self._run, snapshot, Shots(self._run.reader))
-        return Duplicates(chosen, self._run, self.unchecked)
+        return Duplicates(chosen, self._run, self.unchecked, self.views)
 
     def differences(self, copy: Copy, other: Copy, max_side: int = 1280) -> Image.Image:
         """A layer to lay over `copy`: red where `other` differs, and blue where it shows nothing."""

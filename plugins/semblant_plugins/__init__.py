@@ -55,7 +55,7 @@ def register_densities(densities: Registrar) -> None:
 @hookimpl
 def register_criteria(criteria: Registrar) -> None:
     for name, families in {
-        "bayes": (None, "histogram", "gaussian"),
+        "bayes": (None, "histogram", "gaussian", "point"),
         "ml": (None, "histogram", "gaussian"),
         "kl": ("histogram", "gaussian", "mixture"),
         "chi2": ("histogram",),

@@ -59,7 +59,7 @@ class Tracer:
             raise PluginError("no plugin traces sources; enable the plugin tracing, or do without")
         self._snapshot, self._selector = snapshot, selector
         self._pipeline = sources.pipeline(snapshot)
-        self._view = self._pipeline.views[0].view
+        self.view = self._pipeline.views[0].view
         self._fallbacks = [found for part in (False, True) if (found := self._fallback(part=part))]
 
     def matches(self, example: Example) -> list[Match]:
@@ -99,9 +99,9 @@ class Tracer:
 
     def caveats(self) -> list[str]:
         """On a view that lacks items, as it does while it is added to an older collection."""
-        held, wanted = self._snapshot.coverage(self._view)
+        held, wanted = self._snapshot.coverage(self.view)
         caveat = (
-            f"{self._view} holds {held:,} of {wanted:,} images, so a source among the others may be "
+            f"{self.view} holds {held:,} of {wanted:,} images, so a source among the others may be "
             "missed; wait for `semblant index` to finish, or run it again"
         )
         return [caveat] if held < wanted else []
@@ -110,7 +110,7 @@ class Tracer:
         """An ordinary search, then the stages that place its best hits, if its views are from pixels."""
         specs = self._snapshot.registry.defaults.recipes["trace"].fallback
         pipeline = self._snapshot.plan({"part": part, "rerank": False}, warns=False)
-        others = self._snapshot.extracted_views().keys() - {self._view}
+        others = self._snapshot.extracted_views().keys() - {self.view}
         if not specs or any(view.view not in others for view in pipeline.views):
             return None
         return replace(pipeline, rerankers=(*pipeline.rerankers, *specs))

@@ -54,7 +54,7 @@ def test_a_query_from_standard_input(indexed, photos):
 
 def test_outliers_and_doubts(indexed):
     assert len(indexed.json("outliers", "-k", 3, "--sheet", "odd.png")) == 3
-    assert indexed("classify", "--doubts").stdout.strip() == "No label is in doubt."
+    assert indexed("classify", "--doubts").stdout.startswith("No label is in doubt.")
     indexed("classify", "--doubts", "brick/0.png", status=2)
 
 

@@ -305,13 +305,39 @@ def test_of_vectors_alone_the_very_same_are_found_and_no_more_is_claimed(empty, 
     assert [[(c.id, c.kind) for c in g] for g in found] == [
         [("a", "unconfirmed"), ("c", "unconfirmed")]
     ]
-    assert (found.unchecked, groups(empty, against=["c"])) == (4, [["a", "c"]])
-    with pytest.raises(InputError, match="only vectors"):
-        empty.duplicates(within=["a", "b"])
+    assert (found.unchecked, groups(empty, against=["c"])) == (0, [["a", "c"]])
+    assert empty.duplicates(within=["a", "b"]).notes() == ["No duplicates.", "Views: mine."]
     indexed(empty, folder, {})
     with pytest.raises(InputError, match="only vectors"):
-        empty.duplicates(against=["d"])
+        empty.duplicates(within=["0.png", "1.png"], against=["d"])
+    assert empty.duplicates(against=["d"]).unchecked == 4
     partly = empty.duplicates(within=["0.png", "1.png", "d"])
     assert (partly, partly.unchecked, "No duplicates." in partly.notes()) == ([], 1, False)
     assert "1 item with no picture" in caplog.text
-    assert empty.duplicates(within=["0.png", "1.png"]).notes() == ["No duplicates."]
+    assert empty.duplicates(within=["0.png", "1.png"]).notes() == [
+        "No duplicates.",
+        "Views: layout/template.",
+    ]
+
+
+@pytest.mark.parametrize(("dimensions", "expected"), [(64, [["7", "copy"]]), (2, [])])
+def test_near_vectors_are_copies_unless_chance_explains_them(dimensions, expected, empty):
+    random = np.random.default_rng(0)
+    vectors = random.normal(size=(200, dimensions))
+    vectors = np.vstack([vectors, vectors[7] + random.normal(0, 0.1, dimensions)])
+    empty.add_vectors("mine", [*map(str, range(200)), "copy"], vectors)
+    found = empty.duplicates()
+    assert [sorted(copy.id for copy in group) for group in found] == expected
+    assert all(copy.kind == "unconfirmed" for group in found for copy in group)
+    assert (found.views, found.unchecked) == (["mine"], 0)
+
+
+def test_with_no_template_vectors_choose_the_files_to_compare(empty, tmp_path):
+    (folder := tmp_path / "scenes").mkdir()
+    for n in range(6):
+        pictures.scene(n, (96, 72)).save(folder / f"{n}.png")
+    pictures.scene(2, (96, 72)).save(folder / "copy.jpg", quality=95)
+    empty.index(folder, views="dct/point(spread=True)", jobs=1)
+    [group] = found = empty.duplicates()
+    assert [(copy.id, copy.kind) for copy in group] == [("2.png", "near"), ("copy.jpg", "near")]
+    assert found.views == ["dct/point(spread=True)"]
