@@ -120,7 +120,7 @@ def test_info_and_remove(indexed):
     info = indexed.json("info")
     assert (info["images"], info["format"], info["studies"], info["views"][0]["coverage"]) == (
         7,
-        2,
+        3,
         [],
         1,
     )
