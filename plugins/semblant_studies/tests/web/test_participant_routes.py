@@ -247,7 +247,7 @@ def test_batches_overlap_and_cover_the_set_though_someone_gives_up(new_study, mo
     assert len(set().union(*batches)) == 12
     assert len(batches[0] & batches[1]) == 2
 
-    monkeypatch.setattr(assignments, "_PATIENCE", timedelta(0))
+    monkeypatch.setattr(assignments, "_IDLE_LIMIT", timedelta(0))
     for _ in range(3):
         study.take_part()
     assert study.get().json()["seen"] == 12
