@@ -17,6 +17,7 @@ from semblant_cli.app import Commands
 ROOT = Path(__file__).parent.parent
 PAGES = {path.name: path for path in [*ROOT.glob("*.md"), *sorted(ROOT.glob("docs/*.md"))]}
 REFERENCE = runpy.run_path(ROOT / "docs" / "commands.py")
+REFERENCES = [path.name for path in ROOT.glob("docs/*.md") if path.name != "architecture.md"]
 # These need another machine or drive, or do not end. They are only parsed.
 ELSEWHERE = re.compile(r"tcp://|s3://|/media/|/srv/|semblant serve")
 
@@ -88,10 +89,11 @@ def test_the_readme_lists_every_page():
     assert listed == {path.name for path in ROOT.glob("docs/*.md")}
 
 
-def test_every_hook_is_documented():
-    names = {name for name in vars(hooks) if name.startswith("register_")}
-    assert names
-    assert names - code_in("plugins.md") == set()
+def test_every_hook_is_documented(registry):
+    names = {name for name, spec in vars(hooks).items() if hasattr(spec, "semblant_spec")}
+    names |= {f"register_{kind}" for kind in registry.catalogues()}
+    assert "register_commands" in names
+    assert names - code_in(*REFERENCES) == set()
 
 
 def test_every_component_is_documented(registry):
@@ -99,9 +101,9 @@ def test_every_component_is_documented(registry):
     assert names - code_in("methods.md", "store.md", "cluster.md") == set()
 
 
-def test_every_public_name_is_documented():
-    members = {name for name in dir(semblant.Collection) if not name.startswith("_")}
-    assert {*semblant.__all__, *members} - code_in("api.md") == set()
+def test_every_public_name_is_documented(empty):
+    members = {name for name in dir(empty) if not name.startswith("_")}
+    assert {*semblant.__all__, *members} - code_in(*REFERENCES) == set()
 
 
 def test_every_command_is_documented_as_it_is_now():
