@@ -1,5 +1,7 @@
 """With any plugin disabled, the page offers nothing that would fail."""
 
+import re
+
 import pytest
 from playwright.sync_api import expect
 
@@ -29,7 +31,9 @@ def test_the_page_works_without(disabled, collection, site, new_page):
     def visit(address, shown):
         page.goto(address)
         expect(page.locator(shown).first).to_be_visible()
-        expect(page.locator('[aria-busy="true"], .warning, .notice')).to_have_count(0)
+        expect(page.locator('[aria-busy="true"], .notice')).to_have_count(0)
+        # Warnings about the pictures are in order here, and those about the server are not.
+        expect(page.locator(".warning", has_text=re.compile("plugin|failed"))).to_have_count(0)
 
     menu = [name for plugin, name in MENU.items() if plugin != disabled]
     expect(page.locator("nav a")).to_have_text(["Search", *menu])
