@@ -11,7 +11,7 @@ import skimage.data
 from PIL import Image
 
 import semblant
-from semblant_plugins.networks import hub
+from semblant_plugins.networks import hub, runtime
 
 pytestmark = pytest.mark.neural
 
@@ -32,7 +32,10 @@ def neural():
 
 
 def test_neural_adds_both_models_to_the_default_views_with_their_revisions(neural):
-    *others, dino, siglip = neural.info().views
+    *others, dino, siglip, regions = neural.info().views
+    assert regions["spec"].split("/regions")[0] == (
+        siglip["spec"].split("/point")[0].replace('"image"', '"patches"')
+    )
     assert len(others) == len(semblant.DEFAULT_VIEWS)
     assert (dino["name"], dino["text"], siglip["name"], siglip["text"]) == (
         "dinov2/point",
@@ -80,7 +83,7 @@ def test_patch_tokens_feed_other_densities_in_worker_processes(neural, empty):
 def test_int8_is_recorded_and_close_to_float32(neural, empty):
     views = [f"{name}(precision=float32)/point" for name in ("dinov2", "siglip")]
     empty.add([(name, sample(name)) for name in SAMPLES], views=views)
-    for stored in neural.info().views[-2:]:
+    for stored in neural.info().views[-3:-1]:
         assert 'precision="int8"' in stored["spec"]
         rough, exact = (c.distances(views=stored["name"]).matrix for c in (neural, empty))
         assert 0 < np.abs(rough - exact).max() < 0.02
@@ -101,6 +104,48 @@ def test_words_give_the_models_own_vector(neural, registry):
         )
     found = registry.extractors.build("siglip").extract_text(["Żółw, on a beach"])
     np.testing.assert_allclose(found[0], torch.nn.functional.normalize(own).mean(0), atol=1e-5)
+
+
+def test_a_pooled_patch_is_the_models_own(neural, registry):
+    import torch
+    import transformers
+
+    model = transformers.AutoModel.from_pretrained(
+        hub.folder("google/siglip-base-patch16-224", None)
+    )
+    tokens = np.random.default_rng(0).normal(size=(3, 768)).astype(np.float32)
+    with torch.no_grad():
+        own = model.vision_model.head(torch.tensor(tokens)[:, None])
+    patches, whole = map(registry.extractors.build, ("siglip(tokens=patches)", "siglip"))
+    np.testing.assert_allclose(patches.projection(whole)(tokens), own, atol=1e-3)
+    assert patches.projection(registry.extractors.build("dinov2")) is None
+
+
+def test_regions_take_no_second_forward_pass(neural, empty, monkeypatch):
+    passes, look = [], runtime.ImageTower.look
+    monkeypatch.setattr(
+        runtime.ImageTower,
+        "look",
+        lambda self, squares: passes.extend(squares) or look(self, squares),
+    )
+    empty.add({name: sample(name).rotate(5) for name in SAMPLES}, neural=True, jobs=1)
+    assert len(passes) == 2 * len(SAMPLES)
+
+
+def test_a_box_and_words_find_and_locate_a_cat_in_another_picture(neural, empty):
+    collage = sample("rocket")
+    collage.paste(sample("cat").resize((220, 150)), (20, 250))
+    empty.add(
+        {"rocket": sample("rocket"), "collage": collage, "cup": sample("cup of coffee")},
+        neural=True,
+    )
+    mirrored = sample("cat").transpose(Image.Transpose.FLIP_LEFT_RIGHT)
+    for query in ({"images": mirrored, "region": (80, 20, 320, 260)}, {"text": "cat"}):
+        [hit] = empty.search(**query, locate=True, k=1)
+        x, y, width, height = hit.box
+        assert hit.id == "collage"
+        assert 20 < x + width / 2 < 240
+        assert 250 < y + height / 2 < 400
 
 
 def test_a_search_imports_neither_pytorch_nor_the_hub(neural, empty):

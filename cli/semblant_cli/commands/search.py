@@ -16,7 +16,11 @@ def search(
         typer.Argument(metavar="IMAGE", help="Files, folders, ids, or - for standard input."),
     ] = None,
     text: Annotated[
-        str | None, typer.Option(metavar="WORDS", help="Search by words, after `index --neural`.")
+        list[str] | None,
+        typer.Option(metavar="WORDS", help="Search by words, after `index --neural`."),
+    ] = None,
+    unlike_text: Annotated[
+        list[str] | None, typer.Option(metavar="WORDS", help="Words for what is not sought.")
     ] = None,
     unlike: Annotated[
         list[str] | None, typer.Option(metavar="IMAGE", help="An example of what is not sought.")
@@ -116,12 +120,15 @@ def search(
     """
     if plan:
         options.not_with("--plan", {"--sheet": sheet, "--copy-to": copy_to})
-    elif not images and text is None:
+    elif not images and not text:
         raise typer.BadParameter("give an image, or --text", param_hint="IMAGE")
     if view_criteria:
         options.not_with("--view-criterion", {"--criterion": criterion})
     if each:
-        options.not_with("--each", {"--text": text, "--unlike-region": unlike_regions})
+        options.not_with(
+            "--each",
+            {"--text": text, "--unlike-text": unlike_text, "--unlike-region": unlike_regions},
+        )
     options.only_with("--prior", priors, {"--labels": labels})
     options.check_encoding(encoding, within, priors, labels)
     request: dict[str, Any] = {
@@ -154,7 +161,8 @@ def search(
     queries = options.images(images)
     with options.searchable(terminal, shards, scheduler, max_pixels) as collection:
         if not each:
-            request |= {"text": text, "unlike_region": options.boxes(unlike_regions)}
+            request |= {"text": text, "unlike_text": unlike_text}
+            request["unlike_region"] = options.boxes(unlike_regions)
         if plan:
             return collection.plan(queries[: 1 if each else None], **request)
         found = (

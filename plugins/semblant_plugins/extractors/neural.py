@@ -1,8 +1,9 @@
 """Hugging Face vision models as extractors. They need the extra `neural`."""
 
+import contextlib
 import logging
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Annotated, Literal, Self
 
@@ -17,7 +18,7 @@ from semblant import (
     require_extra,
 )
 from semblant_plugins.extractors.windows import centres
-from semblant_plugins.networks import hub
+from semblant_plugins.networks import hub, pooling
 from semblant_plugins.networks.cache import Entry
 from semblant_plugins.networks.model import Model, Precision, best_precision, load
 
@@ -62,7 +63,8 @@ class Neural(Extractor):
         for caveat in record.caveats:
             log.warning("the model %s %s", self.model, caveat)
         # Views from before there was a choice have a revision and no precision.
-        best = "float32" if self.revision else best_precision(record, self.tokens)
+        # Patches take the precision of the whole vector, so that the two share a forward pass.
+        best = "float32" if self.revision else best_precision(record, "image")
         return replace(pinned, precision=self.precision or best)
 
     def extract_batch(self, images: Sequence[Pixels]) -> Iterator[Samples]:
@@ -79,6 +81,14 @@ class Neural(Extractor):
 
     def extract_text(self, texts: Sequence[str]) -> Array:
         return self._model().read(texts)
+
+    def projection(self, other: Extractor) -> Callable[[Array], Array] | None:
+        """From patches to the same model's vectors of whole images, which words are compared with."""
+        whole = replace(self, tokens="image")
+        if self.tokens == "patches" and other == whole:
+            with contextlib.suppress(PluginError):  # Only its export may be at hand.
+                return pooling.head(hub.folder(self.model, self.revision))
+        return None
 
     def _entry(self) -> Entry:
         return Entry.of(self.model, self.revision, self.side)

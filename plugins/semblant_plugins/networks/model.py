@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, Literal
 
 import numpy as np
+import xxhash
 from PIL import Image
 
 from semblant import Array, SpecError
@@ -40,9 +41,13 @@ class Model:
     def __init__(self, entry: Entry, precision: Precision) -> None:
         self._entry, self._precision = entry, precision
         self._refusal: SpecError | None = None
+        self._recent: dict[int, tuple[Array, Array]] = {}
 
     def look(self, images: Sequence[Image.Image]) -> tuple[Array, Array]:
-        """Each image's vector `(n, d)`, and those of its patches `(n, patches, d)`, row by row."""
+        """Each image's vector `(n, d)`, and those of its patches `(n, patches, d)`, row by row.
+
+        The last batch's are kept, so that views of the vectors and of the patches share one pass.
+        """
         with _loading:
             record = self._record
             suits_gpu = (
@@ -52,7 +57,13 @@ class Model:
             tower = self._image_tower if is_exported and not suits_gpu else self._network
         size = record.side, record.side
         squares = [np.asarray(image.resize(size, Image.Resampling.BICUBIC)) for image in images]
-        return tower.look(np.stack(squares))
+        keys, known = [xxhash.xxh3_128_intdigest(square.data) for square in squares], self._recent
+        if new := {key: own for key, own in zip(keys, squares, strict=True) if key not in known}:
+            outputs = zip(*tower.look(np.stack([*new.values()])), strict=True)
+            known = known | dict(zip(new, outputs, strict=True))
+        self._recent = {key: known[key] for key in keys}
+        vectors, patches = map(np.stack, zip(*(known[key] for key in keys), strict=True))
+        return vectors, patches
 
     def read(self, texts: Sequence[str]) -> Array:
         """A vector for each text, in the space of the images' vectors."""

@@ -1,0 +1,115 @@
+"""A second look at the closest pictures' regions, which also says where the match is."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Annotated
+
+import numpy as np
+
+from semblant import Array, Arrays, Between, Candidates, InputError, Reranked, Reranker, View
+from semblant_objects import locating
+from semblant_objects.regions import region_tokens, unit, whitened_means, whitened_regions
+
+# How much the first hits' regions count beside a box, and beside words.
+_EXPANSION_OF_BOX, _EXPANSION_OF_WORDS = 1.25, 0.5
+_REPULSION = 0.5
+
+
+@dataclass(frozen=True)
+class Objects(Reranker):
+    """Query expansion in the view `regions`: the best regions of the first `hits` join the query.
+
+    With `locate`, each candidate gets a box.
+    """
+
+    regions: str = field()
+    hits: Annotated[int, Between(0, 100)] = 4
+    locate: bool = False
+    depth: Annotated[int, Between(1, 10**9)] = 1000
+
+    def rerank(self, candidates: Candidates) -> Reranked:
+        held, models = candidates.models(self.regions)
+        able, examples = candidates.example_models(self.regions)
+        liked = (candidates.examples.is_liked & able)[able]
+        if not (held.any() and liked.any()):
+            return Reranked(candidates.distances)
+        calibration = candidates.scorer(self.regions).calibration
+        regions = whitened_regions(models, calibration)
+        query = unit(whitened_means(examples, calibration)[liked].mean(axis=0))
+        before = regions @ query
+        found = _best_regions(regions, before, candidates.distances[held], self.hits)
+        after = regions @ unit(query + _EXPANSION_OF_BOX * found)
+        distances = candidates.distances.copy()
+        distances[held] += before.max(axis=1) - after.max(axis=1)
+        return Reranked(distances.clip(0), boxes=_boxes(after, held, models, self.locate))
+
+
+@dataclass(frozen=True)
+class Words(Reranker):
+    """Seeks words in each region too, where a small thing is not drowned by the rest of its picture.
+
+    The best regions of the first `hits` then show what the thing looks like. With `locate`, each
+    candidate gets a box.
+    """
+
+    regions: str = field()
+    hits: Annotated[int, Between(0, 100)] = 4
+    locate: bool = False
+    depth: Annotated[int, Between(1, 10**9)] = 200
+
+    def rerank(self, candidates: Candidates) -> Reranked:
+        scorer, whole = candidates.scorer(self.regions), candidates.views[0]
+        project = projection(scorer.view, candidates.scorer(whole).view)
+        liked, (able, examples) = candidates.examples.is_liked, candidates.example_models(whole)
+        if not (project and able.all()):
+            raise InputError(
+                f"{self.regions} cannot be compared with {whole}; search by words, "
+                "with the regions of the model that reads them"
+            )
+        held, models = candidates.models(self.regions)
+        if not held.any():
+            return Reranked(candidates.distances)
+        tokens = region_tokens(models)
+        vectors = unit(project(tokens.reshape(-1, tokens.shape[-1])))
+        cosines = (unit(examples["point"]) @ vectors.T).reshape(len(liked), *tokens.shape[:2])
+        so_far, by_words = candidates.distances[held], cosines[liked].mean(axis=0)
+        in_regions = cosines[liked].max(axis=2).mean(axis=0)
+        if not liked.all():
+            in_regions -= _REPULSION * cosines[~liked].max(axis=(0, 2))
+        scores = _standardised(in_regions) - _standardised(so_far)
+        regions = whitened_regions(models, scorer.calibration)
+        by_looks = regions @ unit(_best_regions(regions, by_words, -scores, self.hits))
+        scores = _standardised(scores) + _EXPANSION_OF_WORDS * _standardised(by_looks.max(axis=1))
+        distances = candidates.distances.copy()
+        # The same distances are given out again, and those whose scores tie get one.
+        scores = -scores.astype(np.float32).round(4)
+        distances[held] = so_far[np.sort(scores).searchsorted(scores)]
+        where = _standardised(by_words) + _standardised(by_looks)
+        return Reranked(distances, boxes=_boxes(where, held, models, self.locate))
+
+
+def projection(regions: View, whole: View) -> Callable[[Array], Array] | None:
+    """From the tokens of a view of regions to the vectors of another view, if both have one model."""
+    is_pair = regions.family == "regions" and whole.family == "point"
+    if is_pair and regions.extractor and whole.extractor:
+        return regions.extractor.projection(whole.extractor)
+    return None
+
+
+def _best_regions(regions: Array, scores: Array, distances: Array, count: int) -> Array:
+    """The mean of the best region of each of the `count` closest pictures."""
+    first = np.argsort(distances, kind="stable")[:count]
+    return np.asarray(regions[first, scores[first].argmax(axis=1)].sum(axis=0) / max(len(first), 1))
+
+
+def _standardised(values: Array) -> Array:
+    return np.asarray((values - values.mean()) / max(values.std(), 1e-9))
+
+
+def _boxes(
+    scores: Array, held: Array, models: Arrays, asked: bool
+) -> list[list[float] | None] | None:
+    if not asked:
+        return None
+    found = iter(locating.boxes(scores, models["map"]).tolist())
+    return [next(found) if has_model else None for has_model in held]
