@@ -19,6 +19,7 @@ ONE_THREAD = (
     "copies",
     "classes",
     "neural",
+    "objects",
     "growth",
     "indexing",
     "cluster",

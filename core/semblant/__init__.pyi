@@ -137,6 +137,7 @@ from .search.hits import Share as Share
 from .search.options import Labels as Labels
 from .search.options import Priors as Priors
 from .search.options import SearchOptions as SearchOptions
+from .search.options import rerankers_of as rerankers_of
 from .search.pipeline import Pipeline as Pipeline
 from .search.pipeline import RetrievalRequest as RetrievalRequest
 from .search.pipeline import WeightedView as WeightedView

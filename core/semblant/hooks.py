@@ -145,6 +145,21 @@ def read_text_file(path: os.PathLike[str] | str) -> str:  # type: ignore[empty-b
 
 
 @hookspec
+def revise_pipeline(  # type: ignore[empty-body]
+    snapshot: semblant.CollectionSnapshot,
+    queries: Sequence[semblant.SearchQuery],
+    options: semblant.SearchOptions,
+    pipeline: semblant.Pipeline,
+) -> semblant.Pipeline:
+    """The pipeline that was planned from a search's options, or a better one for these queries."""
+
+
+@hookspec
+def missing_views(snapshot: semblant.CollectionSnapshot) -> list[str]:  # type: ignore[empty-body]
+    """The specs of views that `index` is to add unasked. It is called in a write."""
+
+
+@hookspec
 def locate_hits(  # type: ignore[empty-body]
     snapshot: semblant.CollectionSnapshot,
     pipeline: semblant.Pipeline,

@@ -30,7 +30,8 @@ def of(
 ) -> dict[int, Box | None]:
     """By item number, in pixels: a source's shared area, a re-ranker's box, or else the locator's."""
     found = dict(result.boxes)
-    if locator:
+    # Words are located by a re-ranker or not at all.
+    if locator and not (found and all(example.text for example in query.like)):
         shared = {n: p.in_item for n, p in result.placements.items() if p.verdict == "source"}
         found |= {n: np.r_[xy.min(axis=0), np.ptp(xy, axis=0)] for n, xy in shared.items()}
         if others := [item for item in items if item.number not in found]:
@@ -44,7 +45,10 @@ def _located(
     """The box, from 0 to 1, of the example that each item matches best."""
     pictured = [example for example in query.like if example.image is not None]
     if not (parts := [example for example in pictured if example.is_part] or pictured):
-        raise InputError("only a picture can be located; give its file, or leave out --locate")
+        raise InputError(
+            "only a picture can be located without the regions that `semblant index --neural` adds; "
+            "give its file, or leave out --locate"
+        )
     stored = next((view for view in snapshot.usable_views() if view.name == locator.view), None)
     view = snapshot.view(stored) if stored else View.parse(locator.view, snapshot.registry)
     found: dict[int, Arrays] = {}

@@ -18,6 +18,7 @@ def register_fusions(fusions: Registrar) -> None:
 
 @hookimpl
 def register_feedback(feedback: Registrar) -> None:
+    feedback.add("contrast", f"{__package__}.feedback.contrast:Contrast")
     feedback.add("gaussian-process", f"{__package__}.feedback.gaussian_process:GaussianProcess")
     feedback.add("likelihood", f"{__package__}.feedback.likelihood:Likelihood")
 
@@ -26,6 +27,7 @@ def register_feedback(feedback: Registrar) -> None:
 def register_rerankers(rerankers: Registrar) -> None:
     rerankers.add("correlation", f"{__package__}.rerankers.correlation:Correlation")
     rerankers.add("diffusion", f"{__package__}.rerankers.diffusion:Diffusion")
+    rerankers.add("diverse", f"{__package__}.rerankers.diverse:Diverse")
     rerankers.add("expansion", f"{__package__}.rerankers.expansion:Expansion")
     rerankers.add("geometry", f"{__package__}.rerankers.geometry:Geometry")
     rerankers.add("pixels", f"{__package__}.rerankers.pixels:PixelAgreement")
@@ -36,7 +38,11 @@ def register_rerankers(rerankers: Registrar) -> None:
 @hookimpl
 def register_defaults(defaults: Defaults) -> None:
     defaults.recipes["whole"] = Recipe(
-        "saturating", ("gaussian-process", "likelihood"), "rescore", rerankers=("diffusion",)
+        "saturating",
+        ("gaussian-process", "likelihood"),
+        "rescore",
+        rerankers=("diffusion",),
+        text_feedback=("contrast",),
     )
     defaults.recipes["part"] = Recipe("sum", ("likelihood",), "rescore", verifier="verify")
     defaults.prior_criterion = "bayes"

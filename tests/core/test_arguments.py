@@ -24,7 +24,7 @@ REFUSED = {
     "the clusterer is one": lambda c: c.cluster(2, clusterer=["pair-group"]),
     "the learner is one": lambda c: c.learn("pilot", "new", learner=["metric"]),
     "the study is one": lambda c: c.evaluate_study(["pilot"]),
-    "the text is one": lambda c: c.search(text=["a", "b"]),
+    "the text is one": lambda c: c.search(text=[["a", "b"]]),
     "k is 2.5": lambda c: c.search(QUERY, k=2.5),
     "k is -1": lambda c: c.classify(QUERY, k=-1),
     "k is 0": lambda c: c.evaluate_study("pilot", k=0),

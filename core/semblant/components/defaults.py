@@ -18,6 +18,8 @@ class Recipe:
     """They follow when several views are fused, or with `rerank=True`."""
     fallback: tuple[str, ...] = ()
     """If a trace finds no source, these follow a search for a whole image, and then one for a part."""
+    text_feedback: tuple[str, ...] = ()
+    """They come before `feedback` if a query has several texts, or an unlike one."""
 
 
 @dataclass

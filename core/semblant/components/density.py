@@ -40,6 +40,10 @@ class Density(Component):
         """Write this in place of `fit` to get the samples' positions and the picture's size too."""
         return self.fit(samples.values)
 
+    def fit_region(self, crop: Samples, whole: Samples, box: Array) -> Arrays:
+        """Write this to model a query's region with its whole picture's samples. `box` is 0 to 1."""
+        raise NotImplementedError
+
     def train(self, samples: Array, seed: int) -> Arrays:
         """What must be learned before any image is fitted, such as a codebook. It is kept for good.
 

@@ -1,4 +1,4 @@
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import ClassVar, Self
 
@@ -83,6 +83,10 @@ class Extractor(Component):
     def extract_query(self, image: Pixels) -> Samples | Array:
         """The samples of a query, where it needs more than an item keeps. Set `query_side` too."""
         return self.extract(image)
+
+    def projection(self, other: "Extractor") -> Callable[[Array], Array] | None:
+        """A function from its samples `(n, d)` into the space of another's, if there is one."""
+        return None
 
     def extract_text(self, texts: Sequence[str]) -> Array:
         """One sample for each text, `(n, d)`, like those of the images that it describes."""

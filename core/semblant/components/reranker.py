@@ -1,6 +1,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import ClassVar, Literal, Protocol, TypeAlias
+from typing import TYPE_CHECKING, ClassVar, Literal, Protocol, TypeAlias
 
 import numpy as np
 
@@ -10,6 +10,9 @@ from semblant.components.extractor import Samples
 from semblant.components.pixels import Pixels
 from semblant.components.stages import Examples
 from semblant.utils.arrays import Array, Arrays
+
+if TYPE_CHECKING:
+    import semblant
 
 Verdict: TypeAlias = Literal["source", "related"]
 
@@ -89,6 +92,9 @@ class Candidates(Protocol):
 
     def criterion(self, view: str) -> Criterion:
         """The criterion that this search has for a view."""
+
+    def scorer(self, view: str) -> "semblant.Scorer":
+        """A view's components and calibration."""
 
     def scores(
         self, view: str, criterion: str | None = None, examples: Array | None = None

@@ -66,6 +66,9 @@ class Run:
 
         def begin(snapshot: StoreSnapshot) -> list[Any]:
             places: list[Any] = add_roots(snapshot=snapshot, paths=paths, exclude=exclude)
+            for _, missing in snapshot.registry.implementations("missing_views"):
+                if specs := missing(snapshot=snapshot):
+                    new_views.record(snapshot, specs)
             if self._record_options(snapshot) and paths:
                 places += add_roots(snapshot=snapshot, paths=(), exclude=())
             return places

@@ -6,6 +6,7 @@ import math
 import sys
 import weakref
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, cast
 
@@ -243,7 +244,11 @@ class Scorer:
             parts = [source.statistics(examples)[1] for source in self._sources]
             return [cast("LearnedView", self.view).derive(parts)]
         for example, samples in zip(new, self.samples(new), strict=True):
-            example.cache.statistics[key] = self.view.fit(samples)
+            if example.region and self.view.density.can("fit_region"):
+                whole = replace(example, region=None).pixels
+                example.cache.statistics[key] = self.view.fit_region(samples, whole, example.region)
+            else:
+                example.cache.statistics[key] = self.view.fit(samples)
         blocks = [example.cache.statistics[key] for example in examples]
         for found in map(arrays.layout, blocks):
             if found != self.stored.layout:

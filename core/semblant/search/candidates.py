@@ -114,7 +114,10 @@ class QueryCandidates:
         return self._graph[1]
 
     def criterion(self, view: str) -> Criterion:
-        return self._batch.scorer(view).criterion
+        return self.scorer(view).criterion
+
+    def scorer(self, view: str) -> Scorer:
+        return self._batch.scorer(view)
 
     def scores(
         self, view: str, criterion: str | None = None, examples: Array | None = None

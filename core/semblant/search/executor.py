@@ -178,9 +178,9 @@ class Executor:
 
     def _promote(self, request: RetrievalRequest, results: list[SearchResult]) -> None:
         registry, tracing = self.snapshot.registry, self.pipeline.tracing
-        if tracing is None or registry.defaults.promoter is None:
+        if tracing is None or not (spec := self.pipeline.promoter or registry.defaults.promoter):
             return
-        promoter = registry.promoters.build(registry.defaults.promoter)
+        promoter = registry.promoters.build(spec)
 
         def search(query: SearchQuery) -> SearchResult:
             return replace(self, pipeline=tracing).run([query], 1)[0]

@@ -42,6 +42,8 @@ class Pipeline(Report):
     """What gives the views their candidates. With none, they scan every item."""
     part: bool = False
     """Whether a picture with no region is read as a part of those sought."""
+    promoter: str | None = None
+    """What runs `tracing`, if it is not the default one."""
 
     @property
     def first_views(self) -> list[WeightedView]:
@@ -71,6 +73,7 @@ class Pipeline(Report):
         if found := self.locator:
             rows.append({"stage": "locator", "spec": found.view, "criterion": found.criterion})
         traced = self.tracing.rows() if self.tracing else []
+        rows += [{"stage": "promoter", "spec": spec} for spec in [self.promoter] if spec]
         return rows + [row | {"stage": f"trace {row['stage']}"} for row in traced]
 
     def notes(self) -> list[str]:

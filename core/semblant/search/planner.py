@@ -43,7 +43,8 @@ class SearchPlanner:
         self._snapshot, self._registry = snapshot, snapshot.registry
         self._options, self._queries, self._stored = options, queries, snapshot.stored_view
         self._like = [example for query in queries for example in query.like]
-        self._is_all_words = all(e.text is not None for query in queries for e in query.examples)
+        has_unlike = any(query.unlike for query in queries)
+        self._is_all_words = not has_unlike and all(e.text is not None for e in self._like)
         self._part = is_for_part(options) or any(example.is_part for example in self._like)
         kind = "part" if self._part else "whole"
         if kind not in self._registry.defaults.recipes:
@@ -52,7 +53,11 @@ class SearchPlanner:
 
     def plan(self) -> Pipeline:
         if (pipeline := pipeline_of(self._options)) is None:
-            return self._resolved(self._from_options())
+            pipeline = self._from_options()
+            asked = {"snapshot": self._snapshot, "queries": self._queries, "options": self._options}
+            for _, revise in self._registry.implementations("revise_pipeline"):
+                pipeline = revise(**asked, pipeline=pipeline)
+            return self._resolved(pipeline)
         from semblant.search import given
 
         given.refuse_contradictions(pipeline, self._options)
@@ -91,7 +96,7 @@ class SearchPlanner:
     def _resolved(self, given: Pipeline) -> Pipeline:
         """The pipeline with every name and setting written out, unless it cannot run."""
         registry, fusion = self._registry, given.fusion
-        for name in ("first_stage", "fusion", "feedback"):
+        for name in ("first_stage", "fusion", "feedback", "promoter"):
             check_text(getattr(given, name), f"the pipeline's {name}")
         if not {type(given.exact), type(given.part)} <= {bool}:
             raise InputError(
@@ -130,7 +135,7 @@ class SearchPlanner:
             ),
             rerankers=tuple(_in_full(registry.rerankers, spec, has_scale) for spec in specs),
             locator=given.locator and self._resolved_locator(given.locator),
-            tracing=given.tracing and self._resolved_tracing(given.tracing),
+            tracing=given.tracing and self._resolved_tracing(given.tracing, given.promoter),
             first_stage=first and _in_full(registry.first_stages, first, has_scale),
         )
 
@@ -154,12 +159,12 @@ class SearchPlanner:
             f"{given!r:.90} cannot locate a part; take the locator of a plan with --locate"
         )
 
-    def _resolved_tracing(self, given: object) -> Pipeline:
-        if not isinstance(given, Pipeline) or given.tracing is not None:
+    def _resolved_tracing(self, given: object, promoter: str | None) -> Pipeline:
+        if not isinstance(given, Pipeline) or (given.tracing and given.promoter == promoter):
             raise InputError(
                 "a pipeline's tracing is None, or a pipeline with no tracing of its own"
             )
-        self._promoter()
+        self._promoter(promoter)
         return self._resolved(given)
 
     def _first_stage(self, views: Sequence[WeightedView]) -> str | None:
@@ -188,8 +193,8 @@ class SearchPlanner:
             return self._promoter().plan(self._snapshot, self._queries, asked=bool(asked))
         return None
 
-    def _promoter(self) -> Promoter:
-        if (spec := self._registry.defaults.promoter) is None:
+    def _promoter(self, named: str | None = None) -> Promoter:
+        if (spec := named or self._registry.defaults.promoter) is None:
             raise PluginError("no plugin traces sources; enable the plugin tracing, or do without")
         return self._registry.promoters.build(spec)
 
@@ -291,6 +296,9 @@ class SearchPlanner:
         if (given := self._options.get("feedback")) is not None:
             return given
         rules, build = self._recipe.feedback, self._registry.feedback.build
+        for query in self._queries:
+            if any(e.text for e in query.unlike) or sum(bool(e.text) for e in query.like) > 1:
+                rules = (*self._recipe.text_feedback, *self._recipe.feedback)
         return next((spec for spec in rules if has_scale or not build(spec).needs_scale), rules[0])
 
     def _locator(self, views: Sequence[WeightedView]) -> WeightedView:

@@ -15,7 +15,7 @@ from semblant.bundled import SearchableMembers
 from semblant.images.arguments import Images, Regions
 from semblant.plugins.methods import Extensible
 from semblant.scoring import examples
-from semblant.scoring.examples import SearchQuery
+from semblant.scoring.examples import Example, SearchQuery
 from semblant.scoring.metric import Prior
 from semblant.search.executor import SearchResult
 from semblant.search.hits import Hit, HitFiles, Hits, Rankings
@@ -38,27 +38,29 @@ class Searchable(SearchableMembers, Extensible, ABC):
         self,
         images: Images = (),
         *,
-        text: str | None = None,
+        text: str | Sequence[str] | None = None,
         vector: Array | None = None,
         samples: Array | None = None,
         region: Regions = None,
         unlike: Images = (),
         unlike_region: Regions = None,
+        unlike_text: str | Sequence[str] | None = None,
         after: Hits | None = None,
         **options: Unpack[SearchOptions],
     ) -> Hits:
         """The items closest to one query: images, ids, words or your own features, alone or together.
 
-        `region` is a box, or one for each image. Hits are to be `unlike` some other images. `after`
-        refines an earlier search, whose posterior is this one's prior.
+        `region` is a box, or one for each image. Hits are to be `unlike` other images or words.
+        `after` refines an earlier search, whose posterior is this one's prior.
         """
         own = [np.asarray(vector)[None]] if vector is not None else []
         own += [samples] if samples is not None else []
         with self.snapshot() as snapshot:
             like = snapshot.examples(listed(images), region, part=is_for_part(options))
-            like += [examples.of_text(text, snapshot.reader)] if text is not None else []
+            like += _worded(snapshot, text)
             like += examples.of_features(list(map(as_samples, own)), snapshot.reader)
-            query = SearchQuery(like, snapshot.examples(listed(unlike), unlike_region))
+            others = snapshot.examples(listed(unlike), unlike_region)
+            query = SearchQuery(like, others + _worded(snapshot, unlike_text))
             if after is not None:
                 query = after.inquiry.followed_by(query)
             return _search(snapshot, [query], options, quiet)[0]
@@ -86,22 +88,28 @@ class Searchable(SearchableMembers, Extensible, ABC):
         self,
         images: Images = (),
         *,
-        text: str | None = None,
+        text: str | Sequence[str] | None = None,
         region: Regions = None,
         unlike: Images = (),
         unlike_region: Regions = None,
+        unlike_text: str | Sequence[str] | None = None,
         **options: Unpack[SearchOptions],
     ) -> Pipeline:
         """What `search` would do with these arguments. With no query, it is for one outside image."""
         with self.snapshot() as snapshot:
             like = snapshot.examples(listed(images), region, part=is_for_part(options))
-            like += [examples.of_text(text, snapshot.reader)] if text is not None else []
-            query = SearchQuery(like, snapshot.examples(listed(unlike), unlike_region))
+            like += _worded(snapshot, text)
+            others = snapshot.examples(listed(unlike), unlike_region)
+            query = SearchQuery(like, others + _worded(snapshot, unlike_text))
             return _plan(snapshot, [query], options)
 
     @abstractmethod
     def snapshot(self) -> AbstractContextManager[CollectionSnapshot]:
         """The collection as it is now, whatever writers do until the block ends."""
+
+
+def _worded(snapshot: CollectionSnapshot, texts: str | Sequence[str] | None) -> list[Example]:
+    return [examples.of_text(text, snapshot.reader) for text in listed(texts)]
 
 
 def _search(

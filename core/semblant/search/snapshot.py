@@ -172,6 +172,10 @@ class CollectionSnapshot(StoreSnapshot):
         stored = selection.require(view, manifest := self.manifest, self.registry)
         return stored.count, stored.count + selection.lacking(stored, manifest)
 
+    def is_filling(self, view: str) -> bool:
+        """Whether a view lacks so many items that a default search leaves it out."""
+        return selection.is_filling(self.stored_view(view), self.manifest)
+
     def scorer(self, view: str | StoredView, criterion: str | None = None) -> Scorer:
         """A view's models, with the distances of a criterion: by default, that for whole pictures."""
         stored = view if isinstance(view, StoredView) else self.stored_view(view)

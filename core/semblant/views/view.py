@@ -109,6 +109,12 @@ class View:
             arrays.check_numeric(trained)
         return replace(self, trained=trained)
 
+    def fit_region(self, crop: Samples, whole: Pixels, region: Sequence[int]) -> Arrays:
+        """As `fit`, for a region that the density models in its picture."""
+        [samples], box = self.extract([whole]), np.divide(region, whole.full_size * 2)
+        with blame(self.density):
+            return arrays.as_block(self.density.fit_region(crop, samples, box))
+
     def fit(self, samples: Samples | Array) -> Arrays:
         """The statistics of one image's samples, as a block of one."""
         whole = samples if isinstance(samples, Samples) else Samples(samples)
