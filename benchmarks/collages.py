@@ -101,7 +101,7 @@ def _add_pooled(collection: semblant.Collection, count: int) -> None:
     while (held := len(collection)) < count:
         size = min(_POOLED_AT_ONCE - held % _POOLED_AT_ONCE, count - held)
         workspace.write(functools.partial(add, size))
-    workspace.write(lambda snapshot: calibration.renew(snapshot, workspace.registry))
+    workspace.write(lambda snapshot: calibration.renew(snapshot))
 
 
 def _histograms(statistics: semblant.Arrays, pairs: np.ndarray, share: np.ndarray) -> dict:

@@ -90,7 +90,7 @@ def test_the_readme_lists_every_page():
 
 
 def test_every_hook_is_documented(registry):
-    names = {name for name, spec in vars(hooks).items() if hasattr(spec, "semblant_spec")}
+    names = {name for name, spec in vars(hooks.Specifications).items() if hasattr(spec, "semblant_spec")}
     names |= {f"register_{kind}" for kind in registry.catalogues()}
     assert "register_commands" in names
     assert names - code_in(*REFERENCES) == set()

@@ -4,7 +4,11 @@ Core knows none of them: a name is looked for in each plugin's `__all__`. `bundl
 types, and those of the members that these plugins add to core's classes.
 """
 
+import functools
+
 from semblant.plugins.registry import entry_points
+
+_entry_points = functools.cache(entry_points)
 
 
 class SearchableMembers:
@@ -15,20 +19,12 @@ class CollectionMembers:
     pass
 
 
-class FieldsMembers:
-    pass
-
-
 class HitsMembers:
     pass
 
 
-class ItemsMembers:
-    pass
-
-
 def __getattr__(name: str) -> object:
-    for point in () if name.startswith("_") else entry_points()[0]:
+    for point in () if name.startswith("_") else _entry_points()[0]:
         if name in getattr(plugin := point.load(), "__all__", ()):
             return getattr(plugin, name)
     raise AttributeError(f"no plugin that comes with Semblant has {name!r}; reinstall Semblant")

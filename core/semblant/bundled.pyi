@@ -10,9 +10,12 @@ import semblant_analysis.distances
 import semblant_analysis.mapping.mapping
 import semblant_analysis.outliers
 import semblant_analysis.vectors
+import semblant_contents.info
+import semblant_contents.items
+import semblant_contents.removal
+import semblant_contents.supplied
 import semblant_drawing.copies
 import semblant_drawing.hits
-import semblant_drawing.listed
 import semblant_duplicates.finding
 import semblant_duplicates.returning
 import semblant_evaluation.experiment
@@ -23,7 +26,7 @@ import semblant_studies.evaluation.evaluate
 import semblant_studies.learning.exchange
 import semblant_studies.learning.explaining
 import semblant_studies.learning.training
-import semblant_tables.fields
+import semblant_tables.trec
 import semblant_tracing
 from semblant_analysis import BayesErrors as BayesErrors
 from semblant_analysis import Clustering as Clustering
@@ -35,6 +38,10 @@ from semblant_analysis import Posteriors as Posteriors
 from semblant_analysis import Vectors as Vectors
 from semblant_approximate import Shortlister as Shortlister
 from semblant_cli.commands import Inventory as Inventory
+from semblant_contents import Fields as Fields
+from semblant_contents import Info as Info
+from semblant_contents import Items as Items
+from semblant_contents import Records as Records
 from semblant_drawing import Entry as Entry
 from semblant_drawing import Gallery as Gallery
 from semblant_duplicates import Comparer as Comparer
@@ -45,6 +52,16 @@ from semblant_duplicates import Moves as Moves
 from semblant_duplicates.verdicts import Verdicts
 from semblant_evaluation import Evaluation as Evaluation
 from semblant_evaluation import Tuning as Tuning
+from semblant_learning import Clusterer as Clusterer
+from semblant_learning import Evaluator as Evaluator
+from semblant_learning import Judgements as Judgements
+from semblant_learning import LearnedView as LearnedView
+from semblant_learning import Learner as Learner
+from semblant_learning import Objects as Objects
+from semblant_learning import PartitionEvaluator as PartitionEvaluator
+from semblant_learning import Partitions as Partitions
+from semblant_learning import Ranking as Ranking
+from semblant_learning import RankingEvaluator as RankingEvaluator
 from semblant_maintenance import Checkup as Checkup
 from semblant_maintenance.upkeep import Upkeep
 from semblant_plugins import DEFAULT_VIEWS as DEFAULT_VIEWS
@@ -74,21 +91,26 @@ from semblant_tracing import Match as Match
 from semblant_tracing import Matches as Matches
 from semblant_tracing import Tracer as Tracer
 
-class FieldsMembers:
-    read = semblant_tables.fields.read
-
 class HitsMembers:
     sheet = semblant_drawing.hits.sheet
     to_html = semblant_drawing.hits.to_html
     copy_to = semblant_drawing.copies.copy_to
-
-class ItemsMembers:
-    sheet = semblant_drawing.listed.sheet_of_items
+    to_trec = semblant_tables.trec.to_trec
 
 class SearchableMembers:
     trace = semblant_tracing.trace
 
 class CollectionMembers:
+    @property
+    def fields(self) -> Fields: ...
+    @property
+    def records(self) -> Records: ...
+    info = semblant_contents.info.info
+    items = semblant_contents.items.items
+    add_vectors = semblant_contents.supplied.add_vectors
+    add_samples = semblant_contents.supplied.add_samples
+    add_statistics = semblant_contents.supplied.add_statistics
+    remove = semblant_contents.removal.remove
     @property
     def gallery(self) -> Gallery: ...
     watch = semblant_folders.watching.watch

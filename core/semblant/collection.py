@@ -6,8 +6,7 @@ It imports that work only then, so that a search loads nothing else.
 from __future__ import annotations
 
 import contextlib
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from functools import cached_property
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, Self, TypeVar
 
@@ -20,29 +19,16 @@ from semblant.search.snapshot import CollectionSnapshot
 from semblant.storage import locating
 from semblant.storage.memory import MemoryConnection
 from semblant.storage.workspace import Workspace
-from semblant.utils.arguments import (
-    PathLike,
-    Specs,
-    as_rows,
-    names_of,
-    texts_of,
-)
+from semblant.utils.arguments import PathLike, Specs, names_of, texts_of
 from semblant.utils.errors import InputError
 from semblant.utils.names import on_disk
 from semblant.utils.reports import Progress, quiet
-from semblant.views.view import View
 
 if TYPE_CHECKING:
-    from semblant.indexing.identity import WriteSnapshot
-    from semblant.indexing.removal import Removal
     from semblant.indexing.report import IndexReport
-    from semblant.listing.fields import Fields
-    from semblant.listing.info import Info
-    from semblant.listing.items import Items
+    from semblant.indexing.write_snapshot import WriteSnapshot
     from semblant.storage.integrity import Damage
-    from semblant.storage.records import Records
     from semblant.storage.scope import Named
-    from semblant.utils.arrays import Array, Arrays
 
 T = TypeVar("T")
 
@@ -95,18 +81,6 @@ class Collection(CollectionMembers, Searchable):
     def registry(self) -> Registry:
         return self._workspace.registry
 
-    @cached_property
-    def fields(self) -> Fields:
-        from semblant.listing.fields import Fields
-
-        return Fields(self, self._workspace)
-
-    @cached_property
-    def records(self) -> Records:
-        from semblant.storage.records import Records
-
-        return Records(self._workspace)
-
     def snapshot(self) -> contextlib.AbstractContextManager[CollectionSnapshot]:
         return self._workspace.read_as(CollectionSnapshot)
 
@@ -115,9 +89,13 @@ class Collection(CollectionMembers, Searchable):
 
         It may be called again, so it must change nothing else, and must not use the collection.
         """
-        from semblant.indexing import identity
+        from semblant.indexing import identity, write_snapshot
 
-        return identity.write(self._workspace, change)
+        def run(snapshot: WriteSnapshot) -> T:
+            identity.relink(snapshot)  # An interrupted `index` has not done it yet.
+            return change(snapshot)
+
+        return self._workspace.write_as(write_snapshot.WriteSnapshot, run)
 
     def prepare(self) -> None:
         """Write the search cache and the first stages' indexes now, as `index` does at its end."""
@@ -146,21 +124,6 @@ class Collection(CollectionMembers, Searchable):
         """The items' ids, sorted."""
         with self.snapshot() as snapshot:
             return [item.id for item in snapshot.items_within(within, where)]
-
-    def items(
-        self, within: Named | None = None, *, where: str | None = None, fields: Specs = ()
-    ) -> Items:
-        """The items in order of id, with these fields or with all."""
-        from semblant.listing.items import Items
-
-        with self.snapshot() as snapshot:
-            return Items(snapshot, snapshot.items_within(within, where), texts_of(fields, "fields"))
-
-    def info(self) -> Info:
-        from semblant.listing import info
-
-        with self.snapshot() as snapshot:
-            return info.describe(snapshot, self.registry)
 
     def damage(self, progress: Progress = quiet) -> list[Damage]:
         """Read all of the store, and give the kind, name and problem of each part that is damaged."""
@@ -241,54 +204,3 @@ class Collection(CollectionMembers, Searchable):
             progress=progress,
         )
         return run.add(pairs_of(images), fields or {})
-
-    def add_vectors(self, view: str, ids: Sequence[str], vectors: Array) -> None:
-        """Put your own features, a row for each id, into the `point` view called `view`."""
-
-        self.add_statistics(view, "point", ids, {"point": as_rows(vectors)})
-
-    def add_samples(
-        self, view: str, density: str, ids: Sequence[str], samples: Iterable[Array]
-    ) -> None:
-        """Fit `density` to your own samples, an array `(n, d)` for each id, in the view `view`."""
-        from semblant.indexing import supplied
-
-        own = View.supplied(view, density, self.registry)
-        supplied.add_samples(self._workspace, own, ids, samples)
-
-    def add_statistics(
-        self, view: str, density: str, ids: Sequence[str], statistics: Arrays
-    ) -> None:
-        """As `add_samples`, with what `density` would fit: named arrays with a row for each id."""
-        from semblant.indexing import supplied
-
-        own = View.supplied(view, density, self.registry)
-        supplied.add_statistics(self._workspace, own, ids, supplied.as_statistics(own, statistics))
-
-    def remove(
-        self,
-        items: PathLike | Iterable[PathLike] = (),
-        *,
-        views: Specs = (),
-        annotators: Specs = (),
-        exclude: Specs = (),
-        missing_ok: bool = False,
-    ) -> Removal:
-        """Remove items (by id, file or folder), views, annotators and exclusions: all, or none.
-
-        A name that can mean two things is refused. An `Id` is only ever the item with just that id.
-        With `missing_ok`, an item that is not there is no error, so the call can be repeated.
-        """
-        from semblant.indexing import annotation, removal
-
-        named = names_of(items), texts_of(views, "views")
-        forgotten, patterns = texts_of(annotators, "annotators"), texts_of(exclude, "exclusions")
-
-        def change(snapshot: CollectionSnapshot) -> Removal:
-            annotation.remove(snapshot, forgotten)
-            if patterns:
-                forget = self.registry.provider("remove_exclusions", "an exclusion")
-                forget(snapshot=snapshot, exclude=patterns)
-            return removal.remove(snapshot, self.registry, *named, missing_ok=missing_ok)
-
-        return self.write(change)

@@ -11,13 +11,12 @@ from pathlib import Path
 import numpy as np
 
 from semblant import CollectionSnapshot, Example, Ranked
-from semblant.utils import trec
 from semblant.utils.arguments import PathLike
 from semblant.utils.errors import InputError, some
 from semblant.utils.files import whole_folder, writing
 from semblant_evaluation.systems import Ranker
 from semblant_evaluation.truth import ExternalQuery, Key, Relevant, query_names
-from semblant_tables import Line, Table, read_text
+from semblant_tables import Line, Table, read_text, trec_cells, trec_lines, trec_name
 
 _NOTHING = Ranked(np.empty(0, dtype=int), np.empty(0))
 
@@ -34,7 +33,7 @@ def read(
     table = Table(os.fspath(path), [], value_columns=[4])
     names, queries = snapshot.items.names(), query_names(snapshot, external)
     for number, text in enumerate(read_text(path).splitlines(), start=1):
-        if (cells := trec.cells(text)) and not text.lstrip().startswith("#"):
+        if (cells := trec_cells(text)) and not text.lstrip().startswith("#"):
             table.lines.append(line := Line(number, cells))
             if len(cells) != 6:
                 table.fail(line, "expected QUERY Q0 ITEM RANK SCORE TAG; write a space as %20")
@@ -51,7 +50,7 @@ def read(
             own, hit = scored[tag][key], item if (n := found[2, item]) is None else n
             if hit in own:
                 table.fail(line, f"{item} is ranked twice for {query}; keep one")
-            own[hit] = float(np.float32(table.number(line, 4))), trec.encoded(item)
+            own[hit] = float(np.float32(table.number(line, 4))), trec_name(item)
     if not any(key in run for run in scored.values() for key in asked):
         raise InputError(f"{table.name} ranks none of the queries; name them by their ids")
     if unknown := [name for (_, name), key in found.items() if key is None]:
@@ -96,14 +95,14 @@ class Writer:
             self._ids.get(n, f"unknown-{rank}") for rank, n in enumerate(ranked.numbers.tolist())
         ]
         hits = zip(ids, ranked.distances.tolist(), strict=True)
-        self._append(f"{row + 1}.run", "".join(trec.run_lines(query, hits, self._tags[row])))
+        self._append(f"{row + 1}.run", "".join(trec_lines(query, hits, self._tags[row])))
 
     def _add_qrels(self, query: str, relevant: Relevant) -> None:
         zeros = relevant.judged[~np.isin(relevant.judged, relevant.numbers)]
         numbers, gains = np.r_[relevant.numbers, zeros], np.r_[relevant.gains, 0 * zeros]
         ids = [self._ids.get(n, f"absent-{place}") for place, n in enumerate(numbers.tolist())]
-        pairs = zip(map(trec.encoded, ids), gains.tolist(), strict=True)
-        self._append("qrels", "".join(f"{trec.encoded(query)} 0 {i} {g:g}\n" for i, g in pairs))
+        pairs = zip(map(trec_name, ids), gains.tolist(), strict=True)
+        self._append("qrels", "".join(f"{trec_name(query)} 0 {i} {g:g}\n" for i, g in pairs))
 
     def _append(self, name: str, text: str) -> None:
         with (self._folder / name).open("a", encoding="utf-8", newline="") as file:

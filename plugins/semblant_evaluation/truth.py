@@ -10,7 +10,6 @@ from pathlib import Path
 import numpy as np
 
 from semblant import CollectionSnapshot, Labels
-from semblant.utils import trec
 from semblant.utils.arguments import PathLike
 from semblant.utils.arrays import Array
 from semblant.utils.errors import InputError, TableError, some
@@ -29,6 +28,7 @@ from semblant_tables import (
     read_classes,
     read_table,
     read_text,
+    trec_cells,
 )
 
 _QUERY_HEADINGS = (*headings("query", "topic"), "qid")
@@ -151,7 +151,7 @@ def _qrels(file: PathLike) -> Table:
         return _headed_qrels(file)
     table = Table(str(path), [], value_columns=[2])
     for number, text in enumerate(texts, start=1):
-        cells = trec.cells(text)
+        cells = trec_cells(text)
         is_judgement = len(cells) == 4 and (is_number(cells[3]) or not text.startswith("#"))
         if is_judgement:
             table.lines.append(Line(number, [cells[0], *cells[2:]]))

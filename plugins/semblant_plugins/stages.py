@@ -74,6 +74,22 @@ def explain_hits(
 
 @hookimpl
 def local_workers(processes: int | None) -> object:
-    from semblant_plugins.workers import extract_all
+    from semblant_workers import extract_all
 
     return functools.partial(extract_all, processes=processes)
+
+
+@hookimpl
+def fingerprint_preview(preview: bytes) -> bytes:
+    from semblant_plugins import resemblance
+
+    return resemblance.fingerprint(preview)
+
+
+@hookimpl
+def is_edit(
+    preview: bytes, old_preview: bytes | None, old_fingerprint: bytes | None
+) -> bool | None:
+    from semblant_plugins import resemblance
+
+    return resemblance.is_edit(preview, old_preview, old_fingerprint)

@@ -23,6 +23,7 @@ from semblant import (
     WorkerLostError,
 )
 from semblant_shards.scheduler import Workers, connect
+from semblant_workers import pickled
 
 # For each thread: how many batches are in flight, and how many results may wait for an earlier one.
 _SENT = 2
@@ -55,7 +56,7 @@ def _extract_all(
     extraction: FeatureExtraction, jobs: Iterable[ExtractionJob], workers: Workers
 ) -> Generator[ExtractedFeatures, None, None]:
     """Each job's result, in order, so that items are numbered as on one machine."""
-    sent, roll = extraction.pickled(remote=True), _Roll(workers)
+    sent, roll = pickled(extraction, map(type, extraction.components), remote=True), _Roll(workers)
     fresh = map(_Batch, extraction.batches(jobs))
     window = list(itertools.islice(fresh, 1))
     while window:

@@ -13,10 +13,10 @@ from typing import TypeVar
 
 from semblant import Registry
 from semblant.utils.errors import SchedulerError, StoreError, WorkerLostError, some
-from semblant.utils.pickling import pickled
 from semblant_shards.disk import Disk, Holding, Task, answer
 from semblant_shards.label import Label, Split, name_of
 from semblant_shards.scheduler import Workers
+from semblant_workers import pickled
 
 K = TypeVar("K")
 T = TypeVar("T")

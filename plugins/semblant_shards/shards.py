@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Self
 
 import semblant
-from semblant import CollectionSnapshot, Registry, Searchable
+from semblant import CollectionSnapshot, PluginError, Registry, Searchable
 from semblant.utils.arguments import PathLike
 from semblant_shards import splitting
 from semblant_shards.replicas import Local, Remote, Replicas
@@ -31,6 +31,8 @@ class Shards(Searchable):
         max_pixels: int | None = None,
     ) -> None:
         registry, path = registry or Registry(), Path(os.path.abspath(folder))
+        if not hasattr(registry, "schedulers"):
+            raise PluginError("the plugin shards is disabled; enable it, or search a store")
         self._replicas: Replicas = (
             Local(path, registry)
             if scheduler is None

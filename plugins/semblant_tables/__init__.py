@@ -19,6 +19,8 @@ __getattr__, _, __all__ = lazy_loader.attach_stub(__name__, __file__)
 @hookimpl
 def register_methods(methods: Methods) -> None:
     methods.add("read", f"{__name__}.fields:read", on="Fields")
+    for result in ("Hits", "Rankings"):
+        methods.add("to_trec", f"{__name__}.trec:to_trec", on=result)
 
 
 @hookimpl

@@ -20,4 +20,7 @@ from .table import read_table as read_table
 from .text import TextFile as TextFile
 from .text import read_bytes as read_bytes
 from .text import read_text as read_text
+from .trec import trec_cells as trec_cells
+from .trec import trec_lines as trec_lines
+from .trec import trec_name as trec_name
 from .workbook import WORKBOOK_SUFFIXES as WORKBOOK_SUFFIXES

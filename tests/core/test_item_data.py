@@ -35,6 +35,10 @@ def notes(collection):
         return [{item.id.removesuffix(".png"): text for item, text in o.items()} for o in both]
 
 
+def take_out(collection, name):
+    collection.write(lambda snapshot: snapshot.remove([snapshot.items.named(name)]))
+
+
 def plugin(**hooks):
     return types.SimpleNamespace(**{name: semblant.hookimpl(f) for name, f in hooks.items()})
 
@@ -96,8 +100,28 @@ def test_it_follows_a_rename_an_edit_and_an_absence(noted):
     assert notes(noted) == [{}, {"c": "first"}]
     os.rename("away", "p/d.png")
     assert notes(noted) == [{"d": "first"}, {}]
-    noted.remove("d.png")
+    take_out(noted, "d.png")
     assert notes(noted) == [{"d": "first"}, {}]
+
+
+@pytest.mark.parametrize("has_left", [False, True])
+def test_remove_deletes_it_and_says_so_but_keeps_links(noted, has_left):
+    note(noted, a="a secret")
+    [link] = noted.write(lambda s: s.links("pairs").to([s.items.named("a.png")]))
+    ImageOps.mirror(poster(0)).save("p/a.png")
+    index(noted)
+    os.rename("p/a.png", "away")
+    if has_left:
+        index(noted)
+        noted.fields.remove_waiting()
+        assert notes(noted) == [{}, {"a": "a secret"}]
+    assert noted.remove("a.png").notes() == ["The entries in notes of 1 picture were deleted too."]
+    with noted.snapshot() as snapshot:
+        assert not any(b"secret" in bytes(snapshot.kv.get(key)) for key in snapshot.kv.keys(""))
+    os.rename("away", "p/c.png")
+    assert notes(noted) == [{}, {}]
+    with noted.snapshot() as snapshot:
+        assert snapshot.links("pairs").targets[link].item.id == "c.png"
 
 
 def test_another_picture_under_its_name_gets_none(noted):
@@ -152,7 +176,7 @@ def test_an_item_with_no_file_gets_its_data_back(noted):
     for name in ("given", "again"):
         noted.add({f"{name}.png": Path("away.png")})
         assert notes(noted) == [{name: "first"}, {}]
-        noted.remove(f"{name}.png")
+        take_out(noted, f"{name}.png")
     shutil.copy("away.png", "p/back.png")
     assert notes(noted) == [{"back": "first"}, {}]
 

@@ -20,7 +20,7 @@ from semblant.indexing import writer
 from semblant.storage.manifest import Manifest
 from semblant_lmdb import environment, writers
 from semblant_lmdb.transaction import LmdbTransaction
-from semblant_plugins import workers
+from semblant_workers import pool as workers
 
 VIEWS = ["yuv/histogram", "dct/gaussian"]
 

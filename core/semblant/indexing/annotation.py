@@ -12,7 +12,6 @@ import numpy as np
 from semblant.components.annotator import Annotator
 from semblant.plugins import settings, specs
 from semblant.storage.fields.tables import VALUE
-from semblant.storage.fields.values import Kind, Stored
 from semblant.storage.fields.writing import RESERVED
 from semblant.storage.items import NO_FOLDER
 from semblant.storage.manifest import StoredAnnotator
@@ -20,6 +19,7 @@ from semblant.storage.snapshot import StoreSnapshot
 from semblant.utils.arrays import Array
 from semblant.utils.errors import InputError, PluginError, SemblantError, choices
 from semblant.utils.names import folded
+from semblant.utils.values import Kind, Stored
 
 log = logging.getLogger(__name__)
 

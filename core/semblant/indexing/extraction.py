@@ -10,18 +10,18 @@ from pathlib import Path
 from typing import Self, TypeAlias
 
 from semblant.components.annotator import Annotator, Picture
+from semblant.components.component import Component
 from semblant.components.extractor import Samples
 from semblant.components.pixels import Pixels
 from semblant.images import depth, previews
 from semblant.images.reader import ImageLike, Reader
 from semblant.storage import codec
-from semblant.storage.fields import values
 from semblant.storage.sources import Member
 from semblant.storage.table import NUMBER
+from semblant.utils import values
 from semblant.utils.arrays import Arrays
 from semblant.utils.digests import digest_of, digest_of_file
 from semblant.utils.errors import SemblantError, blame
-from semblant.utils.pickling import pickled
 from semblant.views.view import View
 
 _BATCH = 8
@@ -112,11 +112,11 @@ class FeatureExtraction:
         size, remaining = _BATCH if self.reader.decoding.max_side else 1, iter(jobs)
         return iter(lambda: list(itertools.islice(remaining, size)), [])
 
-    def pickled(self, *, remote: bool = False) -> bytes:
-        """For `pickle.loads` in a worker. A `remote` one can import only what is installed."""
+    @property
+    def components(self) -> list[Component]:
+        """Those whose classes a worker must have."""
         parts = [part for view in self.views.values() for part in view.components]
-        components = *self.reader.decoders, *self.annotators.values(), *parts
-        return pickled(self, map(type, components), remote=remote)
+        return [*self.reader.decoders, *self.annotators.values(), *parts]
 
     def _decode_and_annotate(self, job: ExtractionJob, result: ExtractedFeatures) -> Pixels:
         image = job.image.read() if isinstance(job.image, Member) else job.image

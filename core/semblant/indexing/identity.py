@@ -1,41 +1,17 @@
 """Keeping fields, supplied rows and plugins' data with their pictures as items come and go."""
 
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
-from typing import TypeVar
 
 import numpy as np
 
 from semblant.indexing.handover import hand_over
-from semblant.plugins.registry import Registry
-from semblant.search.snapshot import CollectionSnapshot
 from semblant.storage import links
 from semblant.storage.items import Item
 from semblant.storage.retained import History, Retained, UserTable
 from semblant.storage.snapshot import StoreSnapshot
-from semblant.storage.workspace import Workspace
 from semblant.utils.arrays import Arrays
-from semblant.views import calibration, filling
-
-T = TypeVar("T")
-
-
-class WriteSnapshot(CollectionSnapshot):
-    """What `Collection.write` hands over. It sees its own changes."""
-
-    def remove(self, items: Sequence[Item]) -> None:
-        """Take items out as if their files had left: their fields and data wait, or go to a copy."""
-        remove(self, items)
-        relink(self, self.registry, everywhere=True)
-        calibration.renew(self, self.registry)
-
-
-def write(workspace: Workspace, change: Callable[[WriteSnapshot], T]) -> T:
-    def run(snapshot: WriteSnapshot) -> T:
-        relink(snapshot, snapshot.registry)  # An interrupted `index` has not done it yet.
-        return change(snapshot)
-
-    return workspace.write_as(WriteSnapshot, run)
+from semblant.views import filling
 
 
 def edit(snapshot: StoreSnapshot, items: Sequence[Item], doubtful: Collection[int]) -> None:
@@ -62,12 +38,12 @@ def remove(snapshot: StoreSnapshot, items: Sequence[Item]) -> None:
     snapshot.remove_items(items)
 
 
-def relink(snapshot: StoreSnapshot, registry: Registry, *, everywhere: bool = False) -> None:
+def relink(snapshot: StoreSnapshot, *, everywhere: bool = False) -> None:
     """Give the new items, or all, what belongs to their content or awaits their names."""
     manifest = snapshot.manifest
     if everywhere or manifest.linked_up_to < manifest.next_number or manifest.has_new_names:
         if changed := hand_over(snapshot, everywhere=everywhere):
-            filling.follow(snapshot, registry, np.array(changed))
+            filling.follow(snapshot, np.array(changed))
         links.find_awaited(snapshot, everywhere=manifest.has_new_names)
         manifest.linked_up_to, manifest.has_new_names = manifest.next_number, False
 

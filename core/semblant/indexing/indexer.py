@@ -12,7 +12,6 @@ from typing import Any
 
 import numpy as np
 
-from semblant.components.stages import first_stages
 from semblant.images.reader import ImageLike
 from semblant.indexing import annotation, identity, new_views
 from semblant.indexing.changes import FileChanges, number_at
@@ -23,11 +22,11 @@ from semblant.indexing.writer import Target, Writer
 from semblant.search import preparation
 from semblant.search.snapshot import CollectionSnapshot
 from semblant.storage.fields import writing
-from semblant.storage.retained import Retained
 from semblant.storage.snapshot import StoreSnapshot
 from semblant.storage.workspace import Workspace
 from semblant.utils.arguments import check_jobs
-from semblant.utils.errors import InputError, SemblantError, blame, some
+from semblant.utils.errors import InputError, some
+from semblant.utils.names import checked_id
 from semblant.utils.reports import Progress, counted
 from semblant.views import calibration, filling
 
@@ -81,8 +80,9 @@ class Run:
             if slow.views or slow.annotators:
                 self._second_pass(changes, slow)
         preparation.prepare(self.workspace)
-        with self.workspace.read() as snapshot:
-            self._report.waiting = len(Retained(snapshot).waiting()) if self._report.removed else 0
+        if self._report.removed:
+            with self.workspace.read() as snapshot:
+                self._report.waiting = sum(bool(left.fields) for left in snapshot.departed())
         return self._report
 
     def add(
@@ -106,7 +106,7 @@ class Run:
         with self._ready():
             self.workspace.write(begin)
             self._extract(self._extraction, [*tasks()] if isinstance(images, Sized) else tasks())
-        self._prepare_first_stages()
+        preparation.prepare_first_stages(self.workspace)
         return self._report
 
     @contextlib.contextmanager
@@ -202,14 +202,14 @@ class Run:
         self._warn_of_gaps(extraction)
 
     def _finish(self, extraction: FeatureExtraction, snapshot: StoreSnapshot) -> None:
-        manifest, registry, is_index = snapshot.manifest, snapshot.registry, self._fields is None
+        manifest, is_index = snapshot.manifest, self._fields is None
         for view in [view for view in manifest.views if view.key in extraction.views]:
             # A view that has never given a model would make every later run fail in the same way.
             if view.layout is None and self._report.failed:
                 snapshot.remove_view(view)
-        identity.relink(snapshot, registry, everywhere=is_index)
-        filling.catch_up(snapshot, registry)
-        calibration.renew(snapshot, registry, always=self.refresh)
+        identity.relink(snapshot, everywhere=is_index)
+        filling.catch_up(snapshot)
+        calibration.renew(snapshot, always=self.refresh)
         for stored in manifest.annotators:
             if is_index and stored.is_behind:
                 stored.is_behind = bool(annotation.unseen(snapshot, stored, with_files=True))
@@ -235,21 +235,6 @@ class Run:
         for gap, names in gaps.items():
             if names:
                 log.warning(_NO_PIXELS, gap, counted(len(names), "item"), some(names))
-
-    def _prepare_first_stages(self) -> None:
-        with self.workspace.read_as(CollectionSnapshot) as snapshot:
-            try:
-                for _, stage in first_stages(snapshot.registry) if len(snapshot) else ():
-                    with blame(stage):
-                        stage.prepare(snapshot)
-            except SemblantError as error:  # The images are in the store all the same.
-                log.warning("searches are not made ready: %s", error)
-
-
-def checked_id(item_id: object) -> str:
-    if not isinstance(item_id, str) or not item_id or "\0" in item_id:
-        raise InputError(f"{item_id!r} cannot be an id; give a string, not empty and with no NUL")
-    return str(item_id)
 
 
 def _training_sample(tasks: Iterable[Task]) -> tuple[list[Task], Iterable[Task]]:

@@ -61,11 +61,11 @@ def record(snapshot: StoreSnapshot, texts: Sequence[str]) -> dict[int, View]:
             stored = StoredView(manifest.new_key(), name, view.spec, view.versions)
             manifest.views.append(stored)
         stored.hidden = False
-        selection.build(snapshot, stored, registry)  # A view that is asked for has to work.
+        selection.build(snapshot, stored)  # A view that is asked for has to work.
     extracted = [stored for stored in manifest.views if stored.origin == "extracted"]
-    if not (usable := selection.loadable(snapshot, extracted, registry)):
+    if not (usable := selection.loadable(snapshot, extracted)):
         raise PluginError("no plugin gives default views; name a view with --view")
-    return {stored.key: selection.build(snapshot, stored, registry) for stored in usable}
+    return {stored.key: selection.build(snapshot, stored) for stored in usable}
 
 
 def change_decoding(snapshot: StoreSnapshot, decoding: Decoding) -> None:
@@ -113,7 +113,7 @@ def prepared(
             elif stored.key in deferred and stored.spec == views[stored.key].spec:
                 snapshot.remove_view(stored)
         held = (stored for stored in snapshot.manifest.views if stored.key in ready)
-        return {stored.key: selection.build(snapshot, stored, registry) for stored in held}
+        return {stored.key: selection.build(snapshot, stored) for stored in held}
 
     try:
         for key in deferred:

@@ -4,7 +4,7 @@ from collections import Counter
 from dataclasses import dataclass, field
 from typing import Any
 
-from semblant.storage.retained import waiting_notes
+from semblant.storage.retained import Departed
 from semblant.utils.errors import some
 from semblant.utils.extras import how_to_install
 from semblant.utils.reports import Report, Row, counted, shown
@@ -97,7 +97,7 @@ class IndexReport(Report):
                 f"Another picture has replaced {some(self.replaced)}, and has none of the old "
                 "one's fields or judgements."
             )
-        return notes + waiting_notes(self.waiting)
+        return notes + Departed.notes(self.waiting)
 
     def _counts(self) -> Row:
         return {name: getattr(self, name) for name in _COUNTS}

@@ -159,7 +159,7 @@ class Writer:
                 # A first calibration lets others search while this run goes on.
                 if stored.calibration is None:
                     calibration.calibrate(snapshot, stored, view)
-        filling.follow(snapshot, snapshot.registry, np.array([*rows]))
+        filling.follow(snapshot, np.array([*rows]))
 
 
 def _put_items(

@@ -7,7 +7,7 @@ from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from semblant.plugins.catalogue import clash, resolved
-from semblant.utils.errors import PluginError
+from semblant.utils.errors import MissingMemberError
 
 if TYPE_CHECKING:
     from semblant.plugins.registry import Registry
@@ -40,10 +40,6 @@ class Methods:
         if other := self.members.get((on, name)):
             raise clash(other.owner, self._owner, f"{on}.{name}")
         self.members[on, name] = member
-
-
-class MissingMemberError(PluginError, AttributeError):
-    """It is an AttributeError too, so that `hasattr` tells whether a plugin is there."""
 
 
 class Extensible:

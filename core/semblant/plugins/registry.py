@@ -15,8 +15,8 @@ import pluggy
 from semblant import hooks
 from semblant.components.defaults import Defaults
 from semblant.plugins.catalogue import Catalogue, Registrar, Registration
-from semblant.plugins.methods import Member, Methods, MissingMemberError
-from semblant.utils.errors import PluginError, SemblantError, choices
+from semblant.plugins.methods import Member, Methods
+from semblant.utils.errors import MissingMemberError, PluginError, SemblantError, choices
 
 if TYPE_CHECKING:
     import semblant
@@ -57,9 +57,6 @@ class Registry:
     feedback: Catalogue[semblant.Feedback]
     rerankers: Catalogue[semblant.Reranker]
     promoters: Catalogue[semblant.Promoter]
-    evaluators: Catalogue[semblant.Evaluator]
-    learners: Catalogue[semblant.Learner]
-    clusterers: Catalogue[semblant.Clusterer]
     stores: Catalogue[semblant.Store]
     sources: Catalogue[semblant.Source]
     decoders: Catalogue[semblant.Decoder]
@@ -83,7 +80,7 @@ class Registry:
         self._owners: dict[str, str] = {}
         self._manager = pluggy.PluginManager(GROUP)
         self._hooks = Hooks(self._manager, self._catalogues)
-        self._hooks.add(hooks)
+        self._hooks.add(hooks.Specifications)
         # All hooks are declared first, so that plugins need no order among themselves.
         found = self._declare_installed(every=installed)
         given = [(plugin, self._declare(plugin, _name_of(plugin))) for plugin in plugins]

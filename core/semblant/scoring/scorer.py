@@ -8,7 +8,6 @@ import weakref
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, cast
 
 import numpy as np
 
@@ -28,9 +27,6 @@ from semblant.utils.arrays import Array, Arrays
 from semblant.utils.errors import InputError, StoreError, blame
 from semblant.views import selection
 
-if TYPE_CHECKING:
-    from semblant.views.learned import LearnedView
-
 # From this many items on, building an index in each process takes as long as a search.
 _KEPT_FROM = 4096
 _LAYOUT = 2
@@ -48,7 +44,7 @@ class Scorer:
     ) -> None:
         self.registry, self.cache = snapshot.registry, snapshot.cache
         self.manifest, self.stored = snapshot.manifest, stored
-        self.view = selection.build(snapshot, stored, self.registry)
+        self.view = selection.build(snapshot, stored)
         if not stored.count:
             raise InputError(f"the view {stored.name} holds no image yet; run `semblant index`")
         self.table = snapshot.statistics(stored)
@@ -242,7 +238,7 @@ class Scorer:
         new = [example for example in examples if key not in example.cache.statistics]
         if new and self._sources:
             parts = [source.statistics(examples)[1] for source in self._sources]
-            return [cast("LearnedView", self.view).derive(parts)]
+            return [self.view.derive(parts)]
         for example, samples in zip(new, self.samples(new), strict=True):
             if example.region and self.view.density.can("fit_region"):
                 whole = replace(example, region=None).pixels

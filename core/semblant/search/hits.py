@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -16,12 +15,12 @@ from semblant.plugins.methods import ExtensibleResult
 from semblant.plugins.registry import Registry
 from semblant.scoring.examples import SearchQuery
 from semblant.search.pipeline import Pipeline
-from semblant.storage.fields import values
-from semblant.storage.fields.values import Value
 from semblant.storage.items import Item, ItemTable
 from semblant.storage.sources import Member
-from semblant.utils.errors import InputError, some
+from semblant.utils import values
+from semblant.utils.errors import some
 from semblant.utils.reports import Report, Row
+from semblant.utils.values import Value
 
 _COLUMNS = ["rank", "id", "path", "distance", "box"]
 _MARKS = ["contains", "verdict"]
@@ -156,12 +155,6 @@ class Hits(list[Hit], _Pictured):
             self.found is False
         )
 
-    def to_trec(self) -> str:
-        """A TREC run, with percent-encoded ids and a score of minus the distance."""
-        from semblant.utils import trec
-
-        return "".join(trec.run_lines(self.query, ((h.id, h.distance) for h in self), "semblant"))
-
     def thumbnail(self, hit: Hit) -> ImageLike | None:
         """The quickest way to a small picture of one of its hits."""
         return self._files.thumbnails.get(hit.id, hit.path)
@@ -193,15 +186,6 @@ class Rankings(list[Hits], _Pictured):
 
     def tables(self) -> list[list[Row]]:
         return [[{"query": hits.query} | row for hits in self for row in hits.tables()[0]]]
-
-    def to_trec(self) -> str:
-        counts = Counter(hits.query for hits in self)
-        if repeated := [query for query, count in counts.items() if count > 1]:
-            raise InputError(
-                f"a TREC run cannot tell apart several queries called {some(repeated)}; "
-                "give each once, or write a run for each"
-            )
-        return "".join(hits.to_trec() for hits in self)
 
 
 def _cells(hit: Hit) -> Row:

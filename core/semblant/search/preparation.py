@@ -2,6 +2,7 @@
 
 import contextlib
 import logging
+from collections.abc import Iterator
 
 from semblant.components.criterion import LinearCriterion
 from semblant.components.stages import first_stages
@@ -19,22 +20,16 @@ log = logging.getLogger(__name__)
 
 def prepare(workspace: Workspace) -> None:
     """Measure the default views' scales, and for a large collection write the search cache."""
-    with workspace.read_as(CollectionSnapshot) as snapshot:
-        if not any(v.count and v.origin != "learned" for v in snapshot.manifest.visible_views):
-            return
-        try:
+    scales = {}
+    with workspace.read_as(CollectionSnapshot) as snapshot, _only_warning():
+        if any(v.count and v.origin != "learned" for v in snapshot.manifest.visible_views):
             scorers = snapshot.metric_of(snapshot.plan({"trace": False}, warns=False)).scorers
             linear = [s for s in scorers if isinstance(s.criterion, LinearCriterion)]
             scales = {
                 (s.stored.calibration, s.spec): s.typical for s in linear if not s.stored.scales
             }
             _write_blocks(snapshot, linear)
-            for _, stage in first_stages(workspace.registry):
-                with blame(stage):
-                    stage.prepare(snapshot)
-        except SemblantError as error:  # The images are in the store all the same.
-            log.warning("searches are not made ready: %s", error)
-            return
+            _prepare_stages(snapshot)
 
     def keep(snapshot: StoreSnapshot) -> None:
         for view in snapshot.manifest.views:
@@ -44,6 +39,26 @@ def prepare(workspace: Workspace) -> None:
 
     if scales:
         workspace.write(keep)
+
+
+def prepare_first_stages(workspace: Workspace) -> None:
+    with workspace.read_as(CollectionSnapshot) as snapshot, _only_warning():
+        if len(snapshot):
+            _prepare_stages(snapshot)
+
+
+def _prepare_stages(snapshot: CollectionSnapshot) -> None:
+    for _, stage in first_stages(snapshot.registry):
+        with blame(stage):
+            stage.prepare(snapshot)
+
+
+@contextlib.contextmanager
+def _only_warning() -> Iterator[None]:
+    try:
+        yield
+    except SemblantError as error:  # The images are in the store all the same.
+        log.warning("searches are not made ready: %s", error)
 
 
 def _write_blocks(snapshot: CollectionSnapshot, linear: list[Scorer]) -> None:

@@ -27,14 +27,13 @@ from semblant.search.planner import SearchPlanner
 from semblant.storage.items import Item
 from semblant.storage.manifest import StoredView
 from semblant.storage.memory import Overlay
-from semblant.storage.scope import Named, numbers_within, starting, under
+from semblant.storage.scope import Named, Subset, numbers_within
 from semblant.storage.snapshot import StoreSnapshot
 from semblant.storage.workspace import Workspace
 from semblant.utils.arguments import listed
 from semblant.utils.arrays import Array, Arrays
 from semblant.utils.errors import InputError, SpecError
 from semblant.utils.names import existing
-from semblant.utils.paths import spellings
 from semblant.views import selection
 from semblant.views.view import View
 
@@ -80,7 +79,8 @@ class CollectionSnapshot(StoreSnapshot):
 
     def in_folder(self, folder: str | os.PathLike[str]) -> list[int]:
         """The items under a folder on disk, or else whose ids start with it. There may be none."""
-        return under(self.items, spellings(folder)) or starting(self.items, folder)
+        subset = Subset.of_folder(folder)
+        return subset.on_disk(self) or subset.by_prefix(self)
 
     def examples_of(self, items: Iterable[Item]) -> list[Example]:
         """Items as examples, which have their stored models."""
@@ -143,16 +143,16 @@ class CollectionSnapshot(StoreSnapshot):
         if not len(self):
             raise InputError("the collection is empty; fill it with `semblant index FOLDER`")
         if not specs:
-            return selection.default(self, self.registry, part=part, fits=fits)
+            return selection.default(self, part=part, fits=fits)
         return list({view.key: view for view in map(self.stored_view, specs)}.values())
 
     def stored_view(self, name: str) -> StoredView:
         """By its name or spec, even if it holds no item."""
-        return selection.require(name, self.manifest, self.registry)
+        return selection.require(self, name)
 
     def view(self, stored: StoredView) -> View:
         if stored.key not in self._views:
-            self._views[stored.key] = selection.build(self, stored, self.registry)
+            self._views[stored.key] = selection.build(self, stored)
         return self._views[stored.key]
 
     def usable_views(self) -> list[StoredView]:
@@ -169,8 +169,8 @@ class CollectionSnapshot(StoreSnapshot):
 
     def coverage(self, view: str) -> tuple[int, int]:
         """How many items a view from pixels holds, and how many it will when it is filled."""
-        stored = selection.require(view, manifest := self.manifest, self.registry)
-        return stored.count, stored.count + selection.lacking(stored, manifest)
+        stored = selection.require(self, view)
+        return stored.count, stored.count + selection.lacking(stored, self.manifest)
 
     def is_filling(self, view: str) -> bool:
         """Whether a view lacks so many items that a default search leaves it out."""
@@ -210,7 +210,7 @@ class CollectionSnapshot(StoreSnapshot):
             self.put_state(view, state)
         self.view(view)  # It is refused if its plugins are missing.
         if view.origin == "learned":
-            filling.fill(self, view, self.registry)
+            filling.fill(self, view)
         return view
 
     # Searching

@@ -18,8 +18,8 @@ from semblant.utils.errors import InputError
 class ItemData(MutableMapping[Item, Any]):
     """A value stays with its picture through renames and edits, and waits while it is away."""
 
-    def __init__(self, snapshot: StoreSnapshot, namespace: str) -> None:
-        self._snapshot, self._namespace = snapshot, namespace
+    def __init__(self, snapshot: StoreSnapshot, namespace: str, holds_links: bool = False) -> None:
+        self._snapshot, self._namespace, self._holds_links = snapshot, namespace, holds_links
 
     def __getitem__(self, item: Item) -> Any:
         number, table = _number(item), self._table()
@@ -84,7 +84,8 @@ class ItemData(MutableMapping[Item, Any]):
     def _declared(self) -> StoredData:
         if (stored := self._stored()) is None:
             manifest = self._snapshot.manifest
-            manifest.data.append(stored := StoredData(manifest.new_key(), self._namespace))
+            stored = StoredData(manifest.new_key(), self._namespace, self._holds_links)
+            manifest.data.append(stored)
         return stored
 
     def _table(self) -> UserTable | None:

@@ -5,28 +5,30 @@ import dataclasses
 import itertools
 import os
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Any, cast
+from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 
 from semblant.components.store import Snapshot, Transaction
-from semblant.images import resemblance
 from semblant.images.previews import Preview
 from semblant.storage import folders
 from semblant.storage.folders import Folder
 from semblant.storage.manifest import Manifest
-from semblant.storage.sources import Member, Sources
+from semblant.storage.sources import Member
 from semblant.storage.table import BlockTable
 from semblant.storage.twins import Marks
 from semblant.utils import paths
 from semblant.utils.arrays import Array, Arrays
 from semblant.utils.digests import DIGEST_SIZE, digest_of, digest_of_file
-from semblant.utils.errors import InputError, SemblantError
+from semblant.utils.errors import InputError, SemblantError, some
 from semblant.utils.names import Names, may_be_path, unicode_forms
+
+if TYPE_CHECKING:
+    from semblant.storage.workspace import Workspace
 
 NO_FOLDER = -1
 PREVIEWS = "preview/"
@@ -66,10 +68,8 @@ _COLUMN_TYPES: dict[str, Any] = {
 
 
 class ItemTable:
-    def __init__(
-        self, kv: Snapshot, manifest: Manifest, store: Path | None, sources: Sources
-    ) -> None:
-        self.sources = sources
+    def __init__(self, kv: Snapshot, manifest: Manifest, workspace: "Workspace") -> None:
+        self.sources = workspace.sources
         self.table = BlockTable(kv, "items", manifest.span)
         self.ctimes = BlockTable(kv, "ctimes", manifest.span)
         """Each file's `st_ctime_ns`, or its source's tag: it tells two of one size and date apart."""
@@ -79,7 +79,7 @@ class ItemTable:
         """The items that this transaction has written, as they were. None is for a new one."""
         self._kv = kv
         self._manifest = manifest
-        self._store = store
+        self._store, self._registry = workspace.path, workspace.registry
 
     @cached_property
     def roots(self) -> dict[int, str]:
@@ -187,7 +187,8 @@ class ItemTable:
         if data and self._manifest.previews:
             transaction.put(key, data)
         elif data:
-            transaction.put(f"{FINGERPRINTS}{number}", resemblance.fingerprint(data))
+            fingerprint = self._registry.provider("fingerprint_preview", "previews")
+            transaction.put(f"{FINGERPRINTS}{number}", fingerprint(preview=data))
 
     def drop_previews(self) -> None:
         for key in list(self._kv.keys(PREVIEWS)):
@@ -196,8 +197,9 @@ class ItemTable:
     def is_edit(self, item: Item, preview: bytes) -> bool | None:
         """Whether a preview shows the item's picture, however changed. None if that cannot be told."""
         known = self._kv.get(f"{FINGERPRINTS}{item.number}")
-        fingerprint = None if known is None else bytes(known)
-        return resemblance.is_edit(preview, self.preview(item), fingerprint)
+        is_edit: Callable[..., bool | None] = self._registry.provider("is_edit", "previews")
+        hashed = None if known is None else bytes(known)
+        return is_edit(preview=preview, old_preview=self.preview(item), old_fingerprint=hashed)
 
     def marks(self, items: Sequence[Item]) -> dict[int, Marks]:
         numbers, columns = self.inodes.get(np.array([item.number for item in items]))
@@ -239,6 +241,13 @@ class ItemTable:
         if number is None and (other := self.with_id(item_id)) is not None:
             return next((i.number for i in self.get([other]) if i.folder != NO_FOLDER), None)
         return number
+
+    def require_ids(self, ids: Sequence[Any]) -> dict[str, int]:
+        """The number of each id that a caller gave."""
+        found = {i: self.with_callers_id(i) if isinstance(i, str) else None for i in ids}
+        if unknown := [item_id for item_id, number in found.items() if number is None]:
+            raise InputError(f"no item has the id {some(unknown)}; add it first, or check it")
+        return cast(dict[str, int], found)
 
     def with_digests(self, digests: Collection[bytes], first: int = 0) -> dict[bytes, list[Item]]:
         """The items with each content, among those from the number `first` on."""

@@ -31,7 +31,7 @@ class Links:
 
     def __init__(self, snapshot: StoreSnapshot, namespace: str) -> None:
         self._snapshot, self._namespace = snapshot, namespace
-        self._data = ItemData(snapshot, namespace)
+        self._data = ItemData(snapshot, namespace, holds_links=True)
         self.awaited: dict[str, str] = snapshot.records(AWAITED).get(namespace, {}).get("names", {})
         """The name that each link from `to_names` waits for, until it has a target."""
 

@@ -7,9 +7,9 @@ from typing import Any, Literal, TypeVar
 
 from semblant.components.store import Snapshot, Transaction
 from semblant.images.reader import Decoding
-from semblant.storage.fields.values import Kind
 from semblant.storage.folders import Folder
 from semblant.utils.errors import StoreError
+from semblant.utils.values import Kind
 
 FORMAT = 3
 KEY = "manifest"
@@ -50,6 +50,8 @@ class StoredData:
 
     key: int
     namespace: str
+    holds_links: bool = False
+    """Links outlast `remove`, as they belong to data about other pictures too."""
 
 
 @dataclass

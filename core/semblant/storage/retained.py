@@ -10,22 +10,21 @@ import json
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
 
 from semblant.storage import codec
-from semblant.storage.fields import values
 from semblant.storage.fields.tables import VALUE
-from semblant.storage.fields.values import Value
 from semblant.storage.items import NO_FOLDER, Item
 from semblant.storage.manifest import StoredData
 from semblant.storage.snapshot import StoreSnapshot
 from semblant.storage.table import BlockTable
 from semblant.storage.twins import Marks
-from semblant.utils import arrays
+from semblant.utils import arrays, values
 from semblant.utils.arrays import Array, Arrays
 from semblant.utils.reports import counted
+from semblant.utils.values import Value
 
 HISTORIES = "history/"
 
@@ -60,6 +59,27 @@ class History:
         self.digests = [*(known for known in self.digests if known != digest), digest]
 
 
+class Departed(NamedTuple):
+    """A picture that has left, by its last id and path, and what waits for it."""
+
+    number: int
+    id: str
+    path: str
+    fields: dict[str, Value]
+    data: list[str]
+    """The namespaces that have item data of it."""
+
+    @staticmethod
+    def notes(count: int) -> list[str]:
+        """What a report says if so many pictures' fields are waiting."""
+        note = (
+            f"The fields of {counted(count, 'picture that has', 'pictures that have')} left are kept. "
+            "`semblant fields list --waiting` shows them, and `semblant fields remove --waiting` "
+            "deletes them."
+        )
+        return [note] if count else []
+
+
 @dataclass
 class UserTable:
     """A table whose rows follow their pictures, and the rows that are retained from it."""
@@ -72,11 +92,13 @@ class UserTable:
     table: BlockTable
     put: Callable[[Array, Arrays], object]
     delete: Callable[[Array], object]
+    is_item_data: bool = False
 
     @classmethod
     def of_plugin(cls, snapshot: StoreSnapshot, stored: StoredData) -> "UserTable":
         rows, name = snapshot.data_table(stored), f"data/{stored.key}"
-        return cls(snapshot, "plugin", name, stored.namespace, rows, rows.put, rows.delete)
+        title, is_data = stored.namespace, not stored.holds_links
+        return cls(snapshot, "plugin", name, title, rows, rows.put, rows.delete, is_data)
 
     @functools.cached_property
     def retained(self) -> defaultdict[int, set[bytes]]:
@@ -153,23 +175,21 @@ class Retained:
         present = set(self._snapshot.items.table.get(np.array([*self.histories]), ())[0].tolist())
         return [history for n, history in sorted(self.histories.items()) if n not in present]
 
-    def waiting(self) -> list[tuple[History, dict[str, Value]]]:
-        """The files that have left and have fields, each with those by name."""
-        found = ((history, dict(self._fields(history))) for history in self.absent())
-        return [(history, fields) for history, fields in found if fields]
+    def departed(self) -> list[Departed]:
+        return [left for left in map(self._departed, self.absent()) if left.fields or left.data]
 
-    def forget_fields(self, numbers: Collection[int]) -> int:
-        """Of files that have left, and of those that they stood in for. Count those that had any."""
-        count = 0
+    def purge(self, numbers: Collection[int], *, item_data: bool) -> list[Departed]:
+        """Delete what waits for pictures that have left, and for those that they stood in for."""
+        purged = []
         for history in self.absent():
             if history.number in numbers or history.heir in numbers:
-                count += any(self._fields(history))
+                purged.append(self._departed(history))
                 for table in self.tables_of(history.number):
-                    if table.kind == "field":
+                    if table.kind == "field" or (item_data and table.is_item_data):
                         table.drop(history.number)
                 if not self.tables_of(history.number):
                     self.forget(history)
-        return count
+        return purged
 
     def save(self, history: History) -> None:
         self.histories[history.number] = history
@@ -182,20 +202,15 @@ class Retained:
         self.histories.pop(history.number, None)
         self._snapshot.transaction.delete(f"{HISTORIES}{history.number}")
 
+    def _departed(self, history: History) -> Departed:
+        data = [table.title for table in self.tables_of(history.number) if table.is_item_data]
+        return Departed(history.number, history.id, history.path, dict(self._fields(history)), data)
+
     def _fields(self, history: History) -> Iterator[tuple[str, Value]]:
         tables = {table.name: table for table in self.tables_of(history.number)}
         for field in self._snapshot.manifest.fields:
             if (table := tables.get(f"field/{field.key}")) and (row := table.row(history)):
                 yield field.name, values.loaded(row[VALUE].tolist()[0], field.kind)
-
-
-def waiting_notes(count: int) -> list[str]:
-    note = (
-        f"The fields of {counted(count, 'picture that has', 'pictures that have')} left are kept. "
-        "`semblant fields list --waiting` shows them, and `semblant fields remove --waiting` "
-        "deletes them."
-    )
-    return [note] if count else []
 
 
 def _user_tables(snapshot: StoreSnapshot) -> Iterator[UserTable]:

@@ -40,16 +40,47 @@ class Subset:
         if not may_be_path(within):
             return cls([])
         if not os.path.isfile(existing(within) or ""):
-            return cls(None, os.fspath(within), paths.spellings(within))
+            return cls.of_folder(within)
         text = registry.provider("read_text_file", "a file that lists items")(path=within)
         return cls([name for line in text.splitlines() if (name := line.strip())])
 
+    @classmethod
+    def of_folder(cls, folder: str | os.PathLike[str]) -> "Subset":
+        return cls(None, os.fspath(folder), paths.spellings(folder))
+
+    @property
+    def prefix(self) -> str:
+        """It is not normalised: "./2019" is a place on disk, and must not match the id "2019/a"."""
+        return composed(self.folder).replace(os.sep, "/").rstrip("/") + "/"
+
+    def roots(self, snapshot: StoreSnapshot) -> dict[int, str]:
+        """By key, the indexed folders that the folder overlaps, and how paths in both start."""
+        starts: dict[int, str] = {}
+        for spelling in dict.fromkeys(map(composed, self.spellings)):
+            for key, root in snapshot.items.roots.items():
+                if paths.below(composed(root), spelling) is not None:
+                    starts[key] = ""
+                elif relative := paths.below(spelling, composed(root)):
+                    starts.setdefault(key, f"{relative}/")
+        return starts
+
     def on_disk(self, snapshot: StoreSnapshot) -> list[int]:
-        return under(snapshot.items, self.spellings)
+        """The items whose files lie in the folder."""
+        starts = self.roots(snapshot)
+        return [
+            number
+            for number, key, path in (_rows(snapshot.items, "folder", "path") if starts else ())
+            if key in starts and composed(path).startswith(starts[key])
+        ]
 
     def by_prefix(self, snapshot: StoreSnapshot) -> list[int]:
-        """What the folder means if it has no item on disk."""
-        return starting(snapshot.items, self.folder)
+        """What it means if it has no item on disk: those whose id or relative path starts so."""
+        start = self.prefix
+        return [
+            number
+            for number, item_id, path in _rows(snapshot.items, "id", "path")
+            if composed(item_id).startswith(start) or composed(path).startswith(start)
+        ]
 
 
 def numbers_within(
@@ -80,43 +111,6 @@ def _required(numbers: list[int], within: Named) -> Array:
             "folder, a subfolder of one, or a file that lists one item on each line"
         )
     return np.unique(numbers)
-
-
-def roots_of(items: ItemTable, spellings: Sequence[str]) -> dict[int, str]:
-    """By key, the indexed folders that a folder overlaps, and how paths in both of them start."""
-    starts: dict[int, str] = {}
-    for spelling in dict.fromkeys(map(composed, spellings)):
-        for key, root in items.roots.items():
-            if paths.below(composed(root), spelling) is not None:
-                starts[key] = ""
-            elif relative := paths.below(spelling, composed(root)):
-                starts.setdefault(key, f"{relative}/")
-    return starts
-
-
-def under(items: ItemTable, spellings: Sequence[str]) -> list[int]:
-    """The items whose files lie in the folder that has these absolute paths."""
-    starts = roots_of(items, spellings)
-    return [
-        number
-        for number, key, path in (_rows(items, "folder", "path") if starts else ())
-        if key in starts and composed(path).startswith(starts[key])
-    ]
-
-
-def starting(items: ItemTable, folder: str | os.PathLike[str]) -> list[int]:
-    """The items whose id or relative path starts with a folder's name."""
-    start = start_of(folder)
-    return [
-        number
-        for number, item_id, path in _rows(items, "id", "path")
-        if composed(item_id).startswith(start) or composed(path).startswith(start)
-    ]
-
-
-def start_of(folder: str | os.PathLike[str]) -> str:
-    """It is not normalised: "./2019" is a place on disk, and must not match the id "2019/a"."""
-    return composed(os.fspath(folder)).replace(os.sep, "/").rstrip("/") + "/"
 
 
 def _rows(items: ItemTable, *names: str) -> Iterator[tuple[Any, ...]]:

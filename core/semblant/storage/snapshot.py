@@ -25,6 +25,7 @@ from semblant.utils.errors import StoreError
 if TYPE_CHECKING:
     from semblant.storage.item_data import ItemData
     from semblant.storage.links import Links
+    from semblant.storage.retained import Departed
     from semblant.storage.workspace import Workspace
 
 
@@ -37,7 +38,7 @@ class StoreSnapshot:
         self.workspace, self.registry, self.kv = workspace, workspace.registry, kv
         self.store, self.cache = workspace.path, workspace.cache
         self.manifest = Manifest.load(kv)
-        self.items = ItemTable(kv, self.manifest, self.store, workspace.sources)
+        self.items = ItemTable(kv, self.manifest, workspace)
         self.fields = FieldTables(kv, self.manifest, self.cache)
 
     def over(self, kv: KeyValues) -> StoreSnapshot:
@@ -94,6 +95,12 @@ class StoreSnapshot:
         """Those that hold item data or links."""
         found = (stored.namespace for stored in self.migrated.manifest.data)
         return [namespace for namespace in found if namespace.startswith(prefix)]
+
+    def departed(self) -> list[Departed]:
+        """The pictures that have left, and whose fields or item data wait for them."""
+        from semblant.storage.retained import Retained
+
+        return Retained(self).departed()
 
     def records(self, namespace: str) -> MutableMapping[str, Any]:
         """A plugin's JSON values by name."""

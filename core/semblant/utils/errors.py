@@ -33,6 +33,10 @@ class PluginError(SemblantError):
     """A plugin cannot be loaded, clashes with another, or breaks its protocol."""
 
 
+class MissingMemberError(PluginError, AttributeError):
+    """It is an AttributeError too, so that `hasattr` tells whether a plugin is there."""
+
+
 class SchedulerError(SemblantError):
     """A scheduler cannot be reached, or its workers cannot do what is asked."""
 

@@ -65,6 +65,12 @@ class Names(Generic[K]):
         return ranked[max(ranked)] if ranked else {}
 
 
+def checked_id(item_id: object) -> str:
+    if not isinstance(item_id, str) or not item_id or "\0" in item_id:
+        raise InputError(f"{item_id!r} cannot be an id; give a string, not empty and with no NUL")
+    return str(item_id)
+
+
 def composed(name: str) -> str:
     return unicodedata.normalize("NFC", name)
 

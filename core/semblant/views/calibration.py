@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from semblant.plugins.registry import Registry
 from semblant.storage.manifest import StoredView
 from semblant.storage.snapshot import StoreSnapshot
 from semblant.views import selection
@@ -21,10 +20,10 @@ def calibrate(snapshot: StoreSnapshot, stored: StoredView, view: View) -> None:
     snapshot.put_calibration(stored, reference, view.calibrate(table.get(reference)[1]))
 
 
-def renew(snapshot: StoreSnapshot, registry: Registry, *, always: bool = False) -> None:
+def renew(snapshot: StoreSnapshot, *, always: bool = False) -> None:
     """Calibrate the views that have changed by more than STALE_SHARE, or all of them."""
     for stored in snapshot.manifest.views:
         due = stored.count and (always or stored.changed > STALE_SHARE * stored.count)
-        if due and not selection.problem(snapshot, stored, registry):
-            calibrate(snapshot, stored, selection.build(snapshot, stored, registry))
+        if due and not selection.problem(snapshot, stored):
+            calibrate(snapshot, stored, selection.build(snapshot, stored))
             stored.changed = 0

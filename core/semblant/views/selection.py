@@ -35,12 +35,12 @@ def find(text: str, stored: Sequence[StoredView], registry: Registry) -> StoredV
     return matching[0] if matching else None
 
 
-def require(text: str, manifest: Manifest, registry: Registry) -> StoredView:
+def require(snapshot: StoreSnapshot, text: str) -> StoredView:
     if not isinstance(text, str):
         raise InputError(f"{text!r:.60} cannot name a view; give one name or spec, as text")
-    if found := find(text, manifest.visible_views, registry):
+    if found := find(text, snapshot.manifest.visible_views, snapshot.registry):
         return found
-    names = [view.name for view in manifest.visible_views]
+    names = [view.name for view in snapshot.manifest.visible_views]
     if "/" in text:
         raise InputError(
             f"the collection has no view {text}; add it with `semblant index --view '{text}'`"
@@ -50,13 +50,13 @@ def require(text: str, manifest: Manifest, registry: Registry) -> StoredView:
 
 
 def default(
-    snapshot: StoreSnapshot, registry: Registry, *, part: bool, fits: Callable[[View], bool] | None
+    snapshot: StoreSnapshot, *, part: bool, fits: Callable[[View], bool] | None
 ) -> list[StoredView]:
     """The views of a search that names none. A filter that would leave no view is skipped."""
     filled = [v for v in snapshot.manifest.visible_views if v.count and v.origin != "learned"]
     if not filled:
         raise InputError("the collection has no default view for this query; name one with --view")
-    chosen = [(v, build(snapshot, v, registry)) for v in loadable(snapshot, filled, registry)]
+    chosen = [(v, build(snapshot, v)) for v in loadable(snapshot, filled)]
     for preferred in (
         fits,
         lambda view: view.extractor is not None,
@@ -85,11 +85,11 @@ def caveats(
 
     `texts` has each example's words, or None. Words are refused if no view that reads them is ready.
     """
-    manifest, registry, said = snapshot.manifest, snapshot.registry, []
+    manifest, said = snapshot.manifest, []
     for stored in manifest.views_from_pixels:
-        if stored.hidden or not lacking(stored, manifest) or problem(snapshot, stored, registry):
+        if stored.hidden or not lacking(stored, manifest) or problem(snapshot, stored):
             continue
-        if not (view := build(snapshot, stored, registry)).is_slow:
+        if not (view := build(snapshot, stored)).is_slow:
             continue
         state = f"{stored.name} holds {stored.count:,} of "
         state += f"{stored.count + lacking(stored, manifest):,} images"
@@ -97,7 +97,7 @@ def caveats(
             others = "ranked without it" if len(used) > 1 else "not searched"
             said.append(f"{state}, so the others are {others}; {_REMEDY}")
         elif is_default and view.extractor and is_filling(stored, manifest):
-            ready = (build(snapshot, v, registry) for v in manifest.visible_views if v.name in used)
+            ready = (build(snapshot, v) for v in manifest.visible_views if v.name in used)
             if any(texts) and view.reads_text and not any(other.reads_text for other in ready):
                 raise InputError(f"{state}, too few for this search by words; {_REMEDY}")
             if not (texts and all(texts)):
@@ -105,20 +105,16 @@ def caveats(
     return said
 
 
-def build(snapshot: StoreSnapshot, stored: StoredView, registry: Registry) -> View:
+def build(snapshot: StoreSnapshot, stored: StoredView) -> View:
     """The components of a stored view, exactly as they were when its models were made."""
+    registry = snapshot.registry
     try:
         if stored.origin == "supplied":
             view = View.supplied(stored.name, stored.spec, registry)
         elif stored.origin == "learned":
-            from semblant.views.learned import LearnedView
-
-            sources = [build(snapshot, snapshot.manifest.view(k), registry) for k in stored.sources]
-            learner, state = registry.learners.build(stored.spec), snapshot.state(stored)
-            plain = View.supplied(stored.name, registry.defaults.vector_density or "", registry)
-            view = LearnedView(
-                stored.name, stored.spec, None, plain.density, plain.family, learner, sources, state
-            )
+            sources = [build(snapshot, snapshot.manifest.view(key)) for key in stored.sources]
+            learned = registry.provider("learned_view", "learned views")
+            view = learned(snapshot=snapshot, stored=stored, sources=sources)
         else:
             view = replace(View.parse(stored.spec, registry), name=stored.name)
     except SemblantError as error:
@@ -137,20 +133,18 @@ def build(snapshot: StoreSnapshot, stored: StoredView, registry: Registry) -> Vi
     return view
 
 
-def problem(snapshot: StoreSnapshot, stored: StoredView, registry: Registry) -> str | None:
+def problem(snapshot: StoreSnapshot, stored: StoredView) -> str | None:
     """Why a stored view cannot be used, if it cannot."""
     try:
-        build(snapshot, stored, registry)
+        build(snapshot, stored)
     except SpecError as error:
         return str(error)
     return None
 
 
-def loadable(
-    snapshot: StoreSnapshot, views: Sequence[StoredView], registry: Registry
-) -> list[StoredView]:
+def loadable(snapshot: StoreSnapshot, views: Sequence[StoredView]) -> list[StoredView]:
     """The views whose plugins are there. The others are warned of, or an error if they are all."""
-    problems = {view.key: found for view in views if (found := problem(snapshot, view, registry))}
+    problems = {view.key: found for view in views if (found := problem(snapshot, view))}
     if problems and len(problems) == len(views):
         raise SpecError(problems[views[0].key])
     for found in problems.values():

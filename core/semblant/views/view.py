@@ -131,6 +131,10 @@ class View:
                 raise ValueError("it returned no array, or the rows of several images")
             return statistics
 
+    def derive(self, statistics: Sequence[Arrays]) -> Arrays:
+        """A learned view's block, from the same items' block in each of its sources."""
+        raise NotImplementedError
+
     def calibrate(self, statistics: Arrays) -> Arrays:
         with blame(self.density):
             calibration = self.density.calibrate(statistics)

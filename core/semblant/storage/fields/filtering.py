@@ -11,10 +11,10 @@ from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 
-from semblant.storage.fields import values
 from semblant.storage.fields.expression import Expression, Literal, Logic, Test, parse
 from semblant.storage.fields.tables import Column, Field
 from semblant.storage.snapshot import StoreSnapshot
+from semblant.utils import values
 from semblant.utils.arrays import Array
 from semblant.utils.errors import InputError
 from semblant.utils.names import composed, folded

@@ -9,13 +9,13 @@ import numpy as np
 
 from semblant.components.store import Snapshot, Transaction
 from semblant.storage.cache import Cache
-from semblant.storage.fields import values
-from semblant.storage.fields.values import TEXTUAL, Kind, Stored, Value
 from semblant.storage.manifest import Manifest, StoredAnnotator, StoredField
 from semblant.storage.table import BlockTable
+from semblant.utils import values
 from semblant.utils.arrays import Array
 from semblant.utils.errors import InputError, choices
 from semblant.utils.names import composed, folded
+from semblant.utils.values import TEXTUAL, Kind, Stored, Value
 
 VALUE = "value"
 OF_ITEMS = {"width": "width", "height": "height", "bytes": "size"}

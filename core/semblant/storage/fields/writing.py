@@ -4,14 +4,14 @@ from collections import defaultdict
 from collections.abc import Mapping
 from typing import Any
 
-from semblant.storage.fields import values
 from semblant.storage.fields.tables import NAMES, OF_ITEMS
-from semblant.storage.fields.values import Kind, Stored
 from semblant.storage.manifest import StoredField
 from semblant.storage.snapshot import StoreSnapshot
+from semblant.utils import values
 from semblant.utils.cells import UNPRINTABLE
 from semblant.utils.errors import InputError
 from semblant.utils.names import composed, folded
+from semblant.utils.values import Kind, Stored
 
 RESERVED = (*NAMES, *OF_ITEMS, "path")
 

@@ -69,7 +69,7 @@ class _Linker:
     def links(self, namespace: str, old: list[_OldLink]) -> list[list[str]]:
         """For each, a link for each of its digests."""
         manifest = self._snapshot.manifest
-        manifest.data.append(stored := StoredData(manifest.new_key(), namespace))
+        manifest.data.append(stored := StoredData(manifest.new_key(), namespace, holds_links=True))
         table, known = UserTable.of_plugin(self._snapshot, stored), self._retained.by_digest()
         old = self._numbered(old)
         present = {i.number: i.digest for i in self._snapshot.items.get([o.number for o in old])}

@@ -5,14 +5,10 @@ import os
 from dataclasses import dataclass
 from typing import Any
 
-from semblant.plugins.methods import MissingMemberError
-from semblant.plugins.registry import Registry
-from semblant.storage.manifest import StoredView
-from semblant.storage.snapshot import StoreSnapshot
-from semblant.utils.errors import blame
+from semblant import Collection, CollectionSnapshot, StoredView
+from semblant.utils.errors import MissingMemberError, SpecError, blame
 from semblant.utils.paths import is_url
 from semblant.utils.reports import Report, Row, counted
-from semblant.views import selection
 
 _USES = {"wholes": "default", "parts": "parts", "sources": "sources", "words": "text"}
 
@@ -67,9 +63,14 @@ class Info(Report):
         ]
 
 
-def describe(snapshot: StoreSnapshot, registry: Registry) -> Info:
+def info(collection: Collection) -> Info:
+    with collection.snapshot() as snapshot:
+        return _describe(snapshot)
+
+
+def _describe(snapshot: CollectionSnapshot) -> Info:
     manifest, tables = snapshot.manifest, dict[str, list[Row]]()
-    for owner, described in registry.implementations("describe_collection"):
+    for owner, described in snapshot.registry.implementations("describe_collection"):
         with blame(f"describe_collection of {owner}"):
             tables |= {name: list(rows) for name, rows in described(snapshot=snapshot).items()}
     return Info(
@@ -80,9 +81,9 @@ def describe(snapshot: StoreSnapshot, registry: Registry) -> Info:
             {"name": view.name, "spec": view.spec, "origin": view.origin, "images": view.count}
             | {
                 "coverage": view.count / max(manifest.count, 1),
-                "problem": selection.problem(snapshot, view, registry),
+                "problem": _problem(snapshot, view),
             }
-            | _abilities(snapshot, view, registry)
+            | _abilities(snapshot, view)
             for view in manifest.visible_views
         ],
         [
@@ -96,17 +97,24 @@ def describe(snapshot: StoreSnapshot, registry: Registry) -> Info:
     )
 
 
-def _abilities(snapshot: StoreSnapshot, stored: StoredView, registry: Registry) -> Row:
+def _problem(snapshot: CollectionSnapshot, stored: StoredView) -> str | None:
+    try:
+        snapshot.view(stored)
+    except SpecError as error:
+        return str(error)
+    return None
+
+
+def _abilities(snapshot: CollectionSnapshot, stored: StoredView) -> Row:
     """`default` and `parts` say which searches use it unasked."""
-    if selection.problem(snapshot, stored, registry):
+    if _problem(snapshot, stored):
         return {"criteria": [], **dict.fromkeys(_USES.values(), False), "weight": None}
-    view, is_learned = selection.build(snapshot, stored, registry), stored.origin == "learned"
+    view, is_learned = snapshot.view(stored), stored.origin == "learned"
     wholes, parts = (
-        bool(stored.count and not is_learned)
-        and stored in selection.default(snapshot, registry, part=part, fits=None)
+        bool(stored.count and not is_learned) and stored in snapshot.views((), part=part)
         for part in (False, True)
     )
-    criteria = view.criteria(registry)
+    criteria = view.criteria(snapshot.registry)
     return {
         "criteria": [view.default_criterion(part=False)] * is_learned + criteria,
         "text": view.reads_text,

@@ -7,13 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from semblant.bundled import ItemsMembers
-from semblant.plugins.methods import ExtensibleResult
-from semblant.search.snapshot import CollectionSnapshot
-from semblant.storage.fields import values
-from semblant.storage.fields.values import Value
-from semblant.storage.items import Item
+from semblant import Collection, CollectionSnapshot, ExtensibleResult, Item, Named
+from semblant.utils import values
+from semblant.utils.arguments import Specs, texts_of
 from semblant.utils.reports import Report, Row, counted
+from semblant.utils.values import Value
+from semblant_contents.members import ItemsMembers
 
 _THUMBNAILS = 200
 
@@ -59,3 +58,15 @@ class Items(list[ListedItem], ItemsMembers, ExtensibleResult, Report):
 
     def notes(self) -> list[str]:
         return [f"{counted(len(self), 'image')}."]
+
+
+def items(
+    collection: Collection,
+    within: Named | None = None,
+    *,
+    where: str | None = None,
+    fields: Specs = (),
+) -> Items:
+    """The items in order of id, with these fields or with all."""
+    with collection.snapshot() as snapshot:
+        return Items(snapshot, snapshot.items_within(within, where), texts_of(fields, "fields"))

@@ -6,13 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from semblant.components.component import Component
-from semblant.components.criterion import Criterion, Queries
-from semblant.components.learner import Learner
-from semblant.plugins.registry import Registry
+from semblant import Component, Criterion, Queries, Registry, View
 from semblant.utils.arrays import Array, Arrays
 from semblant.utils.errors import SpecError, blame
-from semblant.views.view import View
+from semblant_learning.learner import Learner
 
 CRITERION = "learned"
 

@@ -16,6 +16,7 @@ from concurrent.futures import BrokenExecutor, Future
 import loky
 
 from semblant import ExtractedFeatures, ExtractionJob, FeatureExtraction, PluginError
+from semblant_workers.pickling import pickled
 
 _POOLS = "OMP_NUM", "OPENBLAS_NUM", "MKL_NUM", "VECLIB_MAXIMUM"
 _ENVIRONMENT = {
@@ -46,7 +47,7 @@ class _Pool:
     """loky, unlike multiprocessing, needs no `__main__` guard and can send a notebook's classes."""
 
     def __init__(self, extraction: FeatureExtraction, size: int) -> None:
-        self._pickled, self._size = extraction.pickled(), size
+        self._pickled, self._size = pickled(extraction, map(type, extraction.components)), size
         # A named semaphore starts Python's resource tracker. If the first worker started it, that
         # would unblock Ctrl-C.
         multiprocessing.get_context("spawn").Semaphore()

@@ -3,23 +3,18 @@
 import contextlib
 import functools
 import os
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from semblant.indexing import identity
-from semblant.plugins.registry import Registry
-from semblant.storage import scope
-from semblant.storage.items import Item, ItemTable
-from semblant.storage.retained import Retained
-from semblant.storage.snapshot import StoreSnapshot
+from semblant import Collection, CollectionSnapshot, Item, Subset, WriteSnapshot
 from semblant.utils import paths
+from semblant.utils.arguments import PathLike, Specs, names_of, texts_of
 from semblant.utils.errors import InputError
 from semblant.utils.names import composed, existing, may_be_path, unicode_forms
 from semblant.utils.reports import Report, Row, counted
-from semblant.views import calibration, selection
 
 
 @dataclass(frozen=True)
@@ -29,10 +24,17 @@ class Removal(Report):
     views: list[str]
     with_fields: int = 0
     """How many pictures' fields were deleted, counting pictures that had left before."""
+    with_data: Mapping[str, int] = field(default_factory=dict)
+    """The same for plugins' item data, by namespace."""
 
     def notes(self) -> list[str]:
-        note = f"Your fields of {counted(self.with_fields, 'picture')} were deleted too."
-        return [note] if self.with_fields else []
+        kinds = {"Your fields": self.with_fields}
+        kinds |= {f"The entries in {namespace}": n for namespace, n in self.with_data.items()}
+        return [
+            f"{kind} of {counted(count, 'picture')} were deleted too."
+            for kind, count in kinds.items()
+            if count
+        ]
 
     def rows(self) -> list[Row]:
         return [{"removed": self.removed, "views": self.views}]
@@ -42,35 +44,53 @@ class Removal(Report):
 
 
 def remove(
-    snapshot: StoreSnapshot,
-    registry: Registry,
-    names: Sequence[str],
-    views: Sequence[str],
+    collection: Collection,
+    items: PathLike | Iterable[PathLike] = (),
     *,
-    missing_ok: bool,
+    views: Specs = (),
+    annotators: Specs = (),
+    exclude: Specs = (),
+    missing_ok: bool = False,
 ) -> Removal:
-    manifest = snapshot.manifest
-    absent = _absent(snapshot, names)
-    numbers = sorted(
-        {n for name in names for n in _numbers(snapshot, name, missing_ok or name in absent)}
-    )
-    identity.remove(snapshot, snapshot.items.get(numbers))
-    identity.relink(snapshot, registry, everywhere=True)
-    with_fields = Retained(snapshot).forget_fields({*numbers}.union(*absent.values()))
-    gone = {view.key: view for view in (selection.require(v, manifest, registry) for v in views)}
-    for view in gone.values():
-        snapshot.remove_view(view)
-    calibration.renew(snapshot, registry)
-    return Removal(len(numbers), [view.name for view in gone.values()], with_fields)
+    """Remove items (by id, file or folder), views, annotators and exclusions: all, or none.
+
+    A name that can mean two things is refused. An `Id` is only ever the item with just that id.
+    With `missing_ok`, an item that is not there is no error, so the call can be repeated.
+    """
+    names, specs = names_of(items), texts_of(views, "views")
+    forgotten, patterns = texts_of(annotators, "annotators"), texts_of(exclude, "exclusions")
+
+    def change(snapshot: WriteSnapshot) -> Removal:
+        snapshot.remove_annotators(forgotten)
+        if patterns:
+            forget = snapshot.registry.provider("remove_exclusions", "an exclusion")
+            forget(snapshot=snapshot, exclude=patterns)
+        absent = _absent(snapshot, names)
+        numbers = {
+            n for name in names for n in _numbers(snapshot, name, missing_ok or name in absent)
+        }
+        gone = {view.key: view for view in map(snapshot.stored_view, specs)}
+        for view in gone.values():
+            snapshot.remove_view(view)
+        snapshot.remove(snapshot.items.get(sorted(numbers)))
+        purged = snapshot.purge(numbers.union(*absent.values()))
+        return Removal(
+            len(numbers),
+            [view.name for view in gone.values()],
+            sum(bool(left.fields) for left in purged),
+            Counter(namespace for left in purged for namespace in left.data),
+        )
+
+    return collection.write(change)
 
 
-def _absent(snapshot: StoreSnapshot, names: Sequence[str]) -> dict[str, set[int]]:
-    """By name, the pictures that have left with fields and had that id, path or folder."""
+def _absent(snapshot: CollectionSnapshot, names: Sequence[str]) -> dict[str, set[int]]:
+    """By name, the pictures that have left with fields or data and had that id, path or folder."""
     by_id, by_place = defaultdict(set), defaultdict(set)
-    for history, _ in Retained(snapshot).waiting():
-        by_id[history.id].add(history.number)
-        for place in paths.with_parents(history.path):
-            by_place[place].add(history.number)
+    for left in snapshot.departed():
+        by_id[left.id].add(left.number)
+        for place in paths.with_parents(left.path):
+            by_place[place].add(left.number)
     found = {}
     for name in names if by_id else ():
         # A picture that has taken the name is the one that is meant.
@@ -82,7 +102,7 @@ def _absent(snapshot: StoreSnapshot, names: Sequence[str]) -> dict[str, set[int]
     return {name: numbers for name, numbers in found.items() if numbers}
 
 
-def _numbers(snapshot: StoreSnapshot, name: str, missing_ok: bool) -> list[int]:
+def _numbers(snapshot: CollectionSnapshot, name: str, missing_ok: bool) -> list[int]:
     """The items of the one thing that `name` can mean."""
     items = snapshot.items
     if not name:
@@ -93,7 +113,7 @@ def _numbers(snapshot: StoreSnapshot, name: str, missing_ok: bool) -> list[int]:
         if missing_ok:
             return []
         raise InputError(f"no item has the id {name!r}, so nothing was removed; check it")
-    meanings = list(_meanings(items, name))
+    meanings = list(_meanings(snapshot, name))
     if not meanings and missing_ok:
         return []
     if not meanings:
@@ -120,9 +140,9 @@ class _Meaning(NamedTuple):
     """The keys of the indexed folders that it holds whole."""
 
 
-def _meanings(items: ItemTable, name: str) -> Iterator[_Meaning]:
+def _meanings(snapshot: CollectionSnapshot, name: str) -> Iterator[_Meaning]:
     """A name that exists on disk never stands for a file elsewhere, even when its own are gone."""
-    here = existing(name)
+    items, here = snapshot.items, existing(name)
 
     @functools.cache
     def is_here(path: Path | None) -> bool:
@@ -140,23 +160,24 @@ def _meanings(items: ItemTable, name: str) -> Iterator[_Meaning]:
     def place(item: Item) -> Path | None:
         return Path(address) if (address := items.address(item)) else None
 
-    by_id, at_path = _with_id(items, name), items.at_path(name)
+    by_id, at_path = _with_id(snapshot, name), items.at_path(name)
     by_path = [] if at_path is None else items.get([at_path])
     by_path = [item for item in by_path if is_here(place(item))]
     for item in dict.fromkeys([*by_path, *by_id]):
         if by_path or is_here(place(item)):
             yield _Meaning(f"the item {items.address(item) or item.id}", frozenset([item.number]))
-    spellings = paths.spellings(name)
+    subset = Subset.of_folder(name)
+    spellings = subset.spellings
     if here is not None and os.path.isfile(here) and spellings[-1] not in items.roots.values():
         return
 
-    starts = scope.roots_of(items, spellings)
+    starts = subset.roots(snapshot)
     whole = [key for key, start in starts.items() if not start and is_here(Path(items.roots[key]))]
-    inside = frozenset(item.number for item in kept(scope.under(items, spellings)))
+    inside = frozenset(item.number for item in kept(subset.on_disk(snapshot)))
     if inside or whole:
         yield _Meaning(f"the folder {spellings[0]}", inside, whole)
-    start, places = scope.start_of(name), defaultdict(set)
-    for item in kept(scope.starting(items, name)):
+    start, places = subset.prefix, defaultdict(set)
+    for item in kept(subset.by_prefix(snapshot)):
         path = item.path or item.id
         if item.number not in inside and composed(path).startswith(start):
             folder = "/".join(path.split("/")[: start.count("/")])
@@ -166,7 +187,7 @@ def _meanings(items: ItemTable, name: str) -> Iterator[_Meaning]:
         yield _Meaning(described, frozenset(numbers))
 
 
-def _with_id(items: ItemTable, name: str) -> list[Item]:
+def _with_id(snapshot: CollectionSnapshot, name: str) -> list[Item]:
     """The items whose id is `name`, in any Unicode form."""
-    found = (items.with_id(form, exact=True) for form in unicode_forms(name))
-    return items.get([number for number in found if number is not None])
+    found = (snapshot.items.with_id(form, exact=True) for form in unicode_forms(name))
+    return snapshot.items.get([number for number in found if number is not None])

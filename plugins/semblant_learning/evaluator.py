@@ -4,7 +4,7 @@ from typing import ClassVar
 
 import numpy as np
 
-from semblant.components.component import Component
+from semblant import Component
 from semblant.utils.arrays import Array
 from semblant.utils.errors import blame
 

@@ -5,12 +5,10 @@ from typing import ClassVar
 
 import numpy as np
 
-from semblant.components.component import Component
+from semblant import Component
 from semblant.utils.arguments import SEEDS
 from semblant.utils.arrays import Array
 from semblant.utils.errors import InputError, blame
-
-DEFAULT_CLUSTERER = "pair-group"
 
 
 @dataclass(frozen=True)

@@ -1,1 +1,0 @@
-"""What a collection and a registry hold, as reports."""

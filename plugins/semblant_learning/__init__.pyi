@@ -1,0 +1,10 @@
+from .clusterer import Clusterer as Clusterer
+from .clusterer import Objects as Objects
+from .evaluator import Evaluator as Evaluator
+from .evaluator import PartitionEvaluator as PartitionEvaluator
+from .evaluator import Partitions as Partitions
+from .evaluator import Ranking as Ranking
+from .evaluator import RankingEvaluator as RankingEvaluator
+from .learner import Judgements as Judgements
+from .learner import Learner as Learner
+from .views import LearnedView as LearnedView

@@ -1,0 +1,2 @@
+from .pickling import pickled as pickled
+from .pool import extract_all as extract_all
