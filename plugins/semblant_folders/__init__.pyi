@@ -1,6 +1,10 @@
+from .iptc import iptc_datasets as iptc_datasets
+from .iptc import photoshop_resources as photoshop_resources
 from .roots import offline_roots as offline_roots
 from .roots import scan_roots as scan_roots
 from .scan import images_in as images_in
 from .scan import is_ignored as is_ignored
 from .scan import is_offloaded as is_offloaded
 from .scan import list_source as list_source
+from .takeout import picture_keys as picture_keys
+from .takeout import takeout_keys as takeout_keys

@@ -1,35 +1,30 @@
-"""What a picture's file says of it, in EXIF and XMP."""
+"""A picture's fields from its tags and sidecars, by the Metadata Working Group's precedence."""
 
 import contextlib
-import math
-import re
-from collections.abc import Callable, Iterator, Mapping
-from datetime import datetime
+import hashlib
+import io
+from datetime import datetime, timedelta
 from typing import Any, ClassVar
-from xml.etree import ElementTree
 
-from dateutil.parser import isoparse
-from PIL import Image
-from PIL.ExifTags import GPS, IFD, Base
+from PIL.ExifTags import Base
 
 from semblant import Annotator, ImageError, Picture
+from semblant_folders import tags, takeout
+from semblant_folders.iptc import photoshop_resources
+from semblant_folders.scan import SIDECAR
+from semblant_folders.tags import Tags
 
-_RDF = "{http://www.w3.org/1999/02/22-rdf-syntax-ns#}"
-_XMP = "{http://ns.adobe.com/xap/1.0/}"
-_EXIF = "{http://ns.adobe.com/exif/1.0/}"
-_TIFF = "{http://ns.adobe.com/tiff/1.0/}"
-_PHOTOSHOP = "{http://ns.adobe.com/photoshop/1.0/}"
-_SUBJECT = "{http://purl.org/dc/elements/1.1/}subject"
-_LOCATION = "{http://iptc.org/std/Iptc4xmpCore/1.0/xmlns/}Location"
-_PLACES = _LOCATION, f"{_PHOTOSHOP}City", f"{_PHOTOSHOP}State", f"{_PHOTOSHOP}Country"
-_DATES = f"{_EXIF}DateTimeOriginal", f"{_PHOTOSHOP}DateCreated", f"{_XMP}CreateDate"
 # Pillow's names for kinds of JPEG and HEIF that people do not tell apart.
 _FORMATS = {"MPO": "JPEG", "HEIF": "HEIC"}
+_IPTC, _IPTC_DIGEST = 0x0404, 0x0425
+# IPTC cuts no text to fewer bytes than this.
+_SHORTEST_CUT = 32
 
 
 class Metadata(Annotator):
-    """The date, camera, place, rating and keywords in a file's EXIF, XMP and sidecars."""
+    """The date, camera, place, rating and keywords in a file's EXIF, XMP, IPTC and sidecars."""
 
+    version = 2
     fields: ClassVar = {
         "taken": "date",
         "camera": "text",
@@ -44,117 +39,130 @@ class Metadata(Annotator):
     uses_companions = True
 
     def annotate(self, picture: Picture) -> dict[str, Any]:
-        found = _of_image(picture.image)
+        found = _embedded(picture)
         for name, read in picture.companions.items():
             try:
-                found |= _of_xmp(read()) if name.lower().endswith(".xmp") else {"pair": name}
-            except (OSError, ValueError, ImageError) as error:
+                if name.lower().endswith(SIDECAR):
+                    found = _with_sidecar(found, tags.of_xmp(read()))
+                elif name.lower().endswith(takeout.SUFFIX):
+                    found = _with_takeout(found, tags.of_takeout(read()))
+                else:
+                    found["pair"] = name
+            except (OSError, ValueError, RecursionError, ImageError) as error:
                 picture.warn(
-                    f"it is indexed without its XMP sidecar, which cannot be read ({error}); "
+                    f"it is indexed without its sidecar {name}, which cannot be read ({error}); "
                     "write that again, or delete it"
                 )
-        return found
+        taken = found.get("taken") or found.get("digitized")
+        found["taken"] = taken and taken.replace(tzinfo=None)
+        found["latitude"], found["longitude"] = found.get("position", (None, None))
+        found["place"] = ", ".join(filter(None, map(found.get, tags.PLACES))) or None
+        found["format"] = _FORMATS.get(picture.image.format or "", picture.image.format)
+        return {name: found.get(name) for name in self.fields}
 
 
-def _of_image(image: Image.Image) -> dict[str, Any]:
-    """By field. Damaged metadata, whatever it raises, spoils neither the rest nor the picture."""
-    found = _known({"format": lambda: _FORMATS.get(image.format or "", image.format)})
+def _embedded(picture: Picture) -> Tags:
+    """Damaged metadata, whatever it raises, spoils neither the rest nor the picture."""
+    exif, xmp, iptc, is_iptc_newer = Tags(), Tags(), Tags(), False
     with contextlib.suppress(Exception):
-        exif = image.getexif()
-        found |= _of_exif(exif) if exif else {}
+        exif = tags.of_exif(own) if (own := picture.image.getexif()) else {}
     with contextlib.suppress(Exception):
-        embedded = _of_xmp(image.info["xmp"]) if "xmp" in image.info else {}
-        # An editor's XMP often has only the date of its own work.
-        found = found | embedded | {name: found[name] for name in found.keys() & {"taken"}}
+        xmp = tags.of_xmp(picture.image.info["xmp"])
+    with contextlib.suppress(Exception):
+        data = (resources := _resources(picture))[_IPTC]
+        iptc = tags.of_iptc(data)
+        # A program that keeps both in step notes the IPTC's digest, which one that does not spoils.
+        digest = hashlib.md5(data, usedforsecurity=False).digest()
+        is_iptc_newer = resources.get(_IPTC_DIGEST, digest) != digest
+
+    xmp = {name: value for name, value in xmp.items() if value != []}
+    if is_iptc_newer:
+        edited = xmp | {name: _uncut(value, xmp.get(name)) for name, value in iptc.items()}
+    else:
+        edited = iptc | xmp
+    found = exif | edited | {n: exif[n] for n in exif.keys() & {"digitized", "camera", "position"}}
+    found["taken"] = exif.get("original") or _taken(edited)
+    found["keywords"] = edited.get("keywords") or edited.get("hierarchy") or exif.get("keywords")
     return found
 
 
-def _of_xmp(packet: bytes | str) -> dict[str, Any]:
-    """It raises ValueError if the packet is no XML."""
-    try:
-        root = ElementTree.fromstring(packet.rstrip(b"\0") if isinstance(packet, bytes) else packet)
-    except (ElementTree.ParseError, LookupError) as error:
-        raise ValueError(str(error)) from error
-    values = dict(_properties(root))
+def _resources(picture: Picture) -> dict[int | None, bytes]:
+    """Photoshop's resources by number, with the IPTC among them wherever the format keeps it."""
+    info = picture.image.info
+    if "photoshop" in info:
+        return dict(info["photoshop"])
+    if isinstance(info.get("iptc"), bytes):
+        return {_IPTC: info["iptc"]}
+    if profile := info.get("Raw profile type iptc") or info.get("Raw profile type 8bim"):
+        data = bytes.fromhex(profile.split("\n", 3)[3])
+        return {_IPTC: data} | dict(photoshop_resources(data))
+    exif = picture.image.getexif()
+    if not (picture.read and (Base.IPTCNAA in exif or Base.ImageResources in exif)):
+        return {}
+    import tifffile
 
-    def first(*names: str) -> str | None:
-        return next((values[name][0] for name in names if values.get(name)), None)
-
-    return _known(
-        {
-            "taken": lambda: _date(first(*_DATES)),
-            "camera": lambda: _camera(first(f"{_TIFF}Make"), first(f"{_TIFF}Model")),
-            "latitude": lambda: _written_angle(first(f"{_EXIF}GPSLatitude")),
-            "longitude": lambda: _written_angle(first(f"{_EXIF}GPSLongitude")),
-            "place": lambda: ", ".join(filter(None, map(first, _PLACES))) or None,
-            "rating": lambda: _finite(first(f"{_XMP}Rating")),
-            "keywords": lambda: values.get(_SUBJECT),
-        }
-    )
-
-
-def _of_exif(exif: Image.Exif) -> dict[str, Any]:
-    def angle(value: GPS, side: GPS) -> float:
-        gps = exif.get_ifd(IFD.GPSInfo)
-        return _angle(gps[value], gps[side])
-
-    def taken() -> datetime | None:
-        own = {**exif, **exif.get_ifd(IFD.Exif)}
-        return _date(own.get(Base.DateTimeOriginal) or own.get(Base.DateTimeDigitized))
-
-    return _known(
-        {
-            "taken": taken,
-            "camera": lambda: _camera(exif.get(Base.Make), exif.get(Base.Model)),
-            "latitude": lambda: angle(GPS.GPSLatitude, GPS.GPSLatitudeRef),
-            "longitude": lambda: angle(GPS.GPSLongitude, GPS.GPSLongitudeRef),
-            "rating": lambda: _finite(exif.get(Base.Rating)),
-        }
-    )
+    # These are often typed as numbers, of which Pillow would keep only the first.
+    with tifffile.TiffFile(io.BytesIO(data := picture.read())) as tiff:
+        own = tiff.pages.first.tags.values()
+        blocks = {t.code: data[t.valueoffset : t.valueoffset + t.valuebytecount] for t in own}
+    found = dict(photoshop_resources(blocks.get(Base.ImageResources, b"")))
+    return found | {_IPTC: blocks.get(Base.IPTCNAA) or found[_IPTC]}
 
 
-def _known(readers: Mapping[str, Callable[[], Any]]) -> dict[str, Any]:
-    found = {}
-    for name, read in readers.items():
-        with contextlib.suppress(Exception):
-            if (value := read()) is not None:
-                found[name] = value
-    return found
+def _uncut(value: Any, whole: Any) -> Any:
+    """IPTC's text or keywords, with XMP's in the place of any that IPTC had no room for."""
+    if isinstance(value, list):
+        return [_uncut(word, whole) for word in value]
+    if not (whole and isinstance(value, str) and len(value.encode()) >= _SHORTEST_CUT):
+        return value
+    texts = [whole] if isinstance(whole, str) else whole
+    return min((text for text in texts if text.startswith(value)), key=len, default=value)
 
 
-def _properties(root: ElementTree.Element) -> Iterator[tuple[str, list[str]]]:
-    """The picture's own, as attributes or as elements, and not those of its ingredients."""
-    for graph in root.iter(f"{_RDF}RDF"):
-        for description in graph.findall(f"{_RDF}Description"):
-            yield from ((name, [value]) for name, value in description.attrib.items())
-            for element in description:
-                yield element.tag, [text for part in element.itertext() if (text := part.strip())]
+def _with_sidecar(found: Tags, said: Tags) -> Tags:
+    """A sidecar overrides what is known, but its dates only where they correct it."""
+    if not said.keys().isdisjoint(tags.PLACES):
+        found = found | dict.fromkeys(tags.PLACES)
+    if "hierarchy" in said and not said.get("keywords"):
+        said = said | {"keywords": said["hierarchy"]}
+    known = found["taken"] or found.get("digitized")
+    corrections = {
+        name: said[name]
+        for name in said.keys() & {"original", "created"}
+        if not _restates(said[name], known)
+    }
+    digitized = found.get("digitized") or said.get("digitized")
+    return found | said | {"taken": _taken(corrections) or found["taken"], "digitized": digitized}
 
 
-def _date(text: Any) -> datetime:
-    """As the camera's clock showed it. EXIF has colons in the date, and blanks for an unknown time."""
-    day, *time = text.partition("\0")[0].replace("T", " ").strip(" :").split()
-    moment: datetime = isoparse("T".join([re.sub(r"\D", "-", day[:10]), *time[:1]]))
-    return moment.replace(tzinfo=None)
+def _with_takeout(found: Tags, said: Tags) -> Tags:
+    """Google gives UTC, from a time zone that it may have guessed against the camera's."""
+    known = found["taken"] or found.get("digitized")
+    if known and "created" in said:
+        if _restates(said["created"], known.replace(tzinfo=None)):
+            del said["created"]
+        elif known.tzinfo:
+            said["created"] = said["created"].astimezone(known.tzinfo)
+    return _with_sidecar(found, said)
 
 
-def _camera(make: str | None, model: str | None) -> str | None:
-    make, model = (" ".join((text or "").partition("\0")[0].split()) for text in (make, model))
-    has_make = model.casefold().startswith(make.casefold().partition(" ")[0])
-    return (model if has_make else f"{make} {model}".strip()) or None
+def _taken(said: Tags) -> datetime | None:
+    """XMP has two tags for it, of which the guidelines name `photoshop:DateCreated`."""
+    original, created = said.get("original"), said.get("created")
+    return created if created and not _restates(created, original) else original
 
 
-def _written_angle(text: Any) -> float:
-    """XMP writes 48,51.4N."""
-    return _angle(text[:-1].split(","), text[-1])
-
-
-def _angle(parts: Any, side: str) -> float:
-    degrees = _finite(sum(float(part) / 60**place for place, part in enumerate(parts)))
-    return round(-degrees if side[0] in "SW" else degrees, 7)
-
-
-def _finite(value: Any) -> float:
-    if not math.isfinite(number := float(value)):
-        raise ValueError("not finite")
-    return number
+def _restates(moment: datetime, known: datetime | None) -> bool:
+    """Whether it is the known moment again: less exactly, or in another time zone."""
+    if known is None:
+        return False
+    moment, known = moment.replace(microsecond=0), known.replace(microsecond=0)
+    clock, known_clock = moment.replace(tzinfo=None), known.replace(tzinfo=None)
+    to_the_minute = known_clock.replace(second=0)
+    if clock in (known_clock, to_the_minute, to_the_minute.replace(hour=0, minute=0)):
+        return True
+    if known.tzinfo or moment.utcoffset() != timedelta(0):
+        return moment == known
+    # The camera's zone is unknown, so any zone's distance from UTC will do.
+    offset = abs(clock - known_clock)
+    return offset <= timedelta(hours=14) and not offset % timedelta(minutes=15)

@@ -3,7 +3,7 @@
 import io
 import struct
 from collections.abc import Iterator
-from typing import IO
+from typing import IO, Any
 
 import numpy as np
 from PIL import Image
@@ -29,7 +29,8 @@ def open_psd(file: IO[bytes]) -> Image.Image:
     layers = _layer_count(file, start, wide)
     if layers and resources.get(_VERSION, b"")[4:5] == b"\0":
         raise ImageError('it holds only layers; save it again with "Maximize Compatibility"')
-    info = {name: resources[key] for key, name in _INFO.items() if key in resources}
+    info: dict[Any, Any] = {name: resources[key] for key, name in _INFO.items() if key in resources}
+    info["photoshop"] = resources
     mode = _MODES.get(space, "")
     if not mode or bits not in _TYPES or (bits, version, channels) == (8, 1, len(mode)):
         image = _PsdFile(file)
