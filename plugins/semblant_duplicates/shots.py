@@ -12,15 +12,13 @@ from pathlib import Path
 from semblant import Reader
 from semblant.utils.names import composed, folded
 from semblant_duplicates.members import Member
+from semblant_folders import picture_keys, takeout_keys
 
 _VIDEOS = {".mov", ".mp4", ".m4v", ".mp", ".3gp", ".avi", ".mts", ".mkv", ".webm"}
 _FORMAT_WORDS = re.compile(
     r"(?<![a-z])(raw|dng|cr[23]|nef|arw|raf|orf|rw2|pef|jpe?g|hei[cf]|hif|mov|mp4|video)s?"
     r"( files)?(?![a-z])"
 )
-# Google Takeout cuts a sidecar's name to this, and names that of `a(1).jpg` `a.jpg(1).json`.
-_TAKEOUT_LENGTH = 46
-_NUMBER = re.compile(r"\(\d+\)(?=\.[^.]*$)")
 # darktable keeps a second version of `a.cr2` in `a_01.cr2.xmp`.
 _VERSION = re.compile(r"_\d\d(?=\.\w+\.xmp$)")
 # iCloud puts `.a.mov.icloud` in the place of a file, to save space.
@@ -70,7 +68,9 @@ class Shots:
         return path.suffix.lower() in self._media
 
     def _keys(self, path: Path) -> Iterable[_Key]:
-        return _names_of(path) if self._is_media(path) else _names_described_by(path)
+        return (
+            picture_keys(_plain(path.name)) if self._is_media(path) else _names_described_by(path)
+        )
 
     def _beside(self, path: Path) -> list[Path]:
         known = self._by_key(path.parent)
@@ -133,26 +133,14 @@ def _plain(name: str) -> str:
     return composed(name).lower()
 
 
-def _names_of(picture: Path) -> set[_Key]:
-    """What a sidecar may call it, each with Takeout's number."""
-    name = _plain(picture.name)
-    number = found[0] if (found := _NUMBER.search(name)) else ""
-    original = _NUMBER.sub("", name).replace("-edited.", ".")
-    return {(_plain(picture.stem), "")} | {
-        (own[:length], own_number)
-        for own, own_number in ((name, ""), (original, number))
-        for length in (_TAKEOUT_LENGTH, None)
-    }
-
-
 def _names_described_by(sidecar: Path) -> Iterator[_Key]:
     """`a.xmp` is of `a`, and both `a.jpg.xmp` and `a.jpg.supplemental-metadata.json` of `a.jpg`."""
-    name, number = _OFFLOADED.sub(r"\1", _plain(sidecar.name)), ""
+    name = _OFFLOADED.sub(r"\1", _plain(sidecar.name))
     if _VERSION.search(name) and not sidecar.with_suffix("").exists():
         name = _VERSION.sub("", name)
-    if name.endswith(".json") and (found := _NUMBER.search(name)):
-        yield name.removesuffix(".json"), ""
-        name, number = _NUMBER.sub("", name), found[0]
-    words = name.split(".")[:-1]
-    for count in range(min(2, len(words)), len(words) + 1):
-        yield ".".join(words[:count]), number
+    if name.endswith(".json"):
+        yield from takeout_keys(name)
+    if not name.endswith(").json"):  # Takeout's number belongs to the picture's name.
+        words = name.split(".")[:-1]
+        for count in range(min(2, len(words)), len(words) + 1):
+            yield ".".join(words[:count]), ""

@@ -1,6 +1,5 @@
 """Every fact in EXIF, XMP and IPTC. A tag counts unless it is known to tell only of the encoding."""
 
-import struct
 from collections.abc import Iterator
 from typing import Any, TypeAlias
 from xml.etree import ElementTree
@@ -9,6 +8,7 @@ from PIL import Image
 from PIL.ExifTags import IFD
 
 from semblant.utils.digests import digest_of
+from semblant_folders import iptc_datasets, photoshop_resources
 
 Fact: TypeAlias = tuple[str, object]
 """What people call it, and a value that is equal wherever the same is said."""
@@ -73,26 +73,16 @@ def of_xmp(packet: bytes | str) -> Iterator[Fact]:
 
 def of_photoshop(data: bytes) -> Iterator[Fact]:
     """Its image resources, which hold IPTC, paths and more."""
-    at = 0
-    while data.startswith(b"8BIM", at):
-        kind, name_length = struct.unpack_from(">HB", data, at + 4)
-        start = at + 12 + name_length // 2 * 2
-        (length,) = struct.unpack_from(">I", data, start - 4)
+    for kind, body in photoshop_resources(data):
         if kind == _IPTC_RESOURCE:
-            yield from _of_iptc(data[start : start + length])
+            yield from _of_iptc(body)
         elif kind not in _OF_PHOTOSHOP:
-            yield from _fact(kind, data[start : start + length], "Photoshop")
-        at = start + length + length % 2
-    yield from _fact("rest", data[at:], "Photoshop")
+            yield from _fact(kind, body, "Photoshop")
 
 
 def _of_iptc(data: bytes) -> Iterator[Fact]:
-    at = 0
-    while data.startswith(b"\x1c", at):
-        record, number, length = struct.unpack_from(">BBH", data, at + 1)
-        yield from _fact((record, number), data[at + 5 : at + 5 + length], "IPTC")
-        at += 5 + length
-    yield from _fact("rest", data[at:], "IPTC")
+    for key, body in iptc_datasets(data):
+        yield from _fact(key, body, "IPTC")
 
 
 WITHIN = {_XMP: of_xmp, _IPTC: _of_iptc, _PHOTOSHOP: of_photoshop}

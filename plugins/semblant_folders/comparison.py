@@ -1,5 +1,6 @@
 """Comparing the files that sources list with the items: which are new, changed or gone."""
 
+import io
 import logging
 import os
 from collections import defaultdict
@@ -13,6 +14,19 @@ from semblant_folders.excludes import Excludes
 from semblant_folders.scan import Scan, SourceListing, is_absent, is_offloaded
 
 log = logging.getLogger("semblant.folders")
+_SHARED_SUFFIXES = {
+    ".raw",
+    ".bay",
+    ".cap",
+    ".dcs",
+    ".dsc",
+    ".ia",
+    ".mdc",
+    ".ori",
+    ".ptx",
+    ".rdc",
+    ".sti",
+}
 
 
 class Comparison:
@@ -40,6 +54,7 @@ class Comparison:
         )
         self._list_places()
         new, edited, unseen = self._compare(rehash)
+        new = [path for path in new if not self._skip_if_foreign(path)]
         files = {
             path: self._found(path, *self._place(path)) for path in self._distinct(new, unseen)
         }
@@ -116,6 +131,24 @@ class Comparison:
             {differing[item.number]: item for item in self._items.get([*differing])},
             {unseen[item.number]: item for item in self._items.get([*unseen])},
         )
+
+    def _skip_if_foreign(self, path: str) -> bool:
+        """Other programs use some of the suffixes of camera RAW, so there the content decides."""
+        suffix = os.path.splitext(path)[1].lower()
+        if suffix not in _SHARED_SUFFIXES or path in self._places:
+            return False
+        try:
+            own = self._items.readable(*self._place(path))
+            with open(own, "rb") if isinstance(own, str) else io.BytesIO(own.read()) as file:
+                for decoder in (d for d in self._snapshot.reader.decoders if suffix in d.suffixes):
+                    file.seek(0)
+                    if decoder.open(file) is not None:
+                        return False
+        except Exception:  # It is reported when it is read for its pixels.
+            return False
+        del self._scan.files[path]
+        self._scan.skipped[suffix] += 1
+        return True
 
     def _distinct(self, new: list[str], unseen: dict[str, Item]) -> list[str]:
         """Without the paths that are links to the file of an item which this scan did not reach."""

@@ -11,6 +11,7 @@ from typing import NamedTuple, TypeAlias
 from semblant import InputError, Source
 from semblant.utils import paths
 from semblant.utils.names import on_disk
+from semblant_folders import takeout
 from semblant_folders.excludes import Excludes
 
 SIDECAR = ".xmp"
@@ -43,7 +44,7 @@ class Scan:
         self.mounts: list[str] = []
         """The subfolders that are on another drive than the folder that they are in."""
         self.companions: dict[str, Status] = {}
-        """XMP sidecars, and whatever has the stem of a file that was named by itself."""
+        """XMP and JSON files, and whatever has the stem of a file that was named by itself."""
         self.skipped: Counter[str] = Counter()
         self.unreadable: dict[str, str] = {}
         """The reason for each file or folder that could not be read."""
@@ -52,7 +53,7 @@ class Scan:
         self._store = store
         self._seen: defaultdict[int, dict[int, str]] = defaultdict(dict)
         self._links: deque[_Entry] = deque()
-        self._stems: dict[str, dict[str, list[str]]] = {}
+        self._stems: dict[str, dict[object, list[str]]] = {}
 
     def add(self, path: str, relative: str) -> None:
         """Take in a folder's images, or one file, whatever its suffix."""
@@ -69,7 +70,7 @@ class Scan:
         elif is_named or suffix in self._suffixes:
             self.files[path] = status
         else:
-            self.skipped[suffix] += 1
+            self._skip(path, suffix, status)
 
     def is_left_out(self, relative: str) -> bool:
         """Whether a path in an indexed folder is ignored or excluded."""
@@ -111,7 +112,7 @@ class Scan:
         elif is_sidecar and stat.S_ISREG(status.st_mode):
             self.companions[path] = _status(status)
         elif device is not None and (suffix := _suffix(path)) not in self._suffixes:
-            self.skipped[suffix] += 1
+            self._skip(path, suffix, _status(status) if stat.S_ISREG(status.st_mode) else None)
         elif not stat.S_ISREG(status.st_mode):
             raise OSError(0, "not a regular file")
         elif (first := self._first_path(path, status)) is path:
@@ -122,14 +123,22 @@ class Scan:
             self.aliases[path] = first
         return []
 
+    def _skip(self, path: str, suffix: str, status: Status | None) -> None:
+        self.skipped[suffix] += 1
+        if suffix == takeout.SUFFIX and status:
+            self.companions[path] = status
+
     def _look_beside(self, path: str) -> None:
         folder, name = os.path.split(path)
         with contextlib.suppress(OSError):
             if folder not in self._stems:
                 self._stems[folder] = defaultdict(list)
                 for other in os.listdir(folder or os.curdir):
-                    self._stems[folder][stem_of(other)].append(os.path.join(folder, other))
-            for other in (*self._stems[folder][stem_of(name)], *self._stems[folder][name.lower()]):
+                    keys = takeout.takeout_keys(other) if _suffix(other) == takeout.SUFFIX else ()
+                    for key in (stem_of(other), *keys):
+                        self._stems[folder][key].append(os.path.join(folder, other))
+            own = stem_of(name), name.lower(), *takeout.picture_keys(name)
+            for other in (other for key in own for other in self._stems[folder][key]):
                 self.companions[other] = _status(os.stat(other))
 
     def _list(self, folder: str, relative: str, device: int) -> list[_Entry]:
@@ -180,7 +189,7 @@ class SourceListing:
         if not self.start or f"{path}/".startswith(f"{self.start}/"):
             self.scan.add_listed(address, path, status, is_named=path == self.start)
             self.has_picture |= address in self.scan.files
-        elif path.lower().startswith(os.path.splitext(self.start)[0].lower() + "."):
+        elif path.lower().startswith(f"{stem_of(self.start)}.") or _suffix(path) == takeout.SUFFIX:
             self.scan.companions[address] = status
 
     def walk(self) -> None:

@@ -21,10 +21,10 @@ NEURAL_VIEWS = ("dinov2/point", "siglip/point")
 
 @hookimpl
 def register_decoders(decoders: Registrar) -> None:
+    decoders.add("raw", f"{__name__}.decoders.raw:Raw")  # The first is asked last.
     decoders.add("heif", f"{__name__}.decoders.heif:Heif")
     decoders.add("pillow", f"{__name__}.decoders.pillow:Pillow")
     decoders.add("jxl", f"{__name__}.decoders.jxl:Jxl")
-    decoders.add("raw", f"{__name__}.decoders.raw:Raw")
 
 
 @hookimpl

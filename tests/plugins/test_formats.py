@@ -312,12 +312,11 @@ def test_metadata_is_where_pillow_has_it(kind, reader):
         exif[700] = XMP
         data = encoded(SCENE if kind == "TIFF" else SCENE.convert("F"), "TIFF", exif=exif)
 
-    def inspect(image):
+    with reader().opened(data) as (_, image):
         tags = image.getexif()
         groups = map(tags.get_ifd, (ExifTags.IFD.Exif, ExifTags.IFD.GPSInfo))
         seen.extend([image.format, tags[271], tags[272], *groups, image.info["xmp"]])
 
-    reader().read(data, inspect=inspect)
     name = {"HDR": "HEIF", "float TIFF": "TIFF"}.get(kind, kind)
     assert seen == [name, "Acme", "One", taken, place, XMP]
 

@@ -175,12 +175,12 @@ def test_a_png_that_is_cut_between_its_chunks_or_zeroed_is_refused(read):
 
 
 def test_a_png_s_texts_are_read_however_long_and_wherever_they_are(reader):
-    whole, xmp, seen = encoded(SCENE), b"<x>" + b" " * 2_000_000 + b"</x>", []
+    whole, xmp = encoded(SCENE), b"<x>" + b" " * 2_000_000 + b"</x>"
     texts = chunk(b"iTXt", b"XML:com.adobe.xmp\0\1\0\0\0" + zlib.compress(xmp))
     texts += chunk(b"iTXt", "Title\0\0\0pl\0Tytuł\0żółw".encode()) + chunk(b"tEXt", b"a\0\xe9")
     texts += chunk(b"zTXt", b"b\0\0" + zlib.compress(b"packed"))
-    reader.read(whole[:-12] + texts + whole[-12:], inspect=lambda image: seen.append(image.info))
-    assert seen == [{"xmp": xmp, "Title": "żółw", "a": "é", "b": "packed"}]
+    with reader.opened(whole[:-12] + texts + whole[-12:]) as (_, image):
+        assert image.info == {"xmp": xmp, "Title": "żółw", "a": "é", "b": "packed"}
 
 
 def test_a_jpeg_is_turned_by_exif_whose_end_is_damaged(read):

@@ -108,11 +108,8 @@ def test_a_cut_file_is_refused_though_its_preview_is_whole(reader):
 
 
 def test_its_metadata_is_where_pillow_has_it(reader):
-    seen = []
-    reader().read(
-        dng(OTHER),
-        inspect=lambda im: seen.extend([im.format, im.getexif()[271], im.getexif()[272], im.info]),
-    )
+    with reader().opened(dng(OTHER)) as (_, image):
+        seen = [image.format, image.getexif()[271], image.getexif()[272], image.info]
     assert seen == ["RAW", "Acme", "One", {"xmp": XMP}]
     assert [type(d).__name__ for d in reader().decoders if d.is_raw] == ["Raw"]
 
@@ -179,3 +176,15 @@ def test_a_raw_and_its_jpeg_are_a_pair_and_no_copies(empty, tmp_path):
     (folder / "a.JPG").rename(folder / "b.JPG")
     empty.index(jobs=1)
     assert (empty.ids(where="pair is missing"), len(empty.duplicates())) == (["a.DNG", "b.JPG"], 1)
+
+
+def test_the_content_decides_whether_a_raw_file_is_a_cameras(empty, tmp_path):
+    # LibRaw knows the AVT F-080C, which writes no header, by the size of its files.
+    bare = SHOT.convert("L").resize((1024, 768)).tobytes()
+    files = {"a.RAW": dng(), "b.raw": bare, "sound.raw": bytes(range(256)) * 99, "none.raw": b""}
+    (tmp_path / "p").mkdir()
+    for name, data in (files | {"cut.raw": dng()[:9999], "wiped.jpg": bytes(len(bare))}).items():
+        (tmp_path / "p" / name).write_bytes(data)
+    report = empty.index(tmp_path / "p", views="yuv/histogram", jobs=1)
+    assert (empty.ids(), report.skipped) == (["a.RAW", "b.raw"], {".raw": 2})
+    assert [str(failure.path)[-7:] for failure in report.failed] == ["cut.raw", "ped.jpg"]

@@ -252,7 +252,9 @@ def test_a_large_crop_does_not_stand_for_the_whole_scene(empty):
 def test_the_same_said_in_another_way_is_held(empty):
     tagged = with_keyword(jpeg(xmp=xmp(Rating=5, CreatorTool="x")), b"sea")
     words = "<r:Bag><r:li>sky</r:li><r:li>sea</r:li></r:Bag>"
-    library(empty, {"a.jpg": tagged, "b.jpg": jpeg(), "b.xmp": xmp(Rating=5, subject=words)})
+    subject = b'<x:subject xmlns:x="http://purl.org/dc/elements/1.1/">'
+    sidecar = xmp(Rating=5, subject=words).replace(b"<x:subject>", subject)
+    library(empty, {"a.jpg": tagged, "b.jpg": jpeg(), "b.xmp": sidecar})
     empty.duplicates().move("aside")
     assert left() == {"b.jpg", "b.xmp"}
 

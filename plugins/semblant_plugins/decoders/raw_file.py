@@ -25,6 +25,12 @@ _SLACK = 0.02
 _MOST_GAIN, _WHITE = 8, 65535
 
 
+def is_known(data: bytes) -> bool:
+    with contextlib.suppress(rawpy.LibRawError), rawpy.imread(io.BytesIO(data)):
+        return True
+    return False
+
+
 def open_raw(data: bytes) -> Image.Image:
     if raw_layouts.is_cut(data):
         raise OSError("image file is truncated")
