@@ -39,6 +39,8 @@ from .bundled import Partitions as Partitions
 from .bundled import Posteriors as Posteriors
 from .bundled import Ranking as Ranking
 from .bundled import RankingEvaluator as RankingEvaluator
+from .bundled import RawJudgement as RawJudgement
+from .bundled import Read as Read
 from .bundled import Records as Records
 from .bundled import Scheduler as Scheduler
 from .bundled import Settling as Settling
@@ -46,6 +48,8 @@ from .bundled import Shards as Shards
 from .bundled import Shortlister as Shortlister
 from .bundled import Study as Study
 from .bundled import StudyEvaluation as StudyEvaluation
+from .bundled import StudyFile as StudyFile
+from .bundled import StudyReader as StudyReader
 from .bundled import Subject as Subject
 from .bundled import Subjects as Subjects
 from .bundled import TextFile as TextFile

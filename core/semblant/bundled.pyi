@@ -75,9 +75,13 @@ from semblant_studies import Distances as Distances
 from semblant_studies import Explanation as Explanation
 from semblant_studies import LearnedDistance as LearnedDistance
 from semblant_studies import LearnReport as LearnReport
+from semblant_studies import RawJudgement as RawJudgement
+from semblant_studies import Read as Read
 from semblant_studies import Settling as Settling
 from semblant_studies import Study as Study
 from semblant_studies import StudyEvaluation as StudyEvaluation
+from semblant_studies import StudyFile as StudyFile
+from semblant_studies import StudyReader as StudyReader
 from semblant_studies import Subject as Subject
 from semblant_studies import Subjects as Subjects
 from semblant_studies import agreement as agreement

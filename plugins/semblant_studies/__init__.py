@@ -6,13 +6,43 @@ from typing import TYPE_CHECKING
 import lazy_loader
 
 import semblant
-from semblant import Commands, Methods, hookimpl
+from semblant import Commands, Hooks, Methods, Registrar, hookimpl, kindspec
 from semblant.utils.reports import Row
 
 if TYPE_CHECKING:
     from semblant_web import Pages
 
 __getattr__, _, __all__ = lazy_loader.attach_stub(__name__, __file__)
+
+
+class Kinds:
+    @kindspec("study-reader", checks=f"{__name__}.reading.conformance:check")
+    def register_study_readers(self, study_readers: Registrar) -> None:
+        """Add layouts and programs' exports that `sorts import` reads."""
+
+
+@hookimpl
+def register_hooks(hooks: Hooks) -> None:
+    hooks.add(Kinds)
+
+
+@hookimpl
+def register_study_readers(study_readers: Registrar) -> None:
+    for name, target in {
+        "meadows-arrangements": "meadows:Arrangements",
+        "unnamed-matrices": "arrays:UnnamedMatrices",
+        "meadows-annotations": "meadows:Annotations",
+        "jspsych": "jspsych:JsPsych",
+        "psychopy": "psychopy:PsychoPy",
+        "qualtrics": "qualtrics:Qualtrics",
+        "named-matrix": "matrix:NamedMatrix",
+        "long-triplets": "triplets:Triplets",
+        "long-ratings": "ratings:LongRatings",
+        "long-sorts": "long:LongSorts",
+        "wide-sorts": "wide:WideSorts",
+        "sorted-folders": "folders:SortedFolders",
+    }.items():
+        study_readers.add(name, f"{__name__}.reading.{target}")
 
 
 @hookimpl

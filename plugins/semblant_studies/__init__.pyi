@@ -10,6 +10,10 @@ from .on_arrays import LearnedDistance as LearnedDistance
 from .on_arrays import compare as compare
 from .on_arrays import kappa as kappa
 from .on_arrays import learn as learn
+from .reading.file import RawJudgement as RawJudgement
+from .reading.file import Read as Read
+from .reading.file import StudyFile as StudyFile
+from .reading.reader import StudyReader as StudyReader
 from .reliability.measuring import agreement as agreement
 from .reliability.report import Agreement as Agreement
 from .reliability.settling import Settling as Settling

@@ -84,10 +84,11 @@ def add(
     records, left_out = merging.gather(kind, judgements, spellings, conflicts)
     if not records:
         raise TableError(
-            f"{origin} holds no judgement; give a table with subject, item and group, "
-            "or a folder with SUBJECT/GROUP/picture in it"
+            f"{origin} holds no judgement{''.join(f', only {what}' for what in left_out)}; "
+            "give a table with subject, item and group, or a folder with SUBJECT/GROUP/picture in it"
         )
     after = merging.merged(before, records, spellings, overwrite=replace)
+    after.check_size()
     persistence.save(snapshot, after)
     stored = persistence.require(snapshot, name)
     read = Study.of(name, kind, records)

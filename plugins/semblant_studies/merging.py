@@ -10,6 +10,7 @@ import numpy as np
 
 from semblant.utils.errors import InputError, TableError, some
 from semblant.utils.names import Names, folded
+from semblant.utils.reports import counted
 from semblant_studies.persistence import NO_IMAGE
 from semblant_studies.reading import RawJudgement
 from semblant_studies.study import Kind, Study
@@ -84,7 +85,8 @@ def gather(
     spelt: dict[tuple[str, str], str] = {}
     placed: defaultdict[str, dict[str, str | None]] = defaultdict(dict)
     records: list[Record] = []
-    doubled, own = [], []
+    doubled = []
+    own: dict[str, None] = {}
     for place, who, written, value in judgements:
         if "" in (who, *written):
             raise TableError(f"{place}: a subject or an item has no name; give it one")
@@ -108,16 +110,17 @@ def gather(
                 doubled.append(f"{subject}: {written[0]}")
         elif len(set(items)) == len(items):
             records.append((subject, *items, value))
-        elif kind == "triplets":
-            raise TableError(f"{place}: a triplet names one item twice; mend or delete the row")
         else:
-            own.append(place)
+            own[place] = None
     records += [
         (s, item, g) for s, sort in placed.items() for item, g in sort.items() if g is not None
     ]
     which = "the later" if conflicts == "first" else "all"
     left_out = [f"{which} groups of items that are in two ({some(doubled)})"] * bool(doubled)
-    return records, left_out + [f"ratings of an item against itself ({some(own)})"] * bool(own)
+    what = "ratings of an item against itself"
+    if kind == "triplets":
+        what = f"{counted(len(own), 'triplet')} with one item twice, as in an attention check"
+    return records, left_out + [f"{what} ({some(own)})"] * bool(own)
 
 
 def valued(study: Study) -> list[Record]:

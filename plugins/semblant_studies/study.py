@@ -29,6 +29,7 @@ COLUMNS: dict[Kind, tuple[str, ...]] = {
     "dissimilarities": ("subject", "item", "other", "dissimilarity"),
     "triplets": ("subject", "item", "near", "far"),
 }
+RATED: tuple[Kind, ...] = ("similarities", "dissimilarities")
 MAX_CELLS = 100_000_000
 
 
@@ -109,7 +110,7 @@ class Study(Report):
 
     @property
     def has_ratings(self) -> bool:
-        return self.kind in ("similarities", "dissimilarities")
+        return self.kind in RATED
 
     @property
     def weights(self) -> Array:
@@ -241,6 +242,13 @@ class Study(Report):
             }
         )
 
+    def check_size(self) -> None:
+        """Refuse sorts that are too many to be held as `partitions`."""
+        if self.kind == "sorts" and len(self.subjects) * len(self.items) > MAX_CELLS:
+            raise InputError(
+                f"{self.name} has over {MAX_CELLS:,} subjects times items; split it into smaller studies"
+            )
+
     @cached_property
     def partitions(self) -> Array:
         """`(subjects, items)`: the number of each item's group, or -1 where it was not sorted."""
@@ -248,10 +256,7 @@ class Study(Report):
             raise InputError(
                 f"this needs sorts, and {self.name} holds {self.kind}; use another study"
             )
-        if len(self.subjects) * len(self.items) > MAX_CELLS:
-            raise InputError(
-                f"{self.name} has over {MAX_CELLS:,} subjects times items; split it into smaller studies"
-            )
+        self.check_size()
         groups: list[dict[str, int]] = [{} for _ in self.subjects]
         named = zip(self.by.tolist(), self.values.tolist(), strict=True)
         partitions = np.full((len(self.subjects), len(self.items)), -1, dtype=np.int32)

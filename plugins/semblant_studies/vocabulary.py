@@ -57,6 +57,22 @@ COUNT = (
     ),
 )
 
+TASK = (
+    *("trialtype", "task", "phase", "block", "blocktype", "part", "stage", "type", "condition"),
+    *(
+        "trialpart",
+        "testpart",
+        "trialid",
+        "trialname",
+        "trialtag",
+        "taskpart",
+        "tasktype",
+        "screen",
+    ),
+)
+"""The columns that say which part of an experiment a row is from."""
+OF_EXPORTS = ("trialtype", "trialindex", "expname", "psychopyversion", "participation", "stim1name")
+
 KNOWN = (
     *(*SUBJECT, *ITEM, *GROUP, *RATINGS, *ANCHOR, *NEAR, *FAR, *ODD, "other", "responseid"),
     *(heading for options in (*PAIRS, *TRIPLES) for heading in options if len(heading) > 1),

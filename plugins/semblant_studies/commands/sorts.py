@@ -17,7 +17,7 @@ def import_(
         Path,
         typer.Argument(
             metavar="FILE",
-            help="A table, .mat or .npy, a folder of those, or SUBJECT/GROUP/picture.",
+            help="A table, JSON, .mat or .npy, a folder of those, or SUBJECT/GROUP/picture.",
         ),
     ],
     study: StudyName,

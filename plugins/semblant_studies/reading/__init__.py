@@ -1,7 +1,6 @@
-"""Reading judgements from a table, an array or folders.
+"""Reading judgements from a file or a folder, by the first registered reader that it fits.
 
-The layout is decided once, here, and the reader of that layout then uses each cell or names it as
-passed over.
+That reader then uses each cell, or names it as passed over.
 """
 
 import os
@@ -9,55 +8,32 @@ from pathlib import Path
 
 from semblant import CollectionSnapshot
 from semblant.utils.arguments import PathLike
-from semblant.utils.errors import TableError
-from semblant.utils.names import Names, existing
-from semblant_studies.reading import (
-    array_files,
-    arrays,
-    folders,
-    long,
-    matrix,
-    qualtrics,
-    ratings,
-    triplets,
-    wide,
-)
-from semblant_studies.reading.sheet import Layout, RawJudgement, Read, Sheet
-from semblant_studies.vocabulary import KNOWN
-from semblant_tables import TableOptions, read_table
+from semblant.utils.errors import TableError, blame
+from semblant.utils.names import Names, on_disk
+from semblant_studies.reading import folders
+from semblant_studies.reading.file import Layout, RawJudgement, Read, StudyFile
+from semblant_studies.reading.reader import StudyReader
 
 __all__ = ["Layout", "RawJudgement", "Read", "read"]
 
 
 def read(path: PathLike, layout: Layout, snapshot: CollectionSnapshot, names: Names[int]) -> Read:
-    def read_file(file: PathLike, layout: Layout) -> Read:
-        if layout.items is not None or Path(file).suffix.lower() in array_files.SUFFIXES:
-            return arrays.read(file, layout, names, snapshot.reader.suffixes)
-        return _read_table(file, layout, names)
+    catalogue = snapshot.registry.study_readers
+    readers: list[StudyReader] = [catalogue.build(name) for name in catalogue.names()]
 
-    if not ((found := existing(path)) and os.path.isdir(found)):
-        return read_file(path, layout)
-    if folders.holds_tables(Path(found)):
-        return folders.read_tables(path, layout, read_file)
-    layout.allow("folders of sorts", "sorts", "missing")
-    if layout.table != TableOptions() or layout.attributes:
-        raise TableError(f"{os.fspath(path)} is a folder; leave out the options for tables")
-    return folders.read(Path(found), layout, snapshot)
+    def read_file(path: PathLike, layout: Layout) -> Read:
+        file = StudyFile(path, layout, snapshot, names)
+        for reader in sorted(readers, key=lambda own: (file.suffix not in own.formats, own.order)):
+            with blame(reader):
+                if reader.takes(file):
+                    return reader.checked_read(file)
+        raise TableError(
+            f"{os.fspath(path)} has no layout that is known; give a list of records, or install "
+            "a plugin that reads it"
+        )
 
-
-def _read_table(path: PathLike, layout: Layout, names: Names[int]) -> Read:
-    named = [name for name in layout.named if not name.isdecimal()]
-    sheet = Sheet(read_table(path, [*named, *KNOWN], layout.table), layout, names, Path(path).stem)
-    sheet.drop_skipped()
-    sheet.take_attributes()
-    if qualtrics.fits(sheet):
-        return qualtrics.read(sheet)
-    if layout.rows or layout.columns:
-        return wide.read(sheet)
-    if layout.kind not in ("sorts", "triplets") and (labelled := matrix.find(sheet)):
-        return matrix.read(sheet, labelled)
-    if layout.kind == "triplets" or (layout.kind is None and triplets.fits(sheet)):
-        return triplets.read(sheet)
-    if layout.kind != "sorts" and (layout.kind or ratings.fits(sheet)):
-        return ratings.read(sheet)
-    return long.read(sheet) if long.fits(sheet) else wide.read(sheet)
+    suffixes = [".json", *(form for own in readers for form in own.formats if form[0] == ".")]
+    is_folder = StudyFile(path, layout, snapshot, names).is_folder
+    if is_folder and (files := folders.files_in(Path(on_disk(path)), suffixes)):
+        return folders.read_each(path, files, layout, read_file)
+    return read_file(path, layout)

@@ -10,11 +10,12 @@ import numpy as np
 from semblant.utils.arguments import PathLike
 from semblant.utils.arrays import Array
 from semblant.utils.errors import TableError, choices, some
-from semblant.utils.names import Names, existing, folded
+from semblant.utils.names import existing, folded
 from semblant_folders import images_in
 from semblant_studies.reading import matrix
-from semblant_studies.reading.array_files import SUFFIXES, Contents, contents_of
-from semblant_studies.reading.sheet import NO_SUBJECT, Layout, Read, Sheet
+from semblant_studies.reading.array_files import SUFFIXES, Contents
+from semblant_studies.reading.file import NO_SUBJECT, Layout, Read, StudyFile
+from semblant_studies.reading.reader import StudyReader
 from semblant_studies.vocabulary import ITEM, SUBJECT
 from semblant_tables import (
     ITEM_HEADINGS,
@@ -37,55 +38,62 @@ _DIRECTIONS = {"dissim|rdm|dist": "dissimilarity", "simil": "similarity"}
 _EXACT = TableOptions(decimal="point")
 
 
-def read(path: PathLike, layout: Layout, names: Names[int], suffixes: frozenset[str]) -> Read:
-    """Each matrix is given its items' names, and is then read as one in a table is."""
-    file, plain = Path(path), Layout(layout.kind)
-    layout.allow("a matrix", layout.kind or "dissimilarities", "items", "variable")
-    if layout.kind in ("sorts", "triplets") or layout.attributes:
-        raise TableError(f"{file} can only hold ratings; leave out --kind and --attribute")
-    is_array = file.suffix.lower() in SUFFIXES
-    if is_array and (layout.table != TableOptions() or layout.missing is not None):
-        raise TableError(f"{file} is not a table; leave out the options for tables")
-    found, passed_over = (contents_of(file), []) if is_array else _of_table(path, layout, names)
-    listed, assumed = (None, []) if layout.items is None else _listed(layout.items, suffixes)
-    variable, labelled = _chosen(file, found, layout.variable, len(listed or ()))
-    if (side := len(labelled[0][1])) ** 2 * len(labelled) > MAX_CELLS:
-        raise TableError(f"{file} has over {MAX_CELLS:,} cells; split it into parts")
-    if listed is not None and not len(listed) == len(set(map(folded, listed))) == side:
-        raise TableError(
-            f"--items has {len(set(map(folded, listed))):,} different names, and {file} has "
-            f"{side:,} rows; give one for each row"
+class UnnamedMatrices(StudyReader):
+    order = 20
+    formats = ("arrays",)
+
+    def read(self, file: StudyFile) -> Read:
+        """Each matrix is given its items' names, and is then read as one in a table is."""
+        path, layout, suffixes = Path(file.path), file.layout, file.snapshot.reader.suffixes
+        layout.allow("a matrix", layout.kind or "dissimilarities", "items", "variable")
+        if layout.kind in ("sorts", "triplets") or layout.attributes:
+            raise TableError(f"{path} can only hold ratings; leave out --kind and --attribute")
+        is_array = path.suffix.lower() in SUFFIXES
+        if is_array and (layout.table != TableOptions() or layout.missing is not None):
+            raise TableError(f"{path} is not a table; leave out the options for tables")
+        found, passed_over = (file.arrays, []) if is_array else _of_table(file)
+        listed, assumed = (None, []) if layout.items is None else _listed(layout.items, suffixes)
+        variable, labelled = _chosen(path, found, layout.variable, len(listed or ()))
+        side = len(labelled[0][1])
+        if listed is not None and not len(listed) == len(set(map(folded, listed))) == side:
+            raise TableError(
+                f"--items has {len(set(map(folded, listed))):,} different names, and {path} has "
+                f"{side:,} rows; give one for each row"
+            )
+        items, assumed = (listed, assumed) if listed else _own_items(found, side)
+        if any(_are_vectors(array, side) for _, array in found.numbers[variable]):
+            assumed.append(
+                f"Each {math.comb(side, 2):,} numbers are the upper triangle of {side:,} items, row by row."
+            )
+        corner = next(
+            (word for key, word in _DIRECTIONS.items() if re.search(key, variable.lower())), ""
         )
-    items, assumed = (listed, assumed) if listed else _own_items(found, side)
-    if any(_are_vectors(array, side) for _, array in found.numbers[variable]):
-        assumed.append(
-            f"Each {math.comb(side, 2):,} numbers are the upper triangle of {side:,} items, row by row."
-        )
-    corner = next(
-        (word for key, word in _DIRECTIONS.items() if re.search(key, variable.lower())), ""
-    )
-    reads = {}
-    for subject, values in zip(_subjects(found, labelled), (m for _, m in labelled), strict=True):
-        if np.isinf(values).any():
-            raise TableError(f"{file} has an infinite rating; make it NaN if it is a gap")
-        cells = np.where(np.isnan(values), "", values.astype(str)).tolist()
-        rows = [Line(n + 1, [item, *cells[n]]) for n, item in enumerate(items)]
-        table = Table(str(file), [Line(0, [corner, *items]), *rows], _EXACT)
-        sides = matrix.Matrix(list(zip(rows, items, strict=True)), dict(enumerate(items, start=1)))
-        reads[subject] = matrix.read(Sheet(table, plain, names, subject), sides)
-        if (np.isnan(values) & np.isnan(values.T))[np.triu_indices(side, 1)].any():
-            passed_over.append("the pairs that are NaN or empty")
-    passed_over += [f"variable {name!r}" for name in found.numbers if name != variable]
-    layout_read = _LAYOUT if len(reads) > 1 else "a matrix"
-    whole = Read.joined(str(file), layout_read, reads, [*dict.fromkeys(passed_over)], assumed)
-    return whole._replace(unnamed=side * (_UNNAMED in assumed))
+        reads = {}
+        for subject, values in zip(
+            _subjects(found, labelled), (m for _, m in labelled), strict=True
+        ):
+            if np.isinf(values).any():
+                raise TableError(f"{path} has an infinite rating; make it NaN if it is a gap")
+            cells = np.where(np.isnan(values), "", values.astype(str)).tolist()
+            rows = [Line(n + 1, [item, *cells[n]]) for n, item in enumerate(items)]
+            table = Table(str(path), [Line(0, [corner, *items]), *rows], _EXACT)
+            sides = matrix.Matrix(
+                list(zip(rows, items, strict=True)), dict(enumerate(items, start=1))
+            )
+            reads[subject] = matrix.read(file.rewritten(table, Layout(layout.kind)), sides)
+            if (np.isnan(values) & np.isnan(values.T))[np.triu_indices(side, 1)].any():
+                passed_over.append("the pairs that are NaN or empty")
+        passed_over += [f"variable {name!r}" for name in found.numbers if name != variable]
+        layout_read = _LAYOUT if len(reads) > 1 else "a matrix"
+        whole = Read.joined(str(path), layout_read, reads, [*dict.fromkeys(passed_over)], assumed)
+        return whole._replace(unnamed=side * (_UNNAMED in assumed))
 
 
-def _of_table(path: PathLike, layout: Layout, names: Names[int]) -> tuple[Contents, list[str]]:
-    table = read_table(path, (), layout.table)
-    table.value_columns, sheet = range(len(table.header)), Sheet(table, layout, names, "")
+def _of_table(given: StudyFile) -> tuple[Contents, list[str]]:
+    table = read_table(given.path, (), given.layout.table)
+    table.value_columns, file = range(len(table.header)), given.rewritten(table, given.layout)
     try:
-        values = [[sheet.rating(line, n) for n in table.value_columns] for line in table.lines]
+        values = [[file.rating(line, n) for n in table.value_columns] for line in table.lines]
     except TableError as error:
         raise TableError(f"{error}, or leave out --items if the table names them") from None
     # Empty rows and columns are gone, and with them the place of a triangle with no diagonal.
@@ -98,6 +106,10 @@ def _chosen(
     file: Path, found: Contents, named: str | None, side: int
 ) -> tuple[str, list[tuple[str | None, Array]]]:
     """The variable that holds the matrices, and each of those with its label."""
+    for own in found.numbers.values():
+        # A triangle becomes a square of twice its size.
+        if sum(a.size * (1 if _is_square(a) else 2) for _, a in own) > MAX_CELLS:
+            raise TableError(f"{file} has over {MAX_CELLS:,} cells; split it into parts")
     held = {
         name: [(label, square) for label, array in arrays for square in _squares(file, array, side)]
         for name, arrays in found.numbers.items()
@@ -118,6 +130,10 @@ def _chosen(
     if len(held) > 1:
         raise TableError(f"{file} has the matrices {some(held, 8)}; choose one with --variable")
     return held.popitem()
+
+
+def _is_square(array: Array) -> bool:
+    return len(set(array.shape)) < array.ndim
 
 
 def _are_vectors(array: Array, side: int) -> bool:

@@ -3,7 +3,7 @@
 from semblant.utils.arguments import PathLike
 from semblant.utils.errors import TableError, some
 from semblant.utils.names import folded
-from semblant_studies.reading.sheet import Layout
+from semblant_studies.reading.file import Layout
 from semblant_studies.subjects import MARK
 from semblant_studies.vocabulary import SUBJECT
 from semblant_tables import read_table

@@ -5,7 +5,7 @@ from typing import TypeAlias
 
 from semblant.utils.errors import TableError, some
 from semblant.utils.names import folded
-from semblant_studies.reading.sheet import Sheet
+from semblant_studies.reading.file import StudyFile
 from semblant_studies.vocabulary import POSITION
 from semblant_tables import Line, plain_heading, readings
 
@@ -13,15 +13,15 @@ _Reading: TypeAlias = Callable[[Line], int | None]
 """The column that a row's answer means, or None if it means none in this way."""
 
 _WORDS = {
-    2: (("first", "second"), ("left", "right"), ("l", "r"), ("a", "b")),
+    2: (("first", "second"), ("left", "right"), ("l", "r"), ("a", "b"), ("f", "j")),
     3: (("first", "second", "third"), ("left", "middle", "right"), ("a", "b", "c")),
 }
 
 
-def chooser(sheet: Sheet, answer: int, options: Sequence[int], lines: list[Line]) -> _Reading:
+def chooser(file: StudyFile, answer: int, options: Sequence[int], lines: list[Line]) -> _Reading:
     """The way of reading the column `answer` that fits all its rows. No answer gives None."""
-    table = sheet.table
-    answered = [line for line in lines if not sheet.layout.is_missing(line.cells[answer])]
+    table = file.table
+    answered = [line for line in lines if not file.layout.is_missing(line.cells[answer])]
 
     def by(spellings: Sequence[str] | None) -> _Reading:
         def column(line: Line) -> int | None:
@@ -36,7 +36,7 @@ def chooser(sheet: Sheet, answer: int, options: Sequence[int], lines: list[Line]
 
     by_item, by_heading = by(None), by([table.header[n] for n in options])
     ways = {f"its position from {first}": counting_from(first) for first in (1, 0)}
-    if (stated := sheet.layout.first_position) is None:
+    if (stated := file.layout.first_position) is None:
         if not plain_heading(table.header[answer]).endswith(POSITION):
             ways = {"its name": by_item, **ways}
         ways = {"its heading": by_heading, **ways}
@@ -65,7 +65,7 @@ def chooser(sheet: Sheet, answer: int, options: Sequence[int], lines: list[Line]
         found = {way(line)} if way else {by_item(line), by_heading(line)} - {None}
         if len(found) == 1 and None not in found:
             return found.pop()
-        if sheet.is_missing(line, answer):
+        if file.is_missing(line, answer):
             return None
         misfits = ([own for own in answered if w(own) is None] for w in ways.values())
         worst = [*min(misfits, key=len), line][0]

@@ -10,7 +10,8 @@ import re
 from typing import NamedTuple
 
 from semblant.utils.errors import TableError, choices, some
-from semblant_studies.reading.sheet import Read, Sheet
+from semblant_studies.reading.file import Read, StudyFile
+from semblant_studies.reading.reader import StudyReader
 from semblant_tables import Line, plain_heading
 
 _LAYOUT = "a Qualtrics export"
@@ -29,64 +30,67 @@ class _Field(NamedTuple):
     """The number of its item, or None if it lists the whole group."""
 
 
-def fits(sheet: Sheet) -> bool:
-    table = sheet.table
-    is_grid = not table.header[0] and not table.columns(["ResponseId"])
-    return not is_grid and (any(map(_GROUP.fullmatch, table.header)) or bool(_import_ids(sheet)))
+class Qualtrics(StudyReader):
+    order = 40
 
+    def fits(self, file: StudyFile) -> bool:
+        table = file.table
+        is_grid = not table.header[0] and not table.columns(["ResponseId"])
+        return not is_grid and (any(map(_GROUP.fullmatch, table.header)) or bool(_import_ids(file)))
 
-def read(sheet: Sheet) -> Read:
-    table = sheet.table
-    rows = ["rows"] if sheet.layout.rows == "subjects" else []
-    sheet.layout.allow(_LAYOUT, "sorts", "subject", "group", "skip", *rows)
-    question, fields = _question(sheet)
-    subject = sheet.column("subject", ["ResponseId"])
-    if subject is None:
-        raise sheet.unnamed("--subject")
-    labels = _labels(sheet, subject)
-    groups, items = _names(sheet, question, fields, labels)
-    about = [
-        n
-        for n, heading in enumerate(table.header)
-        if n != subject and table.header.count(heading) == 1
-        if heading and not any(form.fullmatch(heading) for form in (_GROUP, _RANK, _PERSONAL))
-    ]
-    used = {subject, *about, *(field.column for field in fields)}
-    if unused := [heading for n, heading in enumerate(table.header) if n not in used]:
-        table.passed_over.append(f"the columns {some(unused, 5)}")
-
-    judgements, empty, seen = [], [], set()
-    heads = [labels, *_import_ids(sheet)]
-    for line in (line for line in table.lines[1:] if line not in heads):
-        picked = [
-            (item, groups[field.group])
-            for field in fields
-            for item in _picked(line.cells[field.column], field, items)
+    def read(self, file: StudyFile) -> Read:
+        table = file.table
+        rows = ["rows"] if file.layout.rows == "subjects" else []
+        file.layout.allow(_LAYOUT, "sorts", "subject", "group", "skip", *rows)
+        question, fields = _question(file)
+        subject = file.column("subject", ["ResponseId"])
+        if subject is None:
+            raise file.unnamed("--subject")
+        labels = _labels(file, subject)
+        groups, items = _names(file, question, fields, labels)
+        about = [
+            n
+            for n, heading in enumerate(table.header)
+            if n != subject and table.header.count(heading) == 1
+            if heading and not any(form.fullmatch(heading) for form in (_GROUP, _RANK, _PERSONAL))
         ]
-        who = line.cells[subject]
-        if not picked:
-            empty.append(line)
-        elif not who or who in seen:
-            table.fail(
-                line, f"its {table.header[subject]} is empty or repeated; give another --subject"
-            )
-        else:
-            seen.add(who)
-            for column in about:
-                sheet.describe(line, who, table.header[column], line.cells[column])
-            judgements += [sheet.judgement(line, who, [item], group) for item, group in picked]
-    table.pass_over(empty, "nothing sorted")
-    return sheet.read("sorts", _LAYOUT, judgements)
+        used = {subject, *about, *(field.column for field in fields)}
+        if unused := [heading for n, heading in enumerate(table.header) if n not in used]:
+            table.passed_over.append(f"the columns {some(unused, 5)}")
+
+        judgements, empty, seen = [], [], set()
+        heads = [labels, *_import_ids(file)]
+        for line in (line for line in table.lines[1:] if line not in heads):
+            picked = [
+                (item, groups[field.group])
+                for field in fields
+                for item in _picked(line.cells[field.column], field, items)
+            ]
+            who = line.cells[subject]
+            if not picked:
+                empty.append(line)
+            elif not who or who in seen:
+                table.fail(
+                    line,
+                    f"its {table.header[subject]} is empty or repeated; give another --subject",
+                )
+            else:
+                seen.add(who)
+                for column in about:
+                    file.describe(line, who, table.header[column], line.cells[column])
+                judgements += [file.judgement(line, who, [item], group) for item, group in picked]
+        table.pass_over(empty, "nothing sorted")
+        return file.read("sorts", _LAYOUT, judgements)
 
 
-def _import_ids(sheet: Sheet) -> list[Line]:
-    return [line for line in sheet.table.lines[1:3] if line.filled[0].startswith('{"ImportId":')]
+def _import_ids(file: StudyFile) -> list[Line]:
+    return [line for line in file.table.lines[1:3] if line.filled[0].startswith('{"ImportId":')]
 
 
-def _labels(sheet: Sheet, subject: int) -> Line | None:
+def _labels(file: StudyFile, subject: int) -> Line | None:
     """The row of labels, unless it was deleted."""
-    table = sheet.table
-    ids = _import_ids(sheet)
+    table = file.table
+    ids = _import_ids(file)
     for line in table.lines[1:2]:
         repeats = plain_heading(line.cells[subject]) == plain_heading(table.header[subject])
         if line not in ids and (ids or repeats):
@@ -94,8 +98,8 @@ def _labels(sheet: Sheet, subject: int) -> Line | None:
     return None
 
 
-def _question(sheet: Sheet) -> tuple[str, list[_Field]]:
-    table, named = sheet.table, sheet.layout.group
+def _question(file: StudyFile) -> tuple[str, list[_Field]]:
+    table, named = file.table, file.layout.group
     questions: dict[str, list[_Field]] = {}
     for column, heading in enumerate(table.header):
         if found := _GROUP.fullmatch(heading):
@@ -116,7 +120,7 @@ def _question(sheet: Sheet) -> tuple[str, list[_Field]]:
 
 
 def _names(
-    sheet: Sheet, question: str, fields: list[_Field], labels: Line | None
+    file: StudyFile, question: str, fields: list[_Field], labels: Line | None
 ) -> tuple[dict[str, str], dict[str, str]]:
     """The names of the groups and of the items, by their numbers, as far as the labels give them."""
     groups = {field.group: f"Group {int(field.group) + 1}" for field in fields}
@@ -124,7 +128,7 @@ def _names(
         return groups, {}
     ranks = [
         _Field(column, found[2], found[3])
-        for column, heading in enumerate(sheet.table.header)
+        for column, heading in enumerate(file.table.header)
         if (found := _RANK.fullmatch(heading)) and found[1] == question
     ]
     items: dict[str, str] = {}

@@ -103,7 +103,7 @@ def test_columns_by_name_and_by_number(read):
         ("item,other,rating\na,b,3\n", "--kind similarities"),
         ("item,other,similarity\na,b,3\na,c,much\n", "row 3: 'much' is not a number"),
         ("subject,item,group\n", "no judgement"),
-        ("item,near,far\na,a,b\n", "row 2: a triplet names one item twice"),
+        ("item,near,far\na,a,b\n", "only 1 triplet with one item twice.*row 2"),
     ],
 )
 def test_a_bad_table_names_the_cause_and_changes_nothing(read, collection, content, message):

@@ -10,7 +10,7 @@ from pydantic import AfterValidator, Base64Bytes, BaseModel, Field
 
 import semblant
 from semblant_studies.reading.array_files import SUFFIXES
-from semblant_studies.reading.folders import holds_tables
+from semblant_studies.reading.folders import files_in
 from semblant_studies.web.plans import Line
 from semblant_tables import WORKBOOK_SUFFIXES
 from semblant_web import MalformedError
@@ -95,7 +95,7 @@ def run(collection: semblant.Collection, asked: Import) -> Imported:
 
 def _has_text(path: Path) -> bool:
     if path.is_dir():
-        return holds_tables(path) and any(map(_has_text, path.iterdir()))
+        return any(map(_has_text, files_in(path, [".json"])))
     return path.suffix.lower() not in {*SUFFIXES, *WORKBOOK_SUFFIXES}
 
 

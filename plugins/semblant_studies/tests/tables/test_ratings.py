@@ -157,7 +157,7 @@ def test_a_choice_among_three_is_the_odd_one_unless_one_is_never_chosen(imported
     report, study = imported(odd_ones(1, 2, 3).replace("odd", "choice"))
     assert [record[3] for record in study.records()[::2]] == ["x0", "y1", "z2"]
     assert "The item in column 'choice' is the odd one out." in report.assumed
-    with pytest.raises(TableError, match="or reference for the first item"):
+    with pytest.raises(TableError, match="--item for the reference"):
         imported(odd_ones("y0", "z1").replace("odd", "choice"))
 
 
@@ -192,3 +192,41 @@ def test_a_matrix_that_contradicts_itself_is_refused(said, table, message):
 def test_votes_for_the_odd_one(said):
     found = said("a,b,c,votes_a,votes_b,votes_c\nx,y,z,0,2,5\n")
     assert found == ["all x y z 5", "all x z y 2", "all y x z 5", "all z x y 2"]
+
+
+def test_a_column_of_three_can_be_named_as_the_reference(said):
+    assert said("image1,image2,image3,choice\nx,y,z,z\n", item="image1") == ["all x z y"]
+
+
+@pytest.mark.parametrize("gap", ["", "NA"])
+def test_a_missing_count_of_votes_is_not_0(imported, gap):
+    report, study = imported(f"reference,a,b,votes_a,votes_b\nx,y,z,3,{gap}\ny,x,z,2,0\n")
+    assert study.records() == [("all", "y", "x", "z", 2)]
+    assert report.passed_over[0].startswith("row 2 (a count is missing")
+
+
+def test_a_row_with_a_subject_and_no_item_is_passed_over(imported):
+    report, _ = imported("worker,head,winner,loser,page\nw,,,,consent\nw,a,b,c,trial\n")
+    assert (report.judgements, report.passed_over[0]) == (1, "row 2 (no judgement)")
+
+
+def test_attention_checks_are_passed_over_and_counted(imported):
+    report, study = imported("head,winner,loser\na,b,c\nb,b,d\nc,d,c\n")
+    assert study.records() == [("all", "a", "b", "c")]
+    assert report.passed_over[0].startswith("2 triplets with one item twice")
+
+
+@pytest.mark.parametrize("options", [{}, {"kind": "sorts"}])
+@pytest.mark.parametrize(
+    "text",
+    [
+        "x,y,z\n,1.5,2.5\n3.5,,4.5\n5.5,6.5,\n",
+        "x.png,y.png,z.png\n7,1,2\n3,6,4\n5,2,7\n",
+        "item,1,2,3\n1,7,1,2\n2,3,6,4\n3,5,2,7\n",
+        "item,u.png,v.png\nx.png,1,2\ny.png,1,1\n",
+        "item,u,v\nx,1.5,2\ny,1.5,1\n",
+    ],
+)
+def test_a_square_of_numbers_is_never_a_sort(said, text, options):
+    with pytest.raises(TableError, match="--kind similarities"):
+        said(text, **options)

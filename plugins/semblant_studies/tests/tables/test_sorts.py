@@ -70,7 +70,7 @@ def test_one_persons_sort_with_a_column_for_each_group(said, write, text):
     assert said(write(text, "ann.csv")) == wanted
 
 
-@pytest.mark.parametrize("text", ["name,ann,bo\ndog,x,p\ncat,y,q\n", "k,u,v\na,0.5,1.5\nb,2.5,3\n"])
+@pytest.mark.parametrize("text", ["name,ann,bo\ndog,x,p\ncat,y,q\n", "k,u,v\na,0.5,1.5\nb,x,3\n"])
 def test_a_grid_with_no_repeats_is_not_taken_for_columns_of_groups(said, text):
     with pytest.raises(TableError, match="--columns groups"):
         said(text)
@@ -130,3 +130,13 @@ def test_one_of_several_qualtrics_questions_is_chosen(said):
     with pytest.raises(TableError, match="choose one with --group"):
         said(text)
     assert said(text, group="Q2") == ["R_1 cat All", "R_1 dog All"]
+
+
+def test_columns_of_pictures_with_notes_or_a_repeat_are_no_grid(said):
+    assert said("sky,sea,Remarks\na.png,c.png,ok\nb.png,,ok\n") == [
+        "table a.png sky",
+        "table b.png sky",
+        "table c.png sea",
+    ]
+    with pytest.raises(TableError, match="in both 'sky' and 'sea'"):
+        said("sky,sea\na.png,c.png\nb.png,a.png\n")

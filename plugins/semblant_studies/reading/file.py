@@ -1,21 +1,25 @@
-"""What the readers of all layouts share: the user's options, a table, and what was not used."""
+"""What the readers of all layouts share: the user's options, the file, and what was not used."""
 
 import itertools
+import os
 import re
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
+from pathlib import Path
 from types import MappingProxyType
 from typing import Any, Literal, NamedTuple, get_args
 
+from semblant import CollectionSnapshot
 from semblant.utils.arguments import PathLike
 from semblant.utils.cells import MISSING, Verbatim
 from semblant.utils.errors import InputError, TableError, choices, some
-from semblant.utils.names import Names, folded
+from semblant.utils.names import Names, existing, folded
+from semblant_studies.reading import array_files, json_files
 from semblant_studies.study import Kind
 from semblant_studies.subjects import MARK, Attributes
-from semblant_studies.vocabulary import KNOWN, PAIRS
-from semblant_tables import NOTES, Line, Table, TableOptions, is_number, plain_heading
+from semblant_studies.vocabulary import KNOWN, OF_EXPORTS, PAIRS, TASK
+from semblant_tables import NOTES, Line, Table, TableOptions, is_number, plain_heading, read_table
 
 NO_SUBJECT = "all"
 _OF_SOME_LAYOUTS = {"subject", "item", "group", "rows", "columns", "skip", "keep"}
@@ -34,6 +38,8 @@ class RawJudgement(NamedTuple):
 
 
 class Read(NamedTuple):
+    """What a reader gives. `layout` ends the sentence "Read as", and `assumed` has whole ones."""
+
     kind: Kind
     layout: str
     judgements: list[RawJudgement]
@@ -115,6 +121,10 @@ class Layout:
     def named(self) -> list[str]:
         return [name for name in (self.subject, self.item, self.group) if name]
 
+    @property
+    def is_wide(self) -> bool:
+        return bool(self.rows or self.columns)
+
     def allow(self, layout: str, kind: Kind, *options: str) -> None:
         """Refuse an option that a layout has no use for, so that none is ignored."""
         stated = sorted(
@@ -135,24 +145,80 @@ class Layout:
         return frozenset(["", *(word.strip().casefold() for word in self.missing)])
 
 
-@dataclass
-class Sheet:
-    """A table, as it is read for judgements."""
+class NoTrialsError(TableError):
+    """An export has no judgement, as when its subject left during the instructions."""
 
-    table: Table
+
+@dataclass
+class StudyFile:
+    """What a reader is given: a file or folder, parsed once for all, and the user's options."""
+
+    path: PathLike
     layout: Layout
+    snapshot: CollectionSnapshot
     names: Names[int]
-    stem: str
     _unknown: dict[str, list[Line]] = field(default_factory=dict)
     _attributes: dict[str, dict[str, str]] = field(default_factory=dict)
     _taken: dict[int, dict[str, str]] = field(default_factory=dict)
-    """By the number of its row, each cell of the columns that `take_attributes` took out."""
+    """By the number of its row, each cell of the columns that `_take_attributes` took out."""
 
-    def drop_skipped(self) -> None:
-        """Take out the columns, or else the rows, that `--skip` names."""
+    @property
+    def stem(self) -> str:
+        return Path(self.path).stem
+
+    @property
+    def suffix(self) -> str:
+        return Path(self.path).suffix.lower()
+
+    @property
+    def is_folder(self) -> bool:
+        return os.path.isdir(existing(self.path) or "")
+
+    @cached_property
+    def format(self) -> Literal["folder", "arrays", "json", "table"]:
+        """JSON that is a list of records is a table, and so is any file that is nothing else."""
+        if self.is_folder:
+            return "folder"
+        if self.layout.items is not None or self.suffix in array_files.SUFFIXES:
+            return "arrays"
+        return "json" if self.json is not None and not json_files.records(self.json) else "table"
+
+    @cached_property
+    def json(self) -> Any:
+        """Its content, or None if it is no JSON file."""
+        return json_files.content_of(self.path)
+
+    @cached_property
+    def arrays(self) -> array_files.Contents:
+        return array_files.contents_of(Path(self.path))
+
+    @cached_property
+    def table(self) -> Table:
+        """Without what `--skip` and `--attribute` name."""
+        if self.json is None:
+            named = [name for name in self.layout.named if not name.isdecimal()]
+            table = read_table(self.path, [*named, *KNOWN, *OF_EXPORTS], self.layout.table)
+        else:
+            table = json_files.table_of(self.path, self.json, self.layout.table)
+        self.table = table
+        self._drop_skipped()
+        self._take_attributes()
+        return table
+
+    def rewritten(self, table: Table, layout: Layout) -> "StudyFile":
+        """The same file as another table, for a reader that hands on what it has found."""
+        other = replace(self, layout=layout)
+        other.table = table
+        return other
+
+    def _drop_skipped(self) -> None:
+        """Take out the columns, or else the rows or the task, that `--skip` names."""
         table = self.table
         for name in self.layout.skip:
-            rows = [line for line in table.lines[1:] if folded(line.cells[0]) == folded(name)]
+            keys = [0, *table.columns(TASK)]
+            rows = [
+                ln for ln in table.lines[1:] if folded(name) in (folded(ln.cells[n]) for n in keys)
+            ]
             if rows and not table.columns([name]):
                 table.pass_over(rows, repr(name))
                 table.drop(lines=rows)
@@ -163,7 +229,7 @@ class Sheet:
         if len(table.header) < 2:
             raise TableError(f"that leaves {table.name} with no two columns; --skip fewer")
 
-    def take_attributes(self) -> None:
+    def _take_attributes(self) -> None:
         """Take out the columns that are marked as attributes, or that `--attribute` names."""
         table, rows = self.table, {folded(line.cells[0]) for line in self.table.lines[1:]}
         columns = {n for n, name in enumerate(table.header) if name.casefold().startswith(MARK)}
@@ -226,6 +292,9 @@ class Sheet:
         about = [
             n for n in others if is_headed and subject is not None and self._describes(n, subject)
         ]
+        blank = [ln for ln in table.lines[1:] if not any(ln.cells[n] for n in (*items, *values))]
+        table.pass_over(blank := [line for line in blank if len(line.filled) > 1], "no judgement")
+        table.drop(lines=blank)
         lines = table.records(names, [*values, *about], is_headed)
         table.value_columns = values
         for line, column in itertools.product(lines, about):
