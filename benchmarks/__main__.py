@@ -19,6 +19,7 @@ ONE_THREAD = (
     "copies",
     "classes",
     "neural",
+    "leading",
     "objects",
     "growth",
     "indexing",

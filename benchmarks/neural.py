@@ -11,12 +11,16 @@ from benchmarks.studies import TESTS
 PEERS = {"DINOv2": "dinov2/point", "SigLIP": "siglip/point"}
 GOALS = {"brodatz": 0.955, "coil": 0.93, "corel": 0.95}
 FOLDS = 5
+LIMITS = (0.6, 0.7, 0.8)
+ABSENT = ("a laptop", "a giraffe", "a violin", "a submarine", "a toothbrush", "a chess board")
 
 
 def run() -> None:
     whole()
     precisions()
     words()
+    with indexed("corel", data("corel"), neural=True) as corel:
+        limits(corel)
     learning()
     crops()
 
@@ -72,6 +76,32 @@ def words() -> None:
         ]
     mean = float(np.mean(found))
     table("`--text` on corel, P@50", [*names, "Mean", "Goal"], [[*found, mean, verdict(mean, 0.9)]])
+
+
+def limits(corel: semblant.Collection) -> None:
+    """What one `--max-distance` lets through for pictures, for words, and for what corel lacks."""
+    ids, names = corel.ids(), sorted(set(map(folder_of, corel.ids())))
+    textures = sorted(data("brodatz").glob("*/*"))[::101]
+    kinds = {
+        "Pictures": [(folder_of(i), {"images": i}) for i in ids[:: len(ids) // 30]],
+        "Words": [(name, {"text": name}) for name in names],
+        "Absent pictures": [(None, {"images": file}) for file in textures],
+        "Absent words": [(None, {"text": text}) for text in ABSENT],
+    }
+    rows = []
+    for kind, queries in kinds.items():
+        found = [(own, corel.search(**query, k=len(ids), trace=False)) for own, query in queries]
+        distances = np.array([[hit.distance for hit in hits] for _, hits in found])
+        is_right = np.array([[folder_of(hit.id) == own for hit in hits] for own, hits in found])
+        cells = [
+            f"{is_right[near].sum() / near.sum():.2f}, {near[is_right].mean():.2f}"
+            if is_right.any()
+            else f"{near.mean():.3f}"
+            for near in (distances <= limit for limit in LIMITS)
+        ]
+        rows.append([kind, float(np.median(distances.min(axis=1))), *cells])
+    header = ["Queries", "Best hit", *map(str, LIMITS)]
+    table("Precision and recall within a limit, or the share let through", header, rows)
 
 
 def learning() -> None:

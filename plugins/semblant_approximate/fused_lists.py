@@ -56,7 +56,7 @@ def _fusion(retrieval: Retrieval, row: int) -> Callable[[Sequence[Array]], Array
 
     def of_row(all_: FusedView) -> FusedView:
         is_text, zero = all_.is_text[[row]], all_.zero[[row]]
-        return FusedView(all_.heavy_tailed, is_text, zero, lambda: all_.unit[[row]])
+        return FusedView(all_.heavy_tailed, is_text, zero, lambda: all_.unit[[row]], all_.name)
 
     scales = [of_row(view.scale) for view in retrieval.views]
     return lambda by_view: fusion.fuse(list(map(fusion.normalise, by_view, scales)))

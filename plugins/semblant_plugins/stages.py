@@ -51,6 +51,19 @@ def register_defaults(defaults: Defaults) -> None:
 
 
 @hookimpl
+def revise_pipeline(
+    snapshot: semblant.CollectionSnapshot,
+    queries: Sequence[semblant.SearchQuery],
+    options: semblant.SearchOptions,
+    pipeline: semblant.Pipeline,
+) -> semblant.Pipeline:
+    from semblant_plugins.fusions import planning
+
+    pipeline = planning.with_scale_for_words(snapshot, queries, options, pipeline)
+    return planning.with_leading_model(snapshot, options, pipeline)
+
+
+@hookimpl
 def locate_hits(
     snapshot: semblant.CollectionSnapshot,
     pipeline: semblant.Pipeline,

@@ -81,3 +81,13 @@ def test_a_missing_extra_gives_the_install_command(collection, monkeypatch):
     with pytest.raises(semblant.PluginError, match=r'pip install "\.\[neural\]"'):
         collection.index(neural=True)
     assert len(collection.info().views) == 2
+
+
+def test_one_limit_serves_words_and_pictures(worded):
+    by_words = worded.search(text="green", k=12)
+    by_picture = worded.search(pictures.picture("grass", 9), k=12)
+    assert by_words.pipeline.fusion == by_picture.pipeline.fusion
+    for query in ({"text": "green"}, {"images": pictures.picture("grass", 9)}):
+        assert kinds(worded.search(**query, k=12, max_distance=0.85)) == ["grass"] * 4
+    assert np.median([hit.distance for hit in by_words]) == pytest.approx(1)
+    assert worded.search(text="green", views="colours/point").pipeline.fusion is None

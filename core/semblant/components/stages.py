@@ -67,6 +67,7 @@ class FusedView:
     zero: Array
     """The distance of a perfect match."""
     get_unit: Callable[[], Array]
+    name: str = ""
 
     @cached_property
     def unit(self) -> Array:

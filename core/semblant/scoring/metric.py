@@ -190,5 +190,5 @@ def rounded(distances: Array) -> Array:
 
 def _scale_of_items(scorer: Scorer, among: Array) -> FusedView:
     zero = among.diagonal()[:, None]
-    is_text, tailed = np.zeros(zero.shape, dtype=bool), scorer.criterion.heavy_tailed
-    return FusedView(tailed, is_text, zero, lambda: np.full(zero.shape, scorer.typical))
+    is_text, unit = np.zeros(zero.shape, dtype=bool), lambda: np.full(zero.shape, scorer.typical)
+    return FusedView(scorer.criterion.heavy_tailed, is_text, zero, unit, scorer.stored.name)

@@ -89,6 +89,7 @@ class EncodedQueries:
             is_text,
             zero,
             lambda: np.where(is_text, text_unit, scorer.typical),
+            scorer.stored.name,
         )
 
     def queries(self) -> Queries:

@@ -53,8 +53,8 @@ def tune(
     check_whole(seed, "the seed", 0)
     chosen = None if study is None else study_of(collection, study)
     with collection.snapshot() as snapshot:
-        metric = snapshot.metric(())
-        defaults = {s.stored.name: s.view.weight(part=False) for s in metric.scorers}
+        metric = _untuned(snapshot).metric(())
+        defaults = {s.stored.name: w for s, w in zip(metric.scorers, metric.weights, strict=True)}
         found = Tuning(defaults, defaults)
         if not reset:
             trial = _trial(snapshot, metric, labels, chosen, snapshot.scope(within, where), seed)
@@ -68,6 +68,14 @@ def tune(
 
     collection.write(keep)
     return found
+
+
+def _untuned(snapshot: CollectionSnapshot) -> CollectionSnapshot:
+    """A draft without the weights of an earlier tuning."""
+    draft = CollectionSnapshot.draft_of(snapshot)
+    for view in draft.manifest.views:
+        view.weight = None
+    return draft
 
 
 def _trial(

@@ -111,4 +111,4 @@ class Siglip(Neural):
 
     model: str = "google/siglip-base-patch16-224"
 
-    weight = 4.0
+    weight = 8.0

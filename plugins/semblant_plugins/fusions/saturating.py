@@ -5,6 +5,10 @@ import numpy as np
 
 from semblant import Array, Between, FusedView, Fusion
 
+_TAIL = 0.1
+# In cosines. Words that match nothing vary little, and a smaller unit would make hits of that noise.
+_LEAST_TEXT_UNIT = 0.2
+
 
 @dataclass(frozen=True)
 class Saturating(Fusion):
@@ -16,6 +20,8 @@ class Saturating(Fusion):
 
     # The share of a typical distance at which the curve is half way up.
     knee: Annotated[float, Between(1e-3, 1e3)] = 0.1
+    # The name of one more view to treat as heavy-tailed.
+    flattened: str | None = None
 
     @property
     def far(self) -> float:
@@ -23,8 +29,17 @@ class Saturating(Fusion):
 
     def normalise(self, distances: Array, view: FusedView) -> Array:
         x = super().normalise(distances, view)
-        if view.heavy_tailed:
+        words = x[is_text := view.is_text[:, 0]]
+        if view.heavy_tailed or view.name == self.flattened:
             np.maximum(x, 0, out=x)
             # Infinity, which a prior of 0 gives, stays what it is.
             np.divide(self.far * x, x + self.knee, out=x, where=x < np.inf)
+        if len(words):
+            x[is_text] = _for_words(words, view.unit[is_text])
         return x
+
+
+def _for_words(x: Array, unit: Array) -> Array:
+    x = 1 - (1 - x) * np.minimum(unit / _LEAST_TEXT_UNIT, 1)
+    # A hit can stand out so far as to pass 0, so near it the distance decays, keeping the order.
+    return np.where(x < _TAIL, _TAIL * np.exp(np.minimum(x / _TAIL, 1) - 1), x)
