@@ -10,13 +10,13 @@ from .numbers import is_number as is_number
 from .numbers import readings as readings
 from .priors import complete_priors as complete_priors
 from .priors import read_priors as read_priors
-from .table import MAX_CELLS as MAX_CELLS
 from .table import NOTES as NOTES
 from .table import TOTALS as TOTALS
 from .table import Table as Table
 from .table import TableOptions as TableOptions
 from .table import read_column as read_column
 from .table import read_table as read_table
+from .text import MAX_CELLS as MAX_CELLS
 from .text import TextFile as TextFile
 from .text import read_bytes as read_bytes
 from .text import read_text as read_text

@@ -1,7 +1,7 @@
 """Fields from a table, in which every cell is used or named in the report."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, get_args
 
@@ -9,20 +9,21 @@ import numpy as np
 
 from semblant import CollectionSnapshot, Fields, Kind, Value
 from semblant.utils.arguments import PathLike
-from semblant.utils.cells import Verbatim
+from semblant.utils.cells import UNIT, Verbatim
 from semblant.utils.errors import InputError, TableError, choices, some
 from semblant.utils.names import Names, folded
 from semblant.utils.reports import Report, Row, counted
-from semblant_tables import ITEM_HEADINGS, Line, Table, TableOptions, is_number, read_table
+from semblant.utils.values import LOCAL_TIME, loaded, stored
+from semblant_tables import ITEM_HEADINGS, Line, Table, TableOptions, dates, is_number, read_table
+from semblant_tables.dates import DateOrder
 
 _READ_ONLY = ("width", "height", "bytes")
 _ITEM_HEADINGS = ("id", *ITEM_HEADINGS, "name")
 # In a column of text these are words like any other: NA is Namibia.
-_BLANKS = ("", "-", "–", "—", "na", "n/a", "#n/a", "nan", "nat", "null")
+_BLANKS = ("", "-", "–", "—", "na", "n/a", "nan", "nat", "null")
 _TRUTHS = {"true": True, "false": False}
-# A leading zero or plus, or more digits than a float keeps, make a code and not a quantity.
-_CODE = re.compile(r"0\d|\+|\d{16}")
-_DAY_OR_MONTH_FIRST = re.compile(r"^(\d\d?)[-/.](\d\d?)[-/.](\d{4})")
+# These are codes and not quantities: 007, a phone number, 12E3, and more digits than a float keeps.
+_CODE = re.compile(r"0\d|\+[\d ]{7}|\d+E\d+$|-?\d{16}")
 
 
 @dataclass(frozen=True)
@@ -57,10 +58,13 @@ def read(
     worksheet: str | None = None,
     header: int | None = None,
     decimal: Literal["point", "comma"] | None = None,
+    date_order: DateOrder | None = None,
 ) -> FieldImport:
     """Set fields from a table with a row for each item. `item` heads the column that names it."""
     table = read_table(path, _ITEM_HEADINGS, TableOptions(worksheet, header, decimal))
     stated = {_headed(table, name): _checked(kind) for name, kind in (types or {}).items()}
+    if date_order not in (None, *get_args(DateOrder)):
+        raise InputError(f"{date_order!r} is no order of a date; give dmy, mdy or ymd")
     rows: dict[str, dict[str, Value]] = {}
     report = []
     with fields.collection.snapshot() as snapshot:
@@ -68,10 +72,15 @@ def read(
         columns = _field_columns(table, key)
         lines, unmatched = _by_item(table, table.records([key], columns, True), key, names)
         ids = {found.number: found.id for found in snapshot.items.get([*lines])}
-        for column in columns:
-            name, kind = _field_of(snapshot, table, column, stated.get(column))
-            dates = _year_first(_filled(table, column)) if kind == "date" else {}
-            found = {n: _value(table, line, column, kind, dates) for n, line in lines.items()}
+        # Units, totals and the rows of other pictures have no say in a column's type.
+        cells = {n: _filled(lines.values(), n) for n in columns}
+        typed = {n: _field_of(snapshot, table, n, cells[n], stated.get(n)) for n in columns}
+        table.value_columns = [n for n, (_, kind) in typed.items() if kind == "number"]
+        for column, (name, kind) in typed.items():
+            order = (
+                _date_order(table, column, cells[column], date_order) if kind == "date" else "ymd"
+            )
+            found = {n: _value(table, line, column, kind, order) for n, line in lines.items()}
             if name in (*snapshot.fields.annotated, *_READ_ONLY):
                 # A value that only repeats the file's must not stop the field from following it.
                 held = snapshot.fields.get(np.array([*found]), [snapshot.fields.require(name)])
@@ -85,11 +94,11 @@ def read(
 
 
 def _field_of(
-    snapshot: CollectionSnapshot, table: Table, column: int, stated: Kind | None
+    snapshot: CollectionSnapshot, table: Table, column: int, cells: set[str], stated: Kind | None
 ) -> tuple[str, Kind]:
     """The name and type of a column's field."""
     if (field := snapshot.fields.find(table.header[column])) is None:
-        return table.header[column], stated or _inferred(table, column)
+        return table.header[column], stated or _inferred(table, column, cells)
     if stated not in (None, field.kind):
         raise InputError(f"{field.name} is of the type {field.kind}; remove that field first")
     return field.name, field.kind
@@ -168,65 +177,88 @@ def _checked(kind: Kind) -> Kind:
     return kind
 
 
-def _filled(table: Table, column: int) -> set[str]:
-    cells = {line.cells[column] for line in table.lines[1:]} - {table.header[column]}
-    return {cell for cell in cells if cell.casefold() not in _BLANKS}
+def _filled(lines: Iterable[Line], column: int) -> set[str]:
+    return {line.cells[column] for line in lines if not _is_blank(line.cells[column])}
 
 
-def _inferred(table: Table, column: int) -> Kind:
-    cells = _filled(table, column)
+def _is_blank(cell: str) -> bool:
+    return cell.casefold() in _BLANKS and not isinstance(cell, Verbatim)
+
+
+def _inferred(table: Table, column: int, cells: set[str]) -> Kind:
     if folded(name := table.header[column]) == "tags":
         return "tags"
-    if cells and all(cell.casefold() in _TRUTHS for cell in cells):
+    if not (cells := cells or _filled(table.lines[1:], column)):
+        return "text"
+    if all(cell.casefold() in _TRUTHS for cell in cells):
         return "boolean"
-    numbers = {cell for cell in cells if is_number(cell)}
-    if cells and numbers == cells and not any(map(_CODE.match, cells)):
-        return "number"
-    if cells and (all(map(_is_date, cells)) or _year_first(cells)):
+    numbers = set(filter(is_number, cells))
+    if (numbers != cells or all(map(dates.SERIAL.fullmatch, cells))) and dates.are_dates(
+        cells, name
+    ):
         return "date"
-    if cells and all(map(_DAY_OR_MONTH_FIRST.match, cells)):
-        table.assumed.append(
-            f"{name!r} is kept as text, as its days may be months; write dates as 2019-06-30."
-        )
-    elif len(numbers) > len(cells) / 2:
-        odd = sorted(cells - numbers) or sorted(filter(_CODE.match, cells))
+    by_unit = {unit[0]: cell for cell in sorted(numbers) if (unit := UNIT.search(cell))}
+    odd = sorted(cells - numbers) or sorted(filter(_CODE.match, cells))
+    if not (odd := odd or ([*by_unit.values()] if len(by_unit) > 1 else [])):
+        return "number"
+    if len(numbers) > len(cells) / 2:
         table.assumed.append(f"{name!r} is kept as text, and not as numbers, for {some(odd)}.")
     return "text"
 
 
-def _year_first(cells: set[str]) -> dict[str, str]:
-    """Dates such as 31/01/2027 with their year first, if only one order suits them all."""
-    readings = (
-        {cell: _DAY_OR_MONTH_FIRST.sub(order, cell) for cell in cells}
-        for order in (r"\3-\2-\1", r"\3-\1-\2")
-    )
-    possible = [reading for reading in readings if all(map(_is_date, reading.values()))]
-    return possible[0] if len(possible) == 1 else {}
+def _date_order(table: Table, column: int, cells: set[str], stated: DateOrder | None) -> DateOrder:
+    """It also notes what else is assumed of a column's dates."""
+    name, numeric = table.header[column], sorted(filter(dates.NUMERIC.match, cells))
+    if zoned := set(filter(dates.OFFSET.search, cells)):
+        if local := sorted(cell for cell in cells - zoned if ":" in cell):
+            raise TableError(
+                f"{table.name}: {name!r} has times with a UTC offset, and {local[0]!r} without; "
+                "give one to all, or to none"
+            )
+        kept = "as the clock showed them" if folded(name) == LOCAL_TIME else "in UTC"
+        table.assumed.append(f"The times of {name!r} are kept {kept}, with no offset.")
+    if any(map(dates.SERIAL.fullmatch, cells)):
+        table.assumed.append(f"The numbers in {name!r} are read as Excel's days since 1900.")
+    if any(map(dates.SHORT_YEAR.match, cells)) or any(not re.search(r"\d{4}", c) for c in numeric):
+        table.assumed.append(f"The two-digit years of {name!r} are read as 1930 to 2029.")
+    possible = [stated] if stated else dates.orders(numeric)
+    if len(possible) > 1:  # The rows of other pictures may settle it.
+        possible = dates.orders(_filled(table.lines[1:], column))
+    if len(possible) != 1:
+        raise TableError(
+            f"{table.name}: the dates in {name!r}, such as {numeric[0]!r}, do not show whether day or "
+            f"month comes first; give --date-order dmy, mdy or ymd, or --type {name}=text"
+        )
+    return possible[0]
 
 
-def _is_date(cell: str) -> bool:
-    try:
-        Fields.converted(cell, "date")
-    except ValueError:
-        return False
-    return True
-
-
-def _value(
-    table: Table, line: Line, column: int, kind: Kind, dates: Mapping[str, str]
-) -> Value | None:
-    cell = dates.get(line.cells[column], line.cells[column])
+def _value(table: Table, line: Line, column: int, kind: Kind, order: DateOrder) -> Value | None:
+    cell = line.cells[column]
     if kind == "text":
         return str(cell) or None
-    if not cell or (cell.casefold() in _BLANKS and not isinstance(cell, Verbatim)):
+    if _is_blank(cell):
         return None
     try:
         if kind == "number":
+            if cell.isdecimal():  # It refuses one with more digits than a float keeps.
+                stored(int(cell), kind)
             return table.number(line, column)
+        if kind == "date":
+            field = folded(table.header[column])
+            return loaded(stored(dates.rewritten(cell, order), kind, field), kind)
         if kind == "boolean" and cell.casefold() not in _TRUTHS:
             raise ValueError("write true or false")
-        tags = cell.split(next((mark for mark in ";|" if mark in cell), ","))
-        given = {"boolean": _TRUTHS.get(cell.casefold()), "tags": tags}.get(kind, cell)
-        return Fields.converted(given, kind)
+        return (
+            _TRUTHS[cell.casefold()]
+            if kind == "boolean"
+            else loaded(stored(_tags(cell), kind), kind)
+        )
     except ValueError as error:
         table.fail(line, f"{cell!r} is no {kind}; {error}")
+
+
+def _tags(cell: str) -> list[str]:
+    """A tag in double quotes may hold the mark that separates them."""
+    mark = next((mark for mark in ";|" if mark in cell), ",")
+    found = re.findall(rf'\s*+"((?:[^"]|"")*+)"\s*(?=[{mark}]|\Z)|([^{mark}]+)', cell)
+    return [plain or quoted.replace('""', '"') for quoted, plain in found]

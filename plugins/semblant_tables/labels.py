@@ -13,6 +13,7 @@ from semblant import CollectionSnapshot, Labels, Value
 from semblant.utils.cells import MISSING
 from semblant.utils.errors import InputError, TableError, choices, some
 from semblant.utils.names import Names, existing, folded
+from semblant.utils.values import is_missing
 from semblant_tables import ITEM_HEADINGS, Table, headings, read_table
 
 K = TypeVar("K")
@@ -73,7 +74,8 @@ def folder_label(relative: str, file: str | Path | None) -> str:
 def read_classes(labels: Labels, names: Names[K]) -> dict[str, list[K]]:
     """The members of each class. An item may be in several, one on each row."""
     if isinstance(labels, Mapping):
-        pairs = [(name, names.find(name), str(label)) for name, label in labels.items()]
+        texts = {name: "" if is_missing(label) else str(label) for name, label in labels.items()}
+        pairs = [(name, names.find(name), text) for name, text in texts.items()]
     else:
         pairs = list(_pairs(read_table(labels, [*_ITEM_HEADINGS, *_LABEL_HEADINGS]), names))
     spellings: dict[str, str] = {}

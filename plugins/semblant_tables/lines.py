@@ -10,12 +10,14 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from semblant.utils.cells import trimmed, unquoted
+from semblant.utils.cells import ERRORS, INVISIBLE, unquoted
 from semblant.utils.errors import TableError
+from semblant_tables.text import check_cells
 
 # The comma comes last: it loses a tie, as it may be a decimal mark.
 DELIMITERS = "\t;|,"
 _SAMPLE_LINES = 200
+_CODE_FENCE = re.compile(r"```\w*\s*")
 # As `numpy.savetxt` and MATLAB's `save -ascii` write a row.
 _SPACED_NUMBERS = re.compile(r" *((nan|[-+.\de]+)( +|(?=[\r\n])|$))*[\r\n]*", re.IGNORECASE)
 
@@ -30,7 +32,7 @@ class Line(NamedTuple):
     @classmethod
     def of(cls, number: int, written: Sequence[str]) -> "Line":
         """With clean cells, up to the last that holds anything."""
-        cells = [cell and unquoted(trimmed(cell)) for cell in written]
+        cells = [cell and _clean(cell) for cell in written]
         while cells and not cells[-1]:
             cells.pop()
         return cls(number, cells, len(written))
@@ -40,13 +42,24 @@ class Line(NamedTuple):
         return [cell for cell in self.cells if cell]
 
 
+def _clean(cell: str) -> str:
+    """Without the spaces and invisible marks that pasting leaves around it. An error is empty."""
+    cell = cell.strip().strip(INVISIBLE).strip()
+    return "" if cell.casefold() in ERRORS else unquoted(cell)
+
+
 def split(text: str, path: Path, is_header: Callable[[Line], bool]) -> tuple[list[Line], str]:
     """The lines that hold anything, and their delimiter."""
     source = io.StringIO(text, newline="").readlines()
+    source = ["\n" if _CODE_FENCE.fullmatch(line) else line for line in source]
+    csv.field_size_limit(
+        max(csv.field_size_limit(), len(text))
+    )  # A cell may hold a long JSON list.
     if source and (stated := re.fullmatch(r'"?sep=(.)"?[\r\n]+', source[0])):  # Excel's hint.
         source[0], delimiter = "\n", stated[1]
     elif all(map(_SPACED_NUMBERS.fullmatch, source[:_SAMPLE_LINES])):
         delimiter = " "
+        check_cells(path, len(source) * max((len(row.split()) for row in source[:2]), default=0))
     else:
         delimiter = max(DELIMITERS, key=lambda d: _fit(source[:_SAMPLE_LINES], d, is_header))
     lines, first = [], 1

@@ -1,6 +1,7 @@
 """P(y = i) of equation 1, from what the user says about images or classes."""
 
 import math
+import re
 from collections.abc import Callable, Iterator, Mapping
 
 import numpy as np
@@ -9,6 +10,7 @@ from semblant import CollectionSnapshot, Labels, Priors
 from semblant.utils.arrays import Array
 from semblant.utils.errors import InputError, TableError, choices, some
 from semblant.utils.names import folded
+from semblant.utils.values import is_missing
 from semblant_tables import (
     ITEM_HEADINGS,
     TOTALS,
@@ -20,13 +22,14 @@ from semblant_tables import (
 from semblant_tables.labels import classes_of_items
 
 _PRIOR_HEADINGS = ("prior", "priors", "probability", "weight", "p")
+_UNIT = re.compile(r"%|percent|[(\[]\D*[)\]]")
 _NAME_HEADINGS = (*headings(*ITEM_HEADINGS, "class", "label", "category", "group"), "id", "name")
 
 
 def read_priors(priors: Priors) -> Iterator[tuple[str, float]]:
     if isinstance(priors, Mapping):
         for name, prior in priors.items():
-            if not math.isfinite(prior):
+            if is_missing(prior) or not math.isfinite(prior):
                 raise InputError(f"the prior for {name!r} is {prior}; give a probability")
         yield from priors.items()
         return
@@ -46,6 +49,8 @@ def read_priors(priors: Priors) -> Iterator[tuple[str, float]]:
     if has_header and not table.columns([*_PRIOR_HEADINGS, *_NAME_HEADINGS]):
         table.pass_over(table.lines[:1], f"{table.header[key]!r}, as the header")
     lines = table.records([key], [value], has_header)
+    if lines and _UNIT.fullmatch(lines[0].cells[value]):
+        table.pass_over([lines.pop(0)], "units")
     stated = [(str(line.cells[key]), table.number(line, value)) for line in lines]
     if (
         stated

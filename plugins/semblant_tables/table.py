@@ -14,14 +14,13 @@ from semblant.utils.names import Names
 from semblant_tables import numbers
 from semblant_tables.header import Vocabulary, plain_heading
 from semblant_tables.lines import DELIMITERS, Line, split
-from semblant_tables.text import decoded
+from semblant_tables.text import check_cells, decoded, read_bytes
 from semblant_tables.workbook import WORKBOOK_SUFFIXES, read_sheet
 
 K = TypeVar("K")
 
 NOTES = frozenset({"remark", "remarks", "note", "notes", "comment", "comments"})
 TOTALS = frozenset({"total", "totals", "grandtotal", "sum", "mean", "average"})
-MAX_CELLS = 50_000_000
 
 log = logging.getLogger("semblant.tables")
 
@@ -231,7 +230,9 @@ def _read_lines(
     elif worksheet is not None:
         raise TableError(f"{path} is not a workbook; leave out --worksheet")
     else:
-        text, is_guess = decoded(file)
+        data = read_bytes(path)
+        check_cells(path, max(map(data.count, DELIMITERS.encode())) + data.count(b"\n"))
+        text, is_guess = decoded(file, data)
         table.lines, table.delimiter = split(text, path, vocabulary.is_header)
         if is_guess:
             table.assumed.append("Read as Windows-1252; if names look wrong, give --encoding.")
@@ -275,8 +276,7 @@ def _set_lines(table: Table, lines: list[Line]) -> None:
     if not all(map(numbers.is_number, head.filled)):  # A triangular matrix has growing rows.
         _refuse_split_cells(table, head, body)
     used = sorted({n for line in lines for n, cell in enumerate(line.cells) if cell})
-    if len(used) * len(lines) > MAX_CELLS:
-        raise TableError(f"{table.name} has over {MAX_CELLS:,} cells; split it into parts")
+    check_cells(table.name, len(used) * len(lines))
     for line in lines:
         if not len(line.cells) == len(used) == used[-1] + 1:
             line.cells[:] = [line.cells[n] if n < len(line.cells) else "" for n in used]

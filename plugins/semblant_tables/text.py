@@ -8,6 +8,7 @@ from semblant.utils.errors import TableError
 from semblant.utils.names import existing, may_be_path
 
 MAX_BYTES = 200_000_000
+MAX_CELLS = 50_000_000
 # Unrestricted, chardet takes a short Western file for Baltic or Chinese. Users name any other.
 _ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
 
@@ -24,16 +25,23 @@ class TextFile(os.PathLike[str]):
 
 
 def read_text(file: str | os.PathLike[str]) -> str:
-    return decoded(file)[0]
+    return decoded(file, read_bytes(Path(file)))[0]
 
 
-def decoded(file: str | os.PathLike[str]) -> tuple[str, bool]:
+def check_cells(name: object, count: int) -> None:
+    if count > MAX_CELLS:
+        raise TableError(
+            f"{name} has over {MAX_CELLS:,} cells; split it into parts, or delete any stray cell far "
+            "from the table"
+        )
+
+
+def decoded(file: str | os.PathLike[str], data: bytes) -> tuple[str, bool]:
     """The text, and whether its encoding is a guess: code pages cannot be told apart."""
     import chardet
 
     path, named = Path(file), file.encoding if isinstance(file, TextFile) else None
-    data, encoding = read_bytes(path), named
-    if not encoding:
+    if not (encoding := named):
         found = chardet.detect(data, include_encodings=_ENCODINGS, max_bytes=MAX_BYTES)
         if not (encoding := found["encoding"]):
             raise TableError(
@@ -59,10 +67,11 @@ def read_bytes(path: Path) -> bytes:
         raise TableError(f"{str(path)!r} cannot name a file; check the path")
     try:
         with open(existing(path) or path, "rb") as file:
-            data = file.read(MAX_BYTES + 1)
+            size = os.fstat(file.fileno()).st_size  # A pipe's is 0.
+            data = file.read(MAX_BYTES + 1) if size <= MAX_BYTES else b""
     except OSError as error:
         raise TableError(f"cannot read {path} ({error.strerror}); check the path") from error
-    if len(data) > MAX_BYTES:
+    if max(size, len(data)) > MAX_BYTES:
         raise TableError(
             f"{path} is over the limit of {MAX_BYTES // 10**6} MB; split it into parts"
         )

@@ -211,20 +211,18 @@ def test_a_table_is_typed_column_by_column_and_all_of_it_is_accounted_for(collec
         table(
             "Stock list\n"
             "file;price;code;due;sold;tags;country;size;when\n"
-            "brick/0;1.234,5;007;2019-06-30;TRUE;a, b;NA;1;03/04/2019\n"
+            "brick/0;1.234,5;007;2019-06-30;TRUE;a, b;NA;1;13/04/2019\n"
             "grass/1.png;n/a;12;;false;;FR;2;04/04/2019\n"
             "water/1.png;2;13;;false;;FR;3x;\n"
             "gone.png;1;1;;;;;;\n"
         )
     )
     expected = {"price": 1234.5, "code": "007", "due": datetime(2019, 6, 30), "sold": True}
-    expected |= {"tags": ["a", "b"], "country": "NA", "size": "1", "when": "03/04/2019"}
+    expected |= {"tags": ["a", "b"], "country": "NA", "size": "1", "when": datetime(2019, 4, 13)}
     assert collection.fields.get("brick/0.png").items() >= expected.items()
     assert "price" not in collection.fields.get("grass/1.png")
     notes = " ".join(report.notes())
-    assert all(
-        word in notes for word in ("'gone.png'", "above the table", "'3x'", "'when'", "'007'")
-    )
+    assert all(word in notes for word in ("'gone.png'", "above the table", "'3x'", "'007'"))
 
 
 @pytest.mark.parametrize(

@@ -66,6 +66,12 @@ def shop(registry):
         ("`unit cost` < 0", "x/c"),
         ("folder == x or id == d", "x/c"),
         ("rating > 3", ""),
+        ("price < $12", "a"),
+        ("price <= 19,50 € or price == '$2,000,000'", "a x/c"),
+        ("price in ('2.000.000,00 €', '20 EUR')", "b x/c"),
+        ("price > $1,200", "x/c"),
+        ("price == 500%", "a"),
+        ("taken == '30-Jun-2019 12:00 PM'", "x/c"),
     ],
 )
 def test_what_a_filter_keeps(shop, where, kept):
@@ -84,6 +90,9 @@ def test_what_a_filter_keeps(shop, where, kept):
         ("colour == 'red", "quotes at both ends"),
         ("(price < 3", "closing bracket"),
         ("price < cheap", "give a number"),
+        ("price < 1,200", "give a number"),
+        ("price < 1.200 €", "give a number"),
+        ("taken > 2019-06-01T00:00Z", "leave out the zone"),
         ("price contains 5", "not text"),
         ("colour < 20", "no order by size"),
         ("taken > 03/04/2019", "year first"),

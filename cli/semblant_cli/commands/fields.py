@@ -46,6 +46,9 @@ def import_(
     decimal: Annotated[
         Literal["point", "comma"] | None, typer.Option(help="The decimal mark.")
     ] = None,
+    date_order: Annotated[
+        Literal["dmy", "mdy", "ymd"] | None, typer.Option(help="Of dates such as 03/04/19.")
+    ] = None,
     encoding: options.Encoding = None,
 ) -> Report:
     """Give items fields from a table: a column for each. An empty cell changes nothing.
@@ -62,6 +65,7 @@ def import_(
         worksheet=worksheet,
         header=header,
         decimal=decimal,
+        date_order=date_order,
     )
 
 

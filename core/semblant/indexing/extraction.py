@@ -160,7 +160,7 @@ def _annotate(annotator: Annotator, picture: Picture) -> dict[str, values.Stored
                 raise ValueError(f"it gave {name!r}, which is not among its fields")
             try:
                 if not values.is_missing(value):
-                    stored[name] = values.stored(value, annotator.fields[name])
+                    stored[name] = values.stored(value, annotator.fields[name], name)
             except ValueError as error:
                 raise ValueError(f"its {name} is {value!r:.60}: {error}") from None
     return stored

@@ -5,17 +5,18 @@ As in a spreadsheet, an apostrophe in front means that what follows is just text
 
 import re
 
-MISSING = frozenset(
-    {"", "-", "–", "—", "?", "na", "n/a", "#n/a", "nan", "null"}
-    | {"unsorted", "uncategorized", "uncategorised"}
-)
+_ERRORS = "#div/0! #n/a #name? #null! #num! #ref! #value! #spill! #calc! #error! #nv #wert! <na>"
+ERRORS = frozenset(_ERRORS.split())  # What spreadsheets and pandas write in place of a value.
+_UNSORTED = {"unsorted", "uncategorized", "uncategorised"}
+MISSING = ERRORS | _UNSORTED | {"", "-", "–", "—", "?", "na", "n/a", "nan", "null"}
 """What people write for a judgement that was not made."""
 # The first headings of our exports. A data row that repeats the header is quoted.
 _RESERVED = MISSING | {"subject", "item"}
+UNIT = re.compile(r"%|[A-Z]{0,2}\$|[€£¥₹₩₽₺₪]|USD|EUR|GBP|CHF|JPY|kr\.?|zł|Kč")
 
 # Control codes, direction overrides, and the surrogates that stand for bytes that are not UTF-8.
 UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
-_INVISIBLE = "\u200b\u200e\u200f\u2060\ufeff"
+INVISIBLE = "\u200b\u200e\u200f\u2060\ufeff"
 _SIGN = r"""(?:[^\S\n]|")*+[=+\-@＝＋－＠]"""
 _FORMULA = re.compile(_SIGN)
 # A spreadsheet that splits on semicolons sees no quotes around a cell, and starts a new one here.
@@ -24,7 +25,7 @@ _INNER_APOSTROPHE = re.compile(rf"(?<=[;\n])'(?='*+{_SIGN})")
 _CODE = r"x[0-9a-f]{2}|u[0-9a-f]{4}"
 _ESCAPE = re.compile(rf"\\({_CODE})")
 # CSV can quote a line break, but among delimiters it would look like a quote left open.
-_UNSAFE = rf"{UNPRINTABLE.pattern}|\A[\s{_INVISIBLE}]|[\s{_INVISIBLE}]\Z"
+_UNSAFE = rf"{UNPRINTABLE.pattern}|\A[\s{INVISIBLE}]|[\s{INVISIBLE}]\Z"
 _UNSAFE_AMONG_DELIMITERS = re.compile(_UNSAFE)
 _UNSAFE_ALONE = re.compile(rf"(?!(?<=.)\n.)(?:{_UNSAFE})", re.DOTALL)
 
@@ -43,7 +44,7 @@ def quoted(text: str) -> str:
         unsafe.search(text)
         or _FORMULA.match(text)
         or _is_marked(text)
-        or (isinstance(text, Verbatim) and text.casefold() in _RESERVED)
+        or text.casefold() in (_RESERVED if isinstance(text, Verbatim) else ERRORS)
     ):
         text = "'" + unsafe.sub(_escaped, _ESCAPE.sub(r"\\x5c\1", text))
     return _INNER_FORMULA.sub("'", text)
@@ -56,11 +57,6 @@ def unquoted(cell: str) -> str:
     if not _is_marked(cell):
         return cell
     return Verbatim(_ESCAPE.sub(lambda found: chr(int(found[1][1:], 16)), cell[1:]))
-
-
-def trimmed(cell: str) -> str:
-    """Without the spaces and invisible marks that typing and pasting leave around it."""
-    return cell.strip().strip(_INVISIBLE).strip()
 
 
 def _is_marked(cell: str) -> bool:

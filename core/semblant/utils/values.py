@@ -3,13 +3,14 @@
 import math
 import re
 from collections.abc import Mapping, Sequence, Set
-from datetime import date, datetime, timedelta
+from datetime import UTC, date, datetime, timedelta
 from decimal import Decimal
 from numbers import Integral, Real
 from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
+from semblant.utils.cells import MISSING
 from semblant.utils.names import composed
 
 Kind: TypeAlias = Literal["number", "text", "date", "tags", "boolean"]
@@ -19,19 +20,23 @@ Stored: TypeAlias = float | str
 TEXTUAL = ("text", "tags")
 SEPARATOR = "\x1f"
 """Between the tags of one item."""
+LOCAL_TIME = "taken"  # As a camera's clock shows it. Other dates with an offset are kept in UTC.
 _EPOCH = datetime(1970, 1, 1)
 _MONTHS = "january february march april may june july august september october november december"
-_TIME = r"(?:[T ]\s*(?P<hour>\d\d?):(?P<minute>\d\d)(?::(?P<second>\d\d)(?:\.\d+)?)?)?"
+_ZONE = r"(?P<zone> ?(?:Z|UTC|GMT|(?:UTC|GMT)?(?P<offset>[-+]\d\d(?::?[0-5]\d){0,2})))?"
+_CLOCK = r"(?P<hour>\d\d?):(?P<minute>\d\d)(?::(?P<second>\d\d)(?:[.,]\d+)?)?"
+_TIME = rf"(?:(?:T|,?\s+){_CLOCK}(?:\s?(?P<half>[ap])m)?{_ZONE})?"
 _YEAR, _DAY = r"(?P<year>\d{4})", r"(?P<day>\d\d?)(?:st|nd|rd|th)?"
 _MONTH = r"(?P<month>[a-z]{3,9})\.?,?"
 _DATES = [
-    re.compile(pattern, re.IGNORECASE)
+    re.compile(rf"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?{pattern}", re.IGNORECASE)
     for pattern in (
-        rf"{_YEAR}(?:[-/.:](?P<month>\d\d?)(?:[-/.:]{_DAY}{_TIME}(?:Z|[-+]\d\d:?\d\d)?)?)?",
-        rf"(?:{_DAY}\.? )?{_MONTH} {_YEAR}{_TIME}",
-        rf"{_MONTH} {_DAY},? {_YEAR}{_TIME}",
+        rf"{_YEAR}(?:[-/.:](?P<month>\d\d?)(?:[-/.:]{_DAY}{_TIME})?)?",
+        rf"(?:{_DAY}\.?[-/ ])?{_MONTH}[-/ ]{_YEAR}{_TIME}",
+        rf"{_MONTH}[- ]{_DAY},?[- ]{_YEAR}{_TIME}",
     )
 ]
+_NEW_YEAR = {"month": 1, "day": 1}
 _STEPS = {"second": 1, "minute": 60, "day": 86_400}
 
 
@@ -49,15 +54,19 @@ def kind_of(value: object) -> Kind | None:
 
 
 def is_missing(value: object) -> bool:
-    """None, or the NaN and NaT that stand for it in a data frame."""
-    return value is None or (kind_of(value) in ("number", "date") and bool(value != value))
+    """None, or the NaN, NaT and NA that stand for it in a data frame."""
+    return not isinstance(value, str) and str(value) in ("None", "nan", "NaN", "NaT", "<NA>")
 
 
-def stored(value: Any, kind: Kind) -> Stored:
+def stored(value: Any, kind: Kind, field: str = "") -> Stored:
     """It raises ValueError, with the remedy, if the value does not suit the type."""
     given = kind_of(value)
-    if given == "text" and kind in ("date", "tags"):
-        return period(value)[0] if kind == "date" else stored([value], kind)
+    if kind == "date" and given in ("text", "date"):
+        text = str(value.astype("datetime64[s]") if isinstance(value, np.datetime64) else value)
+        start, _, offset = period(text)
+        return start + offset.total_seconds() if offset and field == LOCAL_TIME else start
+    if given == "text" and kind == "tags":
+        return stored([value], kind)
     if given != kind:
         raise ValueError(f"give {'tags' if kind == 'tags' else f'a {kind}'}, or use another field")
     if kind == "text":
@@ -66,11 +75,6 @@ def stored(value: Any, kind: Kind) -> Stored:
         tags = (composed(tag).replace(SEPARATOR, " ").strip() for tag in value)
         ordered = sorted(tags) if isinstance(value, Set) else tags
         return SEPARATOR.join(dict.fromkeys(filter(None, ordered)))
-    if kind == "date":
-        moment = (
-            value.astype("datetime64[us]").item() if isinstance(value, np.datetime64) else value
-        )
-        return _seconds(datetime(*moment.timetuple()[:6]))
     if (isinstance(value, Integral) and abs(int(value)) > 2**53) or not math.isfinite(value):
         raise ValueError("give a finite number of up to 15 digits, or text")
     return float(value)
@@ -99,28 +103,31 @@ def in_cells(fields: Mapping[str, Value | None]) -> dict[str, Any]:
     return {n: _joined(v) if isinstance(v, list) else v for n, v in in_json(fields).items()}
 
 
-def period(text: str) -> tuple[float, float]:
-    """The first second of what a date names, and the first after it. 2019-06 is all of June."""
+def period(text: str) -> tuple[float, float, timedelta | None]:
+    """The first second of a date, the first after it, and any UTC offset. 2019-06 is all of June."""
     found = next(filter(None, (form.fullmatch(text.strip()) for form in _DATES)), None)
+    given = found.groupdict() if found else {}
+    half, zone, shift = (given.pop(name, None) for name in ("half", "zone", "offset"))
+    parts: dict[str, Any] = {name: _number(part) for name, part in given.items() if part}
+    if half and parts["hour"] <= 12:
+        parts["hour"] = parts["hour"] % 12 + 12 * (half in "pP")
     try:
-        parts = {name: _number(part) for name, part in found.groupdict().items() if part}  # type: ignore[union-attr]
-        start = datetime(**{"month": 1, "day": 1} | parts)  # type: ignore[arg-type]
-    except (AttributeError, ValueError):
+        local = datetime.fromisoformat(f"{datetime(**_NEW_YEAR | parts)}{shift or 'Z'}")
+        start, offset = local.astimezone(UTC).timestamp(), local.utcoffset() if zone else None
+    except (TypeError, ValueError, OverflowError):
         raise ValueError("write a date with its year first, as in 2019-06-30") from None
     if step := next((_STEPS[name] for name in _STEPS if name in parts), None):
-        return _seconds(start), _seconds(start) + step
-    end = np.datetime64(start, "M" if "month" in parts else "Y") + 1
-    return _seconds(start), float(end.astype("datetime64[s]").astype(int))
+        return start, start + step, offset
+    end = np.datetime64(local.date(), "M" if "month" in parts else "Y") + 1
+    return start, float(end.astype("datetime64[s]").astype(int)), offset
 
 
 def _joined(tags: list[str]) -> str:
-    return "; ".join(tags) + ";" * (len(tags) == 1 and ("," in tags[0] or "|" in tags[0]))
+    cells = ('"' + t.replace('"', '""') + '"' if ";" in t or t[0] == '"' else t for t in tags)
+    is_unclear = len(tags) == 1 and (re.search("[,|]", tags[0]) or tags[0].casefold() in MISSING)
+    return "; ".join(cells) + ";" * bool(is_unclear)
 
 
 def _number(part: str) -> int:
     months = (n for n, name in enumerate(_MONTHS.split(), start=1) if name.startswith(part.lower()))
     return int(part) if part.isdigit() else next(months, 0)
-
-
-def _seconds(moment: datetime) -> float:
-    return (moment - _EPOCH).total_seconds()

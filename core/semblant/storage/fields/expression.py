@@ -9,6 +9,7 @@ from semblant.utils.arguments import check_text
 from semblant.utils.errors import InputError
 
 _TOKEN = re.compile(
+    r"(?<=[<>=])\s*(?P<amount>-?(?:[$€£¥] ?)?\d[\d.,]*(?:\s?[%$€£¥])?)(?![^\s)])|"
     r"""\s*(?:(?P<text>'(?:[^']|'')*'|"(?:[^"]|"")*"|[‘“][^’”]*[’”])|(?P<name>`[^`]+`)"""
     r"""|(?P<mark>[<>=!]=|<>|[<>=()\[\],])|(?P<word>[^\s<>=!()\[\],'"`]+))"""
 )
@@ -120,7 +121,7 @@ class _Parser:
 
     def _value(self) -> Literal:
         kind, text, _ = self._tokens[-1]
-        if kind not in ("word", "text") or text.lower() in _KEYWORDS:
+        if kind not in ("word", "amount", "text") or text.lower() in _KEYWORDS:
             self._fail("a value, with quotes at both ends if it is text")
         self._tokens.pop()
         return Literal(

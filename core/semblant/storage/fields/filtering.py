@@ -16,6 +16,7 @@ from semblant.storage.fields.tables import Column, Field
 from semblant.storage.snapshot import StoreSnapshot
 from semblant.utils import values
 from semblant.utils.arrays import Array
+from semblant.utils.cells import UNIT
 from semblant.utils.errors import InputError
 from semblant.utils.names import composed, folded
 
@@ -115,17 +116,31 @@ def _in_periods(field: Field, column: Column, test: Test) -> Array:
 def _period(field: Field, value: Literal) -> tuple[float, float]:
     try:
         if field.kind == "date":
-            return values.period(value.text)
+            start, end, offset = values.period(value.text)
+            if offset is not None and field.name == values.LOCAL_TIME:
+                raise ValueError("leave out the zone, as a camera's clock has none")
+            return start, end
         if field.kind == "boolean":
             if (number := _TRUTHS.get(value.text.lower())) is None:
                 raise ValueError("give true or false")
-        elif found := _NUMBER.fullmatch(value.text):
+        elif found := _NUMBER.fullmatch(_plain_number(value.text)):
             number = float(found[1]) * _UNITS[(found[2] or "").lower()]
+            number = float(f"{number / 100:.15g}") if "%" in value.text else number
         else:
-            raise ValueError("give a number, such as 12.5 or 2MB")
+            raise ValueError("give a number, such as 1200.5, 5% or 2MB")
     except ValueError as error:
         raise InputError(f"{field.name} cannot be compared with {value.text!r}; {error}") from None
     return number, math.nextafter(number, math.inf)
+
+
+def _plain_number(text: str) -> str:
+    """`$1,200` as 1200 and `12,50 €` as 12.50. One with two readings, as `1,200`, is no number."""
+    bare = UNIT.sub("", re.sub(r"(?<=\d)[\s'’](?=\d{3})", "", text), count=1).strip()
+    if grouped := re.fullmatch(r"-?[1-9]\d?\d?([.,])\d{3}((\1\d{3})*((?!\1)[.,]\d+)?)", bare):
+        if grouped[2] or re.match("-?[$£¥].*,", text):
+            return bare.replace(grouped[1], "").replace(",", ".")
+        return "" if grouped[1] == "," or "€" in text else bare
+    return bare.replace(",", ".")
 
 
 def _text_test(field: Field, test: Test) -> Callable[[str], bool]:

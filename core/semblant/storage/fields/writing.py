@@ -72,7 +72,7 @@ def _kind(name: str, column: Mapping[Any, Any]) -> Kind:
 
 def _stored(name: str, kind: Kind, item: object, value: object) -> Stored | None:
     try:
-        kept = None if value is None else values.stored(value, kind)
+        kept = None if value is None else values.stored(value, kind, name)
     except ValueError as error:
         raise InputError(f"the {name} of {item} is {value!r:.60}; {error}") from None
     return None if kept == "" else kept
