@@ -204,11 +204,17 @@ class Comparison:
     def _is_intact(self, folder: int) -> bool:
         """An archive's listing is trusted only if all of it can be read, as a name may be damaged."""
         root = self._items.roots[folder]
-        for path in () if paths.is_url(root) else self._scan.files:
+        for path, (size, *_) in () if paths.is_url(root) else self._scan.files.items():
             inner = paths.below(path, root)
-            if inner and FoundFile(path, folder, inner).digest(self._snapshot) is None:
-                reason = f"{inner} in it cannot be read, so no item is dropped; copy it again"
-                self._changes.report.fail(root, reason)
+            try:
+                if (
+                    inner
+                    and size
+                    and not isinstance(file := self._items.readable(folder, inner), str)
+                ):
+                    file.read()
+            except SemblantError as error:
+                self._changes.report.fail(root, f"no item is dropped, because of {inner}: {error}")
                 return False
         return True
 

@@ -5,7 +5,7 @@ import operator
 import os
 import stat
 from collections import Counter, defaultdict, deque
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple, TypeAlias
 
 from semblant import InputError, Source
@@ -181,14 +181,19 @@ class SourceListing:
     root: str
     start: str
     has_picture: bool = False
+    first_paths: dict[int, str] = field(default_factory=dict)
+    """Of the pictures, by inode."""
 
-    def add(self, path: str, size: int, modified: int, tag: int = 0) -> None:
+    def add(self, path: str, size: int, modified: int, tag: int = 0, inode: int = 0) -> None:
         if not {"", ".", ".."}.isdisjoint(path.split("/")):
             raise ValueError(f"it listed {path!r}, which is no plain path from the root")
         address, status = paths.join(self.root, path), (int(size), int(modified), int(tag))
         if not self.start or f"{path}/".startswith(f"{self.start}/"):
             self.scan.add_listed(address, path, status, is_named=path == self.start)
-            self.has_picture |= address in self.scan.files
+            self.has_picture |= (is_picture := address in self.scan.files)
+            if is_picture and inode and self.first_paths.setdefault(inode, address) != address:
+                self.scan.aliases[address] = self.first_paths[inode]
+                del self.scan.files[address]
         elif path.lower().startswith(f"{stem_of(self.start)}.") or _suffix(path) == takeout.SUFFIX:
             self.scan.companions[address] = status
 

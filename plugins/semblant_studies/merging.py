@@ -148,7 +148,7 @@ def merged(
         log.warning(
             "the earlier sorts of %s now have more items, with groups of one name taken as one; "
             "separate sorts need --prefix",
-            some(extended),
+            counted(len(extended), "subject"),  # Their names may be participants' codes.
         )
     result = Study.of(study.name, study.kind, (record for own in held.values() for record in own))
     return replace(

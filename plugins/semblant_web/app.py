@@ -17,6 +17,7 @@ from semblant_web.guard import Guard
 from semblant_web.indexing import Indexing
 from semblant_web.keys import KnownKeys
 from semblant_web.pages import STATIC, Pages
+from semblant_web.redaction import Redaction
 from semblant_web.routes import editing, items, search, state, uploads
 from semblant_web.site import MAX_UPLOAD, Site
 
@@ -61,11 +62,12 @@ def create_app(
         # These two pages would load their scripts from the network.
         docs_url=None,
         redoc_url=None,
-        # A trace would hand addresses, with their tokens and keys, to the host's collector.
-        telemetry={"tracing": False},
+        # These would hand requests, with their tokens and codes, to the host's OpenTelemetry.
+        telemetry={"tracing": False, "logs": False},
     )
     app.state.site, app.state.pages = site, pages
     app.add_middleware(Guard, access or Access(), max_upload, tuple(pages.public))
+    app.add_middleware(Redaction, tuple(pages.public))
     errors.install(app)
     app.include_router(pages.api, dependencies=[Depends(KnownKeys(pages.api))])
     app.include_router(pages.documents)

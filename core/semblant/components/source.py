@@ -6,10 +6,10 @@ from semblant.components.component import Component
 class Listing(Protocol):
     """Takes what a source finds. It leaves out hidden and excluded files, and those of no decoder."""
 
-    def add(self, path: str, size: int, modified: int, tag: int = 0) -> None:
+    def add(self, path: str, size: int, modified: int, tag: int = 0, inode: int = 0) -> None:
         """A file, by its path from the root with forward slashes. `modified` is in nanoseconds.
 
-        It is read again if any of the three changes. `tag` is a checksum below 2**63, if one is known.
+        It is read again if its size, time or `tag` (a checksum below 2**63) changes. Links share `inode`.
         """
 
     def walk(self) -> None:

@@ -7,8 +7,14 @@ import zlib
 from collections.abc import Sequence
 from zipfile import ZipInfo
 
+import chardet
+
 _UTF8_FLAG = 0x800
 _UNICODE_PATH = 0x7075
+# Those that Windows writes zips in.
+_CODE_PAGES = ("cp437", "cp850", "cp866", "cp932", "cp949", "gb18030", "big5hkscs")
+# Names are short, so chardet's confidence is low even where it is right.
+_LEAST_CONFIDENCE = 0.05
 _JAPANESE = re.compile("[\u3040-\u30ff\u4e00-\u9fff]{2}")
 
 
@@ -38,7 +44,12 @@ def _stated(info: ZipInfo) -> str | None:
 
 
 def _in_code_page(names: Sequence[bytes]) -> list[str]:
-    """Shift-JIS if all can be that and one has a Japanese word, or else the format's own page."""
+    """The one that the words suggest; else Shift-JIS if they can be Japanese; else the format's."""
+    parts = dict.fromkeys(part for name in names for part in name.split(b"/"))
+    guess = chardet.detect(b"\n".join(parts), include_encodings=_CODE_PAGES) if names else None
+    if guess and guess["encoding"] and guess["confidence"] >= _LEAST_CONFIDENCE:
+        with contextlib.suppress(UnicodeDecodeError):
+            return [name.decode(guess["encoding"]) for name in names]
     with contextlib.suppress(UnicodeDecodeError):
         japanese = [name.decode("cp932") for name in names]
         if any(map(_JAPANESE.search, japanese)):

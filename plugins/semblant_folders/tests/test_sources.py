@@ -1,11 +1,16 @@
 """Pictures in archives and at URLs. S3 is a real server on loopback."""
 
+import gzip
 import io
 import os
+import random
 import socket
+import struct
 import tarfile
 import threading
+import traceback
 import zipfile
+import zlib
 from pathlib import Path
 
 import fsspec
@@ -15,7 +20,7 @@ from werkzeug.serving import make_server
 import pictures
 import semblant
 from semblant import InputError
-from semblant_folders.sources import archive
+from semblant_folders.sources import archive, zip_names
 from semblant_testing import check
 
 slow = pytest.mark.slow
@@ -268,14 +273,100 @@ def test_a_damaged_archive_is_no_deletion(empty, name, damaged, cause):
     assert cause in report.failed[0].reason
 
 
-@pytest.mark.parametrize(
-    ("page", "name"), [("cp932", "写真/予定表.png"), ("cp437", "Größe/école.png")]
-)
-def test_names_in_a_zip_in_a_code_page(empty, page, name):
-    Archive("a.zip").write({(stand_in := "Q" * len(raw := name.encode(page))): FILES["a/0.png"]})
+def legacy_zip(page, name, *, with_unicode_path=False):
+    info = zipfile.ZipInfo(stand_in := "Q" * len(raw := name.encode(page)))
+    if with_unicode_path:
+        field = struct.pack("<BI", 1, zlib.crc32(raw)) + name.encode()
+        info.extra = struct.pack("<HH", 0x7075, len(field)) + field
+    Archive("a.zip").write({info: FILES["a/0.png"]})
     Path("a.zip").write_bytes(Path("a.zip").read_bytes().replace(stand_in.encode(), raw))
-    index(empty, "a.zip")
+    return "a.zip"
+
+
+@pytest.mark.parametrize(
+    ("page", "name", "with_unicode_path"),
+    [
+        ("cp932", "写真/予定表.png", False),
+        ("cp437", "Größe/école.png", False),
+        ("cp866", "Отпуск/горы летом.png", False),
+        ("gbk", "照片/我的家人.png", False),
+        ("cp737", "θάλασσα.png", True),
+    ],
+)
+def test_names_in_a_zip_in_a_code_page(empty, page, name, with_unicode_path):
+    index(empty, legacy_zip(page, name, with_unicode_path=with_unicode_path))
     assert empty.ids() == [name]
+
+
+def test_a_garbled_id_is_renamed_with_its_fields(empty, monkeypatch):
+    with monkeypatch.context() as earlier:
+        earlier.setattr(zip_names, "of", lambda _: ["caf\udc82.png"])
+        index(empty, legacy_zip("cp437", "café.png"))
+    empty.fields.set({empty.ids()[0]: {"price": 1}})
+    os.utime("a.zip")
+    assert (counts(index(empty)), empty.ids(where="price == 1")) == ({"moved": 1}, ["café.png"])
+
+
+@pytest.mark.parametrize(("place", "value", "cause"), [(10, 9, "Deflate64"), (8, 1, "encrypted")])
+def test_a_member_that_cannot_be_unpacked_is_listed_with_the_cause(empty, place, value, cause):
+    Archive("a.zip").write(FILES)
+    data = bytearray(Path("a.zip").read_bytes())
+    data[data.index(b"PK\1\2") + place] = value
+    Path("a.zip").write_bytes(data)
+    report = index(empty, "a.zip")
+    assert (report.added, cause in report.failed[0].reason) == (5, True)
+
+
+def write_tar(name, members):
+    """A member is its name with its bytes, or with a kind of link and where that leads."""
+    with tarfile.open(name, "w:gz", compresslevel=1) as file:
+        for path, content in members:
+            info = tarfile.TarInfo(path)
+            if isinstance(content, tuple):
+                info.type, info.linkname = content
+                file.addfile(info)
+            else:
+                info.size = len(content)
+                file.addfile(info, io.BytesIO(content))
+
+
+def test_a_tar_gives_what_it_would_if_it_were_unpacked(empty):
+    a, b, c, d, e, f = FILES.values()
+    hard, soft = tarfile.LNKTYPE, tarfile.SYMTYPE
+    members = [("twice.png", a), ("first.png", (hard, "./twice.png")), ("twice.png", b)]
+    members += [("own.png", c), ("own.png", (hard, "own.png")), ("z.png", (hard, "own.png"))]
+    members += [("x/named.png", (soft, "../objects/d")), ("objects", (soft, ".git")), (".git/d", d)]
+    members += [("alias.png", (soft, "real.png")), ("real.png", e), ("\udc95\\.png", f)]
+    members += [("loop.png", (soft, "loop.png")), ("outside.png", (soft, "/real.png"))]
+    write_tar("a.tgz", members)
+    report = index(empty, "a.tgz")
+    expected = {"first.png": a, "own.png": c, "real.png": e, "twice.png": b, "x/named.png": d}
+    assert (len(empty), set(expected) - set(empty.ids())) == (6, set())
+    source, root = archive.Archive(), os.path.realpath("a.tgz")
+    assert {name: source.read(root, name) for name in expected} == expected
+    assert ["leads to no file" in failure.reason for failure in report.failed] == [True, True]
+    write_tar("a.tgz", members[3:])
+    assert index(empty).removed == 2
+
+
+def test_a_compressed_tar_is_read_in_few_passes_whatever_the_order(monkeypatch):
+    generator, rewinds, seek = random.Random(0), [], gzip.GzipFile.seek
+    files = {
+        f"{n}.{s}": generator.randbytes(9000) for n in range(60) for s in ("png", "xmp", "json")
+    }
+    order = generator.sample([*files], len(files))
+    write_tar(root := os.path.realpath("a.tgz"), [(name, files[name]) for name in order])
+
+    def counted(file, offset, whence=0):
+        rewinds.extend([offset] if whence == 0 and offset < seek(file, 0, 1) else [])
+        return seek(file, offset, whence)
+
+    archive.Archive().claim(root)
+    monkeypatch.setattr(gzip.GzipFile, "seek", counted)
+    with_sidecars = [n[:-3] + s for n in order if "png" in n for s in ("png", "xmp", "json")]
+    for names, most in ((with_sidecars, 1), ([*files], 10)):
+        assert [archive.Archive().read(root, name) for name in names] == [*map(files.get, names)]
+        assert len(rewinds) <= most
 
 
 @slow
@@ -371,27 +462,45 @@ def test_a_strangers_store_contacts_nothing_until_its_url_is_named(bucket, monke
         assert counts(index(ours, bucket.address, views=())) == {"unchanged": 6}
 
 
-def test_over_http_a_page_is_refused_and_a_fault_is_no_deletion(empty, monkeypatch):
+def test_over_http_a_page_is_refused_and_a_fault_is_no_deletion(empty, monkeypatch, caplog):
     status = "200 OK"
 
     def app(environ, start):
+        if status != "200 OK" and not environ["QUERY_STRING"]:
+            start("302 Found", [("Location", f"/signed.png?signature={SECRET}")])
+            return []
         is_picture = environ["PATH_INFO"].endswith(".png")
         kind, body = ("image/png", FILES["a/0.png"]) if is_picture else ("text/html", b"<p>")
-        headers = [("Content-Type", kind), ("Content-Length", str(len(body)))]
-        start(status if is_picture else "200 OK", headers)
+        start(status, [("Content-Type", kind), ("Content-Length", str(len(body)))])
         return [body]
 
     monkeypatch.setenv("NO_PROXY", "127.0.0.1")
+    caplog.set_level("ERROR", "werkzeug")
+    caplog.set_level("DEBUG", "semblant")
     server = make_server("127.0.0.1", 0, app, threaded=True)
     threading.Thread(target=server.serve_forever, args=(0.02,)).start()
     try:
         with pytest.raises(InputError, match="is a web page"):
             index(empty, folder := f"http://127.0.0.1:{server.port}/photos/")
-        assert index(empty, folder + "0.png").added == 1
+        index(empty, folder + "caf%C3%A9%20%231.png")
+        assert (empty.ids(), counts(index(empty))) == (["café #1.png"], {"unchanged": 1})
         status = "503 Service Unavailable"
         assert ("503" in index(empty).failed[0].reason, len(empty)) == (True, 1)
+        with pytest.raises(InputError, match="503") as raised:
+            index(empty, folder + "1.png")
+        assert SECRET not in caplog.text + "".join(traceback.format_exception(raised.value))
     finally:
         server.shutdown()
+
+
+@pytest.mark.parametrize(
+    "url",
+    ["memory://key:a/{}@b/c", "memory://key:12{}@b", "memory://b?{}", "http://127.0.0.1/a#{}"],
+)
+def test_a_secret_in_a_url_is_refused_and_not_repeated(empty, url):
+    with pytest.raises(InputError, match="a login") as raised:
+        index(empty, url.format(SECRET))
+    assert SECRET not in str(raised.value)
 
 
 def test_one_object_and_another_file_system(empty):
