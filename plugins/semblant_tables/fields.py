@@ -200,6 +200,11 @@ def _inferred(table: Table, column: int, cells: set[str]) -> Kind:
     by_unit = {unit[0]: cell for cell in sorted(numbers) if (unit := UNIT.search(cell))}
     odd = sorted(cells - numbers) or sorted(filter(_CODE.match, cells))
     if not (odd := odd or ([*by_unit.values()] if len(by_unit) > 1 else [])):
+        if all(dates.SERIAL.fullmatch(cell) and "25569" <= cell < "51136" for cell in cells):
+            table.assumed.append(  # They would be of 1970 to 2039.
+                f"{name!r} is read as numbers; if they are Excel's dates, remove the field and give "
+                f"--type {name}=date."
+            )
         return "number"
     if len(numbers) > len(cells) / 2:
         table.assumed.append(f"{name!r} is kept as text, and not as numbers, for {some(odd)}.")

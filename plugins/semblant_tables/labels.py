@@ -91,6 +91,10 @@ def read_classes(labels: Labels, names: Names[K]) -> dict[str, list[K]]:
         )
     if suspect := [label for label in classes if label.casefold() in MISSING]:
         log.warning("%s is taken as a class; leave the cell empty for none", some(suspect))
+    if twins := [
+        label for key, label in spellings.items() if key[-1:] in ".,;" and key[:-1] in spellings
+    ]:
+        log.warning("%s is a class of its own, by its last mark; delete any stray one", some(twins))
     if unknown:
         log.warning("labels for %s match no image, and are left out", some(unknown))
     return {label: list(members) for label, members in classes.items()}

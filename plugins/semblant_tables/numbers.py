@@ -10,7 +10,7 @@ from semblant.utils.cells import UNIT
 _TO_ASCII = {ord("−"): "-"} | {code + 0xFEE0: chr(code) for code in range(ord("!"), ord("~"))}
 _SPACED = re.compile(r"[-+]?\d{1,3}([\s'’]\d{3})+([.,]\d*)?")
 _AMOUNT = re.compile(
-    rf"(?P<sign>[-+(]?)(?:(?P<before>{UNIT.pattern})\s*)?(?P<digits>[-+(]?[\d.,](?:.*[\d.,])?|-)\)?"
+    rf"(?P<sign>[-+(]?)(?:(?P<before>{UNIT.pattern})\s*)?(?P<digits>[-+(]?[\d.,](?:[\d.,\s'’]*[\d.,])?|-)\)?"
     rf"(?:\s*(?P<after>{UNIT.pattern}))?\)?"
 )
 _FORMS = {
@@ -26,6 +26,8 @@ def readings(cell: str) -> dict[str, float]:
     """A cell's finite value under each decimal mark that fits it. `1,234` has two."""
     cell = cell if cell.isascii() else cell.translate(_TO_ASCII)
     text, unit = _without_unit(cell)
+    if text.endswith("-") and "." in text.replace(",", "."):  # As SAP writes a negative number.
+        text = "-" + text[:-1]
     if _SPACED.fullmatch(text):
         text = re.sub(r"[\s'’]", "", text)
     values = {

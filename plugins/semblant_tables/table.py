@@ -121,8 +121,10 @@ class Table:
             empty = next((column for column in names if not line.cells[column]), None)
             if headed and line.cells == self.header and not isinstance(line.cells[0], Verbatim):
                 repeats.append(line)
-            elif self._is_note(line) or (
-                empty is not None and (optional or plain_heading(line.filled[0]) in TOTALS)
+            elif (
+                self._is_note(line)
+                or self._is_units(line, names)
+                or (empty is not None and (optional or plain_heading(line.filled[0]) in TOTALS))
             ):
                 notes.append(line)
             elif empty is not None:
@@ -185,6 +187,13 @@ class Table:
     def _notation(self) -> tuple[str | None, bool]:
         cells = (line.cells[column] for line in self.lines for column in self.value_columns)
         return numbers.notation(cells, None if self.delimiter == ";" else ".")
+
+    def _is_units(self, line: Line, names: Sequence[int]) -> bool:
+        """Whether it is right below the header, and has neither a name nor a number."""
+        is_named = any(line.cells[column] for column in names)
+        return (
+            line in self.lines[1:2] and not is_named and not any(map(numbers.is_number, line.cells))
+        )
 
     def _is_note(self, line: Line) -> bool:
         if len(line.filled) > 1:

@@ -46,6 +46,7 @@ def imported(shop, tmp_path):
         (["$12", "$1,200", "-$3.50"], [12, 1200, -3.5]),
         (["12,50 €", "1.200,00\xa0€", "€ 3"], [12.5, 1200, 3]),
         (["($12.00)", "$ -", "$(1,200.50)"], [-12, 0, -1200.5]),
+        (["12 kr.", "0,50-", "1 200 kr."], [12, -0.5, 1200]),
         (["5%", "1.1 %", "+2%"], [0.05, 0.011, 0.02]),
         (["1", "#DIV/0!", "<NA>"], [1, None, None]),
         (["red", "#REF!", "NA"], ["red", None, "NA"]),
@@ -130,6 +131,20 @@ def test_times_with_offsets_are_compared_as_instants(shop, imported):
 @pytest.mark.parametrize("row", [("", "g"), ("unit", "[g]"), ("Total", "1257.5 g")])
 def test_a_row_that_is_not_used_has_no_say_in_the_type(imported, row):
     assert imported(["1250", "7.5"], above=[row]) == [1250, 7.5]
+
+
+def test_units_are_passed_over_and_what_may_be_serial_numbers_is_named(shop, tmp_path):
+    (path := tmp_path / "t.csv").write_text("id,mass,due\n,g,days\na,7.5,43831\n")
+    notes = " ".join(shop.fields.read(path).notes())
+    assert shop.fields.get("a").items() >= {"mass": 7.5, "due": 43831}.items()
+    assert "row 2" in notes
+    assert "--type due=date" in notes
+
+
+def test_a_class_with_a_stray_full_stop_is_named(shop, caplog):
+    with shop.snapshot() as snapshot:
+        read_classes({"a": "wall.", "b": "wall"}, snapshot.items.names())
+    assert "'wall.' is a class of its own" in caplog.text
 
 
 def test_a_number_field_refuses_a_code_that_it_would_round(imported):
