@@ -1,9 +1,11 @@
 """Where a picture came from: the pipelines of a trace, and their placements as matches."""
 
 import logging
+from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
+from PIL import ImageOps
 
 from semblant import (
     CollectionSnapshot,
@@ -22,6 +24,8 @@ from semblant.utils.arguments import listed
 from semblant.utils.reports import Progress, quiet
 from semblant_tracing import sources
 from semblant_tracing.matches import Match, Matches
+
+_NEGATIVE_SIDE = 1024
 
 log = logging.getLogger("semblant.tracing")
 
@@ -67,16 +71,15 @@ class Tracer:
             raise InputError(f"{example.name} has no file at hand to trace; give the image itself")
         snapshot = self._snapshot.for_batch([SearchQuery([example])])
 
-        def traced(pipeline: Pipeline) -> dict[int, Placement]:
-            asked = self._snapshot.as_parts([example]) if pipeline.part else [example]
+        def traced(pipeline: Pipeline, query: Example) -> dict[int, Placement]:
+            asked = self._snapshot.as_parts([query]) if pipeline.part else [query]
             [result] = snapshot.run(pipeline, [SearchQuery(asked)], 1, self._selector)
             return sources.with_verdicts(result)
 
-        placed = traced(self._pipeline)
-        for pipeline in self._fallbacks:
-            if not any(placement.verdict == "source" for placement in placed.values()):
-                more = {n: p for n, p in traced(pipeline).items() if p.verdict == "source"}
-                placed = more | {n: p for n, p in placed.items() if n not in more}
+        placed, retries = traced(self._pipeline, example), self._retries(example)
+        while not _sources(placed) and (retry := next(retries, None)):
+            more = _sources(traced(*retry))
+            placed = more | {n: p for n, p in placed.items() if n not in more}
         snapshot.fetch(numbers := np.array([*placed], dtype=int))
         items, size = snapshot.items, example.pixels.full_size
         example.release()
@@ -106,6 +109,15 @@ class Tracer:
         )
         return [caveat] if held < wanted else []
 
+    def _retries(self, example: Example) -> Iterator[tuple[Pipeline, Example]]:
+        """What to try if no source is found: the fallbacks, and then the query as a film negative."""
+        for pipeline in self._fallbacks:
+            yield pipeline, example
+        # Stretching each channel takes out the orange mask of colour film.
+        inverted = ImageOps.invert(example.pixels_at(_NEGATIVE_SIDE).image)
+        [positive] = self._snapshot.examples([ImageOps.autocontrast(inverted)])
+        yield self._pipeline, positive
+
     def _fallback(self, *, part: bool) -> Pipeline | None:
         """An ordinary search, then the stages that place its best hits, if its views are from pixels."""
         specs = self._snapshot.registry.defaults.recipes["trace"].fallback
@@ -114,3 +126,7 @@ class Tracer:
         if not specs or any(view.view not in others for view in pipeline.views):
             return None
         return replace(pipeline, rerankers=(*pipeline.rerankers, *specs))
+
+
+def _sources(placed: dict[int, Placement]) -> dict[int, Placement]:
+    return {number: own for number, own in placed.items() if own.verdict == "source"}

@@ -232,6 +232,14 @@ def test_an_item_does_not_find_itself_and_within_narrows_the_search(wall):
     assert wall.trace(poster(3), within="plain") == []
 
 
+def test_a_scanned_negative_is_traced_to_its_positive(wall):
+    light = (np.asarray(poster(4), float) + 20) / 275
+    film = Image.fromarray((light**-0.6 / 4.9 * (250, 170, 110)).astype(np.uint8))
+    match = wall.trace(placed(film, turned(3), Image.new("RGB", (640, 480), (250, 170, 110))))[0]
+    assert (match.id, match.verdict) == ("posters/4.png", "source")
+    np.testing.assert_allclose(match.corners, turned(3), atol=3)
+
+
 def test_a_folder_of_queries(wall, tmp_path):
     for name, seed in {"a": 1, "b": 99, "c": 7}.items():
         pictures.save(placed(poster(seed), turned(20)), tmp_path / f"asked/{name}.jpg")
