@@ -194,7 +194,9 @@ def _peer(collection: semblant.Collection, view: str, queries: list[np.ndarray])
             numbers, statistics = block.read()
             prepared = scorer.prepare(statistics)
             index.add(prepared[name].dense() if view == "colour" else prepared[name])
-            best = np.partition(np.hstack([best, scoring.distances((numbers, prepared))]), 9)[:, :10]
+            best = np.partition(np.hstack([best, scoring.distances((numbers, prepared))]), 9)[
+                :, :10
+            ]
     return (
         index,
         (-scoring.encoded[name] / (2 if view == "vectors" else 1)).astype("f"),

@@ -90,7 +90,9 @@ def test_the_readme_lists_every_page():
 
 
 def test_every_hook_is_documented(registry):
-    names = {name for name, spec in vars(hooks.Specifications).items() if hasattr(spec, "semblant_spec")}
+    names = {
+        name for name, spec in vars(hooks.Specifications).items() if hasattr(spec, "semblant_spec")
+    }
     names |= {f"register_{kind}" for kind in registry.catalogues()}
     assert "register_commands" in names
     assert names - code_in(*REFERENCES) == set()
@@ -98,7 +100,7 @@ def test_every_hook_is_documented(registry):
 
 def test_every_component_is_documented(registry):
     names = {component["name"] for component in semblant.Inventory.of(registry).components}
-    assert names - code_in("methods.md", "store.md", "cluster.md") == set()
+    assert names - code_in(*REFERENCES) == set()
 
 
 def test_every_public_name_is_documented(empty):

@@ -1,12 +1,21 @@
 """What the library raises. Every message is one line that gives the cause and the remedy."""
 
 import difflib
+import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+
+_URL = re.compile(r"""(\w://)(?:[^/\s]*@)?([^\s?'"]*)(\?[^\s'";]+)?""")
 
 
 class SemblantError(Exception):
     """The base of every error that Semblant raises on purpose."""
+
+    def __str__(self) -> str:
+        """Without the password or query of any URL that it quotes, as messages end up in logs."""
+        return _URL.sub(
+            lambda found: found[1] + found[2] + "?…" * bool(found[3]), super().__str__()
+        )
 
 
 class SpecError(SemblantError):
