@@ -109,9 +109,9 @@ class Commands:
 def main() -> None:
     # Skip the last garbage collection, which is slow and frees nothing that exiting does not.
     atexit.register(gc.freeze)
-    asked = next(iter(sys.argv[1:]), None)
-    commands = Commands(Registry(), asked)
-    app = commands.app if asked in commands else Commands(Registry()).app
+    registry, asked = Registry(), next(iter(sys.argv[1:]), None)
+    commands = Commands(registry, asked)
+    app = commands.app if asked in commands else Commands(registry).app
     # Typer would expand every word as a pattern, that of --exclude too. `parsing` does it instead.
     app(prog_name="semblant", windows_expand_args=False)
 

@@ -39,7 +39,7 @@ class Terminal(contextlib.ExitStack):
             # Otherwise workers would import modules from the current folder, which is untrusted.
             os.environ["PYTHONSAFEPATH"] = "1"
             self.callback(os.environ.pop, "PYTHONSAFEPATH")
-        for problem in self.registry.problems:
+        for problem in dict.fromkeys(self.registry.problems):
             complain("warning", problem)
         return self
 

@@ -35,6 +35,13 @@ class Float32(FirstStage):
         return float32.shortlists(retrieval)
 
     def prepare(self, snapshot: CollectionSnapshot) -> None:
+        # An item added past the watermark changes no file, and raises both of a view's counts by one.
+        manifest = snapshot.manifest
+        views = [(v.key, v.hidden, v.calibration, v.changed - v.count) for v in manifest.views]
+        version = manifest.cache_watermark, *views
+        snapshot.cache.get("float32 prepared", lambda: self._write(snapshot), version)
+
+    def _write(self, snapshot: CollectionSnapshot) -> None:
         for scorers in _default_scorers(snapshot, LARGE):
             from semblant_approximate import float32
 

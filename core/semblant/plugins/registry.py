@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import contextlib
-import copy
+import dataclasses
 import importlib.metadata
 import os
 from collections.abc import Callable, Iterable, Iterator
@@ -180,7 +180,8 @@ class Registry:
     def _register(self, plugin: object, key: str) -> None:
         owner = self._owners[key]
         registrars = {name: Registrar(found, owner) for name, found in self._catalogues.items()}
-        defaults, methods = copy.deepcopy(self.defaults), Methods(self.members, owner)
+        defaults = dataclasses.replace(self.defaults, recipes=dict(self.defaults.recipes))
+        methods = Methods(self.members, owner)
         self._refuse_unknown_hooks(plugin, key)
         self._call(plugin, key, {**registrars, "defaults": defaults, "methods": methods})
         for name, registrar in registrars.items():

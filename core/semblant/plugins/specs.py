@@ -6,6 +6,7 @@ argument = [name "="] value
 value    = number | quoted string | True | False | None | name ["/" name] | "(" value {"," value} ")"
 """
 
+import functools
 import json
 import re
 from collections.abc import Callable, Mapping
@@ -45,6 +46,7 @@ class Spec:
         return f"{self.name}({', '.join(arguments)})" if arguments else self.name
 
 
+@functools.lru_cache(maxsize=256)
 def parse(text: str) -> Spec:
     """Read the spec of one component, such as `histogram(bins=16)` or `p@10`."""
     first, *rest = parse_parts(text)

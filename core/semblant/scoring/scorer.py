@@ -72,7 +72,7 @@ class Scorer:
         blocks = [stored] if len(found) else []
         for start in range(0, len(others), _EXTRACT_BATCH):
             blocks += self._computed([examples[n] for n in others[start : start + _EXTRACT_BATCH]])
-        positions = np.r_[np.flatnonzero(held), np.array(others, dtype=int)]
+        positions = np.concatenate([np.flatnonzero(held), np.array(others, dtype=int)])
         if not blocks:
             return positions, {}
         return np.sort(positions), arrays.take(arrays.concatenate(blocks), np.argsort(positions))

@@ -42,8 +42,9 @@ class SearchResult:
     @property
     def places(self) -> Array:
         """Ascending, and equal for items that tie."""
-        is_new = (np.diff(self.tiers) != 0) | (np.diff(self.distances) != 0)
-        return np.asarray(np.r_[0, is_new.cumsum()][: len(self.numbers)])
+        tiers, distances, is_new = self.tiers, self.distances, np.zeros(len(self.numbers), bool)
+        is_new[1:] = (tiers[1:] != tiers[:-1]) | (distances[1:] != distances[:-1])
+        return is_new.cumsum()
 
     def first(self, k: int, max_distance: float | None = None) -> SearchResult:
         """The first k and all that tie with them, up to the last item that is near enough."""

@@ -68,7 +68,8 @@ def unpack(
     end = 4 + int.from_bytes(data[:4], "little")
 
     def read(entry: dict[str, Any], rows: Array | None = None) -> Array:
-        raw = data[end + entry["offset"] :][: entry["size"]]
+        start = end + entry["offset"]
+        raw = data[start : start + entry["size"]]
         if verify and zlib.crc32(raw) != entry["crc"]:
             raise ValueError("its checksum is wrong")
         if entry["type"] == "text" and rows is not None and len(rows) <= _FEW_ROWS:
@@ -147,12 +148,12 @@ def _number_type(name: str) -> np.dtype[Any]:
 
 def _lines(listed: memoryview, rows: Array) -> Array:
     """Some strings of a JSON list that has one on each line, without reading the rest."""
-    breaks = (np.frombuffer(listed, np.uint8) == ord("\n")).nonzero()[0]
+    breaks = (np.frombuffer(listed, np.uint8) == ord("\n")).nonzero()[0].data
     lines = [
         listed[breaks[n - 1] + 1 if n else 1 : breaks[n] - 1 if n < len(breaks) else -1]
         for n in rows.tolist()
     ]
-    return np.array(json.loads(b"[%s]" % b",".join(lines)), dtype=object).reshape(len(rows))
+    return np.array(json.loads(f"[{b','.join(lines).decode()}]"), dtype=object).reshape(len(rows))
 
 
 def _divide(starts: Array, count: int) -> bool:

@@ -1,6 +1,5 @@
 """The one JSON record that says what a store holds."""
 
-import dataclasses
 import json
 from dataclasses import dataclass, field
 from typing import Any, Literal, TypeVar
@@ -156,13 +155,15 @@ class Manifest:
         return manifest
 
     def save(self, transaction: Transaction) -> None:
-        fields = dataclasses.asdict(self)
+        def record(own: object, name: int | str) -> dict[str, Any]:
+            known = {key: value for key, value in vars(own).items() if key != "unknown"}
+            return known | self.unknown.get(name, {})
+
+        fields = record(self, KEY)
         fields["format"] = max(self.format, 2)  # `load` has converted all that format 1 has.
-        unknown = fields.pop("unknown")
-        fields |= unknown.get(KEY, {})
-        fields["decoding"] |= unknown.get("decoding", {})
-        for record in (record for part in _RECORDS for record in fields[part]):
-            record |= unknown.get(record["key"], {})
+        fields["decoding"] = record(self.decoding, "decoding")
+        for part in _RECORDS:
+            fields[part] = [record(own, own.key) for own in fields[part]]
         transaction.put(KEY, json.dumps(fields).encode())
 
     @property

@@ -65,9 +65,11 @@ class BlockTable:
     def get(self, numbers: Array, names: Collection[str] | None = None) -> tuple[Array, Arrays]:
         """Those of `numbers` that have a row, and their rows, both in the order asked for."""
         numbers = np.asarray(numbers, dtype=np.int64)
-        wanted = arrays.union(numbers[numbers >= 0])
-        indexes, firsts = np.unique(wanted // self.span, return_index=True)
-        spans = zip(indexes.tolist(), firsts.tolist(), [*firsts[1:].tolist(), None], strict=False)
+        if not len(wanted := arrays.union(numbers[numbers >= 0])):
+            return joined([])
+        indexes = arrays.union(wanted // self.span)
+        firsts = wanted.searchsorted(indexes * self.span).tolist()
+        spans = zip(indexes.tolist(), firsts, [*firsts[1:], None], strict=True)
         columns = None if names is None else {NUMBER, *names}
         parts = [
             codec.unpack(self.kv.get(key), columns, choose=(NUMBER, _among(wanted[first:end])))
@@ -75,13 +77,13 @@ class BlockTable:
             for key in list(self.kv.keys(self._prefix(index)))
         ]
         if not parts:
-            return np.empty(0, dtype=np.int64), {}
+            return joined([])
         rows = dict(arrays.concatenate(parts))
         held = rows.pop(NUMBER)
         if np.array_equal(held, numbers):
             return held, rows
-        found = numbers[np.isin(numbers, held)]
-        return found, arrays.take(rows, np.searchsorted(held, found))
+        places = _among(numbers)(held) if len(held) else held
+        return held[places], arrays.take(rows, places)
 
     def put(self, numbers: Array, columns: Arrays) -> int:
         """Add or replace the rows of distinct `numbers`, and count those that are new."""
@@ -146,7 +148,7 @@ class BlockTable:
 
 
 def _among(wanted: Array) -> Callable[[Array], Array]:
-    """A function from a segment's numbers to the rows that have one of `wanted`. Both ascend."""
+    """A function from ascending numbers to the rows of those of `wanted` that it has."""
 
     def rows(held: Array) -> Array:
         places = held.searchsorted(wanted)

@@ -12,6 +12,7 @@ from semblant.components.density import Density
 from semblant.components.extractor import Extractor, Samples
 from semblant.components.pixels import Pixels
 from semblant.plugins import settings, specs
+from semblant.plugins.catalogue import Registration
 from semblant.plugins.registry import Registry
 from semblant.utils import arrays
 from semblant.utils.arrays import Array, Arrays
@@ -195,7 +196,12 @@ class View:
             raise SpecError(
                 f"the criterion {spec.name} does not work on {self.name}; use {', '.join(working)}"
             )
-        return settings.build(entry.load(), spec)
+        return _criterion(entry, text)
+
+
+@functools.lru_cache(maxsize=64)
+def _criterion(entry: Registration[Criterion], text: str) -> Criterion:
+    return entry.build(specs.parse(text))
 
 
 def _checked(found: Samples | Array, size: tuple[int, int] | None = None) -> Samples:
