@@ -30,10 +30,6 @@ class BestRegion(Criterion):
             best.append((unit(parts.astype(float)) @ queries.T).max(axis=1))
         return np.asarray(1 - np.concatenate(best).T).clip(0)
 
-    def among(self, block: Arrays) -> Array:
-        means = unit(block["means"].astype(float))
-        return np.asarray(1 - means @ means.T).clip(0)
-
 
 def _in_bytes(vectors: Array) -> Array:
     """Only their directions are kept."""

@@ -6,11 +6,11 @@ from semblant import Array
 from semblant_objects.regions import CELLS, CENTRES
 
 # A region that is behind the best by this share of the scores' range has 1/e of its weight.
-_TEMPERATURE = 0.12
+_TEMPERATURE = 0.15
 # Photographers put their subjects in the middle, and a transformer's noise tends to the edges.
 _PRIOR = np.exp(-3 * ((CENTRES - 0.5) ** 2).sum(axis=1))
 # Standard deviations, in sides of the picture: of the window that finds the centre, and the extent.
-_PEAK, _EXTENT = 0.09, 0.25
+_PEAK, _EXTENT = 0.1, 0.25
 _SHIFTS = 3
 
 

@@ -37,8 +37,8 @@ class Regions(Density):
     """
 
     across: Annotated[int, Between(1, CELLS)] = 4
-    dimensions: Annotated[int, Between(1, 4096)] = 192
-    shrinkage: Annotated[float, Between(1e-3, 1e3)] = 1.0
+    dimensions: Annotated[int, Between(1, 4096)] = 256
+    shrinkage: Annotated[float, Between(1e-3, 1e3)] = 3.0
 
     family = "regions"
     whole_criterion = part_criterion = "best-region"

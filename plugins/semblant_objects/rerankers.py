@@ -33,14 +33,14 @@ class Objects(Reranker):
         liked = (candidates.examples.is_liked & able)[able]
         if not (held.any() and liked.any()):
             return Reranked(candidates.distances)
-        calibration = candidates.scorer(self.regions).calibration
-        regions = whitened_regions(models, calibration)
-        query = unit(whitened_means(examples, calibration)[liked].mean(axis=0))
+        scorer = candidates.scorer(self.regions)
+        regions = whitened_regions(models, scorer.calibration)
+        query = unit(whitened_means(examples, scorer.calibration)[liked].mean(axis=0))
         before = regions @ query
         found = _best_regions(regions, before, candidates.distances[held], self.hits)
         after = regions @ unit(query + _EXPANSION_OF_BOX * found)
         distances = candidates.distances.copy()
-        distances[held] += before.max(axis=1) - after.max(axis=1)
+        distances[held] += (before.max(axis=1) - after.max(axis=1)) / scorer.typical
         return Reranked(distances.clip(0), boxes=_boxes(after, held, models, self.locate))
 
 
