@@ -109,6 +109,7 @@ class Hit(BaseModel):
     distance: float | None = Field(description="Null only for what `sources` alone has found.")
     box: Box | None
     contains: bool | None = Field(description="Whether it very likely holds that very part.")
+    located: bool = Field(default=False, description="Whether its box is that of a like object.")
     verdict: Literal["source", "related"] | None = Field(description="As `trace` gives it.")
     overlap: Overlap | None = Field(default=None, description="Given with `sources`.")
     shares: dict[str, float] | None = Field(default=None, description="Given with `explain`.")
@@ -171,6 +172,8 @@ def search(site: Site, query: Query, *, trace: bool | None) -> Hits:
         trace=trace,
         explain=query.explain,
     )
+    rerankers = hits.pipeline.rerankers if hits.pipeline else ()
+    is_by_objects = any(spec.startswith("objects(") for spec in rerankers)
     items = site.pictures.items(hit.id for hit in hits)
     fields = _fields(site, [*items], query.fields)
     shown = [
@@ -179,6 +182,7 @@ def search(site: Site, query: Query, *, trace: bool | None) -> Hits:
             distance=hit.distance,
             box=hit.box,
             contains=hit.contains,
+            located=is_by_objects and hit.box is not None,
             verdict=hit.verdict,
             shares={name: view.share for name, view in hit.views.items()} if hit.views else None,
             fields=fields.get(hit.id),

@@ -25,12 +25,14 @@ SPECS = {
     "rescore": "rescore(dct/mixture, 20)",
     "verify": "verify(layout/template)",
 }
+# They need a store with regions, which their plugin's tests have.
+OF_REGIONS = ("objects", "words")
 BUILT_IN = sorted(
     {
         (entry.kind, entry.name)
         for catalogue in semblant.Registry().catalogues().values()
         for entry in catalogue
-        if entry.name not in (*NEURAL, "heif", "dask") and entry.kind != "source"
+        if entry.name not in (*NEURAL, *OF_REGIONS, "heif", "dask") and entry.kind != "source"
     }
 )
 

@@ -16,9 +16,9 @@ export class Marks extends EventTarget {
   }
 
   /** A hit's two buttons. They follow the same item's in another column. */
-  buttonsFor({ item, box, contains }) {
+  buttonsFor({ item, box, contains, located }) {
     // A box that is only a guess is not what the person judged.
-    const region = contains && item.picture ? box : null;
+    const region = (contains || located) && item.picture ? box : null;
     const toggle = (kind, label, symbol) => {
       const mark = () => this.#marks[item.number];
       const isOn = () => mark()?.kind === kind && mark().version === item.version;
