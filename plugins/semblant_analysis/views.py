@@ -1,5 +1,6 @@
 """Which views a task uses, and how its report names them."""
 
+import re
 from collections.abc import Sequence
 from typing import TypeVar
 
@@ -56,7 +57,9 @@ def names(metric: Metric) -> list[str]:
 
 
 def note(views: Sequence[str]) -> str:
-    return f"Views: {', '.join(views)}."
+    """Without their settings, unless only those tell them apart."""
+    short = [re.sub(r"\(.*?\)(?=/|$)", "", name) for name in views]
+    return f"Views: {', '.join(short if len(set(short)) == len(short) else views)}."
 
 
 class ListedWithViews(Listed[T]):

@@ -9,7 +9,7 @@ from semblant_duplicates.candidates import Pair, neighbours
 from semblant_duplicates.members import Member
 
 # Squared distances, as shares of the usual one: of a likely copy, and of a pair worth a look.
-_LIKELY, _PLAUSIBLE = 0.03, 0.2
+_LIKELY, _PLAUSIBLE = 0.02, 0.2
 # The chance that any two of the vectors are as near as a likely copy by accident.
 _BY_ACCIDENT = 0.01
 _COMPARED = 2

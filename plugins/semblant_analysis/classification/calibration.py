@@ -44,8 +44,11 @@ class Calibration:
             unweighed, priors
         )
 
-    def chance_wrong(self, posteriors: Array, labelled: Array) -> Array:
+    def chance_wrong(self, divergences: Array, priors: Array, labelled: Array) -> Array:
         """For each item, the probability that its label is wrong, given the picture and the label."""
+        # Not smoothed, or a lone wrong label could never be much likelier wrong than right.
+        logs = -_weighted(_features(divergences, self.usual), self.weights)
+        posteriors = normalised(logs, priors)
         if_right, if_wrong = _label_likelihoods(posteriors, labelled, self.noise)
         return np.asarray(if_wrong / (if_right + if_wrong))
 

@@ -12,6 +12,8 @@ from semblant_analysis.classification import calibration
 from semblant_analysis.classification.models import ClassModels
 from semblant_analysis.views import ListedWithViews
 
+_SURE = 2 / 3
+
 
 @dataclass(frozen=True)
 class Doubt:
@@ -24,7 +26,7 @@ class Doubt:
 
 
 class Doubts(ListedWithViews[Doubt]):
-    """The items whose label is more likely wrong than right, the most doubtful first."""
+    """The items whose label is twice as likely wrong as right, the most doubtful first."""
 
     def columns(self) -> list[str]:
         return [*Doubt.__annotations__, "views"]
@@ -43,7 +45,7 @@ def doubts(
     views: Specs = (),
     progress: Progress = quiet,
 ) -> Doubts:
-    """The items whose label is more likely wrong than right, the most doubtful first."""
+    """The items whose label is twice as likely wrong as right, the most doubtful first."""
     with collection.snapshot() as snapshot:
         models = ClassModels(snapshot, labels, views, snapshot.registry.defaults.prior_criterion)
         if (fitted := calibration.of(models)) is None:
@@ -55,7 +57,8 @@ def doubts(
         for batch in models.held_out():
             posteriors = fitted.posteriors(batch.divergences, sizes)
             # A hard picture is commoner than a wrong label, so it is not enough to be misclassified.
-            for n in np.flatnonzero(fitted.chance_wrong(posteriors, batch.labelled) > 0.5):
+            chances = fitted.chance_wrong(batch.divergences, sizes, batch.labelled)
+            for n in np.flatnonzero(chances > _SURE).tolist():
                 item, row = batch.items[n], posteriors[n]
                 own, best = np.where(batch.labelled[n], row, -1).argmax(), row.argmax()
                 if row[best] > row[own]:

@@ -137,7 +137,7 @@ class Regression:
             ) @ self._coefficients + self._mean
         rows, items = np.nonzero(_is_same(given, self._numbers))
         found[rows] = self._left_out[items]
-        return 1 - found
+        return np.asarray(1 - found)
 
     def _vectors(self, statistics: Arrays) -> Array:
         vectors = self._scorer.embedded(statistics)

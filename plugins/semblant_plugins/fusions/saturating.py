@@ -42,4 +42,5 @@ class Saturating(Fusion):
 def _for_words(x: Array, unit: Array) -> Array:
     x = 1 - (1 - x) * np.minimum(unit / _LEAST_TEXT_UNIT, 1)
     # A hit can stand out so far as to pass 0, so near it the distance decays, keeping the order.
-    return np.where(x < _TAIL, _TAIL * np.exp(np.minimum(x / _TAIL, 1) - 1), x)
+    decayed = _TAIL * np.exp(np.minimum(x / _TAIL, 1) - 1)
+    return np.asarray(np.where(x < _TAIL, decayed, x))
