@@ -58,8 +58,12 @@ def _for_part(
         "fusion": options.get("fusion") or "saturating",
         "feedback": options.get("feedback") or "contrast",
         "rerankers": named or "none",
+        "rerank": None,
         "trace": False,
     }
+    if has_words and regions:
+        # The whole vectors are there for the words, which the regions leave to them at any weight.
+        own["weights"] = {regions[0]: 1} | dict.fromkeys(whole, 0.1)
     pipeline = snapshot.plan(options | own, queries, warns=False)
     if regions:
         pipeline = _with_second_look(pipeline, "objects", regions[0], Objects.depth, options)

@@ -166,8 +166,24 @@ def test_several_texts_seek_both_and_an_unlike_text_puts_its_thing_back(squares,
 
 
 def test_an_unlike_text_goes_with_a_box(squares):
-    hits = squares.search("red-1.png", region=box(1), unlike_text="blue", k=4)
-    assert colours(hits) == ["red"] * 4
+    before, after = (
+        colours(squares.search("red-1.png", region=box(1), unlike_text=text, k=5))
+        for text in (None, "blue")
+    )
+    assert sorted(after) == ["both"] + ["red"] * 4
+    assert after.index("both") > before.index("both")
+
+
+@pytest.mark.parametrize(
+    "option",
+    [{"rerank": False}, {"rerankers": "none"}, {"rerankers": "diverse"}, {"fusion": "rrf"}]
+    + [{"feedback": "gaussian-process"}, {"exact": True}, {"explain": True}, {"trace": False}],
+)
+@pytest.mark.parametrize("query", [{"images": "green-0.png", "region": box(0)}, {"text": "green"}])
+def test_the_other_options_of_a_search_go_with_it(squares, query, option):
+    [hit] = squares.search(**query, **option, locate=True, k=1)
+    assert colours([hit]) == ["green"]
+    assert holds(hit)
 
 
 def test_an_older_store_answers_by_whole_vectors_and_gains_regions_once(folder, tmp_path):
