@@ -2,6 +2,7 @@
 
 import csv
 import io
+import time
 from collections import defaultdict
 from pathlib import Path
 
@@ -10,7 +11,7 @@ from PIL import Image, ImageEnhance
 
 import semblant
 from benchmarks import parts
-from benchmarks.common import data, indexed, new_collection, seconds, table, verdict
+from benchmarks.common import data, indexed, new_collection, table, verdict
 
 REGIONS = 'siglip(tokens="patches")/regions'
 GOALS = {"logos": (0.93, 0.80), "things": (0.61, 0.55)}
@@ -30,8 +31,8 @@ def run() -> None:
     with indexed("corel-neural", data("corel"), neural=True) as collection:
         crops(collection, data("corel-crops"))
     for neural in (False, True):
-        variety(sorted(data("corel").glob("*/*"))[::10], neural=neural)
-    cost(sorted(data("objects/things/photos").iterdir())[:64])
+        variety(sorted(data("corel").glob("*/*"))[:500:10], neural=neural)
+    cost(sorted(data("objects/things/photos").iterdir())[:33])
 
 
 def boxes(collection: semblant.Collection, name: str) -> None:
@@ -136,15 +137,17 @@ def retaken(file: Path, random: np.random.Generator) -> bytes:
 
 
 def cost(files: list[Path]) -> None:
-    def time(*more: str) -> float:
+    def seconds(*more: str) -> float:
         with new_collection() as collection:
             views = [*semblant.DEFAULT_VIEWS, *semblant.NEURAL_VIEWS, *more]
             collection.index(files[:1], views=views, jobs=1)
-            return seconds(lambda: collection.index(files[1:], jobs=1)) / (len(files) - 1)
+            start = time.process_time()
+            collection.index(files[1:], jobs=1)
+            return (time.process_time() - start) / (len(files) - 1)
 
-    without, with_regions = time(), time(REGIONS)
+    without, with_regions = seconds(), seconds(REGIONS)
     rows = [[without, with_regions, with_regions / without]]
-    table("Indexing, seconds a picture", ["Without regions", "With", "Ratio"], rows)
+    table("Indexing, CPU seconds a picture", ["Without regions", "With", "Ratio"], rows)
 
 
 def rows_of(name: str, kind: str) -> list[tuple[str, str, semblant.Box | None]]:

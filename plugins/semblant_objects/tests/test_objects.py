@@ -176,8 +176,16 @@ def test_an_unlike_text_goes_with_a_box(squares):
 
 @pytest.mark.parametrize(
     "option",
-    [{"rerank": False}, {"rerankers": "none"}, {"rerankers": "diverse"}, {"fusion": "rrf"}]
-    + [{"feedback": "gaussian-process"}, {"exact": True}, {"explain": True}, {"trace": False}],
+    [
+        {"rerank": False},
+        {"rerankers": "none"},
+        {"rerankers": "diverse"},
+        {"fusion": "rrf"},
+        {"feedback": "gaussian-process"},
+        {"exact": True},
+        {"explain": True},
+        {"trace": False},
+    ],
 )
 @pytest.mark.parametrize("query", [{"images": "green-0.png", "region": box(0)}, {"text": "green"}])
 def test_the_other_options_of_a_search_go_with_it(squares, query, option):
@@ -229,3 +237,15 @@ def test_a_picture_of_siglips_size_takes_under_five_kilobytes(registry):
     tokens = np.random.default_rng(0).normal(size=(196, 768))
     statistics = registry.densities.build("regions").fit(tokens)
     assert sum(array.nbytes for array in statistics.values()) < 5000
+
+
+@pytest.mark.parametrize(
+    ("closest", "lead", "is_first"), [(5, 0.1, True), (15, 0.1, False), (15, 3, True)]
+)
+def test_an_unconfirmed_source_comes_first_if_it_is_a_like_object_or_stands_out(
+    registry, closest, lead, is_first
+):
+    by_objects = semblant.SearchResult(np.arange(20), np.arange(20) / 20, np.zeros(20, int))
+    by_pixels = semblant.SearchResult(np.array([closest, 1]), np.array([0, lead]), np.zeros(2, int))
+    registry.promoters.build("same-pixels").promote(None, by_objects, lambda: by_pixels)
+    assert by_objects.numbers[0] == (closest if is_first else 0)
