@@ -28,7 +28,8 @@ def text_of(*pages):
 
 def code_in(*pages):
     """Every word that is set as code."""
-    spans = re.findall(r"```.*?```|`[^`]+`", text_of(*pages), re.DOTALL)
+    code = re.compile(r"^```.*?^```|`[^`\n]+`", re.DOTALL | re.MULTILINE)
+    spans = [span for page in pages for span in code.findall(text_of(page))]
     return set(re.findall(r"[\w-]+", " ".join(spans)))
 
 

@@ -130,7 +130,7 @@ def test_plugins_lists_settings_and_pairings(program):
     rows = {(row["kind"], row["name"]): row for row in program.json("plugins")}
     assert rows["extractor", "mrsar"]["settings"]["window"] == 21
     assert "histogram" not in rows["extractor", "mrsar"]["pairs_with"]
-    assert rows["density", "point"]["pairs_with"] == ["cosine", "euclidean"]
+    assert rows["density", "point"]["pairs_with"] == ["bayes", "cosine", "euclidean"]
     assert rows["criterion", "chi2"]["pairs_with"] == ["histogram"]
     assert "lmdb" in program("plugins").stdout
 

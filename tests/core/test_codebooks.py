@@ -59,9 +59,11 @@ def registry():
     return semblant.Registry([Plugin()])
 
 
-@pytest.mark.parametrize("name", ["words", "brightest", "near"])
-def test_they_pass_the_checks(name, registry):
-    semblant.testing.check(name, registry=registry)
+@pytest.mark.parametrize(
+    ("name", "kind"), [("words", "density"), ("brightest", None), ("near", None)]
+)
+def test_they_pass_the_checks(name, kind, registry):
+    semblant.testing.check(name, kind=kind, registry=registry)
 
 
 def test_a_codebook_is_trained_once_and_serves_all_that_comes_later(

@@ -45,10 +45,11 @@ class Plugin:
         criteria.add("kl", Manhattan, family="laplace")
 
 
+@pytest.mark.parametrize("jobs", [1, pytest.param(2, marks=pytest.mark.slow)])
 @pytest.mark.parametrize("criterion", ["ml", "bayes", "kl"])
-def test_a_private_plugin_indexes_in_workers_and_searches(criterion, photos):
+def test_a_private_plugin_indexes_and_searches(criterion, jobs, photos):
     with semblant.open(":memory:", registry=semblant.Registry([Plugin()])) as collection:
-        assert collection.index(photos, views="rows(gain=2)/laplace", jobs=2).added == 12
+        assert collection.index(photos, views="rows(gain=2)/laplace", jobs=jobs).added == 12
         hits = collection.search(pictures.picture("grass", 9), criterion=criterion, k=4)
     assert sorted(pictures.ids(hits)) == [f"grass/{n}.png" for n in range(4)]
 
@@ -126,6 +127,7 @@ def test_models_of_another_version_are_not_mixed_with_new_ones(photos, monkeypat
             collection.search("brick/0.png")
 
 
+@pytest.mark.slow
 def test_a_script_needs_no_main_guard(photos, tmp_path):
     (tmp_path / "script.py").write_text(
         "import semblant\n"

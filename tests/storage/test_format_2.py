@@ -33,7 +33,8 @@ def test_it_gives_its_recorded_results_before_and_after_a_write(store):
     assert_as_recorded(store)
     report = store.index("photos", jobs=1)
     assert (report.added, report.updated, report.removed, report.unchanged) == (0, 0, 0, 8)
-    assert report.fields_read == 0
+    # Its metadata was read by older rules, so it is read once more.
+    assert (report.fields_read, store.index("photos", jobs=1).fields_read) == (8, 0)
     assert store.upkeep.check().sound
     assert_as_recorded(store)
 

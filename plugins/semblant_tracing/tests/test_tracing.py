@@ -289,6 +289,7 @@ def test_keypoints_with_other_settings_serve(empty, root, views):
     assert empty.trace(poster(99)) == []
 
 
+@pytest.mark.slow
 def test_shards_give_the_matches_of_one_store(wall, registry):
     wall.split("shards", 3)
     queries = [placed(poster(3), turned(37)), plain(51), poster(99)]
