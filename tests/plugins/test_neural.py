@@ -1,9 +1,13 @@
 """The real models. `make test-all` runs these, and downloads them."""
 
+import fnmatch
+import json
+import os
 import shutil
 import subprocess
 import sys
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -94,7 +98,7 @@ def test_words_give_the_models_own_vector(neural, registry):
     import transformers
 
     folder = hub.folder("google/siglip-base-patch16-224", None)
-    phrases = ["żółw, on a beach", "a photo of żółw, on a beach."]
+    phrases = ["żółw, on a beach/dune", "a photo of żółw, on a beach/dune."]
     tokens = transformers.AutoTokenizer.from_pretrained(folder)(
         phrases, padding="max_length", return_tensors="pt"
     )
@@ -102,7 +106,7 @@ def test_words_give_the_models_own_vector(neural, registry):
         own = (
             transformers.AutoModel.from_pretrained(folder).get_text_features(**tokens).pooler_output
         )
-    found = registry.extractors.build("siglip").extract_text(["Żółw, on a beach"])
+    found = registry.extractors.build("siglip").extract_text(["Żółw, on a beach/dune"])
     np.testing.assert_allclose(found[0], torch.nn.functional.normalize(own).mean(0), atol=1e-5)
 
 
@@ -189,3 +193,55 @@ def test_with_no_network_a_whole_model_is_used_and_a_part_is_refused(downloaded,
     (downloaded / "model.safetensors").unlink()
     with pytest.raises(semblant.SpecError, match=r"only part of the model .* check the network"):
         hub.fetch(DINO, None)
+
+
+def test_a_gated_model_is_named_as_gated(monkeypatch):
+    import httpx2
+    from huggingface_hub import errors
+
+    def refuse(*_, **__):
+        response = httpx2.Response(401, request=httpx2.Request("HEAD", "http://localhost/"))
+        raise errors.GatedRepoError("401 Client Error.\nIt is restricted.", response=response)
+
+    monkeypatch.setattr("huggingface_hub.hf_hub_download", refuse)
+    with pytest.raises(semblant.SpecError, match="acme/vit is gated; accept its terms"):
+        hub.fetch("acme/vit", None)
+
+
+@pytest.mark.parametrize("shards", [[], ["model-1-of-2.safetensors", "model-2-of-2.safetensors"]])
+def test_only_one_copy_of_the_weights_is_downloaded(shards, tmp_path, monkeypatch):
+    weights, asked = shards or ["model.safetensors"], []
+    listed = [*weights, "config.json", "open_clip_model.safetensors", "onnx/config.json"]
+    (tmp_path / "config.json").write_text("{}")
+    if shards:
+        index = {"weight_map": dict(zip("ab", shards, strict=True))}
+        (tmp_path / "model.safetensors.index.json").write_text(json.dumps(index))
+
+    def download(model, name, revision):
+        asked.append(name)
+        (tmp_path / name).touch()
+
+    def download_all(model, revision, allow_patterns, ignore_patterns):
+        asked.extend(name for name in listed for p in allow_patterns if fnmatch.fnmatch(name, p))
+
+    tree = [SimpleNamespace(path=name) for name in listed]
+    monkeypatch.setattr(hub, "_cached", lambda *_: tmp_path)
+    monkeypatch.setattr("huggingface_hub.get_cached_repo_tree", lambda *_, **__: tree)
+    monkeypatch.setattr("huggingface_hub.hf_hub_download", download)
+    monkeypatch.setattr("huggingface_hub.snapshot_download", download_all)
+    hub.fetch("acme/clip", None)
+    assert [name for name in asked if name.endswith(".safetensors")] == weights
+
+
+@pytest.mark.skipif(not hasattr(os, "sched_setaffinity"), reason="it needs Linux")
+def test_a_model_keeps_to_the_cores_of_its_process(neural):
+    code = """
+import os
+os.environ.pop("OMP_NUM_THREADS", None)
+os.sched_setaffinity(0, ours := {min(os.sched_getaffinity(0))})
+import numpy, semblant
+with semblant.open(":memory:") as photos:
+    assert photos.add({"a": numpy.zeros((9, 9, 3), "uint8")}, views="dinov2/point").added
+assert all(os.sched_getaffinity(int(n)) == ours for n in os.listdir("/proc/self/task"))
+"""
+    subprocess.run([sys.executable, "-c", code], check=True)

@@ -145,6 +145,19 @@ def test_timms_models_give_their_pooled_vector_at_any_side(name, settings, patch
     assert found.shape[1:] == (patches, model.num_features)
 
 
+def test_a_crop_size_counts_only_if_the_processor_crops(tmp_path):
+    from semblant_plugins.networks.pytorch import Network
+
+    saved("clip", tmp_path)
+    file = tmp_path / "preprocessor_config.json"
+    sizes = {"size": {"shortest_edge": 32}, "crop_size": {"height": 24, "width": 24}}
+    for crops, side in ((True, 24), (False, 32)):
+        file.write_text(
+            json.dumps(json.loads(file.read_text()) | sizes | {"do_center_crop": crops})
+        )
+        assert Network(tmp_path, None).side == side
+
+
 def test_a_model_that_masks_at_random_is_unfit(tmp_path):
     from semblant_plugins.networks.trial import UnfitError
 
@@ -178,7 +191,7 @@ def test_int8_is_not_chosen_where_its_error_is_as_large_as_pictures_differences(
 
     def chosen(vectors, rough):
         cosines = {"image": export._int8_cosine(vectors, vectors, rough)}
-        return model.best_precision(cache.Record(32, False, int8_cosines=cosines), "image")
+        return model.best_precision(cache.Record(32, int8_cosines=cosines), "image")
 
     assert chosen(100 + spread, 100 + spread + 0.05 * error) == "int8"
     assert chosen(100 + spread, 100 + spread + error) == "float32"
@@ -205,8 +218,7 @@ def test_a_folders_model_is_exported_once_mended_and_pinned(empty, tmp_path, mon
     assert (len(runs), killed.exists()) == (2, False)
 
     # What a machine with a GPU does, here on PyTorch's CPU.
-    record = weights.with_name("record.json")
-    record.write_text(record.read_text().replace('"has_gpu": false', '"has_gpu": true'))
+    monkeypatch.setattr(model, "has_gpu", lambda: True)
     before = empty.distances().matrix
     model._load.cache_clear()
     with monkeypatch.context() as patch:

@@ -64,8 +64,9 @@ class Neural(Extractor):
             log.warning("the model %s %s", self.model, caveat)
         # Views from before there was a choice have a revision and no precision.
         # Patches take the precision of the whole vector, so that the two share a forward pass.
-        best = "float32" if self.revision else best_precision(record, "image")
-        return replace(pinned, precision=self.precision or best)
+        if self.precision or self.revision:
+            return replace(pinned, precision=self.precision or "float32")
+        return replace(pinned, precision=best_precision(record, "image"))
 
     def extract_batch(self, images: Sequence[Pixels]) -> Iterator[Samples]:
         model = self._model()

@@ -20,7 +20,7 @@ from semblant_plugins.networks import hub
 REFUSAL = "refusal.txt"
 _RECORD = "record.json"
 # Raise it when an export comes to hold something else.
-_FORMAT = 1
+_FORMAT = 2
 
 
 @dataclass
@@ -28,7 +28,6 @@ class Record:
     """What an export found out, and wrote."""
 
     side: int
-    has_gpu: bool
     reads_text: bool = False
     int8_cosines: dict[str, float] = field(default_factory=dict)
     """For each output that was exported, how close int8 came to float32 in the trial."""

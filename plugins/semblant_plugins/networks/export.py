@@ -5,6 +5,7 @@ It runs apart, so that PyTorch's memory, messages and seconds of imports stay ou
 
 import contextlib
 import os
+import string
 import sys
 from collections.abc import Iterator, Mapping
 from pathlib import Path
@@ -12,9 +13,10 @@ from typing import Any
 
 import tokenizers
 import torch
+from tokenizers.normalizers import Replace, Sequence
 
 from semblant import Array, SemblantError
-from semblant_plugins.networks import cache, int8, pytorch, runtime, trial
+from semblant_plugins.networks import cache, int8, runtime, trial
 from semblant_plugins.networks.pytorch import Network
 from semblant_plugins.networks.trial import PHRASES, UnfitError
 
@@ -30,7 +32,7 @@ def export(folder: Path, side: int | None, target: Path) -> cache.Record:
     remedy = "leave out `side`" if side else "use another model"
     with _failing_to(f"cannot take a picture of {network.side} pixels square", remedy):
         trial.check(network, lambda own: own.look(squares)[0], "picture")
-    record = cache.Record(network.side, has_gpu=pytorch.accelerator() is not None)
+    record = cache.Record(network.side)
     with _noting(record, "it runs on PyTorch, which is slower"), _failing_to("cannot be exported"):
         record.int8_cosines |= _export_image_tower(network, squares, target)
     if network.has_text_side:
@@ -81,6 +83,10 @@ def _write_tokenizer(network: Network, length: int, path: Path) -> None:
     tokenizer = getattr(own, "backend_tokenizer", None) or tokenizers.Tokenizer.from_file(
         str(network.folder / runtime.TOKENIZER)
     )
+    # That class also strips more punctuation than the file says.
+    if clean := getattr(own, "canonicalize_text", None):
+        steps = [Replace(sign, "") for sign in string.punctuation if not clean(sign)]
+        tokenizer.normalizer = Sequence([*steps, *filter(None, [tokenizer.normalizer])])
     tokenizer.enable_truncation(length)
     tokenizer.enable_padding(
         direction=own.padding_side, pad_id=own.pad_token_id, pad_token=own.pad_token, length=length

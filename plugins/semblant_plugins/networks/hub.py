@@ -1,6 +1,7 @@
 """Where a model's files are. Only `fetch` uses the network."""
 
 import contextlib
+import fnmatch
 import hashlib
 import importlib.util
 import json
@@ -11,8 +12,10 @@ from typing import Any
 
 from semblant import PluginError, SpecError
 
+_SETTINGS = ["*.json", "*.model", "*.txt"]
 # Weights in no other format: PyTorch's own is a pickle, which runs code.
-_FILES = ["*.json", "*.safetensors", "*.model", "*.txt"]
+_FILES = [*_SETTINGS, "*.safetensors"]
+_WEIGHTS, _INDEX = "model.safetensors", "model.safetensors.index.json"
 _TOKENIZERS = ("tokenizer_config.json", "special_tokens_map.json", "tokenizer.json", "spiece.model")
 _COMMIT = re.compile(r"[0-9a-f]{40}")
 _HASHED_BYTES = 1 << 20
@@ -67,7 +70,7 @@ def settings(folder: Path) -> dict[str, Any]:
 
 def _download(model: str, revision: str | None) -> Path:
     """Of a model that was begun, the same commit is completed. A whole one needs no network."""
-    from huggingface_hub import hf_hub_download, snapshot_download, utils
+    from huggingface_hub import errors, hf_hub_download, snapshot_download, utils
 
     try:
         with utils.disable_progress_bars():
@@ -75,9 +78,15 @@ def _download(model: str, revision: str | None) -> Path:
             found = _cached(model, revision) or (
                 Path(hf_hub_download(model, "config.json", revision=revision)).parent
             )
-            snapshot_download(model, revision=found.name, allow_patterns=_FILES)
-            if not _listed(model, found):
-                _ask_by_name(model, found)
+            snapshot_download(
+                model, revision=found.name, allow_patterns=_SETTINGS, ignore_patterns="*/*"
+            )
+            _ask_by_name(model, found)
+    except errors.GatedRepoError as error:
+        raise SpecError(
+            f"the model {model} is gated; accept its terms on its page at the hub, "
+            "and log in with `hf auth login`"
+        ) from error
     except Exception as error:  # The hub's client, its HTTP library and the disk have theirs.
         raise SpecError(
             f"cannot fetch the model {model} ({str(error).partition(chr(10))[0]}); "
@@ -92,7 +101,7 @@ def _download(model: str, revision: str | None) -> Path:
 
 
 def _ask_by_name(model: str, snapshot: Path) -> None:
-    """Some mirrors serve a commit's files, and not its list of them."""
+    """Weights, of which a model may hold several copies; and all that a mirror does not list."""
     from huggingface_hub import errors, hf_hub_download
 
     def ask(names: Iterable[str]) -> None:
@@ -100,30 +109,38 @@ def _ask_by_name(model: str, snapshot: Path) -> None:
             with contextlib.suppress(errors.EntryNotFoundError):
                 hf_hub_download(model, name, revision=snapshot.name)
 
-    ask(_essentials(snapshot))
-    if "text_config" in settings(snapshot):
+    ask(_needed(model, snapshot))
+    if "text_config" in settings(snapshot) and not _listed(model, snapshot):
         ask(_TOKENIZERS)
 
 
 def _is_whole(model: str, snapshot: Path) -> bool:
-    names = _listed(model, snapshot) or _essentials(snapshot)
-    return all((snapshot / name).exists() for name in names)
+    return all((snapshot / name).exists() for name in _needed(model, snapshot))
+
+
+def _needed(model: str, snapshot: Path) -> list[str]:
+    essentials = _essentials(snapshot)
+    return [
+        name
+        for name in _listed(model, snapshot) or sorted(essentials)
+        if name in essentials or any(fnmatch.fnmatch(name, pattern) for pattern in _SETTINGS)
+    ]
 
 
 def _listed(model: str, snapshot: Path) -> list[str]:
     """The files that the hub has, if it ever said. transformers downloads some without asking."""
-    from huggingface_hub import errors, get_cached_repo_tree, utils
+    from huggingface_hub import errors, get_cached_repo_tree
 
     try:
         names = [file.path for file in get_cached_repo_tree(model, revision=snapshot.name)]
     except errors.CachedRepoTreeNotFoundError:
         return []
-    return list(utils.filter_repo_objects(names, allow_patterns=_FILES))
+    return [name for name in names if "/" not in name]
 
 
 def _essentials(snapshot: Path) -> set[str]:
-    names = {"model.safetensors"}
-    if (index := snapshot / "model.safetensors.index.json").exists():
+    names = {_WEIGHTS}
+    if (index := snapshot / _INDEX).exists() and not (snapshot / _WEIGHTS).exists():
         names = set(json.loads(index.read_bytes())["weight_map"].values())
     if "pretrained_cfg" in settings(snapshot) or (snapshot / "processor_config.json").exists():
         return names

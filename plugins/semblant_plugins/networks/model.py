@@ -32,9 +32,14 @@ _loading = threading.RLock()
 
 def best_precision(record: Record, tokens: str) -> Precision:
     """int8 if the trial found it close. A GPU is faster still, but gives float32."""
-    return (
-        "int8" if record.int8_cosines.get(tokens, 0) >= _CLOSE and not record.has_gpu else "float32"
-    )
+    return "int8" if record.int8_cosines.get(tokens, 0) >= _CLOSE and not has_gpu() else "float32"
+
+
+@functools.cache
+def has_gpu() -> bool:
+    from semblant_plugins.networks.pytorch import accelerator
+
+    return accelerator() is not None
 
 
 class Model:
@@ -50,9 +55,7 @@ class Model:
         """
         with _loading:
             record = self._record
-            suits_gpu = (
-                record.has_gpu and self._precision == "float32" and len(images) >= _GPU_BATCH
-            )
+            suits_gpu = self._precision == "float32" and len(images) >= _GPU_BATCH and has_gpu()
             is_exported = "image" in record.int8_cosines
             tower = self._image_tower if is_exported and not suits_gpu else self._network
         size = record.side, record.side

@@ -162,7 +162,7 @@ def _processor(folder: Path, settings: dict[str, Any]) -> Any:
 
 
 def _trained_side(processor: Any) -> int:
-    size = getattr(processor, "crop_size", None) or processor.size
+    size = processor.crop_size if getattr(processor, "do_center_crop", False) else processor.size
     return int(size.get("height") or size["shortest_edge"])
 
 

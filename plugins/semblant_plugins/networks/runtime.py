@@ -59,11 +59,16 @@ def _session(graph: Path) -> Any:
 
 
 def _options() -> Any:
+    import loky
+
     options = _library().SessionOptions()
     options.log_severity_level = 4  # It would print what it raises.
     # Worker processes are given one thread each in this way, which ONNX Runtime does not heed.
     threads = os.environ.get("OMP_NUM_THREADS", "")
-    options.intra_op_num_threads = int(threads) if threads.isdecimal() else 0
+    # Left to itself it would pin a thread to each of the host's cores, whichever are ours.
+    options.intra_op_num_threads = (int(threads) if threads.isdecimal() else 0) or loky.cpu_count(
+        only_physical_cores=True
+    )
     # Or one model's idle threads would keep the cores from the next.
     options.add_session_config_entry("session.force_spinning_stop", "1")
     return options

@@ -9,7 +9,7 @@ from skimage import data
 from semblant import Array
 from semblant_plugins.networks.pytorch import Network
 
-PHRASES = ("cat", "a photo of a red bus, in the rain.", "żółw 🐢 and 2 cafés")
+PHRASES = ("cat", "a photo of a red bus, in the rain.", "żółw 🐢 and/or <2 cafés")
 # Rounding moves a vector by less than this, and chance or another picture by more.
 _SAME = 1e-4
 
