@@ -1,3 +1,4 @@
+import gc
 import os
 from pathlib import Path
 
@@ -13,6 +14,12 @@ hypothesis.settings.register_profile(
     "quick", derandomize=True, deadline=None, max_examples=30, database=None
 )
 hypothesis.settings.load_profile("quick")
+
+
+def pytest_collection_finish():
+    # Or each full collection of garbage would walk all that has been imported, for half a second.
+    gc.freeze()
+    gc.set_threshold(20_000)
 
 
 def pytest_itemcollected(item):

@@ -112,8 +112,8 @@ def period(text: str) -> tuple[float, float, timedelta | None]:
     if half and parts["hour"] <= 12:
         parts["hour"] = parts["hour"] % 12 + 12 * (half in "pP")
     try:
-        parts = _NEW_YEAR | parts
-        local = datetime.fromisoformat(f"{datetime(**parts)}{shift or 'Z'}")
+        whole: dict[str, Any] = _NEW_YEAR | parts
+        local = datetime.fromisoformat(f"{datetime(**whole)}{shift or 'Z'}")
         start, offset = local.astimezone(UTC).timestamp(), local.utcoffset() if zone else None
     except (TypeError, ValueError, OverflowError):
         raise ValueError("write a date with its year first, as in 2019-06-30") from None
