@@ -5,6 +5,7 @@ import numpy as np
 from semblant import Collection, Images, Named
 from semblant.utils.arguments import Specs, listed, texts_of
 from semblant.utils.reports import Progress, quiet
+from semblant_analysis.views import names
 from semblant_studies import Distances
 
 
@@ -32,4 +33,4 @@ def distances(
             for example in batch:
                 example.release()
             progress("Comparing", start + len(batch), len(examples))
-    return Distances([example.name for example in examples], matrix)
+    return Distances([example.name for example in examples], matrix, names(metric))

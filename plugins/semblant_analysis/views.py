@@ -1,6 +1,5 @@
 """Which views a task uses, and how its report names them."""
 
-import re
 from collections.abc import Sequence
 from typing import TypeVar
 
@@ -9,7 +8,7 @@ import numpy as np
 from semblant import CollectionSnapshot, Example, Metric
 from semblant.utils.arguments import Specs, texts_of
 from semblant.utils.arrays import Array
-from semblant.utils.reports import Row
+from semblant.utils.reports import Row, views_note
 from semblant_drawing import Listed
 
 T = TypeVar("T")
@@ -56,12 +55,6 @@ def names(metric: Metric) -> list[str]:
     return [scorer.stored.name for scorer in metric.scorers]
 
 
-def note(views: Sequence[str]) -> str:
-    """Without their settings, unless only those tell them apart."""
-    short = [re.sub(r"\(.*?\)(?=/|$)", "", name) for name in views]
-    return f"Views: {', '.join(short if len(set(short)) == len(short) else views)}."
-
-
 class ListedWithViews(Listed[T]):
     views: Sequence[str] = ()
     """The names of those that were used."""
@@ -74,4 +67,4 @@ class ListedWithViews(Listed[T]):
         return [[{name: row[name] for name in row if name != "views"} for row in rows]]
 
     def notes(self) -> list[str]:
-        return [note(self.views)]
+        return [views_note(self.views)]

@@ -1,5 +1,6 @@
 """A matrix of distances, as a report."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -7,7 +8,7 @@ import numpy as np
 
 from semblant.utils.arrays import Array
 from semblant.utils.errors import InputError
-from semblant.utils.reports import Report, Row
+from semblant.utils.reports import Report, Row, views_note
 
 MAX_SIDE = 10_000
 _SHOWN = 6
@@ -19,6 +20,8 @@ class Distances(Report):
 
     ids: list[str]
     matrix: Array
+    views: Sequence[str] = ()
+    """The names of those that were used. People's distances have none."""
 
     @staticmethod
     def check_size(count: int) -> None:
@@ -30,7 +33,8 @@ class Distances(Report):
             )
 
     def to_json(self) -> Any:
-        return {"ids": self.ids, "distances": self._cells()}
+        views = {"views": [*self.views]} if self.views else {}
+        return {"ids": self.ids, "distances": self._cells(), **views}
 
     def columns(self) -> list[str]:
         return ["", *self.ids]
@@ -42,9 +46,12 @@ class Distances(Report):
         return [self._rows(_SHOWN)]
 
     def notes(self) -> list[str]:
-        if len(self.ids) <= _SHOWN:
-            return []
-        return [f"The first {_SHOWN} of {len(self.ids):,} rows and columns; --format csv has all."]
+        notes = [views_note(self.views)] if self.views else []
+        if len(self.ids) > _SHOWN:
+            notes.append(
+                f"The first {_SHOWN} of {len(self.ids):,} rows and columns; --format csv has all."
+            )
+        return notes
 
     def _cells(self, side: int | None = None) -> list[list[float | None]]:
         corner = self.matrix[:side, :side]

@@ -3,6 +3,7 @@
 import csv
 import html
 import io
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from typing import Any, TypeAlias
@@ -90,6 +91,12 @@ def shown(value: object) -> str:
 
 def counted(count: int, noun: str, plural: str | None = None) -> str:
     return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
+
+
+def views_note(views: Sequence[str]) -> str:
+    """Names the views of a report: without their settings, unless only those tell them apart."""
+    short = [re.sub(r"\(.*?\)(?=/|$)", "", name) for name in views]
+    return f"Views: {', '.join(short if len(set(short)) == len(short) else views)}."
 
 
 def _html_table(rows: list[Row]) -> str:

@@ -10,10 +10,9 @@ from semblant.utils.arguments import Specs, check_whole, listed
 from semblant.utils.arrays import Array
 from semblant.utils.errors import InputError, choices, some
 from semblant.utils.names import folded
-from semblant.utils.reports import Progress, Report, Row, quiet
+from semblant.utils.reports import Progress, Report, Row, quiet, views_note
 from semblant_analysis.classification import calibration
 from semblant_analysis.classification.models import ClassModels
-from semblant_analysis.views import note
 from semblant_tables import complete_priors, read_priors
 
 
@@ -53,13 +52,13 @@ class Posteriors(Report):
         if self.fits is None:
             return [
                 "These posteriors are not calibrated, and may be far too sure.",
-                note(self.views),
+                views_note(self.views),
             ]
         strangers = [query for query, fits in zip(self.queries, self.fits, strict=True) if not fits]
         unfit = (
             f"No class fits {some(strangers)}; the posterior only says which is the least unlike."
         )
-        return [unfit] * bool(strangers) + [note(self.views)]
+        return [unfit] * bool(strangers) + [views_note(self.views)]
 
 
 def classify(

@@ -15,8 +15,7 @@ from semblant.utils.arguments import PathLike
 from semblant.utils.arrays import Array
 from semblant.utils.errors import InputError, some
 from semblant.utils.files import writing
-from semblant.utils.reports import Report, Row, counted
-from semblant_analysis.views import note
+from semblant.utils.reports import Report, Row, counted, views_note
 from semblant_drawing import MAX_TILES, Band, Heading, Tile, copied, draw_sheet, free_path
 
 _LISTED = 40
@@ -73,7 +72,7 @@ class Clustering(Report):
         ]
 
     def notes(self) -> list[str]:
-        notes = [note(self.views)] if self.views else []
+        notes = [views_note(self.views)] if self.views else []
         if self.kappa is not None:
             people = "" if self.people is None else f"; between them it is {self.people:.4f}"
             notes.append(f"Mean kappa with the subjects is {self.kappa:.4f}{people}.")

@@ -21,6 +21,7 @@ from semblant_analysis.mapper import Mapper
 from semblant_analysis.mapping import layout
 from semblant_analysis.mapping.fit import Fit, on_principal_axes
 from semblant_analysis.mapping.result import Map
+from semblant_analysis.views import names
 from semblant_studies import Study, describe_metric, study_of
 
 _MEASURED = 1000
@@ -94,6 +95,7 @@ def map_(
         mapper=in_full(mapper, built),
         study=given.name if given else None,
         view=describe_metric(metric, is_default=not specs)[0]["view"] if metric else None,
+        views=names(metric) if metric else [],
         warnings=[*warnings, *made["warnings"].tolist(), *gaps],
         _collection=collection,
     )

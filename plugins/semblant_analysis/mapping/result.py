@@ -8,7 +8,7 @@ from PIL import Image
 from semblant import Collection, require_extra
 from semblant.utils.arguments import PathLike
 from semblant.utils.arrays import Array
-from semblant.utils.reports import Report, Row, counted
+from semblant.utils.reports import Report, Row, counted, views_note
 from semblant_drawing import Tile, thumbnail
 
 _LISTED = 200
@@ -34,6 +34,8 @@ class Map(Report):
     study: str | None
     view: str | None
     """None for a study's consensus."""
+    views: list[str]
+    """The names of those that `view` stands for."""
     warnings: list[str]
     """What a reader of the map must know. They are logged too, as it is made."""
     _collection: Collection = field(repr=False)
@@ -43,7 +45,16 @@ class Map(Report):
         return [{"id": item, "x": x, "y": y} for item, (x, y) in zip(self.ids, points, strict=True)]
 
     def to_json(self) -> Any:
-        names = "study", "view", "mapper", "stress", "metric_stress", "accuracy", "measured"
+        names = (
+            "study",
+            "view",
+            "views",
+            "mapper",
+            "stress",
+            "metric_stress",
+            "accuracy",
+            "measured",
+        )
         figures = {name: getattr(self, name) for name in names}
         return figures | {"warnings": self.warnings, "items": self.rows()}
 
@@ -56,6 +67,8 @@ class Map(Report):
             f"{counted(len(self.ids), 'item')} in {self._subject}, by {self.mapper}.",
             f"Stress-1 is {self.stress:.4f}, and {self.metric_stress:.4f} if ratios count{sample}.",
         ]
+        if self.view == "default":
+            notes.append(views_note(self.views))
         if self.accuracy is not None:
             notes.append(f"The map obeys {self.accuracy:.1%} of the triplets.")
         if len(self.ids) > _LISTED:

@@ -186,3 +186,9 @@ def test_pictures_that_make_room_for_each_other_keep_their_order():
     [axes] = scatter.labelled(points, [""] * 32, lambda n, _: shades[n], "", None).axes
     lefts = {image.get_array()[0, 0, 0]: image.get_extent()[0] for image in axes.images}
     assert [lefts[n] for n in range(32)] == sorted(lefts.values())
+
+
+def test_a_map_and_distances_name_their_views(collection):
+    for report in (collection.map(), collection.distances()):
+        assert report.to_json()["views"] == ["yuv/histogram", "mrsar/gaussian"]
+        assert "Views: yuv/histogram, mrsar/gaussian." in report.notes()
