@@ -18,8 +18,8 @@ ROOT = Path(__file__).parent.parent
 PAGES = {path.name: path for path in [*ROOT.glob("*.md"), *sorted(ROOT.glob("docs/*.md"))]}
 REFERENCE = runpy.run_path(ROOT / "docs" / "commands.py")
 REFERENCES = [path.name for path in ROOT.glob("docs/*.md") if path.name != "architecture.md"]
-# These need another machine or drive, or do not end. They are only parsed.
-ELSEWHERE = re.compile(r"tcp://|s3://|/media/|/srv/|semblant serve")
+# These need another machine or drive, or a model, or do not end. They are only parsed.
+ELSEWHERE = re.compile(r"tcp://|s3://|/media/|/srv/|semblant serve|--neural|street\.jpg|--text")
 
 
 def text_of(*pages):
