@@ -1,5 +1,6 @@
 import gc
 import os
+import shutil
 from pathlib import Path
 
 import hypothesis
@@ -9,6 +10,8 @@ import pictures
 import semblant
 
 pytest_plugins = ["fixtures.program", "fixtures.site", "fixtures.studies"]
+
+VIEWS = ["yuv/histogram", "mrsar/gaussian"]
 
 hypothesis.settings.register_profile(
     "quick", derandomize=True, deadline=None, max_examples=30, database=None
@@ -40,9 +43,18 @@ def registry():
     return semblant.Registry()
 
 
+@pytest.fixture(scope="session")
+def _originals(tmp_path_factory):
+    """The photos and their store. Copying them takes a fraction of the time of making them."""
+    root = tmp_path_factory.mktemp("originals")
+    with semblant.open(root / "store", create=True) as collection:
+        collection.index(pictures.fill(root / "photos"), views=VIEWS, jobs=1)
+    return root
+
+
 @pytest.fixture
-def photos(tmp_path):
-    return pictures.fill(tmp_path / "photos")
+def photos(tmp_path, _originals):
+    return shutil.copytree(_originals / "photos", tmp_path / "photos", dirs_exist_ok=True)
 
 
 @pytest.fixture
@@ -52,10 +64,15 @@ def empty(tmp_path, registry):
 
 
 @pytest.fixture
-def collection(empty, photos):
-    """Three classes of four pictures, in a colour view and a texture view."""
-    empty.index(photos, views=["yuv/histogram", "mrsar/gaussian"], jobs=1)
-    return empty
+def collection(request, tmp_path, photos, _originals):
+    """Three classes of four pictures, in a colour view and a texture view. It fills `empty`."""
+    # A store that another fixture may have opened cannot be replaced.
+    if not (tmp_path / "store").exists():
+        shutil.copytree(_originals / "store", tmp_path / "store")
+    collection = request.getfixturevalue("empty")
+    # In a copy, this only records the files' new places.
+    collection.index(photos, views=VIEWS, jobs=1)
+    return collection
 
 
 @pytest.fixture(scope="session")

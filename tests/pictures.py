@@ -1,5 +1,6 @@
 """Small generated pictures: each class has its own colour and its own grain."""
 
+import functools
 import io
 
 import numpy as np
@@ -12,6 +13,12 @@ CLASSES = {
 }
 
 
+def _drawn_once(draw):
+    """Many tests ask for the same pictures. Each gets a copy, which it may change."""
+    kept = functools.lru_cache(256)(draw)
+    return functools.wraps(draw)(lambda *arguments, **options: kept(*arguments, **options).copy())
+
+
 def picture(name="brick", seed=0, size=(64, 48)):
     colour, angle = CLASSES[name]
     random = np.random.default_rng([seed, sorted(CLASSES).index(name)])
@@ -22,6 +29,7 @@ def picture(name="brick", seed=0, size=(64, 48)):
     return Image.fromarray(pixels.clip(0, 255).astype(np.uint8))
 
 
+@_drawn_once
 def scene(seed, size=(160, 120)):
     """A picture with detail at every scale, unlike that of any other seed."""
     random = np.random.default_rng(seed)
@@ -36,6 +44,7 @@ def scene(seed, size=(160, 120)):
     return Image.fromarray(pixels.clip(0, 255).astype(np.uint8))
 
 
+@_drawn_once
 def poster(seed, size=(256, 192)):
     """Shapes on a scene, so that it has corners."""
     image, random = scene(seed, size), np.random.default_rng(seed)

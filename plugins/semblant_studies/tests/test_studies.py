@@ -9,13 +9,6 @@ from semblant import InputError, Study, TableError
 SORT = {"brick/0.png": "a", "grass/0.png": "b", "water/0.png": "b"}
 
 
-@pytest.fixture
-def collection(empty, photos):
-    """In the quickest view, as no distance is measured here."""
-    empty.index(photos, views="yuv/point", jobs=1)
-    return empty
-
-
 def add(collection, sorts, **options):
     return collection.studies.add(Study.of_sorts(sorts, "pilot"), **options)
 

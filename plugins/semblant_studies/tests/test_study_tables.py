@@ -20,13 +20,6 @@ LONG = "subject,item,group\n" + BODY
 
 
 @pytest.fixture
-def collection(empty, photos):
-    """In the quickest view, as no distance is measured here."""
-    empty.index(photos, views="yuv/point", jobs=1)
-    return empty
-
-
-@pytest.fixture
 def read(collection, tmp_path):
     def read(content, name="sorts.csv", **options):
         (tmp_path / name).write_bytes(content.encode() if isinstance(content, str) else content)
