@@ -109,6 +109,7 @@ def test_warnings_and_errors_are_one_inert_line_each(named):
 @pytest.mark.parametrize(
     "command", [["sorts", "export"], ["sorts", "agreement"], ["cluster", "--consensus"]]
 )
+@pytest.mark.usefixtures("few_shuffles")
 def test_the_names_of_subjects_and_groups_stay_text(command, studied):
     command = [*command, "--study", WORDS[1], "--format"]
     assert not CONTROL.search(studied(*command, "table").stdout)

@@ -1,5 +1,6 @@
 """Users' fields stay with their own picture: among twins, through edits, and while it is away."""
 
+import functools
 import os
 import shutil
 from pathlib import Path
@@ -8,7 +9,7 @@ import pytest
 from PIL import Image, ImageEnhance, ImageOps
 
 import semblant
-from pictures import poster, save
+from pictures import encoded, poster, save
 
 
 def index(collection, *paths, **options):
@@ -27,8 +28,16 @@ def own(collection):
     return {item: fields for item, fields in found.items() if fields}
 
 
+@functools.cache
+def png(seed):
+    return encoded(poster(seed))
+
+
 def put(name, seed=0):
-    os.utime(save(poster(seed), Path("p", name)), (1, 1))
+    path = Path("p", name)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(png(seed))
+    os.utime(path, (1, 1))
 
 
 @pytest.fixture

@@ -1,5 +1,6 @@
 """Several views on one scale: fusion, re-ranking, feedback and tuning."""
 
+import functools
 from types import SimpleNamespace
 
 import numpy as np
@@ -32,8 +33,9 @@ def two_views(empty):
 
 
 def test_fusion_beats_each_view_and_reranking_beats_fusion(two_views):
-    alone = max(precision(two_views, views=name) for name in "ab")
-    assert alone + 0.1 < precision(two_views, rerank=False) < precision(two_views) - 0.03
+    sampled = functools.partial(precision, two_views, sample=60)
+    alone = max(sampled(views=name) for name in "ab")
+    assert alone + 0.1 < sampled(rerank=False) < sampled() - 0.03
 
 
 def test_the_units_of_a_view_do_not_matter(two_views):

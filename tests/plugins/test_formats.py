@@ -56,7 +56,7 @@ def test_a_tiff_of_any_type_order_and_layout(kind, order, layout, reader):
     assert error(written(planes, photometric="rgb", planarconfig="separate"), RGB).max() <= most
 
 
-@pytest.mark.parametrize("count", [2, 3, 4, 5, 9])
+@pytest.mark.parametrize("count", [2, 3, 4, 5, pytest.param(9, marks=pytest.mark.slow)])
 @pytest.mark.parametrize("kind", ["u1", "u2"])
 @pytest.mark.parametrize("layout", ["contig", "separate", "imagej", "ome", "untold"])
 def test_every_channel_of_a_tiff_shows(layout, kind, count, reader):

@@ -4,7 +4,8 @@ from scipy.spatial.distance import pdist, squareform
 
 from semblant import Judgements
 
-LEARNERS = ["metric", "mlp", "dln(steps=4000)"]
+# The quick run has `mlp` in the conformance checks.
+LEARNERS = ["metric", pytest.param("mlp", marks=pytest.mark.slow), "dln(steps=4000)"]
 
 
 def judged(distances, count):
@@ -63,6 +64,7 @@ def test_metric_chooses_a_strength_that_does_as_well_as_the_best_fixed_one(regis
     assert held_out("metric") > max(weak, strong) - 0.02 > min(weak, strong) + 0.1
 
 
+@pytest.mark.slow
 def test_dln_shrinks_the_circle_in_which_distances_are_halved(registry):
     """Squire's Figure 2."""
     points = np.random.default_rng(0).uniform(-0.5, 0.5, (300, 2))

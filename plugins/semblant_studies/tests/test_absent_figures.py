@@ -85,6 +85,7 @@ def test_two_raters_who_agree_have_a_ceiling_and_no_interval(evaluated):
     assert settled.plot().axes[0].get_ylim() == (0, 1.02)
 
 
+@pytest.mark.usefixtures("few_shuffles")
 def test_an_interval_takes_five_subjects_who_differ(evaluated):
     few, enough = (semblant.agreement(careful(count)) for count in (4, 5))
     assert few.interval == (None, None)

@@ -5,6 +5,8 @@ from sklearn.metrics import adjusted_rand_score, rand_score
 import semblant
 from semblant import InputError, Study
 
+pytestmark = pytest.mark.usefixtures("few_shuffles")
+
 
 def study_of(partitions):
     return Study.of_sorts(

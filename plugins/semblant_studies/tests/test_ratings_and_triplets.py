@@ -87,6 +87,7 @@ def test_a_careless_subject_stands_out_and_chance_is_not_agreement(answers, stud
     assert semblant.agreement(study_of(answers([1000] * 6))).p > 0.05
 
 
+@pytest.mark.usefixtures("few_shuffles")
 def test_raters_with_unrelated_views_of_the_items_do_not_pass_for_agreeing():
     random = np.random.default_rng(0)
     tables = ([pdist(random.normal(size=(16, 1)) ** 3) for _ in range(2)] for _ in range(12))

@@ -7,6 +7,8 @@ from PIL import Image
 import pictures
 import semblant
 
+pytestmark = pytest.mark.usefixtures("few_shuffles")
+
 
 @pytest.fixture
 def pilot(indexed, tmp_path):

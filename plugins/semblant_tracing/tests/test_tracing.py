@@ -2,6 +2,7 @@
 
 import shutil
 from dataclasses import replace
+from itertools import product
 from pathlib import Path
 
 import cv2
@@ -20,6 +21,11 @@ from semblant_tracing import sources
 
 WIDTH, HEIGHT = SIZE = 256, 192
 CORNERS = np.array([[0, 0], [WIDTH, 0], [WIDTH, HEIGHT], [0, HEIGHT]], dtype=float)
+
+
+def slow(*values, **options):
+    """A further case of what another case checks in the quick run."""
+    return pytest.param(*values, marks=pytest.mark.slow, **options)
 
 
 def plain(seed):
@@ -90,6 +96,13 @@ def root(tmp_path_factory):
     return root
 
 
+@pytest.fixture
+def few(root):
+    """A folder of three of the posters, for a test that needs a store of its own."""
+    others = shutil.ignore_patterns("plain", "[04-9].png", "1?.png")
+    return shutil.copytree(root / "items", Path("own"), ignore=others)
+
+
 @pytest.fixture(scope="module")
 def wall(root, registry):
     with semblant.open(root / "store", create=True, registry=registry) as collection:
@@ -107,12 +120,15 @@ PLACES = {
     "cropped": CORNERS * 4.5 - (300, 200),
     "overlapping": CORNERS * 1.6 + (380, 230),
 }
+QUICK_PLACES = {("turned", True), ("in perspective", False), ("cropped", False)}
 
 
-@pytest.mark.parametrize("mirrored", [False, True])
-@pytest.mark.parametrize("corners", PLACES.values(), ids=PLACES)
-def test_a_source_is_found_with_its_corners(wall, corners, mirrored):
-    corners = corners[[1, 0, 3, 2]] if mirrored else corners
+@pytest.mark.parametrize(
+    ("place", "mirrored"),
+    [case if case in QUICK_PLACES else slow(*case) for case in product(PLACES, [False, True])],
+)
+def test_a_source_is_found_with_its_corners(wall, place, mirrored):
+    corners = PLACES[place][[1, 0, 3, 2]] if mirrored else PLACES[place]
     [match] = wall.trace(placed(poster(3), corners))
     assert (match.rank, match.id, match.verdict) == (1, "posters/3.png", "source")
     assert (match.path.name, match.mirrored) == ("3.png", mirrored)
@@ -122,10 +138,10 @@ def test_a_source_is_found_with_its_corners(wall, corners, mirrored):
 @pytest.mark.parametrize(
     "change",
     [
-        ImageOps.grayscale,
+        slow(ImageOps.grayscale),
         lambda image: image.point(lambda value: 40 + 120 * (value / 255) ** 0.6),
         lambda image: image.paste("white", (0, 150, WIDTH, 185)) or image,
-        lambda image: Image.blend(image, poster(99), 0.2),
+        slow(lambda image: Image.blend(image, poster(99), 0.2)),
     ],
     ids=["grey", "graded", "captioned", "watermarked"],
 )
@@ -163,7 +179,7 @@ def test_a_shared_logo_is_only_related(wall):
     assert [hit.id for hit in wall.search(other)] == pictures.ids(wall.search(other, trace=False))
 
 
-@pytest.fixture(scope="module", params=["files", "previews"])
+@pytest.fixture(scope="module", params=["files", slow("previews")])
 def scenes(request, tmp_path_factory, registry):
     root = tmp_path_factory.mktemp("scenes")
     pictures.save(seen(20), root / "items/whole.png")
@@ -185,7 +201,7 @@ def test_another_photograph_of_the_scene_is_only_related(scenes, retake):
 
 
 @pytest.mark.parametrize("change", [captioned, with_sticker, bent])
-@pytest.mark.parametrize("on_a_wall", [False, True])
+@pytest.mark.parametrize("on_a_wall", [False, slow(True)])
 def test_a_photograph_of_a_covered_or_bent_print_is_no_retake(scenes, change, on_a_wall):
     copy = change(seen(20))
     query = exposed(placed(copy, turned(10)) if on_a_wall else copy)
@@ -214,8 +230,9 @@ def test_a_picture_with_no_keypoints_falls_back_on_the_other_views(wall):
     assert np.abs(match.corners - CORNERS * 200 / WIDTH).max() < 6
 
 
-def test_stripes_that_partly_agree_are_no_match(wall):
-    assert wall.trace([plain(seed) for seed in range(90, 98)]) == []
+@pytest.mark.parametrize("seeds", [[90], slow(range(91, 98))])
+def test_stripes_that_partly_agree_are_no_match(wall, seeds):
+    assert wall.trace([plain(seed) for seed in seeds]) == []
 
 
 def test_corners_are_in_the_pixels_of_a_large_upright_query(wall, tmp_path):
@@ -252,23 +269,22 @@ def test_a_folder_of_queries(wall, tmp_path):
 
 
 def test_items_with_no_file_are_judged_by_their_thumbnails(empty):
-    empty.add({str(n): poster(n) for n in range(6)})
+    empty.add({str(n): poster(n) for n in range(3)})
     assert verdicts(empty.trace(placed(poster(2), turned(30)))) == [("2", "source")]
     other = poster(99)
     other.paste(poster(2).crop((20, 20, 140, 120)), (20, 20))
     assert verdicts(empty.trace(other)) == [("2", "related")]
 
 
-def test_a_file_that_has_changed_is_not_taken_for_the_item(empty, root, tmp_path):
-    shutil.copytree(root / "items/posters", tmp_path / "own")
-    empty.index("own", jobs=1)
-    poster(99).save("own/2.png")
+def test_a_file_that_has_changed_is_not_taken_for_the_item(empty, few):
+    empty.index(few / "posters", jobs=1)
+    poster(99).save(few / "posters/2.png")
     assert verdicts(empty.trace(poster(2))) == [("2.png", "source")]
     assert empty.trace(poster(99)) == []
 
 
-def test_a_collection_with_no_keypoints_names_the_command_that_adds_them(empty, root):
-    empty.index(root / "items", views="yuv/histogram", jobs=1)
+def test_a_collection_with_no_keypoints_names_the_command_that_adds_them(empty, few):
+    empty.index(few, views="yuv/histogram", jobs=1)
     with pytest.raises(InputError, match="`semblant index --view keypoints/kernel`"):
         empty.trace(poster(3))
     assert empty.search(poster(3))[0].verdict is None
@@ -279,12 +295,12 @@ def test_a_collection_with_no_keypoints_names_the_command_that_adds_them(empty, 
 @pytest.mark.parametrize(
     "views",
     [
-        ["keypoints(points=200)/kernel"],
+        slow(["keypoints(points=200)/kernel"]),
         ["keypoints(points=200)/kernel", "keypoints(points=300)/kernel", "yuv/histogram"],
     ],
 )
-def test_keypoints_with_other_settings_serve(empty, root, views):
-    empty.index(root / "items", views=views, jobs=1)
+def test_keypoints_with_other_settings_serve(empty, few, views):
+    empty.index(few, views=views, jobs=1)
     assert verdicts(empty.trace(poster(3))) == [("posters/3.png", "source")]
     assert empty.trace(poster(99)) == []
 

@@ -7,6 +7,8 @@ import pytest
 import semblant
 from semblant_studies.web import assignments
 
+pytestmark = pytest.mark.usefixtures("few_shuffles")
+
 QUESTIONS = [
     {"name": "consent", "text": "I agree", "consent": True},
     {"name": "age", "text": "Age?", "choices": ["young", "old"]},

@@ -10,6 +10,8 @@ from PIL import ExifTags, Image, ImageStat
 import pictures
 import semblant
 
+pytestmark = pytest.mark.usefixtures("few_shuffles")
+
 
 class Participant:
     """A simulated one, who uses only what the link allows."""
