@@ -20,7 +20,7 @@ def hits(collection=None):
     if collection is None:
         with semblant.open("large") as opened:
             return hits(opened)
-    return [collection.search_each(vectors=VECTORS[::30], exact=exact) for exact in (True, False)]
+    return [collection.search_each(vectors=VECTORS[::9], exact=exact) for exact in (True, False)]
 
 
 @pytest.fixture
