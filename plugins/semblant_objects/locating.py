@@ -14,17 +14,20 @@ _PEAK, _EXTENT = 0.1, 0.25
 _SHIFTS = 3
 
 
-def boxes(scores: Array, maps: Array) -> Array:
-    """x, y, width and height `(n, 4)` from 0 to 1, around the highest mode of each picture's scores.
+def on_map(scores: Array, maps: Array) -> Array:
+    """The score of each cell's region, from `(n, regions)` to `(n, cells)`."""
+    return np.take_along_axis(scores, maps.astype(int), axis=1)
 
-    `scores` is `(n, regions)`, and `maps` has the region of each cell, `(n, cells)`.
-    """
-    cells = np.take_along_axis(scores, maps.astype(int), axis=1)
+
+def boxes(maps: list[Array]) -> Array:
+    """x, y, width and height `(n, 4)` from 0 to 1, around the highest mode of the maps' sum."""
+    # Each map has its own noise, so their sum needs less smoothing.
+    cells, peak = np.sum(maps, axis=0), _PEAK / np.sqrt(len(maps))
     behind = (cells.max(axis=1, keepdims=True) - cells) / np.ptp(cells, axis=1)[:, None].clip(1e-9)
     heat = np.exp(-behind / _TEMPERATURE) * _PRIOR
-    centres = CENTRES[(heat @ _windows(CENTRES, _PEAK)).argmax(axis=1)]
+    centres = CENTRES[(heat @ _windows(CENTRES, peak)).argmax(axis=1)]
     for _ in range(_SHIFTS):  # Mean shift.
-        centres = _shares(heat * _windows(centres, _PEAK)) @ CENTRES
+        centres = _shares(heat * _windows(centres, peak)) @ CENTRES
     weights = _shares(heat * _windows(centres, _EXTENT))[..., None]
     variances = (weights * (CENTRES - centres[:, None]) ** 2).sum(axis=1)
     # A box that is evenly filled has a variance of a twelfth of its side's square, as has each cell.

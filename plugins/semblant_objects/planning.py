@@ -46,7 +46,10 @@ def _for_part(
 ) -> Pipeline:
     """A search for like objects, with the one by pixels as its promoter's."""
     ready, registry = _ready_views(snapshot), snapshot.registry
-    regions = [view.name for view in ready if view.family == "regions"][:1]
+    of_regions = [view for view in ready if view.family == "regions"]
+    # The model with the greatest weight ranks, and the next helps to place the boxes.
+    of_regions.sort(key=lambda view: -view.extractor.weight if view.extractor else 0)
+    regions, others = [view.name for view in of_regions[:1]], of_regions[1:]
     wholes = [view for view in ready if view.is_slow and view.family == "point"]
     whole = [view.name for view in sorted(wholes, key=lambda view: not view.reads_text)][:1]
     has_words = any(example.text is not None for query in queries for example in query.examples)
@@ -66,7 +69,10 @@ def _for_part(
         own["weights"] = {regions[0]: 1} | dict.fromkeys(whole, 0.1)
     pipeline = snapshot.plan(options | own, queries, warns=False)
     if regions:
-        pipeline = _with_second_look(pipeline, "objects", regions[0], Objects.depth, options)
+        more = {"second": others[0].name} if others and options.get("locate") else {}
+        pipeline = _with_second_look(
+            pipeline, "objects", regions[0], Objects.depth, options, **more
+        )
     # Pixels know no words, and whoever names the re-rankers gets just their order.
     if has_words or named or not any(view.finds(part=True) for view in ready):
         return pipeline
@@ -93,7 +99,7 @@ def _for_words(
 
 
 def _with_second_look(
-    pipeline: Pipeline, name: str, regions: str, depth: int, options: SearchOptions
+    pipeline: Pipeline, name: str, regions: str, depth: int, options: SearchOptions, **more: str
 ) -> Pipeline:
     """With that re-ranker first, unless the user has named it, or wants none and no boxes."""
     locate, named = bool(options.get("locate")), rerankers_of(options)
@@ -103,7 +109,7 @@ def _with_second_look(
     shown = (options.get("k") or 0) + (options.get("offset") or 0)
     depth = max(depth, shown) if locate else depth
     settings = {"locate": locate, "depth": depth} | ({"hits": 0} if is_off else {})
-    spec = Spec(name, (regions,), settings)
+    spec = Spec(name, (regions,), {**settings, **more})
     return replace(pipeline, rerankers=(str(spec), *pipeline.rerankers))
 
 

@@ -5,6 +5,7 @@ follows the collection as that grows.
 """
 
 import functools
+import math
 from dataclasses import dataclass
 from typing import Annotated
 
@@ -21,10 +22,9 @@ CENTRES = (np.indices((CELLS, CELLS))[::-1].reshape(2, -1).T + 0.5) / CELLS
 _ROUNDS = 8
 # A crop alone lacks its surroundings, and its patches in the whole picture may be few and coarse.
 _CROP_WEIGHT = 0.5
-# The best quantiser of a normal variable to two bits (Max, 1960), in standard deviations.
-_THRESHOLDS, _LEVELS = (-0.98, 0, 0.98), np.array([-1.51, -0.453, 0.453, 1.51], np.float32)
-_SHIFTS = np.array([0, 2, 4, 6])
-_LEVELS_OF_BYTE = _LEVELS[(np.arange(256)[:, None] >> _SHIFTS) & 3]
+# By their bits, the best quantisers of a normal variable (Max, 1960), in standard deviations.
+_THRESHOLDS = {1: [0.0], 2: [-0.98, 0.0, 0.98]}
+_LEVELS = {1: [-0.798, 0.798], 2: [-1.51, -0.453, 0.453, 1.51]}
 _DECODED_AT_ONCE = 256
 
 
@@ -33,12 +33,14 @@ class Regions(Density):
     """The means of `across` x `across` groups of like patches, and a map of where each lies.
 
     They are compared in the collection's first `dimensions` principal components, each divided by
-    the root of its variance plus `shrinkage` times the mean variance.
+    the root of its variance plus `shrinkage` times the mean variance. Each number of a region's mean
+    is kept in `bits`.
     """
 
     across: Annotated[int, Between(1, CELLS)] = 4
     dimensions: Annotated[int, Between(1, 4096)] = 256
     shrinkage: Annotated[float, Between(1e-3, 1e3)] = 3.0
+    bits: Annotated[int, Between(1, 2)] = 2
 
     family = "regions"
     whole_criterion = part_criterion = "best-region"
@@ -55,7 +57,7 @@ class Regions(Density):
         mean = tokens.mean(axis=0)
         offsets = members @ (tokens - mean) / members.sum(axis=1, keepdims=True).clip(1)
         nearest = (CENTRES @ places.T - (places**2).sum(axis=1) / 2).argmax(axis=1)
-        return {**_quantised(mean, offsets), "map": groups[nearest].astype(np.uint8)}
+        return {**_quantised(mean, offsets, self.bits), "map": groups[nearest].astype(np.uint8)}
 
     def fit_region(self, crop: Samples, whole: Samples, box: Array) -> Arrays:
         """One token: the mean of the picture's under the box, with that of the crop alone."""
@@ -124,19 +126,25 @@ def _rotation(size: int) -> Array:
     return np.asarray(basis, dtype=np.float32)
 
 
-def _quantised(mean: Array, offsets: Array) -> Arrays:
-    """Rotated: the mean in a byte for each number, and each region's offset from it in two bits."""
+def _quantised(mean: Array, offsets: Array, bits: int) -> Arrays:
+    """Rotated: the mean in a byte for each number, and each region's offset from it in `bits`."""
     mean, offsets = mean @ _rotation(len(mean)), offsets @ _rotation(len(mean))
     step = np.abs(mean).max().clip(1e-20) / 127
     spreads = np.sqrt((offsets**2).mean(axis=1))
-    codes = np.digitize(offsets / spreads[:, None].clip(1e-20), _THRESHOLDS)
-    fours = np.pad(codes, ((0, 0), (0, -len(mean) % 4))).reshape(len(codes), -1, 4)
+    codes = np.digitize(offsets / spreads[:, None].clip(1e-20), _THRESHOLDS[bits])
+    by_byte = np.pad(codes, ((0, 0), (0, -len(mean) % 8))).reshape(len(codes), -1, 8 // bits)
     return {
         "mean": np.rint(mean / step).astype(np.int8),
         "step": np.array([step], np.float32),
-        "offsets": (fours << _SHIFTS).sum(axis=2).astype(np.uint8),
+        "offsets": (by_byte << np.arange(0, 8, bits)).sum(axis=2).astype(np.uint8),
         "spreads": spreads.astype(np.float32),
     }
+
+
+@functools.cache
+def _levels_of_byte(bits: int) -> Array:
+    codes = (np.arange(256)[:, None] >> np.arange(0, 8, bits)) % 2**bits
+    return np.asarray(np.array(_LEVELS[bits], np.float32)[codes])
 
 
 def _means(models: Arrays) -> Array:
@@ -145,7 +153,8 @@ def _means(models: Arrays) -> Array:
 
 def _regions(models: Arrays) -> Array:
     means, spreads = _means(models), models["spreads"]
-    regions = _LEVELS_OF_BYTE.take(models["offsets"], axis=0).reshape(*spreads.shape, -1)
+    bits = models["offsets"].shape[-1] // math.ceil(means.shape[1] / 8)
+    regions = _levels_of_byte(bits).take(models["offsets"], axis=0).reshape(*spreads.shape, -1)
     return np.asarray(regions[..., : means.shape[1]] * spreads[..., None] + means[:, None])
 
 

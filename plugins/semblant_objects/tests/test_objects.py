@@ -44,10 +44,23 @@ class Colours(semblant.Extractor):
         return (lambda tokens: tokens) if other == replace(self, tokens="image") else None
 
 
+@dataclass(frozen=True)
+class Halves(Colours):
+    """A lesser model, for which the right half of every picture is plain grey."""
+
+    weight = Colours.weight / 2
+
+    def extract(self, image):
+        samples = super().extract(image)
+        samples.values[samples.positions[:, 0] > image.size[0] / 2] = embedded((128, 128, 128))
+        return samples
+
+
 class Plugin:
     @semblant.hookimpl
     def register_extractors(self, extractors):
         extractors.add("colours", Colours)
+        extractors.add("halves", Halves)
 
     @semblant.hookimpl
     def register_defaults(self, defaults):
@@ -109,6 +122,25 @@ def test_a_box_finds_and_locates_its_object_in_the_other_pictures(squares):
     assert all(map(holds, hits))
     assert [hit.contains for hit in hits] == [False] * 4
     assert all(0.6 < side / THING < 1.4 for hit in hits for side in hit.box[2:])
+
+
+def test_a_second_models_regions_choose_between_places_and_leave_the_ranking(folder):
+    def search():
+        hits = collection.search(pictures["green-0.png"], region=box(0), locate=True)
+        [twins] = [hit for hit in hits if hit.id == "twins"]
+        return [hit.id for hit in hits], twins.box[0] + twins.box[2] / 2
+
+    pictures = {path.name: path.read_bytes() for path in folder.iterdir()}
+    # The one on the right is closer to the middle, which the prior prefers.
+    pictures["twins"] = photo(60, ("green", (0, 0)), ("green", (64, 40)))
+    second = 'halves(tokens="patches")/regions(bits=1)'
+    with opened(":memory:") as collection:
+        collection.add(pictures, views=[second, REGIONS], jobs=1)
+        with_both, left = search()
+        collection.remove(views=second)
+        with_one, right = search()
+    assert with_both == with_one
+    assert left < THING < 64 < right
 
 
 def test_the_same_pixels_come_first_and_are_marked(squares):
@@ -233,10 +265,14 @@ def test_shards_give_the_same_hits_and_boxes(squares, query, tmp_path):
     assert [(hit.id, hit.box) for hit in found[0]] == [(hit.id, hit.box) for hit in found[1]]
 
 
-def test_a_picture_of_siglips_size_takes_under_five_kilobytes(registry):
-    tokens = np.random.default_rng(0).normal(size=(196, 768))
-    statistics = registry.densities.build("regions").fit(tokens)
-    assert sum(array.nbytes for array in statistics.values()) < 5000
+@pytest.mark.parametrize(
+    ("density", "shape", "size"),
+    [("regions", (196, 768), 5000), ("regions(bits=1)", (256, 384), 1500)],
+)
+def test_the_regions_of_siglip_and_of_dinov2_take_few_kilobytes(registry, density, shape, size):
+    tokens = np.random.default_rng(0).normal(size=shape)
+    statistics = registry.densities.build(density).fit(tokens)
+    assert sum(array.nbytes for array in statistics.values()) < size
 
 
 @pytest.mark.parametrize(
