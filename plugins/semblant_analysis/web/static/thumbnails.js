@@ -18,7 +18,15 @@ export class Thumbnails {
 
   constructor(signal, onload) {
     [this.#signal, this.#onload] = [signal, onload];
-    signal.addEventListener("abort", () => this.#known.forEach(({ bitmap }) => bitmap?.close()));
+    signal.addEventListener("abort", () => this.#release());
+  }
+
+  /** A frame may still be drawn after this, and a closed bitmap cannot be. */
+  #release() {
+    for (const entry of this.#known.values()) {
+      entry.bitmap?.close();
+      entry.bitmap = null;
+    }
   }
 
   get(number) {
