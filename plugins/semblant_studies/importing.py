@@ -2,7 +2,7 @@
 
 import dataclasses
 import itertools
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -100,6 +100,11 @@ def add(
     if same := [*spellings.taken_as_one]:
         rest = f" and {len(same) - 3:,} more" if len(same) > 3 else ""
         assumed = [*assumed, f"Read {', '.join(same[:3])}{rest}."]
+    if strays := _with_stray_marks(after.subjects):
+        assumed = [
+            *assumed,
+            f"{some(strays)} is another subject, by its last mark; delete a stray one.",
+        ]
     sizes = len(read.subjects), len(read.items), len(records)
     if after.has_ratings:
         assumed = assumed + scales.described(persistence.chosen(snapshot, stored, everyone=True))
@@ -132,6 +137,11 @@ def submit(snapshot: CollectionSnapshot, study: Study, key: str) -> str:
     )
     roster.change(snapshot, study.name, [name], lambda own: dataclasses.replace(own, key=key))
     return name
+
+
+def _with_stray_marks(names: Sequence[str]) -> list[str]:
+    known = set(map(folded, names))
+    return [name for name in names if name[-1:] in ".,;" and folded(name[:-1]) in known]
 
 
 def _name(item: object) -> str:

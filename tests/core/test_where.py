@@ -174,3 +174,9 @@ def test_a_large_search_filters_before_it_cuts(empty, monkeypatch, share, exact)
     numbers = np.array([[int(hit.id) for hit in hits] for hits in found])
     assert np.isin(numbers, kept).all()
     assert np.mean([*map(np.isin, truth, numbers)]) >= (1 if exact else 0.93)
+
+
+def test_codes_in_another_table_are_not_compared_as_dates():
+    columns = {"code": ["1002-1", "1002-01"], "seen": ["2019-06-30", "2019-07-01"]}
+    assert semblant.rows_where("code == '1002-1'", columns.get).tolist() == [True, False]
+    assert semblant.rows_where("seen == 2019-06", columns.get).tolist() == [True, False]

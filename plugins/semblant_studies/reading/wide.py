@@ -50,7 +50,7 @@ def _is_matrix(file: StudyFile) -> bool:
     is_of_items = set(map(folded, down)) == set(map(folded, across)) or all(
         map(file.is_image, [*down, *across])
     )
-    return has_fractions or (is_square and is_unnamed) or is_of_items
+    return has_fractions or (is_square and plain_heading(corner) not in SUBJECT) or is_of_items
 
 
 def _has_groups_across(file: StudyFile) -> bool:

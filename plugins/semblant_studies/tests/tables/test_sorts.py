@@ -140,3 +140,15 @@ def test_columns_of_pictures_with_notes_or_a_repeat_are_no_grid(said):
     ]
     with pytest.raises(TableError, match="in both 'sky' and 'sea'"):
         said("sky,sea\na.png,c.png\nb.png,a.png\n")
+
+
+def test_a_square_of_whole_numbers_is_a_sort_only_if_it_says_so(imported):
+    square = ",ann,bo,cy\nx,1,1,2\ny,1,2,2\nz,2,2,1\n"
+    with pytest.raises(TableError, match=r"matrix of numbers; .* --rows items"):
+        imported(square)
+    assert imported(square, rows="items")[1].subjects == ["ann", "bo", "cy"]
+
+
+def test_a_subject_who_differs_only_by_a_stray_mark_is_pointed_out(imported):
+    report, _ = imported("subject,item,group\nann,x,a\nann,y,a\nann.,z,b\n")
+    assert "'ann.' is another subject" in " ".join(report.notes())
