@@ -34,9 +34,8 @@ def thousand() -> None:
     with new_collection() as corel:
         corel.index(data("corel"))
         with corel.snapshot() as snapshot:
-            snapshot = snapshot.kv
             size = (
-                sum(len(snapshot.get(k)) for k in snapshot.keys("view/") if "/rows/" in k)
+                sum(len(snapshot.kv.get(k)) for k in snapshot.kv.keys("view/") if "/rows/" in k)
                 / len(corel)
                 / 1000
             )

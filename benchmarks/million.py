@@ -130,9 +130,8 @@ def approximately(collection: semblant.Collection, view: str, queries: list[np.n
 def space(collection: semblant.Collection, view: str) -> list:
     with collection.snapshot() as snapshot:
         scorer = snapshot.metric([view], CRITERIA[view]).scorers[0]
-        snapshot = snapshot.kv
         stored = sum(
-            len(snapshot.get(key)) for block in scorer.table.blocks() for key in block.keys
+            len(snapshot.kv.get(key)) for block in scorer.table.blocks() for key in block.keys
         )
         cached = sum(
             f.stat().st_size for f in collection.path.glob(f"cache/{scorer.family('segment')}*")
