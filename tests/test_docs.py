@@ -53,7 +53,7 @@ def desk(photos, tmp_path):
 
 def run_line(app, line):
     words = shlex.split(line.partition(" > ")[0], comments=True)[1:]
-    if ELSEWHERE.search(line):
+    if ELSEWHERE.search(line.partition(" # ")[0]):
         command = REFERENCE["commands"]()[words[0]]
         command.make_context(words[0], words[1:], typer.Context(command))
     else:
