@@ -15,8 +15,9 @@ demo: $(VENV)/installed
 test: $(VENV)/installed-dev
 	$(ONE_THREAD) $(BIN)/pytest $(QUICK)
 
+# Old libraries use what the newest of their own dependencies have deprecated.
 test-lowest: $(LOWEST)/installed
-	$(ONE_THREAD) $(LOWEST)/bin/pytest $(QUICK)
+	$(ONE_THREAD) $(LOWEST)/bin/pytest $(QUICK) -W ignore::DeprecationWarning
 
 test-all: test $(VENV)/installed-neural
 	$(BIN)/pytest -n auto --maxprocesses 4 -m "not neural and slow"
