@@ -55,7 +55,7 @@ class Sources(Promoter):
         if not _is_traceable(query):
             return
         result.placements |= (placed := with_verdicts(search()))
-        sources = [number for number, own in placed.items() if own.verdict == "source"]
+        sources = only_sources(placed)
         pieces = [n for n in sources if result.contains and _share_of_query(placed[n]) < 0.5]
         wholes = [n for n in sources if n not in pieces]
         if result.contains is not None:
@@ -88,6 +88,10 @@ def with_verdicts(result: SearchResult) -> dict[int, Placement]:
         for number in placed
         if result.placements[number].verdict == verdict
     }
+
+
+def only_sources(placed: dict[int, Placement]) -> dict[int, Placement]:
+    return {number: own for number, own in placed.items() if own.verdict == "source"}
 
 
 def _is_traceable(query: SearchQuery) -> bool:

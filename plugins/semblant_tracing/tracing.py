@@ -77,8 +77,8 @@ class Tracer:
             return sources.with_verdicts(result)
 
         placed, retries = traced(self._pipeline, example), self._retries(example)
-        while not _sources(placed) and (retry := next(retries, None)):
-            more = _sources(traced(*retry))
+        while not sources.only_sources(placed) and (retry := next(retries, None)):
+            more = sources.only_sources(traced(*retry))
             placed = more | {n: p for n, p in placed.items() if n not in more}
         snapshot.fetch(numbers := np.array([*placed], dtype=int))
         items, size = snapshot.items, example.pixels.full_size
@@ -126,7 +126,3 @@ class Tracer:
         if not specs or any(view.view not in others for view in pipeline.views):
             return None
         return replace(pipeline, rerankers=(*pipeline.rerankers, *specs))
-
-
-def _sources(placed: dict[int, Placement]) -> dict[int, Placement]:
-    return {number: own for number, own in placed.items() if own.verdict == "source"}
