@@ -67,6 +67,6 @@ $(LOWEST)/installed: pyproject.toml
 	$(PYTHON) -m venv --clear $(LOWEST)
 	$(LOWEST)/bin/pip install --quiet uv
 	$(LOWEST)/bin/uv pip compile --quiet --resolution lowest-direct --no-deps --python $(LOWEST) \
-		$(addprefix --extra ,cluster jxl plot raw s3 scale web) pyproject.toml -o $(LOWEST)/pins.txt
+		$(addprefix --extra ,cluster datasets documents jxl ocr plot raw s3 scale videos web) pyproject.toml -o $(LOWEST)/pins.txt
 	$(LOWEST)/bin/pip install --quiet --constraint $(LOWEST)/pins.txt --editable ".[dev]"
 	touch $@

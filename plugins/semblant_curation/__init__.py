@@ -1,0 +1,1 @@
+"""Finding the faults of a training set, and choosing from it."""

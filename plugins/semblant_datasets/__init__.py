@@ -1,0 +1,1 @@
+"""Training sets, read and written in their usual formats."""

@@ -1,0 +1,1 @@
+"""The words in pictures: reading them, and searching by them."""
