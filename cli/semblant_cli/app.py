@@ -158,7 +158,7 @@ def _wrapped(
 
     names: Any = Literal[*printing.FORMATS, *extra]
     listed = f"How to print the result: {', '.join([*printing.FORMATS, *extra])}."
-    shared = {
+    shared: dict[str, tuple[Any, Any]] = {
         "_context": (typer.Context, None),
         "store": (Annotated[str | None, typer.Option(metavar="DIR", help=_STORE_HELP)], None),
         "output": (
@@ -167,6 +167,9 @@ def _wrapped(
         ),
     }
     _, *parameters = inspect.signature(command, eval_str=True).parameters.values()
+    if parameters and str(parameters[-1]).startswith("**switches"):
+        shared = _switches(registry) | shared
+        parameters.pop()
     parameters += [
         inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, annotation=hint, default=default)
         for name, (hint, default) in shared.items()
@@ -175,6 +178,14 @@ def _wrapped(
     run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
     run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
     return run
+
+
+def _switches(registry: Registry) -> dict[str, tuple[Any, Any]]:
+    """Plugins' options of `index`, each with its type and default."""
+    return {
+        s.name: (Annotated[bool | None, typer.Option(help=f"{s.summary} It is remembered.")], None)
+        for s in registry.defaults.switches
+    }
 
 
 def _print_version(asked: bool) -> None:

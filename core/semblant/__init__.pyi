@@ -79,6 +79,7 @@ from .components.decoder import Frame as Frame
 from .components.decoder import PictureFile as PictureFile
 from .components.defaults import Defaults as Defaults
 from .components.defaults import Recipe as Recipe
+from .components.defaults import Switch as Switch
 from .components.density import Density as Density
 from .components.extractor import Domain as Domain
 from .components.extractor import Extractor as Extractor

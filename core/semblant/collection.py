@@ -146,6 +146,7 @@ class Collection(CollectionMembers, Searchable):
         scheduler: str | None = None,
         refresh: bool = False,
         progress: Progress = quiet,
+        **switches: bool | None,
     ) -> IndexReport:
         """Bring the collection up to date with files, folders, archives or URLs, or all that it knows.
 
@@ -154,8 +155,10 @@ class Collection(CollectionMembers, Searchable):
         `jobs` counts worker processes: one for each core by default, and 1 works in this one.
         With the address of a `scheduler`, its workers read the files instead.
         `refresh` renews the calibrations however little has changed.
+        Plugins add `switches`, such as `videos=True`. Each is remembered until it is given as False.
         """
         from semblant.indexing import indexer
+        from semblant.indexing.switches import checked
 
         if scheduler is not None and jobs is not None:
             raise InputError("a scheduler's workers take the place of jobs; give one or the other")
@@ -173,6 +176,7 @@ class Collection(CollectionMembers, Searchable):
             decoding=decoding,
             scheduler=scheduler,
             refresh=refresh,
+            switches=checked(switches, self.registry),
         )
         return run.index([*map(on_disk, names_of(paths))], texts_of(exclude, "exclusions"))
 

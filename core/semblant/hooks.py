@@ -120,6 +120,12 @@ class Specifications(Protocol):
         """The specs of views that `index` is to add unasked. It is called in a write."""
 
     @hookspec
+    def switched_annotators(
+        self, snapshot: semblant.CollectionSnapshot, given: Mapping[str, bool]
+    ) -> Mapping[str, str | None]:
+        """`index` has set these switches. By name, each annotator's new spec, or None to forget it."""
+
+    @hookspec
     def locate_hits(
         self,
         snapshot: semblant.CollectionSnapshot,

@@ -75,6 +75,7 @@ def index(
     strict: Annotated[
         bool, typer.Option("--strict", help="Exit with status 1 if any file could not be read.")
     ] = False,
+    **switches: bool | None,
 ) -> Report:
     """Add pictures to a collection, or bring it up to date with its folders.
 
@@ -89,6 +90,9 @@ def index(
         options.not_with("--watch", {"--strict": strict})
     if neural:
         semblant.require_extra("neural")
+    for switch in terminal.registry.defaults.switches:
+        if switch.extra and switches.get(switch.name):
+            semblant.require_extra(switch.extra)
     terminal.registry.provider("scan_files", "folders")  # Refused before a store is made.
     try:
         collection = terminal.open(max_pixels=max_pixels)
@@ -119,6 +123,7 @@ def index(
         "scheduler": scheduler,
         "refresh": refresh,
         "progress": terminal.progress,
+        **switches,
     }
     if watch:
         return _watched(collection.watch(paths or (), **request))

@@ -22,6 +22,16 @@ class Recipe:
     """They come before `feedback` if a query has several texts, or an unlike one."""
 
 
+@dataclass(frozen=True)
+class Switch:
+    """An option of `index` that a collection remembers: `--NAME` and `--no-NAME`, or `NAME=True`."""
+
+    name: str
+    summary: str
+    extra: str | None = None
+    """The extra of Semblant without which it cannot be turned on."""
+
+
 @dataclass
 class Defaults:
     """What `register_defaults` is handed to change. A later plugin has the last word."""
@@ -30,6 +40,8 @@ class Defaults:
     """Those of a new collection."""
     neural_views: tuple[str, ...] = ()
     """Those that `neural=True` adds. They are downloaded once the others are filled."""
+    switches: tuple[Switch, ...] = ()
+    """Plugins' own options of `index`. Those that are on are in `snapshot.manifest.switches`."""
     recipes: dict[str, Recipe] = field(default_factory=dict)
     """By the kind of search: "whole", "part" or "trace"."""
     prior_criterion: str | None = None

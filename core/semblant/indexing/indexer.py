@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 
 from semblant.images.reader import ImageLike
-from semblant.indexing import annotation, identity, new_views
+from semblant.indexing import annotation, identity, new_views, switches
 from semblant.indexing.changes import FileChanges, number_at
 from semblant.indexing.extraction import ExtractAll, ExtractionJob, FeatureExtraction
 from semblant.indexing.report import IndexReport
@@ -52,6 +52,7 @@ class Run:
     decoding: Mapping[str, Any] = field(default_factory=dict)
     scheduler: str | None = None
     refresh: bool = False
+    switches: Mapping[str, bool] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         check_jobs(self.jobs)
@@ -130,7 +131,8 @@ class Run:
         manifest = snapshot.manifest
         before = [replace(stored) for stored in manifest.annotators]
         views = new_views.record(snapshot, self._specs)
-        annotators = annotation.record(snapshot, self.annotators)
+        were_on, switched = manifest.switches, switches.record(snapshot, self.switches)
+        annotators = annotation.record(snapshot, [*switched, *self.annotators])
         new_views.change_decoding(snapshot, replace(manifest.decoding, **self.decoding))
         reader = self.workspace.reader(manifest.decoding)
         self._extraction = FeatureExtraction(reader, views, annotators)
@@ -141,7 +143,8 @@ class Run:
             manifest.previews = bool(self.previews)
             if not manifest.previews:
                 snapshot.items.drop_previews()
-        return bool(self._new_views or self._new_annotators or lacks_previews)
+        is_switched = manifest.switches != were_on
+        return bool(self._new_views or self._new_annotators or lacks_previews or is_switched)
 
     def _scan(self, places: list[Any]) -> FileChanges:
         """Compare the files with the items, and store the changes that need no decoding."""

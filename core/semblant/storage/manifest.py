@@ -108,6 +108,8 @@ class Manifest:
     annotators: list[StoredAnnotator] = field(default_factory=list)
     data: list[StoredData] = field(default_factory=list)
     previews: bool = True
+    switches: list[str] = field(default_factory=list)
+    """The names of plugins' options of `index` that are on."""
     unknown: dict[int | str, dict[str, Any]] = field(default_factory=dict)
     """The fields that a later version wrote, by the key or name of their record. They are kept."""
 

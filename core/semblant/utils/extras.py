@@ -13,6 +13,8 @@ _MODULES = {
     "web": ("fastapi", "uvicorn"),
     "raw": ("rawpy",),
     "jxl": ("pyjpegxl",),
+    "videos": ("av",),
+    "documents": ("pypdfium2",),
 }
 
 
