@@ -12,6 +12,7 @@ def register_methods(methods: Methods) -> None:
     methods.add("info", f"{__name__}.info:info")
     methods.add("items", f"{__name__}.items:items")
     methods.add_property("fields", f"{__name__}.fields:Fields")
+    methods.add_property("tags", f"{__name__}.tags:Tags")
     methods.add_property("records", f"{__name__}.records:Records")
     methods.add("add_vectors", f"{__name__}.supplied:add_vectors")
     methods.add("add_samples", f"{__name__}.supplied:add_samples")
