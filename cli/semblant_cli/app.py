@@ -45,6 +45,7 @@ class Commands:
         self._registry, self._only = registry, only
         self._groups = {"": self.app}
         self._owners: dict[str, str] = {}
+        self._started: set[str] = set()
         self._runs: dict[str, Callable[..., None]] = {}
         plugins = registry.implementations("register_commands")
         # The help lists `index` and `search` first.
@@ -59,7 +60,11 @@ class Commands:
         return name in self._owners
 
     def group(self, name: str, summary: str) -> None:
-        if self._claim(name):
+        if name in self._started:
+            return
+        is_wanted = self._claim(name)
+        self._started.add(name)
+        if is_wanted:
             self._start_group(name, help=summary, no_args_is_help=True)
 
     def add(

@@ -49,4 +49,4 @@ class Commands(Protocol):
         """
 
     def group(self, name: str, summary: str) -> None:
-        """Start a group of commands."""
+        """Start a group of commands, or join the one that another plugin has started."""
