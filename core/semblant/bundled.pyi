@@ -14,6 +14,7 @@ import semblant_contents.info
 import semblant_contents.items
 import semblant_contents.removal
 import semblant_contents.supplied
+import semblant_contents.tags
 import semblant_drawing.copies
 import semblant_drawing.hits
 import semblant_duplicates.finding
@@ -109,6 +110,8 @@ class CollectionMembers:
     def fields(self) -> Fields: ...
     @property
     def records(self) -> Records: ...
+    @property
+    def tags(self) -> semblant_contents.tags.Tags: ...
     info = semblant_contents.info.info
     items = semblant_contents.items.items
     add_vectors = semblant_contents.supplied.add_vectors

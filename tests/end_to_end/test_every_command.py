@@ -29,6 +29,8 @@ LINES = {
     "fields list": "price",
     "list --where 'price > 10'": "water/3.png",
     "fields remove price": "format",
+    "tag add keep brick": "keep",
+    "tag remove keep brick/0.png": "keep",
     "evaluate --plot curves.png": "map",
     "tune": "weight",
     "duplicates": "group",
