@@ -1,3 +1,5 @@
+from typing import ClassVar
+
 import pytest
 from typer.testing import CliRunner
 
@@ -6,7 +8,7 @@ from semblant_cli.app import Commands
 
 
 class Width(semblant.Annotator):
-    fields = {"across": "number"}
+    fields: ClassVar = {"across": "number"}
     is_optional = True
 
     def annotate(self, picture):

@@ -16,6 +16,7 @@ export class Pane {
   #frame;
   #shown;
   #size;
+  #onview;
   #zoom = 1;
   /** The point in the middle of the pane, in shares of the picture. */
   #centre = [0.5, 0.5];
@@ -23,9 +24,10 @@ export class Pane {
 
   /**
    * `onbox` is given a box that has been drawn. The box and the outline may be only a guess. It
-   * starts close to the box `closeTo`, or else with the whole picture.
+   * starts close to the box `closeTo`, or else with the whole picture. `onview` hears of each move.
    */
-  constructor({ item, box, outline, isGuess = false, label, onbox, closeTo }) {
+  constructor({ item, box, outline, isGuess = false, label, onbox, onview, closeTo }) {
+    this.#onview = onview;
     this.#shown = { item, box, onbox };
     this.#size = item.size ?? [1, 1];
     this.#frame = framed(item, box, "large");
@@ -64,6 +66,13 @@ export class Pane {
   moveBy(step) {
     this.#centre = this.#centre.map((at, axis) => at - step[axis] / this.#scale / this.#size[axis]);
     this.#layOut();
+    this.#onview?.({ zoom: this.#zoom, centre: this.#centre });
+  }
+
+  /** Takes on what another pane gave to its `onview`. */
+  follow({ zoom, centre }) {
+    [this.#zoom, this.#centre] = [zoom, centre];
+    if (this.element.clientWidth) this.#layOut();
   }
 
   /** Until `signal` ends it, a drag draws a box instead of moving the picture. */
