@@ -2,7 +2,7 @@
 
 export * from "./basics.js";
 export { addressFor, addressOf } from "./search/query.js";
-export { go, memory, rewrite } from "./shared/address.js";
+export { go, memory, rewrite, showOverlay } from "./shared/address.js";
 export { browser } from "./shared/browser.js";
 export { onChange } from "./shared/changes.js";
 export { exportButton } from "./shared/export.js";
@@ -10,4 +10,6 @@ export { finished } from "./shared/jobs.js";
 export { actions, hasScreen, withSelection } from "./shared/pages.js";
 export { framed, sized, thumbnail } from "./shared/pictures.js";
 export { select, stale } from "./shared/selection.js";
+export { shortcuts } from "./shared/shortcuts.js";
+export { Pane } from "./viewer/pane.js";
 export { viewItems } from "./viewer/viewer.js";
