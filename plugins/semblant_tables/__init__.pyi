@@ -4,12 +4,15 @@ from .header import plain_heading as plain_heading
 from .labels import classes_of_field as classes_of_field
 from .labels import classes_of_items as classes_of_items
 from .labels import folder_label as folder_label
+from .labels import labels_and_splits as labels_and_splits
 from .labels import read_classes as read_classes
 from .lines import Line as Line
 from .numbers import is_number as is_number
 from .numbers import readings as readings
 from .priors import complete_priors as complete_priors
 from .priors import read_priors as read_priors
+from .splits import split_in as split_in
+from .splits import splits_and_classes as splits_and_classes
 from .table import NOTES as NOTES
 from .table import TOTALS as TOTALS
 from .table import Table as Table

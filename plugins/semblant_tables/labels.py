@@ -7,14 +7,15 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from datetime import datetime
 from pathlib import Path
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
-from semblant import CollectionSnapshot, Labels, Value
+from semblant import CollectionSnapshot, Item, Labels, Value
 from semblant.utils.cells import MISSING
 from semblant.utils.errors import InputError, TableError, choices, some
 from semblant.utils.names import Names, existing, folded
 from semblant.utils.values import is_missing
 from semblant_tables import ITEM_HEADINGS, Table, headings, read_table
+from semblant_tables.splits import splits_and_classes
 
 K = TypeVar("K")
 
@@ -24,16 +25,43 @@ _ITEM_HEADINGS = (*headings(*ITEM_HEADINGS), "id", "name")
 log = logging.getLogger("semblant.tables")
 
 
+class Membership(NamedTuple):
+    labels: list[str]
+    split: str | None
+
+
 def classes_of_items(snapshot: CollectionSnapshot, labels: Labels | None) -> dict[str, list[int]]:
     """The item numbers in each class."""
-    items = snapshot.items
     if labels is not None:
-        return classes_of_field(snapshot, labels) or read_classes(labels, items.names())
+        return classes_of_field(snapshot, labels) or read_classes(labels, snapshot.items.names())
     classes = defaultdict(list)
-    for item in items:
-        if label := folder_label(item.path or item.id, items.address(item)):
+    for item, own in labels_and_splits(snapshot).items():
+        for label in own.labels:
             classes[label].append(item.number)
     return dict(classes)
+
+
+def labels_and_splits(snapshot: CollectionSnapshot) -> dict[Item, Membership]:
+    """Every item's fields `labels` and `split`, or where it lacks them, what its folders say.
+
+    In a training set that was imported, only the fields count: its folders are no classes.
+    """
+    items, tables = [*snapshot.items], snapshot.fields
+    fields = {name: field for name in ("labels", "split") if (field := tables.find(name))}
+    rows = tables.get(snapshot.items.table.read()[0], [*fields.values()])
+    labelled = {item.folder for item in items if any(rows[item.number].values())}
+    imported = labelled if snapshot.namespaces("datasets") else set()
+    paths = {item: item.path or item.id for item in items if item.folder not in imported}
+    folders, found = splits_and_classes(map(posixpath.dirname, paths.values())), {}
+    for item in items:
+        own = {name: _labels_of(rows[item.number][field.name]) for name, field in fields.items()}
+        split, label = None, ""
+        if path := paths.get(item):
+            flat = None, folder_label(path, None if "/" in path else snapshot.items.address(item))
+            split, label = folders.get(posixpath.dirname(path), flat)
+        labels = own.get("labels") or [label] * bool(label)
+        found[item] = Membership(labels, next(iter(own.get("split", ())), split))
+    return found
 
 
 def classes_of_field(snapshot: CollectionSnapshot, labels: Labels) -> dict[str, list[int]] | None:
