@@ -108,6 +108,7 @@ def search(
     shards: options.Shards = None,
     scheduler: options.ShardScheduler = None,
     max_pixels: options.MaxPixels = None,
+    **terms: list[str] | None,
 ) -> Report:
     """Find the pictures that are most like an image, a part of one, or some words.
 
@@ -120,8 +121,9 @@ def search(
     """
     if plan:
         options.not_with("--plan", {"--sheet": sheet, "--copy-to": copy_to})
-    elif not images and not text:
-        raise typer.BadParameter("give an image, or --text", param_hint="IMAGE")
+    elif not (images or (not each and (text or any(terms.values())))):
+        worded = " or ".join(f"--{name}" for name in ("text", *terms))
+        raise typer.BadParameter(f"give an image, or {worded}", param_hint="IMAGE")
     if view_criteria:
         options.not_with("--view-criterion", {"--criterion": criterion})
     if each:
@@ -157,6 +159,7 @@ def search(
         "exact": exact,
         "priors": options.priors(priors, encoding),
         "labels": options.table(labels, encoding),
+        **terms,
     }
     queries = options.images(images)
     with options.searchable(terminal, shards, scheduler, max_pixels) as collection:

@@ -34,7 +34,7 @@ class Annotator(Component):
 
     kind: ClassVar[str] = "annotator"
     fields: ClassVar[Mapping[str, Literal["number", "text", "date", "tags", "boolean"]]] = {}
-    """The type of each field that it gives, by name."""
+    """The type of each field that it gives, by name. One that begins with `_` is hidden from users."""
     is_optional: ClassVar[bool] = False
     """Whether it runs only in collections that have asked for it."""
     is_slow: ClassVar[bool] = False

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from numbers import Real
-from typing import TYPE_CHECKING, Any, TypeAlias, TypedDict
+from typing import TYPE_CHECKING, Any, TypeAlias
 
+from semblant.bundled import TermOptions
 from semblant.search.pipeline import Pipeline
 from semblant.utils.arguments import check_whole, texts_of
 from semblant.utils.errors import InputError, choices
@@ -28,7 +29,7 @@ SETTINGS = ("criterion", "weights")
 _THEN = re.compile(r"\s*\+\s*(?=[A-Za-z_])(?![^()]*\))")
 
 
-class SearchOptions(TypedDict, total=False):
+class SearchOptions(TermOptions, total=False):
     """What `search`, `search_each` and `plan` take."""
 
     k: int
@@ -72,12 +73,10 @@ class SearchOptions(TypedDict, total=False):
     """The classes of `priors`, if they are not the folders."""
 
 
-def check(options: SearchOptions) -> None:
-    if unknown := options.keys() - SearchOptions.__optional_keys__:
-        name = min(unknown)
-        raise TypeError(
-            f"a search takes no {name!r}; {choices(name, SearchOptions.__optional_keys__)}"
-        )
+def check(options: SearchOptions, of_plugins: Iterable[str]) -> None:
+    known = {*SearchOptions.__optional_keys__, *of_plugins}
+    if unknown := options.keys() - known:
+        raise TypeError(f"a search takes no {min(unknown)!r}; {choices(min(unknown), known)}")
     check_whole(options.get("k"), "k")
     check_whole(options.get("offset"), "the offset", 0)
     limit: object = options.get("max_distance")

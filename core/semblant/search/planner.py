@@ -43,8 +43,9 @@ class SearchPlanner:
         self._snapshot, self._registry = snapshot, snapshot.registry
         self._options, self._queries, self._stored = options, queries, snapshot.stored_view
         self._like = [example for query in queries for example in query.like]
-        has_unlike = any(query.unlike for query in queries)
-        self._is_all_words = not has_unlike and all(e.text is not None for e in self._like)
+        self._stage = next((query.stage for query in queries if query.terms), None)
+        is_read = all(example.text is not None and not self._stage for example in self._like)
+        self._is_all_words = is_read and not any(query.unlike for query in queries)
         self._part = is_for_part(options) or any(example.is_part for example in self._like)
         kind = "part" if self._part else "whole"
         if kind not in self._registry.defaults.recipes:
@@ -74,7 +75,8 @@ class SearchPlanner:
         added = {self._stored(v).name: spec for spec in given if (v := self._view_of(spec))}
         views = self._views([*added])
         first = self._first_stage(views)
-        if self._reads_text(first) and self._like and self._is_all_words and not added:
+        has_words = self._is_all_words and (self._like or self._stage)
+        if self._reads_text(first) and has_words and not added:
             views = views if self._options.get("views") else []
         stages = self._fusing_rerankers(views, added) if views else {}
         views = [replace(view, first_stage=view.view not in stages) for view in views]
@@ -175,6 +177,8 @@ class SearchPlanner:
             if spec and options.get("exact") and not self._reads_text(spec):
                 raise InputError("an exact search has no first stage; leave out one or the other")
             return spec
+        if self._stage:
+            return self._stage
         stages = dict(first_stages(self._registry))
         has_words = any(example.text is not None for example in self._like)
         if has_words and not any(self._view(view.view).reads_text for view in views):
@@ -183,13 +187,15 @@ class SearchPlanner:
         return next((name for name, stage in stages.items() if stage.suits(count)), None)
 
     def _reads_text(self, spec: str | None) -> bool:
-        return spec is not None and self._registry.first_stages.build(spec).reads_text
+        build = self._registry.first_stages.build
+        return spec is not None and (build(spec).reads_text or parse(spec).name == self._stage)
 
     def _tracing(self) -> Pipeline | None:
         """A search that chooses any of its stages gets just what it chose."""
         options, asked = self._options, self._options.get("trace")
         chooses = stated(options, (*STAGES, *SETTINGS, "priors")) or options.get("rerank") is False
-        if asked or (asked is None and not chooses and self._registry.defaults.promoter):
+        is_default = asked is None and not chooses and not self._stage
+        if asked or (is_default and self._registry.defaults.promoter):
             return self._promoter().plan(self._snapshot, self._queries, asked=bool(asked))
         return None
 

@@ -5,27 +5,29 @@
 
 import logging
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
-from typing import Unpack
+from dataclasses import replace
+from typing import Any, Unpack
 
 import numpy as np
 
 from semblant.bundled import SearchableMembers
 from semblant.images.arguments import Images, Regions
+from semblant.images.reader import Box
 from semblant.plugins.methods import Extensible
 from semblant.scoring import examples
 from semblant.scoring.examples import Example, SearchQuery
 from semblant.scoring.metric import Prior
 from semblant.search.executor import SearchResult
 from semblant.search.hits import Hit, HitFiles, Hits, Rankings
-from semblant.search.options import SearchOptions, check, is_for_part
-from semblant.search.pipeline import Pipeline
+from semblant.search.options import SETTINGS, SearchOptions, check, is_for_part, stated
+from semblant.search.pipeline import Pipeline, without_settings
 from semblant.search.snapshot import CollectionSnapshot
 from semblant.utils import arrays
 from semblant.utils.arguments import as_rows, as_samples, listed, texts_of
 from semblant.utils.arrays import Array
-from semblant.utils.errors import InputError
+from semblant.utils.errors import InputError, blame
 from semblant.utils.reports import Progress, quiet
 
 DEFAULT_K = 10
@@ -56,7 +58,7 @@ class Searchable(SearchableMembers, Extensible, ABC):
         own = [np.asarray(vector)[None]] if vector is not None else []
         own += [samples] if samples is not None else []
         with self.snapshot() as snapshot:
-            like = snapshot.examples(listed(images), region, part=is_for_part(options))
+            like = _pictured(snapshot, images, region, options)
             like += _worded(snapshot, text)
             like += examples.of_features(list(map(as_samples, own)), snapshot.reader)
             others = snapshot.examples(listed(unlike), unlike_region)
@@ -79,7 +81,7 @@ class Searchable(SearchableMembers, Extensible, ABC):
         """As `search`, with each image, or vector, or set of samples, as a query of its own."""
         own = [*map(as_samples, samples), *([] if vectors is None else as_rows(vectors)[:, None])]
         with self.snapshot() as snapshot:
-            like = snapshot.examples(listed(images), region, part=is_for_part(options))
+            like = _pictured(snapshot, images, region, options)
             like += examples.of_features(own, snapshot.reader)
             others = snapshot.examples(listed(unlike))
             return _search(snapshot, [SearchQuery([e], others) for e in like], options, progress)
@@ -97,15 +99,35 @@ class Searchable(SearchableMembers, Extensible, ABC):
     ) -> Pipeline:
         """What `search` would do with these arguments. With no query, it is for one outside image."""
         with self.snapshot() as snapshot:
-            like = snapshot.examples(listed(images), region, part=is_for_part(options))
+            like = _pictured(snapshot, images, region, options)
             like += _worded(snapshot, text)
             others = snapshot.examples(listed(unlike), unlike_region)
             query = SearchQuery(like, others + _worded(snapshot, unlike_text))
-            return _plan(snapshot, [query], options)
+            return _plan(snapshot, _with_terms(snapshot, [query], options), options)
 
     @abstractmethod
     def snapshot(self) -> AbstractContextManager[CollectionSnapshot]:
         """The collection as it is now, whatever writers do until the block ends."""
+
+
+def _pictured(
+    snapshot: CollectionSnapshot, images: Images, region: Regions, options: SearchOptions
+) -> list[Example]:
+    has_terms = stated(options, [*snapshot.registry.defaults.term_options])
+    is_part = is_for_part({**options, "locate": False} if has_terms else options)
+    return snapshot.examples(listed(images), region, part=is_part)
+
+
+def _with_terms(
+    snapshot: CollectionSnapshot, queries: Sequence[SearchQuery], options: Mapping[str, Any]
+) -> Sequence[SearchQuery]:
+    """With the words of the option that a plugin has added for its first stage, if one is given."""
+    if not (stages := stated(options, [*snapshot.registry.defaults.term_options])):
+        return queries
+    if stages[1:]:
+        raise InputError(f"{' and '.join(stages)} each choose the candidates; give only one")
+    terms = _worded(snapshot, options[stages[0]])
+    return [replace(query, terms=terms, stage=stages[0]) for query in queries]
 
 
 def _worded(snapshot: CollectionSnapshot, texts: str | Sequence[str] | None) -> list[Example]:
@@ -118,10 +140,11 @@ def _search(
     options: SearchOptions,
     progress: Progress,
 ) -> Rankings:
-    if not all(query.like for query in queries):
+    queries = _with_terms(snapshot, queries, options)
+    if not all(query.like or (query.terms and not query.unlike) for query in queries):
         raise InputError("there is nothing to search for; give an image, words or a vector")
     if not len(snapshot):
-        check(options)
+        check(options, snapshot.registry.defaults.term_options)
         if (where := options.get("where")) is not None:
             from semblant.storage.fields import expression
 
@@ -150,8 +173,21 @@ def _search(
 def _plan(
     snapshot: CollectionSnapshot, queries: Sequence[SearchQuery], options: SearchOptions
 ) -> Pipeline:
-    check(options)
+    check(options, snapshot.registry.defaults.term_options)
+    stage = next((query.stage for query in queries), None)
+    if (
+        stage
+        and not any(query.like for query in queries)
+        and (options.get("part") or stated(options, ("views", *SETTINGS)))
+    ):
+        raise InputError(
+            f"there are only words of --{stage}, so no view or part is searched; give an image too"
+        )
+    if stage and not (options.get("part") or any(e.is_part for q in queries for e in q.like)):
+        options = {**options, "locate": False}  # The boxes are then those of the words alone.
     pipeline = snapshot.plan(options, queries)
+    if stage and without_settings(pipeline.first_stage or "") != stage:
+        raise InputError(f"--{stage} needs the first stage {stage}; name no other, or leave it out")
     if options.get("priors") is not None:
         scorers = snapshot.metric_of(pipeline).scorers
         if not any(scorer.criterion.prior_weight for scorer in scorers):
@@ -189,6 +225,11 @@ def _hits(
             located = locate(
                 snapshot=snapshot, pipeline=pipeline, query=query, result=result, items=items
             )
+        marks: dict[int, Sequence[Box]] = {}
+        if query.terms and pipeline.first_stage and options.get("locate"):
+            with blame(stage := snapshot.registry.first_stages.build(pipeline.first_stage)):
+                words, own = [term.name for term in query.terms], [item.number for item in items]
+                marks = stage.locate(snapshot, words, np.array(own, dtype=int))
         if explained and items:
             explain = snapshot.registry.provider("explain_hits", "explanations")
             shares = explain(metric=snapshot.metric_of(pipeline, prior), query=query, items=items)
@@ -199,12 +240,13 @@ def _hits(
                 item.id,
                 snapshot.items.file(item),
                 distance,
-                located.get(item.number),
+                located.get(item.number) or next(iter(marks.get(item.number, ())), None),
                 None if result.contains is None else item.number in result.contains,
                 shares.get(item.number),
                 verdicts.get(item.number),
                 snapshot.items.address(item),
                 shown.get(item.number),
+                boxes=tuple(marks.get(item.number, ())),
             )
             for rank, (_, item, distance) in enumerate(best, start=offset + 1)
         )
