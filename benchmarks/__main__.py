@@ -21,6 +21,7 @@ ONE_THREAD = (
     "neural",
     "leading",
     "objects",
+    "ocr",
     "growth",
     "indexing",
     "cluster",

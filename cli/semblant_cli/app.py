@@ -172,9 +172,8 @@ def _wrapped(
         ),
     }
     _, *parameters = inspect.signature(command, eval_str=True).parameters.values()
-    if parameters and str(parameters[-1]).startswith("**switches"):
-        shared = _switches(registry) | shared
-        parameters.pop()
+    if parameters and parameters[-1].kind == inspect.Parameter.VAR_KEYWORD:
+        shared = {"switches": _switches, "terms": _terms}[parameters.pop().name](registry) | shared
     parameters += [
         inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, annotation=hint, default=default)
         for name, (hint, default) in shared.items()
@@ -190,6 +189,14 @@ def _switches(registry: Registry) -> dict[str, tuple[Any, Any]]:
     return {
         s.name: (Annotated[bool | None, typer.Option(help=f"{s.summary} It is remembered.")], None)
         for s in registry.defaults.switches
+    }
+
+
+def _terms(registry: Registry) -> dict[str, tuple[Any, Any]]:
+    """Plugins' options of `search`."""
+    return {
+        name: (Annotated[list[str] | None, typer.Option(metavar="WORDS", help=summary)], None)
+        for name, summary in registry.defaults.term_options.items()
     }
 
 

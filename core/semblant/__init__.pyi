@@ -171,6 +171,7 @@ from .storage.retained import Departed as Departed
 from .storage.scope import Named as Named
 from .storage.scope import Subset as Subset
 from .storage.sources import Member as Member
+from .storage.table import Block as Block
 from .utils.arrays import Array as Array
 from .utils.arrays import Arrays as Arrays
 from .utils.arrays import Ragged as Ragged

@@ -5,6 +5,7 @@ types, and those of the members that these plugins add to core's classes.
 """
 
 import functools
+from typing import TypedDict
 
 from semblant.plugins.registry import entry_points
 
@@ -20,6 +21,10 @@ class CollectionMembers:
 
 
 class HitsMembers:
+    pass
+
+
+class TermOptions(TypedDict):
     pass
 
 

@@ -2,6 +2,9 @@
 # A name goes here as `from semblant_x import Name as Name`, and then into `__init__.pyi`.
 # A method goes into its class as `name = module.function`.
 
+from collections.abc import Sequence
+from typing import TypedDict
+
 import semblant_analysis.classification.bayes_error
 import semblant_analysis.classification.classify
 import semblant_analysis.classification.doubts
@@ -101,6 +104,9 @@ class HitsMembers:
     to_html = semblant_drawing.hits.to_html
     copy_to = semblant_drawing.copies.copy_to
     to_trec = semblant_tables.trec.to_trec
+
+class TermOptions(TypedDict, total=False):
+    ocr: str | Sequence[str] | None
 
 class SearchableMembers:
     trace = semblant_tracing.trace

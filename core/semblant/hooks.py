@@ -209,6 +209,10 @@ class Specifications(Protocol):
         """Items were added, edited, moved or removed. What it writes is committed with them."""
 
     @hookspec
+    def before_commit(self, snapshot: semblant.CollectionSnapshot) -> None:
+        """The last step of every write, in which an index of a field can follow that field."""
+
+    @hookspec
     def find_faults(self, snapshot: semblant.CollectionSnapshot) -> Iterable[semblant.Fault]:
         """Add lines to `check`."""
 

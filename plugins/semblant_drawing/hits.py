@@ -2,7 +2,7 @@
 
 from PIL import Image
 
-from semblant import Example, Hit, Hits, ImageLike, InputError, Rankings, shown
+from semblant import Example, Hit, Hits, ImageLike, InputError, Rankings, Reader, shown
 from semblant.utils.arguments import PathLike
 from semblant.utils.reports import html_page
 from semblant_drawing.notebook import notebook_html
@@ -13,7 +13,7 @@ def sheet(found: Hits | Rankings, path: PathLike | None = None) -> Image.Image:
     """Each query beside its hits, as one picture, saved if `path` is given."""
     if not (rankings := [found] if isinstance(found, Hits) else found):
         raise InputError("there is no query to draw; search for something first")
-    longest, reader = max(map(len, rankings)), rankings[0].inquiry.like[0].reader
+    longest, reader = max(map(len, rankings)), _reader(rankings[0])
     columns = 5 if len(rankings) == 1 and longest <= 20 else 10
     return draw_sheet([*map(_band, rankings)], max(1, min(columns, longest)), reader, path)
 
@@ -22,12 +22,16 @@ def to_html(found: Hits | Rankings) -> str:
     """The same as HTML with inline pictures, as a notebook shows it."""
     if not (rankings := [found] if isinstance(found, Hits) else found):
         return html_page([], found.notes())
-    return notebook_html([*map(_band, rankings)], rankings[0].inquiry.like[0].reader, found.notes())
+    return notebook_html([*map(_band, rankings)], _reader(rankings[0]), found.notes())
+
+
+def _reader(hits: Hits) -> Reader:
+    return (hits.inquiry.like or hits.inquiry.terms)[0].reader
 
 
 def _band(hits: Hits) -> Band:
     """A query's examples, and its hits."""
-    lead = [_lead(example, "query") for example in hits.inquiry.like]
+    lead = [_lead(example, "query") for example in (*hits.inquiry.like, *hits.inquiry.terms)]
     lead += [_lead(example, "unlike") for example in hits.inquiry.unlike]
     return Band(lead, [_tile(hit, hits.thumbnail(hit)) for hit in hits])
 
@@ -36,7 +40,8 @@ def _tile(hit: Hit, picture: ImageLike | None) -> Tile:
     is_confirmed = hit.contains or hit.verdict == "source"
     mark = "contains it" if hit.contains else hit.verdict or ""
     title = f"{hit.rank}.  {shown(hit.distance)}  {mark}".rstrip()
-    return Tile(picture, title, hit.id, hit.box, is_guess=not is_confirmed)
+    box = None if hit.box in hit.boxes else hit.box
+    return Tile(picture, title, hit.id, box, is_guess=not is_confirmed, marks=hit.boxes)
 
 
 def _lead(example: Example, title: str) -> Tile | Heading:

@@ -35,6 +35,8 @@ class Tile:
     """A polygon, in shares of the picture's width and height."""
     is_guess: bool = False
     """Whether its box or outline is unconfirmed, and so drawn in dashes."""
+    marks: Sequence[Box] = ()
+    """Small things, such as words, whose frames go around them."""
 
 
 @dataclass(frozen=True)
@@ -131,6 +133,9 @@ def thumbnail(tile: Tile, reader: Reader, side: int = SIDE) -> Image.Image | Non
     if outline is not None:
         points = (outline * picture.size).clip(1, np.subtract(picture.size, 2).clip(1))
         _outline(ImageDraw.Draw(picture), points, is_guess=tile.is_guess)
+    for x, y, width, height in tile.marks:
+        frame = np.array([x, y, x + width, y + height]) * scale + (-3, -3, 2, 2)
+        ImageDraw.Draw(picture).rectangle(frame.round().tolist(), outline=_MARK, width=2)
     return picture
 
 

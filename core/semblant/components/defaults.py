@@ -42,6 +42,8 @@ class Defaults:
     """Those that `neural=True` adds. They are downloaded once the others are filled."""
     switches: tuple[Switch, ...] = ()
     """Plugins' own options of `index`. Those that are on are in `snapshot.manifest.switches`."""
+    term_options: dict[str, str] = field(default_factory=dict)
+    """By name, the help of each first stage that has words of its own: `search --NAME WORDS`."""
     recipes: dict[str, Recipe] = field(default_factory=dict)
     """By the kind of search: "whole", "part" or "trace"."""
     prior_criterion: str | None = None

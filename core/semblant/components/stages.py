@@ -42,6 +42,12 @@ class FirstStage(Component):
         """One for each query, or None to have every item scanned."""
         raise NotImplementedError("a first stage defines shortlists")
 
+    def locate(
+        self, snapshot: semblant.CollectionSnapshot, texts: Sequence[str], numbers: Array
+    ) -> dict[int, Sequence[semblant.Box]]:
+        """By item number, where the words of its own option lie in some hits, best first."""
+        return {}
+
     def prepare(self, snapshot: semblant.CollectionSnapshot) -> None:
         """Bring its index up to date. `index` calls this when it has written."""
 

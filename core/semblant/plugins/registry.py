@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import contextlib
-import dataclasses
+import copy
 import importlib.metadata
 import os
 from collections.abc import Callable, Iterable, Iterator
@@ -180,7 +180,7 @@ class Registry:
     def _register(self, plugin: object, key: str) -> None:
         owner = self._owners[key]
         registrars = {name: Registrar(found, owner) for name, found in self._catalogues.items()}
-        defaults = dataclasses.replace(self.defaults, recipes=dict(self.defaults.recipes))
+        defaults = copy.deepcopy(self.defaults)
         methods = Methods(self.members, owner)
         self._refuse_unknown_hooks(plugin, key)
         self._call(plugin, key, {**registrars, "defaults": defaults, "methods": methods})

@@ -107,6 +107,9 @@ class SearchQuery:
 
     like: Sequence[Example]
     unlike: Sequence[Example] = ()
+    terms: Sequence[Example] = ()
+    """Words that no view reads. They are for the first stage that is named in `stage`."""
+    stage: str | None = None
 
     @property
     def examples(self) -> list[Example]:
@@ -119,7 +122,8 @@ class SearchQuery:
             [e for e in earlier if not (e.item and (e.item.number, e.region) in again)]
             for earlier in (self.like, self.unlike)
         )
-        return SearchQuery([*like, *later.like], [*unlike, *later.unlike])
+        worded = later if later.terms else self
+        return replace(worded, like=[*like, *later.like], unlike=[*unlike, *later.unlike])
 
 
 def of_item(item: Item, items: ItemTable, reader: Reader) -> Example:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
@@ -10,10 +10,12 @@ from semblant.components.stages import Feedback, FirstStage, Shortlist
 from semblant.scoring.examples import SearchQuery
 from semblant.scoring.metric import Metric, combined, rounded
 from semblant.storage.cache import Prepared
-from semblant.storage.snapshot import StoreSnapshot
 from semblant.utils import arrays
 from semblant.utils.arrays import Array
 from semblant.utils.errors import InputError, blame
+
+if TYPE_CHECKING:
+    import semblant
 
 _RESCORED_AT_ONCE = 2048
 _NOTHING: Prepared = np.empty(0, dtype=np.int64), {}
@@ -51,7 +53,7 @@ class Retrieval:
 
     def __init__(
         self,
-        snapshot: StoreSnapshot,
+        snapshot: "semblant.CollectionSnapshot",
         metric: Metric,
         feedback: Feedback,
         queries: Sequence[SearchQuery],
@@ -61,13 +63,13 @@ class Retrieval:
     ) -> None:
         self.metric, self.texts, self.count, self.scope = metric, texts, count, scope
         self.views = metric.encode([example for query in queries for example in query.examples])
-        self.store, self._snapshot, self._feedback = snapshot.store, snapshot, feedback
+        self.store, self.snapshot, self._feedback = snapshot.store, snapshot, feedback
         self._queries = list(map(metric.for_feedback, queries))
 
     @property
     def size(self) -> int:
         """How many items are searched."""
-        counts = [s.stored.count for s in self.metric.scorers] or [self._snapshot.manifest.count]
+        counts = [s.stored.count for s in self.metric.scorers] or [self.snapshot.manifest.count]
         return max(counts) if self.scope is None else len(self.scope)
 
     @property
@@ -80,19 +82,19 @@ class Retrieval:
         """`scope` as a mask by item number. A filter's numbers are cached, so the last mask is too."""
         if (scope := self.scope) is None:
             return None
-        length = self._snapshot.manifest.next_number
+        length = self.snapshot.manifest.next_number
 
         def make() -> tuple[Array, Array]:
             mask = np.zeros(length, dtype=bool)
             mask[scope] = True
             return mask, scope  # While the entry holds `scope`, no other array can have its id.
 
-        return self._snapshot.cache.get("mask", make, (id(scope), length))[0]
+        return self.snapshot.cache.get("mask", make, (id(scope), length))[0]
 
     @cached_property
     def newest(self) -> Array:
         """The items in scope that the search cache does not cover yet, ascending."""
-        manifest, scope = self._snapshot.manifest, self.scope
+        manifest, scope = self.snapshot.manifest, self.scope
         numbers = np.arange(manifest.cache_watermark, manifest.next_number)
         if scope is not None:
             numbers = scope[scope.searchsorted(manifest.cache_watermark) :]
@@ -127,7 +129,7 @@ class Retrieval:
         return self.top(self._scan(), self.count)
 
     def _scan(self) -> Iterator[tuple[Array, Array]]:
-        metric, scope, manifest = self.metric, self.scope, self._snapshot.manifest
+        metric, scope, manifest = self.metric, self.scope, self.snapshot.manifest
         scorers, span = metric.scorers, manifest.span
         is_cached = any(scorer.keeps_blocks for scorer in scorers)
         end = manifest.cache_watermark if is_cached else manifest.next_number
@@ -181,7 +183,7 @@ class Retrieval:
         seen: set[int] = set()
         for rank, entry in enumerate(shortlist, start=1):
             item_id, distance = (entry, rank) if isinstance(entry, str) else entry
-            number = self._snapshot.items.with_id(item_id)
+            number = self.snapshot.items.with_id(item_id)
             if number is None or number in seen:
                 continue
             if self.allowed is None or self.allowed[number]:

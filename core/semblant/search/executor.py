@@ -118,7 +118,7 @@ class Executor:
     def _request(self, queries: Sequence[SearchQuery]) -> RetrievalRequest:
         pipeline, spec = self.pipeline, self.pipeline.first_stage
         metric = self.snapshot.metric_of(pipeline)
-        texts = [[e.text for e in query.like if e.text is not None] for query in queries]
+        texts = [[e.text for e in q.terms or q.like if e.text is not None] for q in queries]
         reads_text = spec and self.snapshot.registry.first_stages.build(spec).reads_text
         if reads_text and not any(scorer.view.reads_text for scorer in metric.scorers):
             # The words then only choose the candidates, which the other examples rank.

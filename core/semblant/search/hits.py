@@ -23,7 +23,7 @@ from semblant.utils.reports import Report, Row
 from semblant.utils.values import Value
 
 _COLUMNS = ["rank", "id", "path", "distance", "box"]
-_MARKS = ["contains", "verdict"]
+_MARKS = ["contains", "verdict", "boxes"]
 _MOST_DRAWN = 2000
 
 
@@ -53,12 +53,15 @@ class Hit:
     """Its path, which may go on inside an archive, or its URL. Only an ordinary file has a `path`."""
     fields: Mapping[str, Value | None] | None = field(default=None, hash=False)
     """Those that the search asked for."""
+    boxes: Sequence[Box] = field(default=(), kw_only=True)
+    """With `locate`: each place where the words of an option such as `ocr` lie, best first."""
 
     def row(self) -> Row:
         path = str(self.path) if self.path else self.address
         row: Row = {"rank": self.rank, "id": self.id, "path": path}
         row |= {"distance": self.distance, "box": self.box and list(self.box)}
         marks = {"contains": self.contains, "verdict": self.verdict}
+        row |= {"boxes": [*map(list, self.boxes)]} if self.boxes else {}
         return row | {name: mark for name, mark in marks.items() if mark is not None}
 
 
@@ -110,7 +113,7 @@ class Hits(list[Hit], _Pictured):
     @property
     def query(self) -> str:
         """The query's name: an item's id, a path as it was given, or a place in the list."""
-        return "+".join(example.name for example in self.inquiry.like)
+        return "+".join(example.name for example in self.inquiry.like or self.inquiry.terms)
 
     def columns(self) -> list[str]:
         return super().columns() or _COLUMNS
@@ -135,7 +138,9 @@ class Hits(list[Hit], _Pictured):
         ]
 
     def tables(self) -> list[list[Row]]:
-        hidden = ["rank", "distance", "path"] + ["box"] * (not any(hit.box for hit in self))
+        hidden = ["rank", "distance", "path", "boxes"] + ["box"] * (
+            not any(hit.box for hit in self)
+        )
         table, views = [], [*dict.fromkeys(name for hit in self for name in hit.views or ())]
         for row in self.rows():
             cells = {name: cell for name, cell in row.items() if name not in hidden}

@@ -52,6 +52,9 @@ class Workspace:
             result = change(snapshot)
             snapshot.manifest.save(transaction)
             self._announce(snapshot)
+            for owner, listener in self.registry.implementations("before_commit"):
+                with blame(f"before_commit of {owner}"):
+                    listener(snapshot=snapshot)
             return result
 
         return self._connected().write(run)

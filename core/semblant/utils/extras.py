@@ -12,6 +12,7 @@ _MODULES = {
     "cluster": ("distributed",),
     "web": ("fastapi", "uvicorn"),
     "raw": ("rawpy",),
+    "ocr": ("onnxruntime", "rapidocr"),
     "jxl": ("pyjpegxl",),
     "videos": ("av",),
     "documents": ("pypdfium2",),

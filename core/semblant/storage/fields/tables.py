@@ -53,6 +53,8 @@ class FieldTables:
         own = {folded(field.name): field for field in self._manifest.fields}
         yield from (Field(n, "number", ((self._items, c),)) for n, c in OF_ITEMS.items())
         for name, kind in self.annotated.items():
+            if name.startswith("_"):  # An annotator's own data.
+                continue
             if (users := own.pop(folded(name), None)) is None:
                 yield Field(name, kind, ((self.of_files(name), VALUE),))
             else:  # A user's field of another type hides all of the annotator's values.
