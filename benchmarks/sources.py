@@ -98,7 +98,8 @@ def retakes() -> None:
     corel = sorted(data("corel").glob("*/*"))
     corel = [corel[n] for n in np.random.default_rng(0).permutation(len(corel))]
     products = sorted(data("objects/products/photos").glob("*/*"))
-    sets = {"corel": (corel[:200], corel[200:]), "products": (products, products)}
+    coil = [file for folder in sorted(data("coil").iterdir())[1::4] for file in folder.iterdir()]
+    sets = {"corel": (corel[:200], corel[200:]), "products": (products,) * 2, "coil": (coil,) * 2}
     rows = []
     for name, (queries, items) in sets.items():
         with new_collection() as collection:

@@ -2,7 +2,8 @@
 
 Both can agree with the item but for one part. In a copy something new covers that part: a caption,
 glare or a finger. In a retake the same things are there and have moved, themselves or by parallax.
-And a copy shows no more of the scene than the item does.
+And a copy shows no more of the scene than the item does. Two photographs of a lone object agree by
+its outline, but only a copy agrees exactly.
 """
 
 from collections.abc import Iterator
@@ -43,6 +44,10 @@ _SHORTEST, _OPEN = 40, 15
 _EDGE = 3.5
 # The degree of the polynomial that follows a lens or a bent page, and the side of the grid it fills.
 _DEGREE, _KNOTS = 4, 24
+# A backdrop is plain to within this many levels.
+_PLAIN = 8
+# A poor digital copy still agrees this widely, and the best tenth of a marked one this closely.
+_EVERYWHERE, _CLOSELY = 0.995, 0.992
 
 
 class _Side(NamedTuple):
@@ -60,6 +65,8 @@ def is_retake(item: Pixels, query: Pixels, placement: Placement) -> bool:
     overlay = Overlay(Detail(item_grey), query_grey, found)
     if not overlay.agrees.any():
         return False
+    if _is_lone_object(item_grey) and _is_lone_object(query_grey) and not _is_digital(overlay):
+        return True
     area, greys = overlay.inside.sum(), (overlay.item.smooth, _in_tones_of_item(overlay))
     changed = _differs(*greys, overlay) & (overlay.correlations < AGREES)
     if changed.sum() < _CHANGED * area:
@@ -85,6 +92,25 @@ def is_retake(item: Pixels, query: Pixels, placement: Placement) -> bool:
     new_greys = _novelty(*(grey[changed] for grey in greys))
     novelty = max(new_greys, new_detail, _novelty(ours[changed], theirs[changed], noise=_NOISE))
     return novelty < (_NOVELTY_IN_COPY if is_framed or flow < _EXACT else _NOVELTY)
+
+
+def _is_lone_object(grey: Array) -> bool:
+    """One thing on a plain backdrop. A page of text is many, and a picture in a border is a rectangle."""
+    border = np.concatenate([grey[0], grey[-1], grey[:, 0], grey[:, -1]])
+    if np.mean(np.abs(border - np.median(border)) <= _PLAIN) < 0.7:
+        return False
+    things = (np.abs(grey - np.median(border)) > _PLAIN).astype(np.uint8)
+    outlines = cv2.findContours(things, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]
+    if not outlines:
+        return False
+    largest = max(outlines, key=cv2.contourArea)
+    area, rectangle = cv2.contourArea(largest), np.prod(cv2.minAreaRect(largest)[1])
+    return bool(0.9 * sum(map(cv2.contourArea, outlines)) < area < 0.97 * rectangle)
+
+
+def _is_digital(overlay: Overlay) -> bool:
+    best = np.quantile(overlay.correlations[overlay.agrees], 0.9)
+    return bool(overlay.agreement.share >= _EVERYWHERE or best >= _CLOSELY)
 
 
 def _novelty(ours: Array, theirs: Array, *, noise: float = 0) -> float:

@@ -208,6 +208,23 @@ def test_a_photograph_of_a_covered_or_bent_print_is_no_retake(scenes, change, on
     assert verdicts(scenes.trace(query)) == [("whole.png", "source")]
 
 
+def jar(turn):
+    """On a plain backdrop. Its label goes round with it, and it is not quite round."""
+    image = Image.new("RGB", SIZE, "white")
+    angles = np.linspace(0, 2 * np.pi, 360)
+    rim = 128 + 110j + (72 + 2.5 * np.sin(23 * angles + 2 * turn)) * np.exp(1j * angles)
+    ImageDraw.Draw(image).polygon([(z.real, z.imag) for z in rim], "sienna")
+    image.paste(poster(turn).crop((0, 0, 70, 40)), (93, 100))
+    return image
+
+
+def test_an_outline_alone_makes_no_source_of_a_lone_object(empty):
+    pictures.save(jar(1), Path("own/jar.png"))
+    empty.index("own", jobs=1)
+    assert verdicts(empty.trace(ImageOps.scale(jar(1), 1.5))) == [("jar.png", "source")]
+    assert "source" not in {match.verdict for match in empty.trace(jar(2))}
+
+
 def test_the_captioned_original_of_a_cutout_is_no_retake(scenes):
     assert verdicts(scenes.trace(captioned(seen(30)))) == [("cutout.png", "source")]
 
