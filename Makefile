@@ -33,6 +33,7 @@ format: $(VENV)/installed-dev
 	$(BIN)/ruff check --fix-only .
 	$(BIN)/ruff format .
 	$(BIN)/python docs/commands.py
+	$(BIN)/python docs/reference.py
 
 wheel: $(VENV)/installed-dev
 	rm -rf dist

@@ -17,7 +17,6 @@ from semblant_cli.app import Commands
 ROOT = Path(__file__).parent.parent
 PAGES = {path.name: path for path in [*ROOT.glob("*.md"), *sorted(ROOT.glob("docs/*.md"))]}
 REFERENCE = runpy.run_path(ROOT / "docs" / "commands.py")
-REFERENCES = [path.name for path in ROOT.glob("docs/*.md") if path.name != "architecture.md"]
 # These need another machine or drive, or a model, or do not end. They are only parsed.
 ELSEWHERE = re.compile(r"tcp://|s3://|/media/|/srv/|semblant serve|--neural|street\.jpg|--text")
 
@@ -63,12 +62,12 @@ def run_line(app, line):
 
 @pytest.mark.slow
 @pytest.mark.parametrize("page", [page for page in PAGES if blocks_of(page)])
-def test_a_pages_examples_run_in_their_order(page, desk, registry):
+def test_a_pages_examples_run_in_their_order(page, desk, registry, monkeypatch):
     app, names = Commands(registry).app, {}
     for language, block in blocks_of(page):
         if language == "sh":
-            for line in re.findall(r"^semblant .*", block, re.MULTILINE):
-                run_line(app, line)
+            for line in re.findall(r"^(?:semblant .*|cd tour)$", block, re.MULTILINE):
+                monkeypatch.chdir("tour") if line == "cd tour" else run_line(app, line)
         else:
             program = compile(block, page, "exec")
             if not ELSEWHERE.search(block):
@@ -90,23 +89,25 @@ def test_the_readme_lists_every_page():
     assert listed == {path.name for path in ROOT.glob("docs/*.md")}
 
 
-def test_every_hook_is_documented(registry):
-    names = {
-        name for name, spec in vars(hooks.Specifications).items() if hasattr(spec, "semblant_spec")
-    }
-    names |= {f"register_{kind}" for kind in registry.catalogues()}
-    assert "register_commands" in names
-    assert names - code_in(*REFERENCES) == set()
+def test_every_hook_and_component_says_what_it_does(registry):
+    specs = [spec for spec in vars(hooks.Specifications).values() if hasattr(spec, "semblant_spec")]
+    assert specs
+    assert [spec.__name__ for spec in specs if not spec.__doc__] == []
+    components = semblant.Inventory.of(registry).components
+    assert [component["name"] for component in components if not component["summary"]] == []
 
 
-def test_every_component_is_documented(registry):
-    names = {component["name"] for component in semblant.Inventory.of(registry).components}
-    assert names - code_in(*REFERENCES) == set()
-
-
-def test_every_public_name_is_documented(empty):
+def test_every_public_name_is_documented(empty, registry):
     members = {name for name in dir(empty) if not name.startswith("_")}
-    assert {*semblant.__all__, *members} - code_in(*REFERENCES) == set()
+    hooks = {f"register_{kind}" for kind in registry.catalogues()}
+    headings = set(re.findall(r"^### (\w+)", text_of("reference.md"), re.MULTILINE))
+    assert {*semblant.__all__, *members, *hooks} - code_in("reference.md") - headings == set()
+
+
+@pytest.mark.slow
+def test_the_python_reference_is_as_the_code_is_now():
+    page = runpy.run_path(ROOT / "docs" / "reference.py")["page"]
+    assert text_of("reference.md") == page(), "run `make format`"
 
 
 def test_every_command_is_documented_as_it_is_now():
