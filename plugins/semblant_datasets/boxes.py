@@ -8,7 +8,6 @@ import numpy as np
 
 from semblant import Box, CollectionSnapshot, Item, WriteSnapshot
 from semblant.utils import values
-from semblant.utils.names import folded
 
 NAMESPACE = "datasets"
 Bounds: TypeAlias = tuple[float, float, float, float]
@@ -41,14 +40,21 @@ def read_boxes(
     stored = dict(snapshot.item_data(NAMESPACE).items())
     chosen = [i for i in (stored if items is None else items) if "boxes" in stored.get(i, ())]
     labels = read_labels(snapshot, chosen)
-    return {item: _relabelled(_loaded(stored[item], item), labels[item]) for item in chosen}
+    return {item: boxes_in(stored[item], item, labels[item]) or [] for item in chosen}
 
 
 def write_boxes(snapshot: WriteSnapshot, boxes: Mapping[Item, Sequence[LabelledBox]]) -> None:
-    """Replace all of these items' boxes. The field `labels` follows them."""
-    data = snapshot.item_data(NAMESPACE)
-    data.update({item: data.get(item, {}) | as_stored(own, item) for item, own in boxes.items()})
-    snapshot.set_fields({item.id: {"labels": labels_of(own)} for item, own in boxes.items()})
+    """Replace all of these items' boxes. The field `labels` follows, and keeps labels of no box."""
+    data, labels = snapshot.item_data(NAMESPACE), read_labels(snapshot, [*boxes])
+    stored, fields = {item: data.get(item, {}) for item in boxes}, {}
+    for item, own in stored.items():
+        boxed = {label_key(box.label) for box in boxes_in(own, item, labels[item]) or ()}
+        others = [
+            name for name in labels[item] if name not in boxed or name in own.get("labels", ())
+        ]
+        fields[item.id] = {"labels": [*others, *labels_of(boxes[item])]}
+    data.update({item: own | as_stored(boxes[item], item) for item, own in stored.items()})
+    snapshot.set_fields(fields)
 
 
 def read_labels(snapshot: CollectionSnapshot, items: Sequence[Item]) -> dict[Item, list[str]]:
@@ -74,27 +80,31 @@ def as_stored(boxes: Iterable[LabelledBox], item: Item) -> dict[str, Any]:
 
 
 def label_key(label: str) -> str:
-    """What a label has in common with its spelling in a field of tags."""
-    return folded(str(values.stored(label, "tags")))
+    """A label as a field of tags spells it."""
+    return str(values.stored([label], "tags"))
 
 
-def _loaded(stored: Mapping[str, Any], item: Item) -> list[LabelledBox]:
-    """Scaled, if the picture has been resized since."""
-    across, down = stored["size"]
-    x_scale, y_scale = item.width / across, item.height / down
-    return [
-        LabelledBox(**own | {"box": (x * x_scale, y * y_scale, w * x_scale, h * y_scale)})
-        for own in stored["boxes"]
-        for x, y, w, h in [own["box"]]
-    ]
+def scaled(bounds: Bounds, before: Sequence[float], after: Sequence[float]) -> Bounds:
+    """From one size of a picture to another."""
+    (x, y, width, height), across, down = bounds, after[0] / before[0], after[1] / before[1]
+    return x * across, y * down, width * across, height * down
 
 
-def _relabelled(boxes: list[LabelledBox], labels: Sequence[str]) -> list[LabelledBox]:
+def boxes_in(
+    stored: Mapping[str, Any], item: Item, labels: Sequence[str]
+) -> list[LabelledBox] | None:
     """The field `labels` wins: a label's boxes go with it, or take the one that has replaced it."""
-    if not labels or labels == labels_of(boxes):
+    if "boxes" not in stored:
+        return None
+    size = item.width, item.height  # It may have been resized since.
+    boxes = [
+        LabelledBox(**own | {"box": scaled(own["box"], stored["size"], size)})
+        for own in stored["boxes"]
+    ]
+    boxed = {*map(label_key, labels_of(boxes))} - {""}
+    if not labels or not (gone := boxed - {*labels}):
         return boxes
-    now, before = {label_key(label): label for label in labels}, {label_key(b.label) for b in boxes}
-    gone, new = before - now.keys(), [label for key, label in now.items() if key not in before]
-    if len(new) == 1 and (len(gone) == 1 or len(now) == 1):
+    new = [*{*labels} - boxed - {*stored.get("labels", ())}]
+    if len(new) == 1 and (len(gone) == 1 or len(labels) == 1):
         return [replace(b, label=new[0]) if label_key(b.label) in gone else b for b in boxes]
     return [box for box in boxes if label_key(box.label) not in gone]

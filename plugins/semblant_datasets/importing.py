@@ -1,0 +1,214 @@
+"""`Collection.import_dataset`: index a set's pictures, and give them their annotations."""
+
+import json
+import math
+import os
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from PIL import ExifTags
+
+import semblant
+from semblant import Collection, CollectionSnapshot, InputError, Item, Registry, WriteSnapshot
+from semblant.utils.arguments import PathLike, Specs
+from semblant.utils.errors import some
+from semblant.utils.names import existing
+from semblant.utils.reports import Progress, Report, Row, counted, quiet
+from semblant_datasets.boxes import NAMESPACE, as_stored, boxes_in, labels_of, read_labels, texts_in
+from semblant_datasets.formats import FORMATS, format_named
+from semblant_datasets.origins import Origin, digest_of_labels, header_record
+from semblant_datasets.reading import SetFiles
+from semblant_datasets.samples import Sample, summary
+
+
+@dataclass(frozen=True)
+class DatasetImport(Report):
+    """What `import_dataset` did."""
+
+    format: str
+    splits: list[Row]
+    """How many pictures, classes and boxes each has."""
+    problems: list[Row]
+    """Each with its kind, its file and any detail."""
+    corrected: list[str]
+    """The items that have kept corrections which were made since an earlier import."""
+    extracted_to: str | None
+
+    def rows(self) -> list[Row]:
+        return self.splits
+
+    def to_json(self) -> Any:
+        return vars(self)
+
+    def notes(self) -> list[str]:
+        files = defaultdict(list)
+        for row in self.problems:
+            files[row["problem"]].append(f"{row['file']}: {row['detail']}".removesuffix(": "))
+        notes = [f"Imported as {self.format}."]
+        notes += [f"The pictures are in {self.extracted_to}."] * bool(self.extracted_to)
+        notes += [
+            f"{kind.capitalize()} ({len(own):,}): {some(own)}." for kind, own in files.items()
+        ]
+        if self.corrected:
+            notes.append(
+                f"Your corrections of {counted(len(self.corrected), 'picture')} were kept. To "
+                "discard them, run `semblant fields remove labels` and import again."
+            )
+        return notes
+
+
+def import_dataset(
+    collection: Collection,
+    path: PathLike,
+    *,
+    images: PathLike | None = None,
+    views: Specs = (),
+    neural: bool = False,
+    jobs: int | None = None,
+    progress: Progress = quiet,
+) -> DatasetImport:
+    """Index a training set, from its folder or its annotation file, with its splits, labels and boxes.
+
+    `images` is where its pictures are, or for Parquet where they go. The rest is as for `index`.
+    """
+    options = {"views": views, "neural": neural, "jobs": jobs, "progress": progress}
+    return import_into(lambda: collection, collection.registry, path, images, options)
+
+
+def import_into(
+    opened: Callable[[], Collection],
+    registry: Registry,
+    path: PathLike,
+    images: PathLike | None,
+    options: dict[str, Any],
+) -> DatasetImport:
+    """The collection is opened late, so that a mistake leaves no new store behind."""
+    if (found := existing(path)) is None:
+        raise InputError(f"there is no file or folder {path}; check the path")
+    with semblant.open(":memory:", registry=registry) as blank, blank.snapshot() as snapshot:
+        suffixes = snapshot.reader.suffixes
+    pictures = None if images is None else Path(images).resolve()
+    source = Path(found).parent.resolve() / Path(found).name  # A file may be a link to a blob.
+    source = source.resolve() if source.is_dir() else source
+    files = SetFiles(source, pictures, suffixes, lambda: opened().path)
+    if not (samples := next(filter(None, (format_named(f).read(files) for f in FORMATS)), None)):
+        raise InputError(
+            f"{path} is no training set; give the folder or the annotation file of one in "
+            f"{', '.join(FORMATS)}, with --images only if it has annotation files"
+        )
+    if not (present := [sample for sample in samples if os.path.isfile(str(sample.file))]):
+        raise InputError(
+            f"none of the pictures is there, such as {samples[0].file}; give their folder with --images"
+        )
+    collection, folders = opened(), _folders(files, present)
+    failed = {f.path: f.reason for f in collection.index(folders, **options).failed}
+    with collection.snapshot() as snapshot:
+        found_items = _matched(snapshot, files, samples, failed)
+        origins = {item: _origin(snapshot, files, item, s) for item, s in found_items.items()}
+        inside = {number for folder in folders for number in snapshot.in_folder(folder)}
+        for item in snapshot.items.get(sorted(inside - {item.number for item in found_items})):
+            files.report("picture with no annotation", snapshot.items.address(item))
+    corrected = collection.write(lambda snapshot: _store(snapshot, found_items, origins))
+    extracted_to = str(files.extracted_to) if files.extracted_to else None
+    table = summary([*found_items.values()])
+    return DatasetImport(samples[0].header.format, table, files.problems, corrected, extracted_to)
+
+
+def _folders(files: SetFiles, samples: Sequence[Sample]) -> list[Path]:
+    """Those to index: one that holds them all, unless that would bring in masks or strangers."""
+    if samples[0].header.format == "folders":
+        return [files.root]
+    parents = sorted({Path(str(sample.file)).parent for sample in samples})
+    common, tops = Path(os.path.commonpath(parents)), (files.root, files.images, files.extracted_to)
+    is_own = any(top and common.is_relative_to(top) for top in tops)
+    return [common] if is_own and not any(sample.masks for sample in samples) else parents
+
+
+def _matched(
+    snapshot: CollectionSnapshot, files: SetFiles, samples: list[Sample], failed: dict[str, str]
+) -> dict[Item, Sample]:
+    numbers = {sample: snapshot.items.at_path(str(sample.file)) for sample in samples}
+    present = [sample for sample in samples if os.path.isfile(str(sample.file))]
+    # Links to one file are one item.
+    by_inode = {_inode(s): numbers[s] for s in present if numbers[s] is not None}
+    found: dict[int, Sample] = {}
+    for sample in sorted({*samples} - {*present}, key=lambda sample: str(sample.file)):
+        files.report("missing file", sample.file)
+    for sample in present:
+        if (number := by_inode.get(_inode(sample))) is None:
+            files.report("picture not indexed", sample.file, failed.get(str(sample.file), ""))
+        elif (first := found.setdefault(number, sample)) is not sample:
+            files.report("picture listed twice", sample.file, "only its first boxes are kept")
+            first.splits = [*dict.fromkeys(first.splits + sample.splits)]
+            first.labels = [*dict.fromkeys(first.labels + sample.labels)]
+    return {item: found[item.number] for item in snapshot.items.get([*found])}
+
+
+def _inode(sample: Sample) -> tuple[int, int | str]:
+    status = os.stat(str(sample.file))
+    return status.st_dev, status.st_ino or str(sample.file)
+
+
+def _origin(snapshot: CollectionSnapshot, files: SetFiles, item: Item, sample: Sample) -> Origin:
+    """It also puts the sample's boxes into the picture's pixels."""
+    file, pixels = Path(str(sample.file)), (item.width, item.height)
+    size, orientation = sample.size or pixels, 1
+    if size not in (pixels, (1, 1)):
+        # COCO and VOC have no rule on EXIF, and tools differ. The size that is stated tells.
+        if size == pixels[::-1]:
+            with snapshot.reader.opened(file) as (_, image):
+                orientation = image.getexif().get(ExifTags.Base.Orientation, 1)
+        if orientation not in (5, 6, 7, 8):
+            files.report("other size than stated", file, f"{size[0]:g} x {size[1]:g}")
+            is_resized = math.isclose(size[0] / size[1], pixels[0] / pixels[1], rel_tol=0.02)
+            size, orientation = size if is_resized else pixels, 1
+    masks = {name: os.path.relpath(mask, file.parent) for name, mask in sample.masks.items()}
+    own = json.dumps(sample.own)
+    origin = Origin("", sample.name, sample.splits, own, masks, size, orientation, pixels)
+    sample.boxes = sample.boxes and [origin.upright(box, item) for box in sample.boxes]
+    for box in sample.boxes or ():
+        x, y, width, height = box.box
+        # Tools count from 0 or from 1, so a pixel is no fault.
+        is_outside = max(-x, -y, x + width - item.width, y + height - item.height) > 1.01
+        if is_outside or min(width, height) <= 0:
+            problem = "box outside its picture" if is_outside else "empty box"
+            files.report(problem, file, f"{box.label} at {x:g},{y:g},{width:g},{height:g}")
+    if len(sample.splits) > 1:
+        files.report("picture in several splits", file, ", ".join(sample.splits))
+    return origin
+
+
+def _store(
+    snapshot: WriteSnapshot, samples: dict[Item, Sample], origins: dict[Item, Origin]
+) -> list[str]:
+    """What has been corrected since an earlier import stays. Give the ids of those items."""
+    records, data, items = snapshot.records(NAMESPACE), snapshot.item_data(NAMESPACE), [*samples]
+    for name, kind in (("labels", "tags"), ("split", "text")):
+        if (field := snapshot.fields.find(name)) and field.kind != kind:
+            raise InputError(f"{name} is a field of the type {field.kind}; remove that field first")
+    headers = {header: header_record(header) for header in {s.header for s in samples.values()}}
+    records.update(headers.values())
+    before, is_labelled = dict(data.items()), bool(snapshot.fields.find("labels"))
+    labels, splits = read_labels(snapshot, items), texts_in(snapshot, "split", items)
+    stored, fields, corrected = {}, defaultdict[str, dict[str, Any]](dict), []
+    for item, sample in samples.items():
+        old, boxes = before.get(item, {}).get("origin", {}), sample.boxes or []
+        if splits[item] in ([], old.get("splits", [])[:1]) or (sample.splits and not old):
+            fields[item.id]["split"] = next(iter(sample.splits), None)
+        if old and is_labelled:
+            held = boxes_in(before[item], item, labels[item]) or []
+            if digest_of_labels(labels[item], held, item) != old["digest"]:
+                corrected.append(item.id)
+                continue
+        if (all_labels := [*sample.labels, *labels_of(boxes)]) or old or sample.boxes is not None:
+            fields[item.id]["labels"] = all_labels
+        digest = digest_of_labels(all_labels, boxes, item)
+        origin = replace(origins[item], header=headers[sample.header][0], digest=digest)
+        stored[item] = {"origin": vars(origin), "labels": sample.labels}
+        stored[item] |= {} if sample.boxes is None else as_stored(boxes, item)
+    data.update(stored)
+    snapshot.set_fields(fields)
+    return corrected
