@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from semblant import Collection, CollectionSnapshot, ExtensibleResult, Item, Named
+from semblant import Collection, CollectionSnapshot, ExtensibleResult, Item, Member, Named
 from semblant.utils import values
 from semblant.utils.arguments import Specs, texts_of
 from semblant.utils.reports import Report, Row, counted
@@ -41,6 +41,11 @@ class Items(list[ListedItem], ItemsMembers, ExtensibleResult, Report):
         self._registry, self.reader = snapshot.registry, snapshot.reader
         self.thumbnails = {item.id: known.thumbnail(item) for item in chosen[:_THUMBNAILS]}
         """By id, small pictures of the first few, which `reader` reads."""
+        self._members_by_id = {i.id: known.original(i) for i in chosen if known.is_member(i)}
+
+    def file(self, item: ListedItem) -> Path | Member | None:
+        """An item's file, or what reads it from an archive, a video or a document."""
+        return self._members_by_id.get(item.id, item.path)
 
     def columns(self) -> list[str]:
         return super().columns() or ["id", "path"]

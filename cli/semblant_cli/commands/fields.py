@@ -14,6 +14,9 @@ def items(
     fields: options.Fields = None,
     encoding: options.Encoding = None,
     sheet: options.Sheet = None,
+    copy_to: Annotated[
+        Path | None, typer.Option(metavar="FOLDER", help="Copy their files there, replacing none.")
+    ] = None,
 ) -> Report:
     """List the items with their fields.
 
@@ -24,6 +27,8 @@ def items(
     options.check_encoding(encoding, within)
     found = terminal.open().items(options.table(within, encoding), where=where, fields=fields or ())
     options.draw(found, sheet)
+    if copy_to is not None:
+        found.copy_to(copy_to)
     return found
 
 
