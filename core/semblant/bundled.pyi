@@ -18,6 +18,8 @@ import semblant_contents.items
 import semblant_contents.removal
 import semblant_contents.supplied
 import semblant_contents.tags
+import semblant_datasets.exporting
+import semblant_datasets.importing
 import semblant_drawing.copies
 import semblant_drawing.hits
 import semblant_duplicates.finding
@@ -124,6 +126,8 @@ class CollectionMembers:
     add_samples = semblant_contents.supplied.add_samples
     add_statistics = semblant_contents.supplied.add_statistics
     remove = semblant_contents.removal.remove
+    import_dataset = semblant_datasets.importing.import_dataset
+    export_dataset = semblant_datasets.exporting.export_dataset
     @property
     def gallery(self) -> Gallery: ...
     watch = semblant_folders.watching.watch

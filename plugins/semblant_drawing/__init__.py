@@ -15,3 +15,4 @@ def register_methods(methods: Methods) -> None:
         methods.add("to_html", f"{__name__}.hits:to_html", on=result)
         methods.add("copy_to", f"{__name__}.copies:copy_to", on=result)
     methods.add("sheet", f"{__name__}.listed:sheet_of_items", on="Items")
+    methods.add("copy_to", f"{__name__}.copies:copy_items", on="Items")

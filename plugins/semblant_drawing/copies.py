@@ -5,9 +5,10 @@ import logging
 import os
 import re
 import shutil
+from collections.abc import Iterable
 from pathlib import Path, PurePosixPath
 
-from semblant import Hits, ImageError, Member, Rankings
+from semblant import Hits, ImageError, Items, Member, Rankings
 from semblant.utils.arguments import PathLike
 from semblant.utils.errors import some
 from semblant.utils.files import writing
@@ -26,16 +27,28 @@ def copy_to(found: Hits | Rankings, folder: PathLike) -> list[Path]:
     return copies
 
 
+def copy_items(items: Items, folder: PathLike) -> list[Path]:
+    """Copy the items' files there, under their own names. A name that is taken gets a number."""
+    return _copy_all(((item.id, items.file(item), "") for item in items), folder)
+
+
 def _copy_hits(hits: Hits, folder: PathLike) -> list[Path]:
-    copies, missing, digits = [], [], len(str(hits[-1].rank)) if hits else 0
+    digits = len(str(hits[-1].rank)) if hits else 0
+    return _copy_all(((hit.id, hits.file(hit), f"{hit.rank:0{digits}} ") for hit in hits), folder)
+
+
+def _copy_all(
+    files: Iterable[tuple[str, Path | Member | None, str]], folder: PathLike
+) -> list[Path]:
+    """Each has its item's id, and a prefix for its name."""
+    copies, missing = [], []
     with writing(folder) as root:
         root.mkdir(exist_ok=True)
-        for hit in hits:
-            file = hits.file(hit)
-            if file and copied(file, target := free_path(root, file, f"{hit.rank:0{digits}} ")):
+        for item_id, file, prefix in files:
+            if file and copied(file, target := free_path(root, file, prefix)):
                 copies.append(target)
             else:
-                missing.append(hit.id)
+                missing.append(item_id)
     if missing:
         log.warning("%s could not be copied, having no file at hand", some(missing))
     return copies

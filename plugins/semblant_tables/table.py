@@ -238,6 +238,11 @@ def _read_lines(
         table.passed_over += [f"worksheet {name!r}" for name in others]
     elif worksheet is not None:
         raise TableError(f"{path} is not a workbook; leave out --worksheet")
+    elif path.suffix.lower() in (".json", ".jsonl", ".parquet", ".xml", ".yaml", ".yml"):
+        raise TableError(
+            f"{path} is no CSV file or workbook; for a training set, such as COCO's, "
+            "use `semblant dataset import`"
+        )
     else:
         data = read_bytes(path)
         check_cells(path, max(map(data.count, DELIMITERS.encode())) + data.count(b"\n"))

@@ -56,7 +56,9 @@ LINES = {
     "backup copy": "copy",
     "split shards -n 2": "shards",
     "relocate photos moved": "moved",
+    "dataset export set --as folders": "Written to set",
     "remove brick/0.png": "1",
+    "dataset import set --store imported --jobs 1": "Imported as folders",
     "plugins": "histogram",
     "plugins new edges": "edges",
 }
@@ -64,6 +66,7 @@ LINES = {
 APPLICATIONS = {
     "analysis": ("classify", "cluster", "distances", "map", "outliers"),
     "approximate": (),
+    "datasets": ("dataset export", "dataset import"),
     "duplicates": ("duplicates",),
     "evaluation": ("evaluate", "tune"),
     "maintenance": ("backup", "check", "relocate"),
@@ -119,7 +122,7 @@ def test_without_one_application_the_others_work(absent, photos, program_of):
     program = program_of(semblant.Registry(disabled=absent))
     for line, expected in LINES.items():
         words = shlex.split(line.replace("--jobs 2", "--jobs 1"))
-        if words[0] in APPLICATIONS[absent]:
+        if {words[0], " ".join(words[:2])} & {*APPLICATIONS[absent]}:
             assert "No such command" in program(*words, status=2).stderr
         elif words[0] != "demo":
             if words[0] == "relocate":

@@ -11,6 +11,7 @@ _MODULES = {
     "scale": ("faiss",),
     "cluster": ("distributed",),
     "web": ("fastapi", "uvicorn"),
+    "datasets": ("pyarrow", "yaml"),
     "raw": ("rawpy",),
     "ocr": ("onnxruntime", "rapidocr"),
     "jxl": ("pyjpegxl",),

@@ -13,7 +13,12 @@ def test_metadata_keeps_its_columns_and_its_objects(sets):
     sets.draw("set/train/sub/a.jpg", "set/train/b.jpg")
     objects = {"bbox": [[1, 2, 3, 4], [5, 6, 7, 8]], "categories": [0, 2], "id": [10, 11]}
     rows = [
-        {"file_name": "b.jpg", "label": "out", "objects": dict.fromkeys(objects, []), "text": None},
+        {
+            "file_name": "b.jpg",
+            "label": "out",
+            "objects": {key: [] for key in objects},
+            "text": None,
+        },
         {"file_name": "sub/a.jpg", "label": "in", "objects": objects, "text": "Two"},
     ]
     sets.write("set/train/metadata.jsonl", "".join(f"{json.dumps(row)}\n" for row in rows))

@@ -27,8 +27,11 @@ def test_yolo_keeps_its_lines_its_numbers_and_its_other_settings(sets):
     sets.export("out", "yolo")
     written, original = sets.files("out"), sets.files("set")
     assert yaml.safe_load(written.pop("data.yaml")) == {
-        **{"train": "images/train", "val": "images/val", "nc": 2},
-        **{"names": {0: "no", 3: "cat"}, "mine": {"a": 1}},
+        "train": "images/train",
+        "val": "images/val",
+        "nc": 2,
+        "names": {0: "no", 3: "cat"},
+        "mine": {"a": 1},
     }
     assert written == {name: data for name, data in original.items() if name != "data.yaml"}
     sets.export("as-coco", "coco")
