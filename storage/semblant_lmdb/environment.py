@@ -2,6 +2,7 @@
 
 import contextlib
 import logging
+import mmap
 import os
 import threading
 from collections.abc import Callable, Iterator
@@ -11,7 +12,7 @@ from typing import ClassVar, TypeVar
 import lmdb
 
 from semblant import Snapshot, StoreError, Transaction
-from semblant_lmdb import files, mounts, writers
+from semblant_lmdb import files, in_place, mounts, writers
 from semblant_lmdb.gate import Gate
 from semblant_lmdb.transaction import LmdbTransaction
 
@@ -44,6 +45,7 @@ class SharedEnvironment:
         self._process = os.getpid()
         self._users = 0
         self._last_commit = 0
+        self._data: mmap.mmap | None = None
         self._gate = Gate()
         self._writing = threading.Lock()
         if kind := mounts.network_file_system(folder):
@@ -58,7 +60,8 @@ class SharedEnvironment:
             self._environment = self._open()
             on_error.callback(self._environment.close)
             pages = self._environment.info()["last_pgno"] + 1
-            files.check_length(folder, pages, self._environment.stat()["psize"])
+            self._page_size = self._environment.stat()["psize"]
+            files.check_length(folder, pages, self._page_size)
             self._environment.reader_check()  # Frees the slots of readers that were killed.
             on_error.pop_all()
         self._identity = files.identity(folder / files.DATA)
@@ -106,6 +109,7 @@ class SharedEnvironment:
             if self._users == 0 and self._process == os.getpid():
                 with self._gate.alone():
                     self._environment.close()
+                self._data = None
                 del self._opened[self._identity]
 
     def _open(self) -> lmdb.Environment:
@@ -137,10 +141,23 @@ class SharedEnvironment:
                 else:
                     with transaction:
                         self._check_history(transaction.id() - write, seen, write=write)
-                        yield LmdbTransaction(transaction)
+                        tree = None if write else self._tree(transaction.id())
+                        yield LmdbTransaction(transaction, tree)
                     return
             with self._gate.alone():
                 self._environment.set_mapsize(0)  # Adopts the size that another process chose.
+
+    def _tree(self, commit: int) -> in_place.Tree | None:
+        size = (self._environment.info()["last_pgno"] + 1) * self._page_size
+        if size < in_place.LARGE:
+            return None
+        if self._data is None or len(self._data) < size:
+            with contextlib.suppress(OSError), (self._folder / files.DATA).open("rb") as file:
+                if files.identity(self._folder / files.DATA) == self._identity:
+                    self._data = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+        tree = self._data and in_place.Tree.of(self._data, self._page_size, commit)
+        # Only the commit after the next writes over this one's root, which was then read whole.
+        return tree if tree and self._environment.info()["last_txnid"] == commit else None
 
     def _check_history(self, commit: int, seen: int, *, write: bool) -> None:
         """Notice a data file that was overwritten in place, by its number of commits.

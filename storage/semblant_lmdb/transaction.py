@@ -2,6 +2,8 @@ from collections.abc import Iterator
 
 import lmdb
 
+from semblant_lmdb.in_place import Tree
+
 # Our keys are ASCII. In this encoding any other key, too, comes back as the bytes that it was.
 _KEYS = "latin-1"
 
@@ -10,12 +12,15 @@ class LmdbTransaction:
     """An LMDB transaction as Semblant's `Snapshot` or `Transaction`."""
 
     def __init__(
-        self, transaction: "lmdb.Transaction[bytes] | lmdb.Transaction[memoryview]"
+        self,
+        transaction: "lmdb.Transaction[bytes] | lmdb.Transaction[memoryview]",
+        tree: Tree | None = None,
     ) -> None:
-        self._transaction = transaction
+        self._transaction, self._tree = transaction, tree
 
     def get(self, key: str) -> bytes | memoryview | None:
-        return self._transaction.get(key.encode(_KEYS))
+        encoded = key.encode(_KEYS)
+        return (self._tree and self._tree.large_value(encoded)) or self._transaction.get(encoded)
 
     def keys(self, prefix: str) -> Iterator[str]:
         start = prefix.encode(_KEYS)
