@@ -46,6 +46,7 @@ def collection(count: int) -> semblant.Collection:
         found.add(collages(held, min(count, DRAWN)), views=VIEWS, previews=False, jobs=None)
     if len(found) < count:
         _add_pooled(found, count)
+    found.prepare()
     return found
 
 
@@ -94,7 +95,7 @@ def _add_pooled(collection: semblant.Collection, count: int) -> None:
             snapshot.items.enter(item)
         snapshot.items.put(items)
         for view, statistics in zip(snapshot.manifest.views, drawn, strict=True):
-            pool = _histograms if "shares" in statistics else _gaussians
+            pool = pooled_histograms if "shares" in statistics else pooled_gaussians
             block = {"count": statistics["count"][pairs[0]], **pool(statistics, pairs, share)}
             snapshot.put_statistics(view, numbers, block)
 
@@ -104,7 +105,7 @@ def _add_pooled(collection: semblant.Collection, count: int) -> None:
     workspace.write(lambda snapshot: calibration.renew(snapshot))
 
 
-def _histograms(statistics: semblant.Arrays, pairs: np.ndarray, share: np.ndarray) -> dict:
+def pooled_histograms(statistics: semblant.Arrays, pairs: np.ndarray, share: np.ndarray) -> dict:
     own = statistics["shares"]
     first, second = (
         sparse.csr_array((rows.values, rows.cells, rows.starts), shape=rows.shape)
@@ -117,7 +118,7 @@ def _histograms(statistics: semblant.Arrays, pairs: np.ndarray, share: np.ndarra
     return {"shares": shares}
 
 
-def _gaussians(statistics: semblant.Arrays, pairs: np.ndarray, share: np.ndarray) -> dict:
+def pooled_gaussians(statistics: semblant.Arrays, pairs: np.ndarray, share: np.ndarray) -> dict:
     means, covariances = statistics["mean"][pairs], statistics["covariance"][pairs]
     gap = means[0] - means[1]
     within = share * covariances[0] + (1 - share) * covariances[1]

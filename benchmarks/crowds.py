@@ -1,6 +1,7 @@
 """Large collections: models of real patches, each varied by about its distance to its nearest neighbour."""
 
 import dataclasses
+import itertools
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -14,6 +15,7 @@ from benchmarks.common import scratch
 PATCHES, SIDE = 50_000, 64
 TEXTURE, COLOUR = "mrsar(stride=3)/gaussian", "yuv/histogram"
 DENSITIES = {"gaussian": "gaussian", "colour": "histogram(bins=8, joint=True, range=(0, 256))"}
+CRITERIA = {"gaussian": "ml", "colour": "ml", "vectors": "euclidean"}
 _UPPER = np.triu_indices(15)
 
 
@@ -50,7 +52,9 @@ def originals() -> dict[str, np.ndarray]:
 def crowd(count: int) -> semblant.Collection:
     """With the views gaussian, colour, and vectors: the Gaussians' embeddings, padded to 136 floats."""
     collection = semblant.open(scratch() / f"crowd-{count}", create=True)
-    if len(collection) < count:
+    if len(collection) == count:
+        return collection
+    with collection.batch():
         found = originals()
         chosen = np.random.default_rng(0).permutation(PATCHES)[:count]
         found = {
@@ -69,6 +73,9 @@ def crowd(count: int) -> semblant.Collection:
             )
             steps = random.normal(size=found["places"].shape) * found["gap"][:, None] / 135**0.5
             collection.add_vectors("vectors", ids, padded(found["places"] + steps))
+        # These are not the usual searches, so each has to ask for its index.
+        for (view, criterion), exact in itertools.product(CRITERIA.items(), (True, False)):
+            collection.search(ids[0], views=view, criterion=criterion, exact=exact)
     return collection
 
 

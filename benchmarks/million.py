@@ -11,10 +11,10 @@ import numpy as np
 import semblant
 from benchmarks import crowds
 from benchmarks.common import PROGRAM, at_most, ms, run_command, table, typical, verdict
+from benchmarks.crowds import CRITERIA
 from semblant.scoring import examples
 
 SIZES = (10_000, 100_000, 1_000_000)
-CRITERIA = {"gaussian": "ml", "colour": "ml", "vectors": "euclidean"}
 GOALS = {"gaussian": 1.5, "colour": 8, "vectors": 1.5}
 BATCH, TIMED = 100, 25
 

@@ -17,6 +17,8 @@ def run() -> None:
     items = [f"{n:07}" for n in np.random.default_rng(1).choice(SIZES[0], ITEMS, replace=False)]
     rows = []
     with collages.collection(SIZES[0]) as few, collages.collection(SIZES[1]) as many:
+        many.search(outside[0], exact=True)  # It asks for the cache of an exact search.
+        many.prepare()
         for name, queries in {"Real pictures from outside": outside, "Items": items}.items():
             exact = many.search_each(queries, exact=True)
             found = []
@@ -54,10 +56,10 @@ def run() -> None:
     process = seconds(lambda: run_command(PROGRAM, "search", outside[0], "--store", many.path))
     sizes = [
         f"{sum(f.stat().st_size for f in many.path.glob(f'cache/*-{kind}*')) / SIZES[1]:,.0f}"
-        for kind in ("lists", "rows", "segment")
+        for kind in ("lists", "segment")
     ]
     table(
         "At a million",
-        ["Own memory", "Goal", "A whole process", "Bytes an item: sketches", "Rows", "Float32"],
+        ["Own memory", "Goal", "A whole process", "Bytes an item: sketches", "Float32"],
         [[f"{peak:.0f} MB", at_most(peak, 1000), ms(process), *sizes]],
     )
