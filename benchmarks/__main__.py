@@ -32,6 +32,7 @@ ALL_THREADS = (
     "neural_speed",
     "million",
     "scaling",
+    "everything",
     "filters",
     "processes",
     "defaults",

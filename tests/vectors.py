@@ -17,7 +17,16 @@ def samples(seed, offset=0):
 
 
 def cached(collection):
-    return {path.name for path in (collection.path / cache_folder.FOLDER).iterdir()}
+    return {path.name for path in collection.path.glob(f"{cache_folder.FOLDER}/*")}
+
+
+def prepared(collection, *arguments, **options):
+    """`search_each`, once a write has made the index that it asked for."""
+    for _ in range(3):  # The lists may turn out to have no answer, and the scan then asks too.
+        if not (found := collection.search_each(*arguments, **options))[0].caveats:
+            return found
+        collection.prepare()
+    raise AssertionError(found[0].caveats)
 
 
 def far_out(kind):

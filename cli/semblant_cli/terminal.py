@@ -44,9 +44,14 @@ class Terminal(contextlib.ExitStack):
         return self
 
     def open(self, *, create: bool = False, max_pixels: int | None = None) -> "semblant.Collection":
-        return self.enter_context(
-            semblant.open(self.store, create=create, registry=self.registry, max_pixels=max_pixels)
+        opened = semblant.open(
+            self.store,
+            create=create,
+            registry=self.registry,
+            max_pixels=max_pixels,
+            progress=self.progress,
         )
+        return self.enter_context(opened)
 
     def progress(self, task: str, done: int, total: int) -> None:
         if self._bar is None and done < total and sys.stderr.isatty():

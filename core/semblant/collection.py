@@ -6,7 +6,7 @@ It imports that work only then, so that a search loads nothing else.
 from __future__ import annotations
 
 import contextlib
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, Self, TypeVar
 
@@ -40,20 +40,24 @@ def open(
     registry: Registry | None = None,
     store: str = "lmdb",
     max_pixels: int | None = None,
+    progress: Progress = quiet,
 ) -> Collection:
     """Open the collection at `path`, or one in memory for ":memory:".
 
     With no path it is $SEMBLANT_STORE, or the nearest `.semblant` from here upwards. `create`
     makes a store of the kind `store` if there is none. Larger images than `max_pixels` are refused.
+    `progress` is told of the indexes that a write brings up to date.
     """
     registry, max_pixels = registry or Registry(), MAX_PIXELS if max_pixels is None else max_pixels
     if path == ":memory:":
-        return Collection(Workspace(MemoryConnection(), None, registry, max_pixels))
+        return Collection(
+            Workspace(MemoryConnection(), None, registry, max_pixels, progress=progress)
+        )
     folder = Path(locating.find_store(create=create) if path is None else path).resolve()
     connection = locating.connect(folder, registry, create=create, kind=store)
     with contextlib.ExitStack() as on_error:
         collection = on_error.enter_context(
-            Collection(Workspace(connection, folder, registry, max_pixels))
+            Collection(Workspace(connection, folder, registry, max_pixels, progress=progress))
         )
         len(collection)  # Reads the manifest, so that a store of a newer format is refused now.
         on_error.pop_all()
@@ -84,24 +88,41 @@ class Collection(CollectionMembers, Searchable):
     def snapshot(self) -> contextlib.AbstractContextManager[CollectionSnapshot]:
         return self._workspace.read_as(CollectionSnapshot)
 
-    def write(self, change: Callable[[WriteSnapshot], T]) -> T:
+    def write(self, change: Callable[[WriteSnapshot], T], *, prepare: bool = True) -> T:
         """Commit all that `change` does to its snapshot, or nothing. No one else writes meanwhile.
 
         It may be called again, so it must change nothing else, and must not use the collection.
+        With `prepare`, the indexes then follow any change to the items or views.
         """
         from semblant.indexing import identity, write_snapshot
-
-        def run(snapshot: WriteSnapshot) -> T:
-            identity.relink(snapshot)  # An interrupted `index` has not done it yet.
-            return change(snapshot)
-
-        return self._workspace.write_as(write_snapshot.WriteSnapshot, run)
-
-    def prepare(self) -> None:
-        """Write the search cache and the first stages' indexes now, as `index` does at its end."""
         from semblant.search import preparation
 
-        preparation.prepare(self._workspace)
+        def run(snapshot: WriteSnapshot) -> tuple[T, bool]:
+            before = repr(snapshot.manifest.views)
+            identity.relink(snapshot)  # An interrupted `index` has not done it yet.
+            result = change(snapshot)
+            return result, bool(snapshot.items.before) or repr(snapshot.manifest.views) != before
+
+        result, affects_searches = self._workspace.write_as(write_snapshot.WriteSnapshot, run)
+        if prepare and affects_searches:
+            preparation.update_indexes(self._workspace, quiet)
+        return result
+
+    @contextlib.contextmanager
+    def batch(self) -> Iterator[None]:
+        """Many writes, whose indexes are brought up to date once, when all have succeeded."""
+        self._workspace.batches.append(self)
+        try:
+            yield
+        finally:
+            self._workspace.batches.pop()
+        self.prepare()
+
+    def prepare(self) -> None:
+        """Write what the search cache lacks, as `index` does at its end."""
+        from semblant.search import preparation
+
+        preparation.prepare(self._workspace, quiet)
 
     def close(self) -> None:
         self._workspace.close()

@@ -77,6 +77,8 @@ def _scan(retrieval: Retrieval) -> Iterator[tuple[Array, Array]]:
     is_few = scope is not None and len(scope) < _FEW * manifest.next_number
     allowed, step = None if is_few else retrieval.allowed, segment.piece_size(views[0].count)
     for start in sorted({start for segments in opened for start in segments.by_start}):
+        if start in retrieval.lacking:
+            continue
         files = [s.by_start.get(start) for s in opened]
         held = [f.numbers for f, w in zip(files, weights, strict=True) if f and w is not None]
         is_same = held and all(np.array_equal(own, held[0]) for own in held[1:])

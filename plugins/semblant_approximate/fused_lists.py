@@ -5,25 +5,25 @@ fuses those by its own rule, first for the lists' centres and then for the items
 """
 
 import dataclasses
+import functools
 import math
-import warnings
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from semblant import Array, Arrays, FusedView, MappedBlock, Ranked, Retrieval, Scorer, SpecError
 from semblant.utils import arrays
-from semblant_approximate import sketches
-from semblant_approximate.rows import mapped_parts
+from semblant_approximate import lists, sketches
 from semblant_approximate.sketches import Sketcher
 
-_LAYOUT = 1
-_MOST_LISTS, _TRAINING_ITEMS_A_LIST, _ROUNDS = 4096, 16, 6
+_LAYOUT = 2
+_MOST_LISTS, _TRAINING_ITEMS_A_LIST = 4096, 16
 _WIDEST_EMBEDDING = 8192
-# A query first reads this many items for each that it wants. It then reads as many again, time
-# after time, until the new ones take less than this share of the best places.
-_FIRST_READ, _SETTLED = 160, 0.04
+# A query first reads this many items for each that it wants.
+_FIRST_READ = 160
 _ROWS_AT_ONCE = 2048
 # How many times `count` of a shortlist are scored, in turn, and the share of the best that may lie
 # at its end. With a small count that share could not be told.
@@ -34,32 +34,35 @@ def shortlists(retrieval: Retrieval) -> list[Ranked] | None:
     """None if the sketches' order turns out to say too little of the true one."""
     metric, count = retrieval.metric, max(retrieval.count, _LEAST_COUNT)
     is_whole = all(len(v.able) == v.count and not v.is_text.any() for v in retrieval.views)
-    longest = _LENGTHS[-1] * count
-    if not (is_whole and longest < retrieval.size and suits(metric.scorers)):
+    if not (is_whole and _LENGTHS[0] * count < retrieval.size and suits(metric.scorers)):
         return None
-    index, found = opened(metric.scorers), []
+    index, found, start = opened(metric.scorers), [], 0
     in_views = [
         sketcher.of(view.scorer, view.statistics)
         for sketcher, view in zip(index.sketchers, retrieval.views, strict=True)
     ]
-    for row, query in enumerate(zip(*in_views, strict=True)):
-        listed = index.shortlist(query, _fusion(retrieval, row), count, longest, retrieval.allowed)
+    for row, examples in enumerate(retrieval.examples):
+        rows = slice(start, start := start + len(examples))
+        query, fuse = [own[rows] for own in in_views], _fusion(retrieval, row, rows)
+        listed = index.shortlist(query, fuse, count, _LENGTHS[-1] * count, retrieval.allowed)
         if (ranked := _rescored(retrieval, row, listed, count)) is None:
             return None
         found.append(ranked)
     return found
 
 
-def _fusion(retrieval: Retrieval, row: int) -> Callable[[Sequence[Array]], Array]:
-    """The search's own, for the distances `(1, n)` from one of its queries."""
+def _fusion(retrieval: Retrieval, row: int, rows: slice) -> Callable[[Array], Array]:
+    """The search's own with its feedback, for the distances `(v, e, n)` from one query's examples."""
     fusion = retrieval.metric.weighted_fusion
 
-    def of_row(all_: FusedView) -> FusedView:
-        is_text, zero = all_.is_text[[row]], all_.zero[[row]]
-        return FusedView(all_.heavy_tailed, is_text, zero, lambda: all_.unit[[row]], all_.name)
+    def of_rows(all_: FusedView) -> FusedView:
+        is_text, zero = all_.is_text[rows], all_.zero[rows]
+        return FusedView(all_.heavy_tailed, is_text, zero, lambda: all_.unit[rows], all_.name)
 
-    scales = [of_row(view.scale) for view in retrieval.views]
-    return lambda by_view: fusion.fuse(list(map(fusion.normalise, by_view, scales)))
+    scales = [of_rows(view.scale) for view in retrieval.views]
+    return lambda by_view: retrieval.combined(
+        row, fusion.fuse(list(map(fusion.normalise, by_view, scales)))
+    )
 
 
 def _rescored(retrieval: Retrieval, row: int, listed: Array, count: int) -> Ranked | None:
@@ -69,7 +72,8 @@ def _rescored(retrieval: Retrieval, row: int, listed: Array, count: int) -> Rank
     for length in _LENGTHS:
         numbers = listed[: len(newest) + length * count]
         exact = np.r_[exact, retrieval.distances(numbers[len(exact) :])[row]]
-        if np.mean(exact.argsort()[:count] >= len(exact) - length * count // 4) <= _STRAYS:
+        strays = np.mean(exact.argsort()[:count] >= len(exact) - length * count // 4)
+        if strays <= _STRAYS or len(listed) < len(newest) + length * count:
             return Ranked.of(numbers, exact)
     return None
 
@@ -95,7 +99,9 @@ def _can_be_sketched(scorer: Scorer) -> bool:
     return (
         is_usual
         and criterion.lowest == 0
-        and scorer.cache.get(("embeds", scorer.stored.key), has_embedding, scorer.version)
+        and scorer.cache.get(
+            ("embeds", scorer.stored.key), has_embedding, scorer.stored.calibration
+        )
     )
 
 
@@ -112,25 +118,23 @@ class FusedLists:
     def shortlist(
         self,
         query: Sequence[Array],
-        fuse: Callable[[Sequence[Array]], Array],
+        fuse: Callable[[Array], Array],
         count: int,
         length: int,
         allowed: Array | None,
     ) -> Array:
-        """The `length` items that seem closest to a query's sketches, in order.
+        """The `length` items that seem closest to a query's sketches `(e, width)`, in order.
 
         Enough lists are read to find most of the best `count`. `allowed` is a mask by number.
         """
-        weights = np.zeros((self.centres.shape[1], len(query)), np.float32)
-        weights[np.arange(len(weights)), np.arange(len(query)).repeat([*map(len, query)])] = (
-            -2 * np.concatenate(query)
-        )
-        own = np.array([[sketch @ sketch] for sketch in query])
-        units = np.array([[sketcher.unit] for sketcher in self.sketchers], np.float32)
+        views = np.eye(len(query), dtype=np.float32).repeat([q.shape[1] for q in query], axis=0)
+        weights = (views[..., None] * -2 * np.hstack(query).T[:, None]).reshape(len(views), -1)
+        own = np.array([np.vecdot(sketch, sketch) for sketch in query])[..., None]
+        units = np.array([[[sketcher.unit]] for sketcher in self.sketchers], np.float32)
 
         def estimated(products: Array, squares: Array) -> Array:
-            in_views = np.maximum((products + squares).T + own, 0) * units
-            return fuse(list(in_views[:, None])).ravel()
+            by_view = products.T.reshape(*own.shape[:2], len(products)) + squares.T[:, None]
+            return fuse(np.maximum(by_view + own, 0) * units)
 
         order = estimated(self.centres @ weights, self.centre_squares).argsort()
         share = 1 if allowed is None else np.count_nonzero(allowed) / len(allowed)
@@ -145,19 +149,19 @@ class FusedLists:
             best = np.argpartition(distances, min(length, len(numbers)) - 1)[:length]
             best = best[distances[best].argsort(stable=True)]
             numbers, distances = numbers[best], distances[best]
-            if known == length and np.mean(best[:count] >= known) < _SETTLED:
+            if known == length and np.mean(best[:count] >= known) < lists.SETTLED:
                 break
             start, wanted = end, 2 * wanted
         return numbers
 
     def _read(
-        self, lists: Array, weights: Array, allowed: Array | None
+        self, chosen: Array, weights: Array, allowed: Array | None
     ) -> tuple[Array, Array, Array]:
         """Those lists' items, their sketches' products with the weights, and their squared lengths."""
         empty = np.empty((0, weights.shape[1]), np.float32)
-        found = [(np.empty(0, dtype=int), empty, empty)]
+        found = [(np.empty(0, dtype=int), empty, empty[:, : len(self.sketchers)])]
         for numbers, part in map(MappedBlock.read, self.parts):
-            rows = arrays.entries(part["starts"], lists)
+            rows = arrays.entries(part["starts"], chosen)
             if allowed is not None:
                 rows = rows[allowed.take(numbers.take(rows))]
             for start in range(0, len(rows), _ROWS_AT_ONCE):
@@ -178,12 +182,15 @@ def opened(scorers: Sequence[Scorer]) -> FusedLists:
         meaning = [scorer.family("") for scorer in scorers]
         state, checksum = first.files.state(f"{family}-state", meaning, lambda: _trained(scorers))
         sketchers, centres = _sketchers(state, len(scorers)), state["centres"]
-        parts = mapped_parts(
-            first,
-            f"{family}-part",
-            lambda run: _part(scorers, sketchers, centres, [block.read(())[0] for block in run]),
-            basis=checksum,
-            blocks=[block for scorer in scorers for block in scorer.files.blocks()],
+
+        def write(blocks: Sequence[Any], path: Path) -> None:
+            numbers = arrays.union(*(block.read(())[0] for block in blocks))
+            MappedBlock.write(path, _part(scorers, sketchers, centres, numbers))
+
+        mapped = functools.partial(first.files.folder.mapped, opened=MappedBlock)
+        blocks = [block for scorer in scorers for block in scorer.files.blocks()]
+        parts = first.files.by_segment(
+            f"{family}-part", write, lambda paths: [*map(mapped, paths.values())], checksum, blocks
         )
         ends = np.cumsum([sketcher.width for sketcher in sketchers])
         squares = np.add.reduceat(centres**2, [0, *ends[:-1]], axis=1)
@@ -196,19 +203,12 @@ def opened(scorers: Sequence[Scorer]) -> FusedLists:
 
 
 def _trained(scorers: Sequence[Scorer]) -> Arrays:
-    from sklearn.cluster import KMeans
-    from sklearn.exceptions import ConvergenceWarning
-
     sketchers = [Sketcher.trained(scorer) for scorer in scorers]
     numbers = max(scorers, key=lambda scorer: scorer.stored.count).table.read()[0]
-    lists = min(4 * math.isqrt(len(numbers)), _MOST_LISTS, len(numbers))
-    sample = np.random.default_rng(0).permutation(numbers)[: _TRAINING_ITEMS_A_LIST * lists]
+    count = min(4 * math.isqrt(len(numbers)), _MOST_LISTS, len(numbers))
+    sample = np.random.default_rng(0).permutation(numbers)[: _TRAINING_ITEMS_A_LIST * count]
     points, _ = sketches.side_by_side(scorers, sketchers, np.sort(sample))
-    means = KMeans(lists, init="random", n_init=1, max_iter=_ROUNDS, random_state=0)
-    # Copies can leave some lists empty, which does no harm.
-    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-        centres = means.fit(points).cluster_centers_
-    return {"centres": centres} | {
+    return {"centres": lists.centres(points, count)} | {
         f"{view} {name}": np.asarray(value)
         for view, sketcher in enumerate(sketchers)
         for name, value in dataclasses.asdict(sketcher).items()
@@ -221,24 +221,23 @@ def _sketchers(state: Arrays, count: int) -> list[Sketcher]:
 
 
 def _part(
-    scorers: Sequence[Scorer], sketchers: Sequence[Sketcher], centres: Array, held: Sequence[Array]
+    scorers: Sequence[Scorer], sketchers: Sequence[Sketcher], centres: Array, numbers: Array
 ) -> tuple[Array, Arrays]:
     """Each sketch is kept in bytes, with the step between them."""
-    numbers = arrays.union(*held)
     pieces = []
     for few in np.array_split(numbers, len(numbers) // _ROWS_AT_ONCE + 1):
         points, squares = sketches.side_by_side(scorers, sketchers, few)
         steps = np.maximum(np.abs(points).max(axis=1) / 127, np.finfo(np.float32).tiny)
         pieces.append(
             {
-                "lists": (np.vecdot(centres, centres) / 2 - points @ centres.T).argmin(axis=1),
+                "lists": lists.nearest(centres, points),
                 "codes": np.rint(points / steps[:, None]).astype(np.int8),
                 "steps": steps,
                 "squares": squares,
             }
         )
     rows = dict(arrays.concatenate(pieces))
-    lists = rows.pop("lists")
-    order = lists.argsort(stable=True)
-    starts = lists[order].searchsorted(np.arange(len(centres) + 1))
+    members = rows.pop("lists")
+    order = members.argsort(stable=True)
+    starts = members[order].searchsorted(np.arange(len(centres) + 1))
     return numbers[order], {"starts": starts, **arrays.take(rows, order)}

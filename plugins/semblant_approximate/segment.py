@@ -104,7 +104,9 @@ def columns_of(scorer: Scorer) -> Columns:
     def load() -> Columns:
         return Columns.from_arrays(scorer.files.state(scorer.family("columns"), (), choose)[0])
 
-    return scorer.cache.get(("columns", scorer.stored.key, scorer.criterion), load, scorer.version)
+    return scorer.cache.get(
+        ("columns", scorer.stored.key, scorer.criterion), load, scorer.stored.calibration
+    )
 
 
 class Segment:

@@ -1,11 +1,15 @@
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import ClassVar, TypeAlias
+
+import numpy as np
 
 from semblant import Array, Arrays, Component
 
 Shortlists: TypeAlias = Callable[..., Array]
 """From weights `(q, d)` and a count, to that many item numbers for each query. -1 is a gap."""
+Piece: TypeAlias = tuple[Array, Array, Array]
+"""Some items' numbers, terms and places."""
 
 
 class Shortlister(Component):
@@ -32,6 +36,11 @@ class Shortlister(Component):
     def write(self, state: Arrays, numbers: Array, terms: Array, places: Array, file: Path) -> None:
         """Save one part."""
         raise NotImplementedError("a shortlister defines write")
+
+    def write_pieces(self, state: Arrays, pieces: Iterable[Piece], file: Path) -> None:
+        """The same, for a shortlister that need not hold a whole part in memory."""
+        numbers, terms, places = map(np.concatenate, zip(*pieces, strict=True))
+        self.write(state, numbers, terms, places, file)
 
     def open(self, state: Arrays, files: Sequence[Path]) -> Shortlists:
         raise NotImplementedError("a shortlister defines open")

@@ -30,7 +30,7 @@ class Sketcher:
     @classmethod
     def trained(cls, scorer: Scorer) -> "Sketcher":
         numbers, statistics = scorer.table.get(scorer.reference)
-        points = scorer.embedded(statistics)
+        points = _points(scorer, statistics)
         centre = points.mean(axis=0)
         _, spreads, axes = np.linalg.svd(points - centre, full_matrices=False)
         variances = np.cumsum(spreads**2)
@@ -54,11 +54,19 @@ class Sketcher:
         return int(self.basis.shape[1]) + 1
 
     def of(self, scorer: Scorer, statistics: Arrays) -> Array:
-        points = scorer.embedded(statistics) - self.centre
+        points = _points(scorer, statistics) - self.centre
         components = points @ self.basis
         rest = np.vecdot(points, points) - np.vecdot(components, components)
         sketches = np.column_stack([components, np.sqrt(np.maximum(rest, 0))])
         return narrowed(self.scale * sketches, 0.4)  # So that sums of squares fit too.
+
+
+def _points(scorer: Scorer, statistics: Arrays) -> Array:
+    """The embedding, but of unit length for a cosine, which takes no notice of lengths."""
+    points = scorer.embedded(statistics)
+    if scorer.spec != "cosine":
+        return points
+    return np.asarray(points / np.sqrt(np.vecdot(points, points)).clip(1e-300)[:, None])
 
 
 def side_by_side(

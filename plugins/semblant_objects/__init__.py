@@ -4,8 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+import lazy_loader
+
 import semblant
 from semblant import Defaults, Registrar, hookimpl
+
+# Not its `__dir__`, which would hide the hooks from pluggy.
+__getattr__, _, __all__ = lazy_loader.attach_stub(__name__, __file__)
 
 
 @hookimpl

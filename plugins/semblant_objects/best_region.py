@@ -1,10 +1,11 @@
 import numpy as np
 
 from semblant import Array, Arrays, Criterion, Queries
+from semblant.utils import arrays
 from semblant_objects.regions import unit, whitened_means, whitened_regions
 
 _BYTE = 127
-_SCORED_AT_ONCE = 512
+_SCORED_AT_ONCE = 64
 
 
 class BestRegion(Criterion):
@@ -22,13 +23,25 @@ class BestRegion(Criterion):
         return whitened_means(queries.models, queries.calibration)
 
     def score(self, queries: Array, block: Arrays) -> Array:
-        best = []
-        for start in range(0, len(block["means"]), _SCORED_AT_ONCE):
-            rows = slice(start, start + _SCORED_AT_ONCE)
-            # The whole picture counts as a region, so that a picture is at 0 from its copies.
-            parts = np.concatenate([block["regions"][rows], block["means"][rows, None]], axis=1)
-            best.append((unit(parts.astype(float)) @ queries.T).max(axis=1))
+        starts = range(0, len(block["means"]), _SCORED_AT_ONCE)
+        pieces = (arrays.take(block, slice(start, start + _SCORED_AT_ONCE)) for start in starts)
+        best = [_highest_cosines(_parts(piece).astype(float), queries) for piece in pieces]
         return np.asarray(1 - np.concatenate(best).T).clip(0)
+
+    def parts(self, block: Arrays) -> Array:
+        """For the lists of the first stage `approximate`."""
+        return unit(_parts(block).astype(np.float32))
+
+
+def _parts(block: Arrays) -> Array:
+    """The whole picture counts as a region, so that a picture is at 0 from its copies."""
+    return np.concatenate([block["regions"], block["means"][:, None]], axis=1)
+
+
+def _highest_cosines(parts: Array, queries: Array) -> Array:
+    rows = parts.reshape(-1, parts.shape[2])
+    cosines = rows @ queries.T / np.sqrt(np.vecdot(rows, rows)).clip(1e-20)[:, None]
+    return np.asarray(cosines.reshape(*parts.shape[:2], -1).max(axis=1))
 
 
 def _in_bytes(vectors: Array) -> Array:

@@ -16,6 +16,8 @@ from semblant_objects.rerankers import Objects, Words, projection
 
 # With any of these the user has said which views to search.
 _CHOICES_OF_VIEWS = ("views", "criterion", "weights", "priors")
+LISTED_FROM = 32_768
+"""A scan of the regions is slow, so they get lists long before other views do."""
 
 
 def revised(
@@ -69,6 +71,10 @@ def _for_part(
         own["weights"] = {regions[0]: 1} | dict.fromkeys(whole, 0.1)
     pipeline = snapshot.plan(options | own, queries, warns=False)
     if regions:
+        is_large = snapshot.coverage(regions[0])[0] >= LISTED_FROM
+        is_open = not (options.get("first_stage") or pipeline.first_stage)
+        if is_large and is_open and "approximate" in registry.first_stages.names():
+            pipeline = replace(pipeline, first_stage="approximate")
         more = {"second": others[0].name} if others and options.get("locate") else {}
         pipeline = _with_second_look(
             pipeline, "objects", regions[0], Objects.depth, options, **more

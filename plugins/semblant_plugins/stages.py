@@ -10,6 +10,12 @@ from semblant import Defaults, Recipe, Registrar, hookimpl
 
 
 @hookimpl
+def register_first_stages(first_stages: Registrar) -> None:
+    first_stages.add("all-words", f"{__package__}.keypoints.inverted_file:AllWords")
+    first_stages.add("rare-words", f"{__package__}.keypoints.inverted_file:RareWords")
+
+
+@hookimpl
 def register_fusions(fusions: Registrar) -> None:
     fusions.add("rrf", f"{__package__}.fusions.rrf:ReciprocalRank")
     fusions.add("saturating", f"{__package__}.fusions.saturating:Saturating")

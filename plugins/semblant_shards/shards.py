@@ -44,7 +44,7 @@ class Shards(Searchable):
             schema, reference = self._replicas.run({0: splitting.shared_state})[0]
             # The few scattered items here would otherwise have a block each.
             schema.manifest.span = schema.manifest.next_number
-            self._shared.write(schema.put)
+            self._shared.write(schema.put, prepare=False)
             splitting.put(self._shared, reference)
             on_error.pop_all()
 

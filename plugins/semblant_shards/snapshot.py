@@ -90,7 +90,7 @@ class ShardsSnapshot(CollectionSnapshot):
         found = self._replicas.run_on_all(task)
         for shard, rankings in enumerate(found):
             self._offered[shard] += [ranked.numbers for ranked in rankings]
-        return list(map(_merged, zip(*found, strict=True)))
+        return list(map(Ranked.merged, zip(*found, strict=True)))
 
     def score(self, request: RetrievalRequest, numbers: Sequence[Array]) -> list[Array]:
         task = partial(CollectionSnapshot.score, request=self._sent(request))
@@ -188,10 +188,3 @@ def _is_plain_data(value: object) -> bool:
     if isinstance(value, Mapping | list | tuple):
         return all(map(_is_plain_data, value.values() if isinstance(value, Mapping) else value))
     return isinstance(value, np.ndarray | np.generic | arrays.Sparse | arrays.Ragged | int | float)
-
-
-def _merged(rankings: Sequence[Ranked]) -> Ranked:
-    """Each item once, though every shard has those of the reference sample."""
-    numbers, distances = map(np.concatenate, zip(*rankings, strict=True))
-    numbers, firsts = np.unique(numbers, return_index=True)
-    return Ranked.of(numbers, distances[firsts])

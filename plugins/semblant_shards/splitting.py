@@ -43,13 +43,15 @@ def split(
             shared_state(snapshot),
             Split(secrets.token_hex(8), count, total),
         )
-        create = functools.partial(semblant.open, create=True, store=collection.store_kind)
+        create = functools.partial(
+            semblant.open, create=True, store=collection.store_kind, progress=progress
+        )
         # Runs of numbers keep the blocks full.
         shares = np.array_split(snapshot.items.table.read()[0], count)
         with whole_folder(target) as draft:
             for index, share in enumerate(shares):
                 with create(draft / name_of(index), registry=collection.registry) as shard:
-                    shard.write(schema.put)
+                    shard.write(schema.put, prepare=False)
                     put(shard, reference)
                     blocks = share // snapshot.manifest.span
                     for numbers in np.split(share, np.flatnonzero(np.diff(blocks)) + 1):
@@ -61,7 +63,7 @@ def split(
 
 
 def put(collection: Collection, excerpt: Excerpt) -> None:
-    collection.write(lambda snapshot: Excerpt.put(snapshot, [excerpt]))
+    collection.write(lambda snapshot: Excerpt.put(snapshot, [excerpt]), prepare=False)
 
 
 def shared_state(snapshot: CollectionSnapshot) -> tuple[Schema, Excerpt]:

@@ -18,8 +18,8 @@ from semblant import (
     WeightedView,
 )
 
-# Keypoint voting is O(n), which the rest of so large a search is not.
-UNASKED_BELOW = 250_000
+VERY_LARGE = 100_000
+"""From this many items on, a query reads only as many keypoints as it would among these."""
 
 
 @dataclass(frozen=True)
@@ -35,18 +35,7 @@ class Sources(Promoter):
             raise InputError(
                 "only a query of one outside picture, or of a region, is traced; leave out --trace"
             )
-        if asked:
-            return pipeline(snapshot)
-        if not (is_traceable and (view := keypoint_view(snapshot))):
-            return None
-        if snapshot.coverage(view.name)[0] < UNASKED_BELOW:
-            return pipeline(snapshot)
-        if given:
-            snapshot.warn(
-                "a collection this large is not traced unasked, so a picture's source may not come "
-                "first; give --trace, or --no-trace"
-            )
-        return None
+        return pipeline(snapshot) if asked or (is_traceable and keypoint_view(snapshot)) else None
 
     def promote(
         self, query: SearchQuery, result: SearchResult, search: Callable[[], SearchResult]
@@ -72,7 +61,8 @@ def pipeline(snapshot: CollectionSnapshot) -> Pipeline:
             f"the collection has no view to trace by; add one with `semblant index --view {spec}`"
         )
     voting = WeightedView(view.name, view.default_criterion(part=False))
-    return Pipeline((voting,), None, recipe.feedback[0], recipe.rerankers)
+    first = "rare-words" if snapshot.coverage(view.name)[0] >= VERY_LARGE else None
+    return Pipeline((voting,), None, recipe.feedback[0], recipe.rerankers, first_stage=first)
 
 
 def keypoint_view(snapshot: CollectionSnapshot) -> View | None:

@@ -167,9 +167,10 @@ def test_a_large_search_filters_before_it_cuts(empty, monkeypatch, share, exact)
     empty.add_vectors("v", ids := [str(n) for n in range(6000)], vectors)
     empty.fields.set({i: {"luck": own} for i, own in zip(ids, luck, strict=True)})
     queries, kept = random.normal(size=(20, 4)), np.flatnonzero(luck < share)
-    found = empty.search_each(
-        vectors=queries, criterion="euclidean", where=f"luck < {share}", exact=exact
-    )
+    request = {"vectors": queries, "criterion": "euclidean", "exact": exact}
+    empty.search_each(**request)
+    empty.prepare()
+    found = empty.search_each(**request, where=f"luck < {share}")
     truth = kept[((queries[:, None] - vectors[kept]) ** 2).sum(axis=2).argsort()[:, :10]]
     numbers = np.array([[int(hit.id) for hit in hits] for hits in found])
     assert np.isin(numbers, kept).all()

@@ -30,7 +30,15 @@ def expected(monkeypatch):
     monkeypatch.setattr(one_view, "_TRAINING_QUERIES", 100)
     with semblant.open("large", create=True) as collection:
         collection.add_vectors("mine", list(map(str, range(600))), VECTORS)
+        hits(collection)  # The exact search asks for its own files.
+        collection.prepare()
     return hits()
+
+
+def prepare():
+    with semblant.open("large") as collection:
+        collection.prepare()
+        return hits(collection)
 
 
 def contents():
@@ -54,13 +62,14 @@ def denied(*_, **__):
 @pytest.mark.parametrize(
     "share", [0.3, *(pytest.param(end, marks=pytest.mark.slow) for end in (0, 1))]
 )
-def test_a_flipped_bit_is_reported_by_check_and_rebuilt_by_a_search(kind, share, expected):
+def test_a_flipped_bit_is_reported_by_check_and_rebuilt_by_a_write(kind, share, expected):
     before = contents()
     flip(kind, share)
     with semblant.open("large") as collection:
         checkup = collection.upkeep.check()
     assert [(f.severity, f.part) for f in checkup.faults] == [("warning", "search cache")]
-    assert hits() == expected
+    assert hits()[0] == expected[0]
+    assert prepare() == expected
     assert contents() == before
 
 
@@ -71,6 +80,7 @@ def test_check_makes_an_open_collection_let_go_of_a_damaged_file(expected):
         flip("segment", 0.3)
         assert len(collection.upkeep.check().faults) == 1
         assert (hits(collection), collection.upkeep.check().faults) == (expected, [])
+        collection.prepare()
     assert contents() == before
 
 
@@ -87,14 +97,14 @@ def test_a_cache_that_can_be_neither_read_nor_written_is_passed_over(expected, m
 
     for name in ("open", "mkdir", "unlink"):
         monkeypatch.setattr(Path, name, unless_in_cache(getattr(Path, name)))
-    assert hits() == expected
-    assert ["Permission denied" in message for message in caplog.messages] == [True]
+    assert prepare() == expected
+    assert sum("Permission denied" in message for message in caplog.messages) == 1
 
 
 def test_a_file_in_the_folder_s_place_is_passed_over(expected):
     shutil.rmtree(CACHE)
     CACHE.write_text("mine")
-    assert (hits(), CACHE.read_text()) == (expected, "mine")
+    assert (prepare(), CACHE.read_text()) == (expected, "mine")
 
 
 def test_abandoned_drafts_and_files_without_a_checksum_go(expected):
@@ -103,4 +113,4 @@ def test_abandoned_drafts_and_files_without_a_checksum_go(expected):
     segment.rename(segment.with_suffix(""))
     (CACHE / ".unfinished-0123abcd").mkdir()
     (CACHE / ".unfinished-0123abcd/half").touch()
-    assert (hits(), contents()) == (expected, before)
+    assert (prepare(), contents()) == (expected, before)

@@ -105,11 +105,11 @@ def test_added_bytes_an_archive_and_a_drive_that_is_away_are_shown(client, colle
         assert np.mean(shown, axis=(0, 1)).argmax() == strongest
 
 
-def test_sources_come_first_in_a_collection_too_large_to_be_traced_unasked(
+def test_sources_come_first_in_a_collection_that_is_very_large(
     empty, client_of, app_of, monkeypatch
 ):
     empty.add({f"poster-{seed}": pictures.poster(seed) for seed in range(4)})
-    monkeypatch.setattr(sources, "UNASKED_BELOW", len(empty))
+    monkeypatch.setattr(sources, "VERY_LARGE", len(empty))
     client = client_of(app_of(empty))
     key = client.post("/api/uploads", content=pictures.encoded(pictures.poster(2))).json()["key"]
     for region in (None, [20, 10, 200, 170]):
@@ -118,7 +118,7 @@ def test_sources_come_first_in_a_collection_too_large_to_be_traced_unasked(
             client.post("/api/search", json=query | {"sources": wanted}).json()
             for wanted in (False, True)
         )
-        assert "not traced unasked" in unasked["caveats"][0]
+        assert (unasked["hits"][0]["item"]["id"], unasked["caveats"]) == ("poster-2", [])
         first = asked["hits"][0]
         assert (first["item"]["id"], first["verdict"], asked["caveats"]) == (
             "poster-2",

@@ -43,7 +43,7 @@ def search(
         bool | None,
         typer.Option(
             "--trace/--no-trace",
-            help="Put an outside picture's sources first. It is the default below 250,000 items.",
+            help="Put an outside picture's sources first. It is the default.",
         ),
     ] = None,
     views: options.Views = None,

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, ClassVar, TypeAlias
 import numpy as np
 
 from semblant.components.component import Component
-from semblant.utils.arrays import Array, Arrays
+from semblant.utils.arrays import Array
 from semblant.utils.errors import SemblantError
 
 if TYPE_CHECKING:
@@ -49,11 +49,11 @@ class FirstStage(Component):
         return {}
 
     def prepare(self, snapshot: semblant.CollectionSnapshot) -> None:
-        """Bring its index up to date. `index` calls this when it has written."""
+        """Bring its index up to date. Each write that changes the items or views ends with this."""
 
-    def rows(self, scorer: semblant.Scorer, numbers: Array) -> tuple[Array, Arrays]:
-        """Some items' statistics in a view that it `suits`, if it has a quicker copy than the store."""
-        return scorer.table.get(numbers)
+    def index(self, scorers: Sequence[semblant.Scorer]) -> bool:
+        """Write the `files` that a search of these views needs, and say whether it will answer one."""
+        return False
 
 
 def first_stages(registry: semblant.Registry) -> Iterator[tuple[str, FirstStage]]:

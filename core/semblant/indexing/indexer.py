@@ -80,7 +80,7 @@ class Run:
             self._first_pass(changes, quick)
             if slow.views or slow.annotators:
                 self._second_pass(changes, slow)
-        preparation.prepare(self.workspace)
+        preparation.prepare(self.workspace, self.progress)
         if self._report.removed:
             with self.workspace.read() as snapshot:
                 self._report.waiting = sum(bool(left.fields) for left in snapshot.departed())
@@ -107,7 +107,7 @@ class Run:
         with self._ready():
             self.workspace.write(begin)
             self._extract(self._extraction, [*tasks()] if isinstance(images, Sized) else tasks())
-        preparation.prepare_first_stages(self.workspace)
+        preparation.update_indexes(self.workspace, self.progress)
         return self._report
 
     @contextlib.contextmanager
@@ -173,7 +173,7 @@ class Run:
             added = {number: address for number, address in found if number is not None}
             tasks = FileTasks(snapshot, changes, slow).backlog(changes.unchanged | added)
         if tasks:
-            preparation.prepare(self.workspace)
+            preparation.prepare(self.workspace, self.progress)
         names = ", ".join([*(view.name for view in slow.views.values()), *slow.annotators])
         self._extract(slow, tasks, f"Searchable; filling in {names}")
 

@@ -1,6 +1,7 @@
 """The closest items of a batch of queries: from a first stage's shortlists, or by an exact scan."""
 
-from collections.abc import Iterable, Iterator, Sequence
+import contextlib
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -10,6 +11,7 @@ from semblant.components.stages import Feedback, FirstStage, Shortlist
 from semblant.scoring.examples import SearchQuery
 from semblant.scoring.metric import Metric, combined, rounded
 from semblant.storage.cache import Prepared
+from semblant.storage.cache_folder import NotPreparedError, only_reading
 from semblant.utils import arrays
 from semblant.utils.arrays import Array
 from semblant.utils.errors import InputError, blame
@@ -31,6 +33,13 @@ class Ranked(NamedTuple):
     def of(cls, numbers: Array, distances: Array) -> "Ranked":
         order = np.lexsort((numbers, distances))[: np.count_nonzero(np.isfinite(distances))]
         return cls(numbers[order], distances[order])
+
+    @classmethod
+    def merged(cls, rankings: Sequence["Ranked"]) -> "Ranked":
+        """With each item once."""
+        numbers, distances = map(np.concatenate, zip(*rankings, strict=True))
+        numbers, firsts = np.unique(numbers, return_index=True)
+        return cls.of(numbers, distances[firsts])
 
     def without(self, numbers: Sequence[int]) -> "Ranked":
         kept = ~np.isin(self.numbers, numbers) if numbers else slice(None)
@@ -64,7 +73,12 @@ class Retrieval:
         self.metric, self.texts, self.count, self.scope = metric, texts, count, scope
         self.views = metric.encode([example for query in queries for example in query.examples])
         self.store, self.snapshot, self._feedback = snapshot.store, snapshot, feedback
-        self._queries = list(map(metric.for_feedback, queries))
+        self.examples = list(map(metric.for_feedback, queries))
+        """Each query's. Their rows in `views` follow one another."""
+        self.lacking: Collection[int] = ()
+        """The blocks whose files the present stage has not found. Core scans those itself."""
+        self.unprepared: list[FirstStage | None] = []
+        """The stages that lacked much of their index, where None is the scan."""
 
     @property
     def size(self) -> int:
@@ -75,7 +89,7 @@ class Retrieval:
     @property
     def has_feedback(self) -> bool:
         """Whether any query has several examples."""
-        return any(len(examples) > 1 for examples in self._queries)
+        return any(len(examples) > 1 for examples in self.examples)
 
     @cached_property
     def allowed(self) -> Array | None:
@@ -113,22 +127,42 @@ class Retrieval:
 
     def top(self, scan: Iterable[tuple[Array, Array]], count: int) -> list[Ranked]:
         """Each query's closest, from blocks of item numbers with each example's fused distances."""
-        top = _Top(len(self._queries), count)
+        top = _Top(len(self.examples), count)
         for numbers, distances in scan:
-            top.add(numbers, self._combined(distances))
+            is_rough = distances.dtype == np.float32
+            top.add(numbers, self._combined(distances if is_rough else rounded(distances)))
         return top.result()
+
+    def combined(self, query: int, distances: Array) -> Array:
+        """One query's distances `(n,)`, from those of its examples."""
+        return combined(self._feedback, distances, self.examples[query])
 
     def closest(self, stages: Iterable[FirstStage]) -> list[Ranked]:
         """From the first of the stages that answers, or else from a scan."""
         for stage in stages:
-            with blame(stage):
+            with blame(stage), self._reading(stage):
                 if (shortlists := stage.shortlists(self)) is not None:
-                    return self._checked(shortlists)
+                    found = self._checked(shortlists)
+                    if not self.lacking:
+                        return found
+                    scanned = self.top(self._scan({*self.lacking}), self.count)
+                    return list(map(Ranked.merged, zip(found, scanned, strict=True)))
         if not self.metric.scorers:
             raise InputError("the first stage has no answer to this query; choose a view to search")
-        return self.top(self._scan(), self.count)
+        with self._reading(None):
+            return self.top(self._scan(), self.count)
 
-    def _scan(self) -> Iterator[tuple[Array, Array]]:
+    @contextlib.contextmanager
+    def _reading(self, stage: FirstStage | None) -> Iterator[None]:
+        with only_reading() as self.lacking:
+            try:
+                yield
+            except NotPreparedError:
+                self.unprepared.append(stage)
+            else:  # One block lacks its files for a moment after most writes.
+                self.unprepared += [stage] if len({*self.lacking}) > 1 else []
+
+    def _scan(self, only: set[int] | None = None) -> Iterator[tuple[Array, Array]]:
         metric, scope, manifest = self.metric, self.scope, self.snapshot.manifest
         scorers, span = metric.scorers, manifest.span
         is_cached = any(scorer.keeps_blocks for scorer in scorers)
@@ -137,7 +171,7 @@ class Retrieval:
             {block.index: block for block in (s.files.blocks() if is_cached else s.table.blocks())}
             for s in scorers
         ]
-        indexes = set[int]().union(*tables)
+        indexes = set[int]().union(*tables) if only is None else only
         if scope is not None:
             indexes &= set(arrays.union(scope // span).tolist())
         for index in sorted(indexes):
@@ -152,9 +186,9 @@ class Retrieval:
             numbers = arrays.union(*(numbers for numbers, _ in prepared))
             distances = metric.fused(self.views, metric.to_blocks(self.views, numbers, prepared))
             chosen = numbers < end if scope is None else (numbers < end) & np.isin(numbers, scope)
-            yield numbers[chosen], rounded(distances)[:, chosen]
+            yield numbers[chosen], distances[:, chosen]
         if is_cached and len(self.newest):
-            yield self.newest, rounded(self._to_items(self.newest))
+            yield self.newest, self._to_items(self.newest)
 
     def _to_items(self, numbers: Array) -> Array:
         return self.metric.fused(self.views, self.metric.by_view(self.views, numbers))
@@ -162,13 +196,13 @@ class Retrieval:
     def _combined(self, distances: Array) -> Array:
         if not self.has_feedback:
             return distances
-        ends = np.cumsum([len(examples) for examples in self._queries])
-        pairs = zip(np.split(distances, ends[:-1]), self._queries, strict=True)
-        return rounded(np.array([combined(self._feedback, *pair) for pair in pairs]))
+        ends = np.cumsum([len(examples) for examples in self.examples])
+        by_query = enumerate(np.split(distances, ends[:-1]))
+        return rounded(np.array([self.combined(*pair) for pair in by_query]))
 
     def _checked(self, shortlists: Sequence[Shortlist]) -> list[Ranked]:
-        if len(shortlists) != len(self._queries):
-            raise ValueError(f"{len(shortlists)} shortlists for {len(self._queries)} queries")
+        if len(shortlists) != len(self.examples):
+            raise ValueError(f"{len(shortlists)} shortlists for {len(self.examples)} queries")
         if len(ranked := [own for own in shortlists if isinstance(own, Ranked)]) == len(shortlists):
             if self.allowed is not None and not all(self.allowed[r.numbers].all() for r in ranked):
                 raise ValueError("it returned an item that the filter leaves out")

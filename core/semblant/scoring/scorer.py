@@ -13,12 +13,11 @@ import numpy as np
 
 from semblant.components.criterion import LinearCriterion
 from semblant.components.extractor import Samples
-from semblant.components.stages import FirstStage, first_stages
 from semblant.scoring.examples import Example
 from semblant.scoring.queries import EncodedQueries
 from semblant.scoring.view_files import ViewFiles
-from semblant.storage.cache import Prepared
-from semblant.storage.cache_folder import MappedBlock, digest
+from semblant.storage.cache import LACKING, Prepared
+from semblant.storage.cache_folder import MappedBlock, NotPreparedError, digest
 from semblant.storage.manifest import StoredView
 from semblant.storage.snapshot import StoreSnapshot
 from semblant.storage.table import Block
@@ -54,11 +53,20 @@ class Scorer:
         self.files = ViewFiles(snapshot.workspace.files, self.manifest, stored, self.table)
         self.version = stored.calibration, stored.changed
         """It changes with the view's rows and calibration."""
-        self.files_version = self.version, self.manifest.cache_watermark
-        """It changes with the view's files in the search cache."""
         self._sources = [Scorer(snapshot, self.manifest.view(key)) for key in stored.sources]
         self._last_rows: Prepared | None = None
         self._last_queries: tuple[list[Example], EncodedQueries] | None = None
+
+    @functools.cached_property
+    def files_version(self) -> object:
+        """It changes with the view's files in the search cache, and so not with each added item."""
+
+        def content() -> str:
+            return digest([block.keys for block in self.files.blocks()])
+
+        watermark = self.manifest.cache_watermark
+        keys = self.cache.get(("files", self.stored.key), content, (self.version, watermark))
+        return self.stored.calibration, watermark, keys
 
     def can_describe(self, example: Example) -> bool:
         return self._can_compute(example) or len(self.table.get(_numbers([example]), ())[0]) > 0
@@ -178,7 +186,10 @@ class Scorer:
 
         key = block.keys, self.stored.calibration, self.criterion
         if self.keeps_blocks:
-            return self.cache.get((key, "mapped"), lambda: self.keep(block)).read()
+            with contextlib.suppress(NotPreparedError):
+                return self.cache.get((key, "mapped"), lambda: self.keep(block)).read()
+            if (lacking := LACKING.get()) is not None:
+                lacking.append(block.index)
         return self._remembered(self.cache.get(key, made))
 
     def keep(self, block: Block) -> MappedBlock:
@@ -195,8 +206,7 @@ class Scorer:
             rows = held.searchsorted(numbers)
             if np.array_equal(held.take(rows, mode="clip"), numbers):
                 return numbers, arrays.take(prepared, rows)
-        stage = self._first_stage
-        found, statistics = stage.rows(self, numbers) if stage else self.table.get(numbers)
+        found, statistics = self.table.get(numbers)
         return self._remembered((found, self.prepare(statistics)))
 
     def family(self, kind: str, variant: object = None) -> str:
@@ -205,11 +215,6 @@ class Scorer:
         meaning = _LAYOUT, type(criterion).__module__, criterion, criterion.version, sys.byteorder
         family = self.files.family(f"{digest(meaning)}-{kind}")
         return family if variant is None else f"{family}-{digest(variant)}"
-
-    @functools.cached_property
-    def _first_stage(self) -> FirstStage | None:
-        stages = (stage for _, stage in first_stages(self.registry))
-        return next((stage for stage in stages if stage.suits(self.stored.count)), None)
 
     def _family_of(self, block: Block) -> str:
         return self.family(f"block{block.index}-")

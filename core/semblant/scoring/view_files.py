@@ -1,6 +1,8 @@
 """The files of the search cache that are made from one view's blocks."""
 
+import contextlib
 import functools
+import re
 import zlib
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
@@ -8,7 +10,8 @@ from pathlib import Path
 from typing import TypeVar
 
 from semblant.storage import codec
-from semblant.storage.cache_folder import CacheFolder, digest, segments
+from semblant.storage.cache import LACKING
+from semblant.storage.cache_folder import PROGRESS, CacheFolder, NotPreparedError, digest, segments
 from semblant.storage.manifest import Manifest, StoredView
 from semblant.storage.table import Block, BlockTable
 from semblant.utils.arrays import Arrays
@@ -41,23 +44,29 @@ class ViewFiles:
         opened: Callable[[dict[int, Path]], T],
         basis: object = None,
         blocks: Sequence[Block] | None = None,
-        *,
-        verify: bool = True,
     ) -> T:
-        """Open a file for each segment. Only those whose blocks or `basis` have changed are written."""
+        """Open a file for each segment. Only those whose blocks or `basis` have changed are written.
+
+        A search writes none. It opens those that are there, and core scans the blocks of the others.
+        """
         last = (self.manifest.cache_watermark - 1) // self.manifest.span
         runs = list(segments(self.blocks() if blocks is None else blocks, last))
 
+        def written(run: Sequence[Block], path: Path) -> None:
+            self._report(run[0].index)
+            write(run, path)
+            self._report(run[-1].index + 1)
+
         def attempt(folder: CacheFolder) -> T:
-            paths = {
-                start: folder.file(
-                    family,
-                    (basis, [block.keys for block in run]),
-                    functools.partial(write, run),
-                    verify=verify,
-                )
-                for start, run in runs
-            }
+            paths = {}
+            for start, run in runs:
+                content = basis, [block.keys for block in run]
+                with contextlib.suppress(NotPreparedError):
+                    paths[start] = folder.file(family, content, functools.partial(written, run))
+                if start not in paths and (lacking := LACKING.get()) is not None:
+                    lacking += [block.index for block in run]
+            if runs and not paths:
+                raise NotPreparedError("the search cache has no such index; run `semblant index`")
             self._prune(family, paths.values())
             return opened(paths)
 
@@ -67,6 +76,7 @@ class ViewFiles:
         """Named arrays that are made once for this `content`, and a checksum to use as a `basis`."""
 
         def write(path: Path) -> None:
+            self._report(0)
             path.write_bytes(codec.pack(make()))
 
         def read(path: Path) -> tuple[Arrays, int]:
@@ -90,6 +100,11 @@ class ViewFiles:
             return opened(path)
 
         return self.folder.or_rebuilt(family, attempt)
+
+    def _report(self, blocks: int) -> None:
+        total = self.manifest.cache_watermark
+        task = f"Preparing searches by {re.split('[(/]', self.stored.name)[0]}"
+        PROGRESS.get()(task, min(blocks * self.manifest.span, total), total)
 
     def _prune(self, family: str, kept: Collection[Path]) -> None:
         self.folder.prune([digest(view.calibration) for view in self.manifest.views], family, kept)

@@ -196,7 +196,8 @@ class SearchPlanner:
         chooses = stated(options, (*STAGES, *SETTINGS, "priors")) or options.get("rerank") is False
         is_default = asked is None and not chooses and not self._stage
         if asked or (is_default and self._registry.defaults.promoter):
-            return self._promoter().plan(self._snapshot, self._queries, asked=bool(asked))
+            plan = self._promoter().plan(self._snapshot, self._queries, asked=bool(asked))
+            return replace(plan, first_stage=None) if plan and options.get("exact") else plan
         return None
 
     def _promoter(self, named: str | None = None) -> Promoter:

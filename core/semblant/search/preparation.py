@@ -1,4 +1,4 @@
-"""Work that `index` does so that the first search need not."""
+"""What a write does after its commit, so that no search has to."""
 
 import contextlib
 import logging
@@ -7,19 +7,24 @@ from collections.abc import Iterator
 from semblant.components.criterion import LinearCriterion
 from semblant.components.stages import first_stages
 from semblant.scoring.scorer import Scorer
+from semblant.search import kept
 from semblant.search.snapshot import CollectionSnapshot
+from semblant.storage.cache_folder import reporting
 from semblant.storage.snapshot import StoreSnapshot
 from semblant.storage.workspace import Workspace
 from semblant.utils.errors import SemblantError, blame
+from semblant.utils.reports import Progress, quiet
 
 # For so many items, preparing their models is much of a search. More are left to a first stage.
 _KEPT_FROM, _KEPT_BELOW = 512, 8192
+INDEXED_FROM = 64
+"""For fewer items, planning the searches would be much of a write, and no index is of use."""
 
 log = logging.getLogger(__name__)
 
 
-def prepare(workspace: Workspace) -> None:
-    """Measure the default views' scales, and for a large collection write the search cache."""
+def prepare(workspace: Workspace, progress: Progress) -> None:
+    """Measure the default views' scales, and write all of the search cache."""
     scales = {}
     with workspace.read_as(CollectionSnapshot) as snapshot, _only_warning():
         if any(v.count and v.origin != "learned" for v in snapshot.manifest.visible_views):
@@ -28,8 +33,7 @@ def prepare(workspace: Workspace) -> None:
             scales = {
                 (s.stored.calibration, s.spec): s.typical for s in linear if not s.stored.scales
             }
-            _write_blocks(snapshot, linear)
-            _prepare_stages(snapshot)
+            _write_blocks(linear)
 
     def keep(snapshot: StoreSnapshot) -> None:
         for view in snapshot.manifest.views:
@@ -39,18 +43,31 @@ def prepare(workspace: Workspace) -> None:
 
     if scales:
         workspace.write(keep)
+    update_indexes(workspace, progress)
 
 
-def prepare_first_stages(workspace: Workspace) -> None:
-    with workspace.read_as(CollectionSnapshot) as snapshot, _only_warning():
-        if len(snapshot):
-            _prepare_stages(snapshot)
+def update_indexes(workspace: Workspace, progress: Progress) -> None:
+    """Each search gets that of the first stage which would answer it."""
+    if workspace.batches:
+        return
+    shown = workspace.progress if progress is quiet else progress
+    with workspace.read_as(CollectionSnapshot) as snapshot, reporting(shown):
+        for _, stage in first_stages(snapshot.registry) if len(snapshot) else ():
+            with _only_warning(), blame(stage):
+                stage.prepare(snapshot)
+        for spec, scorers in kept.searches(snapshot) if len(snapshot) >= INDEXED_FROM else ():
+            with _only_warning():
+                _index(snapshot, spec, scorers)
 
 
-def _prepare_stages(snapshot: CollectionSnapshot) -> None:
-    for _, stage in first_stages(snapshot.registry):
+def _index(snapshot: CollectionSnapshot, spec: str | None, scorers: list[Scorer]) -> None:
+    for stage in snapshot.stages_from(spec):
         with blame(stage):
-            stage.prepare(snapshot)
+            if stage.index(scorers):
+                return
+    for scorer in scorers:
+        for block in scorer.files.blocks() if scorer.keeps_blocks else ():
+            scorer.keep(block)
 
 
 @contextlib.contextmanager
@@ -61,13 +78,10 @@ def _only_warning() -> Iterator[None]:
         log.warning("searches are not made ready: %s", error)
 
 
-def _write_blocks(snapshot: CollectionSnapshot, linear: list[Scorer]) -> None:
+def _write_blocks(linear: list[Scorer]) -> None:
     for scorer in linear:
         for block in (
             scorer.table.blocks() if _KEPT_FROM <= scorer.stored.count < _KEPT_BELOW else ()
         ):
             with contextlib.suppress(ValueError):  # Not all prepared terms can be stored.
                 scorer.keep(block)
-    for scorer in map(snapshot.scorer, snapshot.extracted_views()):
-        for block in scorer.files.blocks() if scorer.keeps_blocks else ():
-            scorer.keep(block)

@@ -12,7 +12,7 @@ from typing import Any, Self, TypeAlias
 
 import numpy as np
 
-from semblant.components.stages import first_stages
+from semblant.components.stages import FirstStage, first_stages
 from semblant.components.store import Snapshot as KeyValues
 from semblant.images.reader import Box, ImageLike
 from semblant.scoring import examples
@@ -41,6 +41,12 @@ Selector: TypeAlias = "Array | Callable[[CollectionSnapshot], Array | None] | No
 """The ascending numbers of the items to search, None for all, or what gives either in each shard."""
 
 _SIZE_SAMPLE = 32
+# Fewer items than this are scanned in a moment, with no index.
+_FEW = 2048
+_UNPREPARED = (
+    "the search cache lacks an index for this search, so it scans, which is slow; "
+    "run `semblant index`, or `prepare()` in Python"
+)
 
 log = logging.getLogger(__name__)
 
@@ -267,8 +273,21 @@ class CollectionSnapshot(StoreSnapshot):
         metric, feedback = self.metric_of(request), registry.feedback.build(request.feedback)
         scope = selector(self) if callable(selector) else selector
         retrieval = Retrieval(self, metric, feedback, request.queries, request.texts, count, scope)
-        named = [registry.first_stages.build(spec)] if spec else []
-        return retrieval.closest(named + [s for _, s in first_stages(registry) if s.is_exact])
+        stages = self.stages_from(spec)
+        found = retrieval.closest(stages)
+        if retrieval.unprepared and (scope is None or len(scope) >= _FEW):
+            from semblant.search import kept
+
+            # If the named stage had no answer, what is wanted is the index of an exact one.
+            named = spec if spec and retrieval.unprepared[0] is stages[0] else None
+            kept.keep(self, (named, [*metric.scorers]))
+            self.warn(_UNPREPARED)
+        return found
+
+    def stages_from(self, spec: str | None) -> list[FirstStage]:
+        """Those that a search tries in turn: the one that it names, and then the exact ones."""
+        named = [self.registry.first_stages.build(spec)] if spec else []
+        return named + [stage for _, stage in first_stages(self.registry) if stage.is_exact]
 
     def score(self, request: RetrievalRequest, numbers: Sequence[Array]) -> list[Array]:
         """For each query, the one view's own distances `(e, n)` to items that `retrieve` gave."""

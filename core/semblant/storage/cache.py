@@ -1,6 +1,7 @@
 import threading
 from collections import OrderedDict
 from collections.abc import Callable, Hashable, Mapping
+from contextvars import ContextVar
 from typing import Any, NamedTuple, TypeVar, cast
 
 from semblant.utils.arrays import Array, Arrays
@@ -8,6 +9,9 @@ from semblant.utils.arrays import Array, Arrays
 T = TypeVar("T")
 Prepared = tuple[Array, Arrays]
 """A block's item numbers, and its models as a criterion has prepared them."""
+
+LACKING: ContextVar[list[int] | None] = ContextVar("lacking", default=None)
+"""In a search, which writes no file: the indexes of the blocks whose files it has not found."""
 
 # The least size that an entry counts as, so that memory-mapped ones are evicted too.
 _LEAST_SIZE = 256 << 10
@@ -34,7 +38,9 @@ class Cache:
             if key in self._entries and self._entries[key].version == version:
                 self._entries.move_to_end(key)
                 return cast(T, self._entries[key].value)
-        made = make()
+        known, made = len(LACKING.get() or ()), make()
+        if len(LACKING.get() or ()) > known:  # It is incomplete, and a write may soon mend that.
+            return made
         with self._lock:
             self._size -= self._entries.pop(key).size if key in self._entries else 0
             self._entries[key] = _Cached(made, version, max(_size(made), _LEAST_SIZE))

@@ -8,6 +8,7 @@ import os
 import shutil
 import tempfile
 from collections.abc import Callable, Collection, Iterator, Sequence
+from contextvars import ContextVar
 from pathlib import Path
 from typing import TypeVar, cast
 from weakref import WeakValueDictionary
@@ -15,17 +16,44 @@ from weakref import WeakValueDictionary
 import xxhash
 
 from semblant.storage import codec
-from semblant.storage.cache import Prepared
+from semblant.storage.cache import LACKING, Prepared
 from semblant.storage.table import NUMBER, Block
-from semblant.utils.errors import PluginError, StoreError
+from semblant.utils.errors import PluginError, SemblantError, StoreError
 from semblant.utils.files import draft_in, is_draft
+from semblant.utils.reports import Progress, quiet
 
 T = TypeVar("T")
 
 FOLDER = "cache"
+PROGRESS: ContextVar[Progress] = ContextVar("progress", default=quiet)
 _BLOCKS_IN_A_RUN = 16
+_NOTE = "wanted-"
 
 log = logging.getLogger(__name__)
+
+
+class NotPreparedError(SemblantError):
+    """A search needs a file that no write has made."""
+
+
+@contextlib.contextmanager
+def only_reading() -> Iterator[list[int]]:
+    """Within it no file is written or pruned. It gives `LACKING`."""
+    lacking: list[int] = []
+    token = LACKING.set(lacking)
+    try:
+        yield lacking
+    finally:
+        LACKING.reset(token)
+
+
+@contextlib.contextmanager
+def reporting(progress: Progress) -> Iterator[None]:
+    token = PROGRESS.set(progress)
+    try:
+        yield
+    finally:
+        PROGRESS.reset(token)
 
 
 class CacheFolder:
@@ -41,18 +69,28 @@ class CacheFolder:
         self._verified: set[Path] = set()
         self._mapped: WeakValueDictionary[tuple[Path, int], object] = WeakValueDictionary()
 
-    def file(
-        self, family: str, content: object, write: Callable[[Path], None], *, verify: bool = True
-    ) -> Path:
-        """The file for `content`. If it is missing, damaged or unreadable, it is rebuilt.
-
-        Without `verify`, it is for the caller to find damage in what it reads.
-        """
-        name = f"{family}-{digest(content)}"
-        found = self.existing(family, content) if verify else next(self._listed(f"{name}."), None)
-        path = found or self._built(name, write)
-        self._verified.add(path)
+    def file(self, family: str, content: object, write: Callable[[Path], None]) -> Path:
+        """The file for `content`. If it is missing, damaged or unreadable, it is rebuilt."""
+        if path := self.existing(family, content):
+            return path
+        if LACKING.get() is not None:
+            raise NotPreparedError("the search cache lacks a file; run `semblant index`")
+        self._verified.add(path := self._built(f"{family}-{digest(content)}", write))
         return path
+
+    def note(self, text: str) -> None:
+        """Keep a few words for later writers, for as long as the folder lasts."""
+
+        def write(path: Path) -> None:
+            path.write_bytes(text.encode())
+
+        with contextlib.suppress(StoreError):
+            self.file(_NOTE, text, write)
+
+    def notes(self) -> Iterator[bytes]:
+        for path in sorted(filter(_is_intact, self._listed(_NOTE))):
+            with contextlib.suppress(OSError):
+                yield path.read_bytes()
 
     def existing(self, family: str, content: object) -> Path | None:
         """The file for `content`, if it is there and intact."""
@@ -80,8 +118,8 @@ class CacheFolder:
 
     def prune(self, families: Collection[str], family: str, kept: Collection[Path]) -> None:
         """Drop the other files of `family`, and all whose names start with none of `families`."""
-        for path in self._listed():
-            is_stale = path.name.startswith(family) or not path.name.startswith(tuple(families))
+        for path in self._listed() if LACKING.get() is None else ():
+            is_stale = path.name.startswith(family) or not path.name.startswith((*families, _NOTE))
             if (is_stale or not path.suffix) and path not in kept and not is_draft(path):
                 self._delete(path)
 
@@ -89,7 +127,9 @@ class CacheFolder:
         """If a file turns out to be unusable, or to have just been pruned, rebuild its family."""
         try:
             return use(self)
-        except (StoreError, PluginError, OSError, ValueError, LookupError):
+        except (StoreError, PluginError, OSError, ValueError, LookupError) as error:
+            if LACKING.get() is not None:
+                raise NotPreparedError(f"the search cache is unusable ({error})") from error
             self.prune([""], family, ())
             return use(self)
 

@@ -15,6 +15,7 @@ from semblant.storage.manifest import FORMAT
 from semblant.storage.snapshot import StoreSnapshot
 from semblant.storage.sources import Sources
 from semblant.utils.errors import StoreError, blame
+from semblant.utils.reports import Progress, quiet
 
 S = TypeVar("S", bound=StoreSnapshot)
 T = TypeVar("T")
@@ -29,6 +30,10 @@ class Workspace:
     cache: Cache = field(default_factory=Cache)
     public_snapshot: type[StoreSnapshot] = StoreSnapshot
     """What hooks are handed."""
+    progress: Progress = quiet
+    """That of the indexes, after a write that has none of its own."""
+    batches: list[object] = field(default_factory=list)
+    """While any is open, writes leave the indexes to its end."""
 
     def __post_init__(self) -> None:
         self.files = CacheFolder(self.path)

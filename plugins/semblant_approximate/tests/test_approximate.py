@@ -1,5 +1,6 @@
 """Approximate searches against exact ones."""
 
+import contextlib
 import shutil
 
 import numpy as np
@@ -8,8 +9,15 @@ import pytest
 import semblant
 from pictures import ids
 from semblant.storage import cache_folder
-from semblant_approximate import fused_lists, one_view, stage
-from vectors import FAR_OUT, HISTOGRAM, ITEMS, cached, far_out, literally, samples
+from semblant_approximate import float32, fused_lists, one_view, stage
+from vectors import FAR_OUT, HISTOGRAM, ITEMS, cached, far_out, literally, prepared, samples
+
+
+@contextlib.contextmanager
+def without_a_scan():
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(float32, "shortlists", None)
+        yield
 
 
 class TestApproximate:
@@ -25,8 +33,9 @@ class TestApproximate:
             "views": "gaussian",
             "criterion": "ml",
         }
-        found = large.search_each(**request)
-        assert not any("segment" in name for name in cached(large))
+        prepared(large, **request)
+        with without_a_scan():
+            found = large.search_each(**request)
         exact = large.search_each(**request, exact=True)
         pairs = [
             ({h.id: h.distance for h in a}, {h.id: h.distance for h in b})
@@ -41,6 +50,7 @@ class TestApproximate:
         def best():
             return large.search(samples=samples(2000), views="gaussian", k=1)[0].id
 
+        prepared(large, samples=[samples(2000)], views="gaussian")
         first = best()
         large.add_samples("gaussian", "gaussian", ["new"], [samples(2000)])
         assert best() == "new"
@@ -58,7 +68,7 @@ class TestApproximate:
         if calibrated:
             empty.index(refresh=True)
         for queries in (vectors[:10], vectors[-10:]):
-            found = empty.search_each(vectors=queries, criterion="euclidean")
+            found = prepared(empty, vectors=queries, criterion="euclidean")
             distances = np.array([[hit.distance for hit in hits[:10]] for hits in found])
             assert np.mean(distances <= literally(vectors, queries)[:, -1:] * (1 + 1e-9)) > 0.8
 
@@ -69,8 +79,9 @@ class TestApproximate:
         with semblant.open(large.path, registry=semblant.Registry(disabled="approximate")) as bare:
             hits = bare.search(**request)
         assert (hits, hits.pipeline.first_stage, exact.pipeline.first_stage) == (exact, None, None)
-        assert not any("part" in name for name in cached(large))
         assert str(large.search(**request).pipeline).startswith("approximate > gaussian |")
+        assert not any("part" in name for name in cached(large))
+        large.prepare()
         assert any("part" in name for name in cached(large))
 
     def test_index_writes_what_a_search_needs(self, large):
@@ -80,6 +91,14 @@ class TestApproximate:
         large.search(samples=samples(1000), k=200)
         assert cached(large) == before
         assert any("part" in name for name in before)
+
+    def test_several_examples_are_searched_in_the_lists(self, large):
+        request = {"images": ITEMS[:2], "unlike": ITEMS[9], "views": "gaussian"}
+        large.search(**request)
+        large.prepare()
+        with without_a_scan():
+            found = large.search(**request)
+        assert ids(found) == ids(large.search(**request, exact=True))
 
     def test_within_is_searched_exactly(self, large):
         request = {"views": "gaussian", "within": ITEMS[::2], "k": 20}
@@ -110,6 +129,7 @@ class TestFusedApproximate:
         monkeypatch.setattr(fused_lists, "_FIRST_READ", 4)
         monkeypatch.setattr(fused_lists, "_LENGTHS", (2, 4))
         with semblant.open(shutil.copytree(made, "copy"), registry=registry) as collection:
+            collection.prepare()
             yield collection
 
     @pytest.mark.parametrize(
@@ -117,6 +137,7 @@ class TestFusedApproximate:
         [
             pytest.param({}, marks=pytest.mark.slow),
             {"rerank": False},
+            pytest.param({"unlike": IDS[0]}, marks=pytest.mark.slow),
             pytest.param({"weights": {"histogram": 9}}, marks=pytest.mark.slow),
             pytest.param({"within": IDS[::2]}, marks=pytest.mark.slow),
         ],
@@ -124,8 +145,8 @@ class TestFusedApproximate:
     )
     def test_nearly_all_hits_are_found_without_a_scan(self, fused, options):
         asked = [samples(10_000 + n) for n in range(10)]
-        found = fused.search_each(samples=asked, **options)
-        assert not any("segment" in name for name in cached(fused))
+        with without_a_scan():
+            found = fused.search_each(samples=asked, **options)
         exact = fused.search_each(samples=asked, exact=True, **options)
         pairs = [*zip(found, exact, strict=True)]
         assert np.mean([len({*ids(a)} & {*ids(b)}) for a, b in pairs]) >= 9.5
@@ -155,18 +176,6 @@ class TestFusedApproximate:
             fused.add_samples(view, density, ["new"], [samples(20_000)])
         assert fused.search(samples=samples(20_000))[0].id == "new"
 
-    @pytest.mark.parametrize("place", [0.1, pytest.param(0.6, marks=pytest.mark.slow)])
-    def test_damage_to_the_copied_rows_changes_no_hit(self, fused, place):
-        asked = [samples(10_000 + n) for n in range(2)]
-        before = fused.search_each(samples=asked)
-        fused.close()
-        for path in fused.path.glob("cache/*-rows-*"):
-            data = np.fromfile(path, np.uint8)
-            data[int(place * len(data)) :][: len(data) // 20 : 7] ^= 1
-            data.tofile(path)
-        with semblant.open(fused.path) as again:
-            assert again.search_each(samples=asked) == before
-
     def test_an_item_that_a_view_lacks_is_found_by_the_others(self, fused):
         assert fused.search(samples=samples(3950), k=1)[0].id == self.IDS[3950]
 
@@ -175,10 +184,11 @@ class TestFusedApproximate:
             return np.random.default_rng(0).normal(size=(len(statistics["count"]), 8))
 
         monkeypatch.setattr(semblant.Scorer, "embedded", noise)
+        fused.index(refresh=True)
         assert fused.search(samples=samples(10_000)) == fused.search(
             samples=samples(10_000), exact=True
         )
 
     def test_another_criterion_is_searched_exactly(self, fused):
-        fused.search(samples=samples(10_000), criterion="ml")
-        assert not any("lists" in name for name in cached(fused))
+        request = {"samples": [samples(10_000)], "criterion": "ml"}
+        assert prepared(fused, **request) == fused.search_each(**request, exact=True)

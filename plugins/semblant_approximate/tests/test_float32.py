@@ -5,18 +5,21 @@ import pytest
 
 import semblant
 from pictures import ids
+from semblant.search import preparation
 from semblant.storage import cache_folder
 from semblant_approximate import float32, stage
-from vectors import COUNT, FAR_OUT, ITEMS, cached, far_out, literally, samples
+from vectors import COUNT, FAR_OUT, ITEMS, cached, far_out, literally, prepared, samples
 
 
 @pytest.fixture
 def both_ways(monkeypatch):
+    monkeypatch.setattr(preparation, "_KEPT_BELOW", 100)
+
     def search(collection, *arguments, **options):
         monkeypatch.setattr(stage, "LARGE", 10**9)
         plain = collection.search_each(*arguments, **options)
         monkeypatch.setattr(stage, "LARGE", 100)
-        quick = collection.search_each(*arguments, **options)
+        quick = prepared(collection, *arguments, **options)
         assert list(map(ids, quick)) == list(map(ids, plain))
         for ours, theirs in zip(quick, plain, strict=True):
             assert [h.distance for h in ours] == pytest.approx(
@@ -77,11 +80,13 @@ def test_the_float32_scan_loses_no_gaussian_that_lies_far_out(large, both_ways, 
 
 
 def test_only_the_segment_that_changed_is_made_again_and_old_ones_go(large, both_ways):
+    large.remove(views="histogram")
     both_ways(large, ITEMS[:2], views="gaussian")
     before = cached(large)
     large.add_samples("gaussian", "gaussian", ["new"], [samples(0)])
     assert both_ways(large, ITEMS[:2], views="gaussian")[0][0].id == "new"
-    assert len(cached(large) - before) == len(before - cached(large)) == 1
+    # One for whole pictures, and one for parts.
+    assert len(cached(large) - before) == len(before - cached(large)) == 2
     large.remove(["new", *ITEMS[300:]])
     both_ways(large, ITEMS[:2], views="gaussian")
     assert before.isdisjoint(cached(large))
@@ -116,6 +121,7 @@ def test_index_prepares_the_default_searches_and_memory_needs_no_folder(
     photos, monkeypatch, both_ways
 ):
     monkeypatch.setattr(stage, "LARGE", 10)
+    monkeypatch.setattr(preparation, "INDEXED_FROM", 10)
     with semblant.open("store", create=True) as collection:
         collection.index(photos, jobs=1)
         assert sum("segment" in name for name in cached(collection)) == 7

@@ -7,6 +7,9 @@ import pytest
 from PIL import Image, ImageDraw
 
 import semblant
+from semblant.search import preparation
+from semblant_approximate.inverted_file import InvertedFile
+from semblant_objects import planning
 
 COLOURS = {"red": (230, 30, 30), "green": (30, 200, 30), "blue": (40, 40, 240)}
 PLACES = [(8, 8), (72, 8), (8, 72), (72, 72), (40, 40)]
@@ -285,3 +288,18 @@ def test_an_unconfirmed_source_comes_first_if_it_is_a_like_object_or_stands_out(
     by_pixels = semblant.SearchResult(np.array([closest, 1]), np.array([0, lead]), np.zeros(2, int))
     registry.promoters.build("same-pixels").promote(None, by_objects, lambda: by_pixels)
     assert by_objects.numbers[0] == (closest if is_first else 0)
+
+
+@pytest.mark.parametrize("has_faiss", [True, False])
+def test_a_large_collection_s_regions_are_searched_in_lists(folder, monkeypatch, has_faiss):
+    monkeypatch.setattr(planning, "LISTED_FROM", 1)
+    monkeypatch.setattr(preparation, "INDEXED_FROM", 1)
+    monkeypatch.setattr(InvertedFile, "is_available", has_faiss)
+    with opened("store") as collection:
+        collection.index(folder, views=[*PIXEL_VIEWS, "colours/point", REGIONS], jobs=1)
+        assert any(collection.path.glob("cache/*-part-*")) == has_faiss
+        for images in (["green-0.png"], ["green-0.png", "green-1.png"]):
+            asked = {"images": images, "region": [box(0), box(1)][: len(images)]}
+            found, exact = (collection.search(**asked, exact=exact) for exact in (False, True))
+            assert (found.pipeline.first_stage, found.caveats) == ("approximate", [])
+            assert [hit.id for hit in found] == [hit.id for hit in exact]

@@ -108,9 +108,10 @@ class KernelVote(Criterion):
 
 
 def _sorted(keys: Array) -> tuple[Array, Array]:
-    """Keys below 2**31 in order, and their places. Sorting the two as one is far quicker than argsort."""
-    both = np.sort(keys.astype(np.int64, copy=False) << 32 | np.arange(len(keys)))
-    return both >> 32, both & 0xFFFFFFFF
+    """Keys in order, and their places. Sorting the two as one is far quicker than argsort."""
+    bits = len(keys).bit_length()
+    both = np.sort(keys.astype(np.int64, copy=False) << bits | np.arange(len(keys)))
+    return both >> bits, both & ((1 << bits) - 1)
 
 
 def _run_starts(keys: Array) -> Array:

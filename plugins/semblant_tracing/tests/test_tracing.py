@@ -14,9 +14,10 @@ import pictures
 import semblant
 from pictures import poster
 from semblant import InputError
-from semblant.scoring import scorer
+from semblant.search import preparation
 from semblant.storage.manifest import Manifest
 from semblant_drawing import sheets
+from semblant_plugins.keypoints import inverted_file
 from semblant_tracing import sources
 
 WIDTH, HEIGHT = SIZE = 256, 192
@@ -331,32 +332,38 @@ def test_shards_give_the_matches_of_one_store(wall, registry):
         assert shards.search(queries[0])[0].verdict == "source"
 
 
-def test_an_inverted_file_on_disk_gives_the_same_votes(wall, root, registry, monkeypatch):
+@pytest.fixture
+def indexed(wall, root, registry, monkeypatch):
+    """A copy of the wall, as if it were large."""
+    monkeypatch.setattr(inverted_file, "LARGE", 1)
+    monkeypatch.setattr(preparation, "INDEXED_FROM", 1)
+    with semblant.open(shutil.copytree(root / "store", "copy"), registry=registry) as copy:
+        yield copy
+
+
+@pytest.mark.parametrize("watermark", [2, None], ids=["newest", "all"])
+def test_an_inverted_file_on_disk_gives_the_same_votes(wall, request, monkeypatch, watermark):
+    asked = {"images": placed(poster(3), turned(37)), "views": "keypoints/kernel", "k": 15}
+    expected, indexed = wall.search(**asked), request.getfixturevalue("indexed")
+    if watermark:
+        monkeypatch.setattr(Manifest, "cache_watermark", watermark)
+    indexed.prepare()
+    found = indexed.search(**asked)
+    assert (found, found.caveats) == (expected, [])
+    assert list(indexed.path.glob("cache/*-words-*"))
+
+
+def test_a_very_large_collection_is_traced_by_its_rarest_words(indexed, monkeypatch):
+    monkeypatch.setattr(sources, "VERY_LARGE", len(indexed))
+    indexed.prepare()
     query = placed(poster(3), turned(37))
-    expected = wall.search(query, views="keypoints/kernel")
-    monkeypatch.setattr(scorer, "_KEPT_FROM", 1)
-    shutil.copytree(root / "store", "copy")
-    for _ in range(2):
-        with semblant.open("copy", registry=registry) as copy:
-            assert copy.search(query, views="keypoints/kernel") == expected
-            assert list(copy.path.glob("cache/*"))
-
-
-def test_the_newest_items_get_their_votes_beside_an_inverted_file(wall, monkeypatch):
-    query = placed(poster(3), turned(37))
-    expected = wall.search(query, views="keypoints/kernel", k=15)
-    monkeypatch.setattr(scorer, "_KEPT_FROM", 1)
-    monkeypatch.setattr(Manifest, "cache_watermark", 2)
-    assert wall.search(query, views="keypoints/kernel", k=15) == expected
-
-
-def test_a_very_large_collection_is_traced_only_if_asked_and_says_so(wall, monkeypatch):
-    monkeypatch.setattr(sources, "UNASKED_BELOW", len(wall))
-    query = placed(poster(3), turned(37))
-    plain, traced = wall.search(query), wall.search(query, trace=True)
-    assert (plain.pipeline.tracing, traced[0].verdict) == (None, "source")
-    assert "--trace" in plain.caveats[0]
-    assert traced.caveats == wall.search(query, trace=False).caveats == []
+    hits = indexed.search(query)
+    assert (hits[0].verdict, hits.caveats) == ("source", [])
+    assert hits.pipeline.tracing.first_stage.startswith("rare-words")
+    assert indexed.search(query, exact=True).pipeline.tracing.first_stage is None
+    asked = {"views": "keypoints/kernel", "k": 1}
+    few = indexed.search(query, **asked, first_stage="rare-words(entries=300, depth=2)")
+    assert few == indexed.search(query, **asked)
 
 
 @pytest.fixture(scope="module")

@@ -1,0 +1,3 @@
+from .regions import region_tokens as region_tokens
+from .regions import whitened_regions as whitened_regions
+from .rerankers import projection as projection
