@@ -17,7 +17,7 @@ from semblant.utils.arguments import PathLike, Specs
 from semblant.utils.errors import some
 from semblant.utils.names import existing
 from semblant.utils.reports import Progress, Report, Row, counted, quiet
-from semblant_datasets.boxes import NAMESPACE, as_stored, boxes_in, labels_of, read_labels, texts_in
+from semblant_datasets.boxes import NAMESPACE, as_stored, boxes_in, read_labels, texts_in
 from semblant_datasets.formats import FORMATS, format_named
 from semblant_datasets.origins import Origin, digest_of_labels, header_record
 from semblant_datasets.reading import SetFiles
@@ -55,7 +55,7 @@ class DatasetImport(Report):
         if self.corrected:
             notes.append(
                 f"Your corrections of {counted(len(self.corrected), 'picture')} were kept. To "
-                "discard them, run `semblant fields remove labels` and import again."
+                "discard them, remove the fields labels and split, and import again."
             )
         return notes
 
@@ -94,11 +94,7 @@ def import_into(
     source = Path(found).parent.resolve() / Path(found).name  # A file may be a link to a blob.
     source = source.resolve() if source.is_dir() else source
     files = SetFiles(source, pictures, suffixes, lambda: opened().path)
-    if not (samples := next(filter(None, (format_named(f).read(files) for f in FORMATS)), None)):
-        raise InputError(
-            f"{path} is no training set; give the folder or the annotation file of one in "
-            f"{', '.join(FORMATS)}, with --images only if it has annotation files"
-        )
+    samples = _read(files)
     if not (present := [sample for sample in samples if os.path.isfile(str(sample.file))]):
         raise InputError(
             f"none of the pictures is there, such as {samples[0].file}; give their folder with --images"
@@ -111,10 +107,25 @@ def import_into(
         inside = {number for folder in folders for number in snapshot.in_folder(folder)}
         for item in snapshot.items.get(sorted(inside - {item.number for item in found_items})):
             files.report("picture with no annotation", snapshot.items.address(item))
-    corrected = collection.write(lambda snapshot: _store(snapshot, found_items, origins))
+    corrected, replaced = collection.write(lambda snapshot: _store(snapshot, found_items, origins))
+    for item_id in replaced:
+        files.report("earlier annotation replaced", item_id)
+    format, table = samples[0].header.format, summary(found_items.values())
     extracted_to = str(files.extracted_to) if files.extracted_to else None
-    table = summary([*found_items.values()])
-    return DatasetImport(samples[0].header.format, table, files.problems, corrected, extracted_to)
+    return DatasetImport(format, table, files.problems, corrected, extracted_to)
+
+
+def _read(files: SetFiles) -> list[Sample]:
+    for name in FORMATS:
+        if samples := format_named(name).read(files):
+            return samples
+        if files.problems:
+            problem, file, detail = files.problems[0].values()
+            raise InputError(f"nothing can be imported ({problem} {file}: {detail}); mend that")
+    raise InputError(
+        f"{files.path} is no training set; give the folder or the annotation file of one in "
+        f"{', '.join(FORMATS)}, with --images only if it has annotation files"
+    )
 
 
 def _folders(files: SetFiles, samples: Sequence[Sample]) -> list[Path]:
@@ -183,32 +194,37 @@ def _origin(snapshot: CollectionSnapshot, files: SetFiles, item: Item, sample: S
 
 def _store(
     snapshot: WriteSnapshot, samples: dict[Item, Sample], origins: dict[Item, Origin]
-) -> list[str]:
-    """What has been corrected since an earlier import stays. Give the ids of those items."""
-    records, data, items = snapshot.records(NAMESPACE), snapshot.item_data(NAMESPACE), [*samples]
+) -> tuple[list[str], list[str]]:
+    """Give the ids of the items that keep corrections, and of those whose annotations are replaced."""
     for name, kind in (("labels", "tags"), ("split", "text")):
         if (field := snapshot.fields.find(name)) and field.kind != kind:
             raise InputError(f"{name} is a field of the type {field.kind}; remove that field first")
     headers = {header: header_record(header) for header in {s.header for s in samples.values()}}
-    records.update(headers.values())
-    before, is_labelled = dict(data.items()), bool(snapshot.fields.find("labels"))
-    labels, splits = read_labels(snapshot, items), texts_in(snapshot, "split", items)
-    stored, fields, corrected = {}, defaultdict[str, dict[str, Any]](dict), []
+    snapshot.records(NAMESPACE).update(headers.values())
+    data, is_labelled = snapshot.item_data(NAMESPACE), bool(snapshot.fields.find("labels"))
+    before, labels = dict(data.items()), read_labels(snapshot, [*samples])
+    splits, fields = texts_in(snapshot, "split", [*samples]), defaultdict[str, Row](dict)
+    stored, corrected, replaced = {}, set(), []
     for item, sample in samples.items():
-        old, boxes = before.get(item, {}).get("origin", {}), sample.boxes or []
-        if splits[item] in ([], old.get("splits", [])[:1]) or (sample.splits and not old):
+        old = before.get(item, {}).get("origin", {})
+        if splits[item] in ([], sample.splits[:1], old.get("splits", [])[:1]):
             fields[item.id]["split"] = next(iter(sample.splits), None)
-        if old and is_labelled:
-            held = boxes_in(before[item], item, labels[item]) or []
-            if digest_of_labels(labels[item], held, item) != old["digest"]:
-                corrected.append(item.id)
-                continue
-        if (all_labels := [*sample.labels, *labels_of(boxes)]) or old or sample.boxes is not None:
-            fields[item.id]["labels"] = all_labels
-        digest = digest_of_labels(all_labels, boxes, item)
+        else:
+            corrected.add(item.id)
+        boxes = boxes_in(before.get(item, {}), item, labels[item]) or ()
+        held = digest_of_labels(labels[item], boxes, item)
+        digest = digest_of_labels(sample.all_labels, sample.boxes or (), item)
+        if old and is_labelled and held not in (digest, old["digest"]):
+            corrected.add(item.id)
+            continue
+        if labels[item] and held != digest and not old and not sample.boxes:
+            corrected.add(item.id)
+        else:
+            replaced += [item.id] if labels[item] and held != digest else []
+            fields[item.id]["labels"] = sample.all_labels
         origin = replace(origins[item], header=headers[sample.header][0], digest=digest)
         stored[item] = {"origin": vars(origin), "labels": sample.labels}
-        stored[item] |= {} if sample.boxes is None else as_stored(boxes, item)
+        stored[item] |= {} if sample.boxes is None else as_stored(sample.boxes, item)
     data.update(stored)
     snapshot.set_fields(fields)
-    return corrected
+    return sorted(corrected), replaced

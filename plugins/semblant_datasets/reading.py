@@ -60,7 +60,8 @@ class SetFiles:
         return next(filter(None, map(split_in, names[::-1])), word if is_own else None)
 
     def report(self, problem: str, file: object, detail: str = "") -> None:
-        self.problems.append({"problem": problem, "file": str(file), "detail": detail})
+        name = str(file).removeprefix(f"{self.root}{os.sep}")
+        self.problems.append({"problem": problem, "file": name, "detail": detail})
 
     @contextlib.contextmanager
     def parsing(self, file: Path, *, needed: bool = True) -> Iterator[None]:

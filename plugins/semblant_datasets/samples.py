@@ -71,7 +71,7 @@ def around(points: Iterable[Any]) -> Bounds:
 
 
 def rounded(bounds: Bounds) -> list[float]:
-    return [round(value, 3) for value in bounds]
+    return [round(value, 3) + 0.0 for value in bounds]  # Adding turns -0.0 into 0.0.
 
 
 def summary(samples: Iterable[Sample]) -> list[Row]:

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-import base64
 import dataclasses
 import io
 import itertools
 import json
-from collections.abc import Iterator, Mapping
+from base64 import b64decode, b64encode
+from collections.abc import Mapping
 from pathlib import Path, PurePosixPath
 from typing import TYPE_CHECKING, Any
 
@@ -16,7 +16,15 @@ from PIL import Image, UnidentifiedImageError
 from semblant import InputError, require_extra
 from semblant.utils.digests import digest_of
 from semblant.utils.files import writing
-from semblant_datasets.formats.rows import CATEGORIES, LABELS, Record, annotate, first_of, layout_of
+from semblant_datasets.formats.rows import (
+    CATEGORIES,
+    LABELS,
+    Layout,
+    Record,
+    annotate,
+    first_of,
+    layout_of,
+)
 from semblant_datasets.reading import SetFiles, resolved
 from semblant_datasets.samples import Header, Sample
 from semblant_datasets.writing import FreeNames, SetFolder, safe, safe_path
@@ -24,7 +32,7 @@ from semblant_datasets.writing import FreeNames, SetFolder, safe, safe_path
 if TYPE_CHECKING:
     import pyarrow as pa
 
-_BATCH = 100
+_BATCH = 32
 
 
 def read(files: SetFiles) -> list[Sample]:
@@ -38,7 +46,8 @@ def read(files: SetFiles) -> list[Sample]:
             # A row is kept by itself, so it cannot refer to a column's dictionary.
             plain = [f.with_type(_plain(f.type)) for f in table.schema_arrow]
             schema = pa.schema(plain, table.schema_arrow.metadata)
-            if (column := next((f.name for f in schema if _is_picture(f.type)), None)) is None:
+            pictures = [field.name for field in schema if _is_picture(field.type)]
+            if (column := first_of(["image", *pictures], pictures)) is None:
                 continue
             features = _features(schema)
             labels = dict(enumerate(_names(features.get(first_of(LABELS, features) or ""))))
@@ -96,7 +105,7 @@ def _names(feature: Any) -> list[str]:
 
 
 def _text(buffer: pa.Buffer) -> str:
-    return base64.b64encode(buffer).decode()
+    return b64encode(buffer).decode()
 
 
 def _extracted(
@@ -133,51 +142,27 @@ def write(folder: SetFolder) -> None:
     import pyarrow as pa
     from pyarrow.parquet import ParquetWriter
 
-    own = folder.header.own or {"column": "image"}
-    column, picture = own["column"], pa.struct({"bytes": pa.binary(), "path": pa.string()})
-    schema = pa.schema({column: picture})
-    if "schema" in own:
-        schema = pa.ipc.read_schema(pa.py_buffer(base64.b64decode(own["schema"])))
+    column, schema = (
+        "image",
+        pa.schema({"image": pa.struct({"bytes": pa.binary(), "path": pa.string()})}),
+    )
+    if own := folder.header.own:
+        column, schema = own["column"], pa.ipc.read_schema(pa.py_buffer(b64decode(own["schema"])))
     rest = schema.remove(schema.get_field_index(column))
     rows = {
-        s: pa.ipc.read_record_batch(base64.b64decode(s.own["row"]), rest).to_pylist()[0]
-        for s in folder.samples
-        if s.own and len(rest)
+        sample: pa.ipc.read_record_batch(b64decode(sample.own["row"]), rest).to_pylist()[0]
+        for sample in folder.samples
+        if sample.own and len(rest)
     }
-    layout = layout_of(folder.samples, [*rows.values()])
-    features = _features(schema) or {column: {"_type": "Image"}}
-    if layout.label:
-        labels = [label for sample in folder.samples for label in sample.labels]
-        feature = features.get(layout.label)
-        if layout.label not in schema.names:
-            feature = {"names": [*folder.classes().values()], "_type": "ClassLabel"}
-        numbers = _numbers(feature, labels) or layout.label_numbers
-        kind = pa.int64() if numbers else pa.string()
-        if layout.is_list != _is_list(schema, layout.label) or layout.label not in schema.names:
-            features[layout.label] = [_inner(feature)] if layout.is_list else feature
-            schema = _with(schema, layout.label, pa.list_(kind) if layout.is_list else kind)
-        layout = dataclasses.replace(layout, label_numbers=numbers)
-    if layout.objects is not None:
-        if "objects" not in schema.names:
-            category = {"names": [*folder.classes().values()], "_type": "ClassLabel"}
-            kinds = {"bbox": pa.list_(pa.float64()), "category": pa.int64(), "iscrowd": pa.bool_()}
-            noted = {"bbox": [_value("float64")], "category": category, "iscrowd": _value("bool")}
-            features["objects"] = {key: [noted[key]] for key in layout.objects}
-            objects = pa.struct({key: pa.list_(kinds[key]) for key in layout.objects})
-            schema = _with(schema, "objects", objects)
-        labels = [box.label for sample in folder.samples for box in sample.boxes or ()]
-        numbers = _numbers(_category(features), labels) or layout.box_numbers
-        layout = dataclasses.replace(layout, box_numbers=numbers)
-    noted_types = json.dumps({"info": {"features": features}})
-    schema = schema.with_metadata({**(schema.metadata or {}), b"huggingface": noted_types})
+    schema, layout = _widened(schema, column, layout_of(folder.samples, [*rows.values()]), folder)
     for split, samples in folder.by_split().items():
         path = folder.file(folder.names.take(PurePosixPath(f"data/{split or 'data'}.parquet")))
         found = (
-            layout.row(s, rows.get(s, {}), split) | {column: _picture(s)}
-            for s in folder.counting(samples)
+            layout.row(sample, rows.get(sample, {}), split) | {column: _picture(sample)}
+            for sample in folder.counting(samples)
         )
         with ParquetWriter(path, schema) as writer:
-            for batch in _batches(found):
+            while batch := [*itertools.islice(found, _BATCH)]:
                 try:
                     writer.write_batch(pa.RecordBatch.from_pylist(batch, schema))
                 except pa.ArrowException as error:
@@ -187,22 +172,47 @@ def write(folder: SetFolder) -> None:
                     ) from error
 
 
+def _widened(
+    schema: pa.Schema, column: str, layout: Layout, folder: SetFolder
+) -> tuple[pa.Schema, Layout]:
+    """With columns that hold the present labels and boxes, and with the codes of their classes."""
+    import pyarrow as pa
+
+    features, kinds = _features(schema) or {column: {"_type": "Image"}}, {}
+    classes = {"names": [*folder.classes().values()], "_type": "ClassLabel"}
+    if name := layout.label:
+        labels = [label for sample in folder.samples for label in sample.labels]
+        codes = _numbers(features.get(name), labels) or layout.label_codes
+        kind = schema.field(name).type if name in schema.names else pa.null()
+        is_list = bool(kind.num_fields)
+        is_text = "string" in str(kind)
+        if is_list != layout.is_list or (labels and not codes and not is_text):
+            feature = _inner(features[name]) if _names(features.get(name)) else classes
+            features[name], codes = (
+                [feature] if layout.is_list else feature,
+                _numbers(feature, labels),
+            )
+            kinds[name] = pa.list_(pa.int64()) if layout.is_list else pa.int64()
+        layout = dataclasses.replace(layout, label_codes=codes)
+    if layout.objects is not None:
+        if "objects" not in schema.names:
+            parts = {"bbox": pa.list_(pa.float64()), "category": pa.int64(), "iscrowd": pa.bool_()}
+            noted = {"bbox": [_value("float64")], "category": classes, "iscrowd": _value("bool")}
+            features["objects"] = {key: [noted[key]] for key in layout.objects}
+            kinds["objects"] = pa.struct({key: pa.list_(parts[key]) for key in layout.objects})
+        labels = [box.label for sample in folder.samples for box in sample.boxes or ()]
+        codes = _numbers(_category(features), labels) or layout.box_codes
+        layout = dataclasses.replace(layout, box_codes=codes)
+    fields = {field.name: field for field in schema} | {n: pa.field(n, k) for n, k in kinds.items()}
+    noted_types = {b"huggingface": json.dumps({"info": {"features": features}})}
+    return pa.schema(fields.values(), (schema.metadata or {}) | noted_types), layout
+
+
 def _numbers(feature: Any, labels: list[str]) -> Mapping[str, int] | None:
     """The number of each name of a ClassLabel, to which any new labels are added."""
     if names := _names(feature):
         names += sorted({*labels} - {*names})
     return {name: number for number, name in enumerate(names)} or None
-
-
-def _is_list(schema: pa.Schema, name: str) -> bool:
-    return name in schema.names and bool(schema.field(name).type.num_fields)
-
-
-def _with(schema: pa.Schema, name: str, kind: pa.DataType) -> pa.Schema:
-    import pyarrow as pa
-
-    place, field = schema.get_field_index(name), pa.field(name, kind)
-    return schema.append(field) if place < 0 else schema.set(place, field)
 
 
 def _value(kind: str) -> Record:
@@ -212,8 +222,3 @@ def _value(kind: str) -> Record:
 def _picture(sample: Sample) -> Record:
     data = sample.file.read_bytes() if isinstance(sample.file, Path) else sample.file.read()
     return {"bytes": data, "path": sample.own["path"] if sample.own else sample.name}
-
-
-def _batches(rows: Iterator[Record]) -> Iterator[list[Record]]:
-    while batch := [*itertools.islice(rows, _BATCH)]:
-        yield batch

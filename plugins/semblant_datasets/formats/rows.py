@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from semblant.utils.arguments import listed
 from semblant_datasets.boxes import LabelledBox, labels_of
 from semblant_datasets.samples import Header, Sample, filed, is_moved, rounded
 
@@ -20,9 +21,8 @@ def first_of(names: Iterable[str], among: Iterable[str]) -> str | None:
 
 def annotate(sample: Sample, row: Record, classes: Mapping[int, str]) -> None:
     """Give a sample its row's labels, boxes and split. `classes` names the numbers of labels."""
-    header, column = sample.header, first_of(LABELS, row)
-    given = row[column] if column else None
-    given = [own for own in (given if isinstance(given, list) else [given]) if own not in _NONE]
+    header, column = sample.header, _label_column([row])
+    given = [label for label in listed(row.get(column or "")) if label not in _NONE]
     sample.labels = [classes.get(label, str(label)) for label in given]
     sample.splits = [str(row["split"])] if row.get("split") else sample.splits
     objects = _objects(row.get("objects"))
@@ -51,21 +51,21 @@ def _box(own: Record, place: int, header: Header) -> LabelledBox:
 
 @dataclass(frozen=True)
 class Layout:
-    """How all the rows of an export hold labels and boxes. A mapping gives each label's number."""
+    """How all the rows of an export hold labels and boxes. Without codes, a label is its text."""
 
     label: str | None
     is_list: bool
-    label_numbers: Mapping[str, int] | None
+    label_codes: Mapping[str, Any] | None
     objects: Mapping[str, Any] | None
     """An object that has only its box and its category, if there is a column of them."""
     is_by_object: bool
-    box_numbers: Mapping[str, int] | None
+    box_codes: Mapping[str, Any] | None
 
     def row(self, sample: Sample, own: Record, split: str) -> Record:
         """The row that was imported, or an empty one, with the sample's present labels and boxes."""
         row = own | {"split": split} if "split" in own else dict(own)
         if self.label:
-            labels = [_coded(label, self.label_numbers) for label in sample.labels]
+            labels = [_coded(label, self.label_codes) for label in sample.labels]
             none = own.get(self.label) if own.get(self.label) in _NONE else None
             row[self.label] = labels if self.is_list else next(iter(labels), none)
         if self.objects is not None and (sample.boxes is not None or "objects" not in own):
@@ -78,7 +78,7 @@ class Layout:
     def _object(self, box: LabelledBox, before: list[Record]) -> Record:
         place = box.origin.get("place")
         own = dict(self.objects or {}) if place is None else dict(before[place])
-        own[first_of(CATEGORIES, own) or ""] = _coded(box.label, self.box_numbers)
+        own[first_of(CATEGORIES, own) or ""] = _coded(box.label, self.box_codes)
         if is_moved(box):
             now = {"area": round(box.box[2] * box.box[3]), "iscrowd": box.crowd}
             own |= {"bbox": rounded(box.box)} | {key: now[key] for key in now if key in own}
@@ -86,34 +86,48 @@ class Layout:
 
 
 def layout_of(samples: list[Sample], rows: list[Record]) -> Layout:
-    """That of the rows that were imported, widened for the samples. Numbers stay if they can."""
-    own = [s.labels for s in samples if s.labels]
-    label = first_of(LABELS, (key for row in rows for key in row))
-    given = [row[label] for row in rows if label and row.get(label) is not None]
+    """That of the rows that were imported, widened for the samples."""
+    label, own = _label_column(rows), [sample.labels for sample in samples if sample.labels]
+    given = [row.get(label or "") for row in rows]
     is_list = any(isinstance(value, list) for value in given) or any(len(o) > 1 for o in own)
-    label = label or (None if not own else "labels" if is_list else "label")
+    if own and not label:
+        label = "labels" if is_list or any("label" in row for row in rows) else "label"
     tables = [row["objects"] for row in rows if _objects(row.get("objects")) is not None]
-    first = next((found[0] for table in tables if (found := _objects(table))), None)
+    objects = [found for table in tables for found in _objects(table) or ()]
     boxes = [box for sample in samples for box in sample.boxes or ()]
     blank = ["bbox", "category", *["iscrowd"] * any(box.crowd for box in boxes)]
-    keys = first or (tables and tables[0]) or blank
-    category = first and first.get(first_of(CATEGORIES, first) or "")
-    values = [v for value in given for v in (value if isinstance(value, list) else [value])]
+    keys = next(filter(None, [*objects[:1], *tables[:1]]), blank)
+    category = first_of(CATEGORIES, keys) or ""
     return Layout(
         label,
         is_list,
-        _as_numbers(values[:1], (name for sample in samples for name in sample.labels)),
+        _codes([v for value in given for v in listed(value)], [n for names in own for n in names]),
         dict.fromkeys(keys) if any(sample.boxes is not None for sample in samples) else None,
         any(isinstance(table, list) for table in tables),
-        _as_numbers([category], labels_of(boxes)),
+        _codes([found.get(category) for found in objects], labels_of(boxes)),
     )
 
 
-def _as_numbers(before: list[Any], labels: Iterable[str]) -> dict[str, int] | None:
-    names = {*labels}
-    is_kept = [*map(type, before)] == [int] and all(map(str.isdecimal, names))
-    return {name: int(name) for name in names} if is_kept else None
+def _label_column(rows: list[Record]) -> str | None:
+    """A column of records, such as the masks of a set for segmentation, holds no labels."""
+    cells = [(key, row[key]) for row in rows for key in LABELS if key in row]
+    nested = {
+        key
+        for key, cell in cells
+        if isinstance(cell, dict) or {dict, list} & {*map(type, listed(cell))}
+    }
+    return first_of(LABELS, {key for key, _ in cells} - nested)
 
 
-def _coded(label: str, numbers: Mapping[str, int] | None) -> str | int:
-    return label if numbers is None else numbers[label]
+def _codes(before: list[Any], labels: list[str]) -> dict[str, Any] | None:
+    """What stands for each label in a column that is not of text, unless one of them needs text."""
+    codes = {
+        str(value): value for value in before if value is not None and not isinstance(value, str)
+    }
+    if int in map(type, codes.values()):
+        codes |= {label: int(label) for label in labels if label.isdecimal()}
+    return codes if codes and codes.keys() >= {*labels} else None
+
+
+def _coded(label: str, codes: Mapping[str, Any] | None) -> Any:
+    return label if codes is None else codes[label]

@@ -60,8 +60,9 @@ def test_corrections_reach_every_file_and_survive_a_second_import(sets, coco):
     assert joints.cats[joints.anns[40]["category_id"]]["name"] == "doll"
     assert sets.files("out")["train2017/a_2.jpg"] == sets.files("coco")["val2017/a.jpg"]
     sets.collection.fields.remove("labels")
+    sets.collection.fields.remove("split")
     assert sets.take("coco").corrected == []
-    assert sets.fields()["val2017/a.jpg"] == ("train", ["cat"])
+    assert sets.fields()["val2017/a.jpg"] == ("val", ["cat"])
 
 
 def test_roboflow_keeps_its_layout_though_its_splits_name_files_alike(sets):

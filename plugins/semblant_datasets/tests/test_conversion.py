@@ -87,3 +87,16 @@ def test_nothing_is_overwritten_and_a_failure_leaves_nothing(sets, coco):
 def test_an_imported_set_has_its_labels_as_its_default_classes(sets, coco):
     with sets.collection.snapshot() as snapshot:
         assert sorted(classes_of_items(snapshot, None)) == ["cat", "person"]
+
+
+def test_an_import_keeps_the_users_labels_and_says_which_of_its_own_it_replaces(sets):
+    sets.draw("set/train/bus/1.jpg", "set/val/bus/2.jpg")
+    sets.collection.index("set", views="yuv/gaussian", jobs=1)
+    sets.collection.fields.set({"train/bus/1.jpg": {"labels": ["car"], "split": "test"}})
+    assert sets.take("set").corrected == ["train/bus/1.jpg"]
+    Path("set/val/bus").rename("set/val/van")
+    assert sets.problems(sets.take("set")) == [("earlier annotation replaced", "2.jpg")]
+    assert sets.fields() == {
+        "train/bus/1.jpg": ("test", ["car"]),
+        "val/van/2.jpg": ("val", ["van"]),
+    }

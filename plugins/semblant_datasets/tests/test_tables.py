@@ -74,6 +74,19 @@ def test_parquet_keeps_its_rows_and_types(sets, table):
     assert parquet.read_table("more/data/test.parquet")["label"].to_pylist() == [[2, 1], [1], []]
 
 
+@pytest.mark.parametrize("label", [True, 0.5, 7, "cat", {"bytes": b"a mask", "path": None}])
+def test_a_column_of_any_type_is_kept_until_a_new_label_needs_another(sets, label):
+    picture = {"bytes": pictures.encoded(pictures.scene(0, (64, 48))), "path": "a.png"}
+    parquet.write_table(pa.table({"img": [picture], "label": [label]}), "set.parquet")
+    sets.take("set.parquet", images="pictures")
+    sets.export("out", "parquet")
+    assert parquet.read_table("out/data/data.parquet").equals(parquet.read_table("set.parquet"))
+    sets.collection.fields.set({"a.png": {"labels": ["new"]}})
+    sets.export("changed", "parquet")
+    sets.take("changed", images="again", anew=True)
+    assert sets.fields() == {"a.png": (None, ["new"])}
+
+
 def test_the_pictures_of_parquet_stay_in_the_store(sets, table, program):
     sets.draw("other.jpg")
     before = sets.files("set")
