@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path, PurePath
 
 from semblant import InputError
+from semblant.utils.names import on_disk
 from semblant.utils.reports import Row
 from semblant_folders import is_ignored
 from semblant_tables import split_in
@@ -88,8 +89,8 @@ def lines_of(file: Path) -> list[str]:
 
 
 def resolved(folder: Path, name: str) -> Path:
-    """A path in an annotation file, which may have been written on Windows."""
-    return Path(os.path.normpath(folder / name.replace("\\", "/")))
+    """A path in an annotation file, which may have been written on Windows or macOS."""
+    return Path(on_disk(os.path.normpath(folder / name.replace("\\", "/"))))
 
 
 def _walk(top: Path) -> Iterator[Path]:

@@ -60,6 +60,8 @@ class SetFolder:
         """The only split is "" if no sample has one."""
         found, rest = defaultdict(list), UNSPLIT * any(sample.splits for sample in self.samples)
         for sample in self.samples:
+            if rest and not sample.splits:
+                self.notes[f"Put in the split {rest}, having none"].append(sample.name)
             for split in sample.splits or [rest]:
                 found[safe(split)].append(sample)
         return dict(found)

@@ -33,7 +33,7 @@ def read(files: SetFiles) -> list[Sample]:
         if not (listed := _without_yaml(files, header)):
             return []
     splits = {split for split, _, _ in listed}
-    header.extras = [k for k in settings if k not in (*_CONVERTED, *splits) and not split_in(k)]
+    header.extras = [k for k in settings if k not in (*_CONVERTED, *splits, split_in(k))]
     samples, label_files = dict[Path, Sample](), dict[Path, Path]()
     for split, picture, name in listed:
         if picture not in label_files:
@@ -113,7 +113,8 @@ def _in_list(files: SetFiles, file: Path, bases: list[Path]) -> Iterator[Path]:
 def _without_yaml(files: SetFiles, header: Header) -> list[tuple[str | None, Path, str]]:
     texts = files.all(".txt", ".names", ".labels")
     names = next((f for f in texts if f.name in _CLASS_LISTS or f.suffix == ".names"), None)
-    labelled = (file for file in texts if file.stem in files.by_stem)
+    is_asked = files.path.is_dir() or files.path in texts
+    labelled = (file for file in texts if is_asked and file.stem in files.by_stem)
     if not any(names or "labels" in file.relative_to(files.root).parts for file in labelled):
         return []
     if names:

@@ -95,3 +95,10 @@ def test_the_pictures_of_parquet_stay_in_the_store(sets, table, program):
     assert program.json("index", "--jobs", 1)["removed"] == 0
     assert len(program.json("list", "--where", "split = 'test'")) == 3
     assert sets.files("set") == before
+
+
+def test_a_split_with_no_boxes_has_the_types_of_the_others(sets, coco):
+    sets.change_boxes("val2017/a.jpg", lambda old: [])
+    sets.export("out", "huggingface")
+    train, val = (parquet.read_table(f"out/{split}/metadata.parquet") for split in ("train", "val"))
+    assert (train.schema, val["objects"][0]["bbox"].as_py()) == (val.schema, [])

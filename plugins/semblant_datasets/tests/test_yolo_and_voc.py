@@ -20,7 +20,9 @@ def test_yolo_keeps_its_lines_its_numbers_and_its_other_settings(sets):
     sets.draw(*(f"set/images/{name}.jpg" for name in ("train/a", "train/empty", "val/none")))
     sets.write("set/labels/train/a.txt", f"3 {BOX}\n0 0.5 0.5 0.75 0.5 0.75 1.0\n")
     sets.write("set/labels/train/empty.txt", "")
-    settings = "train: images/train\nval: images/val\ntest:\nnames: {0: no, 3: cat}\nmine: {a: 1}"
+    settings = (
+        "train: images/train\nval: images/val\ntest:\nnames: {0: no, 3: cat}\nmy_test: {a: 1}"
+    )
     sets.write("set/data.yaml", f"path: ../datasets/gone\n{settings}")
     assert sets.take("set").problems == []
     assert sets.boxes()["train/a.jpg"] == [("cat", *PIXELS), ("no", 32, 24, 16, 24)]
@@ -31,7 +33,7 @@ def test_yolo_keeps_its_lines_its_numbers_and_its_other_settings(sets):
         "val": "images/val",
         "nc": 2,
         "names": {0: "no", 3: "cat"},
-        "mine": {"a": 1},
+        "my_test": {"a": 1},
     }
     assert written == {name: data for name, data in original.items() if name != "data.yaml"}
     sets.export("as-coco", "coco")
