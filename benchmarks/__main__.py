@@ -22,6 +22,7 @@ ONE_THREAD = (
     "leading",
     "objects",
     "ocr",
+    "datasets",
     "growth",
     "indexing",
     "cluster",

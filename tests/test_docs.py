@@ -41,6 +41,11 @@ def desk(photos, tmp_path):
     """The files that the examples name. The sorts are simulated."""
     pictures.save(pictures.picture("grass", 9, (200, 150)), tmp_path / "query.jpg")
     pictures.fill(tmp_path / "micrographs", each=1)
+    (labels := tmp_path / "coco128/labels/train2017").mkdir(parents=True)
+    (labels.parent / "classes.txt").write_text("person")
+    for n in range(4):
+        pictures.save(pictures.poster(n), tmp_path / f"coco128/images/train2017/{n}.jpg")
+        (labels / f"{n}.txt").write_text("0 0.5 0.5 0.2 0.2")
     items = sorted(file.relative_to(photos).as_posix() for file in photos.glob("*/*"))
     rows = [
         f"{subject},{item},{'odd' if place == odd else item[:5]}"
