@@ -9,19 +9,25 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from PIL import Image
+from scipy.ndimage import maximum_filter1d
 
 from semblant import Array, Picture
 
 # The detector sees a picture with its longer side within the first, unless its shorter side would
-# then be under the second. A picture that is longer still is seen in overlapping strips.
-_LONGEST, _SHORTEST, _OVERLAP = 2048, 736, 192
-_MOST_ENLARGED, _MOST_PIXELS = 4, 24e6
-# Lines are cut from a picture that is up to this much finer than the detector's.
-_FINER = 2
-_LEAST_SCORE, _SURE_SCORE = 0.5, 0.95
-_LINE_ASPECT = 4
-# The first look takes fainter boxes, and does not pad the short ones that it reads.
+# then be under the second. One that has more pixels than a strip is seen in strips that overlap.
+_LONGEST, _SHORTEST, _STRIP, _OVERLAP, _EDGE = 2048, 736, 3.2e6, 192, 8
+_MOST_ENLARGED, _MOST_PIXELS, _SMALLEST = 4, 16e6, 8
+# A row or column is blank if it differs from the last by less. So many are kept beside the others.
+_CONTRAST, _MARGIN = 4, 32
+# At the first look, a box that is so many times as long as it is thick is a line.
+_LINE_ASPECT, _SCREEN_SCALE = 4, 0.45
+# The second look is fine enough for the thinnest line to be this thick.
+_THICKNESS = 28
+# That look takes fainter boxes, and does not pad the short ones that it reads.
 _GLANCE = {"Det.thresh": 0.2, "Det.box_thresh": 0.3, "Rec.rec_img_shape": [3, 48, 48]}
+_LEAST_SCORE, _SURE_SCORE = 0.5, 0.95
+# Twice the height at which the recogniser reads.
+_TALLEST_CUT = 96
 # RapidOCR keeps each call's options in the engine.
 _LOCK = threading.Lock()
 
@@ -41,31 +47,50 @@ class Line(NamedTuple):
 def read(picture: Picture) -> list[list[Word]]:
     """The words of each line, in reading order."""
     shorter, longer = sorted(picture.pixels.full_size)
-    scale = max(min(_LONGEST / longer, 1), min(_SHORTEST / shorter, _MOST_ENLARGED))
-    scale = min(scale, math.sqrt(_MOST_PIXELS / shorter / longer))
+    most = math.sqrt(_MOST_PIXELS / shorter / longer)
+    scale = min(max(min(_LONGEST / longer, 1), min(_SHORTEST / shorter, _MOST_ENLARGED)), most)
+    # Twice that, but not enlarged: for small letters, and to cut the lines from.
+    finer = min(2 * scale, 1, most)
 
     def image(factor: float) -> Image.Image:
-        side = min(round(longer * scale * factor), longer)
-        is_enough = max(picture.pixels.size) >= side
+        is_enough = max(picture.pixels.size) >= (side := math.ceil(longer * factor))
         return (picture.pixels if is_enough else picture.pixels_at(side)).image
 
     with _LOCK:
         # Most pictures have no text, which a look at a quarter of the pixels can tell.
-        if not _has_text(image(1 / 2), longer * scale / 2):
+        coarser = _first_scale(picture, scale)
+        if (thinnest := _thinnest_line(image(coarser), longer * coarser)) is None:
             return []
-        engine, fine = _engine(is_glance=False), image(_FINER)
+        scale = max(scale, min(coarser * _THICKNESS / thinnest, finer))
+        engine, fine = _engine(is_glance=False), image(finer)
         lines = _recognised(engine, fine, _detected(engine, fine, longer * scale))
     return [_words(line, fine.size) for line in _in_reading_order(lines)]
 
 
-def _has_text(image: Image.Image, side: float) -> bool:
-    """The detector takes many a shape for a letter, so two must be read, unless it sees a line."""
+def _first_scale(picture: Picture, scale: float) -> float:
+    """Half of `scale`, or more if blank parts leave time for it, or for a screenshot's small print."""
+    filled = np.prod([mask.mean() for mask in _filled(picture.pixels.image)])
+    is_flat = (np.diff(picture.pixels.grey, append=0) == 0).mean() > 0.5
+    least = min(_SCREEN_SCALE, scale) if is_flat and picture.image.format != "JPEG" else 0
+    return min(max(scale / 2 / max(math.sqrt(filled), 0.5), least), 1)
+
+
+def _thinnest_line(image: Image.Image, side: float) -> float | None:
+    """Its thickness at that side, or None. The detector takes many a shape for one letter."""
     engine = _engine(is_glance=True)
     boxes = _detected(engine, image, side)
-    if any(max(_sides(box)) > _LINE_ASPECT * min(_sides(box)) for box in boxes):
-        return True
-    lines = (line for box in boxes for line in _recognised(engine, image, [box]))
-    return any(len(line.centres) > 1 for line in lines)
+    lines = [box for box in boxes if max(_sides(box)) > _LINE_ASPECT * min(_sides(box))]
+    lines = lines or [
+        line.corners for line in _recognised(engine, image, boxes) if len(line.centres) > 1
+    ]
+    return min((max(min(_sides(box)) * side / max(image.size), 1) for box in lines), default=None)
+
+
+def _filled(image: Image.Image) -> list[Array]:
+    """Masks of the columns and of the rows that are not blank, or lie near one that is not."""
+    grey = np.asarray(image.convert("L"), np.int16)
+    steps = (abs(np.diff(own, prepend=own[:, :1])).max(axis=0) for own in (grey, grey.T))
+    return [maximum_filter1d(step, 2 * _MARGIN + 1) >= _CONTRAST for step in steps]
 
 
 @functools.cache
@@ -98,21 +123,27 @@ def _engine(*, is_glance: bool) -> Any:
 
 def _detected(engine: Any, image: Image.Image, side: float) -> list[Array]:
     """Each line's corners, in the pixels of `image`, as they are found with that longer side."""
-    size = np.maximum(np.multiply(image.size, side / max(image.size) / 32).round(), 1) * 32
-    seen = image.resize((int(size[0]), int(size[1])), Image.Resampling.BICUBIC)
-    along, found = size.argmax(), []
-    starts = range(0, max(int(size[along]) - _OVERLAP, 1), _LONGEST - _OVERLAP)
+    size = np.ceil(np.multiply(image.size, side / max(image.size))).astype(int)
+    resized = image.resize(size.tolist(), Image.Resampling.BICUBIC)
+    # The detector misses a line that is alone in a wide blank.
+    columns, rows = map(np.flatnonzero, _filled(resized))
+    if min(len(columns), len(rows)) < _SMALLEST:
+        return []
+    seen, along = np.asarray(resized)[rows][:, columns, ::-1], int(len(rows) > len(columns))
+    across, length = sorted(seen.shape[:2])
+    step, found = int(_STRIP / across), []
+    starts = range(0, max(length - _OVERLAP, 1), step - _OVERLAP)
     for start in starts:
-        corner = np.eye(2)[along] * start
-        strip = seen.crop((*corner, *np.minimum(corner + _LONGEST, size)))
+        strip = seen.take(range(start, min(start + step, length)), axis=1 - along)
         boxes = getattr(engine(strip, use_det=True, use_rec=False), "boxes", None)
-        # A line in an overlap belongs to the strip whose edge is farther from it.
-        low = _OVERLAP / 2 if start else 0
-        high = _LONGEST - _OVERLAP / 2 if start < starts[-1] else _LONGEST
-        own = [
-            box for box in (() if boxes is None else boxes) if low <= box[:, along].mean() < high
-        ]
-        found += [(box + corner) * image.size / size for box in own]
+        for box in () if boxes is None else boxes:
+            # A line belongs to the last strip that has its start, and to others that it runs into.
+            first, last = box[:, along].min(), box[:, along].max()
+            is_in_next = start < starts[-1] and first > step - _OVERLAP + _EDGE
+            if not (is_in_next or (start and first < _EDGE and last < _OVERLAP)):
+                x, y = (box + np.eye(2)[along] * start).round().astype(int).T
+                corners = np.c_[columns.take(x, mode="clip"), rows.take(y, mode="clip")]
+                found.append(corners * image.size / size)
     return found
 
 
@@ -135,7 +166,8 @@ def _recognised(engine: Any, image: Image.Image, boxes: list[Array]) -> list[Lin
 
 
 def _line(engine: Any, image: Image.Image, corners: Array) -> Line:
-    width, height = (max(round(side), 1) for side in _sides(corners))
+    reduced = min(1, _TALLEST_CUT / max(_sides(corners)[1], 1))
+    width, height = (max(round(side * reduced), 1) for side in _sides(corners))
     quad = corners[[0, 3, 2, 1]].ravel().tolist()
     cut = image.transform((width, height), Image.Transform.QUAD, quad, Image.Resampling.BICUBIC)
     found = engine(cut, use_det=False, use_rec=True)
