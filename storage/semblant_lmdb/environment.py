@@ -11,7 +11,7 @@ from typing import ClassVar, TypeVar
 
 import lmdb
 
-from semblant import Snapshot, StoreError, Transaction
+from semblant import SemblantError, Snapshot, StoreError, Transaction
 from semblant_lmdb import files, in_place, mounts, writers
 from semblant_lmdb.gate import Gate
 from semblant_lmdb.transaction import LmdbTransaction
@@ -88,7 +88,10 @@ class SharedEnvironment:
                         # A killed reader would keep its pages from being reused.
                         self._environment.reader_check()
                         return change(transaction)
-                except lmdb.MapFullError:
+                except (lmdb.MapFullError, SemblantError) as error:
+                    # In a plugin's hook, it becomes the cause of an error that names the plugin.
+                    if not isinstance(error.__cause__ or error, lmdb.MapFullError):
+                        raise
                     # Not under the writers' lock, which one of the readers may be waiting for.
                     with self._gate.alone():
                         self._environment.set_mapsize(2 * self._environment.info()["map_size"])

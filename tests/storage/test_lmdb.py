@@ -81,3 +81,16 @@ def test_a_store_that_is_not_ours_to_read(key, value, message):
         transaction.put(key, value)
     with pytest.raises(semblant.StoreError, match=message):
         semblant.open("other")
+
+
+def test_the_map_grows_for_what_a_hook_writes(tmp_path, monkeypatch):
+    class Padding:
+        @semblant.hookimpl
+        def before_commit(self, snapshot):
+            snapshot.records("padding")["text"] = "x" * (1 << 18)
+
+    monkeypatch.setattr(environment, "INITIAL_MAP_SIZE", 1 << 16)
+    with semblant.open(tmp_path, create=True, registry=semblant.Registry([Padding()])) as padded:
+        padded.add_vectors("mine", ["a"], [[1, 2]])
+        with padded.snapshot() as snapshot:
+            assert len(snapshot.records("padding")["text"]) == 1 << 18
