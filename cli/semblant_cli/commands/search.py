@@ -121,7 +121,7 @@ def search(
     """
     if plan:
         options.not_with("--plan", {"--sheet": sheet, "--copy-to": copy_to})
-    elif not (images or (not each and (text or any(terms.values())))):
+    elif not (images or text or any(terms.values())):
         worded = " or ".join(f"--{name}" for name in ("text", *terms))
         raise typer.BadParameter(f"give an image, or {worded}", param_hint="IMAGE")
     if view_criteria:
@@ -131,6 +131,8 @@ def search(
             "--each",
             {"--text": text, "--unlike-text": unlike_text, "--unlike-region": unlike_regions},
         )
+        if not (images or plan):
+            raise typer.BadParameter("give the images that are to be queries", param_hint="--each")
     options.only_with("--prior", priors, {"--labels": labels})
     options.check_encoding(encoding, within, priors, labels)
     request: dict[str, Any] = {

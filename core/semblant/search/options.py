@@ -25,6 +25,8 @@ STAGES = ("first_stage", "views", "fusion", "feedback", "rerankers")
 """The options that a pipeline's one line states."""
 SETTINGS = ("criterion", "weights")
 """Those that only the whole pipeline does."""
+FOR_VIEWS = ("views", "fusion", "rerank", "part", "trace", "explain", *SETTINGS)
+"""Those that have no effect unless views score an example."""
 # A plus sign that is not inside a spec's brackets.
 _THEN = re.compile(r"\s*\+\s*(?=[A-Za-z_])(?![^()]*\))")
 

@@ -21,7 +21,7 @@ from semblant.scoring.examples import Example, SearchQuery
 from semblant.scoring.metric import Prior
 from semblant.search.executor import SearchResult
 from semblant.search.hits import Hit, HitFiles, Hits, Rankings
-from semblant.search.options import SETTINGS, SearchOptions, check, is_for_part, stated
+from semblant.search.options import FOR_VIEWS, SearchOptions, check, is_for_part, stated
 from semblant.search.pipeline import Pipeline, without_settings
 from semblant.search.snapshot import CollectionSnapshot
 from semblant.utils import arrays
@@ -175,15 +175,10 @@ def _plan(
 ) -> Pipeline:
     check(options, snapshot.registry.defaults.term_options)
     stage = next((query.stage for query in queries), None)
-    if (
-        stage
-        and not any(query.like for query in queries)
-        and (options.get("part") or stated(options, ("views", *SETTINGS)))
-    ):
-        raise InputError(
-            f"there are only words of --{stage}, so no view or part is searched; give an image too"
-        )
-    if stage and not (options.get("part") or any(e.is_part for q in queries for e in q.like)):
+    like = [example for query in queries for example in query.like]
+    if stage and not like and (asked := [name for name in FOR_VIEWS if options.get(name)]):
+        raise InputError(f"{asked[0]} means nothing for only words of --{stage}; give an image too")
+    if stage and not (options.get("part") or any(example.is_part for example in like)):
         options = {**options, "locate": False}  # The boxes are then those of the words alone.
     pipeline = snapshot.plan(options, queries)
     if stage and without_settings(pipeline.first_stage or "") != stage:
