@@ -14,10 +14,10 @@ from matplotlib import get_data_path
 from PIL import Image, ImageDraw, ImageFilter, ImageFont
 
 import semblant
-from benchmarks import derived
 from benchmarks.common import ROOT, at_most, data, ms, scratch, seconds, table, typical, verdict
+from benchmarks.defaults import COUNT, crowded
 
-PAGES, LOGOS, PLAIN, COUNT = 50, 100, 60, 100_000
+PAGES, LOGOS, PLAIN = 50, 100, 60
 FONTS = ("DejaVuSans", "DejaVuSerif", "DejaVuSansMono", "STIXGeneral", "DejaVuSans-Bold")
 # Width, height and the size of the letters: a phone, a long page on one, two desktops and a scan.
 SCREENS = ((1170, 2532, 40), (720, 4800, 24), (1366, 768, 13), (2560, 1440, 15))
@@ -133,10 +133,7 @@ def hundred_thousand() -> None:
     rng, words = random.Random(0), prose()
     rare = [rare_word(rng) for _ in range(COUNT)]
     texts = [" ".join([*rng.choices(words, k=40), word]) for word in rare]
-    with semblant.open(scratch() / "worded", create=True) as collection:
-        if len(collection) < COUNT:
-            collection.add(derived.patches(COUNT, 64), jobs=None)
-            collection.prepare()
+    with crowded() as collection:
         ids = collection.ids()
         fields = {name: {"ocr": text} for name, text in zip(ids, texts, strict=True)}
         indexing = seconds(lambda: collection.write(lambda snapshot: snapshot.set_fields(fields)))
@@ -152,6 +149,7 @@ def hundred_thousand() -> None:
             kind: typical(lambda text: collection.search(ocr=text), own)
             for kind, own in queries.items()
         }
+        collection.fields.remove("ocr")  # Other parts use this store.
     table(
         f"{COUNT:,} pictures of 41 words, stored and indexed in {indexing:.1f} s",
         ["Query", "Time", "By picture", "Goal"],

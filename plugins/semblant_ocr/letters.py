@@ -6,7 +6,7 @@ not matter if a script has no spaces, or a recogniser has dropped one.
 
 import functools
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, Self
 
@@ -68,50 +68,52 @@ class Letters:
 
     def find(self, codes: Array, word_count: int) -> Matches:
         """Where some folded letters are, which were typed as so many words. A place may come twice."""
-        length = len(codes)
-        starts = self._candidates(codes)
-        starts = starts[(self._at(self.codes, starts, length) == codes).all(axis=1)]
-        breaks = self._at(self.starts_word, starts, length + 1)
-        is_whole = breaks[:, 0] & breaks[:, -1]
-        # "them" is not in "the menu".
-        is_part = (breaks[:, 1:-1].sum(axis=1) < word_count) & (length >= _SHORTEST_INEXACT)
-        kept = is_whole | is_part
-        found = [(starts[kept], starts[kept] + length, np.where(is_whole, EXACT, PARTIAL)[kept])]
+        length, starts = len(codes), self._places_of(codes)
+        is_whole = self.starts_word[starts] & self.starts_word[starts + length]
+        wholes, parts = starts[is_whole], starts[~is_whole]
+        found = [_matches(wholes, length, EXACT)]
         if length >= _SHORTEST_INEXACT:
-            found += self._misspelt(codes, starts[is_whole])
+            # "heme" is not in "the menu".
+            breaks = self.starts_word[parts[:, None] + np.arange(1, length)].sum(axis=1)
+            found += [_matches(parts[breaks < word_count], length, PARTIAL)]
+            found += self._misspelt(codes, wholes)
         return Matches(*map(np.concatenate, zip(*found, strict=True)))
 
-    def _misspelt(self, codes: Array, exact: Array) -> list[Matches]:
+    def _misspelt(self, codes: Array, exact: Array) -> Iterator[Matches]:
         """Whole words with a letter wrong, missing or added. One half of such a word is intact."""
-        length, half, found = len(codes), len(codes) // 2, []
-        by_start, by_end = self._candidates(codes[:half]), self._candidates(codes[half:])
-        by_start = by_start[self.starts_word[by_start]]
-        by_end = by_end[self.starts_word.take(by_end + length - half, mode="clip")] + length - half
+        length, half = len(codes), len(codes) // 2
+        may_start, may_end = self.starts_word.copy(), self.starts_word.copy()
+        may_start[exact] = may_end[exact + length] = False
+        firsts, ends = self._places_of(codes[:half]), self._places_of(codes[half:]) + length - half
+        firsts, ends = firsts[may_start[firsts]], ends[may_end[ends]]
         for size in (length - 1, length, length + 1):
-            starts = np.r_[by_start, by_end - size]
+            starts = np.concatenate([firsts, ends - size])
             starts = starts[(starts >= 0) & (starts + size < len(self.codes))]
-            starts = starts[self.starts_word[starts] & self.starts_word[starts + size]]
-            starts = starts[~np.isin(starts, exact) & ~np.isin(starts + size, exact + length)]
-            there, shared = self._at(self.codes, starts, size), min(size, length)
-            same_start = (there[:, :shared] == codes[:shared]).cumprod(axis=1).sum(axis=1)
-            same_end = (there[:, -shared:] == codes[-shared:])[:, ::-1].cumprod(axis=1).sum(axis=1)
-            is_near = (same_start + same_end >= max(size, length) - 1) & there.all(axis=1)
-            starts = np.unique(starts[is_near])
-            found.append(Matches(starts, starts + size, np.full(len(starts), MISSPELT)))
-        return found
+            if len(starts := starts[may_start[starts] & may_end[starts + size]]):
+                there, shared = self.codes[starts[:, None] + np.arange(size)], min(size, length)
+                ahead, back = (
+                    there[:, ::way][:, :shared] == codes[::way][:shared] for way in (1, -1)
+                )
+                same = ahead.cumprod(axis=1).sum(axis=1) + back.cumprod(axis=1).sum(axis=1)
+                is_near = (same >= max(size, length) - 1) & there.all(axis=1)
+                yield _matches(np.unique(starts[is_near]), size, MISSPELT)
 
-    def _candidates(self, codes: Array) -> Array:
-        """The places where some letters may start, by their rarest trigram."""
+    def _places_of(self, codes: Array) -> Array:
+        """Where just these letters start: those places of their rarest trigram that have the rest."""
         lows = _trigrams(codes)[: max(len(codes) - 2, 1)]
         highs = lows + (1 << _BITS * max(3 - len(codes), 0))
         firsts, lasts = self.bounds[self.trigrams.searchsorted(np.array([lows, highs], np.uint32))]
         rarest = (lasts - firsts).argmin()
         starts: Array = self.places[firsts[rarest] : lasts[rarest]].astype(np.int64) - rarest
-        return starts[starts >= 0]
+        starts = starts[starts >= 0]
+        # No letter is 0, so a match stops before it can pass the end.
+        for offset, code in enumerate(codes.tolist()):
+            starts = starts[self.codes[offset:][starts] == code]
+        return starts
 
-    @staticmethod
-    def _at(values: Array, starts: Array, length: int) -> Array:
-        return values.take(starts[:, None] + np.arange(length), mode="clip")
+
+def _matches(starts: Array, length: int, quality: float) -> Matches:
+    return Matches(starts, starts + length, np.full(len(starts), quality))
 
 
 def folded(text: str) -> tuple[Array, Array]:
@@ -142,5 +144,5 @@ def _kind(character: str) -> int:
 
 def _trigrams(codes: Array) -> Array:
     """The hash of the three letters from each place on. Those that start alike are neighbours."""
-    low = np.r_[codes, 0, 0].astype(np.int64) % (1 << _BITS)
+    low = np.append(codes, (0, 0)).astype(np.int64) % (1 << _BITS)
     return np.asarray(low[:-2] << 2 * _BITS | low[1:-1] << _BITS | low[2:])

@@ -78,6 +78,7 @@ def test_filters_and_pictures(read, pages):
         like = ImageOps.mirror(Image.open(pages / f"{name}.png"))
         assert found(read, "invoice", like)[0] == name
         assert found(read, "invoice zurich", like, exact=True) == ["bill"]
+    assert found(read, "giraffe", "bill.png") == []
     assert found(read, "date", "bill.png", explain=True) == ["other"]
     each = read.search_each(["bill.png", "other.png"], ocr="date")
     assert [ids(hits) for hits in each] == [["other.png"], ["bill.png"]]
@@ -143,6 +144,7 @@ def test_a_pipeline_can_be_given_back(read):
         ({"text": "a bill"}, "--neural"),
         ({"views": "yuv/histogram"}, "only words"),
         ({"part": True}, "only words"),
+        ({"trace": True}, "only words"),
         ({"images": "bill.png", "first_stage": "none"}, "needs the first stage ocr"),
     ],
 )
