@@ -19,6 +19,7 @@ class Ocr(Annotator):
 
     fields: ClassVar[dict[str, Literal["text"]]] = {FIELD: "text", BOXES: "text"}
     is_optional = True
+    is_derived = True
 
     def __post_init__(self) -> None:
         if self.recognize:

@@ -9,22 +9,21 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from PIL import Image
-from scipy.ndimage import maximum_filter1d
 
 from semblant import Array, Picture
+from semblant_ocr.detection import detected, filled
 
 # The detector sees a picture with its longer side within the first, unless its shorter side would
-# then be under the second. One that has more pixels than a strip is seen in strips that overlap.
-_LONGEST, _SHORTEST, _STRIP, _OVERLAP, _EDGE = 2048, 736, 3.2e6, 192, 8
-_MOST_ENLARGED, _MOST_PIXELS, _SMALLEST = 4, 16e6, 8
-# A row or column is blank if it differs from the last by less. So many are kept beside the others.
-_CONTRAST, _MARGIN = 4, 32
-# At the first look, a box that is so many times as long as it is thick is a line.
-_LINE_ASPECT, _SCREEN_SCALE = 4, 0.45
+# then be under the second.
+_LONGEST, _SHORTEST = 2048, 736
+_MOST_ENLARGED, _MOST_PIXELS = 4, 16e6
+# A first glance takes fainter boxes, and does not pad the short ones that it reads.
+_GLANCE = {"Det.thresh": 0.2, "Det.box_thresh": 0.3, "Rec.rec_img_shape": [3, 48, 48]}
+_SCREEN_SCALE = 0.45
+# A box that is so many times as long as it is thick need not be read to count as a line.
+_LINE_ASPECT = 4
 # The second look is fine enough for the thinnest line to be this thick.
 _THICKNESS = 28
-# That look takes fainter boxes, and does not pad the short ones that it reads.
-_GLANCE = {"Det.thresh": 0.2, "Det.box_thresh": 0.3, "Rec.rec_img_shape": [3, 48, 48]}
 _LEAST_SCORE, _SURE_SCORE = 0.5, 0.95
 # Twice the height at which the recogniser reads.
 _TALLEST_CUT = 96
@@ -57,40 +56,33 @@ def read(picture: Picture) -> list[list[Word]]:
         return (picture.pixels if is_enough else picture.pixels_at(side)).image
 
     with _LOCK:
-        # Most pictures have no text, which a look at a quarter of the pixels can tell.
+        # Most pictures have no text, which a glance at a quarter of the pixels can tell.
         coarser = _first_scale(picture, scale)
         if (thinnest := _thinnest_line(image(coarser), longer * coarser)) is None:
             return []
         scale = max(scale, min(coarser * _THICKNESS / thinnest, finer))
         engine, fine = _engine(is_glance=False), image(finer)
-        lines = _recognised(engine, fine, _detected(engine, fine, longer * scale))
+        lines = _recognised(engine, fine, detected(engine, fine, longer * scale))
     return [_words(line, fine.size) for line in _in_reading_order(lines)]
 
 
 def _first_scale(picture: Picture, scale: float) -> float:
     """Half of `scale`, or more if blank parts leave time for it, or for a screenshot's small print."""
-    filled = np.prod([mask.mean() for mask in _filled(picture.pixels.image)])
+    share = np.prod([mask.mean() for mask in filled(picture.pixels.image)])
     is_flat = (np.diff(picture.pixels.grey, append=0) == 0).mean() > 0.5
     least = min(_SCREEN_SCALE, scale) if is_flat and picture.image.format != "JPEG" else 0
-    return min(max(scale / 2 / max(math.sqrt(filled), 0.5), least), 1)
+    return min(max(scale / 2 / max(math.sqrt(share), 0.5), least), 1)
 
 
 def _thinnest_line(image: Image.Image, side: float) -> float | None:
     """Its thickness at that side, or None. The detector takes many a shape for one letter."""
     engine = _engine(is_glance=True)
-    boxes = _detected(engine, image, side)
+    boxes = detected(engine, image, side)
     lines = [box for box in boxes if max(_sides(box)) > _LINE_ASPECT * min(_sides(box))]
     lines = lines or [
         line.corners for line in _recognised(engine, image, boxes) if len(line.centres) > 1
     ]
     return min((max(min(_sides(box)) * side / max(image.size), 1) for box in lines), default=None)
-
-
-def _filled(image: Image.Image) -> list[Array]:
-    """Masks of the columns and of the rows that are not blank, or lie near one that is not."""
-    grey = np.asarray(image.convert("L"), np.int16)
-    steps = (abs(np.diff(own, prepend=own[:, :1])).max(axis=0) for own in (grey, grey.T))
-    return [maximum_filter1d(step, 2 * _MARGIN + 1) >= _CONTRAST for step in steps]
 
 
 @functools.cache
@@ -119,32 +111,6 @@ def _engine(*, is_glance: bool) -> Any:
         "Det.limit_side_len": 32,
     }
     return RapidOCR(params=settings | (_GLANCE if is_glance else {}))
-
-
-def _detected(engine: Any, image: Image.Image, side: float) -> list[Array]:
-    """Each line's corners, in the pixels of `image`, as they are found with that longer side."""
-    size = np.ceil(np.multiply(image.size, side / max(image.size))).astype(int)
-    resized = image.resize(size.tolist(), Image.Resampling.BICUBIC)
-    # The detector misses a line that is alone in a wide blank.
-    columns, rows = map(np.flatnonzero, _filled(resized))
-    if min(len(columns), len(rows)) < _SMALLEST:
-        return []
-    seen, along = np.asarray(resized)[rows][:, columns, ::-1], int(len(rows) > len(columns))
-    across, length = sorted(seen.shape[:2])
-    step, found = int(_STRIP / across), []
-    starts = range(0, max(length - _OVERLAP, 1), step - _OVERLAP)
-    for start in starts:
-        strip = seen.take(range(start, min(start + step, length)), axis=1 - along)
-        boxes = getattr(engine(strip, use_det=True, use_rec=False), "boxes", None)
-        for box in () if boxes is None else boxes:
-            # A line belongs to the last strip that has its start, and to others that it runs into.
-            first, last = box[:, along].min(), box[:, along].max()
-            is_in_next = start < starts[-1] and first > step - _OVERLAP + _EDGE
-            if not (is_in_next or (start and first < _EDGE and last < _OVERLAP)):
-                x, y = (box + np.eye(2)[along] * start).round().astype(int).T
-                corners = np.c_[columns.take(x, mode="clip"), rows.take(y, mode="clip")]
-                found.append(corners * image.size / size)
-    return found
 
 
 def _recognised(engine: Any, image: Image.Image, boxes: list[Array]) -> list[Line]:
@@ -193,11 +159,13 @@ def _in_reading_order(lines: list[Line]) -> list[Line]:
 
 
 def _words(line: Line, size: tuple[int, int]) -> list[Word]:
-    """A word reaches half a character beyond the centres of its first and last."""
-    half = np.median(np.diff(line.centres)) * 0.7 if len(line.centres) > 1 else 1
+    """A word reaches most of a character beyond the centres of its first and last."""
+    reach = np.median(np.diff(line.centres)) * 0.7 if len(line.centres) > 1 else 1
     words, first = [], 0
     for text in line.text.split():
-        shares = (line.centres[[first, first + len(text) - 1]] + (-half, half)).clip(0, 1)[:, None]
+        shares = (line.centres[[first, first + len(text) - 1]] + (-reach, reach)).clip(0, 1)[
+            :, None
+        ]
         top_left, top_right, bottom_right, bottom_left = line.corners / size
         top = top_left + shares * (top_right - top_left)
         corners = np.vstack([top, bottom_left + shares * (bottom_right - bottom_left)]).clip(0, 1)
