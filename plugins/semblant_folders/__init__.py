@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import lazy_loader
 
@@ -59,3 +59,15 @@ def list_images(path: str, suffixes: frozenset[str]) -> list[str]:
     from semblant_folders.scan import images_in
 
     return images_in(path, suffixes)
+
+
+@hookimpl
+def group_hits(
+    snapshot: semblant.CollectionSnapshot,
+    result: semblant.SearchResult,
+    k: int,
+    again: Callable[[int], semblant.SearchResult],
+) -> semblant.SearchResult:
+    from semblant_folders.grouping import grouped
+
+    return grouped(snapshot, result, k, again)

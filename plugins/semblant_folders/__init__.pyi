@@ -1,3 +1,4 @@
+from .containers import Container as Container
 from .iptc import iptc_datasets as iptc_datasets
 from .iptc import photoshop_resources as photoshop_resources
 from .roots import offline_roots as offline_roots

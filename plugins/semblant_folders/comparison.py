@@ -7,11 +7,13 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from semblant import CollectionSnapshot, FileChanges, FoundFile, Item, SemblantError, shown
-from semblant.utils import paths
+from semblant.utils import parts, paths
 from semblant_folders import roots
 from semblant_folders.companions import companions_of
+from semblant_folders.containers import containers, indexed_suffixes
 from semblant_folders.excludes import Excludes
 from semblant_folders.scan import Scan, SourceListing, is_absent, is_offloaded
+from semblant_folders.splitting import Splitting
 
 log = logging.getLogger("semblant.folders")
 _SHARED_SUFFIXES = {
@@ -31,11 +33,8 @@ _SHARED_SUFFIXES = {
 
 class Comparison:
     def __init__(self, snapshot: CollectionSnapshot, places: Sequence[tuple[int, str]]) -> None:
-        self._snapshot, self._items, self._suffixes = (
-            snapshot,
-            snapshot.items,
-            snapshot.reader.suffixes,
-        )
+        self._snapshot, self._items = snapshot, snapshot.items
+        self._suffixes = indexed_suffixes(snapshot)
         self._store = str(snapshot.store) if snapshot.store else None
         self._excludes = Excludes.of(snapshot)
         known = snapshot.items.roots
@@ -46,14 +45,10 @@ class Comparison:
 
     def changes(self, *, rehash: bool) -> FileChanges:
         """With `rehash`, no file is taken for unchanged by its size and times."""
-        snapshot, scan, changes, report = (
-            self._snapshot,
-            self._scan,
-            self._changes,
-            self._changes.report,
-        )
+        snapshot, scan, changes = self._snapshot, self._scan, self._changes
+        report, splitting = changes.report, Splitting(snapshot, changes, retry=rehash)
         self._list_places()
-        new, edited, unseen = self._compare(rehash)
+        new, edited, unseen = self._compare(splitting, rehash)
         new = [path for path in new if not self._skip_if_foreign(path)]
         files = {
             path: self._found(path, *self._place(path)) for path in self._distinct(new, unseen)
@@ -73,6 +68,7 @@ class Comparison:
         changes.mounts = [place for place in map(self._place, scan.mounts) if place not in known]
         changes.companions = companions_of(scan, snapshot.reader.decoders)
         report.skipped, report.extras = scan.skipped, snapshot.reader.extras_for(scan.skipped)
+        splitting.split(edited, scan.skipped)
         return changes
 
     def _list_places(self) -> None:
@@ -85,6 +81,8 @@ class Comparison:
                     trial = Scan(self._suffixes, self._excludes, self._store)
                     trial.add(address, start)
                     scan.unreadable |= trial.unreadable
+                    for suffix in trial.skipped.keys() & containers(self._snapshot).keys():
+                        scan.skipped[suffix] += trial.skipped[suffix]  # It may hold only videos.
                 continue
             try:
                 self._items.sources.list(
@@ -100,7 +98,9 @@ class Comparison:
         for address, reason in scan.unreadable.items():
             self._changes.report.fail(address, reason)
 
-    def _compare(self, rehash: bool) -> tuple[list[str], dict[str, Item], dict[str, Item]]:
+    def _compare(
+        self, splitting: Splitting, rehash: bool
+    ) -> tuple[list[str], dict[str, Item], dict[str, Item]]:
         """The files that are no item's, the items whose file differs, and those not found."""
         prefixes = {key: paths.join(root, "") for key, root in self._items.roots.items()}
         new, differing, unseen, excluded = dict(self._scan.files), {}, {}, []
@@ -114,6 +114,13 @@ class Comparison:
             ):
                 if (prefix := prefixes.get(folder)) is None:  # The item has no file.
                     continue
+                if "#" in relative and (file := parts.split(relative)[0]) != relative:
+                    if (last := splitting.note(number, folder, file)) is None:
+                        continue
+                    relative, (size, modified, ctime) = file, last
+                    if splitting.is_turned_off(file):
+                        excluded.append(number)
+                        continue
                 if is_excluding and self._excludes.match(relative):
                     excluded.append(number)
                     continue
@@ -125,11 +132,11 @@ class Comparison:
                     unchanged[number] = path
                 else:
                     differing[number] = path
-        self._changes.removed += self._items.get(excluded)
+        self._changes.removed += map(splitting.whole, self._items.get(excluded))
         return (
             [*new],
-            {differing[item.number]: item for item in self._items.get([*differing])},
-            {unseen[item.number]: item for item in self._items.get([*unseen])},
+            {differing[i.number]: splitting.whole(i) for i in self._items.get([*differing])},
+            {unseen[i.number]: splitting.whole(i) for i in self._items.get([*unseen])},
         )
 
     def _skip_if_foreign(self, path: str) -> bool:

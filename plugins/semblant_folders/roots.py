@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from semblant import CollectionSnapshot, InputError
-from semblant.utils import paths
+from semblant.utils import parts, paths
 from semblant.utils.errors import choices
 from semblant.utils.names import on_disk
 from semblant_folders.excludes import Excludes, as_globs, with_slashes
@@ -35,10 +35,9 @@ def add(snapshot: CollectionSnapshot, named: Sequence[str], exclude: Sequence[st
     if named:
         return [places[path] for path in named]
     single = {folder.key for folder in manifest.folders if not folder.whole}
-    files = [
-        Place(i.folder, i.path) for i in (snapshot.items if single else ()) if i.folder in single
-    ]
-    return [Place(folder.key, "") for folder in manifest.folders if folder.whole] + files
+    items = (item for item in (snapshot.items if single else ()) if item.folder in single)
+    files = dict.fromkeys(Place(item.folder, parts.split(item.path)[0]) for item in items)
+    return [Place(folder.key, "") for folder in manifest.folders if folder.whole] + [*files]
 
 
 def remove_exclusions(snapshot: CollectionSnapshot, exclude: Sequence[str]) -> None:

@@ -15,6 +15,7 @@ from semblant import Collection, IndexReport, InputError
 from semblant.utils.arguments import PathLike, names_of
 from semblant.utils.names import on_disk
 from semblant.utils.paths import below, is_url
+from semblant_folders.containers import containers
 from semblant_folders.excludes import Excludes
 from semblant_folders.scan import Scan, is_ignored
 
@@ -57,7 +58,7 @@ def _wake_ups(collection: Collection, named: list[str], stop: threading.Event) -
             places = [
                 place for place in named or snapshot.items.roots.values() if not is_url(place)
             ]
-            suffixes = snapshot.reader.suffixes
+            suffixes = snapshot.reader.suffixes.union(containers(snapshot))
         versions, deadline = _versions(places), time.monotonic() + RESCAN_SECONDS
         watched = [*map(os.path.realpath, versions)]
         ticks = itertools.chain(

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from semblant import Collection, CollectionSnapshot, Fault, Item, StoredView
-from semblant.utils import paths
+from semblant.utils import parts, paths
 from semblant.utils.digests import digest_of_file
 from semblant.utils.errors import SpecError, StoreError, blame, some
 from semblant.utils.reports import Progress, Report, Row, counted
@@ -115,7 +115,7 @@ def _of_folders(snapshot: CollectionSnapshot) -> Iterator[Fault]:
     held, suffixes = defaultdict(list), set()
     for item in snapshot.items:
         held[item.folder].append(item)
-        suffixes.add(os.path.splitext(item.path)[1].lower())
+        suffixes.add(os.path.splitext(parts.split(item.path)[0])[1].lower())
     offline = offline_roots(snapshot, frozenset(suffixes - {""}))
     for folder in snapshot.manifest.folders:
         root, items = snapshot.items.roots[folder.key], held[folder.key]
@@ -126,21 +126,22 @@ def _of_folders(snapshot: CollectionSnapshot) -> Iterator[Fault]:
             problem = f"{place} is missing or empty, with {counted(away, 'image')}"
             yield Fault("warning", f"folder {root}", problem, _FOLLOW)
         # Those in an archive or at a URL are left to `index`, which asks their source.
-        if changed := [] if folder.source else [*_changed(snapshot, root, at_hand)]:
+        if changed := [] if folder.source else [*dict.fromkeys(_changed(snapshot, root, at_hand))]:
             problem = f"{counted(len(changed), 'file has', 'files have')} changed or gone"
             yield Fault("warning", f"folder {root}", f"{problem}: {some(changed)}", _INDEX)
 
 
 def _changed(snapshot: CollectionSnapshot, root: str, items: list[Item]) -> Iterator[str]:
-    ctimes = snapshot.items.get_ctimes(np.array([item.number for item in items])).tolist()
+    ctimes = snapshot.items.get_ctimes([item.number for item in items]).tolist()
     for item, ctime in zip(items, ctimes, strict=True):
-        path = paths.join(root, item.path)
+        file, fragment = parts.split(item.path)
+        path = paths.join(root, file)
         try:
             status = os.stat(path)
             has_changed = (status.st_size, status.st_mtime_ns) != (item.size, item.modified) or (
-                status.st_ctime_ns != ctime and digest_of_file(path) != item.digest
+                not fragment and status.st_ctime_ns != ctime and digest_of_file(path) != item.digest
             )
         except OSError:
             has_changed = not is_offloaded(path)
         if has_changed:
-            yield item.path
+            yield file

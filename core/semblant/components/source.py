@@ -24,6 +24,8 @@ class Source(Component):
     """Whether it contacts another machine. If so, it is used only for roots that this user has named."""
     has_files: ClassVar[bool] = False
     """Whether its items are ordinary files, which Semblant may then open and watch for itself."""
+    suffixes: ClassVar[tuple[str, ...]] = ()
+    """Those of the files in ordinary folders whose parts it reads, with the file as their root."""
 
     def claim(self, address: str) -> tuple[str, str] | None:
         """What a user named, as a root and a path in it, or None if it is not ours.
@@ -42,3 +44,7 @@ class Source(Component):
     def read(self, root: str, path: str) -> bytes:
         """It may be called by several threads at once, and in worker processes."""
         raise NotImplementedError("a source defines read")
+
+    def name(self, root: str, path: str) -> str:
+        """What to call a copy of what `read` gives."""
+        return path.replace("\\", "/").rpartition("/")[2]

@@ -2,7 +2,7 @@
 
 import contextlib
 from collections import defaultdict
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
@@ -27,6 +27,8 @@ class FoundFile(NamedTuple):
     modified: int = 0
     ctime: int = 0
     inode: int = 0
+    data: bytes | None = None
+    """Its content, if the scan has that at hand."""
 
     def digest(self, snapshot: StoreSnapshot) -> bytes | None:
         """None if it cannot be read."""
@@ -44,6 +46,8 @@ class FileChanges:
     """With what the scan skipped, missed or could not read. The run fills in the rest."""
     new: list[FoundFile] = field(default_factory=list)
     """The files whose content is new or edited."""
+    later: Iterator[FoundFile] | None = None
+    """More that are new, and are found only as they are indexed. It may write to the store."""
     unchanged: dict[int, str] = field(default_factory=dict)
     """By number, the address of each item whose content is as it was, even if it has moved."""
     touched: list[tuple[Item, FoundFile]] = field(default_factory=list)
@@ -53,6 +57,11 @@ class FileChanges:
     """The subfolders newly seen on another drive, each after its indexed folder's key."""
     companions: dict[str, tuple[int, list[str]]] = field(default_factory=dict)
     """By a picture's address: a number that changes with its companions, and their file names."""
+
+    def found_later(self) -> Iterator[FoundFile]:
+        for file in self.later or ():
+            self.new.append(file._replace(data=None))
+            yield file
 
     def match(
         self,
@@ -98,7 +107,7 @@ class FileChanges:
         current = set(items.get([item.number for item in planned]))
         identity.remove(snapshot, [item for item in self.removed if item in current])
         touched = [(item, file) for item, file in self.touched if item in current]
-        changed = [located(item, file) for item, file in touched if item.modified != file.modified]
+        changed = [now for item, file in touched if (now := located(item, file)) != item]
         moves = [(item, file) for item, file in self.moved if item in current]
         for item, _ in moves:
             items.withdraw(item)
@@ -141,5 +150,5 @@ def _overwritten(
     return {
         address
         for address, digest in digests.items()
-        if digest in owners and owners[digest].isdisjoint(owners[edited[address].digest])
+        if digest in owners and owners[digest].isdisjoint(owners.get(edited[address].digest, ()))
     }

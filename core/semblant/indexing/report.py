@@ -51,6 +51,8 @@ class IndexReport(Report):
     """Files that now hold another picture. Each counts as removed, and as added."""
     waiting: int = 0
     """After a run that removed items, how many pictures are away whose fields are kept."""
+    switches: Counter[str] = field(default_factory=Counter)
+    """For each switch that is off, how many files it would take apart into frames or pages."""
 
     def fail(self, path: str, reason: str) -> None:
         self.failed.append(Failure(path, reason))
@@ -71,7 +73,7 @@ class IndexReport(Report):
             "failed": [dataclasses.asdict(failure) for failure in self.failed],
             "skipped": dict(self.skipped),
             "missing": self.missing,
-            **{name: getattr(self, name) for name in _RARE if getattr(self, name)},
+            **{name: getattr(self, name) for name in (*_RARE, "switches") if getattr(self, name)},
         }
 
     def notes(self) -> list[str]:
@@ -80,6 +82,8 @@ class IndexReport(Report):
         for extra in sorted(set(self.extras.values())):
             suffixes = ", ".join(sorted(s for s, own in self.extras.items() if own == extra))
             notes.append(f"To read {suffixes}, {how_to_install(extra)}")
+        for name, count in self.switches.items():
+            notes.append(f"To index the frames or pages of {counted(count, 'file')}, add --{name}.")
         if self.skipped.keys() & {".zip", ".tar", ".tgz"}:
             notes.append("To index the pictures in an archive, name it.")
         if self.fields_read:

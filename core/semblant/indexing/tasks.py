@@ -1,7 +1,7 @@
 """Which files a run of `index` has to read, and what it needs of each."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, TypeAlias
 
@@ -13,6 +13,7 @@ from semblant.indexing.extraction import ExtractionJob, FeatureExtraction
 from semblant.indexing.writer import NO_COMPANIONS, Target
 from semblant.storage.items import FINGERPRINTS
 from semblant.storage.snapshot import StoreSnapshot
+from semblant.utils import parts
 
 Task: TypeAlias = tuple[Target, ExtractionJob]
 
@@ -23,9 +24,10 @@ class FileTasks:
     changes: FileChanges
     extraction: FeatureExtraction
 
-    def new_files(self) -> list[Task]:
+    def new_files(self, files: Iterable[FoundFile]) -> Iterator[Task]:
+        """It reads nothing from the store, so the snapshot may be closed by then."""
         views, annotators = [*self.extraction.views], [*self.extraction.annotators]
-        return [self._task(file, views, annotators) for file in self.changes.new]
+        return (self._task(file, views, annotators) for file in files)
 
     def backlog(self, addresses: Mapping[int, str]) -> list[Task]:
         """For those of some items that lack a model, an annotator's current fields or a preview."""
@@ -43,22 +45,25 @@ class FileTasks:
 
     def _lacking_fields(self, addresses: Mapping[int, str]) -> dict[int, list[str]]:
         lacking, numbers = defaultdict(list), np.fromiter(addresses, np.int64)
-        companions = self.changes.companions
         for stored in self.snapshot.manifest.annotators:
             if annotator := self.extraction.annotators.get(stored.name):
                 now: Any = NO_COMPANIONS
-                if annotator.uses_companions and companions:
-                    now = [companions.get(a, (NO_COMPANIONS,))[0] for a in addresses.values()]
+                if annotator.uses_companions and self.changes.companions:
+                    now = [self._companions(address)[0] for address in addresses.values()]
                 is_stale = annotation.stamps(self.snapshot, stored)[numbers] != now
                 for number in numbers[is_stale].tolist():
                     lacking[number].append(stored.name)
         return lacking
 
+    def _companions(self, address: str) -> tuple[int, list[str]]:
+        return self.changes.companions.get(parts.split(address)[0], (NO_COMPANIONS, []))
+
     def _task(self, file: FoundFile, views: Sequence[int], annotators: Sequence[str]) -> Task:
-        stamp, names = self.changes.companions.get(file.address, (NO_COMPANIONS, []))
+        stamp, names = self._companions(file.address)
         readable, above = self.snapshot.items.readable, file.path[: file.path.rfind("/") + 1]
         companions = {name: readable(file.folder, above + name) for name in names}
-        job = ExtractionJob(readable(file.folder, file.path), views, annotators, companions)
+        image, file = file.data or readable(file.folder, file.path), file._replace(data=None)
+        job = ExtractionJob(image, views, annotators, companions)
         return Target(file.address, file, has_views=bool(views), stamp=stamp), job
 
 

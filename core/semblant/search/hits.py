@@ -17,7 +17,7 @@ from semblant.scoring.examples import SearchQuery
 from semblant.search.pipeline import Pipeline
 from semblant.storage.items import Item, ItemTable
 from semblant.storage.sources import Member
-from semblant.utils import values
+from semblant.utils import parts, values
 from semblant.utils.errors import some
 from semblant.utils.reports import Report, Row
 from semblant.utils.values import Value
@@ -37,7 +37,7 @@ class Share:
 
 
 @dataclass(frozen=True)
-class Hit:
+class Hit(parts.Located):
     rank: int
     id: str
     path: Path | None
@@ -50,15 +50,15 @@ class Hit:
     verdict: Verdict | None = None
     """As `trace` gives it, if the query was traced and this item matched."""
     address: str | None = None
-    """Its path, which may go on inside an archive, or its URL. Only an ordinary file has a `path`."""
+    """Its path, which may go on inside an archive, or its URL. Only a file on disk has a `path`."""
     fields: Mapping[str, Value | None] | None = field(default=None, hash=False)
     """Those that the search asked for."""
     boxes: Sequence[Box] = field(default=(), kw_only=True)
     """With `locate`: each place where the words of an option such as `ocr` lie, best first."""
 
     def row(self) -> Row:
-        path = str(self.path) if self.path else self.address
-        row: Row = {"rank": self.rank, "id": self.id, "path": path}
+        row: Row = {"rank": self.rank, "id": self.id}
+        row |= parts.cells(self.address or (self.path and str(self.path)))
         row |= {"distance": self.distance, "box": self.box and list(self.box)}
         marks = {"contains": self.contains, "verdict": self.verdict}
         row |= {"boxes": [*map(list, self.boxes)]} if self.boxes else {}
@@ -150,7 +150,7 @@ class Hits(list[Hit], _Pictured):
             cells = {
                 short.get(n, n): f"{c or 0:.0%}" if n in short else c for n, c in cells.items()
             }
-            table.append({"rank": row["rank"], "distance": row["distance"]} | cells)
+            table.append({"rank": row["rank"], "distance": row["distance"]} | parts.clock(cells))
         return [table]
 
     def notes(self) -> list[str]:
@@ -162,11 +162,11 @@ class Hits(list[Hit], _Pictured):
 
     def thumbnail(self, hit: Hit) -> ImageLike | None:
         """The quickest way to a small picture of one of its hits."""
-        return self._files.thumbnails.get(hit.id, hit.path)
+        return self._files.thumbnails.get(hit.id, self.file(hit))
 
     def file(self, hit: Hit) -> Path | Member | None:
         """The way to a hit's own bytes, which may lie in an archive or at a URL."""
-        return hit.path or self._files.members.get(hit.id)
+        return self._files.members.get(hit.id, None if parts.place(hit.address) else hit.path)
 
 
 class Rankings(list[Hits], _Pictured):
@@ -194,7 +194,7 @@ class Rankings(list[Hits], _Pictured):
 
 
 def _cells(hit: Hit) -> Row:
-    taken, cells = ("query", *_COLUMNS, *_MARKS), values.in_cells(hit.fields or {})
+    taken, cells = ("query", *hit.row(), *_MARKS), values.in_cells(hit.fields or {})
     return {f"fields.{name}" if name in taken else name: cell for name, cell in cells.items()}
 
 

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from semblant.utils import parts
 from semblant.utils.paths import below, join
 
 SENTINELS = 16
@@ -42,7 +43,7 @@ class Folder:
 
     def files(self, path: str) -> Iterator[str]:
         """The sentinel files, if the folder were at `path`."""
-        return (join(path, sentinel) for sentinel in self.sentinels)
+        return (join(path, parts.split(sentinel)[0]) for sentinel in self.sentinels)
 
     def consider(self, paths: Iterable[str]) -> None:
         """Choose sentinel files by hash, so that they are spread out and seldom all go together."""

@@ -21,7 +21,7 @@ from semblant.storage.manifest import Manifest
 from semblant.storage.sources import Member
 from semblant.storage.table import BlockTable
 from semblant.storage.twins import Marks
-from semblant.utils import paths
+from semblant.utils import parts, paths
 from semblant.utils.arrays import Array, Arrays
 from semblant.utils.digests import DIGEST_SIZE, digest_of, digest_of_file
 from semblant.utils.errors import InputError, SemblantError, some
@@ -147,7 +147,8 @@ class ItemTable:
 
     def is_member(self, item: Item) -> bool:
         """Whether only a source can read it."""
-        return item.folder != NO_FOLDER and self.source_name(item.folder) is not None
+        is_part = bool(parts.split(item.path)[1])
+        return item.folder != NO_FOLDER and (is_part or self.source_name(item.folder) is not None)
 
     def source_name(self, folder: int) -> str | None:
         return self._folders[folder].source
@@ -156,16 +157,22 @@ class ItemTable:
         """The way to a file's bytes. It raises an error if its source cannot be used."""
         root, name = self.roots[folder], self.source_name(folder)
         if name is None:
-            return paths.join(root, path)
+            file, fragment = parts.split(address := paths.join(root, path))
+            return (self.sources.part(file, fragment) if fragment else None) or address
         return Member(self.sources.of(name, root), root, path, digest)
 
     def original(self, item: Item) -> Path | Member | None:
         """The item's own bytes, as far as is known without asking its source."""
         if not self.is_member(item):
             return self.unchanged_file(item)
-        with contextlib.suppress(SemblantError):
-            member = cast(Member, self.readable(item.folder, item.path, item.digest))
-            return member if paths.is_url(member.root) or os.path.exists(member.root) else None
+        with contextlib.suppress(OSError, SemblantError):
+            if isinstance(member := self.readable(item.folder, item.path, item.digest), Member):
+                status = None if paths.is_url(member.root) else os.stat(member.root)
+                # A decoder need not give the same bytes twice, so a part goes by its file's status.
+                if status is None or member.digest:
+                    return member
+                if (status.st_size, status.st_mtime_ns) == (item.size, item.modified):
+                    return member
         return None
 
     def preview(self, item: Item) -> Preview | None:
@@ -322,9 +329,9 @@ class ItemTable:
         known = {number: inode for number, inode in inodes.items() if inode}
         self.inodes.put(np.array([*known]), {"inode": np.array([*known.values()], np.uint64)})
 
-    def get_ctimes(self, numbers: Array) -> Array:
+    def get_ctimes(self, numbers: Sequence[int] | Array) -> Array:
         """0 where none is known."""
-        held, columns = self.ctimes.get(numbers)
+        held, columns = self.ctimes.get(np.asarray(numbers))
         ctimes = np.zeros(len(numbers), np.int64)
         ctimes[np.isin(numbers, held)] = columns.get("ctime", 0)
         return ctimes

@@ -14,13 +14,17 @@ from semblant.utils.paths import is_url
 
 @dataclass(frozen=True)
 class Member:
-    """A file that only its source can read. It can be sent to a worker."""
+    """A file, or a part of one, that only its source can read. It can be sent to a worker."""
 
     source: Source
     root: str
     path: str
     digest: bytes | None = None
     """What its content must be, if it is an item's."""
+
+    @property
+    def name(self) -> str:
+        return self.source.name(self.root, self.path)
 
     def read(self) -> bytes:
         with _reported(self.source):
@@ -54,6 +58,11 @@ class Sources:
         if source.is_remote and not (root in self._named or _mark(root).exists()):
             raise InputError(f"you have not named it yet; to allow it, run `semblant index {root}`")
         return source
+
+    def part(self, file: str, fragment: str = "") -> Member | None:
+        """A part of a file that holds several pictures, if a plugin reads such files."""
+        found = (s for _, s in self._all() if file.lower().endswith(s.suffixes))
+        return next((Member(source, file, fragment) for source in found), None)
 
     def list(self, name: str | None, root: str, path: str, listing: Listing) -> None:
         with _reported(source := self.of(name, root)):

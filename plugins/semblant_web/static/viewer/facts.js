@@ -4,9 +4,11 @@ import { api, button, download, fill, h, icon, inBytes, reporting } from "../bas
 
 const AWAY = "Its file is away, or has changed since it was indexed.";
 
-export async function facts(item, signal) {
+export const detailsOf = (item, signal) =>
+  api("GET", `/items/${item.number}/details`, { query: { v: item.version }, signal });
+
+export function facts(item, { path, original, fields, place, container }) {
   const [route, query] = [`/items/${item.number}`, { v: item.version }];
-  const { path, original, fields } = await api("GET", `${route}/details`, { query, signal });
   const shownPath = h("p.path", path);
   const copy = button("", null, icon("copy"), "Copy path");
   copy.onclick = () => {
@@ -20,13 +22,23 @@ export async function facts(item, signal) {
     return download("GET", `${route}/original`, { query });
   });
   const save = h("a.button.once", { href: original, onclick }, icon("download"), "Download");
+  const part = place.page ? `Page ${place.page}` : "time" in place && `At ${clock(place.time)}`;
+  const href = place.page ? `${container}#page=${place.page}` : `${container}#t=${place.time}`;
+  const open = h("a.button", { href, target: "_blank" }, icon("expand"), "Open the file");
   const file = path
     ? [shownPath, !original && h("p.quiet", AWAY), h("div.row", copy, original && save)]
     : h("p.quiet", "It was added with no file.");
   return [
+    part && h("section.stack.close", h("h3", part), container && h("div.row", open)),
     h("section.stack.close", h("h3", "File"), file),
     Object.keys(fields).length > 0 && h("section.stack.close", h("h3", "Fields"), fieldList(fields)),
   ];
+}
+
+function clock(seconds) {
+  const [minutes, rest] = [Math.floor(seconds / 60), Math.floor(seconds % 60)];
+  const padded = (number) => String(number).padStart(2, "0");
+  return `${Math.floor(minutes / 60)}:${padded(minutes % 60)}:${padded(rest)}`;
 }
 
 function fieldList(fields) {

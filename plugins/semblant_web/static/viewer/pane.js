@@ -125,7 +125,7 @@ export class Pane {
     };
     element.ondblclick = (event) => this.zoomBy(this.#zoom > 1 ? 0 : ZOOM_BY_CLICK, event);
     element.onpointerdown = (event) => {
-      if (event.button !== 0) return;
+      if (event.button !== 0 || event.target.controls) return;
       element.setPointerCapture(event.pointerId);
       this.#pointers.set(event.pointerId, event);
     };

@@ -4,8 +4,9 @@ import { button, fill, h, icon, inFull, keys, loaded, tool } from "../basics.js"
 import { addressFor } from "../search/query.js";
 import { go, showOverlay } from "../shared/address.js";
 import { boxKeys } from "../shared/region.js";
-import { facts } from "./facts.js";
+import { detailsOf, facts } from "./facts.js";
 import { Pane } from "./pane.js";
+import { playerAt } from "./player.js";
 
 const ZOOM_STEP = 1.6;
 const PAN = { ArrowLeft: [80, 0], ArrowRight: [-80, 0], ArrowUp: [0, 80], ArrowDown: [0, -80] };
@@ -32,6 +33,7 @@ class Viewer {
   #panes = [];
   #visit = new AbortController();
   #drawing = null;
+  #player = null;
 
   #name = h("h2.name.clipped");
   #place = h("span.quiet", { role: "status" });
@@ -45,15 +47,16 @@ class Viewer {
     in: tool("Zoom in", "zoom", () => this.#zoom(ZOOM_STEP)),
     box: button("", () => this.#draw(!this.#drawing), icon("box"), "Draw a box"),
     flick: button("", () => this.#flick(), icon("flick"), "Flick"),
+    video: button("", () => this.#play(), icon("play"), "Video"),
   };
   #dialog = h("dialog.viewer", { ariaLabel: "Viewer", tabIndex: -1 });
 
   constructor(entries) {
     this.#entries = entries;
-    const { previous, next, out, in: closer, box, flick } = this.#buttons;
+    const { previous, next, out, in: closer, box, flick, video } = this.#buttons;
     const close = tool("Close", "close", () => this.#dialog.close());
     const steps = entries.length > 1 && h("div.inline", previous, this.#place, next);
-    const tools = h("div.inline", flick, box, out, closer);
+    const tools = h("div.inline", video, flick, box, out, closer);
     const header = h("header.inline.toggles", this.#name, steps, tools, close);
     fill(this.#dialog, header, h("div.pictures.vertical", this.#stage, this.#keys), this.#side);
     this.#dialog.onkeydown = (event) => this.#press(event);
@@ -89,17 +92,41 @@ class Viewer {
     this.#buttons.next.ariaDisabled = index === this.#entries.length - 1;
     this.#buttons.flick.hidden = !aligned;
     this.#buttons.box.hidden = !item.picture;
+    this.#buttons.video.hidden = true;
+    this.#player = null;
     this.#flick(false);
     this.#draw(false);
 
     const search = button(".primary", () => searchBy(null), icon("search"), "Search by this");
     const isItem = item.number !== undefined;
+    const about = async () => {
+      const details = await detailsOf(item, signal);
+      if (details.container && "time" in details.place) this.#addPlayer(details, entry, signal);
+      return facts(item, details);
+    };
     this.#side.hidden = !isItem;
     fill(
       this.#side,
-      isItem && [h("div.row.apart", search, entry.actions?.()), loaded(() => facts(item, signal))],
+      isItem && [h("div.row.apart", search, entry.actions?.()), loaded(about)],
       entry.why && loaded(() => entry.why(signal)),
     );
+  }
+
+  /** The frame stays until the video can be shown, and in front if something is marked on it. */
+  async #addPlayer({ container, place }, { box, words }, signal) {
+    const player = await playerAt(container, place.time, signal);
+    if (signal.aborted) return;
+    this.#panes.at(-1).element.append((this.#player = player));
+    this.#buttons.video.hidden = false;
+    this.#play(!(box || words?.length || this.#drawing));
+  }
+
+  /** Shows the video in front of its frame, or the frame again. */
+  #play(isOn = this.#player?.hidden) {
+    if (!this.#player) return;
+    this.#player.hidden = !isOn;
+    this.#buttons.video.ariaPressed = isOn;
+    if (!isOn) this.#player.pause();
   }
 
   #step(by) {
@@ -108,12 +135,14 @@ class Viewer {
   }
 
   #zoom(factor) {
+    this.#play(false);
     this.#panes.at(-1).zoomBy(factor);
   }
 
   #flick(isOn = this.#buttons.flick.ariaPressed !== "true") {
     const { flick } = this.#buttons;
     flick.ariaPressed = isOn &&= !flick.hidden;
+    if (isOn) this.#play(false);
     this.#stage.classList.toggle("flicked", isOn);
     const label = this.#panes.at(-1).element.querySelector(".label");
     if (!flick.hidden) fill(label, isOn ? "Query, aligned" : "Hit");
@@ -123,6 +152,7 @@ class Viewer {
     this.#drawing?.abort();
     this.#drawing = isOn ? new AbortController() : null;
     this.#buttons.box.ariaPressed = isOn;
+    if (isOn) this.#play(false);
     if (isOn) for (const pane of this.#panes) pane.draw(this.#drawing.signal);
     const usual = {
       ...(this.#entries.length > 1 && { "← →": "previous and next" }),
@@ -137,9 +167,9 @@ class Viewer {
   }
 
   #press(event) {
-    const { key, shiftKey, ctrlKey, metaKey, altKey, defaultPrevented } = event;
+    const { key, shiftKey, ctrlKey, metaKey, altKey, defaultPrevented, target } = event;
     if (key === "Escape" && this.#drawing) this.#draw(false);
-    else if (defaultPrevented || ctrlKey || metaKey || altKey) return;
+    else if (defaultPrevented || ctrlKey || metaKey || altKey || target === this.#player) return;
     else if (shiftKey && key in PAN) this.#panes.at(-1).moveBy(PAN[key]);
     else if (key === "ArrowLeft" || key === "ArrowRight") this.#step(key === "ArrowLeft" ? -1 : 1);
     else if (key === "+" || key === "=") this.#zoom(ZOOM_STEP);
