@@ -28,6 +28,7 @@ ONE_THREAD = (
     "cluster",
     "maps",
     "adaptive",
+    "videos",
 )
 ALL_THREADS = (
     "neural_speed",

@@ -126,6 +126,16 @@ class Specifications(Protocol):
         """`index` has set these switches. By name, each annotator's new spec, or None to forget it."""
 
     @hookspec
+    def group_hits(
+        self,
+        snapshot: semblant.CollectionSnapshot,
+        result: semblant.SearchResult,
+        k: int,
+        again: Callable[[int], semblant.SearchResult],
+    ) -> semblant.SearchResult:
+        """Keep one of the items that belong together. `again` searches for so many, to fill `k`."""
+
+    @hookspec
     def locate_hits(
         self,
         snapshot: semblant.CollectionSnapshot,

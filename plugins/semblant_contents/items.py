@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from semblant import Collection, CollectionSnapshot, ExtensibleResult, Item, Member, Named
-from semblant.utils import values
+from semblant.utils import parts, values
 from semblant.utils.arguments import Specs, texts_of
 from semblant.utils.reports import Report, Row, counted
 from semblant.utils.values import Value
@@ -18,7 +18,7 @@ _THUMBNAILS = 200
 
 
 @dataclass(frozen=True)
-class ListedItem:
+class ListedItem(parts.Located):
     id: str
     path: Path | None
     address: str | None
@@ -51,18 +51,29 @@ class Items(list[ListedItem], ItemsMembers, ExtensibleResult, Report):
         return super().columns() or ["id", "path"]
 
     def to_json(self) -> Any:
-        return [{"id": i.id, "path": i.address} | values.in_json(i.fields) for i in self]
+        return [_row(i, values.in_json(i.fields)) for i in self]
 
     def rows(self) -> list[Row]:
-        return [{"id": i.id, "path": i.address} | values.in_cells(i.fields) for i in self]
+        return [_row(i, values.in_cells(i.fields)) for i in self]
 
     def tables(self) -> list[list[Row]]:
         rows = self.rows()
-        used = [name for name in self.columns() if any(row[name] is not None for row in rows)]
-        return [[{name: row[name] for name in used if name != "path"} for row in rows]]
+        used = [name for name in self.columns() if any(row.get(name) is not None for row in rows)]
+        return [
+            [
+                {name: row.get(name) for name in used if name != "path"}
+                for row in map(parts.clock, rows)
+            ]
+        ]
 
     def notes(self) -> list[str]:
         return [f"{counted(len(self), 'image')}."]
+
+
+def _row(item: ListedItem, fields: Mapping[str, Any]) -> Row:
+    """A field that has the name of the item's `time` or `page` gives way to it, as in hits."""
+    own = {"id": item.id} | parts.cells(item.address)
+    return own | {f"fields.{name}" if name in own else name: v for name, v in fields.items()}
 
 
 def items(

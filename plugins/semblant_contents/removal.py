@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from semblant import Collection, CollectionSnapshot, Item, Subset, WriteSnapshot
-from semblant.utils import paths
+from semblant.utils import parts, paths
 from semblant.utils.arguments import PathLike, Specs, names_of, texts_of
 from semblant.utils.errors import InputError
 from semblant.utils.names import composed, existing, may_be_path, unicode_forms
@@ -155,10 +155,10 @@ def _meanings(snapshot: CollectionSnapshot, name: str) -> Iterator[_Meaning]:
 
     def kept(numbers: list[int]) -> list[Item]:
         files = ((item, place(item)) for item in items.get(numbers))
-        return [item for item, file in files if is_here(file and file.parent)]
+        return [i for i, f in files if is_here(f if parts.place(i.path) else f and f.parent)]
 
     def place(item: Item) -> Path | None:
-        return Path(address) if (address := items.address(item)) else None
+        return Path(parts.split(address)[0]) if (address := items.address(item)) else None
 
     by_id, at_path = _with_id(snapshot, name), items.at_path(name)
     by_path = [] if at_path is None else items.get([at_path])
@@ -168,7 +168,8 @@ def _meanings(snapshot: CollectionSnapshot, name: str) -> Iterator[_Meaning]:
             yield _Meaning(f"the item {items.address(item) or item.id}", frozenset([item.number]))
     subset = Subset.of_folder(name)
     spellings = subset.spellings
-    if here is not None and os.path.isfile(here) and spellings[-1] not in items.roots.values():
+    is_one = here is not None and os.path.isfile(here) and not items.sources.part(here)
+    if is_one and spellings[-1] not in items.roots.values():
         return
 
     starts = subset.roots(snapshot)

@@ -56,7 +56,7 @@ def _copy_all(
 
 def free_path(folder: Path, file: Path | Member, prefix: str = "") -> Path:
     """A path in `folder` with the file's name, and with a number too if that is taken."""
-    name = file if isinstance(file, Path) else PurePosixPath(file.path.replace("\\", "/"))
+    name = file if isinstance(file, Path) else PurePosixPath(file.name)
     stem = prefix + name.stem[:100]
     names = (f"{stem} ({count}){name.suffix}" for count in itertools.count(2))
     paths = (folder / own for own in itertools.chain([prefix + name.name[-200:]], names))

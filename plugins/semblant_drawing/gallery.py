@@ -111,6 +111,12 @@ class Gallery:
             file = snapshot.items.original(found)
         return _checked(file, found)
 
+    def file_name(self, item: int | Entry) -> str:
+        """What to call a copy of its `original`."""
+        with self._collection.snapshot() as snapshot:
+            found = _required(snapshot, item)
+            return file.name if (file := snapshot.items.original(found)) else found.id
+
     def picture(self, image: int | Entry | ImageLike, max_side: int | None = None) -> Pixels:
         """An item, by its number, entry or id, or any other image, read as the collection reads it.
 

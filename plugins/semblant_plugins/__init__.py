@@ -3,9 +3,17 @@
 Each is named by a string, so that its module is imported only when it is used.
 """
 
+from typing import TYPE_CHECKING
+
+import lazy_loader
+
 from semblant import Defaults, Registrar, hookimpl
 
-__all__ = ["DEFAULT_VIEWS", "NEURAL_VIEWS"]
+if TYPE_CHECKING:
+    from semblant_plugins.decoders.cicp import Colours, to_srgb
+
+__getattr__, _, _ = lazy_loader.attach(__name__, (), {"decoders.cicp": ["Colours", "to_srgb"]})
+__all__ = ["DEFAULT_VIEWS", "NEURAL_VIEWS", "Colours", "to_srgb"]
 
 DEFAULT_VIEWS = (
     "yuv(stretched=True, coarse=True)/histogram(bins=16)",

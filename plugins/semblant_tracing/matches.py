@@ -9,6 +9,7 @@ from typing import Any, Literal
 from PIL import Image
 
 from semblant import Example, ImageLike, Placement
+from semblant.utils import parts
 from semblant.utils.errors import some
 from semblant.utils.reports import Report, Row
 from semblant_drawing import Band, Tile, draw_sheet, notebook_html
@@ -18,7 +19,7 @@ _PAIR_SIDE = 320
 
 
 @dataclass(frozen=True)
-class Match:
+class Match(parts.Located):
     """An item that the query shows, wholly or in part."""
 
     query: str
@@ -55,12 +56,13 @@ class Matches(list[Match], Report):
         return [example.name for example, matches in self._by_query if not matches]
 
     def columns(self) -> list[str]:
-        return _COLUMNS
+        return super().columns() or _COLUMNS
 
     def to_json(self) -> Any:
         return [
             {name: getattr(match, name) for name in _COLUMNS}
-            | {"path": match.address, "corners": list(map(list, match.corners))}
+            | parts.cells(match.address)
+            | {"corners": list(map(list, match.corners))}
             for match in self
         ]
 
@@ -75,6 +77,7 @@ class Matches(list[Match], Report):
             [
                 ({"query": match.query} if self._by_query[1:] else {})
                 | {"rank": match.rank, "verdict": match.label, "id": match.id}
+                | parts.clock({"id": match.id} | parts.place(match.address))
                 | {"corners": "  ".join(f"{round(x)},{round(y)}" for x, y in match.corners)}
                 for match in self
             ]

@@ -12,6 +12,7 @@ from semblant import (
     Example,
     Images,
     InputError,
+    Item,
     Named,
     Pipeline,
     Placement,
@@ -20,6 +21,7 @@ from semblant import (
     SearchQuery,
     Selector,
 )
+from semblant.utils import parts
 from semblant.utils.arguments import listed
 from semblant.utils.reports import Progress, quiet
 from semblant_tracing import sources
@@ -83,6 +85,9 @@ class Tracer:
         snapshot.fetch(numbers := np.array([*placed], dtype=int))
         items, size = snapshot.items, example.pixels.full_size
         example.release()
+        best = dict[object, Item]()
+        for item in items.get(numbers):
+            best.setdefault(parts.group(items.address(item)) or item, item)
         return [
             Match(
                 example.name,
@@ -96,7 +101,7 @@ class Tracer:
                 items.address(item),
                 items.unchanged_file(item) or items.thumbnail(item),
             )
-            for rank, item in enumerate(items.get(numbers), start=1)
+            for rank, item in enumerate(best.values(), start=1)
             if (placement := placed[item.number]).verdict
         ]
 

@@ -18,7 +18,7 @@ from semblant_web.indexing import Indexing
 from semblant_web.keys import KnownKeys
 from semblant_web.pages import STATIC, Pages
 from semblant_web.redaction import Redaction
-from semblant_web.routes import editing, items, search, state, uploads
+from semblant_web.routes import containers, editing, items, search, state, uploads
 from semblant_web.site import MAX_UPLOAD, Site
 
 # Some systems call scripts plain text, and a browser will not run such a module.
@@ -47,7 +47,7 @@ def create_app(
     site = Site(collection, max_upload)
     pages = Pages(site, options)
     pages.add_service(Indexing(site, index))
-    for routes in (state, items, editing, search, uploads):
+    for routes in (state, items, containers, editing, search, uploads):
         pages.add_routes(routes.router)
     pages.add_screen("/", "search/browse.js", menu="Search", needs_items=True)
     pages.add_screen("/search", "search/search.js", menu="Search", needs_items=True)

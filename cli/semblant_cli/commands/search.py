@@ -91,6 +91,7 @@ def search(
     include_query: Annotated[
         bool, typer.Option("--include-query", help="Let an indexed query find itself.")
     ] = False,
+    group: Annotated[bool, typer.Option(help="Give only the best frame of each video.")] = True,
     explain: Annotated[
         bool, typer.Option("--explain", help="Show each view's share in each hit.")
     ] = False,
@@ -156,6 +157,7 @@ def search(
         "within": options.table(within, encoding),
         "where": where,
         "include_query": include_query,
+        "group": group,
         "explain": explain,
         "rerank": rerank,
         "exact": exact,

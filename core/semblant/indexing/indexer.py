@@ -162,9 +162,10 @@ class Run:
     def _first_pass(self, changes: FileChanges, quick: FeatureExtraction) -> None:
         with self.workspace.read() as snapshot:
             files = FileTasks(snapshot, changes, quick)
-            tasks = files.new_files() + files.backlog(changes.unchanged)
-        self._extract(quick, tasks)
+            tasks = [*files.new_files(changes.new), *files.backlog(changes.unchanged)]
+        self._extract(quick, tasks, later=changes.later and files.new_files(changes.found_later()))
         self._counted = {target.name for target, _ in tasks if target.has_views}
+        self._counted |= {file.address for file in changes.new}
 
     def _second_pass(self, changes: FileChanges, slow: FeatureExtraction) -> None:
         """The slow views and annotators, once the collection can be searched."""
@@ -178,18 +179,24 @@ class Run:
         self._extract(slow, tasks, f"Searchable; filling in {names}")
 
     def _extract(
-        self, extraction: FeatureExtraction, tasks: Iterable[Task], title: str = "Indexing"
+        self,
+        extraction: FeatureExtraction,
+        tasks: Iterable[Task],
+        title: str = "Indexing",
+        later: Iterator[Task] | None = None,
     ) -> None:
         """Make the views ready, extract and commit the tasks' features, and calibrate."""
         total, targets = len(tasks) if isinstance(tasks, Sized) else 0, deque[Target]()
         sample: list[Task] = []
+        if later and not total:
+            tasks = later
         if any(view.needs_training for view in extraction.views.values()):
             sample, tasks = _training_sample(tasks)
         images = [job.image for _, job in sample]
         extraction = new_views.prepared(self.workspace, extraction, images, self.progress)
 
         def jobs() -> Iterator[ExtractionJob]:
-            for target, job in tasks:
+            for target, job in itertools.chain(tasks, later or ()):
                 targets.append(target)
                 yield job
 
@@ -198,7 +205,7 @@ class Run:
             try:
                 for done, features in enumerate(results, start=1):
                     writer.add(targets.popleft(), features)
-                    self.progress(title, done, max(total, done))
+                    self.progress(title, done, max(total, done + len(targets)))
                 writer.commit(then=partial(self._finish, extraction))
             finally:
                 writer.commit()  # What was extracted is kept, whatever stopped the run.

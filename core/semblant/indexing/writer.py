@@ -15,7 +15,7 @@ from semblant.storage.fields import writing
 from semblant.storage.items import NO_FOLDER, Item
 from semblant.storage.snapshot import StoreSnapshot
 from semblant.storage.workspace import Workspace
-from semblant.utils import arrays
+from semblant.utils import arrays, parts
 from semblant.utils.arrays import Arrays
 from semblant.utils.errors import PluginError, StoreError
 from semblant.views import calibration, filling
@@ -116,7 +116,7 @@ class Writer:
         known = {target.item.number: (target, found) for target, found in results if target.item}
         for item in snapshot.items.get([*known]):
             target, features = known[item.number]
-            if item.digest == features.digest:
+            if item.digest == features.digest or parts.place(item.path):
                 rows[item.number] = target, features
                 done.updated += bool(features.statistics) and target.name not in self.counted
                 done.fields_read += not target.has_views and target.name not in self.counted

@@ -171,7 +171,10 @@ def of_image(
             raise ImageError(f"no item has the id {name!r}; check it")
         if found is None:
             raise ImageError(f"{name} is neither a file nor the id of an item; check the path")
-        return Example(name, reader, found, region)
+        is_picture = os.path.splitext(found)[1].lower() in reader.suffixes
+        return Example(
+            name, reader, (not is_picture and items.sources.part(found)) or found, region
+        )
     [item] = items.get([number])
     # An id means the item, and not whatever file now lies at its path.
     file = items.file(item) if may_be_path(name) else items.unchanged_file(item)

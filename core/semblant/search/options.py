@@ -60,6 +60,8 @@ class SearchOptions(TermOptions, total=False):
     fields: str | Sequence[str]
     """Those that each hit is to show."""
     include_query: bool
+    group: bool
+    """Whether a video gives only its best frame, as it does by default."""
     part: bool
     """The query is a part of the pictures sought. A region implies it."""
     locate: bool

@@ -8,6 +8,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import replace
+from functools import partial
 from typing import Any, Unpack
 
 import numpy as np
@@ -156,12 +157,19 @@ def _search(
     k = min((options.get("k") or DEFAULT_K) + (options.get("offset") or 0), len(snapshot))
     rankings, files, closest = Rankings(), HitFiles(), np.inf
     include_query = options.get("include_query", False)
+    is_grouped = options.get("group", True) and snapshot.manifest.switches
     for start in range(0, len(queries), snapshot.batch_size):
         batch = queries[start : start + snapshot.batch_size]
         searched = snapshot.for_batch(batch)
-        results = searched.run(
-            pipeline, batch, k, selector, prior=prior, include_query=include_query
+        run = partial(
+            searched.run, pipeline, scope=selector, prior=prior, include_query=include_query
         )
+        results = run(batch, k)
+        for _, group in snapshot.registry.implementations("group_hits") if is_grouped else ():
+            results = [
+                group(snapshot=searched, result=own, k=k, again=lambda n, q=q, r=run: r([q], n)[0])
+                for q, own in zip(batch, results, strict=True)
+            ]
         rankings += _hits(searched, pipeline, batch, results, k, options, files, prior)
         closest = min(result.distances.min(initial=closest) for result in results)
         progress("Searching", len(rankings), len(queries))

@@ -30,6 +30,7 @@ from semblant.storage.memory import Overlay
 from semblant.storage.scope import Named, Subset, numbers_within
 from semblant.storage.snapshot import StoreSnapshot
 from semblant.storage.workspace import Workspace
+from semblant.utils import parts
 from semblant.utils.arguments import listed
 from semblant.utils.arrays import Array, Arrays
 from semblant.utils.errors import InputError, SpecError
@@ -79,9 +80,11 @@ class CollectionSnapshot(StoreSnapshot):
         return numbers_within(self, within, where)
 
     def items_within(self, within: Named | None, where: str | None = None) -> list[Item]:
-        """In order of id."""
+        """In order of id, with a file's frames or pages in their own order."""
         scope, items = self.scope(within, where), self.items
-        return sorted(items if scope is None else items.get(scope), key=lambda item: item.id)
+        return sorted(
+            items if scope is None else items.get(scope), key=lambda item: parts.order(item.id)
+        )
 
     def in_folder(self, folder: str | os.PathLike[str]) -> list[int]:
         """The items under a folder on disk, or else whose ids start with it. There may be none."""

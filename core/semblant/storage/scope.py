@@ -11,7 +11,8 @@ import numpy as np
 from semblant.plugins.registry import Registry
 from semblant.storage.items import ItemTable
 from semblant.storage.snapshot import StoreSnapshot
-from semblant.utils import paths
+from semblant.storage.sources import Sources
+from semblant.utils import parts, paths
 from semblant.utils.arguments import names_of
 from semblant.utils.arrays import Array
 from semblant.utils.errors import InputError, some
@@ -39,7 +40,7 @@ class Subset:
             return cls(names_of(within))
         if not may_be_path(within):
             return cls([])
-        if not os.path.isfile(existing(within) or ""):
+        if not os.path.isfile(existing(within) or "") or Sources(registry).part(os.fspath(within)):
             return cls.of_folder(within)
         text = registry.provider("read_text_file", "a file that lists items")(path=within)
         return cls([name for line in text.splitlines() if (name := line.strip())])
@@ -65,12 +66,13 @@ class Subset:
         return starts
 
     def on_disk(self, snapshot: StoreSnapshot) -> list[int]:
-        """The items whose files lie in the folder."""
+        """The items whose files lie in the folder, or that are the parts of such a file."""
         starts = self.roots(snapshot)
         return [
             number
             for number, key, path in (_rows(snapshot.items, "folder", "path") if starts else ())
-            if key in starts and composed(path).startswith(starts[key])
+            if key in starts
+            and (composed(parts.split(path)[0]) + "/" * ("#" in path)).startswith(starts[key])
         ]
 
     def by_prefix(self, snapshot: StoreSnapshot) -> list[int]:

@@ -1,12 +1,12 @@
 """Browsing the items."""
 
-import posixpath
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Body, Query, Response
 from pydantic import BaseModel, Field
 
 import semblant
+from semblant.utils import parts
 from semblant_web import exports
 from semblant_web.browsing import MOST_SELECTED, GridFilter
 from semblant_web.errors import NotFoundError
@@ -34,6 +34,8 @@ class Details(BaseModel):
     path: str | None = Field(description="It may go on inside an archive, or be a URL.")
     original: str | None = Field(description="Where its file is, unless that is away or changed.")
     fields: dict[str, Any] = Field(description="Those that it has.")
+    place: dict[str, float] = Field(description="The `time` of a frame, or the `page`.")
+    container: str | None = Field(description="Where the video or document is, if at hand.")
 
 
 class Chosen(BaseModel):
@@ -79,10 +81,15 @@ def details(site: SiteDep, number: int, v: Version = "") -> Details:
     entry = site.pictures.entry(number, v)
     [fields] = site.collection.items(semblant.Id(entry.id)).to_json()
     is_at_hand = site.gallery.has_original(entry)
+    place, version = parts.place(entry.address), Item.of(entry).version
     return Details(
-        path=entry.address and semblant.shown(entry.address),
-        original=f"/api/items/{number}/original?v={Item.of(entry).version}" if is_at_hand else None,
-        fields={k: v for k, v in fields.items() if k not in ("id", "path") and v is not None},
+        path=fields["path"] and semblant.shown(fields["path"]),
+        original=f"/api/items/{number}/original?v={version}" if is_at_hand else None,
+        fields={
+            k: v for k, v in fields.items() if k not in ("id", "path", *place) and v is not None
+        },
+        place=place,
+        container=f"/api/items/{number}/container?v={version}" if place and is_at_hand else None,
     )
 
 
@@ -106,7 +113,7 @@ def original(site: SiteDep, number: int, v: Version = "") -> Response:
             f"its file has changed or is away, so {entry.id} cannot be given as it was indexed; "
             "bring it back, or run `semblant index`"
         ) from error
-    return exports.download(data, entry.path.name if entry.path else posixpath.basename(entry.id))
+    return exports.download(data, site.gallery.file_name(entry))
 
 
 @router.post("/selections", status_code=201)

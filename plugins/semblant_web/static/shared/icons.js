@@ -16,6 +16,7 @@ const PATHS = {
   minus: "M6 12h12",
   picture: "M4 5h16v14H4zM4 16l5-5 5 5 2-2 4 4M15.5 9v.01",
   piles: "M4 4h6v6H4zM14 4h6v6h-6zM4 14h6v6H4zM14 17h6M17 14v6",
+  play: "M8 5l11 7-11 7z",
   plus: "M6 12h12M12 6v12",
   redo: "M15 5l4 4-4 4M19 9h-9a5 5 0 0 0 0 10h4",
   search: "M10.5 4a6.5 6.5 0 1 0 .01 0M15.5 15.5L20 20",
