@@ -19,7 +19,7 @@ from semblant_web.keys import KnownKeys
 from semblant_web.pages import STATIC, Pages
 from semblant_web.redaction import Redaction
 from semblant_web.routes import containers, editing, items, search, state, uploads
-from semblant_web.site import MAX_UPLOAD, Site
+from semblant_web.site import MAX_UPLOAD, Site, note_writing
 
 # Some systems call scripts plain text, and a browser will not run such a module.
 mimetypes.add_type("text/javascript", ".js")
@@ -37,16 +37,18 @@ def create_app(
     *,
     max_upload: int = MAX_UPLOAD,
     index: Sequence[str] = (),
+    watch: bool | None = None,
     **options: Any,
 ) -> FastAPI:
     """The page and its routes over an open collection, which stays the caller's to close.
 
-    The folders in `index` are indexed in the background once it has started. `options` are for
-    plugins, such as `aside`, the folder that duplicates are moved to.
+    The folders in `index` are indexed in the background once it has started, and again after each
+    change unless `watch` is False. With no `index`, `watch` follows the collection's own folders.
+    `options` are for plugins, such as `aside`, the folder that duplicates are moved to.
     """
     site = Site(collection, max_upload)
     pages = Pages(site, options)
-    pages.add_service(Indexing(site, index))
+    pages.add_service(Indexing(site, index, watch=bool(index) if watch is None else watch))
     for routes in (state, items, containers, editing, search, uploads):
         pages.add_routes(routes.router)
     pages.add_screen("/", "search/browse.js", menu="Search", needs_items=True)
@@ -69,7 +71,8 @@ def create_app(
     app.add_middleware(Guard, access or Access(), max_upload, tuple(pages.public))
     app.add_middleware(Redaction, tuple(pages.public))
     errors.install(app)
-    app.include_router(pages.api, dependencies=[Depends(KnownKeys(pages.api))])
+    checks = [Depends(KnownKeys(pages.api)), Depends(note_writing)]
+    app.include_router(pages.api, dependencies=checks)
     app.include_router(pages.documents)
     for name, folder in pages.folders.items():
         app.mount(f"/static/{name}", StaticFiles(directory=folder))

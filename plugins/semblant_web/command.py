@@ -42,6 +42,10 @@ def serve(
         Path | None,
         typer.Option(metavar="FOLDER", help="Where duplicates go. Default: beside the store."),
     ] = None,
+    watch: Annotated[
+        bool | None,
+        typer.Option("--watch/--no-watch", help="Index what changes. Default: with a PATH."),
+    ] = None,
     launch: Annotated[
         bool | None,
         typer.Option("--open/--no-open", help="Open the page in a browser. Default: with a PATH."),
@@ -65,14 +69,19 @@ def serve(
         # Only now, so that a command that fails leaves no new store behind.
         collection = terminal.open(create=bool(paths))
         app = create_app(
-            collection, access, max_upload=max_upload * 1_000_000, index=paths, aside=aside
+            collection,
+            access,
+            max_upload=max_upload * 1_000_000,
+            index=paths,
+            watch=watch,
+            aside=aside,
         )
         link = access.link(listener.getsockname()[1])
         typer.echo(link)
         typer.echo("Open that link in a browser. Ctrl+C stops the server.", err=True)
         if launch or (launch is None and paths):
             typer.launch(link)
-        server.create_server(app).run([listener])
+        server.run(app, listener)
 
 
 def _check_is_there(path: str, registry: Registry) -> None:

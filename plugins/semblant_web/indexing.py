@@ -1,12 +1,15 @@
 """Indexing folders in the background, while the page shows how far it has come."""
 
 import logging
+import threading
 from collections.abc import Sequence
+from concurrent.futures import CancelledError
 
 from pydantic import BaseModel, Field
 
 import semblant
-from semblant_web.jobs import Job, Reporter
+from semblant_web.errors import worded
+from semblant_web.jobs import Reporter
 from semblant_web.site import Site
 
 log = logging.getLogger("semblant.web")
@@ -33,34 +36,40 @@ class IndexRun(BaseModel):
 class Indexing:
     """It begins when the server does. If that stops first, what has been indexed is kept."""
 
-    def __init__(self, site: Site, paths: Sequence[str]) -> None:
-        self._site, self._paths = site, paths
-        self._job: Job[list[str]] | None = None
+    def __init__(self, site: Site, paths: Sequence[str], *, watch: bool) -> None:
+        self._site, self._paths, self._watch = site, paths, watch
+        self._stop = threading.Event()
+        self.run: IndexRun | None = None
+        """The one that is under way, or else the last."""
 
     def __enter__(self) -> None:
-        if self._paths:
-            self._job = self._site.start(self._index)
+        if self._paths or self._watch:
+            self.run = IndexRun(task="Looking for pictures")
+            self._site.start(self._index)
 
     def __exit__(self, *_: object) -> None:
-        if self._job:
-            self._job.cancel()
+        self._stop.set()
 
-    @property
-    def run(self) -> IndexRun | None:
-        if self._job is None:
-            return None
-        if progress := self._job.progress:
-            return IndexRun(**dict(progress))
-        return IndexRun(error=self._job.error, notes=self._job.result or [])
+    def _index(self, check: Reporter) -> None:
+        def progress(task: str, done: int, total: int) -> None:
+            check(task, done, total)
+            self.run = IndexRun(task=task, done=done, total=total)
 
-    def _index(self, progress: Reporter) -> list[str]:
-        progress("Looking for pictures", 0, 0)
+        collection = self._site.collection
         try:
-            report = self._site.collection.index(self._paths, progress=progress)
-        except semblant.SemblantError as error:
-            log.warning("%s", error)
+            for report in (
+                collection.watch(self._paths, stop=self._stop, progress=progress)
+                if self._watch
+                else [collection.index(self._paths, progress=progress)]
+            ):
+                self.run = IndexRun(
+                    notes=[*map(semblant.shown, _failures(report) + report.notes())]
+                )
+        except CancelledError:
             raise
-        return [*map(semblant.shown, _failures(report) + report.notes())]
+        except Exception as error:
+            self.run = IndexRun(error=worded(error))
+            log.warning("indexing has stopped: %s", self.run.error)
 
 
 def _failures(report: semblant.IndexReport) -> list[str]:

@@ -1,6 +1,6 @@
 """Long work in the background, whose progress the page asks for."""
 
-import logging
+import secrets
 import threading
 from collections.abc import Callable
 from concurrent.futures import CancelledError
@@ -8,15 +8,13 @@ from typing import Generic, TypeAlias, TypeVar
 
 from pydantic import BaseModel, Field
 
-import semblant
+from semblant_web.errors import worded
 
 T = TypeVar("T")
 Reporter: TypeAlias = Callable[[str, int, int], None]
 
 # Quick work is then answered by the request that started it.
 _REPLY_WAIT = 0.5
-
-log = logging.getLogger("semblant.web")
 
 
 class Progress(BaseModel):
@@ -26,6 +24,7 @@ class Progress(BaseModel):
 
 
 class JobStatus(BaseModel):
+    job: str | None = Field(default=None, description="Its key, for `/api/jobs`.")
     progress: Progress | None = Field(default=None, description="Null unless it is under way.")
     error: str | None = Field(default=None, description="Why it failed.")
 
@@ -37,6 +36,7 @@ class Job(Generic[T]):
         self.progress: Progress | None = Progress()
         self.result: T | None = None
         self.error: str | None = None
+        self.key, self.watchers = secrets.token_hex(8), 0
         self._cancelled = threading.Event()
         self._thread = threading.Thread(target=self._run, args=(work,))
         self._thread.start()
@@ -46,10 +46,15 @@ class Job(Generic[T]):
         """Whether it has no result, and is not going to have one."""
         return self.result is None and (self.progress is None or self._cancelled.is_set())
 
+    @property
+    def was_cancelled(self) -> bool:
+        """Whether it was given up before it had a result."""
+        return self.result is None and self._cancelled.is_set()
+
     def status(self, seconds: float = _REPLY_WAIT) -> JobStatus:
         """After waiting so many seconds for its end. Read it before `result`."""
         self.wait(seconds)
-        return JobStatus(progress=self.progress, error=self.error)
+        return JobStatus(job=self.key, progress=self.progress, error=self.error)
 
     def wait(self, seconds: float | None = None) -> None:
         self._thread.join(seconds)
@@ -61,15 +66,14 @@ class Job(Generic[T]):
     def _run(self, work: Callable[[Reporter], T]) -> None:
         try:
             self.result = work(self._report)
-        except (semblant.SemblantError, CancelledError) as error:
-            self.error = semblant.shown(error)
-        except Exception:
-            log.exception("work in the background failed")
-            self.error = "the server failed at this; see what it printed"
+        except CancelledError:
+            self.error = "it was stopped before its end; ask again"
+        except Exception as error:
+            self.error = worded(error)
         finally:
             self.progress = None
 
     def _report(self, task: str, done: int, total: int) -> None:
         if self._cancelled.is_set():
-            raise CancelledError("it was stopped for other work; ask again")
+            raise CancelledError
         self.progress = Progress(task=task, done=done, total=total)

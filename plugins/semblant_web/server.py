@@ -1,14 +1,20 @@
 """The socket, and uvicorn on it."""
 
 import contextlib
+import os
 import socket
 import threading
+import time
 from collections.abc import Iterator
 
 import uvicorn
+from fastapi import FastAPI
 from starlette.types import ASGIApp
 
 from semblant import InputError
+
+# In seconds: how often the server is looked at, and how long a job has to commit what it has.
+_TICK, _PATIENCE = 0.1, 1.0
 
 
 def listen(host: str, port: int) -> socket.socket:
@@ -30,6 +36,35 @@ def create_server(app: ASGIApp) -> uvicorn.Server:
     # No access log: the addresses that are asked for hold tokens and participants' keys.
     config = uvicorn.Config(app, log_level="warning", access_log=False, ws="none")
     return uvicorn.Server(config)
+
+
+def run(app: FastAPI, listener: socket.socket) -> None:
+    """Serve until Ctrl-C, which waits only for the requests that write. A second waits for none.
+
+    A thread cannot be interrupted, so a search or a job that is slow to end goes with the process.
+    The store then loses no more than that job's open transaction.
+    """
+    server, site, ended = create_server(app), app.state.site, threading.Event()
+    # The workers' tracker then removes their semaphores, which is no cause for a warning.
+    os.environ.setdefault("PYTHONWARNINGS", "ignore:resource_tracker")
+
+    def hurry() -> None:
+        while not server.should_exit:
+            if ended.wait(_TICK):
+                return
+        time.sleep(2 * _TICK)  # By then uvicorn takes no more requests.
+        while site.writing and not server.force_exit:
+            time.sleep(_TICK)
+        site.stop(_PATIENCE)
+        if not ended.wait(3 * _TICK):
+            os._exit(0)
+
+    threading.Thread(target=hurry, daemon=True).start()
+    try:
+        server.run([listener])
+    finally:
+        if not server.force_exit:
+            ended.set()
 
 
 @contextlib.contextmanager

@@ -3,8 +3,11 @@
 import asyncio
 import contextlib
 import functools
+import secrets
+import threading
+import time
 import weakref
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import AsyncIterator, Callable, Hashable, Iterator
 from typing import Annotated, Any, TypeVar, cast
 
 from cachetools import TTLCache
@@ -33,14 +36,17 @@ class Site:
     def __init__(self, collection: semblant.Collection, max_upload: int = MAX_UPLOAD) -> None:
         # Its own gallery, as the plugin that adds `collection.gallery` may be disabled.
         self.collection, self.gallery = collection, Gallery(collection)
-        self.pictures = Pictures(self.gallery)
+        self.pictures, self.key = Pictures(self.gallery), secrets.token_hex(4)
         self.services: dict[type, Any] = {}
         self.uploads = Recent[tuple[bytes, tuple[int, int]]](
             "the dropped picture; drop it again", 8 * max_upload, lambda kept: len(kept[0])
         )
         self.selections = Recent[list[int]]("that selection; make it again", 2 * MOST_SELECTED, len)
         self.searching = asyncio.Semaphore(_SEARCHES_AT_ONCE)
-        self._jobs = weakref.WeakSet[Job[Any]]()
+        self.jobs = weakref.WeakValueDictionary[str, Job[Any]]()
+        self.writing = set[Request]()
+        """The requests under way that may change the store, or move files."""
+        self._entered, self._leaving = contextlib.ExitStack(), threading.Lock()
         self._answers = TTLCache[Hashable, Any](_ANSWERS_KEPT, _SECONDS_KEPT)
         self._asking = weakref.WeakValueDictionary[Hashable, asyncio.Lock]()
         self._overview = functools.lru_cache(1)(
@@ -48,7 +54,7 @@ class Site:
         )
         # The grid asks again for each page.
         self._numbers = functools.lru_cache(4)(
-            lambda asked, revision: browsing.numbers(self.gallery, self.selections, asked)
+            lambda asked, revision: browsing.numbers(collection, self.selections, asked)
         )
 
     def overview(self) -> overview.Overview:
@@ -60,7 +66,8 @@ class Site:
 
     def start(self, work: Callable[[Reporter], T]) -> Job[T]:
         """Run `work(progress)` in a thread, which is stopped when the server is."""
-        self._jobs.add(job := Job(work))
+        job = Job(work)
+        self.jobs[job.key] = job
         return job
 
     async def answer(self, request: Request, question: Hashable, work: Callable[[], T]) -> T:
@@ -69,6 +76,7 @@ class Site:
         It waits its turn among the searches. Clients that ask the same at once share the work, and
         one that has left by its turn gets none.
         """
+        self.writing.discard(request)
         key = await run_in_threadpool(self.gallery.revision), question
         async with self._asking.setdefault(key, asyncio.Lock()):
             if (answer := self._answers.get(key)) is None:
@@ -81,18 +89,23 @@ class Site:
     @contextlib.contextmanager
     def running(self) -> Iterator[None]:
         """No job outlasts it, so the collection can then be closed."""
-        with contextlib.ExitStack() as stack:
-            stack.callback(self._stop_jobs)
+        try:
             for each in self.services.values():
                 if isinstance(each, contextlib.AbstractContextManager):
-                    stack.enter_context(each)
+                    self._entered.enter_context(each)
             yield
+        finally:
+            self.stop()
 
-    def _stop_jobs(self) -> None:
-        for job in self._jobs:
+    def stop(self, patience: float | None = None) -> None:
+        """Leave the services, cancel the jobs, and wait for those: for so many seconds, if given."""
+        deadline, jobs = time.monotonic() + (patience or 0), [*self.jobs.values()]
+        for job in jobs:
             job.cancel()
-        for job in self._jobs:
-            job.wait()
+        with self._leaving:
+            self._entered.close()
+        for job in jobs:
+            job.wait(patience and max(0, deadline - time.monotonic()))
 
 
 async def _site(request: Request) -> Site:
@@ -100,6 +113,16 @@ async def _site(request: Request) -> Site:
 
 
 SiteDep = Annotated[Site, Depends(_site)]
+
+
+async def note_writing(site: SiteDep, request: Request) -> AsyncIterator[None]:
+    """A dependency of every route, so that a server that is stopped knows what to wait for."""
+    if request.method not in ("GET", "HEAD"):
+        site.writing.add(request)
+    try:
+        yield
+    finally:
+        site.writing.discard(request)
 
 
 def service(kind: type) -> Any:

@@ -1,5 +1,6 @@
 """Running a mapper, on any number of items."""
 
+import time
 from collections.abc import Callable
 
 import numpy as np
@@ -11,7 +12,8 @@ from semblant_analysis.mapper import Mapper
 from semblant_studies import Space
 
 FEWEST = 3
-_PLACED_AT_ONCE = 512
+# A map is given up only when it reports progress, and a slow view takes long over one row.
+_COMPARED_AT_ONCE, _PLACED_AT_ONCE, _SLOW_SECONDS = 8, 512, 10
 
 
 def in_space(mapper: Mapper, space: Space, most: int, seed: int, progress: Progress) -> Array:
@@ -23,8 +25,9 @@ def in_space(mapper: Mapper, space: Space, most: int, seed: int, progress: Progr
     if space.count > most:
         order = np.random.default_rng(seed).permutation(order)
     landmarks, rest = np.split(order, [most])
-    progress("Comparing", 0, len(landmarks))
-    given = space.towards(landmarks)(landmarks)
+    began = time.monotonic()
+    given = among(space, landmarks, "Comparing", progress)
+    is_slow = time.monotonic() - began > _SLOW_SECONDS
     distances = space.symmetric(given.copy())
     is_known = (~np.isnan(distances)).sum(axis=1) > 1
     if is_known.sum() < FEWEST:
@@ -39,12 +42,25 @@ def in_space(mapper: Mapper, space: Space, most: int, seed: int, progress: Progr
         place = mapper.checked_placer(distances, points[landmarks])
         towards = _towards(space, landmarks, given, distances)
         rest.sort()  # The store reads them quickest in order.
-        for start in range(0, len(rest), _PLACED_AT_ONCE):
-            rows = towards(batch := rest[start : start + _PLACED_AT_ONCE])
+        size = _COMPARED_AT_ONCE if is_slow else _PLACED_AT_ONCE
+        for start in range(0, len(rest), size):
+            rows = towards(batch := rest[start : start + size])
             if (is_known := ~np.isnan(rows).all(axis=1)).any():
                 points[batch[is_known]] = place(rows[is_known])
             progress("Placing", start + len(batch), len(rest))
     return points
+
+
+def among(space: Space, positions: Array, task: str, progress: Progress) -> Array:
+    """The distances from each of some items to each."""
+    count = len(positions)
+    progress(task, 0, count)
+    forward, distances = space.towards(positions), np.empty((count, count))
+    for start in range(0, count, _COMPARED_AT_ONCE):
+        step = slice(start, min(start + _COMPARED_AT_ONCE, count))
+        distances[step] = forward(positions[step])
+        progress(task, step.stop, count)
+    return distances
 
 
 def _towards(

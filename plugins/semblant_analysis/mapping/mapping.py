@@ -72,7 +72,7 @@ def map_(
         sample = np.sort(
             np.random.default_rng([seed, 1]).permutation(shown)[: max(most, _MEASURED)]
         )
-        distances = space.objects(sample).distances
+        distances = space.symmetric(layout.among(space, sample, "Measuring", progress))
     gaps = []
     if lost := [ids[n] for n in np.flatnonzero(np.isnan(points[:, 0]))]:
         gaps.append(f"left off, with no known distance to what is on the map: {some(lost)}")

@@ -1,10 +1,13 @@
 """The collection as a whole: its state, and the folders and fields that it can be filtered by."""
 
+import asyncio
 import itertools
+from collections.abc import AsyncIterator
 from datetime import datetime
 from typing import Any, Literal
 
-from fastapi import APIRouter
+from fastapi import APIRouter, Request
+from fastapi.responses import StreamingResponse
 from pydantic import BaseModel, Field
 
 import semblant
@@ -15,9 +18,12 @@ from semblant_web.site import SiteDep
 router = APIRouter(tags=["Browse"])
 
 _MOST_VALUES = 500
+# In seconds. A page that is reloaded is back before that.
+_LEFT_AFTER = 1.5
 
 
 class State(BaseModel):
+    server: str = Field(description="It changes when the server is started again.")
     revision: str = Field(description="As in `/api/collection`.")
     indexing: IndexRun | None = Field(description="Of the folders that `serve` was given.")
 
@@ -46,7 +52,27 @@ def state(site: SiteDep) -> State:
     """Whether anything has changed. It is quick enough to ask every second."""
     # Indexing is read first: once that has ended, the revision has all that it added.
     run = site.services[Indexing].run
-    return State(revision=site.gallery.revision(), indexing=run)
+    return State(server=site.key, revision=site.gallery.revision(), indexing=run)
+
+
+@router.get("/jobs/{key}", response_class=StreamingResponse)
+async def watch_job(site: SiteDep, request: Request, key: str) -> StreamingResponse:
+    """A blank reply that lasts as long as a job. If all who ask for it hang up, the job is cancelled."""
+
+    async def lasting() -> AsyncIterator[bytes]:
+        if (job := site.jobs.get(key)) is None:
+            return
+        job.watchers += 1
+        try:
+            while job.progress and not await request.is_disconnected():
+                yield b"\n"
+                await asyncio.sleep(0.25)
+        finally:
+            job.watchers -= 1
+            loop = asyncio.get_running_loop()
+            loop.call_later(_LEFT_AFTER, lambda: job.watchers or not job.progress or job.cancel())
+
+    return StreamingResponse(lasting(), media_type="text/event-stream")
 
 
 @router.get("/folders")
