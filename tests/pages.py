@@ -1,5 +1,8 @@
 """What the tests of the web page do in a browser."""
 
+import io
+import zipfile
+
 import pytest
 from playwright.sync_api import expect
 
@@ -77,3 +80,10 @@ def downloaded(control):
 def exported(page, label):
     page.get_by_label(label).click()
     return downloaded(page.get_by_role("button", name="Paths only")).decode().splitlines()
+
+
+def zipped(page):
+    """The files in the selection's zip, by name."""
+    press(page, "Download")
+    with zipfile.ZipFile(io.BytesIO(downloaded(page.get_by_text("Download a zip")))) as archive:
+        return {name: archive.read(name) for name in archive.namelist()}

@@ -2,6 +2,8 @@
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from semblant import Collection, InputError
+from semblant.utils.paths import below
 from semblant_drawing import Gallery
 from semblant_web.recent import Recent
 
@@ -30,8 +32,17 @@ class GridFilter(Filter):
     id: tuple[str, ...] = Field(default=(), description="Only the items with these very ids.")
 
 
-def numbers(gallery: Gallery, selections: Recent[list[int]], asked: GridFilter) -> list[int]:
-    found = gallery.numbers(asked.containing.strip(), within=asked.within, where=asked.expression)
+def numbers(collection: Collection, selections: Recent[list[int]], asked: GridFilter) -> list[int]:
+    gallery, text = Gallery(collection), asked.containing.strip()
+    try:
+        found = gallery.numbers(text, within=asked.within, where=asked.expression)
+    except InputError:
+        # A folder that has lost its pictures since it was chosen is empty, and no mistake.
+        gallery.numbers(where=asked.expression)
+        with collection.snapshot() as snapshot:
+            if all(below(asked.folder, root) is None for root in snapshot.items.roots.values()):
+                raise
+        return []
     if asked.id:
         named = {entry.number for entry in gallery.entries(asked.id)}
         found = [number for number in found if number in named]

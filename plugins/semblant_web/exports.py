@@ -50,6 +50,9 @@ def listed(
 
 def download(data: bytes, name: str) -> Response:
     """Bytes that a browser only saves, and never shows or runs."""
+    return Response(data, headers=attachment(name))
+
+
+def attachment(name: str) -> dict[str, str]:
     disposition = f"attachment; filename*=utf-8''{quote(name, safe='', errors='replace')}"
-    headers = {"Content-Disposition": disposition}
-    return Response(data, media_type="application/octet-stream", headers=headers)
+    return {"Content-Disposition": disposition, "Content-Type": "application/octet-stream"}

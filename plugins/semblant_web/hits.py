@@ -1,5 +1,6 @@
 """A query and its hits as the JSON routes have them, and the way from one to the other."""
 
+import dataclasses
 import re
 from typing import Annotated, Any, Literal, Self
 from urllib.parse import urlencode
@@ -35,14 +36,17 @@ class Example(BaseModel):
     @model_validator(mode="after")
     def _names_one_picture(self) -> Self:
         if (self.image is None) == (self.id is None):
-            raise ValueError("an example has either `image` or `id`")
+            raise ValueError("an example has either `image` or `id`; give just one")
         if self.version and isinstance(self.image, str):
-            raise ValueError("an upload has no `version`")
+            raise ValueError("an upload has no `version`; leave that out")
         return self
 
 
 class SearchOptions(Filter):
     text: str | None = Field(default=None, max_length=500)
+    unlike_text: str | None = Field(default=None, max_length=500)
+    ocr: str | None = Field(default=None, max_length=500, description="Words in the pictures.")
+    varied: bool = Field(default=False, description="Move repeats of a better hit back.")
     part: bool = Field(default=False, description="It is a part of the pictures sought.")
     view: str | None = None
     criterion: str | None = Field(default=None, max_length=200)
@@ -57,8 +61,8 @@ class SearchOptions(Filter):
     fields: list[str] = Field(default=[], description="Those that each hit is to show.")
     sources: bool = Field(
         default=False,
-        description="Put first what `trace` finds, however large the collection is: for one whole "
-        "upload in any view, and for one region in the default search.",
+        description="Put first what `trace` finds, however large the collection is: for a first "
+        "example that is a whole upload, in any view, or a region, in the default search.",
     )
     explain: bool = Field(default=False, description="Give each view's share in each hit.")
 
@@ -69,7 +73,7 @@ class Query(SearchOptions):
 
     def check(self) -> None:
         """Refuse keys that are wrong only together."""
-        if not (self.like or self.text):
+        if not (self.like or self.text or self.ocr):
             raise semblant.InputError("there is nothing to search for; give a picture or words")
         if self.sources and not (self.traced or self.traces_a_region):
             raise MalformedError(
@@ -90,9 +94,14 @@ class Query(SearchOptions):
         return bool((example := self._to_trace) and example.region and not any(choices))
 
     @property
+    def unrefined(self) -> Self:
+        """With its first example alone."""
+        cleared = {"unlike": [], "text": "", "unlike_text": "", "offset": 0}
+        return self.model_copy(update={"like": self.like[:1], **cleared})
+
+    @property
     def _to_trace(self) -> Example | None:
-        is_one = len(self.like) == 1 and not (self.unlike or self.text)
-        return self.like[0] if self.sources and is_one else None
+        return self.like[0] if self.sources and self.like and not self.ocr else None
 
 
 class Overlap(BaseModel):
@@ -110,6 +119,7 @@ class Hit(BaseModel):
     box: Box | None
     contains: bool | None = Field(description="Whether it very likely holds that very part.")
     located: bool = Field(default=False, description="Whether its box is that of a like object.")
+    words: list[Box] = Field(default=[], description="Where the words of `ocr` are.")
     verdict: Literal["source", "related"] | None = Field(description="As `trace` gives it.")
     overlap: Overlap | None = Field(default=None, description="Given with `sources`.")
     shares: dict[str, float] | None = Field(default=None, description="Given with `explain`.")
@@ -150,26 +160,40 @@ def trace(site: Site, key: str, asked: SearchOptions) -> Hits:
 def search(site: Site, query: Query, *, trace: bool | None) -> Hits:
     regions = [example.region for example in query.like]
     part, indexed = query.part or any(regions), len(site.collection)
+    images = [_image(site, example) for example in query.like]
+    asked: dict[str, Any] = {
+        "region": regions,
+        "unlike": [_image(site, example) for example in query.unlike],
+        "unlike_region": [example.region for example in query.unlike],
+        "text": query.text or None,
+        "unlike_text": query.unlike_text or None,
+        **({"ocr": query.ocr} if query.ocr else {}),
+    }
+    stages: dict[str, Any] = {
+        "part": part,
+        "locate": part or bool(query.ocr),
+        "views": query.view or (),
+        "criterion": query.criterion,
+        "fusion": query.fusion,
+        "feedback": query.feedback,
+        "rerankers": query.reranker,
+        "trace": trace,
+    }
+    if query.varied:
+        # Added to the plan, as a re-ranker that is named takes the place of the default stages.
+        plan = site.collection.plan(images, **asked, **stages, k=query.k, offset=query.offset)
+        more = {"fusion": plan.fusion or "saturating", "rerankers": (*plan.rerankers, "diverse")}
+        stages = {"pipeline": dataclasses.replace(plan, **more), "locate": stages["locate"]}
     hits = site.collection.search(
-        [_image(site, example) for example in query.like],
-        region=regions,
-        part=part,
-        locate=part,
-        unlike=[_image(site, example) for example in query.unlike],
-        unlike_region=[example.region for example in query.unlike],
-        text=query.text or None,
-        views=query.view or (),
-        criterion=query.criterion,
-        fusion=query.fusion,
-        feedback=query.feedback,
-        rerankers=query.reranker,
+        images,
+        **asked,
+        **stages,
         k=query.k,
         offset=query.offset,
         max_distance=query.max_distance,
         fields=query.fields,
         within=query.within,
         where=query.expression,
-        trace=trace,
         explain=query.explain,
     )
     rerankers = hits.pipeline.rerankers if hits.pipeline else ()
@@ -180,7 +204,8 @@ def search(site: Site, query: Query, *, trace: bool | None) -> Hits:
         Hit(
             item=items[hit.id],
             distance=hit.distance,
-            box=hit.box,
+            box=hit.box if part else None,
+            words=[*hit.boxes] if query.ocr else [],
             contains=hit.contains,
             located=is_by_objects and hit.box is not None,
             verdict=hit.verdict,
@@ -193,21 +218,25 @@ def search(site: Site, query: Query, *, trace: bool | None) -> Hits:
     return Hits(hits=shown, indexed=indexed, found=hits.found, caveats=hits.caveats)
 
 
-def led_by(traced: Hits, alike: Hits, page: slice) -> Hits:
+def led_by(traced: Hits, alike: Hits, page: slice, without: list[Example]) -> Hits:
     """A trace's matches, each with what the search says of it, and then the other hits."""
     rest = {hit.item.number: hit for hit in alike.hits}
+    marked = {example.image if example.id is None else example.id for example in without}
     first = [
         rest.pop(match.item.number, match).model_copy(
             update={"verdict": match.verdict, "overlap": match.overlap}
+            | ({"box": match.box, "contains": match.contains} if match.box else {})
         )
         for match in traced.hits
+        if match.verdict and not {match.item.number, match.item.id} & marked
     ]
+    sources = sum(hit.verdict == "source" for hit in first)
     return Hits(
         hits=[*first, *rest.values()][page],
         indexed=traced.indexed,
-        found=True if traced.sources and alike.found is not None else alike.found,
-        sources=traced.sources,
-        caveats=traced.caveats + alike.caveats,
+        found=True if sources and alike.found is not None else alike.found,
+        sources=None if traced.sources is None else sources,
+        caveats=[*dict.fromkeys(traced.caveats + alike.caveats)],
     )
 
 

@@ -28,6 +28,7 @@ class Overview(BaseModel):
     views: list[View]
     stages: dict[str, list[Stage]] = Field(description="By kind: fusion, feedback and reranker.")
     methods: list[str] = Field(description="What plugins add to the collection, such as `trace`.")
+    ocr: bool = Field(description="Whether the words in its pictures can be searched.")
     max_upload: int = Field(description="In bytes.")
     revision: str = Field(description="It changes whenever the items, fields or views do.")
 
@@ -35,12 +36,15 @@ class Overview(BaseModel):
 def of(collection: semblant.Collection, max_upload: int, revision: str) -> Overview:
     info, store = collection.info(), collection.path
     folder = store and (store.parent if store.name == ".semblant" else store)
+    with collection.snapshot() as snapshot:
+        has_words = bool(snapshot.fields.find("ocr"))
     return Overview(
         name=semblant.shown(folder.name if folder else "memory"),
         images=info.images,
         views=[View(**view) for view in info.views if view["images"] and not view["problem"]],
         stages=_stages(collection.registry),
         methods=sorted(name for _, name in collection.registry.members),
+        ocr=has_words and "ocr" in collection.registry.defaults.term_options,
         max_upload=max_upload,
         revision=revision,
     )

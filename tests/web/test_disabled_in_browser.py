@@ -53,7 +53,7 @@ def test_the_page_works_without(disabled, collection, site, new_page):
         page.locator(".plane").press("Space")
         expect(page.get_by_label("Clear the selection")).to_be_visible()
         if disabled == "studies":
-            offers("Start a study", "studies")
+            offers("Study", "studies")
     if disabled != "studies":
         visit("/#/start", ".choice")
         offers("Varied", "analysis")

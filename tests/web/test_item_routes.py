@@ -175,7 +175,7 @@ def test_a_bad_edit_gets_its_cause_and_changes_nothing(client, collection):
         ("POST", "/items?id=a&fields=[1]", picture, 400, "give a JSON object"),
         ("POST", '/items?id=a&fields={"width":1}', picture, 400, "cannot be set"),
         ("DELETE", "/items?id=brick/0.png&id=photos", None, 404, "no item has the id 'photos'"),
-        ("DELETE", "/items", None, 422, "id is not valid"),
+        ("DELETE", "/items", None, 422, "'id' is missing"),
         (
             "PATCH",
             "/fields",
@@ -190,3 +190,33 @@ def test_a_bad_edit_gets_its_cause_and_changes_nothing(client, collection):
         )
         assert (reply.status_code, cause in reply.json()["detail"]) == (status, True), reply.text
     assert collection.items().to_json() == before
+
+
+def test_a_zip_has_each_file_as_it_was_indexed_and_names_the_rest(
+    client, collection, photos, monkeypatch
+):
+    with zipfile.ZipFile("scans.zip", "w") as archive:
+        for seed, name in enumerate(["a:b.png", "A_B.png"]):
+            archive.writestr(name, pictures.encoded(pictures.picture("water", 8 + seed)))
+    collection.index("scans.zip", jobs=1)
+    (photos / "brick/0.png").write_bytes(b"another file")
+    with zipfile.ZipFile(io.BytesIO(client.get("/api/items/zip").content)) as archive:
+        files = {name: archive.read(name) for name in archive.namelist()}
+    assert files.pop("notes.txt").decode().endswith("has changed: brick/0.png")
+    assert sorted(name.rpartition("/")[2].lower() for name in files)[-2:] == [
+        "a_b (2).png",
+        "a_b.png",
+    ]
+    assert (len(files), files["water/3.png"]) == (13, (photos / "water/3.png").read_bytes())
+
+    monkeypatch.setattr("semblant_web.routes.items._MOST_ZIPPED", 13)
+    assert "1 to 13 pictures, and these are 14;" in client.get("/api/items/zip").json()["detail"]
+
+
+def test_a_zip_can_be_a_training_set(client):
+    reply = client.get("/api/items/zip?dataset=coco&containing=water")
+    with zipfile.ZipFile(io.BytesIO(reply.content)) as archive:
+        [listing] = [name for name in archive.namelist() if name.endswith(".json")]
+        assert len(json.loads(archive.read(listing))["images"]) == 4
+        assert sum(name.endswith(".png") for name in archive.namelist()) == 4
+    assert "did you mean 'coco'" in client.get("/api/items/zip?dataset=coko").json()["detail"]

@@ -1,13 +1,16 @@
+import json
 import re
 import threading
+from pathlib import Path
 
 import numpy as np
 import pytest
+from PIL import Image, ImageOps, PngImagePlugin
 from playwright.sync_api import expect
 
 import pictures
 import semblant
-from pages import MEAN_COLOURS, box_in, drag, exported, give, names
+from pages import MEAN_COLOURS, box_in, drag, exported, give, names, outline_in, press
 from semblant_web.access import Access
 
 
@@ -21,10 +24,24 @@ class Colours(semblant.Extractor):
         return np.array([pictures.CLASSES[text][0] for text in texts], dtype=float)
 
 
+class Patches(semblant.Extractor):
+    """As a network's patch tokens: how near each patch is to each of some colours."""
+
+    is_slow = True
+
+    def extract(self, image):
+        colours = np.reshape(image.image.resize((14, 14), Image.Resampling.BOX), (-1, 1, 3))
+        anchors = np.random.default_rng(0).uniform(0, 255, (46, 3))
+        places = (np.indices((14, 14))[::-1].reshape(2, -1).T + 0.5) / 14
+        tokens = np.exp(-((colours - anchors) ** 2).sum(axis=2) / 5000)
+        return semblant.Samples(tokens, places * image.size)
+
+
 class Plugin:
     @semblant.hookimpl
     def register_extractors(self, extractors):
         extractors.add("colours", Colours)
+        extractors.add("patches", Patches)
 
 
 @pytest.fixture(scope="module")
@@ -376,6 +393,7 @@ def test_a_tick_does_not_pass_to_the_picture_that_took_its_place(collection, pho
         for _ in range(4):  # Held down.
             page.keyboard.down("x")
         page.keyboard.up("x")
+    page.route("**/api/status", lambda route: None)  # So the page has no news of it.
     overwrite(collection, photos, "grass/1.png")
     page.get_by_role("button", name="Show", exact=True).click()
     expect(page.get_by_role("alert")).to_contain_text("grass/1.png is no longer selected")
@@ -409,3 +427,117 @@ def test_a_drop_during_the_first_indexing_says_how_much_was_searched(
     page.get_by_role("button", name="Search again").click()
     expect(page.get_by_role("list", name="Source")).to_contain_text("3.png")
     expect(column.locator(".warning")).to_have_count(0)
+
+
+def test_a_source_stays_through_refining_and_a_drop_speaks_above_the_viewer(empty, new_page):
+    empty.add({f"poster-{seed}": pictures.poster(seed) for seed in range(6)})
+    page, held = new_page(), []
+    expect(page.locator(".grid img")).to_have_count(6)
+    page.route("**/api/uploads", lambda route: held.append(route), times=1)
+    page.get_by_title("poster-0").press("Space")
+    alert = page.locator(".viewer").get_by_role("alert")
+    expect(page.locator(".viewer")).to_be_visible()
+    with page.expect_request("**/api/uploads"):
+        give(page, "drop", b"not a picture")
+    expect(alert).to_contain_text("Reading your picture")
+    held[0].continue_()
+    expect(alert).to_contain_text("not in a known image format")
+    alert.get_by_label("Dismiss").click()
+
+    give(page, "drop", pictures.encoded(pictures.poster(2).crop((40, 20, 230, 180)), "JPEG"))
+    source, others = (page.get_by_role("list", name=name) for name in ("Source", "Look-alikes"))
+    for n in (0, 1):
+        others.get_by_label("More like this").nth(n).click()
+    source.get_by_label("More like this").click()
+    press(page, "Refine")
+    expect(page.locator(".chip")).to_have_count(3)
+    expect(source.locator(".name")).to_have_text(["poster-2"])
+    expect(page.locator("#region polygon")).to_have_count(1)
+
+    others.get_by_label("Less like this").first.click()
+    page.locator(".chip").first.click()
+    expect(page.locator(".chip")).to_have_count(2)
+    expect(page.get_by_text("1 hit marked")).to_be_visible()
+
+
+def test_on_a_phone_the_answer_is_in_view_and_a_swipe_draws_no_box(collection, new_page):
+    collection.index(views="colours/point", jobs=1)
+    page = new_page("/#/search?like=0", viewport={"width": 390, "height": 720}, has_touch=True)
+    expect(page.locator(".hit").first).to_be_in_viewport(ratio=1)
+    region, address = page.locator("#region"), page.url
+    expect(region).to_have_css("touch-action", "auto")
+    x, y = (region.bounding_box()[axis] for axis in "xy")
+    for kind, by in [("pointerdown", 70), ("pointermove", 10), ("pointerup", 10)]:
+        finger = {"pointerType": "touch", "isPrimary": True, "clientX": x + by, "clientY": y + by}
+        region.dispatch_event(kind, finger)
+    assert page.url == address
+
+    # With a field in focus, one tap is enough, and the field then gives way to the answer.
+    words = page.get_by_placeholder("Add words to the picture")
+    words.focus()
+    press(page, "Draw a box")
+    drag(page.locator(".pane .frame"), (64, 48), (8, 8), (40, 40))
+    expect(page).to_have_url(re.compile("like=0_8_8_32_32"))
+    expect(page.locator(".hit").first).to_be_in_viewport()
+    press(page, "Use the whole picture")
+    expect(page.get_by_role("button", name="Use the whole picture")).to_have_count(0)
+    page.get_by_placeholder("Words to avoid").fill("grass")
+    page.keyboard.press("Enter")
+    expected = collection.search("brick/0.png", unlike_text="grass", k=20)
+    assert pictures.ids(expected) != pictures.ids(collection.search("brick/0.png", k=20))
+    expect(names(page)).to_have_text(pictures.ids(expected))
+    expect(page.locator("input:focus")).to_have_count(0)
+
+
+def test_a_boxed_object_is_found_apart_from_its_pixels_and_hits_can_be_varied(empty, new_page):
+    def photo(seed, colour):
+        image = pictures.poster(seed, (112, 112)).convert("L").convert("RGB")
+        tinted = ImageOps.colorize(image.convert("L"), "black", "white", colour)
+        image.paste(tinted.crop((0, 0, 48, 48)), (8 * seed, 32))
+        return image
+
+    photos = {f"{colour}-{n}": photo(n, colour) for n, colour in enumerate(["red", "blue"] * 4)}
+    photos |= {f"copy-{n}": photos["red-0"].crop((0, n, 112, 112)) for n in (1, 2)}
+    for name, image in photos.items():
+        pictures.save(image, Path("objects", f"{name}.png"))
+    empty.index("objects", views=["yuv/histogram", "layout/template", "patches/regions"], jobs=1)
+    boxed, whole = empty.gallery.entries(["red-0.png", "red-2.png"])
+    page = new_page(f"/#/search?like={boxed.number}_0_32_48_48")
+    same = page.get_by_role("list", name="The same pixels")
+    elsewhere = page.get_by_role("list", name="The object in other pictures")
+    expect(same.locator(".name")).to_have_text([re.compile("copy")] * 2)
+    expect(elsewhere.locator(".name").first).to_contain_text("red")
+    hit = empty.search(boxed.id, region=(0, 32, 48, 48), locate=True)[2]
+    shown = box_in(elsewhere.locator(".frame").first, (112, 112))
+    assert shown == pytest.approx(hit.box, abs=2)
+
+    page.goto(f"/#/search?like={whole.number}&view=yuv/histogram")
+    plain = pictures.ids(empty.search(whole.id, views="yuv/histogram"))
+    expect(names(page)).to_have_text(plain)
+    page.get_by_label("Varied").check()
+    varied = empty.search(whole.id, views="yuv/histogram", rerankers="diverse")
+    assert pictures.ids(varied) != plain
+    expect(names(page)).to_have_text(pictures.ids(varied))
+
+
+def test_words_in_pictures_are_found_and_marked(collection, photos, new_page):
+    layer = PngImagePlugin.PngInfo()
+    layer.add_text("text_layer", json.dumps([[["Zürich", 0.25, 0.5, 0.75, 0.75]]]))
+    pictures.save(pictures.picture("water", 9), photos / "sign.png", pnginfo=layer)
+    page = new_page()
+    expect(page.locator(".grid img")).to_have_count(12)
+    expect(page.get_by_placeholder("Words in the picture")).to_have_count(0)
+    collection.index(photos, annotators="ocr(recognize=false)", jobs=1)
+    page.reload()
+    page.get_by_placeholder("Words in the picture").fill("zurich")
+    page.keyboard.press("Enter")
+    expect(names(page)).to_have_text(["sign.png"])
+    marked = pytest.approx([16, 24, 32, 12], abs=1)
+    assert outline_in(page.locator(".hit .frame"), (64, 48)) == marked
+    page.locator(".hit .mount").click()
+    expect(page.get_by_text("It has the words")).to_be_visible()
+    assert outline_in(page.locator(".pane .frame"), (64, 48)) == marked
+    page.keyboard.press("Escape")
+    page.get_by_placeholder("Words in the picture").fill("giraffe")
+    press(page, "Search")
+    expect(page.get_by_text("No picture has those words")).to_be_visible()

@@ -78,12 +78,12 @@ def test_every_criterion_that_is_offered_works(client):
     ("query", "status", "cause"),
     [
         ({}, 400, "nothing to search for"),
-        ({"like": [{"image": 10**30}]}, 404, "has no item"),
+        ({"like": [{"image": 10**30}]}, 404, "has no such picture"),
         ({"like": [{"image": 0, "region": [60, 0, 30, 30]}]}, 400, "not inside the image"),
-        ({"like": [{"image": 0, "region": [1, 2]}]}, 422, "like.0.region.2 is not valid"),
+        ({"like": [{"image": 0, "region": [1, 2]}]}, 422, "'region' has too few values"),
         ({"like": [{"image": 0}], "view": "absent"}, 400, "no view 'absent'"),
         ({"like": [{"image": 0}], "criterion": "("}, 400, ""),
-        ({"like": [{"image": 0}], "k": 0}, 422, "k is not valid"),
+        ({"like": [{"image": 0}], "k": 0}, 422, "'k' cannot be used; give 1 or more"),
         ({"text": "a red wall"}, 400, "words"),
     ],
 )

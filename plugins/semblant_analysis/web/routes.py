@@ -3,12 +3,12 @@
 import io
 from typing import Annotated, Literal
 
-from fastapi import APIRouter, Body, Query, Response
+from fastapi import APIRouter, Query, Response
 from pydantic import BaseModel, Field
 
 import semblant
 from semblant_analysis.web.mapping import MapRequest, Maps
-from semblant_web import ConflictError, Item, JobStatus, SiteDep, download, service
+from semblant_web import ConflictError, JobStatus, SiteDep, download, service
 
 router = APIRouter(prefix="/maps", tags=["Maps"])
 MapsDep = Annotated[Maps, service(Maps)]
@@ -35,12 +35,6 @@ class MapStatus(JobStatus):
 def mappers(site: SiteDep) -> list[str]:
     """The ways to lay items out."""
     return site.collection.registry.mappers.names()
-
-
-@router.post("/items")
-def items(site: SiteDep, numbers: Annotated[list[int], Body(max_length=1000)]) -> list[Item]:
-    """The items with some numbers, such as those in sight."""
-    return list(site.pictures.items(numbers).values())
 
 
 @router.post("")

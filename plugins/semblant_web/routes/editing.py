@@ -16,6 +16,7 @@ from pydantic import (
 
 import semblant
 from semblant_web import keys
+from semblant_web.browsing import GridFilter
 from semblant_web.errors import NotFoundError
 from semblant_web.pictures import Item, Version
 from semblant_web.routes.uploads import FILE_AS_BODY
@@ -35,6 +36,24 @@ Values: TypeAlias = dict[str, StrictBool | StrictInt | StrictFloat | str | list[
 
 class Removed(BaseModel):
     removed: int
+
+
+class Tagging(BaseModel):
+    tag: str = Field(max_length=200)
+    selection: str = Field(min_length=1, description="A key from `/api/selections`.")
+    remove: bool = False
+
+
+class Tagged(BaseModel):
+    changed: int
+
+
+@router.post("/tags")
+def tag(site: SiteDep, asked: Tagging) -> Tagged:
+    """Add a tag to a selection's items, or remove it from them. Their other tags stay."""
+    entries = site.gallery.entries(site.numbers(GridFilter(selection=asked.selection)))
+    change = site.collection.tags.remove if asked.remove else site.collection.tags.add
+    return Tagged(changed=len(change(asked.tag, [semblant.Id(e.id) for e in entries]).changed))
 
 
 @router.post("/items", status_code=201, openapi_extra=FILE_AS_BODY)

@@ -1,19 +1,23 @@
 """Browsing the items."""
 
+import itertools
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Body, Query, Response
+from fastapi.responses import StreamingResponse
 from pydantic import BaseModel, Field
 
 import semblant
 from semblant.utils import parts
-from semblant_web import exports
+from semblant_web import archives, exports
 from semblant_web.browsing import MOST_SELECTED, GridFilter
 from semblant_web.errors import NotFoundError
 from semblant_web.pictures import Item, Jpeg, Size, Version
 from semblant_web.site import SiteDep
 
 router = APIRouter(tags=["Browse"])
+
+_MOST_ZIPPED = 10_000
 
 
 class Paging(GridFilter):
@@ -28,6 +32,10 @@ class Page(BaseModel):
 
 class Exporting(GridFilter):
     format: exports.Format = "csv"
+
+
+class Zipping(GridFilter):
+    dataset: str = Field(default="", description="A format of `dataset export`, to add the labels.")
 
 
 class Details(BaseModel):
@@ -61,6 +69,31 @@ def export_items(site: SiteDep, asked: Annotated[Exporting, Query()]) -> Respons
     entries = site.gallery.entries(site.numbers(asked))
     rows: dict[str, exports.Row] = {entry.id: {} for entry in entries}
     return exports.listed(site.collection, rows, asked.format, "pictures")
+
+
+@router.get("/items/numbers")
+def numbers(site: SiteDep, asked: Annotated[GridFilter, Query()]) -> list[int]:
+    """The numbers of all the items that a filter leaves."""
+    return site.numbers(asked)
+
+
+@router.get("/items/zip", response_class=StreamingResponse)
+def zip_items(site: SiteDep, asked: Annotated[Zipping, Query()]) -> StreamingResponse:
+    """The files of the items that a filter leaves, 10,000 at most. `notes.txt` names any left out."""
+    if not 0 < len(chosen := site.numbers(asked)) <= _MOST_ZIPPED:
+        raise semblant.InputError(
+            f"a zip holds 1 to {_MOST_ZIPPED:,} pictures, and these are {len(chosen):,}; "
+            "choose others, or use `semblant list --copy-to`"
+        )
+    entries = site.gallery.entries(chosen)
+    chunks = archives.zipped(
+        archives.dataset(site.collection, [entry.id for entry in entries], asked.dataset)
+        if asked.dataset
+        else archives.originals(site.gallery, entries)
+    )
+    first = next(chunks)  # While a refusal can still be the reply.
+    headers = exports.attachment(f"{asked.dataset or 'pictures'}.zip")
+    return StreamingResponse(itertools.chain([first], chunks), headers=headers)
 
 
 @router.post("/items/lookup")

@@ -92,14 +92,20 @@ async def _found(site: Site, request: Request, query: Query) -> Hits:
 
     if not (query.sources and await run_in_threadpool(_can_trace, site)):
         return await alike(query, trace=None)
-    if not (key := query.traced):
+    marked = query.unlike
+    if key := query.traced:
+        # Asked apart, so that another view, more hits or refining do not trace it again.
+        question = "trace", key, query.within, query.expression, *query.fields
+        matches = await answer(question, partial(hits.trace, site, key, query))
+    elif not (query.like[1:] or query.unlike or query.text or query.unlike_text):
         return await alike(query, trace=True)
-    # Asked apart, so that another view or more hits do not trace it again.
-    question = "trace", key, query.within, query.expression, *query.fields
-    matches = await answer(question, partial(hits.trace, site, key, query))
+    else:
+        found = await alike(query.unrefined, trace=True)
+        sources = [hit for hit in found.hits if hit.verdict == "source"]
+        matches, marked = found.model_copy(update={"hits": sources}), query.like + query.unlike
     page = slice(query.offset, query.offset + query.k)
     from_the_first = query.model_copy(update={"offset": 0, "k": page.stop})
-    return hits.led_by(matches, await alike(from_the_first, trace=False), page)
+    return hits.led_by(matches, await alike(from_the_first, trace=False), page, marked)
 
 
 def _can_trace(site: Site) -> bool:

@@ -27,7 +27,9 @@ async function show() {
     }
     const { default: screen } = await import(`/static/${script}`);
     signal.throwIfAborted();
-    return screen({ parameters: new URLSearchParams(query), collection, signal });
+    const content = await screen({ parameters: new URLSearchParams(query), collection, signal });
+    signal.throwIfAborted();
+    return content;
   });
   if (signal.aborted) return;
   main.scrollTop = 0;
@@ -55,5 +57,5 @@ ignoreRepeats();
 acceptFiles();
 show();
 watchStatus(document.getElementById("status"), async (latest) => {
-  if (latest !== revision) announce(await overview());
+  if (latest !== revision) announce("change", await overview());
 });

@@ -1,20 +1,25 @@
 // The strip under the owner's top bar: how indexing is going, and whether the server answers.
 
 import { api, fill, h, inFull, pause, progressBar, tool, warning } from "./basics.js";
+import { announce } from "./shared/changes.js";
+import { selectAgain } from "./shared/items.js";
 
 const BETWEEN_LOOKS = 1500;
 
 /** Asks the server for as long as the page is open. `onrevision` is given each answer's. */
 export async function watchStatus(strip, onrevision) {
-  let shown;
+  let shown, known;
   const show = (key, content) => key !== shown && fill(strip, content()) && (shown = key);
   for (; ; await pause(BETWEEN_LOOKS)) {
     if (document.hidden) continue;
     try {
-      const { revision, indexing } = await api("GET", "/status");
+      const { server, revision, indexing } = await api("GET", "/status");
+      if (known !== undefined && known !== server) await selectAgain().then(() => announce("return"));
+      known = server;
       await onrevision(revision);
       show(JSON.stringify(indexing), () => indexing && indexingRun(indexing, strip));
     } catch (error) {
+      known = null;
       show(error.message, () => warning(error.message));
     }
   }

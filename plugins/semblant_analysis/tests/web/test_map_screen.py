@@ -116,13 +116,16 @@ def test_dragging_round_pictures_browses_them_and_starts_a_study(open_map):
     for corner in corners[1:]:
         page.mouse.move(*corner)
     page.mouse.up()
-    page.get_by_role("button", name="Browse").click()
+    page.get_by_label("Layout").select_option("tsne")
+    expect(page).to_have_url(re.compile("tsne"))
+    page.get_by_role("button", name="Show", exact=True).click()
     expect(page.locator(".grid img")).to_have_count(4)
     assert {image.get_attribute("alt")[:5] for image in page.locator(".grid img").all()} == {
         "water"
     }
+    page.set_viewport_size({"width": 390, "height": 720})
     page.go_back()
-    page.get_by_role("button", name="Start a study").click()
+    page.get_by_role("button", name="Study", exact=True).click()
     expect(page.get_by_role("button", name="Chosen (4)")).to_be_visible()
 
 
@@ -138,9 +141,9 @@ def test_the_keyboard_moves_selects_and_opens(open_map):
         for press in [key] * long + [f"Shift+{key}"] * short:
             page.keyboard.press(press)
     page.keyboard.press("Space")
-    expect(page.locator(".map-selection strong")).to_have_text("4 pictures")
+    expect(page.locator(".selection strong")).to_have_text("4 selected")
     page.keyboard.press("Escape")
-    expect(page.locator(".map-selection")).to_be_empty()
+    expect(page.locator(".selection")).to_be_hidden()
     page.keyboard.press("Enter")
     expect(page.locator(".viewer h2").first).to_have_text(re.compile("^brick"))
 
@@ -158,8 +161,8 @@ def test_fingers_select_and_pinch(open_map):
 
     page.get_by_role("button", name="Select", exact=True).tap()
     touch(*([corner] for corner in around(box)))
-    expect(page.locator(".map-selection strong")).to_have_text("4 pictures")
+    expect(page.locator(".selection strong")).to_have_text("4 selected")
     x, y = ((low + high) / 2).tolist()
     touch(*([(x, y - gap), (x, y + gap)] for gap in (20, 25, 30)))
-    expect(page.locator(".map-selection strong")).to_have_text("4 pictures")
+    expect(page.locator(".selection strong")).to_have_text("4 selected")
     assert np.diff(box_of(page, "grass"), axis=0).max() > 1.2 * (high - low).max()

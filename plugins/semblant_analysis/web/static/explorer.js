@@ -1,9 +1,6 @@
 // A finished map, with its buttons, and what can be done with a selection.
 
-import {
-  actions, button, counted, fill, go, h, icon, keys, reporting, select, tool, viewItems,
-  withSelection,
-} from "/static/semblant.js";
+import { button, h, icon, keys, tool, viewItems } from "/static/semblant.js";
 import { listen, ZOOM_STEP } from "./gestures.js";
 import { Plane } from "./plane.js";
 import { Points } from "./points.js";
@@ -17,28 +14,16 @@ const KEYS = {
   Esc: "clear",
 };
 
-/** `state` has the `camera` and the `lassos`, as plain values, and is kept up to date. */
-export function explorer(layout, state, signal) {
+/** `camera` is a plain value, and is kept up to date. */
+export function explorer(layout, camera, selection, signal) {
   const points = new Points(layout);
-  const bar = h("div.map-selection.floating.optional.row", { role: "status" });
-  const plane = new Plane(points, state.camera, signal, () => setLassos(state.lassos));
-
-  function setLassos(lassos) {
-    state.lassos = lassos;
-    points.selected.fill(0);
-    for (const lasso of lassos) points.select(lasso);
-    const numbers = points.selectedNumbers();
-    const leave = (path) =>
-      reporting(async () => go(withSelection(path, await select(numbers))));
-    const clear = tool("Clear the selection", "close", () => setLassos([]), ".plain");
-    const buttons = [
-      button(".primary", leave("/"), "Browse"),
-      actions.map(({ label, path }) => button("", leave(path), label)),
-    ];
-    const count = h("strong", counted(numbers.length, "picture"));
-    fill(bar, lassos.length > 0 && [count, numbers.length > 0 && buttons, clear]);
+  const plane = new Plane(points, camera, signal);
+  function showSelected() {
+    points.numbers.forEach((number, index) => (points.selected[index] = selection.has({ number })));
     plane.redraw();
   }
+  selection.addEventListener("change", showSelected);
+  showSelected();
 
   const selecting = button("", () => setSelecting(!isSelecting()), icon("box"), "Select");
   const isSelecting = () => selecting.ariaPressed === "true";
@@ -51,8 +36,8 @@ export function explorer(layout, state, signal) {
 
   listen(plane, {
     isSelecting,
-    onlasso: (lasso) => setLassos([...state.lassos, lasso]),
-    onclear: () => setLassos([]),
+    onlasso: (lasso) => selection.add(points.within(lasso).map((number) => ({ number }))),
+    onclear: () => selection.remove(),
     onopen: (items) => viewItems(items, 0),
   });
 
@@ -64,5 +49,5 @@ export function explorer(layout, state, signal) {
     tool("Zoom in", "zoom", moving((camera) => camera.zoomBy(ZOOM_STEP))),
     tool("Show all", "expand", moving((camera) => camera.fit())),
   );
-  return [h("div.map-stage", plane.element, tools, bar), keys(KEYS)];
+  return [h("div.map-stage", plane.element, tools, selection.bar), keys(KEYS)];
 }

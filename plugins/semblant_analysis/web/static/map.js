@@ -2,7 +2,7 @@
 
 import {
   api, button, counted, exportButton, figure, fill, finished, go, h, icon, loadInto, memory,
-  onChange, options, shortName, warning,
+  onChange, options, Selection, shortName, warning,
 } from "/static/semblant.js";
 import { explorer } from "./explorer.js";
 
@@ -16,12 +16,13 @@ export default async function mapScreen({ parameters, collection, signal }) {
   const [study, who, view] = ["study", "who", "view"].map((name) => parameters.get(name));
   const mapper = parameters.get("mapper") ?? (study ? "mds" : "tsne");
   const remembered = memory();
+  const selection = new Selection({ collection, signal });
 
   function menu(parameter, label, chosen, choices) {
     const onchange = ({ target }) => {
       if (target.value) parameters.set(parameter, target.value);
       else parameters.delete(parameter);
-      go(`#/map?${parameters}`);
+      go(`#/map?${parameters}`, selection.carried());
     };
     const properties = { id: `map-${parameter}`, ariaLabel: label, onchange };
     return h("select", properties, options(choices, chosen));
@@ -45,7 +46,8 @@ export default async function mapScreen({ parameters, collection, signal }) {
 
   const body = h("div.job-body.stack.close.grows");
   loadInto(body, async () => {
-    const started = await api("POST", "/maps", { body: { study, who, view, mapper }, signal });
+    // It is not given up with the screen, as only `finished` can have the job cancelled.
+    const started = await api("POST", "/maps", { body: { study, who, view, mapper } });
     const again = ({ key }) => api("GET", `/maps/${key}`, { signal });
     const { key, layout } = await finished(started, again, body);
     const facts = [
@@ -56,8 +58,8 @@ export default async function mapScreen({ parameters, collection, signal }) {
     ];
     fill(summary, facts.filter(Boolean).join(" · "));
     toolbar.append(exportButton("the map", () => ["GET", `/maps/${key}/export`, {}], EXPORTS));
-    if (remembered.key !== key) Object.assign(remembered, { key, camera: {}, lassos: [] });
-    return [layout.warnings.map(warning), explorer(layout, remembered, signal)];
+    if (remembered.key !== key) Object.assign(remembered, { key, camera: {} });
+    return [layout.warnings.map(warning), explorer(layout, remembered.camera, selection, signal)];
   });
   return h("div.browse.vertical.grows.map", toolbar, body);
 }

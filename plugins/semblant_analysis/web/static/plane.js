@@ -29,8 +29,7 @@ export class Plane {
   #isReady = false;
   #areNames;
 
-  /** `onready` is called once the points have their places. */
-  constructor(points, state, signal, onready) {
+  constructor(points, state, signal) {
     this.points = points;
     this.camera = new Camera(points, state);
     this.element = h("div.plane", { tabIndex: 0, role: "application", ariaLabel: "Map" });
@@ -40,7 +39,7 @@ export class Plane {
     this.#inSight = new Uint32Array(points.count);
     this.#areNames = points.numbers.every((number) => number < 0);
 
-    const resizing = new ResizeObserver(() => this.#resize(onready));
+    const resizing = new ResizeObserver(() => this.#resize());
     resizing.observe(this.element);
     matchMedia("(prefers-color-scheme: dark)").addEventListener("change", this.redraw, { signal });
     signal.addEventListener("abort", () => {
@@ -68,7 +67,7 @@ export class Plane {
     return shown.sort((a, b) => a.away - b.away).map((each) => ({ ...each, isHit: each.away < 1 }));
   }
 
-  #resize(onready) {
+  #resize() {
     const { clientWidth: width, clientHeight: height } = this.element;
     if (!width || !height) return;
     Object.assign(this.camera, { width, height });
@@ -79,7 +78,6 @@ export class Plane {
       const whole = Object.assign(new Camera(this.points, {}), { width, height });
       if (this.points.count <= ALL_SHOWN) this.points.spread(whole, this.#labelSize(1));
       this.#isReady = true;
-      onready();
     }
     this.#hasMoved = true;
     this.#draw();

@@ -53,9 +53,10 @@ export class Points {
     });
   }
 
-  /** Adds those inside a polygon to the selection, by the even-odd rule. */
-  select(polygon) {
-    const { x, y, count, selected } = this;
+  /** The numbers of the collection's items inside a polygon, by the even-odd rule. */
+  within(polygon) {
+    const { x, y, count, numbers } = this;
+    const inside = [];
     const [top, bottom] = [Math.min, Math.max].map((end) => end(...polygon.map(([, y]) => y)));
     const corners = Float64Array.from([...polygon, polygon[0]].flat());
     for (let index = 0; index < count; index++) {
@@ -67,13 +68,9 @@ export class Points {
         crossings +=
           x[index] < corners[n - 2] + ((corners[n] - corners[n - 2]) * from) / (from - to);
       }
-      selected[index] |= crossings % 2;
+      if (crossings % 2 && numbers[index] >= 0) inside.push(numbers[index]);
     }
-  }
-
-  /** Of the selected ones that are in the collection. */
-  selectedNumbers() {
-    return this.numbers.filter((number, index) => this.selected[index] && number >= 0).sort();
+    return inside.sort((a, b) => a - b);
   }
 }
 

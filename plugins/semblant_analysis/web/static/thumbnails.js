@@ -54,7 +54,7 @@ export class Thumbnails {
     if (this.#isAsking || !body.length) return;
     this.#isAsking = true;
     try {
-      const items = await api("POST", "/maps/items", { body, signal: this.#signal });
+      const items = await api("POST", "/items/lookup", { body, signal: this.#signal });
       for (const number of body) this.#known.set(number, { bitmap: null });
       for (const item of items) this.#known.set(item.number, { item });
       this.#onload();

@@ -4,11 +4,12 @@ import { api, button, counted, empty, fill, h, loadInto, reporting, warning } fr
 import { conditionsIn, narrowingOf } from "../filter/filter.js";
 import { onChange } from "../shared/changes.js";
 import { exportButton } from "../shared/export.js";
-import { isSame, stale } from "../shared/selection.js";
+import { isSame, stale } from "../shared/items.js";
+import { showOutlines } from "../shared/pictures.js";
 import { openViewer } from "../viewer/viewer.js";
-import { card, markChanged, walkable } from "./cards.js";
+import { card, isConfirmed, markChanged, walkable } from "./cards.js";
 import { entryFor } from "./entries.js";
-import { CHOICES, isTraced, seeksSources } from "./query.js";
+import { isTraced, seeksSources } from "./query.js";
 
 const AT_ONCE = 48;
 const MOST = 960;
@@ -20,23 +21,24 @@ export class Column {
   /** By item, the cards that are shown. */
   #cards = new Map();
 
-  /** `subject` is the query's picture as the viewer takes it. `kept` has how many hits are shown. */
+  /** `subject` is the query's picture as the viewer takes it. `kept` has `k` and `focused`. */
   constructor(context, kept) {
     [this.#context, this.#kept] = [context, kept];
     kept.k ??= AT_ONCE;
-    walkable(this.body);
+    walkable(this.body, kept);
     onChange(context.signal, reporting(() => this.#markChanged()));
   }
 
-  /** Gives the hits, once they are shown. */
-  async load() {
-    let hits = [];
-    await loadInto(this.body, async () => {
-      const found = await this.#search();
-      hits = found.hits;
-      return this.#content(found);
-    });
-    return hits;
+  get numbers() {
+    return [...this.#cards.keys()].map(({ number }) => number);
+  }
+
+  load() {
+    return loadInto(this.body, async () => this.#content(await this.#search()));
+  }
+
+  focus(index = this.#kept.focused ?? 0) {
+    this.body.querySelectorAll(".hit > .mount")[index]?.focus({ preventScroll: true });
   }
 
   exportButton() {
@@ -59,12 +61,12 @@ export class Column {
   }
 
   #request() {
-    const { like, unlike, text, part, filter, columns } = this.#context.query;
-    const chosen = columns[this.#context.index];
-    const choices = Object.fromEntries(["view", ...CHOICES].map((n) => [n, chosen[n] || null]));
-    const { k } = this.#kept;
-    const sources = this.#context.canTrace && seeksSources(this.#context.query, choices);
-    return { like, unlike, text, part, k, sources, ...choices, ...narrowingOf(filter) };
+    const { filter, columns, ...query } = this.#context.query;
+    const { varied, ...chosen } = columns[this.#context.index];
+    const choices = Object.fromEntries(Object.entries(chosen).filter(([, value]) => value));
+    const sources = this.#context.canTrace && seeksSources(query, choices);
+    const options = { k: this.#kept.k, sources, varied: Boolean(varied) };
+    return { ...query, ...choices, ...narrowingOf(filter), ...options };
   }
 
   #search(more = {}, signal = this.#context.signal) {
@@ -77,46 +79,53 @@ export class Column {
     const found = await this.#search({ k: shown + AT_ONCE });
     this.#kept.k += AT_ONCE;
     fill(this.body, this.#content(found));
-    this.body.querySelectorAll(".hit > .mount")[shown]?.focus({ preventScroll: true });
+    this.focus(shown);
   }
 
   #content(answer) {
-    const { hits, sources, caveats } = answer;
-    const { query, marks, subject } = this.#context;
+    const { hits, caveats } = answer;
+    const { query, marks, subject, index } = this.#context;
     if (!hits.length) return [caveats.map(warning), noHits(query)];
+    const groups = Object.entries(grouped(answer)).filter(([, own]) => own.length);
+    const inOrder = groups.flatMap(([, own]) => own);
+    const rankOf = (hit) => hits.indexOf(hit) + 1;
     const explained = async () => (await this.#search({ explain: true })).hits;
-    const entries = hits.map((hit, n) => entryFor(hit, n + 1, { subject, marks, explained }));
-    const cards = hits.map((hit, n) => card(hit, n + 1, marks, () => openViewer(entries, n)));
-    this.#cards = new Map(hits.map(({ item }, n) => [item, cards[n]]));
-    const list = (classes, ariaLabel, shown) =>
-      shown.length > 0 && [
-        sources > 0 && h("h2", ariaLabel),
-        h(`ol.auto-grid${classes}`, { ariaLabel }, shown),
-      ];
+    const entries = inOrder.map((hit) => entryFor(hit, rankOf(hit), { subject, marks, explained }));
+    const open = (hit) => () => openViewer(entries, inOrder.indexOf(hit));
+    const cards = hits.map((hit, n) => card(hit, n + 1, this.#context, open(hit)));
+    const cardOf = (hit) => cards[hits.indexOf(hit)];
+    this.#cards = new Map(hits.map((hit) => [hit.item, cardOf(hit)]));
+    cardOf(inOrder[0]).firstChild.tabIndex = 0;
+
+    const outlines = hits.filter(({ overlap, verdict }) => overlap && verdict === "source");
+    const frame = index === 0 && document.querySelector("#region:not(:has(.outlines))");
+    if (frame) showOutlines(frame, outlines.map(({ overlap }) => overlap.in_query));
+    const list = ([ariaLabel, own]) => [
+      (groups.length > 1 || own[0].located || own[0].overlap) && h("h2", ariaLabel),
+      h(`ol.auto-grid.hits${own[0] === outlines[0] ? ".sources" : ""}`, { ariaLabel }, own.map(cardOf)),
+    ];
     const showMore = reporting(() => this.#showMore());
     return [
       caveats.map(warning),
       this.#note(answer),
-      list(".hits.sources", sources > 1 ? "Sources" : "Source", cards.slice(0, sources ?? 0)),
-      list(".hits", sources === null ? "Hits" : "Look-alikes", cards.slice(sources ?? 0)),
+      groups.map(list),
       hits.length === this.#kept.k && hits.length < MOST && button(".more", showMore, "Show more"),
     ];
   }
 
-  #note({ found, sources, indexed, caveats }) {
+  #note({ hits, found, sources, indexed, caveats }) {
     const { query, change, canTrace } = this.#context;
     const note = (...content) => h("div.note.row.apart", content);
     const all = counted(indexed, "indexed picture");
     const among = conditionsIn(query.filter).length ? `what the filter leaves of ${all}` : all;
+    const isRefined = query.like.length + query.unlike.length > 1;
     if (found === false) {
       // Marked pictures are not among the hits, so nothing is known of them here.
-      const which =
-        query.like.length + query.unlike.length > 1 ? "Apart from those that you marked, no" : "No";
-      return note(
-        `${which} picture is likely to contain this very part, among ${among}. These only look like it.`,
-      );
+      const which = isRefined ? "Apart from those that you marked, no" : "No";
+      const rest = hits[0].located ? "" : " These only look like it.";
+      return note(`${which} picture is likely to contain this very part, among ${among}.${rest}`);
     }
-    if (sources > 0 || query.part || !isTraced(query)) return null;
+    if (sources > 0 || query.part || isRefined || query.text || !isTraced(query)) return null;
     const lookAgain = () => change({ part: true, columns: [] });
     const asPart = button("", lookAgain, "Look for it as a small detail");
     if (sources === 0) {
@@ -130,7 +139,21 @@ export class Column {
   }
 }
 
-function noHits({ filter }) {
-  const remedy = conditionsIn(filter).length ? "Take a condition away." : "Index more pictures.";
-  return empty("picture", "No hits", h("p", remedy));
+/** By heading: the hits that hold the query's own pixels, apart from those that are only like it. */
+function grouped({ hits, sources }) {
+  const others = hits.slice(sources ?? 0);
+  const traced = { [sources > 1 ? "Sources" : "Source"]: hits.slice(0, sources ?? 0) };
+  const heading = sources === null ? "Hits" : "Look-alikes";
+  if (!others.some(({ located }) => located)) return { ...traced, [heading]: others };
+  return {
+    ...traced,
+    "The same pixels": others.filter(isConfirmed),
+    "The object in other pictures": others.filter((hit) => !isConfirmed(hit)),
+  };
+}
+
+function noHits({ filter, ocr }) {
+  const remedy = ocr ? "No picture has those words. Try fewer." : "Index more pictures.";
+  const isNarrowed = conditionsIn(filter).length > 0;
+  return empty("picture", "No hits", h("p", isNarrowed ? "Take a condition away." : remedy));
 }

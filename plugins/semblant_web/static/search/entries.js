@@ -1,16 +1,17 @@
 // A hit as the viewer shows it: beside the query, and with why it is a hit.
 
 import { h, shortName } from "../basics.js";
-import { isSame } from "../shared/selection.js";
+import { isSame } from "../shared/items.js";
 import { isConfirmed } from "./cards.js";
 
 /** `explained` gives the same hits again, with each view's share in them. */
 export function entryFor(hit, rank, { subject, marks, explained }) {
-  const { item, box, overlap } = hit;
-  const isGuess = !isConfirmed(hit);
+  const { item, box, words, located, overlap } = hit;
+  const isGuess = !(isConfirmed(hit) || located);
   return {
     item,
     box,
+    words,
     isGuess,
     outline: overlap?.in_item,
     aligned: overlap?.aligned,
@@ -31,13 +32,15 @@ export function entryFor(hit, rank, { subject, marks, explained }) {
   };
 }
 
-function reasonFor({ box, contains, verdict, overlap }) {
+function reasonFor({ box, words, contains, located, verdict, overlap }) {
   const mirrored = overlap?.mirrored ? " The query shows it mirrored." : "";
   if (verdict === "source")
     return `It is a source: shapes and pixels agree where the two overlap.${mirrored}`;
   if (verdict === "related")
     return `Only a part of it agrees, so it may not be the source.${mirrored}`;
   if (contains) return "It very likely contains this very part, in the box.";
+  if (located) return "It shows a like object, in or near the box.";
+  if (words.length) return "It has the words, where they are marked.";
   return box
     ? "It looks like the part. The dashed box is the closest place."
     : "It looks like the query.";

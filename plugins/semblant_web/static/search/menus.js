@@ -5,7 +5,8 @@ import { field, h, options, shortName } from "../basics.js";
 /** `change` is given the choices that have changed. `extra` goes beside their menus. */
 export function menus({ query, index, collection: { views, stages }, change, extra }) {
   const chosen = query.columns[index];
-  const { like, unlike, text, part } = query;
+  const { like, unlike, part } = query;
+  const text = query.text || query.unlike_text;
   const isForPart = part || like.some(({ region }) => region);
   const use = !like.length ? "text" : isForPart ? "parts" : "default";
   const used = views.filter((view) => (chosen.view ? view.name === chosen.view : view[use]));
@@ -33,7 +34,15 @@ export function menus({ query, index, collection: { views, stages }, change, ext
   );
   const view = choice("View", "view", usable, { criterion: "" });
   const criterion = choice("Criterion", "criterion", criteriaOf(used));
-  return [h("div.menus", view, criterion, h("div.row", extra)), pipeline];
+  const onchange = ({ target }) => change({ varied: target.checked ? "1" : "" });
+  const checked = Boolean(chosen.varied);
+  const tick = h("input", { type: "checkbox", id: `varied-${index}`, checked, onchange });
+  const varied = h("label.ticked", { title: "Move repeats of a better hit back" }, tick, "Varied");
+  // A search for a part has distances on the common scale only if it is for objects.
+  const canVary = !isForPart || (!chosen.view && views.some(({ name }) => name.endsWith("/regions")));
+  const more = h("div.more-menus.apart", pipeline, (canVary || checked) && varied);
+  const isRanked = like.length > 0 || Boolean(query.text);
+  return [h("div.menus", isRanked && [view, criterion], h("div.row", extra)), isRanked && more];
 }
 
 /** Those that all of some views can take. */

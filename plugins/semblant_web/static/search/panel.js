@@ -11,7 +11,7 @@ import { addressOf } from "./query.js";
 
 /** `items` has each example's by its image. `change` is given the parts of the query that differ. */
 export function panel({ query, items, subject, collection, change }) {
-  const { filter, text, part } = query;
+  const { filter, part } = query;
   const chips = (heading, kind, skipped) => {
     const chip = ({ image, region }, n) => {
       const remove = () => change({ [kind]: query[kind].toSpliced(n + skipped, 1) });
@@ -27,18 +27,18 @@ export function panel({ query, items, subject, collection, change }) {
   const leftOut = `${counted(gone, "picture is", "pictures are")} no longer here, and left out.`;
   const filtering = [() => filter, (filter) => change({ filter })];
   const back = h("a.back", { href: addressOf({ filter }) }, icon("back"), "All pictures");
-  const onwords = (text) => change(withWords(text, query, collection));
+  const onwords = (words) => change(withWords(words, query, collection));
+  const examples = [chips("More like", "like", subject ? 1 : 0), chips("Less like", "unlike", 0)];
   return h(
     "aside.panel.vertical",
     { ariaLabel: "Query" },
-    h("div.row.apart", back, fileButton()),
-    wordsForm(collection, text, onwords, subject && "Add words to the picture"),
+    h("div.inline", back, filterButton(...filtering), fileButton()),
     subject && subjectSection(subject, part),
-    chips("More like", "like", subject ? 1 : 0),
-    chips("Less like", "unlike", 0),
+    wordsForm(collection, onwords, query),
+    h("div.examples.optional", examples),
     changed > 0 && changedNote(changed, query, items, change),
     gone > 0 && gone < items.size && h("p.note", leftOut),
-    h("div.row", filterButton(...filtering), filterChips(conditionsIn(filter), ...filtering)),
+    filterChips(conditionsIn(filter), ...filtering),
   );
 }
 
@@ -58,30 +58,32 @@ function subjectSection(subject, part) {
   const { item, box, onbox } = subject;
   const frame = framed(item, box, "large");
   const name = h("h1.name.clipped", { title: item.id }, h("bdi", item.id));
-  if (!item.picture) return h("section.stack.close", h("div.stage.centred", frame), name);
+  if (!item.picture) return h("section.subject", h("div.stage.centred", frame), name);
 
   Object.assign(drawOn(frame, item.size, box, onbox), { id: "region" });
   const look = tool("Look closely at the query", "expand", () => openViewer([subject], 0));
+  // A finger scrolls here, and draws in the viewer, where there is room.
+  const inViewer = () => openViewer([{ ...subject, isDrawing: true }], 0);
+  const draw = button(".touch-only", inViewer, icon("box"), "Draw a box");
   const said = box ? `A part, ${box[2]} × ${box[3]} pixels` : "A detail of a larger picture";
   const whole = button("", () => onbox(null), "Use the whole picture");
-  const asPart = h("div.row.apart", h("span.quiet", said), whole);
+  const hint = h("p.quiet.mouse-only", "Drag a box on the picture to search for that part.");
+  const about = box || part ? [h("span.quiet.mouse-only", said), draw, whole] : [hint, draw];
   return h(
-    "section.stack.close",
+    "section.subject",
     h("div.stage.centred", frame),
-    h("div.inline.apart", name, look),
-    box || part ? asPart : h("p.quiet", "Drag a box on the picture to search for that part."),
-    boxKeys(),
+    h("div.stack.close", h("div.inline.apart", name, look), h("div.row.apart", about), boxKeys()),
   );
 }
 
 /** Words are added to a picture. Other words start afresh, as the marks were for the old ones. */
-function withWords(text, query, { views }) {
+function withWords(words, query, { views }) {
   const takesWords = ({ view }) => views.some(({ name, text }) => text && name === view);
-  const fitted = (column) => (takesWords(column) ? column : { view: "", criterion: "" });
-  const isAfresh = text && query.text && text !== query.text;
+  const fitted = (column) => (takesWords(column) ? column : { varied: column.varied });
+  const differs = (name) => words[name] && query[name] && words[name] !== query[name];
   return {
-    text,
-    columns: text ? query.columns.map(fitted) : query.columns,
-    ...(isAfresh && { like: [], unlike: [], part: false }),
+    ...words,
+    columns: words.text || words.unlike_text ? query.columns.map(fitted) : query.columns,
+    ...(["text", "ocr"].some(differs) && { like: [], unlike: [], part: false }),
   };
 }

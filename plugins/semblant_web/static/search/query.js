@@ -4,7 +4,9 @@
 import { filterIn } from "../filter/filter.js";
 
 /** What a column may choose, besides its view. */
-export const CHOICES = ["criterion", "fusion", "feedback", "reranker"];
+export const CHOICES = ["criterion", "fusion", "feedback", "reranker", "varied"];
+/** What a picture shows, what it does not, and what is written in it. */
+export const WORDS = ["text", "unlike_text", "ocr"];
 
 export function parse(parameters) {
   const chosen = (n) =>
@@ -15,22 +17,23 @@ export function parse(parameters) {
   return {
     like: examples("like"),
     unlike: examples("unlike"),
-    text: parameters.get("text") ?? "",
+    ...Object.fromEntries(WORDS.map((name) => [name, parameters.get(name) ?? ""])),
     part: parameters.has("part"),
     filter: filterIn(parameters),
     columns: views.slice(0, 2).map((view, n) => ({ view, ...chosen(n) })),
   };
 }
 
-export function addressOf({ like = [], unlike = [], text, part, filter = [], columns = [] }) {
-  if (!like.length && !text) return filter.length ? `#/?${new URLSearchParams(filter)}` : "#/";
+export function addressOf({ like = [], unlike = [], part, filter = [], columns = [], ...words }) {
+  const isGrid = !like.length && !isByWords(words);
+  if (isGrid) return filter.length ? `#/?${new URLSearchParams(filter)}` : "#/";
   const parameters = new URLSearchParams();
   for (const example of like) parameters.append("like", written(example));
   for (const example of unlike) parameters.append("unlike", written(example));
   for (const { image, version } of [...like, ...unlike]) {
     if (version) parameters.append("seen", `${image}_${version}`);
   }
-  if (text) parameters.set("text", text);
+  for (const name of WORDS) if (words[name]) parameters.set(name, words[name]);
   if (part) parameters.set("part", "1");
   const used = CHOICES.filter((name) => columns.some((column) => column[name]));
   if (columns.length > 1 || columns[0]?.view || used.length) {
@@ -44,6 +47,8 @@ export function addressOf({ like = [], unlike = [], text, part, filter = [], col
   return `#/search?${parameters}`;
 }
 
+export const isByWords = ({ text, ocr }) => Boolean(text || ocr);
+
 /** The query in the address, which is ahead of the page while that loads. */
 export function current() {
   return parse(new URLSearchParams(location.hash.split("?")[1]));
@@ -51,8 +56,8 @@ export function current() {
 
 /** A new search by one picture, under the same filter. Only an item takes on the views that are chosen. */
 export function addressFor(image, region, version) {
-  const { like, text, part, filter, columns } = current();
-  const isSameKind = !text && Boolean(region) === Boolean(part || like[0]?.region);
+  const { like, part, filter, columns, ...words } = current();
+  const isSameKind = !isByWords(words) && Boolean(region) === Boolean(part || like[0]?.region);
   const kept = typeof image === "number" && isSameKind ? columns : [];
   return addressOf({ like: [{ image, region, version }], filter, columns: kept });
 }
@@ -71,18 +76,15 @@ export function boxed({ like, unlike, part, columns }, region) {
   };
 }
 
-/** Whether it is just one dropped picture, whose sources are then looked for. */
-export function isTraced({ like: [first, ...others], unlike, text }) {
-  return (
-    typeof first?.image === "string" && !(first.region || others.length || unlike.length || text)
-  );
+/** Whether it starts from a whole dropped picture, whose sources are then looked for. */
+export function isTraced({ like: [first], ocr }) {
+  return typeof first?.image === "string" && !first.region && !ocr;
 }
 
 /** Whether the server can put a query's sources first, in a column with these choices. */
 export function seeksSources(query, choices) {
-  const { like, unlike, text } = query;
-  const isOneRegion = like.length === 1 && like[0].region && !(unlike.length || text);
-  return isTraced(query) || Boolean(isOneRegion && !Object.values(choices).some(Boolean));
+  const isRegion = query.like[0]?.region && !isByWords(query);
+  return isTraced(query) || Boolean(isRegion && !Object.keys(choices).length);
 }
 
 /** An image is an item's number, or an upload's key. */

@@ -1,37 +1,40 @@
 // The search screen: the query beside one or two columns of hits.
 
 import { api, button, counted, fill, h, icon, named, tool } from "../basics.js";
+import { Selection } from "../selection/selection.js";
 import { go, memory } from "../shared/address.js";
 import { onChange } from "../shared/changes.js";
-import { showOutlines } from "../shared/pictures.js";
 import { cardKeys, floatingKeys } from "./cards.js";
 import { Column } from "./column.js";
 import { Marks } from "./marks.js";
 import { menus } from "./menus.js";
 import { panel } from "./panel.js";
-import { addressOf, boxed, current, parse } from "./query.js";
+import { addressOf, boxed, current, isByWords, parse } from "./query.js";
 
 export default async function searchScreen({ parameters, collection, signal }) {
   const query = parse(parameters);
   const kept = memory();
   const marks = new Marks((kept.marks ??= {}));
+  const all = () => columns.flatMap((column) => column.numbers);
+  const selection = new Selection({ collection, signal }, all);
   const items = await itemsOf(query, signal);
   // From here on an example is the picture that is shown, even if the address did not say which.
   const examples = [...query.like, ...query.unlike];
   for (const example of examples) example.version ??= items.get(example.image).version;
 
-  /** Marks stay pending while the same thing is sought in another way. */
+  /** Marks stay pending, unless they are being used, or were for another box or other words. */
   const change = (changes) => {
-    const isTheSame = Object.keys(changes).every((key) => ["columns", "filter"].includes(key));
-    go(addressOf({ ...current(), ...changes }), isTheSame ? { marks: { ...kept.marks } } : {});
+    const pending = !(changes.like && changes.unlike) && { marks: { ...kept.marks } };
+    go(addressOf({ ...current(), ...changes }), { ...pending, ...selection.carried() });
   };
   // With words, every picture is only an example, which can be taken away.
-  const first = !query.text && query.like[0];
+  const first = !isByWords(query) && query.like[0];
   const onbox = (region) => change(boxed(query, region));
   const subject = first && { item: items.get(first.image), box: first.region, onbox };
 
   const canTrace = collection.methods.includes("trace");
-  const shared = { query: withoutTheGone(query, items), marks, subject, change, canTrace, signal };
+  const asked = withoutTheGone(query, items);
+  const shared = { query: asked, marks, selection, subject, change, canTrace, signal };
   kept.columns ??= query.columns.map(() => ({}));
   const columns = query.columns.map(
     (_, index) => new Column({ ...shared, index }, kept.columns[index]),
@@ -52,14 +55,14 @@ export default async function searchScreen({ parameters, collection, signal }) {
     { onkeydown: (event) => void (isRefineKey(event) && refine()) },
     panel({ query, items, subject, collection, change }),
     h("div.results.vertical", changedNote(signal), h("div.columns.grows", sections)),
-    refineBar(marks, refine),
+    h("div.action-bars.vertical", refineBar(marks, refine), selection.bar),
     floatingKeys(cardKeys()),
   );
-  Promise.all(columns.map((column) => column.load())).then(([hits]) => {
+  Promise.all(columns.map((column) => column.load())).then(() => {
     if (signal.aborted) return;
-    const sources = hits.filter(({ overlap, verdict }) => overlap && verdict === "source");
-    const frame = screen.querySelector("#region");
-    if (frame) showOutlines(frame, sources.map(({ overlap }) => overlap.in_query));
+    // The keyboard goes on from the hit that it was on, or else from the first.
+    const isInUse = navigator.userActivation.hasBeenActive && document.activeElement === document.body;
+    if (isInUse) columns[Math.max(0, kept.columns.findIndex((own) => "focused" in own))].focus();
     // On a phone it is the whole screen that scrolls.
     keepScrolled([document.querySelector("main"), ...sections], (kept.tops ??= []), signal);
   });
@@ -90,7 +93,7 @@ function withoutTheGone(query, items) {
   const [like, unlike] = [query.like, query.unlike].map((examples) =>
     examples.filter(({ image }) => !items.get(image).isGone),
   );
-  return like.length || query.text ? { ...query, like, unlike } : query;
+  return like.length || isByWords(query) ? { ...query, like, unlike } : query;
 }
 
 function keepScrolled(elements, tops, signal) {

@@ -9,8 +9,8 @@ import { counted } from "./words.js";
 
 const TYPING_PAUSE = 200;
 
-/** `narrowing` is any more of what `/api/items` takes. `tile` and `top` are as for a `Grid`. */
-export function browser({ tile, signal, containing = "", top = 0, onfilter, ...narrowing }) {
+/** `narrowing` is any more of what `/api/items` takes. `tile` and `kept` are as for a `Grid`. */
+export function browser({ tile, signal, containing = "", kept = {}, onfilter, ...narrowing }) {
   const filter = searchField("Filter by name", containing);
   const count = h("span.quiet.count", { role: "status" });
   const body = h("div.browser.grows");
@@ -18,18 +18,21 @@ export function browser({ tile, signal, containing = "", top = 0, onfilter, ...n
   let grid, loading, timer;
 
   /** The grid stays in place, and so where it was scrolled to, unless it is to start `afresh`. */
-  function show({ afresh = false, top = 0 } = {}) {
+  function show({ afresh = false } = {}) {
     loading?.abort();
-    loading = new AbortController();
-    if (afresh) grid = grid?.close();
+    const asking = AbortSignal.any([signal, (loading = new AbortController()).signal]);
+    if (afresh) {
+      grid = grid?.close();
+      Object.assign(kept, { top: 0, focused: undefined });
+    }
     const query = asked();
     loadInto(body, async () => {
-      const counting = { query: { ...query, count: 0 }, signal: either(signal, loading) };
+      const counting = { query: { ...query, count: 0 }, signal: asking };
       const { total } = await api("GET", "/items", counting);
       count.textContent = counted(total, "picture");
       if (!total) return nothingLeft(Object.values(narrowing).some(Boolean));
       if (grid?.element.isConnected) grid.refresh(total);
-      else grid = new Grid({ total, query, tile, signal, top });
+      else grid = new Grid({ total, query, tile, signal, kept });
       return grid.element;
     });
   }
@@ -40,11 +43,9 @@ export function browser({ tile, signal, containing = "", top = 0, onfilter, ...n
     timer = setTimeout(() => show({ afresh: true }), TYPING_PAUSE);
   };
   onChange(signal, () => show());
-  show({ top });
+  show();
   return { filter, count, body, asked };
 }
-
-const either = (signal, controller) => AbortSignal.any([signal, controller.signal]);
 
 function nothingLeft(isNarrowed) {
   return isNarrowed

@@ -1,12 +1,17 @@
-// News that the collection has changed, for the screens that follow it.
+// News that the collection has changed, or that the server is back, for whatever follows that.
 
-const changes = new EventTarget();
+const news = new EventTarget();
 
 /** `listener` is given the collection as it is now. */
 export function onChange(signal, listener) {
-  changes.addEventListener("change", ({ detail }) => listener(detail), { signal });
+  news.addEventListener("change", ({ detail }) => listener(detail), { signal });
 }
 
-export function announce(collection) {
-  changes.dispatchEvent(new CustomEvent("change", { detail: collection }));
+/** For what failed to load. It is called once, when the server next answers after having been away. */
+export function onReturn(listener) {
+  news.addEventListener("return", listener, { once: true });
+}
+
+export function announce(type, detail) {
+  news.dispatchEvent(new CustomEvent(type, { detail }));
 }

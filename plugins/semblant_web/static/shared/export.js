@@ -19,5 +19,5 @@ export function exportButton(what, request, { about, formats } = LIST) {
     await download(method, path, { query: { ...query, format }, body });
   });
   const label = h("span.wide-only", "Export");
-  return named(`Export ${what}`, button("", onclick, icon("download"), label));
+  return named(`Export ${what}`, button("", onclick, icon("list"), label));
 }

@@ -1,16 +1,35 @@
 // The ways that the page tells a person something.
 
 import { isAbandoned } from "./api.js";
+import { onReturn } from "./changes.js";
 import { fill, h } from "./dom.js";
 import { icon, tool } from "./icons.js";
 
 const SHOWN_FOR = 10_000;
 
+const notices = document.getElementById("notices");
+
 export function notify(message) {
   const close = tool("Dismiss", "close", () => notice.remove(), ".plain");
   const notice = h("div.notice.inline", h("p.sentence", `${message}.`), close);
-  fill(document.getElementById("notices"), notice);
-  setTimeout(() => notice.remove(), SHOWN_FOR);
+  setTimeout(show(notice), SHOWN_FOR);
+}
+
+/** Says what is being done, until the promise of it is settled. */
+export function meanwhile(doing, promise) {
+  return promise.finally(show(h("div.notice.busy.inline", h("p", `${doing}…`))));
+}
+
+/** Gives a function that takes it away. A modal dialog covers and disables all that is outside it. */
+function show(notice) {
+  const place = () => {
+    const top = [...document.querySelectorAll("dialog:modal")].at(-1);
+    top?.addEventListener("close", place, { once: true });
+    if (notices.parentElement !== (top ?? document.body)) (top ?? document.body).append(notices);
+  };
+  place();
+  fill(notices, notice);
+  return () => notice.remove();
 }
 
 /** A handler that reports its errors, and whose button waits for it. Its form is not sent. */
@@ -40,7 +59,7 @@ export function empty(symbol, heading, ...rest) {
   return h("div.empty", icon(symbol), h("h2", heading), rest);
 }
 
-/** Fills `element` with what `load` gives, or with why it failed. */
+/** Fills `element` with what `load` gives, or with why it failed, until the server is back. */
 export async function loadInto(element, load) {
   element.ariaBusy = "true";
   try {
@@ -49,7 +68,9 @@ export async function loadInto(element, load) {
     if (content !== element.firstChild) fill(element, content);
   } catch (error) {
     if (isAbandoned(error)) return;
-    fill(element, warning(error.message));
+    const said = warning(error.message);
+    fill(element, said);
+    if (error.status === 0) onReturn(() => said.isConnected && loadInto(element, load));
   }
   element.ariaBusy = "false";
 }

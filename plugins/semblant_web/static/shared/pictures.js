@@ -1,7 +1,10 @@
 // Items and uploads as pictures.
 
+import { onReturn } from "./changes.js";
 import { h, styled, svg } from "./dom.js";
 import { icon } from "./icons.js";
+
+const CORNERS = [[0, 0], [1, 0], [1, 1], [0, 1]];
 
 /** A picture's address, for the size "small", "large" or "full". */
 export function sized(picture, size = "small") {
@@ -21,7 +24,11 @@ export function thumbnail({ id, picture }, size) {
     draggable: false,
     src: sized(picture, size),
   });
-  image.onerror = () => image.replaceWith(card());
+  image.onerror = () => {
+    const instead = card();
+    image.replaceWith(instead);
+    onReturn(() => instead.replaceWith(thumbnail({ id, picture }, size)));
+  };
   return image;
 }
 
@@ -41,10 +48,17 @@ export function showBox(frame, box, size) {
   });
 }
 
+/** Marks the boxes of found words. */
+export function showWords(frame, boxes, [across, down]) {
+  const outline = ([x, y, width, height]) =>
+    CORNERS.map(([right, low]) => [(x + right * width) / across, (y + low * height) / down]);
+  showOutlines(frame, boxes.map(outline), "found-words");
+}
+
 /** Each outline is a list of points, in shares of the picture's width and height. */
-export function showOutlines(frame, outlines) {
+export function showOutlines(frame, outlines, classes = "") {
   if (!outlines.length) return;
-  const whole = { class: "outlines", viewBox: "0 0 1 1", preserveAspectRatio: "none" };
+  const whole = { class: `outlines ${classes}`, viewBox: "0 0 1 1", preserveAspectRatio: "none" };
   const polygon = (points) => svg("polygon", { points: points.join(" ") });
   frame.append(svg("svg", whole, outlines.map(polygon)));
 }

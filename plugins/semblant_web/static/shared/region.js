@@ -14,7 +14,7 @@ export const boxKeys = () =>
 
 /**
  * Lets a box be drawn on a frame, until `signal` ends that. `onchoose` is given the box in pixels of
- * the full-size image, or null for the whole of it.
+ * the full-size image, or null for the whole of it. If nothing ends it, a finger scrolls instead.
  */
 export function drawOn(frame, size, region, onchoose, signal) {
   Object.assign(frame, { tabIndex: 0, role: "application", ariaLabel: LABEL });
@@ -22,7 +22,7 @@ export function drawOn(frame, size, region, onchoose, signal) {
   const show = (next) => showBox(frame, (box = next), size);
 
   function onpointerdown(down) {
-    if (down.button !== 0 || !down.isPrimary) return;
+    if (down.button !== 0 || !down.isPrimary || (!signal && down.pointerType === "touch")) return;
     down.stopPropagation();
     frame.setPointerCapture(down.pointerId);
     const start = pointAt(down, frame, size);
