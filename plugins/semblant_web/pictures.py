@@ -73,7 +73,8 @@ class Pictures:
                     "search again"
                 )
             return entry
-        raise NotFoundError(f"the collection has no item {key!r}; choose another picture")
+        which = f"item {key!r}" if isinstance(key, str) else "such picture"
+        raise NotFoundError(f"the collection has no {which}; choose another")
 
     def jpeg(self, number: int, size: Size, version: str = "") -> bytes:
         """`version` is how its digest must start. No error names a file, as participants see them."""

@@ -85,7 +85,7 @@ def search(cleanup: CleanupDep, asked: Search) -> SearchStatus:
 @router.get("")
 def status(cleanup: CleanupDep) -> SearchStatus:
     """How far the search has come, or its groups as they are now."""
-    if (job := cleanup.job) is None:
+    if (job := cleanup.job) is None or job.was_cancelled:
         return SearchStatus(keep=cleanup.keep)
     reply = SearchStatus(keep=cleanup.keep, **dict(job.status()))
     if job.result is not None:

@@ -18,7 +18,7 @@ const RULES = {
 export default async function duplicatesScreen({ signal }) {
   const remembered = memory();
   const ask = () => api("GET", "/duplicates", { signal });
-  const search = (keep) => api("POST", "/duplicates", { body: { keep }, signal });
+  const search = (keep) => api("POST", "/duplicates", { body: { keep } });
   let status = await ask();
   if (!(status.progress || status.error || status.found)) status = await search(status.keep);
 

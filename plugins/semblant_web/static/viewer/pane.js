@@ -1,7 +1,7 @@
 // One picture in the viewer, which can be zoomed, moved, and drawn on.
 
 import { clamp, h, styled } from "../basics.js";
-import { framed, showOutlines, sized } from "../shared/pictures.js";
+import { framed, showOutlines, showWords, sized } from "../shared/pictures.js";
 import { drawOn } from "../shared/region.js";
 
 // In pixels of the screen for each of the picture's.
@@ -26,12 +26,13 @@ export class Pane {
    * `onbox` is given a box that has been drawn. The box and the outline may be only a guess. It
    * starts close to the box `closeTo`, or else with the whole picture. `onview` hears of each move.
    */
-  constructor({ item, box, outline, isGuess = false, label, onbox, onview, closeTo }) {
+  constructor({ item, box, words = [], outline, isGuess = false, label, onbox, onview, closeTo }) {
     this.#onview = onview;
     this.#shown = { item, box, onbox };
     this.#size = item.size ?? [1, 1];
     this.#frame = framed(item, box, "large");
     showOutlines(this.#frame, outline ? [outline] : []);
+    showWords(this.#frame, words, this.#size);
     // The small one is at hand already, and stands in until the large one has come.
     if (item.picture) styled(this.#frame, { "background-image": `url("${sized(item.picture)}")` });
     this.element = h("div.pane", this.#frame, label && h("span.label.overlaid", label));

@@ -3,6 +3,7 @@
 import { button, fill, h, icon, inFull, keys, loaded, tool } from "../basics.js";
 import { addressFor } from "../search/query.js";
 import { go, showOverlay } from "../shared/address.js";
+import { onChange } from "../shared/changes.js";
 import { boxKeys } from "../shared/region.js";
 import { detailsOf, facts } from "./facts.js";
 import { Pane } from "./pane.js";
@@ -14,9 +15,11 @@ const PANORAMA = 2.2;
 
 /**
  * Shows the entry at `index`, and resolves once it is closed. `entries` needs only `length`, and an
- * `at` that may give a promise. An entry is what a `Pane` takes, and may also have:
+ * `at` that may give a promise. If they change with the collection, `indexOf` gives an entry's new
+ * place, which is a fraction if it has gone. An entry is what a `Pane` takes, and may also have:
  *   query    another such entry, to go beside it
  *   aligned  the address of the query as it lies in the item
+ *   isDrawing  whether it starts with "Draw a box" on
  *   actions  a function that gives more buttons
  *   why      a function of a signal, which gives a section on why it is a hit
  */
@@ -87,15 +90,17 @@ class Viewer {
     this.#stage.classList.toggle("panorama", item.size?.[0] > PANORAMA * item.size?.[1]);
 
     fill(this.#name, h("bdi", item.id));
-    fill(this.#place, `${inFull(index + 1)} of ${inFull(this.#entries.length)}`);
-    this.#buttons.previous.ariaDisabled = index === 0;
-    this.#buttons.next.ariaDisabled = index === this.#entries.length - 1;
+    this.#moveTo(index);
+    onChange(signal, async () => {
+      const now = await Promise.resolve(this.#entries.indexOf?.(entry)).catch(() => null);
+      if (!signal.aborted) this.#moveTo(now ?? index);
+    });
     this.#buttons.flick.hidden = !aligned;
     this.#buttons.box.hidden = !item.picture;
     this.#buttons.video.hidden = true;
     this.#player = null;
     this.#flick(false);
-    this.#draw(false);
+    this.#draw(Boolean(entry.isDrawing));
 
     const search = button(".primary", () => searchBy(null), icon("search"), "Search by this");
     const isItem = item.number !== undefined;
@@ -129,8 +134,16 @@ class Viewer {
     if (!isOn) this.#player.pause();
   }
 
+  #moveTo(index) {
+    const { length } = this.#entries;
+    this.#index = index;
+    fill(this.#place, `${Number.isInteger(index) ? inFull(index + 1) : "–"} of ${inFull(length)}`);
+    this.#buttons.previous.ariaDisabled = index <= 0;
+    this.#buttons.next.ariaDisabled = index >= length - 1;
+  }
+
   #step(by) {
-    const index = this.#index + by;
+    const index = (by > 0 ? Math.floor(this.#index) : Math.ceil(this.#index)) + by;
     if (index >= 0 && index < this.#entries.length) this.#show(index);
   }
 
