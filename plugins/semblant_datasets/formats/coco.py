@@ -122,6 +122,9 @@ def write(folder: SetFolder) -> None:
     blank["categories"] = [{"id": n, "name": name} for n, name in folder.classes(1).items()]
     new = {"file": "annotations/instances.json", "images": "images", "split": None}
     usual = next(iter((folder.header.own or {}).values()), new | {"document": blank})
+    declared = {*folder.header.classes.values()}
+    # A new class has one id in every split, and is listed even where it has no box.
+    added = [name for name in folder.classes().values() if name not in declared]
     for split, samples in folder.by_split().items():
         targets: dict[str, _File] = {}
         for sample in folder.counting(samples):
@@ -133,7 +136,7 @@ def write(folder: SetFolder) -> None:
                 if name not in targets:
                     kin = (p for p in (sample.header.own if key else {}).values())
                     kin = (p for p in kin if p["split"] == split and _paths(p, split)[0] == name)
-                    targets[name] = _File(next(kin, parts[key]), images)
+                    targets[name] = _File(next(kin, parts[key]), images, added)
                 targets[name].add(folder, sample, key, name)
         for name, target in targets.items():
             folder.write(folder.names.take(PurePosixPath(name)), [json.dumps(target.finished())])
@@ -149,11 +152,13 @@ def _paths(part: Record, split: str) -> tuple[str, str]:
 
 
 class _File:
-    def __init__(self, part: Record, images: str) -> None:
+    def __init__(self, part: Record, images: str, added: list[str]) -> None:
         self._part, self._folder = part, images
         self._categories = [*(part["document"].get("categories") or ())]
         self._names = {category["id"]: str(category["name"]) for category in self._categories}
         self._ids = {name: number for number, name in self._names.items()}
+        for label in added if self._categories else ():
+            self._id_of(label)
         self._images: dict[Sample, tuple[float, Record]] = {}
         self._notes: list[tuple[float, Record, Sample]] = []
 
@@ -186,16 +191,19 @@ class _File:
     def _note(self, box: LabelledBox, own: Record) -> Record:
         note, number = dict(own), own.get("category_id")
         if number is None or self._names.get(number, str(number)) != box.label:
-            if box.label not in self._ids:
-                self._ids[box.label] = number = _next_id(self._names)
-                self._names[number] = box.label
-                self._categories.append({"id": number, "name": box.label})
-            note["category_id"] = self._ids[box.label]
+            note["category_id"] = self._id_of(box.label)
         if is_moved(box):
             note |= {"bbox": rounded(box.box), "area": round(box.box[2] * box.box[3], 3)}
         if is_moved(box) or box.crowd != (own.get("iscrowd") in (1, "1")):
             note["iscrowd"] = int(box.crowd)
         return note
+
+    def _id_of(self, label: str) -> Any:
+        if label not in self._ids:
+            self._ids[label] = number = _next_id(self._names)
+            self._names[number] = label
+            self._categories.append({"id": number, "name": label})
+        return self._ids[label]
 
     def finished(self) -> Record:
         samples = sorted(self._images, key=lambda sample: self._images[sample][0])

@@ -155,3 +155,24 @@ def test_a_damaged_file_is_refused_and_leaves_no_store(sets, program, text):
 def test_fields_import_names_the_command_that_reads_it(sets, indexed):
     sets.write("instances.json", one_file(["0.png"]))
     assert "semblant dataset import" in indexed.error("fields", "import", "instances.json")
+
+
+def test_a_new_class_has_one_id_in_every_split(sets, coco):
+    changes = {"train2017/a.jpg": ["person", "dog"], "val2017/a.jpg": ["ant"]}
+    sets.collection.fields.set({item: {"labels": labels} for item, labels in changes.items()})
+    sets.export("out", "coco")
+    train, val = COCO(f"out/{TRAIN}"), COCO("out/annotations/instances_val2017.json")
+    assert train.cats == val.cats
+    assert [read.cats[read.anns[12]["category_id"]]["name"] for read in (train, val)] == [
+        "dog",
+        "ant",
+    ]
+
+
+def test_panoptic_masks_are_copied(sets):
+    sets.draw("set/val/a.jpg", "set/annotations/panoptic_val/a.png")
+    notes = [{"image_id": 0, "file_name": "a.png", "segments_info": [{"id": 5, "category_id": 1}]}]
+    sets.write("set/annotations/panoptic_val.json", one_file(["a.jpg"]) | {"annotations": notes})
+    assert sets.take("set").problems == []
+    sets.export("out", "coco")
+    assert sets.files("out") == sets.files("set")
