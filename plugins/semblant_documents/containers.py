@@ -1,5 +1,6 @@
 """Documents as containers of pages. Their libraries are imported only when one is read."""
 
+import contextlib
 import itertools
 from collections.abc import Iterator
 
@@ -41,24 +42,27 @@ class Tiff(Container):
     def holds_parts(self, file: str) -> bool:
         from semblant_documents import tiff
 
-        found: list[int] = []
-        try:
-            found += itertools.islice(tiff.directories(file), 2)
-        except Exception:  # With no page at all, its decoder says what is wrong.
-            return bool(found)
-        return len(found) > 1
+        pages = tiff.pages(file)
+        with contextlib.suppress(ImageError, StopIteration):
+            next(pages)  # If it has none, its decoder says what is wrong.
+            with contextlib.suppress(ImageError):
+                return next(pages, None) is not None
+            return True
+        return False
 
-    def parts(self, file: str) -> Iterator[tuple[str, bytes | None]]:
+    def parts(self, file: str) -> Iterator[tuple[str, bytes]]:
         from semblant_documents import tiff
 
-        for page, data in enumerate(tiff.pages(file), start=1):
-            _require_all(page)
-            yield f"page={page}", data
+        for number, page in enumerate(tiff.pages(file), start=1):
+            _require_all(number)
+            yield f"page={number}", tiff.alone(page)
 
     def part(self, file: str, place: dict[str, float]) -> bytes:
         from semblant_documents import tiff
 
-        return tiff.page(file, int(place["page"]))
+        for page in itertools.islice(tiff.pages(file), int(place["page"]) - 1, None):
+            return tiff.alone(page)
+        raise ImageError("it has changed since it was indexed; run `semblant index`")
 
 
 def _require_all(count: int) -> None:

@@ -97,8 +97,9 @@ def _images(page: Any) -> list[Any]:
 def _is_small_photograph(page: Any, image: Any, box: _Box) -> bool:
     width, height = page.get_size()
     sides = (box[2] - box[0]) * width, (box[3] - box[1]) * height
-    shares = [side / max(width, height) for side in sides]
-    return min(image.get_px_size()) >= _LEAST_PIXELS and min(shares) > 0.01 and max(shares) < _SMALL
+    shares: list[float] = [side / max(width, height) for side in sides]
+    pixels: int = min(image.get_px_size())
+    return pixels >= _LEAST_PIXELS and min(shares) > 0.01 and max(shares) < _SMALL
 
 
 def _box_of(page: Any, image: Any) -> _Box:

@@ -1,69 +1,78 @@
-"""The pages of a TIFF, each as a file of its own."""
+"""The pages of a TIFF, each as a file of its own. They are not decoded, so nothing is lost."""
 
 import contextlib
 import io
 import itertools
+import struct
 from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 import tifffile
-from PIL import ExifTags, Image
+from PIL import Image
 from PIL.TiffImagePlugin import TiffImageFile
 
 from semblant import ImageError
 
-MOST_PIXELS = 80_000_000
-_Tag = ExifTags.Base
-_KEPT_TAGS = _Tag.Make, _Tag.Model, _Tag.DateTime, _Tag.XMLPacket
-_MOST_CHANNELS_AS_COLUMNS = 16
+# The tags that describe the whole file, or point to other places in it.
+_LEFT_OUT = {270, 297, 330, 34665, 34853, 40965}
+_OFFSETS, _LENGTHS = (273, 324), (279, 325)
+_LONG, _LAST_PLAIN_TYPE = 4, 12
+_MOST_CHANNELS_AS_COLUMNS, _MOST_PIXELS_GLANCED = 16, 50_000_000
 
 
-def directories(path: str) -> Iterator[int]:
-    """The indices of those that are pages: no thumbnail, mask, level of a pyramid or channel."""
-    # An OME file may name others beside it, which are not ours.
-    with open(path, "rb") as file, tifffile.TiffFile(file, is_ome=False) as tiff:
-        if _is_one_picture(tiff):
-            return
-        last = None
-        for index, page in enumerate(tiff.pages):
-            own = page.aspage()
-            if not (own.is_reduced or own.is_mask or (last and _is_smaller_version(own, last))):
-                last = own
-                yield index
-        if _points_further(tiff):
-            raise OSError("it is cut off")
-
-
-def pages(path: str) -> Iterator[bytes | None]:
-    """None for one that cannot be decoded, of which `page` says why."""
+def pages(path: str) -> Iterator[Any]:
+    """The directories that are pages: no thumbnail, mask, level of a pyramid or channel."""
     try:
-        with open(path, "rb") as file:
-            image = TiffImageFile(file)
-            for index in directories(path):
-                data = None
-                with contextlib.suppress(Exception):
-                    data = _encoded(image, index)
-                yield data
+        # An OME file may name others beside it, which are not ours.
+        with open(path, "rb") as file, tifffile.TiffFile(file, is_ome=False) as tiff:
+            if _is_one_picture(tiff):
+                return
+            last = None
+            for page in (each.aspage() for each in tiff.pages):
+                if not (page.is_reduced or page.is_mask or _is_smaller_version(page, last)):
+                    yield (last := page)
+            file.seek(tiff.pages.next_page_offset)
+            if any(file.read(tiff.tiff.offsetsize)):
+                raise EOFError("it is cut off")
     except Exception as error:  # Damaged directories raise every kind of error.
         raise ImageError(
             f"not all of its pages can be listed ({error}); replace it with a good copy"
         ) from error
 
 
-def page(path: str, number: int) -> bytes:
-    [index] = itertools.islice(directories(path), number - 1, number)
-    with open(path, "rb") as file:
-        return _encoded(TiffImageFile(file), index)
+def alone(page: Any) -> bytes:
+    """A TIFF file with the page's own data and tags."""
+    order, source = page.parent.byteorder, page.parent.filehandle
+    if sum(page.databytecounts) > 2 * source.size:
+        raise ImageError("a page is larger than its file; replace it with a good copy")
 
+    def read(offset: int, length: int) -> bytes:
+        source.seek(offset)
+        return bytes(source.read(length))
 
-def _encoded(image: TiffImageFile, index: int) -> bytes:
-    image.seek(index)
-    if image.width * image.height > MOST_PIXELS:
-        raise ImageError(f"the page is past the limit of {MOST_PIXELS:,} pixels; save it by itself")
-    tags = {tag: image.tag_v2[tag] for tag in _KEPT_TAGS if tag in image.tag_v2}
-    image.copy().save(file := io.BytesIO(), "TIFF", compression="packbits", tiffinfo=tags)
-    return file.getvalue()
+    def entry(tag: Any) -> bytes:
+        if numbers := offsets if tag.code in _OFFSETS else lengths if tag.code in _LENGTHS else ():
+            kind, count, value = _LONG, len(numbers), np.array(numbers, f"{order}u4").tobytes()
+        else:
+            kind, count, value = tag.dtype, tag.count, read(tag.valueoffset, tag.valuebytecount)
+        if len(value) > 4:
+            start = len(file)
+            file.extend(value + bytes(len(value) % 2))
+            value = struct.pack(f"{order}I", start)
+        return struct.pack(f"{order}HHI4s", tag.code, kind, count, value)
+
+    segments = [*map(read, page.dataoffsets, lengths := page.databytecounts)]
+    if [*map(len, segments)] != [*lengths]:
+        raise ImageError("it is cut off within a page; replace it with a whole copy")
+    offsets = [*itertools.accumulate(lengths, initial=8)][:-1]
+    file = bytearray().join([bytes(8), *segments, bytes(sum(lengths) % 2)])
+    tags = (tag for tag in page.tags.values() if tag.code not in _LEFT_OUT)
+    entries = [
+        entry(t) for t in tags if t.dtype <= _LAST_PLAIN_TYPE or t.code in _OFFSETS + _LENGTHS
+    ]
+    file[:8] = struct.pack(f"{order}2sHI", b"II" if order == "<" else b"MM", 42, len(file))
+    return b"".join([file, struct.pack(f"{order}H", len(entries)), *entries, bytes(4)])
 
 
 def _is_one_picture(tiff: Any) -> bool:
@@ -76,17 +85,18 @@ def _is_one_picture(tiff: Any) -> bool:
     if not (tiff.is_imagej or tiff.is_shaped) or first.samplesperpixel > 1:
         return False
     shape, axes = tiff.series[0].shape, tiff.series[0].axes
-    return "C" in axes or (
-        len(shape) == 3 and shape[2] <= _MOST_CHANNELS_AS_COLUMNS < min(shape[:2])
-    )
+    is_by_rows = len(shape) == 3 and shape[2] <= _MOST_CHANNELS_AS_COLUMNS < min(shape[:2])
+    return "C" in axes or is_by_rows
 
 
 def _is_smaller_version(page: Any, whole: Any) -> bool:
-    """Not every program marks them. A picture in tiles is too large to decode for a look."""
+    """Not every program marks them. A picture in tiles may be too large to decode for a look."""
+    if whole is None:
+        return False
     across, down = page.imagewidth / whole.imagewidth, page.imagelength / whole.imagelength
     if across > 0.75 or abs(across / down - 1) > 0.05:
         return False
-    if whole.is_tiled or whole.imagewidth * whole.imagelength > MOST_PIXELS:
+    if whole.is_tiled or whole.imagewidth * whole.imagelength > _MOST_PIXELS_GLANCED:
         return True
     with contextlib.suppress(Exception), np.errstate(all="ignore"):
         return bool(np.corrcoef(_glance(page), _glance(whole))[0, 1] > 0.98)
@@ -94,13 +104,5 @@ def _is_smaller_version(page: Any, whole: Any) -> bool:
 
 
 def _glance(page: Any) -> Any:
-    with open(page.parent.filehandle.path, "rb") as file:
-        image = TiffImageFile(file)
-        image.seek(page.index)
-        return np.ravel(image.convert("F").resize((24, 24), Image.Resampling.BOX))
-
-
-def _points_further(tiff: Any) -> bool:
-    """Whether the last directory that could be read points to another."""
-    tiff.filehandle.seek(tiff.pages.next_page_offset)
-    return any(tiff.filehandle.read(tiff.tiff.offsetsize))
+    grey = TiffImageFile(io.BytesIO(alone(page))).convert("F")
+    return np.asarray(grey.resize((24, 24), Image.Resampling.BOX)).ravel()

@@ -197,3 +197,25 @@ def test_thumbnails_levels_and_channels_are_no_pages(empty):
     assert not index(empty, documents=True).failed
     assert [pair for pair in pages(empty) if pair[1]] == [("two.tif", 1), ("two.tif", 2)]
     assert len(empty) == 7
+
+
+@pytest.mark.parametrize(
+    "options",
+    [{}, {"tile": (16, 16), "compression": "zlib"}, {"bigtiff": True, "byteorder": ">"}],
+)
+def test_a_page_of_a_tiff_keeps_its_own_numbers(options):
+    stack = np.random.default_rng(0).integers(4096, size=(2, 33, 35, 3), dtype=np.uint16)
+    tifffile.imwrite("a.tif", stack, photometric="rgb", **options)
+    for (fragment, data), values in zip(containers.Tiff().parts("a.tif"), stack, strict=True):
+        assert np.array_equal(tifffile.imread(io.BytesIO(data)), values)
+        assert containers.Tiff().read("a.tif", fragment) == data
+
+
+def test_a_fax_is_indexed_and_a_pdf_is_found_by_its_own_words(empty):
+    document("library/a.pdf", [["one"], ["Invoice INV-20417"]])
+    first, second = (poster(seed).convert("1") for seed in (1, 2))
+    first.save("library/b.tif", save_all=True, append_images=[second], compression="group4")
+    assert not index(empty, documents=True).failed
+    assert pages(empty, "ocr contains 'invoice'") == [("a.pdf", 2)]
+    assert [hit.page for hit in empty.search(ocr="INV-20417")] == [2]
+    assert empty.search(second, k=1)[0].id == "b.tif#page=2"
