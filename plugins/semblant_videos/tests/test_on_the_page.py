@@ -52,7 +52,7 @@ def test_a_video_opens_at_its_moment_or_else_as_its_frame(empty, frames, new_pag
     assert hit.time >= 2
     viewer.get_by_role("button", name="Video").click()
     expect(video).to_be_hidden()
-    viewer.get_by_role("button", name="Close").click()
+    viewer.get_by_role("button", name="Close", exact=True).click()
     looked_at(hits["b.avi"])
     expect(viewer.get_by_alt_text(hits["b.avi"].id)).to_be_visible()
     expect(video).to_have_count(0)

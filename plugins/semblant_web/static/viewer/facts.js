@@ -21,7 +21,8 @@ export function facts(item, { path, original, fields, place, container }) {
     event.preventDefault();
     return download("GET", `${route}/original`, { query });
   });
-  const save = h("a.button.once", { href: original, onclick }, icon("download"), "Download");
+  const saving = container ? "Download picture" : "Download";
+  const save = h("a.button.once", { href: original, onclick }, icon("download"), saving);
   const part = place.page ? `Page ${place.page}` : "time" in place && `At ${clock(place.time)}`;
   const href = place.page ? `${container}#page=${place.page}` : `${container}#t=${place.time}`;
   const open = h("a.button", { href, target: "_blank" }, icon("expand"), "Open the file");
