@@ -71,3 +71,9 @@ def group_hits(
     from semblant_folders.grouping import grouped
 
     return grouped(snapshot, result, k, again)
+
+
+@hookimpl
+def describe_collection(snapshot: semblant.CollectionSnapshot) -> dict[str, list[dict[str, str]]]:
+    rows = [{"remembered option": f"--{name}"} for name in snapshot.manifest.switches]
+    return {"switches": rows} if rows else {}

@@ -13,7 +13,7 @@ from semblant import Array, CollectionSnapshot, Item
 from semblant.utils import parts
 
 # A preview's longer side, and the side at which lines of different text still differ.
-_PREVIEW, _DETAIL = 192, 96
+_PREVIEW, _DETAIL = 384, 96
 
 
 def preview_of(data: bytes, snapshot: CollectionSnapshot) -> bytes:

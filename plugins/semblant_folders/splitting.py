@@ -79,7 +79,7 @@ class Splitting:
                 changes.report.switches[self._sources[suffix].switch] += skipped[suffix]
             elif not (source := self._sources[suffix]).is_installed and source.needs_extra:
                 changes.report.extras[suffix] = source.needs_extra
-        changes.later = self._later() if self._updates or self._new else None
+        changes.later = self._later()
 
     def _split_unchanged(self) -> None:
         """For the files whose content is as it was, though they may have moved."""

@@ -5,7 +5,7 @@ Each is named by a string, so that its module is imported only when it is used.
 
 from typing import TYPE_CHECKING
 
-import lazy_loader
+import lazy_loader  # type: ignore[import-untyped]
 
 from semblant import Defaults, Registrar, hookimpl
 

@@ -23,10 +23,10 @@ class Preview(bytes):
         return preview
 
 
-def encoded(pixels: Pixels) -> bytes:
-    small = pixels.coarse if max(pixels.coarse.size) >= SIDE else pixels
-    if max(small.size) > SIDE:
-        small = small.scaled(SIDE / max(small.size), 1)
+def encoded(pixels: Pixels, side: int = SIDE) -> bytes:
+    small = pixels.coarse if max(pixels.coarse.size) >= side else pixels
+    if max(small.size) > side:
+        small = small.scaled(side / max(small.size), 1)
     file = io.BytesIO()
     # From the array, so that no comment or profile of the file comes along.
     Image.fromarray(small.rgb).save(file, "JPEG", quality=75)

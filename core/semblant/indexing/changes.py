@@ -2,7 +2,7 @@
 
 import contextlib
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
@@ -46,7 +46,7 @@ class FileChanges:
     """With what the scan skipped, missed or could not read. The run fills in the rest."""
     new: list[FoundFile] = field(default_factory=list)
     """The files whose content is new or edited."""
-    later: Iterator[FoundFile] | None = None
+    later: Iterable[FoundFile] = ()
     """More that are new, and are found only as they are indexed. It may write to the store."""
     unchanged: dict[int, str] = field(default_factory=dict)
     """By number, the address of each item whose content is as it was, even if it has moved."""
@@ -59,7 +59,7 @@ class FileChanges:
     """By a picture's address: a number that changes with its companions, and their file names."""
 
     def found_later(self) -> Iterator[FoundFile]:
-        for file in self.later or ():
+        for file in self.later:
             self.new.append(file._replace(data=None))
             yield file
 

@@ -35,6 +35,7 @@ class ExtractionJob:
     views: Sequence[int]
     annotators: Sequence[str] = ()
     companions: Mapping[str, str | Member] = field(default_factory=dict)
+    preview_side: int = previews.SIDE
 
 
 @dataclass
@@ -140,7 +141,7 @@ class FeatureExtraction:
             for name in job.annotators:
                 with result.noting_problems():
                     result.fields[name] = _annotate(self.annotators[name], picture)
-        result.size, result.preview = pixels.full_size, previews.encoded(pixels)
+        result.size, result.preview = pixels.full_size, previews.encoded(pixels, job.preview_side)
         result.out_of_range = depth.is_out_of_range(pixels)
         result.digest = digest or digest_of(pixels.source.tobytes())
         return pixels

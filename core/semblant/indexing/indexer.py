@@ -163,7 +163,7 @@ class Run:
         with self.workspace.read() as snapshot:
             files = FileTasks(snapshot, changes, quick)
             tasks = [*files.new_files(changes.new), *files.backlog(changes.unchanged)]
-        self._extract(quick, tasks, later=changes.later and files.new_files(changes.found_later()))
+        self._extract(quick, tasks, later=files.new_files(changes.found_later()))
         self._counted = {target.name for target, _ in tasks if target.has_views}
         self._counted |= {file.address for file in changes.new}
 
@@ -183,7 +183,7 @@ class Run:
         extraction: FeatureExtraction,
         tasks: Iterable[Task],
         title: str = "Indexing",
-        later: Iterator[Task] | None = None,
+        later: Iterable[Task] = (),
     ) -> None:
         """Make the views ready, extract and commit the tasks' features, and calibrate."""
         total, targets = len(tasks) if isinstance(tasks, Sized) else 0, deque[Target]()
@@ -196,7 +196,7 @@ class Run:
         extraction = new_views.prepared(self.workspace, extraction, images, self.progress)
 
         def jobs() -> Iterator[ExtractionJob]:
-            for target, job in itertools.chain(tasks, later or ()):
+            for target, job in itertools.chain(tasks, later):
                 targets.append(target)
                 yield job
 

@@ -7,6 +7,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
+from semblant.images import previews
 from semblant.indexing import annotation
 from semblant.indexing.changes import FileChanges, FoundFile
 from semblant.indexing.extraction import ExtractionJob, FeatureExtraction
@@ -63,7 +64,9 @@ class FileTasks:
         readable, above = self.snapshot.items.readable, file.path[: file.path.rfind("/") + 1]
         companions = {name: readable(file.folder, above + name) for name in names}
         image, file = file.data or readable(file.folder, file.path), file._replace(data=None)
-        job = ExtractionJob(image, views, annotators, companions)
+        # A frame or a page is slow to get again, so searches verify it by a larger preview.
+        side = previews.SIDE * (2 if parts.place(file.path) else 1)
+        job = ExtractionJob(image, views, annotators, companions, side)
         return Target(file.address, file, has_views=bool(views), stamp=stamp), job
 
 

@@ -14,7 +14,7 @@ import numpy as np
 from semblant.scoring.examples import Example, SearchQuery
 from semblant.scoring.metric import combined, rounded
 from semblant.search.pipeline import Pipeline, RetrievalRequest, WeightedView
-from semblant.utils import arrays
+from semblant.utils import arrays, parts
 from semblant.utils.arrays import Array, Arrays, shaped
 from semblant.utils.errors import ImageError, blame
 
@@ -162,7 +162,10 @@ class QueryCandidates:
     def picture(self, index: int) -> Pixels | None:
         snapshot, item = self._batch.snapshot, self._items[index]
         [example] = snapshot.examples_of([item])
-        return _picture(example) or _picture(replace(example, image=snapshot.items.preview(item)))
+        ways = [example, replace(example, image=snapshot.items.preview(item))]
+        return next(
+            filter(None, map(_picture, ways[::-1] if parts.place(item.path) else ways)), None
+        )
 
     def example_picture(self, index: int, side: int | None = None) -> Pixels | None:
         return _picture(self._given[index], side)

@@ -58,7 +58,7 @@ class Hit(parts.Located):
 
     def row(self) -> Row:
         row: Row = {"rank": self.rank, "id": self.id}
-        row |= parts.cells(self.address or (self.path and str(self.path)))
+        row |= parts.cells(self.address or (str(self.path) if self.path else None))
         row |= {"distance": self.distance, "box": self.box and list(self.box)}
         marks = {"contains": self.contains, "verdict": self.verdict}
         row |= {"boxes": [*map(list, self.boxes)]} if self.boxes else {}
