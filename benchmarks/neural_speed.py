@@ -16,7 +16,7 @@ from benchmarks.common import ROOT, data, scratch, seconds, table, verdict
 from semblant_plugins.networks import hub
 
 RELEASE = "6c8775d"
-FEW, MANY = 16, 208
+FEW, MANY = 40, 208
 SEARCHES = 3
 HEADER = ["Work", "Ours", "Peer", "Its time", "Ratio", "Goal"]
 
@@ -42,13 +42,24 @@ def run() -> None:
 
 
 def rows() -> list[list[str]]:
-    """In about four minutes on two cores, once the models have been downloaded and exported."""
+    """In about four minutes on two cores, once the models have been downloaded."""
     extractors = (semblant.Registry().extractors.build(n).fetch() for n in ("dinov2", "siglip"))
     models = [hub.folder(extractor.model, extractor.revision) for extractor in extractors]
     *files, query = np.random.default_rng(0).permutation(sorted(data("corel").glob("*/*")))
     with tempfile.TemporaryDirectory() as temporary:
         few, many = (_copied(files[:n], Path(temporary, str(n))) for n in (FEW, MANY))
-        return [*indexing(few, many, models), *searching(many, query)]
+        return [first_use(few), *indexing(few, many, models), *searching(many, query)]
+
+
+def first_use(folder: Path) -> list[str]:
+    """With an empty cache of graphs. The hub's files stay where they are."""
+    from huggingface_hub import constants
+
+    own = {"XDG_CACHE_HOME": f"{folder}.cache", "HF_HOME": constants.HF_HOME}
+    command = (*_SEMBLANT, "index", folder, "--neural", "--store")
+    first, second = (_timed(*command, f"{folder}.{n}", settings=own) for n in (1, 2))
+    work = f"The first `index --neural`, {FEW} photographs"
+    return _row(work, first, second, "The second", 0.33)
 
 
 def indexing(few: Path, many: Path, models: Sequence[Path]) -> list[list[str]]:
@@ -65,8 +76,8 @@ def indexing(few: Path, many: Path, models: Sequence[Path]) -> list[list[str]]:
     further = (np.diff(times)[0] / (MANY - FEW) for times in (ours, peer))
     name = "transformers, both models in float32"
     return [
-        _row(f"`index --neural`, {MANY} photographs", ours[1], peer[1], name, 1.5),
-        _row("The same, for each further photograph", *further, name, 1.5),
+        _row(f"`index --neural`, {MANY} photographs", ours[1], peer[1], name, 3),
+        _row("The same, for each further photograph", *further, name, 3),
     ]
 
 

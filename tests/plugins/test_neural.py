@@ -59,22 +59,24 @@ def test_words_and_a_grey_mirrored_copy_find_their_picture(neural, name):
     assert neural.search(changed)[0].id == name
 
 
-def test_a_view_from_before_precisions_gives_the_models_own_class_token(neural, registry):
+@pytest.mark.parametrize("name", ["dinov2", "siglip"])
+def test_a_view_from_before_precisions_gives_the_models_own_tokens(neural, registry, name):
     import torch
     import transformers
 
     image = sample("cat").resize((224, 224))
-    pixels = (np.asarray(image) / 255 - (0.485, 0.456, 0.406)) / (0.229, 0.224, 0.225)
-    model = transformers.AutoModel.from_pretrained(hub.folder(DINO, None))
+    folder = hub.folder(registry.extractors.build(name).model, None)
+    processor = transformers.AutoImageProcessor.from_pretrained(folder)
+    model = transformers.AutoModel.from_pretrained(folder)
     with torch.no_grad():
-        expected = (
-            model(torch.tensor(pixels.transpose(2, 0, 1)[None]).float()).pooler_output[0].numpy()
-        )
-    revision = hub.folder(DINO, None).name
-    stored = registry.extractors.build(f'dinov2(tokens="image", side=None, revision="{revision}")')
-    for extractor in (stored, stored.fetch()):
-        [found] = extractor.extract_batch([semblant.Pixels(image, image.size)])
-        np.testing.assert_allclose(found.values[0], expected, atol=1e-3)
+        pixels = processor(image, do_resize=False, return_tensors="pt")
+        own = getattr(model, "get_image_features", model)(**pixels)
+    patches = own.last_hidden_state[0, int(name == "dinov2") :]
+    for tokens, expected in (("image", own.pooler_output), ("patches", patches)):
+        stored = registry.extractors.build(f'{name}(tokens={tokens}, revision="{folder.name}")')
+        for extractor in (stored, stored.fetch()):
+            [found] = extractor.extract_batch([semblant.Pixels(image, image.size)])
+            np.testing.assert_allclose(found.values, expected, atol=1e-3)
 
 
 def test_patch_tokens_feed_other_densities_in_worker_processes(neural, empty):

@@ -2,6 +2,8 @@
 
 import importlib.util
 import json
+import os
+import re
 import shutil
 import subprocess
 import sys
@@ -24,6 +26,7 @@ TOWER = {
 VISION = TOWER | {"image_size": 32, "patch_size": 8}
 TEXT = TOWER | {"vocab_size": 8, "max_position_embeddings": 12, "eos_token_id": 1}
 DUAL = {"vision_config": VISION, "text_config": TEXT}
+DINO = VISION | {"num_hidden_layers": 2, "layerscale_value": 0.5}
 NAFLEX = DUAL | {"vision_config": TOWER | {"patch_size": 8, "num_patches": 16}}
 # By name: the model's class, its settings, and its processor's class.
 FAMILIES = {
@@ -36,13 +39,20 @@ FAMILIES = {
         {"embedding_size": 8, "hidden_sizes": [16], "depths": [1]},
         "ConvNextImageProcessor",
     ),
+    "dinov2": ("Dinov2Model", DINO, "BitImageProcessor"),
+    "swiglu": (
+        "Dinov2ForImageClassification",
+        DINO | {"use_swiglu_ffn": True, "qkv_bias": False},
+        "BitImageProcessor",
+    ),
+    "siglip": ("SiglipModel", DUAL, "SiglipImageProcessor"),
     "mae": ("ViTMAEModel", VISION, "ViTImageProcessor"),
     "blip": ("BlipForConditionalGeneration", DUAL, "BlipImageProcessor"),
 }
 MEAN, SPREAD = [0.4, 0.5, 0.6], [0.3, 0.2, 0.25]
 
 
-def saved(family, folder):
+def saved(family, folder, dtype="float32", shard="1GB"):
     import tokenizers
     import torch
     import transformers
@@ -51,7 +61,9 @@ def saved(family, folder):
     kind = getattr(transformers, name)
     torch.manual_seed(0)
     model = kind(kind.config_class(**settings)).eval()
-    model.save_pretrained(folder)
+    for weights in model.parameters():  # Biases begin as zeros, which would hide a lost one.
+        weights.data += 0.1 * torch.randn_like(weights)
+    model.to(getattr(torch, dtype)).save_pretrained(folder, max_shard_size=shard)
     size = {"height": 32, "width": 32}
     (folder / "preprocessor_config.json").write_text(
         json.dumps(
@@ -69,7 +81,7 @@ def saved(family, folder):
     transformers.TokenizersBackend(tokenizer_object=tokenizer, pad_token="<unk>").save_pretrained(
         folder
     )
-    return model
+    return model.float()
 
 
 def exported(folder, side=None):
@@ -78,7 +90,7 @@ def exported(folder, side=None):
 
     (target := folder / "export").mkdir()
     record = export.export(folder, side, target)
-    return record, runtime.ImageTower(target / "image-float32.onnx")
+    return record, runtime.ImageTower(target / "image-float32.onnx", folder)
 
 
 def square(side):
@@ -120,7 +132,56 @@ def test_an_export_gives_the_models_own_vector(family, side, patches, own_vector
     vectors, found = tower.look(square(side or 32)[None])
     np.testing.assert_allclose(vectors, own_vector(model).detach(), atol=1e-4)
     assert (found.shape[1], record.caveats) == (patches, [])
+    assert record.int8_cosines["patches"] > 0.99
     assert record.reads_text == ("text" in record.int8_cosines) == (family in ("clip", "naflex"))
+
+
+@pytest.mark.parametrize(
+    ("family", "side", "files"),
+    [
+        ("dinov2", None, {}),
+        ("dinov2", 52, {"dtype": "bfloat16", "shard": "20KB"}),
+        ("swiglu", 48, {"dtype": "float16"}),
+        ("siglip", None, {}),
+        ("siglip", 48, {"dtype": "bfloat16"}),
+    ],
+)
+def test_a_built_graph_gives_the_models_own_tokens(family, side, files, tmp_path, monkeypatch):
+    import torch
+
+    from semblant_plugins.networks import runtime
+
+    model, pixels = saved(family, tmp_path, **files), normalised(side or 32)
+    with monkeypatch.context() as patch:
+        patch.setitem(sys.modules, "torch", None)
+        record, tower = exported(tmp_path, side)
+    if family == "siglip":
+        words = runtime.TextTower(tmp_path / "export" / "text-float32.onnx", tmp_path)
+        read = model.get_text_features(torch.tensor([[5, 2, 1] + [0] * 9])).pooler_output
+        np.testing.assert_allclose(words.read(["red cat"]), read.detach(), atol=1e-4)
+        own = model.get_image_features(pixels, interpolate_pos_encoding=True)
+    else:
+        own = model.base_model(pixels)
+    vectors, patches = tower.look(square(side or 32)[None])
+    np.testing.assert_allclose(vectors, own.pooler_output.detach(), atol=1e-4)
+    expected = own.last_hidden_state[:, int(family != "siglip") :].detach()
+    np.testing.assert_allclose(patches, expected, atol=1e-4)
+    assert (record.caveats, record.reads_text) == ([], family == "siglip")
+    assert record.int8_cosines["patches"] > 0.99
+
+
+@pytest.mark.parametrize(
+    ("family", "message"),
+    [("vit", r'needs torch; .* pip install "\.\[transformers\]"'), ("dinov2", "check its files")],
+)
+def test_what_cannot_be_built_is_refused_with_its_remedy(family, message, tmp_path, monkeypatch):
+    from semblant_plugins.networks import cache, export
+
+    saved(family, tmp_path)
+    os.truncate(tmp_path / "model.safetensors", 20_000)
+    monkeypatch.setitem(sys.modules, "torch", None)
+    export.main(str(tmp_path), str(tmp_path))
+    assert re.search(message, (tmp_path / cache.REFUSAL).read_text())
 
 
 @pytest.mark.skipif(not importlib.util.find_spec("timm"), reason="it needs the extra timm")
@@ -185,12 +246,12 @@ def test_int8_weights_cannot_overflow_in_pairs_and_keep_more_than_7_bits():
 
 
 def test_int8_is_not_chosen_where_its_error_is_as_large_as_pictures_differences():
-    from semblant_plugins.networks import cache, export, model
+    from semblant_plugins.networks import cache, model, trial
 
     spread, error = np.random.default_rng(0).normal(size=(2, 3, 64))
 
     def chosen(vectors, rough):
-        cosines = {"image": export._int8_cosine(vectors, vectors, rough)}
+        cosines = {"image": trial.int8_cosine(vectors, vectors, rough)}
         return model.best_precision(cache.Record(32, int8_cosines=cosines), "image")
 
     assert chosen(100 + spread, 100 + spread + 0.05 * error) == "int8"
@@ -198,9 +259,9 @@ def test_int8_is_not_chosen_where_its_error_is_as_large_as_pictures_differences(
 
 
 def test_a_folders_model_is_exported_once_mended_and_pinned(empty, tmp_path, monkeypatch):
-    from semblant_plugins.networks import model
+    from semblant_plugins.networks import model, runtime
 
-    saved("vit", folder := tmp_path / "model")
+    saved("dinov2", folder := tmp_path / "model")
     spec, runs, real = f"neural('{folder}', precision=float32)", [], subprocess.run
     monkeypatch.setattr(subprocess, "run", lambda *a, **k: runs.append(a) or real(*a, **k))
     extractor = empty.registry.extractors.build(spec)
@@ -217,14 +278,11 @@ def test_a_folders_model_is_exported_once_mended_and_pinned(empty, tmp_path, mon
     assert empty.search(images["3"], include_query=True)[0].id == "3"
     assert (len(runs), killed.exists()) == (2, False)
 
-    # What a machine with a GPU does, here on PyTorch's CPU.
-    monkeypatch.setattr(model, "has_gpu", lambda: True)
+    # Asked for a GPU that is not there, ONNX Runtime turns to the CPU.
+    monkeypatch.setattr(runtime, "has_gpu", lambda: True)
     before = empty.distances().matrix
     model._load.cache_clear()
-    with monkeypatch.context() as patch:
-        patch.setitem(sys.modules, "onnxruntime", None)
-        patch.setattr("semblant_plugins.extractors.neural.require_extra", lambda extra: None)
-        assert empty.add(images).failed == []
+    assert empty.add(images).failed == []
     np.testing.assert_allclose(empty.distances().matrix, before, atol=1e-5)
 
     query = pictures.picture("water", 0)

@@ -20,7 +20,7 @@ from semblant_plugins.networks import hub
 REFUSAL = "refusal.txt"
 _RECORD = "record.json"
 # Raise it when an export comes to hold something else.
-_FORMAT = 2
+_FORMAT = 3
 
 
 @dataclass
@@ -35,6 +35,8 @@ class Record:
     checksums: dict[str, str] = field(default_factory=dict)
     sources: list[str] = field(default_factory=list)
     """The model's files. If a download has added to them since, it is exported again."""
+    weights: str = ""
+    """The model's folder, if the graphs read weights from there."""
 
     @classmethod
     def load(cls, folder: Path) -> "Record":
@@ -46,8 +48,8 @@ class Record:
         (folder / _RECORD).write_text(json.dumps(dataclasses.asdict(self)))
 
 
-def graph_name(tower: str, precision: str) -> str:
-    return f"{tower}-{precision}.onnx"
+def graphs(folder: Path, tower: str) -> dict[str, Path]:
+    return {precision: folder / f"{tower}-{precision}.onnx" for precision in ("float32", "int8")}
 
 
 @dataclass(frozen=True)
@@ -71,6 +73,8 @@ class Entry:
         """None unless it is there, and the files whose names start with `prefixes` are intact."""
         with contextlib.suppress(OSError, ValueError, TypeError):
             record = Record.load(self.folder)
+            if record.weights and hub.files(Path(record.weights)) != record.sources:
+                return None
             needed = (name for name in record.checksums if name.startswith(prefixes))
             if all(_checksum(self.folder / name) == record.checksums[name] for name in needed):
                 return record

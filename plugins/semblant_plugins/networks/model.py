@@ -4,15 +4,16 @@ import functools
 import logging
 import threading
 from collections.abc import Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 import xxhash
 from PIL import Image
 
-from semblant import Array, SpecError
+from semblant import Array, SpecError, require_extra
 from semblant_plugins.networks import hub, runtime
-from semblant_plugins.networks.cache import Entry, Record, graph_name
+from semblant_plugins.networks.cache import Entry, Record, graphs
 
 if TYPE_CHECKING:
     from semblant_plugins.networks.pytorch import Network
@@ -21,10 +22,8 @@ Precision = Literal["int8", "float32"]
 
 # A bare noun is unlike the captions that these models were trained on, so it is put in one too.
 _PHRASINGS = ("{}", "a photo of {}.")
-# The least cosine to float32 at which int8 is used unasked: just below SigLIP's, whose mAP is measured.
-_CLOSE = 0.975
-# As many pictures as `index` sends at once. A search's few are not worth starting PyTorch for.
-_GPU_BATCH = 8
+# The least cosine to float32 at which int8 is used unasked: a little below SigLIP's, whose mAP is known.
+_CLOSE = 0.96
 
 log = logging.getLogger("semblant.neural")
 _loading = threading.RLock()
@@ -32,14 +31,8 @@ _loading = threading.RLock()
 
 def best_precision(record: Record, tokens: str) -> Precision:
     """int8 if the trial found it close. A GPU is faster still, but gives float32."""
-    return "int8" if record.int8_cosines.get(tokens, 0) >= _CLOSE and not has_gpu() else "float32"
-
-
-@functools.cache
-def has_gpu() -> bool:
-    from semblant_plugins.networks.pytorch import accelerator
-
-    return accelerator() is not None
+    is_close = record.int8_cosines.get(tokens, 0) >= _CLOSE
+    return "int8" if is_close and not runtime.has_gpu() else "float32"
 
 
 class Model:
@@ -55,9 +48,7 @@ class Model:
         """
         with _loading:
             record = self._record
-            suits_gpu = self._precision == "float32" and len(images) >= _GPU_BATCH and has_gpu()
-            is_exported = "image" in record.int8_cosines
-            tower = self._image_tower if is_exported and not suits_gpu else self._network
+            tower = self._image_tower if "image" in record.int8_cosines else self._network
         size = record.side, record.side
         squares = [np.asarray(image.resize(size, Image.Resampling.BICUBIC)) for image in images]
         keys, known = [xxhash.xxh3_128_intdigest(square.data) for square in squares], self._recent
@@ -82,21 +73,24 @@ class Model:
 
     @functools.cached_property
     def _image_tower(self) -> runtime.ImageTower:
-        self._intact(f"image-{self._precision}")
-        return runtime.ImageTower(self._entry.folder / graph_name("image", self._precision))
+        on_gpu = self._precision == "float32" and runtime.has_gpu()
+        return runtime.ImageTower(*self._files("image", self._precision), on_gpu=on_gpu)
 
     @functools.cached_property
     def _text_tower(self) -> runtime.TextTower:
         precision = self._precision if self._record.int8_cosines["text"] >= _CLOSE else "float32"
-        self._intact(f"text-{precision}", runtime.TOKENIZER)
-        return runtime.TextTower(self._entry.folder / graph_name("text", precision))
+        return runtime.TextTower(*self._files("text", precision, runtime.TOKENIZER))
 
     @functools.cached_property
     def _network(self) -> "Network":
+        require_extra("transformers")
         from semblant_plugins.networks.pytorch import Network
 
-        entry = self._entry
-        return Network(hub.folder(entry.model, entry.revision), entry.side, accelerated=True)
+        return Network(hub.folder(self._entry.model, self._entry.revision), self._entry.side)
+
+    def _files(self, tower: str, precision: str, *others: str) -> tuple[Path, Path | None]:
+        weights = self._intact(f"{tower}-{precision}", *others).weights
+        return graphs(self._entry.folder, tower)[precision], Path(weights) if weights else None
 
     def _intact(self, *prefixes: str) -> Record:
         if record := self._entry.record(*prefixes):

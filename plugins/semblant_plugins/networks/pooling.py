@@ -8,6 +8,7 @@ import numpy as np
 
 from semblant import Array
 from semblant_plugins.networks import hub
+from semblant_plugins.networks.weights import mapped
 
 _PREFIX = "vision_model.head."
 _AT_ONCE = 512
@@ -16,17 +17,10 @@ _AT_ONCE = 512
 @functools.lru_cache(maxsize=2)
 def head(folder: Path) -> Callable[[Array], Array] | None:
     """A function that pools each token alone, or None if the model has no such head."""
-    from safetensors import safe_open
-
     if not hub.settings(folder).get("model_type", "").startswith("siglip"):
         return None
-    weights: dict[str, Array] = {}
-    for path in folder.glob("*.safetensors"):
-        with safe_open(path, "numpy") as file:
-            names = [name for name in file.offset_keys() if name.startswith(_PREFIX)]
-            if any(file.get_slice(name).get_dtype() == "BF16" for name in names):
-                return None  # NumPy has no such type.
-            weights |= {n.removeprefix(_PREFIX): file.get_tensor(n).astype("f4") for n in names}
+    own = ((name, array) for name, array in mapped(folder).items() if name.startswith(_PREFIX))
+    weights = {name.removeprefix(_PREFIX): array.astype("f4") for name, array in own}
     if not weights:
         return None
     # Attention to one token gives that token's value, whatever the query and the key.

@@ -1,4 +1,4 @@
-"""A model's towers in PyTorch: what is exported, and what runs on a GPU."""
+"""A model's towers in PyTorch: what is exported, and what runs if that fails."""
 
 import contextlib
 import functools
@@ -13,21 +13,18 @@ import torch
 import transformers
 from PIL import Image
 
-from semblant import Array, require_extra
+from semblant import Array
 from semblant_plugins.networks import hub
 
 _LOCAL: dict[str, Any] = {"local_files_only": True, "trust_remote_code": False}
 
 
 class Network:
-    """In float32, on the CPU unless it is to be `accelerated` and can be."""
+    """In float32, on the CPU."""
 
-    def __init__(self, folder: Path, side: int | None, *, accelerated: bool = False) -> None:
+    def __init__(self, folder: Path, side: int | None) -> None:
         self.folder = folder
-        self._device = (accelerated and accelerator()) or "cpu"
         settings = hub.settings(folder)
-        if "pretrained_cfg" in settings:
-            require_extra("timm")
         with _silence():
             model, loading = transformers.AutoModel.from_pretrained(
                 folder,
@@ -45,14 +42,14 @@ class Network:
         self.image_tower = ImageTower(model, processor, self.side, self.side != trained_side)
         self.text_tower = TextTower(model)
         for tower in (self.image_tower, self.text_tower):
-            tower.to(self._device).eval().requires_grad_(False)
+            tower.eval().requires_grad_(False)
 
     def look(self, squares: Array) -> tuple[Array, Array]:
-        vectors, patches = self.image_tower(torch.tensor(squares, device=self._device))
-        return vectors.cpu().numpy(), patches.cpu().numpy()
+        vectors, patches = self.image_tower(torch.tensor(squares))
+        return vectors.numpy(), patches.numpy()
 
     def read(self, phrases: Sequence[str]) -> Array:
-        vectors: Array = self.text_tower(**self.tokens(phrases)).cpu().numpy()
+        vectors: Array = self.text_tower(**self.tokens(phrases)).numpy()
         return vectors
 
     def tokens(self, phrases: Sequence[str]) -> dict[str, torch.Tensor]:
@@ -62,7 +59,7 @@ class Network:
             max_length=self.text_tower.model.config.text_config.max_position_embeddings,
             truncation=True,
             return_tensors="pt",
-        ).to(self._device)
+        )
         return {name: tokens[name] for name in ("input_ids", "attention_mask") if name in tokens}
 
     @functools.cached_property
@@ -134,10 +131,6 @@ class TextTower(torch.nn.Module):  # type: ignore[misc]
     ) -> torch.Tensor:
         features = self.model.get_text_features(input_ids=input_ids, attention_mask=attention_mask)
         return features.pooler_output
-
-
-def accelerator() -> torch.device | None:
-    return torch.accelerator.current_accelerator(check_available=True)
 
 
 def _config(folder: Path) -> Any:

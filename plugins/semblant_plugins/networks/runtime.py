@@ -8,37 +8,68 @@ from typing import Any
 import numpy as np
 
 from semblant import Array
+from semblant_plugins.networks.weights import mapped
 
 TOKENIZER = "tokenizer.json"
+_CPU, _GPU = "CPUExecutionProvider", "CUDAExecutionProvider"
 
 
-class ImageTower:
-    def __init__(self, graph: Path) -> None:
-        self._session = _session(graph)
+class _Tower:
+    """A graph's inputs may include weights, which come from the maker's files in `weights`."""
 
-    def look(self, squares: Array) -> tuple[Array, Array]:
+    def __init__(self, graph: Path, weights: Path | None = None, *, on_gpu: bool = False) -> None:
+        ort = _library()
+        self._session = ort.InferenceSession(graph, _options(), [_GPU, _CPU] if on_gpu else [_CPU])
+        self._inputs = {given.name for given in self._session.get_inputs()}
+        device = "cuda" if _GPU in self._session.get_providers() else "cpu"
+        self._weights = {
+            name: ort.OrtValue.ortvalue_from_numpy(np.asarray(array, np.float32), device)
+            for name, array in (mapped(weights) if weights else {}).items()
+            if name in self._inputs
+        }
+
+    def _run(self, **given: Array) -> list[Array]:
         # One at a time: a batch is no faster on a CPU, and would share the int8 scales.
-        found = [self._session.run(None, {"squares": square[None]}) for square in squares]
+        inputs = {name: given[name][None] for name in given.keys() & self._inputs}
+        return list(self._session.run(None, inputs | self._weights))
+
+
+class ImageTower(_Tower):
+    def look(self, squares: Array) -> tuple[Array, Array]:
+        found = [self._run(squares=square) for square in squares]
         vectors, patches = map(np.concatenate, zip(*found, strict=True))
         return vectors, patches
 
 
-class TextTower:
-    def __init__(self, graph: Path) -> None:
+class TextTower(_Tower):
+    def __init__(self, graph: Path, weights: Path | None = None) -> None:
         from tokenizers import Tokenizer
 
+        super().__init__(graph, weights)
         self._tokenizer = Tokenizer.from_file(str(graph.with_name(TOKENIZER)))
-        self._session = _session(graph)
 
     def read(self, phrases: Sequence[str]) -> Array:
-        return np.concatenate([self._read(phrase) for phrase in phrases])
+        encoded = map(self._tokenizer.encode, phrases)
+        rows = (np.array([own.ids, own.attention_mask], np.int64) for own in encoded)
+        return np.concatenate([self._run(input_ids=i, attention_mask=m)[0] for i, m in rows])
 
-    def _read(self, phrase: str) -> Array:
-        encoded = self._tokenizer.encode(phrase)
-        given = {"input_ids": encoded.ids, "attention_mask": encoded.attention_mask}
-        inputs = {i.name: np.array([given[i.name]], np.int64) for i in self._session.get_inputs()}
-        vectors: Array = self._session.run(None, inputs)[0]
-        return vectors
+
+def write_tokenizer(
+    tokenizer: Any, folder: Path, signs: str, length: int, pad: str, end: str
+) -> None:
+    """As a file that by itself strips the `signs`, cuts to `length`, and pads at that `end`."""
+    from tokenizers import normalizers
+
+    steps = [*(normalizers.Replace(sign, "") for sign in signs), tokenizer.normalizer]
+    tokenizer.normalizer = normalizers.Sequence([*filter(None, steps)])
+    tokenizer.enable_truncation(length)
+    tokenizer.enable_padding(direction=end, pad_id=tokenizer.token_to_id(pad), length=length)
+    tokenizer.save(str(folder / TOKENIZER), pretty=False)
+
+
+def has_gpu() -> bool:
+    """Whether ONNX Runtime's build for CUDA is installed."""
+    return _GPU in _library().get_available_providers()
 
 
 def optimise(source: Path, target: Path) -> None:
@@ -47,15 +78,10 @@ def optimise(source: Path, target: Path) -> None:
     options = _options()
     options.graph_optimization_level = ort.GraphOptimizationLevel.ORT_ENABLE_EXTENDED
     options.optimized_model_filepath = str(target)
-    # Weights in a file of their own are mapped into memory, and may pass protobuf's 2 GB.
     options.add_session_config_entry(
         "session.optimized_model_external_initializers_file_name", f"{target.stem}.weights"
     )
-    ort.InferenceSession(source, options, providers=["CPUExecutionProvider"])
-
-
-def _session(graph: Path) -> Any:
-    return _library().InferenceSession(graph, _options(), providers=["CPUExecutionProvider"])
+    ort.InferenceSession(source, options, [_CPU])
 
 
 def _options() -> Any:

@@ -1,17 +1,17 @@
 """Trying a model before any view depends on it."""
 
-from collections.abc import Callable
+import contextlib
+from collections.abc import Iterator, Sequence
+from pathlib import Path
 
 import numpy as np
-from PIL import Image
-from skimage import data
+from PIL import Image, ImageDraw
 
-from semblant import Array
-from semblant_plugins.networks.pytorch import Network
+from semblant import Array, SemblantError
+from semblant_plugins.networks import cache, runtime
 
 PHRASES = ("cat", "a photo of a red bus, in the rain.", "żółw 🐢 and/or <2 cafés")
-# Rounding moves a vector by less than this, and chance or another picture by more.
-_SAME = 1e-4
+_FAITHFUL = 0.9999
 
 
 class UnfitError(Exception):
@@ -23,36 +23,62 @@ class UnfitError(Exception):
 
 
 def squares(side: int) -> Array:
-    """Some of scikit-image's sample pictures, as an image tower takes them."""
-    samples = data.chelsea(), data.rocket(), data.brick()
-    images = (Image.fromarray(sample).convert("RGB").resize((side, side)) for sample in samples)
-    return np.stack([np.asarray(image) for image in images])
+    """Three unlike pictures with detail all over, as photographs have: discs, and two of noise."""
+    random, discs = np.random.default_rng(0), Image.new("RGB", (512, 512))
+    for x, y, share in random.random((2000, 3)):
+        radius, colour = 4 / np.sqrt(share + 0.001), tuple(random.integers(256, size=3))
+        ImageDraw.Draw(discs).circle((512 * x, 512 * y), radius, colour)
+    noises = (random.integers(256, size=size, dtype=np.uint8) for size in [(100, 100, 3), (60, 60)])
+    images = discs, *map(Image.fromarray, noises)
+    return np.stack([np.asarray(image.convert("RGB").resize((side, side))) for image in images])
 
 
-def check(network: Network, embed: Callable[[Network], Array], noun: str) -> None:
-    """Raise UnfitError unless `embed` gives vectors that depend on its inputs, and on nothing else."""
-    vectors = embed(network)
-    if vectors.ndim != 2 or not np.isfinite(vectors).all():
-        raise UnfitError(f"gives no finite vector for a {noun}")
-    if not is_same(vectors, embed(network)):
-        raise UnfitError(f"gives one {noun} another vector each time, as if it masked it at random")
-    # Many checkpoints lack weights that are never used here, such as a pooler's.
-    missing = network.missing_weights
-    if missing and not is_same(vectors, embed(Network(network.folder, network.side))):
-        raise UnfitError(
-            f"lacks {len(missing)} of its weights, such as {missing[-1]}, "
-            f"so a {noun}'s vector would be random"
-        )
-    if is_same(vectors[0], vectors[1]):
-        raise UnfitError(f"gives every {noun} the same vector")
+def of_image_tower(
+    target: Path, side: int, weights: Path | None = None, originals: Sequence[Array] = ()
+) -> dict[str, float]:
+    """How close int8 comes to float32, which must give the `originals` if there are any."""
+    graphs, pictures = cache.graphs(target, "image").values(), squares(side)
+    exact, rough = (runtime.ImageTower(graph, weights).look(pictures) for graph in graphs)
+    outputs = zip(("image", "patches"), originals or exact, exact, rough, strict=True)
+    return {name: int8_cosine(*versions) for name, *versions in outputs}
 
 
-def is_same(first: Array, second: Array) -> bool:
-    return bool(np.linalg.norm(first - second) <= _SAME * np.linalg.norm(first))
+def of_text_tower(
+    target: Path, weights: Path | None = None, original: Array | None = None
+) -> dict[str, float]:
+    graphs = cache.graphs(target, "text").values()
+    exact, rough = (runtime.TextTower(graph, weights).read(PHRASES) for graph in graphs)
+    return {"text": int8_cosine(exact if original is None else original, exact, rough)}
 
 
-def lowest_cosine(first: Array, second: Array) -> float:
+def int8_cosine(original: Array, exact: Array, rough: Array) -> float:
+    if not np.isfinite(original).all():
+        raise UnfitError("gives no finite vector")
+    if not _lowest_cosine(original, exact) >= _FAITHFUL:
+        raise UnfitError("gives other vectors once it is exported")
+    # Some models put all pictures in a narrow cone, where any error would look small.
+    centre = original.reshape(-1, original.shape[-1]).mean(axis=0)
+    return _lowest_cosine(original - centre, rough - centre)
+
+
+def _lowest_cosine(first: Array, second: Array) -> float:
     """Among the inputs. For one with patches, the cosine is their mean."""
     lengths = np.linalg.norm(first, axis=-1) * np.linalg.norm(second, axis=-1)
     cosines = (first * second).sum(axis=-1) / np.maximum(lengths, 1e-30)
     return float(cosines.reshape(len(cosines), -1).mean(axis=1).min())
+
+
+@contextlib.contextmanager
+def failing_to(what: str, remedy: str = "") -> Iterator[None]:
+    try:
+        yield
+    except (UnfitError, SemblantError, MemoryError):
+        raise
+    except Exception as error:  # A model's code may raise anything.
+        if isinstance(error, OSError) and error.errno:  # The disk's fault, and not the model's.
+            raise
+        root: BaseException = error
+        while root.__cause__:  # transformers and the exporter wrap it in words that say nothing.
+            root = root.__cause__
+        cause = str(root).strip().partition("\n")[0][:200]
+        raise UnfitError(f"{what} ({type(root).__name__}: {cause})", remedy) from error
