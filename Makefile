@@ -47,7 +47,7 @@ $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)
 
 $(VENV)/installed: pyproject.toml | $(BIN)/python
-	$(BIN)/pip install --quiet --editable ".[plot]"
+	$(BIN)/pip install --quiet --editable ".[plot,scikit-image]"
 	touch $@
 
 $(VENV)/installed-dev: pyproject.toml | $(BIN)/python
@@ -56,7 +56,7 @@ $(VENV)/installed-dev: pyproject.toml | $(BIN)/python
 
 # A fixed release of PyTorch, so that a build for the CPU is taken where pip is offered one.
 $(VENV)/installed-neural: $(VENV)/installed-dev
-	$(BIN)/pip install --quiet torch==2.13.0 --editable ".[neural]"
+	$(BIN)/pip install --quiet torch==2.13.0 --editable ".[transformers]"
 	touch $@
 
 $(VENV)/installed-benchmarks: $(VENV)/installed-neural
@@ -68,6 +68,6 @@ $(LOWEST)/installed: pyproject.toml
 	$(PYTHON) -m venv --clear $(LOWEST)
 	$(LOWEST)/bin/pip install --quiet uv
 	$(LOWEST)/bin/uv pip compile --quiet --resolution lowest-direct --no-deps --python $(LOWEST) \
-		$(addprefix --extra ,cluster datasets documents jxl ocr plot raw s3 scale videos web) pyproject.toml -o $(LOWEST)/pins.txt
+		$(addprefix --extra ,cluster datasets documents jxl ocr plot raw s3 scale scikit-image videos watch web) pyproject.toml -o $(LOWEST)/pins.txt
 	$(LOWEST)/bin/pip install --quiet --constraint $(LOWEST)/pins.txt --editable ".[dev]"
 	touch $@

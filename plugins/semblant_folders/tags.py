@@ -14,7 +14,6 @@ from fractions import Fraction
 from typing import Any, TypeAlias
 from xml.etree import ElementTree
 
-from dateutil.parser import isoparse
 from PIL import Image
 from PIL.ExifTags import GPS, IFD, Base
 
@@ -172,7 +171,8 @@ def _words(text: str, separator: str) -> list[str] | None:
 def _date(text: str) -> datetime:
     """EXIF has colons in the date, and blanks for an unknown time."""
     day, *time = re.sub(r"(?<=\d)T", " ", text).strip(" :").split()
-    moment: datetime = isoparse("T".join([re.sub(r"\D", "-", day[:10]), *time[:1]]))
+    written = "T".join([re.sub(r"\D", "-", day[:10]), *time[:1]]).upper()
+    moment = datetime.fromisoformat(written + {4: "-01-01", 7: "-01"}.get(len(written), ""))
     if moment.year == 1 or "".join(time).startswith("24"):
         raise ValueError("a placeholder")
     return moment

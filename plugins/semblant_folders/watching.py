@@ -9,9 +9,7 @@ import time
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
-import watchfiles
-
-from semblant import Collection, IndexReport, InputError
+from semblant import Collection, IndexReport, InputError, require_extra
 from semblant.utils.arguments import PathLike, names_of
 from semblant.utils.names import on_disk
 from semblant.utils.paths import below, is_url
@@ -35,6 +33,7 @@ def watch(
     **options: Any,
 ) -> Iterator[IndexReport]:
     """Run `index` with these options now, and again after every change, until `stop` is set."""
+    require_extra("watch")
     named = [on_disk(path) for path in names_of(paths)]
     for count, _ in enumerate(_wake_ups(collection, named, stop or threading.Event())):
         # What is being replaced is away for a while, which must hold up nothing else.
@@ -84,6 +83,7 @@ def _versions(places: Sequence[str]) -> dict[str, tuple[int, int]]:
 
 def _notified(places: Sequence[str], store: str | None, stop: threading.Event) -> Iterator[object]:
     """It ends if watchfiles fails, as it does at a name that is not UTF-8 or at too many folders."""
+    import watchfiles
 
     def matters(_: object, path: str) -> bool:
         inner = (below(path, place) for place in places)

@@ -29,6 +29,7 @@ def demo(
     Example:
       semblant demo
     """
+    semblant.require_extra("scikit-image")
     pictures, sheet = folder / "pictures", folder / "hits.png"
     try:
         _write_pictures(pictures)

@@ -6,17 +6,22 @@ from semblant.utils.errors import PluginError
 
 _MODULES = {
     "plot": ("matplotlib",),
-    "neural": ("onnxruntime", "onnxscript", "torch", "transformers"),
-    "timm": ("timm",),
+    "neural": ("huggingface_hub", "onnx", "onnxruntime", "tokenizers"),
+    "transformers": ("onnxscript", "torch", "transformers"),
+    "timm": ("onnxscript", "timm", "transformers"),
     "scale": ("faiss",),
     "cluster": ("distributed",),
     "web": ("fastapi", "uvicorn"),
     "datasets": ("pyarrow", "yaml"),
     "raw": ("rawpy",),
     "ocr": ("onnxruntime", "rapidocr"),
-    "jxl": ("pyjpegxl",),
     "videos": ("av",),
     "documents": ("pypdfium2",),
+    "jxl": ("imagecodecs", "pyjpegxl"),
+    "imagecodecs": ("imagecodecs",),
+    "scikit-image": ("skimage",),
+    "scikit-learn": ("sklearn",),
+    "watch": ("watchfiles",),
 }
 
 

@@ -6,11 +6,8 @@ from typing import Annotated
 
 import numpy as np
 from scipy.spatial.distance import cdist
-from sklearn import decomposition
-from sklearn.exceptions import ConvergenceWarning
-from sklearn.preprocessing import scale
 
-from semblant import Array, Between, Clusterer, Objects
+from semblant import Array, Between, Clusterer, Objects, require_extra
 from semblant_plugins.clusterers.pair_group import Linkage, PairGroup
 
 
@@ -22,6 +19,11 @@ class FactorAnalysis(Clusterer):
     linkage: Linkage = "ward"
 
     def tree(self, objects: Objects, seed: int) -> Array:
+        require_extra("scikit-learn")
+        from sklearn import decomposition
+        from sklearn.exceptions import ConvergenceWarning
+        from sklearn.preprocessing import scale
+
         features = objects.features[:, np.ptp(objects.features, axis=0) > 1e-9]
         scores = np.zeros((objects.count, 1))
         if features.size:

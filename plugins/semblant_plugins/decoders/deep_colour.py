@@ -52,9 +52,9 @@ def open_jpeg2000(file: IO[bytes]) -> Image.Image:
     white = 2 ** (data[start + _FIRST_DEPTH] + 1) - 1
 
     def values() -> Array:
-        import imagecodecs
+        from semblant_plugins.decoders import opencv
 
-        return imagecodecs.jpeg2k_decode(data)
+        return opencv.decoded(data)
 
     is_wide = image.mode in ("RGB", "RGBA") and 255 < white <= 65535
     opened = Wide(image, values, white) if is_wide else image

@@ -60,11 +60,16 @@ def _avif(image: Image.Image, file: BinaryIO) -> Image.Image:
     index = image.tell()
 
     def values() -> tuple[Array, int]:
-        import imagecodecs
+        from semblant_plugins.decoders import opencv
 
         file.seek(0)
-        numbers = imagecodecs.avif_decode(file.read(), index=index)
-        return numbers, 255 if numbers.dtype == np.uint8 else 2 ** stated["bit_depth"] - 1
+        # OpenCV may crash on a sequence, and refuses grey with opacity. Those keep eight bits.
+        if not getattr(image, "is_animated", False):
+            with contextlib.suppress(OSError):
+                numbers = opencv.decoded(file.read())
+                return numbers, 255 if numbers.dtype == np.uint8 else 2 ** stated["bit_depth"] - 1
+        image.seek(index)
+        return np.asarray(image), 255
 
     return _converted(image, stated, values)
 

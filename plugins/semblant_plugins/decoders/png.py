@@ -37,10 +37,9 @@ def open_png(file: IO[bytes]) -> Image.Image:
         return image
 
     def values() -> Array:
-        import imagecodecs
+        from semblant_plugins.decoders import opencv
 
-        numbers = imagecodecs.png_decode(pixels)
-        return numbers[..., [0, 0, 0, 1] if numbers.shape[2] == 2 else range(len(image.mode))]
+        return opencv.decoded(pixels)[..., : len(image.mode)]
 
     return Wide(image, values, 65535)
 

@@ -116,10 +116,12 @@ def _planes(
     if compression == _RAW:
         data = file.read(length)
     elif compression == _PACKBITS:
-        import imagecodecs
-
         rows = np.frombuffer(file.read(channels * height * count_bytes), f">u{count_bytes}")
-        data = bytes(imagecodecs.packbits_decode(file.read(int(rows[: count * height].sum()))))
+        packed, size = (
+            file.read(int(rows[: count * height].sum())),
+            (width * kind.itemsize, count * height),
+        )
+        data = Image.frombytes("L", size, packed, "packbits", "L").tobytes()
     else:
         raise ImageError("its merged picture is zipped, as Photoshop's never is; save it as TIFF")
     if len(data) < length:

@@ -12,6 +12,7 @@ from PIL import Image
 from tifffile import COMPRESSION, EXTRASAMPLE, PHOTOMETRIC
 
 from semblant import Array, ImageError
+from semblant.utils.extras import has_extra, how_to_install
 from semblant_plugins.decoders.lazy import Deep, Lazy, straight
 
 _GREYS = PHOTOMETRIC.MINISBLACK, PHOTOMETRIC.MINISWHITE, PHOTOMETRIC.MASK, PHOTOMETRIC.CFA
@@ -166,9 +167,33 @@ def _numbers(page: Any) -> Array:
     # tifffile itself notices when plain data is cut, whose stated length is often too great.
     if not page.is_contiguous and max(ends, default=0) > page.parent.filehandle.size:
         raise OSError("image file is truncated")
-    values = page.asarray(squeeze=False, maxworkers=1)
+    try:
+        values = page.asarray(squeeze=False, maxworkers=1)
+    except (ImportError, NotImplementedError, ValueError) as error:
+        if has_extra("imagecodecs"):
+            raise
+        if not _suits_opencv(page):
+            raise ImageError(f"{error}; {how_to_install('imagecodecs')}") from error
+        from semblant_plugins.decoders import opencv
+
+        page.parent.filehandle.seek(0)
+        values = opencv.decoded(page.parent.filehandle.read()).reshape(page.shaped)
     values = np.moveaxis(values, 0, 3).reshape(*values.shape[1:4], -1)
     return np.asarray(np.abs(values) if values.dtype.kind == "c" else values)
+
+
+def _suits_opencv(page: Any) -> bool:
+    """A first page as photo editors write it. OpenCV would turn, convert or garble any other."""
+    bands = {PHOTOMETRIC.MINISBLACK: [1], PHOTOMETRIC.RGB: [3] if page.dtype == "u1" else [3, 4]}
+    return (
+        page.treeindex == (0,)
+        and page.compression in (COMPRESSION.LZW, COMPRESSION.ADOBE_DEFLATE)
+        and page.shaped[:2] == (1, 1)
+        and page.samplesperpixel in bands.get(page.photometric, ())
+        and page.dtype.name in ("uint8", "uint16", "float32")
+        and page.bitspersample == 8 * page.dtype.itemsize
+        and page.tags.valueof(274, 1) == 1
+    )
 
 
 def _white(page: Any) -> int:

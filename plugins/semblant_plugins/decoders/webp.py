@@ -24,9 +24,9 @@ def open_webp(file: IO[bytes]) -> Image.Image:
             raise
 
     def render(_: Size) -> Image.Image:
-        import imagecodecs
+        from semblant_plugins.decoders import opencv
 
-        return Image.fromarray(imagecodecs.webp_decode(data))
+        return Image.fromarray(opencv.decoded(data))
 
     if b"VP8L" in chunks:
         bits = int.from_bytes(chunks[b"VP8L"][1:5], "little")

@@ -1,11 +1,12 @@
 """Colour, segment, arc and region statistics. Squire names these (section 5.1) and defines none."""
 
+from typing import Self
+
 import numpy as np
 from PIL import Image
 from scipy import ndimage
-from skimage import feature, segmentation
 
-from semblant import Array, Extractor, Pixels
+from semblant import Array, Extractor, Pixels, require_extra
 
 _SIDE = 128
 _DIRECTIONS = 4
@@ -21,7 +22,14 @@ class Structure(Extractor):
 
     finds_parts = False
 
+    def fetch(self) -> Self:
+        require_extra("scikit-image")
+        return self
+
     def extract(self, image: Pixels) -> Array:
+        require_extra("scikit-image")
+        from skimage import feature, segmentation
+
         small = image.image.resize((_SIDE, _SIDE), Image.Resampling.BICUBIC)
         yuv = np.asarray(small.convert("YCbCr")) / 255
         grey = yuv[..., 0]
@@ -29,9 +37,8 @@ class Structure(Extractor):
         down, across = np.gradient(ndimage.gaussian_filter(grey, 1.2))
         angles = np.arctan2(down, across) % np.pi
         straight, segments = _segments(edges, angles)
-        return np.array(
-            [[*_colour(yuv), *segments, *_arcs(edges & ~straight, angles), *_regions(yuv)]]
-        )
+        regions = _regions(segmentation.felzenszwalb(yuv, scale=150, sigma=0.8, min_size=24))
+        return np.array([[*_colour(yuv), *segments, *_arcs(edges & ~straight, angles), *regions]])
 
 
 def _colour(yuv: Array) -> list[float]:
@@ -65,9 +72,8 @@ def _arcs(edges: Array, angles: Array) -> list[float]:
     return [np.sqrt(count / 200), lengths.sum() / max(count, 1) / 30, bend, *thirds]
 
 
-def _regions(yuv: Array) -> list[float]:
+def _regions(regions: Array) -> list[float]:
     """Felzenszwalb's regions: how many, how unequal, how elongated, and where the largest lies."""
-    regions = segmentation.felzenszwalb(yuv, scale=150, sigma=0.8, min_size=24)
     shares = np.bincount(regions.ravel()) / regions.size
     y, x = np.indices(regions.shape) / _SIDE
     index = np.arange(len(shares))
@@ -78,7 +84,7 @@ def _regions(yuv: Array) -> list[float]:
     return [
         np.sqrt(len(shares) / 100),
         shares.max(),
-        -shares @ np.log(shares) / 4,
+        float(-shares @ np.log(shares)) / 4,
         shares[shares < 0.01].sum() * 2,
         shares @ (wide / (wide + tall)) * 2 - 0.5,
         shares @ (np.abs(wide - tall) / (wide + tall)) * 2,

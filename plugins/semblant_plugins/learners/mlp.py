@@ -6,7 +6,7 @@ from typing import Annotated
 
 import numpy as np
 
-from semblant import Array, Arrays, Between, Judgements, Learner
+from semblant import Array, Arrays, Between, Judgements, Learner, require_extra
 from semblant_plugins.learners import components
 
 _MAX_PAIRS = 20_000
@@ -23,6 +23,7 @@ class Mlp(Learner):
     steps: Annotated[int, Between(1, 1e5)] = 300
 
     def fit(self, features: Array, judgements: Judgements, seed: int) -> Arrays:
+        require_extra("scikit-learn")
         from sklearn.exceptions import ConvergenceWarning
         from sklearn.neural_network import MLPRegressor
 

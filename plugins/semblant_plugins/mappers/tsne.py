@@ -5,9 +5,8 @@ from dataclasses import dataclass
 from typing import Annotated
 
 import numpy as np
-from sklearn.manifold import TSNE
 
-from semblant import Array, Between, Mapper
+from semblant import Array, Between, Mapper, require_extra
 from semblant_plugins.mappers.classical import classical
 
 _ROUNDS = 500
@@ -23,6 +22,9 @@ class Tsne(Mapper):
     """About how many neighbours count. It is lowered to a third of the items."""
 
     def lay_out(self, distances: Array, seed: int) -> Array:
+        require_extra("scikit-learn")
+        from sklearn.manifold import TSNE
+
         farthest = np.nanmax(distances) or 1
         tsne = TSNE(
             perplexity=min(self.perplexity, max((len(distances) - 1) / 3, 1)),
