@@ -6,6 +6,7 @@ from .figures import saved as saved
 from .gallery import Entry as Entry
 from .gallery import Gallery as Gallery
 from .listed import Listed as Listed
+from .notebook import band_html as band_html
 from .notebook import notebook_html as notebook_html
 from .sheets import MAX_TILES as MAX_TILES
 from .sheets import Band as Band

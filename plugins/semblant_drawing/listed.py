@@ -1,4 +1,4 @@
-"""Lists of items as contact sheets."""
+"""Lists of items as contact sheets, and in notebooks."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from typing import TypeVar
@@ -8,6 +8,7 @@ from PIL import Image
 from semblant import CollectionSnapshot, ImageLike, InputError, Item, Items, Reader, Report
 from semblant.utils.arguments import PathLike
 from semblant.utils.reports import Row
+from semblant_drawing.notebook import notebook_html
 from semblant_drawing.sheets import Band, Heading, Tile, draw_sheet
 
 T = TypeVar("T")
@@ -35,6 +36,14 @@ class Listed(list[T], Report):
     def sheet(self, path: PathLike | None = None) -> Image.Image:
         """The first 200 as one picture, saved if `path` is given."""
         return _sheet(self, self._thumbnails, map(self._title, self), self._reader, path)
+
+    def _repr_html_(self) -> str:
+        ids = (vars(entry)["id"] for entry in self)
+        tiles = [
+            Tile(self._thumbnails.get(item), self._title(entry), item)
+            for item, entry in zip(ids, self, strict=True)
+        ]
+        return notebook_html([Band([], tiles)], self._reader, self.notes(), "pictures")
 
     def _title(self, entry: T) -> str:
         """What is written above its id."""

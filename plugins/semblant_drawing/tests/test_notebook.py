@@ -95,3 +95,10 @@ def test_the_built_in_reports_are_tables(by_class):
     reports = by_class.info(), by_class.evaluate(), by_class.cluster(3), semblant.agreement(study)
     for report in (*reports, study, by_class.vectors("yuv/histogram")):
         assert set(report.tables()[0][0]) <= set(Page(report).texts)
+
+
+def test_outliers_are_drawn_in_their_order_and_become_a_data_frame(collection):
+    found = collection.outliers(k=3)
+    page = Page(found)
+    assert (len(page.images), page.texts[1:6:2]) == (3, pictures.ids(found))
+    assert found.to_pandas().to_dict("records") == found.rows()
