@@ -35,7 +35,7 @@ class Doubts(ListedWithViews[Doubt]):
         return ([] if self else ["No label is in doubt."]) + super().notes()
 
     def _title(self, entry: Doubt) -> str:
-        return f"{entry.suggestion}?"
+        return f"{entry.label}: {entry.suggestion}?"
 
 
 def doubts(
@@ -45,7 +45,7 @@ def doubts(
     views: Specs = (),
     progress: Progress = quiet,
 ) -> Doubts:
-    """The items whose label is twice as likely wrong as right, the most doubtful first."""
+    """The items whose one label is twice as likely wrong as right, the most doubtful first."""
     with collection.snapshot() as snapshot:
         models = ClassModels(snapshot, labels, views, snapshot.registry.defaults.prior_criterion)
         if (fitted := calibration.of(models)) is None:
@@ -58,9 +58,11 @@ def doubts(
             posteriors = fitted.posteriors(batch.divergences, sizes)
             # A hard picture is commoner than a wrong label, so it is not enough to be misclassified.
             chances = fitted.chance_wrong(batch.divergences, sizes, batch.labelled)
-            for n in np.flatnonzero(chances > _SURE).tolist():
+            # A posterior says which one class a picture is of, so it cannot judge a picture of several.
+            is_single = batch.labelled.sum(axis=1) == 1
+            for n in np.flatnonzero(is_single & (chances > _SURE)).tolist():
                 item, row = batch.items[n], posteriors[n]
-                own, best = np.where(batch.labelled[n], row, -1).argmax(), row.argmax()
+                own, best = batch.labelled[n].argmax(), row.argmax()
                 if row[best] > row[own]:
                     label, suggestion = models.names[own], models.names[best]
                     found[item] = Doubt(

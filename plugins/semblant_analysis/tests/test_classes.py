@@ -200,3 +200,10 @@ def test_outliers_and_priors_use_vectors(embedded):
         embedded.search("a/0", views="mine", priors={"b": prior}, k=1) for prior in (0.3, 1)
     )
     assert (plain[0].id[0], swayed[0].id[0]) == ("a", "b")
+
+
+def test_a_picture_with_several_labels_is_not_doubted(embedded):
+    embedded.fields.set({item: {"kinds": [item[0]]} for item in embedded.ids()})
+    for labels, doubted in ((["b"], ["a/3"]), (["b", "a"], []), (["b", "c"], [])):
+        embedded.fields.set({"a/3": {"kinds": labels}})
+        assert [doubt.id for doubt in embedded.doubts(labels="kinds", views="mine")] == doubted
