@@ -1,0 +1,2 @@
+from .report import Finding as Finding
+from .report import Findings as Findings
