@@ -18,6 +18,7 @@ ONE_THREAD = (
     "sources",
     "copies",
     "classes",
+    "curation",
     "neural",
     "leading",
     "objects",

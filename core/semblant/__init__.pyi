@@ -17,6 +17,8 @@ from .bundled import Evaluation as Evaluation
 from .bundled import Evaluator as Evaluator
 from .bundled import Explanation as Explanation
 from .bundled import Fields as Fields
+from .bundled import Finding as Finding
+from .bundled import Findings as Findings
 from .bundled import Gallery as Gallery
 from .bundled import Info as Info
 from .bundled import Inventory as Inventory

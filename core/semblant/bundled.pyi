@@ -18,6 +18,10 @@ import semblant_contents.items
 import semblant_contents.removal
 import semblant_contents.supplied
 import semblant_contents.tags
+import semblant_curation.box_search
+import semblant_curation.checking
+import semblant_curation.review
+import semblant_curation.sampling
 import semblant_datasets.exporting
 import semblant_datasets.importing
 import semblant_drawing.copies
@@ -48,6 +52,8 @@ from semblant_contents import Fields as Fields
 from semblant_contents import Info as Info
 from semblant_contents import Items as Items
 from semblant_contents import Records as Records
+from semblant_curation import Finding as Finding
+from semblant_curation import Findings as Findings
 from semblant_drawing import Entry as Entry
 from semblant_drawing import Gallery as Gallery
 from semblant_duplicates import Comparer as Comparer
@@ -130,6 +136,11 @@ class CollectionMembers:
     export_dataset = semblant_datasets.exporting.export_dataset
     @property
     def gallery(self) -> Gallery: ...
+    check_dataset = semblant_curation.checking.check_dataset
+    findings = semblant_curation.review.findings
+    decide = semblant_curation.review.decide
+    search_box = semblant_curation.box_search.search_box
+    sample = semblant_curation.sampling.sample
     watch = semblant_folders.watching.watch
     duplicates = semblant_duplicates.finding.duplicates
     put_back = semblant_duplicates.returning.put_back

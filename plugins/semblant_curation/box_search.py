@@ -25,4 +25,5 @@ def search_box(collection: Collection, image: PathLike, box: int | str, **option
         listed = ", ".join(f"{place} {own.label}" for place, own in enumerate(boxes, start=1))
         raise InputError(f"no box {box!r} lies in {item.id}; give a number or a label of: {listed}")
     largest = max(regions, key=lambda region: region[2] * region[3])
-    return collection.search(Id(item.id), region=largest, **{"locate": True} | options)
+    options.setdefault("locate", True)
+    return collection.search(Id(item.id), region=largest, **options)

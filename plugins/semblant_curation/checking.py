@@ -42,7 +42,8 @@ def check_dataset(
     """
     with collection.snapshot() as snapshot:
         snapshot.views(texts_of(views, "views"))  # An empty store or a wrong view is refused now.
-        is_measured = any(a.name == "quality" for a in snapshot.manifest.annotators)
+        annotators = snapshot.manifest.annotators
+        is_measured = any(a.name == "quality" and not a.is_behind for a in annotators)
         has_files = bool(snapshot.manifest.folders)
     if not is_measured and has_files:
         collection.index(annotators="quality", progress=progress)

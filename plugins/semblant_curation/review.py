@@ -109,13 +109,11 @@ def left_out(snapshot: CollectionSnapshot, items: Sequence[Item]) -> set[Item]:
 
 def measures(snapshot: CollectionSnapshot, name: str, items: Sequence[Item]) -> Array:
     """The annotator's own values, whatever a user's field of that name says. NaN is none."""
-    numbers, dense = (
-        np.array([i.number for i in items], int),
-        np.full(snapshot.manifest.next_number, np.nan),
-    )
+    numbers = np.array([item.number for item in items], int)
+    dense = np.full(snapshot.manifest.next_number, np.nan)
     held, columns = snapshot.fields.of_files(name).get(numbers)
     dense[held] = next(iter(columns.values()), [])
-    return dense[numbers]
+    return np.asarray(dense[numbers])
 
 
 def current(snapshot: CollectionSnapshot, items: Sequence[Item]) -> dict[Item, list[Finding]]:
@@ -132,9 +130,9 @@ def current(snapshot: CollectionSnapshot, items: Sequence[Item]) -> dict[Item, l
             now: dict[str, Any] = {"id": item.id, "path": snapshot.items.address(item)}
             now |= {"other": others[0].id if others else None}
             finding = Finding(**row | now | {"box": row["box"] and tuple(row["box"])})
-            given = {"verdict": "leave out"} if item in gone else own.get(finding.key, {})
-            suggestion = given.get("now", finding.suggestion)
-            yield replace(finding, verdict=given.get("verdict"), suggestion=suggestion)
+            given = own.get(finding.key, {})
+            verdict: Verdict | None = "leave out" if item in gone else given.get("verdict")
+            yield replace(finding, verdict=verdict, suggestion=given.get("now", finding.suggestion))
 
     return {item: [*loaded(item)] for item in items}
 

@@ -7,6 +7,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -112,12 +113,21 @@ def _attributes(path: Path) -> Iterator[Fact]:
             yield f"the attribute {name}", os.getxattr(path, name)
 
 
+def _fields(snapshot: CollectionSnapshot) -> list[Any]:
+    """Of a field that follows from the pixels, only what the user has set can be lost."""
+    manifest, known = snapshot.manifest, snapshot.registry.annotators
+    installed = [stored for stored in manifest.annotators if stored.name in known.names()]
+    derived = {n for each in installed if known.load(each.name).is_derived for n in each.fields}
+    passed_over = _OF_ENCODING | (derived - {field.name for field in manifest.fields})
+    fields = (field for field in snapshot.fields if field.name not in passed_over)
+    return [replace(f, layers=f.layers[-1:]) if f.name in derived else f for f in fields]
+
+
 def _stored(snapshot: CollectionSnapshot, wanted: set[int]) -> defaultdict[int, list[Fact]]:
     """Fields, whether a file or the user gave them, and the vectors that no file can give again."""
     numbers = np.array(sorted(number for number in wanted if number >= 0), dtype=int)
-    fields = [field for field in snapshot.fields if field.name not in _OF_ENCODING]
     found = defaultdict[int, list[Fact]](list)
-    for number, values in snapshot.fields.get(numbers, fields).items():
+    for number, values in snapshot.fields.get(numbers, _fields(snapshot)).items():
         for name, value in values.items():
             if value is not None and (name, value) != ("rating", 0):
                 each = value if isinstance(value, list | tuple) else [value]

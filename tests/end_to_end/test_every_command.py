@@ -17,6 +17,7 @@ import pytest
 
 import pictures
 import semblant
+from semblant_datasets import LabelledBox, write_boxes
 
 PROGRAM = os.environ.get("SEMBLANT_PROGRAM", Path(sys.executable).with_name("semblant"))
 # Each line, with something that it must print.
@@ -35,6 +36,8 @@ LINES = {
     "tune": "weight",
     "duplicates": "group",
     "outliers": "isolation",
+    "dataset check --html findings.html": "to review",
+    "sample 3": "water",
     "classify grass/0.png": "grass",
     "distances brick/0.png water/0.png": "water/0.png",
     "cluster -k 3": "water",
@@ -59,6 +62,7 @@ LINES = {
     "dataset export set --as folders": "Written to set",
     "remove brick/0.png": "1",
     "dataset import set --store imported --jobs 1": "Imported as folders",
+    "dataset search --store boxed a.png tile": "b.png",
     "plugins": "histogram",
     "plugins new edges": "edges",
 }
@@ -66,6 +70,7 @@ LINES = {
 APPLICATIONS = {
     "analysis": ("classify", "cluster", "distances", "map", "outliers"),
     "approximate": (),
+    "curation": ("dataset check", "dataset search", "sample"),
     "datasets": ("dataset export", "dataset import"),
     "duplicates": ("duplicates",),
     "evaluation": ("evaluate", "tune"),
@@ -87,6 +92,12 @@ def write_inputs(photos):
     prices = [f"{item},{place}" for place, item in enumerate(items)]
     Path("sorts.csv").write_text("\n".join(["subject,item,group", *sorts]))
     Path("prices.csv").write_text("\n".join(["item,price", *prices]))
+    with semblant.open("boxed", create=True) as boxed:
+        for name in ("a", "b"):
+            pictures.save(pictures.scene(ord(name)), Path(f"scenes/{name}.png"))
+        boxed.index("scenes", views="yuv/histogram", jobs=1)
+        tile = LabelledBox("tile", (20, 20, 80, 60))
+        boxed.write(lambda snapshot: write_boxes(snapshot, {snapshot.items.named("a.png"): [tile]}))
     Path("ages.csv").write_text("subject,age\nsimulated-0,20\nsimulated-1,30\n")
 
 

@@ -39,6 +39,8 @@ class Annotator(Component):
     """Whether it runs only in collections that have asked for it."""
     is_slow: ClassVar[bool] = False
     """Whether `index` runs it in a second pass, once the pictures can be searched."""
+    is_derived: ClassVar[bool] = False
+    """Whether its values follow from the pixels, so that nothing is lost with a copy that has them."""
     uses_companions: ClassVar[bool] = False
     """Whether it runs again when one of a picture's companions comes, goes or is edited."""
 

@@ -6,6 +6,7 @@ from semblant.utils.errors import PluginError
 
 _MODULES = {
     "plot": ("matplotlib",),
+    "pandas": ("pandas",),
     "neural": ("huggingface_hub", "onnx", "onnxruntime", "tokenizers"),
     "transformers": ("onnxscript", "torch", "transformers"),
     "timm": ("onnxscript", "timm", "transformers"),

@@ -2,6 +2,7 @@
 
 import csv
 import html
+import importlib
 import io
 import re
 from abc import ABC, abstractmethod
@@ -9,6 +10,7 @@ from collections.abc import Callable, Sequence
 from typing import Any, TypeAlias
 
 from semblant.utils.cells import UNPRINTABLE, Verbatim, quoted
+from semblant.utils.extras import require_extra
 
 Row: TypeAlias = dict[str, Any]
 Progress: TypeAlias = Callable[[str, int, int], None]
@@ -56,6 +58,11 @@ class Report(ABC):
                 cells[0] = Verbatim(cells[0])
             writer.writerow(map(_csv_cell, cells))
         return text.getvalue()
+
+    def to_pandas(self) -> Any:
+        """`rows` as a pandas data frame."""
+        require_extra("pandas")
+        return importlib.import_module("pandas").DataFrame(self.rows(), columns=self.columns())
 
     def _repr_html_(self) -> str:
         tables = [rows for rows in self.tables() if rows]

@@ -7,6 +7,7 @@ from typing import Annotated
 from fastapi import APIRouter
 from pydantic import BaseModel, Field
 
+from semblant import shown
 from semblant_curation import review
 from semblant_curation.report import FAULTS, Finding, Verdict
 from semblant_tables import classes_of_items
@@ -24,7 +25,7 @@ class Checker:
 CheckerDep = Annotated[Checker, service(Checker)]
 
 
-class Shown(BaseModel):
+class ShownFinding(BaseModel):
     key: str = Field(description="It tells the finding from its picture's others.")
     fault: str
     why: str
@@ -36,8 +37,8 @@ class Shown(BaseModel):
     verdict: Verdict | None
 
 
-class Status(JobStatus):
-    findings: list[Shown] = Field(default_factory=list)
+class FindingsStatus(JobStatus):
+    findings: list[ShownFinding] = Field(default_factory=list)
     caveats: list[str] | None = Field(default=None, description="Null before the first check.")
     labels: list[str] = Field(default_factory=list, description="Those in use.")
     headings: dict[str, str] = FAULTS
@@ -51,19 +52,20 @@ class Decision(BaseModel):
 
 
 @router.get("")
-def status(site: SiteDep, checker: CheckerDep) -> Status:
+def status(site: SiteDep, checker: CheckerDep) -> FindingsStatus:
     """How far a check has come, or else the last report with its verdicts."""
-    reply = Status(**dict(checker.job.status())) if checker.job else Status()
+    reply = FindingsStatus(**dict(checker.job.status())) if checker.job else FindingsStatus()
     if reply.progress is None:
         with site.collection.snapshot() as snapshot:
-            found, reply.caveats = review.last_report(snapshot)
-            reply.labels = sorted(classes_of_items(snapshot, None))
+            found, caveats = review.last_report(snapshot)
+            reply.labels = sorted(map(shown, classes_of_items(snapshot, None)))
+        reply.caveats = caveats and [*map(shown, caveats)]
         reply.findings = _shown(site, found)
     return reply
 
 
 @router.post("", status_code=202)
-def check(site: SiteDep, checker: CheckerDep) -> Status:
+def check(site: SiteDep, checker: CheckerDep) -> FindingsStatus:
     """Start to check the whole collection, unless that is under way. Verdicts stay."""
     with checker.lock:
         if checker.job is None or checker.job.progress is None:
@@ -72,7 +74,7 @@ def check(site: SiteDep, checker: CheckerDep) -> Status:
 
 
 @router.post("/verdicts")
-def decide(site: SiteDep, given: Decision) -> list[Shown]:
+def decide(site: SiteDep, given: Decision) -> list[ShownFinding]:
     """Give or take back a verdict. The reply has all of that picture's findings."""
     with site.collection.snapshot() as snapshot:
         own = review.current(snapshot, snapshot.items.get([given.number])).values()
@@ -82,13 +84,21 @@ def decide(site: SiteDep, given: Decision) -> list[Shown]:
     return _shown(site, site.collection.decide(named[0], given.verdict, given.label))
 
 
-def _shown(site: Site, found: Sequence[Finding]) -> list[Shown]:
+def _shown(site: Site, found: Sequence[Finding]) -> list[ShownFinding]:
     ids = {name for finding in found for name in (finding.id, finding.other) if name}
     items = {entry.id: Item.of(entry) for entry in site.gallery.entries(ids)}
     return [
-        Shown.model_validate(
-            vars(f) | {"key": f.key, "item": items[f.id], "other": items.get(f.other or "")}
+        ShownFinding(
+            key=finding.key,
+            fault=finding.fault,
+            why=shown(finding.why),
+            item=items[finding.id],
+            other=items.get(finding.other or ""),
+            box=finding.box,
+            label=finding.label and shown(finding.label),
+            suggestion=finding.suggestion and shown(finding.suggestion),
+            verdict=finding.verdict,
         )
-        for f in found
-        if f.id in items
+        for finding in found
+        if finding.id in items
     ]

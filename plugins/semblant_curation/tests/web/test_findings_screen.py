@@ -1,5 +1,8 @@
 """Reviewing findings, by keys and by touch."""
 
+import os
+
+import pytest
 from playwright.sync_api import expect
 
 from pages import PHONE, press
@@ -57,3 +60,14 @@ def test_a_verdict_on_a_finding_that_is_gone_is_refused(client, number_of):
     for number in (number_of("brick/0.png"), 10**9):
         given = {"number": number, "key": "gone", "verdict": "leave out"}
         assert client.post("/api/findings/verdicts", json=given).status_code == 409
+
+
+@pytest.mark.slow
+def test_a_class_whose_name_is_no_utf8_is_shown(faulty, client_of, app_of):
+    for split in (b"set/train", b"set/val"):
+        os.rename(split + b"/water", split + b"/w\xe4ter")
+    faulty.index(jobs=1)
+    faulty.check_dataset().save("page.html")
+    with client_of(app_of(faulty)) as client:
+        reasons = [finding["why"] for finding in client.get("/api/findings").json()["findings"]]
+    assert "labelled w\\udce4ter, looks like brick" in reasons

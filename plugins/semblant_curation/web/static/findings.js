@@ -14,6 +14,7 @@ const KEYS = {
   U: "undo",
   V: "look closely",
 };
+const OUTCOMES = { accept: "Accepted", "leave out": "Left out" };
 
 export default async function findingsScreen({ signal }) {
   const ask = () => api("GET", "/findings", { signal });
@@ -29,7 +30,9 @@ export default async function findingsScreen({ signal }) {
     const mayFail = async () => ({ ...(status = await ask()), error: null });
     await finished({ ...status, error: null }, mayFail, body);
     const { findings, caveats, error } = status;
-    const again = button(caveats ? "" : ".primary", check, caveats ? "Check again" : "Check the set");
+    const again = caveats
+      ? button("", check, "Check again")
+      : button(".primary", check, "Check the set");
     if (findings.length) return [error && warning(error), review(status, again, state, signal)];
     const about = ["Find leaks, copies, doubtful labels and boxes, outliers and poor pictures."];
     const lines = (caveats ?? about).map((line) => h("p", line));
@@ -77,14 +80,15 @@ function review({ findings, caveats, labels, headings }, again, state, signal) {
     if (!chosen().includes(finding)) state.fault = "";
     state.place = findings.indexOf(finding);
     const { item, other, box, fault, verdict } = finding;
-    const choice = (name, heading, own) => [name, `${heading}: ${inFull(own.filter(isOpen).length)} to go`];
+    const toGo = (own) => `${inFull(own.filter(isOpen).length)} to go`;
+    const choice = (name, heading, own) => [name, `${heading}: ${toGo(own)}`];
     const groups = Object.entries(Object.groupBy(findings, (each) => each.fault));
     const choices = groups.map(([name, own]) => choice(name, headings[name], own));
     fill(faults, options([choice("", "All", findings), ...choices], state.fault));
     fill(position, `${inFull(chosen().indexOf(finding) + 1)} of ${inFull(chosen().length)}`);
     fill(pictures, figure(item, box, other && "This one"), other && figure(other, null, "To keep"));
     pictures.classList.toggle("guess", fault === "unboxed");
-    const outcome = { accept: "Accepted", relabel: `Now ${finding.suggestion}`, "leave out": "Left out" };
+    const outcome = { ...OUTCOMES, relabel: `Now ${finding.suggestion}` };
     const said = verdict && h("strong", ` · ${outcome[verdict]}`);
     fill(about, h("h2", headings[fault]), h("p.sentence", finding.why, said));
     relabelling.hidden = finding.label === null;
@@ -131,20 +135,22 @@ function review({ findings, caveats, labels, headings }, again, state, signal) {
   function settle(verdict) {
     const finding = current();
     if (verdict === "relabel" && (relabelling.hidden || !relabelling.reportValidity())) return;
-    const before = [finding, finding.verdict, finding.verdict === "relabel" ? finding.suggestion : null];
-    send(finding, verdict, verdict === "relabel" ? label.value : null, () => {
+    const given = finding.verdict === "relabel" ? finding.suggestion : null;
+    const before = [finding, finding.verdict, given];
+    const isTyped = verdict === "relabel" && label.value !== finding.suggestion;
+    send(finding, verdict, isTyped ? label.value : null, () => {
       history.push(before);
       show(nextOpen() ?? finding);
     });
   }
 
-  /** The verdict in sight if it is older than the last one given, or else that one. */
+  /** The verdict in sight if there is one, or else the last that was given. */
   function undo() {
-    const isOlder = current().verdict && history.at(-1)?.[0] !== current();
-    const taken = isOlder ? [current(), null, null] : history.at(-1);
+    const latest = history.findLast(([finding]) => !current().verdict || finding === current());
+    const taken = latest ?? (current().verdict && [current(), null, null]);
     if (!taken) return;
     send(...taken, () => {
-      history.splice(0, Infinity, ...history.filter((each) => (isOlder ? each[0] !== taken[0] : each !== taken)));
+      if (latest) history.splice(history.indexOf(latest), 1);
       show(taken[0]);
     });
   }
@@ -166,8 +172,10 @@ function review({ findings, caveats, labels, headings }, again, state, signal) {
   const previous = tool("Previous finding", "back", () => step(-1));
   const steps = h("div.inline", previous, position, tool("Next finding", "forward", () => step(1)));
   const lines = caveats.map((line) => h("p", line));
-  const notes = lines.length > 0 && h("details.quiet", h("summary", counted(lines.length, "note")), lines);
-  const verdicts = h("div.row.verdicts", relabelling, buttons.accept, buttons["leave out"], undoing);
+  const summary = h("summary", counted(lines.length, "note"));
+  const notes = lines.length > 0 && h("details.quiet", summary, lines);
+  const { accept, "leave out": leaveOut } = buttons;
+  const verdicts = h("div.row.verdicts", relabelling, accept, leaveOut, undoing);
   return [
     h("header.row", faults, steps, notes, again),
     h("div.finding.grows", pictures, h("section.stack.close", about, verdicts)),
