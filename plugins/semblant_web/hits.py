@@ -182,8 +182,9 @@ def search(site: Site, query: Query, *, trace: bool | None) -> Hits:
     if query.varied:
         # Added to the plan, as a re-ranker that is named takes the place of the default stages.
         plan = site.collection.plan(images, **asked, **stages, k=query.k, offset=query.offset)
-        more = {"fusion": plan.fusion or "saturating", "rerankers": (*plan.rerankers, "diverse")}
-        stages = {"pipeline": dataclasses.replace(plan, **more), "locate": stages["locate"]}
+        fusion, rerankers = plan.fusion or "saturating", (*plan.rerankers, "diverse")
+        plan = dataclasses.replace(plan, fusion=fusion, rerankers=rerankers)
+        stages = {"pipeline": plan, "locate": stages["locate"]}
     hits = site.collection.search(
         images,
         **asked,

@@ -63,6 +63,10 @@ class Job(Generic[T]):
         """It gives up at its next step."""
         self._cancelled.set()
 
+    def cancel_if_unwatched(self) -> None:
+        if self.progress and not self.watchers:
+            self.cancel()
+
     def _run(self, work: Callable[[Reporter], T]) -> None:
         try:
             self.result = work(self._report)

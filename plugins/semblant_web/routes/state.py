@@ -69,8 +69,7 @@ async def watch_job(site: SiteDep, request: Request, key: str) -> StreamingRespo
                 await asyncio.sleep(0.25)
         finally:
             job.watchers -= 1
-            loop = asyncio.get_running_loop()
-            loop.call_later(_LEFT_AFTER, lambda: job.watchers or not job.progress or job.cancel())
+            asyncio.get_running_loop().call_later(_LEFT_AFTER, job.cancel_if_unwatched)
 
     return StreamingResponse(lasting(), media_type="text/event-stream")
 

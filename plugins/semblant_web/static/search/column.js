@@ -9,7 +9,7 @@ import { showOutlines } from "../shared/pictures.js";
 import { openViewer } from "../viewer/viewer.js";
 import { card, isConfirmed, markChanged, walkable } from "./cards.js";
 import { entryFor } from "./entries.js";
-import { isTraced, seeksSources } from "./query.js";
+import { isTraced, seeksSources, usesViews } from "./query.js";
 
 const AT_ONCE = 48;
 const MOST = 960;
@@ -62,7 +62,7 @@ export class Column {
 
   #request() {
     const { filter, columns, ...query } = this.#context.query;
-    const { varied, ...chosen } = columns[this.#context.index];
+    const { varied, ...chosen } = usesViews(query) ? columns[this.#context.index] : {};
     const choices = Object.fromEntries(Object.entries(chosen).filter(([, value]) => value));
     const sources = this.#context.canTrace && seeksSources(query, choices);
     const options = { k: this.#kept.k, sources, varied: Boolean(varied) };
@@ -89,7 +89,7 @@ export class Column {
     const groups = Object.entries(grouped(answer)).filter(([, own]) => own.length);
     const inOrder = groups.flatMap(([, own]) => own);
     const rankOf = (hit) => hits.indexOf(hit) + 1;
-    const explained = async () => (await this.#search({ explain: true })).hits;
+    const explained = async () => (await this.#search({ explain: usesViews(query) })).hits;
     const entries = inOrder.map((hit) => entryFor(hit, rankOf(hit), { subject, marks, explained }));
     const open = (hit) => () => openViewer(entries, inOrder.indexOf(hit));
     const cards = hits.map((hit, n) => card(hit, n + 1, this.#context, open(hit)));

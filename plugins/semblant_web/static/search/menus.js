@@ -1,6 +1,7 @@
 // The choices that rank a column's hits: its view, its criterion and its stages.
 
 import { field, h, options, shortName } from "../basics.js";
+import { usesViews } from "./query.js";
 
 /** `change` is given the choices that have changed. `extra` goes beside their menus. */
 export function menus({ query, index, collection: { views, stages }, change, extra }) {
@@ -41,8 +42,7 @@ export function menus({ query, index, collection: { views, stages }, change, ext
   // A search for a part has distances on the common scale only if it is for objects.
   const canVary = !isForPart || (!chosen.view && views.some(({ name }) => name.endsWith("/regions")));
   const more = h("div.more-menus.apart", pipeline, (canVary || checked) && varied);
-  const isRanked = like.length > 0 || Boolean(query.text);
-  return [h("div.menus", isRanked && [view, criterion], h("div.row", extra)), isRanked && more];
+  return [h("div.menus", usesViews(query) && [view, criterion], h("div.row", extra)), usesViews(query) && more];
 }
 
 /** Those that all of some views can take. */

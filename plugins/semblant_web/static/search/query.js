@@ -49,6 +49,9 @@ export function addressOf({ like = [], unlike = [], part, filter = [], columns =
 
 export const isByWords = ({ text, ocr }) => Boolean(text || ocr);
 
+/** Words in pictures alone are sought in no view, so there is nothing to choose or to explain. */
+export const usesViews = ({ like, text }) => Boolean(like.length || text);
+
 /** The query in the address, which is ahead of the page while that loads. */
 export function current() {
   return parse(new URLSearchParams(location.hash.split("?")[1]));

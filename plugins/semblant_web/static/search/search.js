@@ -9,7 +9,7 @@ import { Column } from "./column.js";
 import { Marks } from "./marks.js";
 import { menus } from "./menus.js";
 import { panel } from "./panel.js";
-import { addressOf, boxed, current, isByWords, parse } from "./query.js";
+import { addressOf, boxed, current, isByWords, parse, usesViews } from "./query.js";
 
 export default async function searchScreen({ parameters, collection, signal }) {
   const query = parse(parameters);
@@ -115,7 +115,8 @@ function changedNote(signal) {
   return place;
 }
 
-function layoutButton({ columns, text }, index, views, change) {
+function layoutButton(query, index, views, change) {
+  const { columns, text } = query;
   if (columns.length > 1) {
     const close = () => change({ columns: columns.toSpliced(index, 1) });
     return tool("Close this column", "close", close);
@@ -123,7 +124,7 @@ function layoutButton({ columns, text }, index, views, change) {
   const fits = (view) => view.name !== columns[0].view && (text ? view.text : view.default);
   const other = views.find(fits);
   const open = () => change({ columns: [...columns, { view: other?.name ?? "", criterion: "" }] });
-  return named(
+  return usesViews(query) && named(
     "Side by side",
     button("", open, icon("columns"), h("span.wide-only", "Side by side")),
   );
