@@ -1,5 +1,8 @@
+import io
 import zipfile
 from pathlib import Path
+
+from PIL import Image
 
 import pictures
 
@@ -22,3 +25,15 @@ def test_files_are_copied_under_their_own_names_and_replace_none(indexed, photos
         "0 (4).png": (photos / "grass/0.png").read_bytes(),
         "1.png": (photos / "grass/1.png").read_bytes(),
     }
+
+
+def test_each_page_is_copied_and_exported_as_a_picture(empty):
+    first, second = pictures.scene(0), pictures.scene(1)
+    first.save("scan.tif", save_all=True, append_images=[second])
+    empty.index("scan.tif", views="yuv/gaussian", documents=True, jobs=1)
+    empty.export_dataset("set", "coco")
+    for files in (empty.items().copy_to("out"), sorted(Path("set/images").iterdir())):
+        assert [Image.open(io.BytesIO(file.read_bytes())).tobytes() for file in files] == [
+            first.tobytes(),
+            second.tobytes(),
+        ]
