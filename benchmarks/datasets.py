@@ -13,7 +13,7 @@ from PIL import Image
 from pycocotools.coco import COCO
 
 import semblant
-from benchmarks.common import table
+from benchmarks.common import new_collection, table
 
 BOXES = 25
 """In each picture."""
@@ -32,7 +32,7 @@ def run() -> None:
 
 
 def _measured(count: int) -> dict[str, float]:
-    with tempfile.TemporaryDirectory() as temporary, semblant.open(":memory:") as source:
+    with tempfile.TemporaryDirectory() as temporary, new_collection() as source:
         root = Path(temporary)
         file = _made(root / "set", count)
         with contextlib.redirect_stdout(io.StringIO()):

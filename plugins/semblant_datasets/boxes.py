@@ -1,5 +1,6 @@
 """Labelled boxes, which are kept as item data and so follow their picture."""
 
+import functools
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, TypeAlias
@@ -79,6 +80,7 @@ def as_stored(boxes: Iterable[LabelledBox], item: Item) -> dict[str, Any]:
     return {"size": [item.width, item.height], "boxes": [vars(box) for box in boxes]}
 
 
+@functools.lru_cache(4096)
 def label_key(label: str) -> str:
     """A label as a field of tags spells it."""
     return str(values.stored([label], "tags"))

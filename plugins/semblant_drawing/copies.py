@@ -1,6 +1,6 @@
 """Copying items' own files into a folder, without ever replacing one that is there."""
 
-import itertools
+import bisect
 import logging
 import os
 import re
@@ -56,11 +56,16 @@ def _copy_all(
 
 def free_path(folder: Path, file: Path | Member, prefix: str = "") -> Path:
     """A path in `folder` with the file's name, and with a number too if that is taken."""
-    name = file if isinstance(file, Path) else PurePosixPath(file.name)
-    stem = prefix + name.stem[:100]
-    names = (f"{stem} ({count}){name.suffix}" for count in itertools.count(2))
-    paths = (folder / own for own in itertools.chain([prefix + name.name[-200:]], names))
-    return next(path for path in paths if not os.path.lexists(path))
+    name = PurePosixPath(file.name)
+
+    def numbered(count: int) -> Path:
+        return folder / f"{prefix}{name.stem[:100]} ({count}){name.suffix}"
+
+    if not os.path.lexists(path := folder / (prefix + name.name[-200:])):
+        return path
+    # By halving, as thousands of files may have one name.
+    free = bisect.bisect(range(2**24), False, lo=2, key=lambda n: not os.path.lexists(numbered(n)))
+    return numbered(free)
 
 
 def copied(file: Path | Member, target: Path) -> bool:
