@@ -55,10 +55,9 @@ class Comparer(Component):
         """
         raise NotImplementedError("a comparer defines sketch")
 
-    def differences(self, first: Array, second: Array) -> Array | None:
-        """Where two pictures `(height, width, 3)` differ once aligned, for a person to look at.
+    def aligned(self, first: Array, second: Array) -> Array | None:
+        """The second of two RGB pictures as it lies on the first, for a person to compare them.
 
-        It is `(height, width)` over the first, in grey levels, and NaN where the second shows
-        nothing. None means that they cannot be aligned.
+        It is RGBA of the first's size, and clear where it shows nothing; None if they do not align.
         """
         return None

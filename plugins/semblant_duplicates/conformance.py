@@ -47,10 +47,10 @@ def check(trial: Trial[Comparer]) -> None:
             require(
                 np.isfinite(shaped(comparer.sketch(first, reference), (length,))).all(), "it is not"
             )
-        with rule("a picture shows no difference from itself", "mend `differences`", on=name):
+        with rule("a picture lies on itself", "mend `aligned`", on=name):
             values = np.asarray(images[name].image.convert("RGB"))
-            if (levels := comparer.differences(values, values)) is not None:
-                require((shaped(levels, values.shape[:2]) < 1).all(), "it shows some")
+            if (laid := comparer.aligned(values, values)) is not None:
+                require(np.allclose(laid[..., :3], values, atol=1), "it has changed")
     require_repeatable(lambda: comparer.sketch(first, reference))
 
 

@@ -123,6 +123,32 @@ def test_one_sign_on_a_bill_is_seen_through_jpeg(total, quality, preference):
     assert preference(bill(), jpeg(bill(total), quality)) is None
 
 
+@functools.cache
+def large():
+    """Past the size that is compared whole. Its tiles meet at x = 433."""
+    rows = [np.hstack([np.roll(SHARP, 7 * n + m, 0) for n in range(6)]) for m in range(7)]
+    image = Image.fromarray(np.vstack(rows)[:1100, :1300].clip(0, 255).astype(np.uint8))
+    ImageDraw.Draw(image).rectangle((400, 0, 470, 1100), "white")
+    return image
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("place", [(430, 360), (410, 0), (440, 1086)])
+def test_a_large_picture_shows_one_digit_at_a_seam_or_an_edge(place, preference):
+    original = jpeg(written(large(), "8", place))
+    for size in ((1300, 1100), (1170, 990)):
+        assert preference(original, jpeg(opened(original).resize(size), 70)) == 1
+        assert preference(original, jpeg(written(large(), "3", place).resize(size), 70)) is None
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("box", [(600, 500, 680, 580), (0, 0, 1300, 900)])
+def test_a_large_picture_that_is_blurred_in_part_is_no_copy(box, preference):
+    image = large().copy()
+    image.paste(image.crop(box).filter(ImageFilter.GaussianBlur(4)), box)
+    assert preference(jpeg(large()), jpeg(image)) is None
+
+
 def test_plain_and_dark_pictures_are_compared_as_finely(preference):
     dark = PHOTO.point(lambda value: value // 10)
     for image in (dark, prose(0), Image.new("RGB", (90, 60), "teal")):

@@ -5,7 +5,7 @@ Lupton (1998) subtract images of the sky. What is left is held against the noise
 """
 
 import itertools
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 import cv2
@@ -22,8 +22,9 @@ from semblant_plugins.comparers.boxes import (
     spans,
     whole_size,
 )
-from semblant_plugins.comparers.planes import Planes, blurred, resampled
+from semblant_plugins.comparers.planes import Planes, blurred, resized
 from semblant_plugins.comparers.registration import Overlay
+from semblant_plugins.comparers.tiles import Window, patchwork, tiles, unseamed
 
 _SAMPLES, _LEAST_SAMPLES = 40_000, 12
 _LUMA_RIM, _CHROMA_RIM = 2, 6
@@ -44,6 +45,8 @@ _RINGING_CONTRAST = 96
 _BANDS = [np.s_[:, :6], np.s_[:6, :], np.s_[:, -6:], np.s_[-6:, :]]
 # The share of the fitted correction that may itself be wrong.
 _MISFIT = 0.5
+# In grey levels: a correction that stays below this is not worth making.
+_NEGLIGIBLE = 0.5
 
 
 @dataclass(frozen=True)
@@ -69,19 +72,21 @@ def excess(overlay: Overlay, step: float) -> float:
         overlay = overlay.swapped()
     first, second = overlay.first, overlay.second
     grid, factor = Grid.of(overlay, _LUMA_RIM), 1
-    worst = _excess(grid, first.luma, second.luma, _LUMA, step)
-    if worst > 1 and (factor := _enlargement(*grid.planes(first.luma, second.luma))) > 1:
+    lumas = grid.planes(first.luma, second.luma)
+    worst = _excess(grid, first.luma, lumas, _LUMA, step)
+    if worst > 1 and (factor := _enlargement(*lumas)) > 1:
         grid = grid.coarser(factor)
-        worst = _excess(grid, first.luma, second.luma, _LUMA, step)
+        worst = _excess(grid, first.luma, grid.planes(first.luma, second.luma), _LUMA, step)
     if worst <= 1 and (first.alpha is not None or second.alpha is not None):
         ours, theirs = (_filled(p, 255) if p.alpha is None else p.alpha for p in (first, second))
-        worst = max(worst, _excess(grid, ours, theirs, _LUMA, step))
+        worst = max(worst, _excess(grid, ours, grid.planes(ours, theirs), _LUMA, step))
     # JPEG keeps colour at half the size.
     grid = Grid.of(overlay, _CHROMA_RIM).coarser(2 * factor)
     for n in range(2 if first.chroma or second.chroma else 0):
         if worst <= 1:
             ours, theirs = (p.chroma[n] if p.chroma else _filled(p, 128) for p in (first, second))
-            worst = max(worst, _excess(grid, ours, theirs, _CHROMA, step))
+            planes = grid.planes(ours, theirs, Image.Resampling.HAMMING)
+            worst = max(worst, _excess(grid, ours, planes, _CHROMA, step))
     return worst
 
 
@@ -111,9 +116,86 @@ class Grid:
     def coarser(self, factor: float) -> "Grid":
         return Grid(self.boxes, whole_size(np.divide(self.size, factor)), self.is_cut)
 
-    def planes(self, ours: Array, theirs: Array) -> tuple[Array, Array]:
+    def planes(
+        self, ours: Array, theirs: Array, method: Image.Resampling = Image.Resampling.LANCZOS
+    ) -> tuple[Array, Array]:
         first, second = self.boxes
-        return resampled(ours, first, self.size), resampled(theirs, second, self.size)
+        return resized(ours, first, self.size, method), resized(theirs, second, self.size, method)
+
+    def cut_sides(self, window: Window) -> Array:
+        """Like `is_cut`, for a tile."""
+        rows, columns = window
+        edges = columns.start, rows.start, columns.stop, rows.stop
+        return np.asarray(self.is_cut & np.equal(edges, (0, 0, *self.size)))
+
+
+class _Tile:
+    """The same piece of two planes, and of the first as other programs reduce it."""
+
+    def __init__(self, pieces: Sequence[Array], sigma: float) -> None:
+        self._aliased, self._sigma = pieces[2:], sigma
+        self.smooth = [blurred(piece.astype(np.float32), sigma) for piece in pieces[:2]]
+        self.residual = self.smooth[1] - self.smooth[0]
+
+    def bases(self, sharper: int) -> Iterator[Array]:
+        """What resizing may have added to the residual, in some mixture."""
+        for width in _KERNELS:
+            yield blurred(self.smooth[sharper], width) - self.smooth[sharper]
+        for other in self._aliased:
+            yield blurred(other.astype(np.float32), self._sigma) - self.smooth[0]
+
+    def contrast(self, is_cut: Array) -> Array:
+        """The range of values around each cell, as far as a JPEG's block spreads its errors."""
+        window = np.ones((int(8 * self._sigma) + 5,) * 2, np.uint8)
+        levels = (plane.clip(0, 255).astype(np.uint8) for plane in self.smooth)
+        found = np.maximum(*(cv2.morphologyEx(own, cv2.MORPH_GRADIENT, window) for own in levels))
+        # A frame that is out of sight still rings through the blocks that it shares.
+        for band in itertools.compress(_BANDS, is_cut):
+            found[band] = np.maximum(found[band], _RINGING_CONTRAST)
+        return np.asarray(found)
+
+
+class _Errors:
+    """Those at one scale: a sample, which tells what is usual, and all that may be too large."""
+
+    def __init__(self, scale: Scale, step: float, slack: float, stride: int) -> None:
+        self._scale, self._sampled = scale, np.s_[::stride, ::stride]
+        self._samples: list[tuple[Array, Array]] = []
+        self._peaks: list[tuple[Array, Array, Array]] = []
+        levels = np.arange(256)
+        rise = np.interp(levels, (0, 64), (0, slack * (scale.ceiling - scale.floor)))
+        self._ceilings = scale.floor + rise + scale.per_step * step
+        # Ruled lines compress without error, and so hide how much the text between them has.
+        self._expected = scale.per_step * step * np.minimum(levels / _RINGING_CONTRAST, 1)
+
+    def add(self, residual: Array, correction: Array | None, contrast: Array, own: Window) -> bool:
+        """Take in a tile. It is False if no noise could explain that."""
+        sigma, errors, contrast = self._scale.sigma, np.abs(residual[own]), contrast[own]
+        self._samples.append((errors[self._sampled].ravel(), contrast[self._sampled].ravel()))
+        peaks = errors >= min(self._scale.floor, errors.max() * 0.8 + 1e-6)
+        errors, contrast = errors[peaks], contrast[peaks]
+        misfit = np.zeros_like(errors)
+        # Sharpening is clipped, and no few kernels are just the one that was used.
+        if correction is not None and (
+            not self._peaks or errors.max(initial=0) > self._scale.floor
+        ):
+            misfit = _MISFIT / sigma * blurred(np.abs(correction), sigma)[own][peaks]
+        self._peaks.append((errors, contrast, misfit))
+        return bool((errors <= self._ceilings[contrast] + misfit).all())
+
+    def excess(self) -> float:
+        """A few times the usual error at each contrast is allowed, between the floor and ceiling."""
+        sampled, contrasts = map(np.concatenate, zip(*self._samples, strict=True))
+        class_of = np.digitize(range(256), _CONTRASTS)
+        usual, classes = np.full(len(_CONTRASTS) + 1, np.inf), class_of[contrasts]
+        for n in range(len(usual)):
+            if len(like := sampled[classes == n]) >= _LEAST_SAMPLES:
+                usual[n] = np.partition(like, rank := len(like) * 9 // 10)[rank]
+        noise = np.maximum(_OUTLIER * usual[class_of], self._expected)
+        allowed = np.minimum(self._scale.floor + noise, self._ceilings)
+        return max(
+            float((e / (allowed[c] + misfit)).max(initial=0)) for e, c, misfit in self._peaks
+        )
 
 
 def _filled(planes: Planes, value: int) -> Array:
@@ -121,53 +203,76 @@ def _filled(planes: Planes, value: int) -> Array:
 
 
 def _excess(
-    grid: Grid, first: Array, second: Array, scales: tuple[Scale, ...], step: float
+    grid: Grid, first: Array, pair: tuple[Array, Array], scales: tuple[Scale, ...], step: float
 ) -> float:
-    ours, theirs = grid.planes(first, second)
+    """Of a `pair` of planes on the grid, where `first` is the finer as it came."""
+    if np.array_equal(*pair):
+        return 0.0
     is_resized = np.abs(np.log(spans(grid.boxes[0]) * first.shape[::-1] / grid.size)).max() > 0.005
-    sigma = scales[0].sigma
-    smooth = blurred(ours, sigma), blurred(theirs, sigma)
-    residual = smooth[1] - smooth[0]
-    if abs(np.median(_sample(residual))) > _MOST_OFFSET + step / 8:
+    planes = [*pair, *(_aliased(first, grid) if scales is _LUMA else ())]
+    sigma, cells, stride = scales[0].sigma, pair[0].size, _stride(pair[0].size)
+    sharper, weights = _fitted(planes, sigma)
+    errors = [_Errors(scale, step, 1 if is_resized else _UNRESIZED, stride) for scale in scales]
+    offsets, largest, tint, squares = [], 0.0, 0.0, 0.0
+    for window, own in tiles(pair[0]):
+        tile = _Tile([plane[window] for plane in planes], sigma)
+        residual, correction = tile.residual, None
+        offsets.append(residual[own][::stride, ::stride].flatten())
+        largest = max(largest, cv2.norm(residual[own], cv2.NORM_INF))
+        tint += cv2.norm(blurred(residual, 3)[own], cv2.NORM_L1) if scales is _CHROMA else 0
+        if weights:
+            correction = _mixed(weights, tile.bases(sharper))
+            residual -= correction
+        squares += cv2.norm(residual[own], cv2.NORM_L2SQR)
+        contrast = tile.contrast(grid.cut_sides(window))
+        for scale, found in zip(scales, errors, strict=True):
+            further = np.sqrt(scale.sigma**2 - sigma**2)
+            smooth = blurred(residual, further) if further else residual
+            if not found.add(smooth, correction, contrast, own):
+                return np.inf
+    offset = abs(np.median(np.concatenate(offsets)))
+    if offset > _MOST_OFFSET + step / 8 or tint / cells > _MOST_TINT + step / 8:
         return np.inf
-    if scales is _CHROMA and np.abs(blurred(residual, 3)).mean() > _MOST_TINT + step / 8:
-        return np.inf
-    if (largest := float(np.abs(residual).max())) <= _ROUNDING:
+    if largest <= _ROUNDING:
         return largest / scales[0].floor
-    sharper = max(smooth, key=lambda plane: cv2.norm(_curvature(plane)))
-    bases = [blurred(sharper, width) - sharper for width in _KERNELS]
-    if scales is _LUMA:
-        bases += [blurred(other - ours, sigma) for other in _aliased(first, grid)]
-    correction = _fitted(residual, bases)
-    residual -= correction
     # Two plain pictures may differ in nothing but their grain.
-    if scales is _LUMA and not is_resized:
-        grain = min(_rms(plane - blurred(plane, 3 * sigma)) for plane in smooth)
-        if _rms(residual) > _ROUNDING / 3 + step / 6 + grain / 2:
-            return np.inf
-    contrast = np.maximum(*(_contrast(plane, sigma) for plane in smooth))
-    # A frame that is out of sight still rings through the blocks that it shares.
-    for band in itertools.compress(_BANDS, grid.is_cut):
-        contrast[band] = np.maximum(contrast[band], _RINGING_CONTRAST)
-    worst = 0.0
-    for scale in scales:
-        further = np.sqrt(scale.sigma**2 - sigma**2)
-        errors = np.abs(blurred(residual, further) if further else residual)
-        allowed = _allowed(errors, contrast, scale, step, 1 if is_resized else _UNRESIZED)
-        # Sharpening is clipped, and no few kernels are just the one that was used.
-        allowed += _MISFIT / scale.sigma * blurred(np.abs(correction), scale.sigma)
-        if (worst := max(worst, float((errors / allowed).max()))) > 1:
-            break
-    return worst
+    unexplained = np.sqrt(squares / cells) - _ROUNDING / 3 - step / 6
+    is_suspect = scales is _LUMA and not is_resized and unexplained > 0
+    if is_suspect and unexplained > min(_rms(_grain, plane, sigma) for plane in pair) / 2:
+        return np.inf
+    return max(found.excess() for found in errors)
+
+
+def _fitted(planes: Sequence[Array], sigma: float) -> tuple[int, list[float]]:
+    """Which plane is the sharper, and the weights of the bases; or none, if they change nothing.
+
+    The patches are spread evenly. Chosen by their error, they would explain away a blurred face.
+    """
+    tile, (rows, columns) = _Tile([*map(patchwork, planes)], sigma), unseamed(planes[0])
+    stride = _stride(len(rows) * len(columns))
+    sharper = int(np.argmax([cv2.norm(_curvature(p)[rows][:, columns]) for p in tile.smooth]))
+    sampled = np.ix_(rows[::stride], columns[::stride])
+    terms = np.array([p[sampled].ravel() for p in (*tile.bases(sharper), tile.residual)], float)
+    products = terms[:-1] @ terms.T
+    weights = np.linalg.solve(products[:, :-1] + np.eye(len(products)), products[:, -1])
+    return sharper, weights.tolist() if np.abs(weights @ terms[:-1]).max() > _NEGLIGIBLE else []
+
+
+def _mixed(weights: Sequence[float], bases: Iterator[Array]) -> Array:
+    return np.asarray(sum(weight * base for weight, base in zip(weights, bases, strict=True)))
 
 
 def _enlargement(ours: Array, theirs: Array) -> int:
     """About how many times one of two planes of the same size was enlarged, if it is that blurred."""
-    edges = [[_rms(_curvature(blurred(p, sigma))) for sigma in (0.7, 8)] for p in (ours, theirs)]
-    fine, coarse = np.diff(np.log(np.add(edges, 1e-4)), axis=0)[0]
+
+    def weakening(sigma: float) -> float:
+        first, second = (_rms(_curvature, plane, sigma) + 1e-4 for plane in (ours, theirs))
+        return float(abs(np.log(first / second)))
+
     # Less contrast weakens the edges at every scale, and a blur only the fine ones.
-    if abs(fine) - abs(coarse) < np.log(_ENLARGED**3):
+    if (surplus := weakening(0.7) - np.log(_ENLARGED**3)) < 0 or surplus < weakening(8):
         return 1
+    ours, theirs = ours.astype(np.float32), theirs.astype(np.float32)
     blurs = (f for f in (1, 2, 4) if not sharper(blurred(ours, f), blurred(theirs, f), _ENLARGED))
     return next(blurs, 8)
 
@@ -186,50 +291,25 @@ def _aliased(plane: Array, grid: Grid) -> Iterator[Array]:
     part = plane[top:bottom, left:right]
     if part.size > 1.05 * np.prod(grid.size):
         for method in (Image.Resampling.NEAREST, Image.Resampling.BOX, Image.Resampling.BILINEAR):
-            yield np.asarray(Image.fromarray(part).resize(grid.size, method), dtype=np.float32)
+            yield np.asarray(Image.fromarray(part).resize(grid.size, method))
         for flag in (cv2.INTER_NEAREST, cv2.INTER_LINEAR, cv2.INTER_CUBIC):
-            yield cv2.resize(part, grid.size, interpolation=flag).astype(np.float32)
-
-
-def _fitted(residual: Array, bases: list[Array]) -> Array:
-    terms = np.array([_sample(plane) for plane in (*bases, residual)], dtype=float)
-    products = terms[:-1] @ terms.T
-    weights = np.linalg.solve(products[:, :-1] + np.eye(len(bases)), products[:, -1])
-    return np.asarray(sum(float(w) * base for w, base in zip(weights, bases, strict=True)))
-
-
-def _allowed(errors: Array, contrast: Array, scale: Scale, step: float, slack: float) -> Array:
-    """For each cell: a few times the usual error at its contrast, between the floor and ceiling."""
-    levels = np.arange(256)
-    class_of = np.digitize(levels, _CONTRASTS)
-    sampled, classes = _sample(errors), class_of[_sample(contrast)]
-    usual = np.full(len(_CONTRASTS) + 1, np.inf)
-    for n in range(len(usual)):
-        if len(like := sampled[classes == n]) >= _LEAST_SAMPLES:
-            usual[n] = np.partition(like, rank := len(like) * 9 // 10)[rank]
-    rise = np.interp(levels, (0, 64), (0, slack * (scale.ceiling - scale.floor)))
-    ceilings = scale.floor + rise + scale.per_step * step
-    # Ruled lines compress without error, and so hide how much the text between them has.
-    expected = scale.per_step * step * np.minimum(levels / _RINGING_CONTRAST, 1)
-    allowed = np.minimum(scale.floor + np.maximum(_OUTLIER * usual[class_of], expected), ceilings)
-    return cv2.LUT(contrast, allowed.astype(np.float32))
-
-
-def _contrast(plane: Array, sigma: float) -> Array:
-    """The range of values around each cell, as far as a JPEG's block spreads its errors."""
-    window = np.ones((int(8 * sigma) + 5,) * 2, np.uint8)
-    return cv2.morphologyEx(plane.clip(0, 255).astype(np.uint8), cv2.MORPH_GRADIENT, window)
+            yield cv2.resize(part, grid.size, interpolation=flag)
 
 
 def _curvature(plane: Array) -> Array:
     return cv2.Laplacian(plane, cv2.CV_32F)
 
 
-def _rms(plane: Array) -> float:
-    return float(cv2.norm(plane) / np.sqrt(plane.size))
+def _grain(plane: Array) -> Array:
+    return np.asarray(plane - blurred(plane, 3))
 
 
-def _sample(plane: Array) -> Array:
-    """An odd stride, so that no place in a JPEG's blocks is favoured."""
-    stride = int(np.sqrt(plane.size / _SAMPLES)) | 1
-    return plane[::stride, ::stride].ravel()
+def _rms(measure: Callable[[Array], Array], plane: Array, sigma: float) -> float:
+    """Of a measure of the plane, once that is blurred."""
+    pieces = (measure(blurred(plane[w].astype(np.float32), sigma))[own] for w, own in tiles(plane))
+    return float(np.sqrt(sum(cv2.norm(piece, cv2.NORM_L2SQR) for piece in pieces) / plane.size))
+
+
+def _stride(cells: int) -> int:
+    """For a sample. It is odd, so that no place in a JPEG's blocks is favoured."""
+    return int(np.sqrt(cells / _SAMPLES)) | 1

@@ -6,13 +6,14 @@ from typing import NamedTuple
 
 import cv2
 import numpy as np
+from PIL import Image
 
 from semblant import Array, Arrays, Comparer, Frame, Likeness, PictureFile
 from semblant_plugins.comparers import difference, margins, outlines, quality, registration
 from semblant_plugins.comparers.boxes import WHOLE, corners, whole_size
 from semblant_plugins.comparers.margins import Margin
 from semblant_plugins.comparers.picture import Picture, in_one_palette, paired
-from semblant_plugins.comparers.planes import Planes, blurred, resampled
+from semblant_plugins.comparers.planes import Planes, blurred, posed, resampled, resized
 from semblant_plugins.comparers.registration import Overlay
 
 _MOST_CROP = 0.155
@@ -69,7 +70,7 @@ class FullSize(Comparer):
         sums = np.bincount(buckets, changes, 2 * _SKETCH_LENGTH)
         return np.asarray(sums[::2] - sums[1::2])
 
-    def differences(self, first: Array, second: Array) -> Array | None:
+    def aligned(self, first: Array, second: Array) -> Array | None:
         planes = [Planes.of(Frame(values)) for values in (first, second)]
         insides = margins.insides(planes[0]), margins.insides(planes[1])
         overlay = min(
@@ -81,16 +82,11 @@ class FullSize(Comparer):
             return None
         left, top, right, bottom = (overlay.boxes[0] * corners(planes[0].size)).round().astype(int)
         size = whole_size(np.array([right - left, bottom - top]))
-        ours, theirs = (
-            [resampled(layer, box, size) for layer in (each.luma, *each.chroma)]
-            for each, box in zip((overlay.first, overlay.second), overlay.boxes, strict=True)
-        )
-        layers = itertools.zip_longest(ours, theirs, fillvalue=np.array(128, np.float32))
-        found = np.full(first.shape[:2], np.nan, np.float32)
-        found[top : top + size[1], left : left + size[0]] = np.max(
-            [np.abs(blurred(a - b, 1)) for a, b in layers], axis=0
-        )
-        return found
+        layers = posed(np.moveaxis(second, -1, 0), overlay.pose)
+        laid = Image.new("RGBA", planes[0].size)
+        colours = np.dstack([resized(layer, overlay.boxes[1], size) for layer in layers])
+        laid.paste(Image.fromarray(colours), (left, top))
+        return np.asarray(laid)
 
 
 def _overlays(first: Picture, second: Picture) -> Iterator[Overlay]:

@@ -26,8 +26,9 @@ class Picture:
 
     @classmethod
     def of(cls, file: PictureFile) -> "Picture":
-        hidden = quality.hidden_step(Planes.of(file.first).luma)
-        return cls(file, max(quality.stated_step(file), hidden))
+        values = file.first.values
+        luma = values if values.ndim == 2 else cv2.cvtColor(values, cv2.COLOR_RGB2GRAY)
+        return cls(file, max(quality.stated_step(file), quality.hidden_step(luma)))
 
     @cached_property
     def planes(self) -> Planes:

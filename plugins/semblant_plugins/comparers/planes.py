@@ -2,19 +2,20 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 
 import cv2
 import numpy as np
 from PIL import Image
 
 from semblant import Array, Frame
-from semblant_plugins.comparers.boxes import Size, corners, spans
+from semblant_plugins.comparers.boxes import Size, corners
 
 POSES = 8
 
 _SMALLEST_LEVEL = 32
 _BLEND_SIDE = 768
+_TURNS = {1: cv2.ROTATE_90_COUNTERCLOCKWISE, 2: cv2.ROTATE_180, 3: cv2.ROTATE_90_CLOCKWISE}
 
 
 @dataclass(frozen=True)
@@ -47,11 +48,20 @@ class Planes:
 
     def reduced(self, box: Array, size: Size) -> Array:
         """A box of the pyramid at a small size, from the least level that has the detail."""
-        needed = 2 * np.array(size[::-1]) / spans(box)[::-1]
-        fine = [level for level in self.pyramid if (level.shape >= needed).all()]
-        return resampled(
-            fine[-1] if fine else self.pyramid[0], box, size, Image.Resampling.BILINEAR
+        left, top, right, bottom = (min(max(edge, 0), 1) for edge in box.tolist())
+        level = sum(
+            rows * (bottom - top) >= 2 * size[1] and columns * (right - left) >= 2 * size[0]
+            for rows, columns in (plane.shape for plane in self.pyramid[1:])
         )
+        width, height = (image := self._level_image(level)).size
+        edges = left * width, top * height, right * width, bottom * height
+        return np.asarray(image.resize(size, Image.Resampling.BILINEAR, edges))
+
+    @cached_property
+    def _level_image(self) -> Callable[[int], Image.Image]:
+        """In floats, as rounding would spoil an alignment."""
+        levels = self.pyramid
+        return cache(lambda level: Image.fromarray(levels[level].astype(np.float32)))
 
     @cached_property
     def blend(self) -> Array:
@@ -71,7 +81,12 @@ class Planes:
         return [self.luma, *self.chroma, *([] if self.alpha is None else [self.alpha])]
 
     def posed(self, pose: int) -> "Planes":
-        return self._changed(lambda plane: posed(plane, pose)) if pose else self
+        def turned(plane: Array) -> Array:
+            """As `posed` does, in a tenth of the time that copying its view takes."""
+            plane = cv2.flip(plane, 1) if pose >= 4 else plane
+            return cv2.rotate(plane, _TURNS[pose % 4]) if pose % 4 else plane
+
+        return self._changed(turned) if pose else self
 
     def cropped(self, box: Array) -> "Planes":
         """To the whole pixels nearest to a box."""
@@ -93,18 +108,21 @@ def posed(grids: Array, pose: int) -> Array:
     return np.rot90(grids[..., ::-1] if pose >= 4 else grids, pose, (-2, -1))
 
 
-def resampled(
+def resized(
     plane: Array, box: Array, size: Size, method: Image.Resampling = Image.Resampling.LANCZOS
 ) -> Array:
-    """A box of a plane at another size, in float32. Pillow takes boxes that split pixels."""
+    """A box of a plane at another size. Eight bits are clipped and rounded, as a resized file is."""
     left, top, right, bottom = edges = box.clip(0, 1) * corners(plane.shape[::-1])
     x, y, *ends = whole = edges.round().astype(int)
     if np.abs(edges - whole).max() < 1e-3 and (ends[0] - x, ends[1] - y) == size:
-        return plane[y : ends[1], x : ends[0]].astype(np.float32)
-    # Eight bits are clipped as a resized file is, but rounding would spoil an alignment.
-    source = plane if method == Image.Resampling.LANCZOS else plane.astype(np.float32, copy=False)
-    resized = Image.fromarray(source).resize(size, method, (left, top, right, bottom))
-    return np.asarray(resized, dtype=np.float32)
+        return plane[y : ends[1], x : ends[0]]
+    return np.asarray(Image.fromarray(plane).resize(size, method, (left, top, right, bottom)))
+
+
+def resampled(
+    plane: Array, box: Array, size: Size, method: Image.Resampling = Image.Resampling.LANCZOS
+) -> Array:
+    return resized(plane, box, size, method).astype(np.float32)
 
 
 def blurred(plane: Array, sigma: float) -> Array:

@@ -11,7 +11,7 @@ from PIL import Image
 from semblant import Array, PictureFile
 from semblant_plugins.comparers.boxes import INWARDS, WHOLE, absolute, corners, spans, whole_size
 from semblant_plugins.comparers.difference import sharper
-from semblant_plugins.comparers.planes import blurred, resampled
+from semblant_plugins.comparers.planes import blurred, resampled, resized
 from semblant_plugins.comparers.registration import Overlay
 from semblant_plugins.decoders.jpeg import JpegFile
 
@@ -122,10 +122,13 @@ def picked(overlay: Overlay) -> int:
 
     def error(source: Array, target: Array, ways: Iterable[Image.Resampling], picks: bool) -> float:
         size = target.shape[::-1]
-        made = [resampled(source, WHOLE, size, way) for way in ways]
+        made = [resized(source, WHOLE, size, way) for way in ways]
         # OpenCV picks other pixels than Pillow does.
         made += [cv2.resize(source, size, interpolation=cv2.INTER_NEAREST)] if picks else []
-        return min(float(np.mean(np.subtract(m, target, dtype=np.float32) ** 2)) for m in made)
+        return (
+            min(cv2.norm(m.astype(target.dtype), target, cv2.NORM_L2SQR) for m in made)
+            / target.size
+        )
 
     smoothed = error(large, small, [Image.Resampling.LANCZOS], False)
     if 2 * error(large, small, [Image.Resampling.NEAREST], True) >= smoothed:

@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
+import cv2
 import numpy as np
 
 from semblant import Array
@@ -29,7 +30,7 @@ _LEAST_CORRELATION = 0.3
 _SIDES = (12, 24, 48, 96, 256, 768, 2048)
 _LEAST_CELLS = 40
 _FINE_ENOUGH = 768
-_ROUNDS, _SETTLED = 6, 0.05
+_ROUNDS, _SETTLED, _NEARLY_SETTLED = 6, 0.05, 0.3
 # In grey levels, and then as a share of the contrast: more is left only between other pictures.
 _MOST_ERROR, _MOST_ERROR_SHARE = 2.0, 0.35
 _SNAP = 0.3
@@ -133,8 +134,11 @@ def _fitted(overlay: Overlay, sides: Sequence[int]) -> Overlay | None:
             if spans(place.clip(0, 1)).min() < 0.05:
                 return None
             overlay = Overlay(overlay.first, overlay.second, overlay.pose, place)
-            if np.abs(step).max() < _SETTLED:
+            if (stride := np.abs(step).max()) < _SETTLED:
                 break
+            # So near to its end, a fit that is far from agreeing is of two other pictures.
+            if stride < _NEARLY_SETTLED and not _agree(ours, theirs):
+                return None
         else:
             unsettled += 1
         if unsettled > 2 or (side > _SIDES[0] and not _agree(ours, theirs)):
@@ -146,19 +150,19 @@ def _fitted(overlay: Overlay, sides: Sequence[int]) -> Overlay | None:
 
 def _step(ours: Array, theirs: Array) -> Array:
     """By how many cells each edge of the second must move on the first: one Gauss-Newton step."""
-    ours, theirs = blurred(ours, 0.7), blurred(theirs, 0.7)
-    down, across = (slope[1:-1, 1:-1] for slope in np.gradient((ours + theirs) / 2))
+    both, change = blurred(ours + theirs, 0.7) / 4, blurred(theirs - ours, 0.7)[1:-1, 1:-1]
+    down, across = both[2:, 1:-1] - both[:-2, 1:-1], both[1:-1, 2:] - both[1:-1, :-2]
     y, x = ((np.arange(1, n - 1, dtype=np.float32) + 0.5) / n for n in ours.shape)
     slopes = [across * (1 - x), down * (1 - y[:, None]), across * x, down * y[:, None]]
-    terms = np.reshape([*slopes, np.ones_like(down), (theirs - ours)[1:-1, 1:-1]], (6, -1))
+    terms = np.reshape([*slopes, np.ones_like(down), change], (6, -1))
     products = (terms[:-1] @ terms.T).astype(float)
     damping = (1e-4 * products[:4, :4].trace() + 1) * np.eye(5)
     return np.linalg.solve(products[:, :-1] + damping, products[:, -1])[:4].clip(-1, 1)
 
 
 def _agree(ours: Array, theirs: Array, strictness: float = 1, noise: float = _MOST_ERROR) -> bool:
-    error = np.sqrt(np.mean(blurred(ours - theirs, 1) ** 2))
-    return bool(error < noise + _MOST_ERROR_SHARE * ours.std() / strictness)
+    error = cv2.norm(blurred(ours - theirs, 1)) / ours.size**0.5
+    return bool(error < noise + _MOST_ERROR_SHARE * cv2.meanStdDev(ours)[1].item() / strictness)
 
 
 def _snapped(overlay: Overlay) -> Overlay:
