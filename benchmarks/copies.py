@@ -7,9 +7,8 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
-import imagehash
 import numpy as np
-from PIL import Image, ImageEnhance, ImageOps
+from PIL import Image, ImageDraw, ImageEnhance, ImageOps
 
 import semblant
 from benchmarks import derived, edits
@@ -46,6 +45,11 @@ HARDER: dict[str, Change] = {
     "squashed": edits.squashed,
     "bars": lambda image, _: ImageOps.pad(image, (400, 400)),
     "framed": lambda image, random: ImageOps.expand(image, int(random.integers(4, 40)), "white"),
+}
+LARGE: dict[str, Change] = {
+    "saved again": lambda image, _: image,
+    "for the web": lambda image, _: image.resize((1600, 1200), Image.Resampling.LANCZOS),
+    "another digit": lambda image, _: _numbered(image, "413.80"),
 }
 QUALITIES = {"quality 40": 40, "doubled, quality 25": 25}
 EDITS: dict[str, Change] = edits.EDITS | {"graded": _graded}
@@ -191,6 +195,31 @@ def mosaics() -> Path:
     return derived.made("mosaics", make)
 
 
+def large_photographs() -> Path:
+    """Simulated: each is a hundred of corel's, with a sensor's noise and a number in small type."""
+
+    def make(folder: Path) -> None:
+        random, files = np.random.default_rng(0), sorted(data("corel").glob("*/*"))
+        for n, (title, change) in enumerate([*CHANGES.items(), *LARGE.items()]):
+            tiles = [Image.open(f).resize((400, 300)) for f in random.choice(files, (100,))]
+            values = np.vstack([np.hstack(tiles[row::10]) for row in range(10)])
+            values = values + 2 * random.standard_normal((3000, 4000, 1), dtype=np.float32)
+            image = _numbered(Image.fromarray(values.clip(0, 255).astype(np.uint8)), "418.80")
+            derived.saved(image, path := folder / "original" / f"{n}.jpg", quality=92)
+            with Image.open(path) as image:
+                quality = QUALITIES.get(title, 90)
+                derived.saved(change(image, random), folder / title / path.name, quality=quality)
+
+    return derived.made("large-photographs", make)
+
+
+def _numbered(image: Image.Image, number: str) -> Image.Image:
+    draw = ImageDraw.Draw(image)
+    draw.rectangle((2490, 1690, 2570, 1730), "white")
+    draw.text((2500, 1700), number, "black", font_size=14)
+    return image
+
+
 def ours(folder: Path) -> list[list[str]]:
     with new_collection() as collection:
         collection.index(folder, views="layout/template", jobs=1)
@@ -209,6 +238,8 @@ def _timed(
 
 def phash(files: list[Path], limits: tuple[int, ...]) -> dict[str, Pairs]:
     """Every pair whose hashes differ in at most so many bits."""
+    import imagehash
+
     bits = np.array([imagehash.phash(Image.open(file)).hash.ravel() for file in files], dtype=float)
     differences = bits @ (1 - bits).T + (1 - bits) @ bits.T
     return {

@@ -3,7 +3,7 @@
 Pictures go by their digests, so exact copies are dealt with once.
 """
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable
 from typing import TypeAlias
 
@@ -14,6 +14,7 @@ from semblant.utils import arrays
 from semblant.utils.errors import blame
 from semblant.utils.reports import Progress
 from semblant_duplicates.comparer import Comparer
+from semblant_duplicates.members import Member
 
 Pair: TypeAlias = tuple[bytes, bytes]
 
@@ -94,11 +95,14 @@ def neighbours(points: Array, asking: Array) -> Array:
     points = points @ np.linalg.eigh(np.atleast_2d(np.cov(points.T)))[1][:, -_DIMENSIONS:]
     # Equal points would make one leaf, which every query among them reads whole.
     points += np.random.default_rng(0).normal(0, 1e-6, points.shape)
-    count = min(_NEIGHBOURS + 1, len(points))
-    return np.asarray(KDTree(points).query(points[asking], count, eps=_SLACK, workers=-1)[1])
+    tree, count = KDTree(points), min(_NEIGHBOURS + 1, len(points))
+    # In the tree's own order, each query finds its leaves in the processor's cache.
+    order = tree.indices.argsort()[asking].argsort()
+    found = tree.query(points[asking[order]], count, eps=_SLACK, workers=-1)[1]
+    return np.asarray(found[order.argsort()])
 
 
-def components(pairs: Iterable[Pair]) -> list[list[bytes]]:
+def _components(pairs: Iterable[Pair]) -> list[list[bytes]]:
     """The connected components of a graph, each in order."""
     sets: dict[bytes, list[bytes]] = {}
     for pair in pairs:
@@ -109,6 +113,15 @@ def components(pairs: Iterable[Pair]) -> list[list[bytes]]:
     return sorted(map(sorted, {id(joined): joined for joined in sets.values()}.values()))
 
 
+def connected(members: Iterable[Member], pairs: Iterable[Pair]) -> list[list[Member]]:
+    """The members that pairs or their bytes connect, each set in their order."""
+    roots = {digest: digests[0] for digests in _components(pairs) for digest in digests}
+    sets = defaultdict(list)
+    for member in members:
+        sets[roots.get(member.item.digest, member.item.digest)].append(member)
+    return [*sets.values()]
+
+
 def _clusters(pairs: dict[Pair, float]) -> list[list[bytes]]:
     degrees = Counter(end for pair in pairs for end in pair)
-    return components(p for p in pairs if max(degrees[end] for end in p) > _NEIGHBOURS // 2)
+    return _components(p for p in pairs if max(degrees[end] for end in p) > _NEIGHBOURS // 2)

@@ -1,7 +1,8 @@
 """The checked and cached calls to a comparer, on files that still hold what was indexed."""
 
+import copy
 from collections import OrderedDict
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, TypeVar
@@ -18,7 +19,11 @@ from semblant_duplicates.members import Member
 T = TypeVar("T")
 
 AWAY, CHANGED = "its file is not at hand", "its file has changed since it was indexed"
-_CACHED_PIXELS = 50_000_000
+_CACHED_PIXELS, _CACHED_FILES = 30_000_000, 256
+# Of the largest pictures that all threads work on at once. Each takes about 25 bytes.
+_PIXELS_AT_ONCE = 100_000_000
+# The time for a smaller picture goes to Python, where more than two threads only wait for each other.
+_SMALL = 250_000
 
 
 def problem_of(path: Path | None, digest: bytes) -> str | None:
@@ -31,6 +36,12 @@ def problem_of(path: Path | None, digest: bytes) -> str | None:
         return AWAY
 
 
+def share_of(members: Iterable[Member]) -> float:
+    """That of a task which compares these."""
+    pixels = max(member.item.width * member.item.height for member in members)
+    return 1 / 2 if pixels < _SMALL else pixels / _PIXELS_AT_ONCE
+
+
 class Files:
     def __init__(self, reader: Reader, comparer: Comparer | None) -> None:
         self._reader, self._comparer = reader, comparer
@@ -38,7 +49,12 @@ class Files:
         self._undecodable: dict[bytes, str] = {}
         self._compared: dict[tuple[bytes, bytes], Likeness | None] = {}
         self._prepared: OrderedDict[bytes, tuple[Any, int]] = OrderedDict()
-        self._pixels = 0
+
+    def for_thread(self) -> "Files":
+        """It shares all that is known, and has a cache of its own, which starts as this one."""
+        own = copy.copy(self)
+        own._prepared = self._prepared.copy()
+        return own
 
     def problem(self, member: Member) -> str | None:
         """Why a member's bytes cannot be had."""
@@ -87,8 +103,11 @@ class Files:
             return self._prepared[digest][0]
         if self._comparer is None or self.doubt(member) or (data := self.data(member)) is None:
             return None
-        while self._pixels > _CACHED_PIXELS and len(self._prepared) > 1:
-            self._pixels -= self._prepared.popitem(last=False)[1][1]
+        cached = pixels + sum(size for _, size in self._prepared.values())
+        while len(self._prepared) > 1 and (
+            cached > _CACHED_PIXELS or len(self._prepared) > _CACHED_FILES
+        ):
+            cached -= self._prepared.popitem(last=False)[1][1]
         try:
             file = self._reader.read_whole(data)
             for _ in file.later():  # A damaged page is then blamed on the right file.
@@ -98,7 +117,6 @@ class Files:
         except ImageError as error:
             self._undecodable[digest] = f"its file cannot be read in full: {error}"
             return None
-        self._pixels += pixels
         return self._prepared[digest][0]
 
     def _on_pictures(self, work: Callable[[Comparer, Any, Any], T], *pair: Member) -> T | None:

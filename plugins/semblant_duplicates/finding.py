@@ -1,17 +1,18 @@
 """`Collection.duplicates`: exact copies by digest, near ones by a comparer, then edited versions."""
 
 import logging
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from datetime import datetime
 from itertools import chain
 
 import semblant
 from semblant import Collection, CollectionSnapshot, InputError, Named, Scorer, View
+from semblant.utils import parts
 from semblant.utils.errors import some
 from semblant.utils.reports import Progress, counted, quiet
 from semblant_duplicates import embedded, planning, verdicts, versions
-from semblant_duplicates.candidates import Candidates, components
+from semblant_duplicates.candidates import Candidates, connected
 from semblant_duplicates.comparer import Comparer, Likeness
 from semblant_duplicates.files import CHANGED, Files
 from semblant_duplicates.grouping import Group, Grouping
@@ -79,7 +80,7 @@ def duplicates(
         ]
 
         # Edited versions, from traces.
-        traced = [*versions.traced(snapshot, ordered, doubts, progress)] if edited else []
+        traced = versions.traced(collection, ordered, doubts, progress) if edited else []
         confirmed |= {m for pair in traced if doubts.keys().isdisjoint(pair) for m in pair}
         copies = [
             _copies(sorted(group, key=lambda g: (g[0] in doubts, rule(g[0]))), confirmed, doubts)
@@ -87,10 +88,10 @@ def duplicates(
             if _may_be_group([*chain(*group)], across=across)
         ]
 
-        links = Surroundings(snapshot).links if copies else {}
+        pinned = Surroundings(snapshot).pinned if copies else {}
         compared = {member.item.id: compared[member.item.id] for member in confirmed}
         is_indexed = all(member.item.number >= 0 for member in members)
-        run = Run(collection, reader, compared, links, edited, across, is_indexed)
+        run = Run(collection, reader, compared, pinned, edited, across, is_indexed)
         copies = planning.described(sorted(copies, key=lambda g: g[0].id), run, snapshot, shots)
     unchecked = _unmodelled(members, screened, vectors, comparer, is_empty=not copies)
     unchecked += _unread(doubts, screened, copies, edited=edited)
@@ -110,16 +111,15 @@ def _method(snapshot: CollectionSnapshot) -> tuple[Comparer | None, Scorer | Non
 
 
 def _may_be_group(members: Sequence[Member], *, across: bool) -> bool:
-    return len({member.is_against for member in members} if across else members) > 1
+    """The frames or pages of one file are no group, as a still shot gives many that are alike."""
+    files = {(m.item.folder, parts.split(m.item.path)[0] or m.item.id) for m in members}
+    return len({member.is_against for member in members} if across else files) > 1
 
 
 def _involved(members: Members, candidates: Candidates, *, across: bool) -> list[Member]:
     """Those that may have a copy, and if `across`, one in the other set. No other file is read."""
-    roots = {digest: digests[0] for digests in components(candidates.pairs) for digest in digests}
-    sets = defaultdict(list)
-    for member in members:
-        sets[roots.get(member.item.digest, member.item.digest)].append(member)
-    return [m for own in sets.values() if _may_be_group(own, across=across) for m in own]
+    sets = connected(members, candidates.pairs)
+    return [m for own in sets if _may_be_group(own, across=across) for m in own]
 
 
 def _compared(group: Group, files: Files, reader: semblant.Reader) -> Iterator[Compared]:

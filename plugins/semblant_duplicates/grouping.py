@@ -3,14 +3,15 @@
 import itertools
 import os
 from collections import defaultdict, deque
-from collections.abc import Container, Iterable, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 from typing import TypeAlias
 
 from semblant.utils.reports import Progress
 from semblant_duplicates import sketches
-from semblant_duplicates.candidates import Candidates, Pair, components
-from semblant_duplicates.files import Files
+from semblant_duplicates.candidates import Candidates, Pair, connected
+from semblant_duplicates.files import Files, share_of
 from semblant_duplicates.members import Member
+from semblant_duplicates.threads import Task, stepped
 
 Apart: TypeAlias = dict[int, set[int]]
 """Cannot-link constraints: for an item's number, those that must stay out of its group."""
@@ -102,18 +103,25 @@ class Grouping:
                 self._has_new_edges = True
 
     def _formed(self, members: Sequence[Member]) -> list[Group]:
-        joined = components((a, b) for a, edges in self._edges.items() for b in edges)
-        places = {digest: n for n, digests in enumerate(joined) for digest in digests}
-        # One component after another, so that its files stay in the cache.
-        waiting = deque(sorted(members, key=lambda m: (places.get(m.item.digest, -1), _by_size(m))))
-        groups: dict[Group, None] = {}
+        edges = ((a, b) for a, others in self._edges.items() for b in others)
+        sets = connected(sorted(members, key=_by_size), edges)
+        found: list[dict[Group, None]] = [{} for _ in sets]
+        pairs = zip(sets, found, strict=True)
+        tasks = (Task(self._form(own, groups), share_of(own)) for own, groups in pairs)
+        for done, _ in enumerate(stepped(tasks), start=1):
+            self._progress("Confirming", min(done, len(members)), len(members))
+        return [*itertools.chain(*found)]
+
+    def _form(self, members: Sequence[Member], groups: dict[Group, None]) -> Iterator[None]:
+        """Put one component into `groups`, a member a step. No other thread touches its edges."""
+        waiting, files = deque(members), self._files.for_thread()
         homes: defaultdict[bytes, dict[Group, None]] = defaultdict(dict)
         displaced = set[Member]()
         while waiting:
             member = waiting.popleft()
             digest = member.item.digest
             near = (group for d in (digest, *self._edges[digest]) for group in homes[d])
-            matched = self._matched(member, [g for g in dict.fromkeys(near) if g in groups])
+            matched = self._matched(files, member, [g for g in dict.fromkeys(near) if g in groups])
             if home := next((group for group, is_better in matched.items() if is_better), None):
                 home.extend([member])
             else:
@@ -125,12 +133,11 @@ class Grouping:
                     waiting.extendleft(reversed(beaten.members))
                     self._link((digest, other.item.digest) for other in beaten.members)
             homes[digest][home] = None
-            self._progress("Confirming", max(len(members) - len(waiting), 0), len(members))
-        return [*groups]
+            yield
 
-    def _matched(self, member: Member, near: Sequence[Group]) -> dict[Group, bool]:
+    def _matched(self, files: Files, member: Member, near: Sequence[Group]) -> dict[Group, bool]:
         """The groups whose best is a copy of a member, closest first, and whether it is better."""
-        found = {g: self._files.compare(g.members[0], member) for g in near if g.admits([member])}
+        found = {g: files.compare(g.members[0], member) for g in near if g.admits([member])}
         matched = sorted(((g, f) for g, f in found.items() if f), key=lambda pair: pair[1].error)
         # They may be copies of each other too, or a thumbnail may just fit them all.
         self._link(itertools.pairwise(group.members[0].item.digest for group, _ in matched))

@@ -1,5 +1,6 @@
 """`moved.jsonl`: the write-ahead list of moved files, from which they are put back."""
 
+import contextlib
 import json
 import os
 import secrets
@@ -8,7 +9,6 @@ from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
 from semblant import Collection, CollectionSnapshot, InputError
-from semblant.utils.files import writing
 from semblant_duplicates import transfer
 
 NAME = "moved.jsonl"
@@ -72,7 +72,8 @@ def read(path: Path) -> list[MovedFile]:
 
 def append(path: Path, files: Iterable[MovedFile]) -> int:
     """They are on the disk when this returns. Truncating to the length that it gives undoes it."""
-    with writing(path), path.open("a+b") as journal:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with path.open("a+b") as journal:
         if not journal.tell():
             journal.write(_line(_HEADER))
         elif journal.seek(-1, os.SEEK_END) and journal.read() != b"\n":
@@ -86,8 +87,8 @@ def append(path: Path, files: Iterable[MovedFile]) -> int:
 
 
 def strike_off(path: Path, files: Container[MovedFile]) -> None:
-    """A list with nothing left is removed."""
-    with writing(path):
+    """A list with nothing left is removed. A line that stays, as on a full disk, does no harm."""
+    with contextlib.suppress(OSError):
         if os.path.lexists(path) and (rest := [f for f in read(path) if f not in files]):
             (draft := transfer.draft_of(path)).unlink(missing_ok=True)
             append(draft, rest)

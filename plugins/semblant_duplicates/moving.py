@@ -39,7 +39,7 @@ def move(groups: Groups, run: Run, given: str | os.PathLike[str], progress: Prog
         files = _lines([copy.path for group in groups for copy in group[1:] if copy.path], snapshot)
         for parent in {folder, *((folder / moved.file).parent for moved in files)}:
             surroundings.check_destination(parent)
-    mover = _Mover(replace(run, links=surroundings.links), folder, {g[0].path for g in groups})
+    mover = _Mover(replace(run, pinned=surroundings.pinned), folder, {g[0].path for g in groups})
     try:
         for done, group in enumerate(groups, start=1):
             journal.under_lock(collection, functools.partial(mover.move_group, group))
@@ -82,10 +82,10 @@ class _Mover:
             return f"{kept.item.id} was to be kept, but {problem}"
         paths = [Path(copy.path or ""), *filter(os.path.lexists, copy.along)]
         first, *along = self._with_free_names(_lines(paths, snapshot))
-        length = journal.append(self._journal, [replace(first, kept=str(kept.path)), *along])
         pairs = [(Path(moved.origin), self._folder / moved.file) for moved in (first, *along)]
-        targets = [target for _, target in pairs]
+        targets, length = [target for _, target in pairs], None
         try:
+            length = journal.append(self._journal, [replace(first, kept=str(kept.path)), *along])
             for target in targets:
                 target.parent.mkdir(parents=True, exist_ok=True)
             with transfer.together(pairs[::-1]):  # A kill then leaves no sidecar alone.
@@ -93,10 +93,10 @@ class _Mover:
                 os.stat(kept.path or "")
         except OSError as error:
             self.report.failed += 1
-            if not any(map(os.path.lexists, targets)):
+            if length and not any(map(os.path.lexists, targets)):
                 os.truncate(self._journal, length)
                 transfer.remove_empty(self._folder, targets)
-            return f"{error.strerror}: {error.filename or targets[0]}"
+            return transfer.explained(error, self._folder)
         for source, target in pairs:
             note = f"a copy of {kept.item.id}" if source == copy.path else f"with {copy.id}"
             self.report.append(Move(source, target, note, copy.id))

@@ -6,6 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from semblant import CollectionSnapshot
+from semblant.utils import parts
 from semblant_duplicates import verdicts
 from semblant_duplicates.holdings import Holding, holdings_of
 from semblant_duplicates.report import Copy, Run
@@ -34,7 +35,7 @@ class Plan:
         shots: Shots,
         keepers: set[Path | None],
     ) -> None:
-        self._links, self._items, self._keepers = run.links, snapshot.items, keepers
+        self._pinned, self._items, self._keepers = run.pinned, snapshot.items, keepers
         confirmed = (run.compared[copy.id] for group in groups for copy in group if copy.confirmed)
         self._held = holdings_of(confirmed, shots, snapshot)
         self._apart = verdicts.kept_apart(snapshot, (own.item for own in self._held.values()))
@@ -48,7 +49,7 @@ class Plan:
 
     def steps(self, group: Sequence[Copy]) -> Iterator[tuple[Copy, Holding | None]]:
         """Each copy as a move would treat it, and if it goes, the one that is kept in its place."""
-        first, *others = (replace(copy, has=(), stays=None, along=()) for copy in group)
+        first, *others = map(self._unplanned, group)
         kept, staying = self._held.get(first.id), dict[bytes, Holding]()
         known = [self._held[copy.id] for copy in others if copy.confirmed]
         has = {name for other in known if kept for name in kept.beyond(other)}
@@ -65,6 +66,11 @@ class Plan:
     def take_back(self, copy: Copy) -> None:
         """Note that a copy which was to go has stayed."""
         self._leaving -= {copy.path, *copy.along}
+
+    def _unplanned(self, copy: Copy) -> Copy:
+        own = self._held.get(copy.id)
+        companions = (*own.shot.parts[1:], *own.shot.sidecars) if own else ()
+        return replace(copy, has=(), stays=None, along=(), companions=companions)
 
     def _step(
         self, copy: Copy, kept: Holding, staying: dict[bytes, Holding]
@@ -94,7 +100,10 @@ class Plan:
     def _objection(self, own: Holding, kept: Holding) -> str | None:
         name = kept.item.id
         if own.path is None or kept.path is None:
-            return f"{'it' if own.path is None else name} lies in an archive or at a URL"
+            which, item = ("it", own.item) if own.path is None else (name, kept.item)
+            if parts.place(item.path):
+                return f"{which} is a frame or page of a file"
+            return f"{which} lies in an archive or at a URL"
         if problem := own.problem or kept.problem:
             return problem
         if kept.item.number in self._apart.get(own.item.number, ()):
@@ -125,8 +134,8 @@ class Plan:
         needed.update(*map(link_chain, (*kept.shot.parts, *kept.shot.sidecars)))
         for path in self._files(own):
             which = "it" if path == own.path else f"its companion {path.name}"
-            if link := self._links.get(directory_entry(path)):
-                return f"the link {link} leads to {which}"
+            if reason := self._pinned.get(directory_entry(path)):
+                return f"{reason} {which}"
             if directory_entry(path) in needed:
                 return f"{kept.item.id} leads to {which}"
             if path != own.path and path in self._keepers:

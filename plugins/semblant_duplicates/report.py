@@ -3,29 +3,28 @@
 import os
 import shlex
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-import numpy as np
 from PIL import Image
 
-from semblant import Array, Collection, ImageError, InputError, Reader, Report
-from semblant.utils.arrays import shaped
-from semblant.utils.errors import blame
-from semblant.utils.reports import Progress, Row, counted, quiet
-from semblant_duplicates.files import problem_of
+from semblant import Collection, InputError, Reader, Report
+from semblant.utils.reports import Progress, Row, counted, quiet, views_note
 from semblant_duplicates.holdings import Compared
 from semblant_duplicates.shots import Shots
 from semblant_duplicates.surroundings import Surroundings
 
+if TYPE_CHECKING:
+    from semblant_drawing import Band
+
 _DRAWN_GROUPS, _DRAWN_COPIES = 100, 8
-# In grey levels: the least difference that is marked, and the one that is marked in full.
-_MARKED = 2, 16
-_DIFFERS, _LACKED = (255, 45, 85, 0), (30, 120, 255, 130)
 
 
 @dataclass(frozen=True)
 class Copy:
+    """One member of a group of duplicates."""
+
     id: str
     path: Path | None
     width: int
@@ -50,6 +49,8 @@ class Copy:
     """Why `move` leaves it where it is; None if it moves it."""
     along: tuple[Path, ...] = field(default=(), compare=False)
     """The other files that move with it: its sidecars, and the other parts of its shot."""
+    companions: tuple[Path, ...] = field(default=(), compare=False)
+    """All those files, whether it moves or not."""
 
     @property
     def kind(self) -> str:
@@ -103,7 +104,7 @@ class Run:
     reader: Reader
     compared: Mapping[str, Compared]
     """The confirmed copies, by id."""
-    links: Mapping[str, str]
+    pinned: Mapping[str, str]
     edited: bool
     against: bool
     is_indexed: bool
@@ -142,7 +143,8 @@ class Duplicates(list[list[Copy]], Report):
             {"group": number}
             | vars(copy)
             | {"path": copy.path and str(copy.path)}
-            | {"has": [*copy.has], "along": [*map(str, copy.along)], "views": self.views}
+            | {name: [*map(str, getattr(copy, name))] for name in ("has", "along", "companions")}
+            | {"views": self.views}
             for number, group in enumerate(self, start=1)
             for copy in group
         ]
@@ -164,7 +166,7 @@ class Duplicates(list[list[Copy]], Report):
             f"{counted(self.unchecked, 'item')} could not be compared as pictures, so copies may be "
             "missed; the warnings say why."
         ][: self.unchecked]
-        views = [f"Views: {', '.join(self.views) or 'none, so only exact copies are sought'}."]
+        views = [views_note(self.views or ["none, so only exact copies are sought"])]
         if not self:
             return (["None found, but " + note for note in missed] or ["No duplicates."]) + views
         copies = [copy for group in self for copy in group]
@@ -189,10 +191,21 @@ class Duplicates(list[list[Copy]], Report):
 
     def sheet(self, path: str | os.PathLike[str] | None = None) -> Image.Image:
         """The first groups as one picture, saved if `path` is given."""
-        from semblant_drawing import Band, Tile, draw_sheet
+        from semblant_drawing import draw_sheet
 
         if not self:
             raise InputError("there are no duplicates to draw; leave out --sheet")
+        bands = self._bands()
+        return draw_sheet(bands, max(len(band.tiles) for band in bands), self._run.reader, path)
+
+    def _repr_html_(self) -> str:
+        from semblant_drawing import notebook_html
+
+        return notebook_html(self._bands(), self._run.reader, self.notes(), "copies")
+
+    def _bands(self) -> "list[Band]":
+        from semblant_drawing import Band, Tile
+
         bands = []
         for group in self[:_DRAWN_GROUPS]:
             # What most needs a look is not the first to be left off.
@@ -202,7 +215,7 @@ class Duplicates(list[list[Copy]], Report):
                 for copy in (group[0], *others[:_DRAWN_COPIES])
             ]
             bands.append(Band(tiles[:1], tiles[1:]))
-        return draw_sheet(bands, max(len(band.tiles) for band in bands), self._run.reader, path)
+        return bands
 
     def narrowed(self, groups: Iterable[Sequence[Copy]]) -> "Duplicates":
         """Some groups, or parts of them, with the first that you choose for each."""
@@ -217,21 +230,6 @@ class Duplicates(list[list[Copy]], Report):
             chosen = planning.described(chosen, self._run, snapshot, Shots(self._run.reader))
         return Duplicates(chosen, self._run, self.unchecked, self.views)
 
-    def differences(self, copy: Copy, other: Copy, max_side: int = 1280) -> Image.Image:
-        """A layer to lay over `copy`: red where `other` differs, and blue where it shows nothing."""
-        registry, levels = self._run.opened().registry, None
-        first, second = (self._pixels(each, max_side) for each in (copy, other))
-        if registry.defaults.comparer is not None:
-            with blame(comparer := registry.comparers.build(registry.defaults.comparer)):
-                levels = comparer.differences(first, second)
-                levels = None if levels is None else shaped(levels, first.shape[:2])
-        if levels is None:
-            raise InputError(f"{copy.id} and {other.id} cannot be aligned; compare them by eye")
-        colours = np.full((*levels.shape, 4), _DIFFERS, np.uint8)
-        colours[..., 3] = np.interp(np.nan_to_num(levels), _MARKED, (0, 230))
-        colours[np.isnan(levels)] = _LACKED
-        return Image.fromarray(colours)
-
     def aside(self) -> Path:
         """A folder to move copies to: the nearest to the store that lies outside the indexed ones."""
         with self._run.opened().snapshot() as snapshot:
@@ -242,14 +240,6 @@ class Duplicates(list[list[Copy]], Report):
         from semblant_duplicates import moving
 
         return moving.move(self, self._run, folder, progress)
-
-    def _pixels(self, copy: Copy, max_side: int) -> Array:
-        known, reader = self._run.compared.get(copy.id), self._run.reader
-        problem = problem_of(copy.path, known.item.digest) if known else "it is unconfirmed"
-        if problem or copy.path is None:
-            raise ImageError(f"{copy.id} cannot be compared, as {problem}; run `semblant index`")
-        reader = replace(reader, decoding=replace(reader.decoding, max_side=max_side))
-        return np.asarray(reader.read(copy.path).image.convert("RGB"))
 
 
 def _fate(copy: Copy, *, is_first: bool) -> Row:

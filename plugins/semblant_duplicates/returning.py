@@ -119,7 +119,7 @@ def _return(
         with transfer.together(due):
             report.extend(Move(source, target, "") for source, target in due)
     except OSError as error:
-        note = f"{error.strerror}: {error.filename or due[0][1]}"
+        note = transfer.explained(error, due[0][1])
         report.extend(Move(source, None, note) for source, _ in due)
         report.failed += len(due)
 

@@ -11,8 +11,9 @@ import numpy as np
 from semblant import Array
 from semblant.utils.reports import Progress
 from semblant_duplicates.candidates import Candidates, Pair, neighbours
-from semblant_duplicates.files import Files
+from semblant_duplicates.files import Files, share_of
 from semblant_duplicates.members import Member
+from semblant_duplicates.threads import Task, stepped
 
 _COMPARED = 2
 
@@ -32,12 +33,17 @@ def of_cluster(cluster: Sequence[Member], files: Files, progress: Progress) -> d
     """By digest, for those that can be read. The reference has the cluster's commonest size."""
     sizes = Counter((m.item.width, m.item.height) for m in cluster)
     ranked = sorted(cluster, key=lambda m: (-sizes[m.item.width, m.item.height], -m.item.width))
-    reference, found = next((m for m in ranked if files.prepared(m) is not None), None), {}
-    for done, member in enumerate(cluster, start=1):
-        if reference and (sketch := files.sketch(member, reference)) is not None:
-            found[member.item.digest] = sketch
+    files, found = files.for_thread(), {}
+    if (reference := next((m for m in ranked if files.prepared(m) is not None), None)) is None:
+        return {}
+
+    def sketch(member: Member) -> Iterator[None]:
+        found[member] = files.for_thread().sketch(member, reference)
+        yield
+
+    for done, _ in enumerate(stepped(Task(sketch(m), share_of([m])) for m in cluster), start=1):
         progress("Sketching", done, len(cluster))
-    return found
+    return {m.item.digest: own for m in cluster if (own := found[m]) is not None}
 
 
 def closest(sketches: Mapping[bytes, Array], among: Container[bytes]) -> Iterator[Pair]:

@@ -6,7 +6,7 @@ import os
 from pathlib import Path
 
 from semblant import CollectionSnapshot, InputError
-from semblant.utils import paths
+from semblant.utils import parts, paths
 from semblant_folders import scan_roots
 
 
@@ -15,8 +15,15 @@ class Surroundings:
         self._store = snapshot.store
         self._scan = scan = scan_roots(snapshot, snapshot.reader.suffixes)
         links = filter(os.path.islink, [*scan.files, *scan.aliases, *scan.companions])
-        self.links = {target: link for link in links for target in link_chain(link)}
-        """By a file's `directory_entry`, a link in an indexed folder that leads to it."""
+        self.pinned = {t: f"the link {link} leads to" for link in links for t in link_chain(link)}
+        """By a file's `directory_entry`, what would break if it moved, as the start of a reason."""
+        _, columns = snapshot.items.table.read(("folder", "path"))
+        for key, path in zip(
+            *(columns[n].tolist() for n in ("folder", "path") if columns), strict=True
+        ):
+            if (found := parts.split(path))[1] and key in snapshot.items.roots:
+                file = paths.join(snapshot.items.roots[key], found[0])
+                self.pinned[directory_entry(file)] = "the collection has frames or pages of"
         whole = (f.key for f in snapshot.manifest.folders if f.whole and not f.source)
         parents = {os.path.dirname(path) for path in scan.files}
         linked = {real for parent in parents if (real := os.path.realpath(parent)) != parent}

@@ -9,6 +9,21 @@ from pathlib import Path
 
 from semblant.utils.digests import digest_of, digest_of_file
 
+_CAUSES = {
+    errno.ENOSPC: "the disk of {} is full; make room there",
+    errno.EDQUOT: "your quota for {} is used up; make room there",
+    errno.EROFS: "{} is on a read-only disk; make that writable",
+    errno.EACCES: "you may not change {} or its folder; get permission",
+}
+
+
+def explained(error: OSError, place: Path) -> str:
+    """Why a move failed, at the file that the error names, or else at `place`."""
+    path = error.filename or place
+    return (
+        _CAUSES[error.errno].format(path) if error.errno in _CAUSES else f"{error.strerror}: {path}"
+    )
+
 
 @contextlib.contextmanager
 def together(pairs: Sequence[tuple[Path, Path]]) -> Iterator[None]:

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from semblant import Collection, CollectionSnapshot, Item, Target
 from semblant.utils.arguments import PathLike
-from semblant.utils.errors import InputError
+from semblant.utils.errors import InputError, TableError, some
 from semblant.utils.reports import Report, Row
 
 NAMESPACE = "duplicates/verdicts"
@@ -36,9 +36,7 @@ class Verdicts:
 
     def read(self, path: PathLike) -> None:
         """Add those of a table with the columns item and other, as `list` gives them."""
-        from semblant_duplicates.pairs import read_pairs
-
-        pairs = read_pairs(path)
+        pairs = _read_pairs(path)
 
         def change(snapshot: CollectionSnapshot) -> None:
             names, items = snapshot.items.names(), snapshot.items
@@ -91,6 +89,25 @@ def kept_apart(snapshot: CollectionSnapshot, items: Iterable[Item]) -> dict[int,
             for number in ours:
                 apart[number] |= theirs
     return apart
+
+
+def _read_pairs(path: PathLike) -> list[tuple[str, str]]:
+    """The names in the columns item and other, or in the two columns of a table with no header."""
+    from semblant_tables import read_table
+
+    table = read_table(path, headings := ("item", "other"))
+    item, other = (table.column([heading]) for heading in headings)
+    headed = item is not None or other is not None
+    if item is None or other is None:
+        if len(table.header) != 2:
+            raise TableError(
+                f"{table.name} has the columns {some(table.header, 8)}; "
+                "call the pair's two 'item' and 'other'"
+            )
+        item, other = 0, 1
+    lines = table.records((item, other), (), headed)
+    table.warn()
+    return [(str(line.cells[item]), str(line.cells[other])) for line in lines]
 
 
 def _add(snapshot: CollectionSnapshot, lists: Sequence[Sequence[Item]]) -> None:

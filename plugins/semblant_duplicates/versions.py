@@ -9,14 +9,22 @@ import semblant
 from semblant.utils.reports import Progress
 from semblant_duplicates.grouping import Apart, Group, merged, seniority
 from semblant_duplicates.members import Member
+from semblant_duplicates.threads import Task, stepped
+
+# Each thread needs a snapshot of its own, and traces this many in it.
+_BATCH = 4
+# A trace holds Python's lock for about this share of its time.
+_SHARE = 1 / 4
+# With this many, a picture that keypoints place nowhere is not tried in a trace's slower ways.
+_ENOUGH_KEYPOINTS = 2000
 
 
 def traced(
-    snapshot: semblant.CollectionSnapshot,
+    collection: semblant.Collection,
     groups: Sequence[Sequence[Member]],
     doubtful: Container[Member],
     progress: Progress,
-) -> Iterator[tuple[Member, Member]]:
+) -> list[tuple[Member, Member]]:
     """Members with their sources. One copy stands for each group, so that the rest take no hits."""
     sought, queries = (
         [first for g in groups if (first := next((m for m in g if m.is_against == side), None))]
@@ -27,17 +35,31 @@ def traced(
     elif queries[0].item.number >= 0 and len(sought) < len(queries):
         sought, queries = queries, sought  # A trace works both ways, so the smaller set asks.
     by_id = {member.item.id: member for member in sought}
-    tracer = semblant.Tracer(snapshot, np.array(sorted(m.item.number for m in sought), dtype=int))
-    for done, member in enumerate(queries, start=1):
-        if member not in doubtful:
-            item, file = member.item, member.path or ""
-            [example] = (
-                snapshot.examples([file]) if item.number < 0 else snapshot.examples_of([item])
-            )
-            yield from (
-                (member, by_id[m.id]) for m in tracer.matches(example) if m.verdict == "source"
-            )
-        progress("Tracing", done, len(queries))
+    numbers = np.array(sorted(member.item.number for member in sought), dtype=int)
+    queries, pairs = [member for member in queries if member not in doubtful], []
+
+    def trace(batch: Sequence[Member]) -> Iterator[None]:
+        with collection.snapshot() as snapshot:
+            tracer = semblant.Tracer(snapshot, numbers, recipe="versions")
+            for member in batch:
+                found = _sources(member, tracer, snapshot)
+                pairs.extend((member, by_id[name]) for name in found if name in by_id)
+        yield
+
+    batches = (queries[start : start + _BATCH] for start in range(0, len(queries), _BATCH))
+    for done, _ in enumerate(stepped(Task(trace(batch), _SHARE) for batch in batches), start=1):
+        progress("Tracing", min(done * _BATCH, len(queries)), len(queries))
+    return pairs
+
+
+def _sources(
+    member: Member, tracer: "semblant.Tracer", snapshot: semblant.CollectionSnapshot
+) -> list[str]:
+    item, file = member.item, member.path or ""
+    [example] = snapshot.examples([file]) if item.number < 0 else snapshot.examples_of([item])
+    [keypoints] = snapshot.scorer(tracer.view).samples([example])
+    matches = tracer.matches(example, retry=len(keypoints.values) < _ENOUGH_KEYPOINTS)
+    return [match.id for match in matches if match.verdict == "source"]
 
 
 def joined(

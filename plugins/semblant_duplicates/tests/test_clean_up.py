@@ -4,6 +4,7 @@ import functools
 import io
 import os
 import random
+import shutil
 import struct
 from pathlib import Path
 
@@ -369,3 +370,19 @@ def test_no_part_of_a_shot_leaves_whatever_is_kept(seed, empty):
     assert staying | plain >= {*before.values()}
     assert empty.put_back("aside").failed == 0
     assert {name: Path("in", name).read_bytes() for name in left()} == before
+
+
+@pytest.mark.slow
+def test_pages_are_no_copies_of_their_own_file_and_keep_it_in_place(empty):
+    page, photo = (pictures.scene(seed, (96, 64)) for seed in range(2))
+    for name in "ab":
+        pictures.save(photo, Path(f"in/{name}.png"))
+    page.save("in/a.pdf", save_all=True, append_images=[page])
+    empty.index("in", views="layout/template", documents=True, jobs=1)
+    assert [[copy.id for copy in group] for group in empty.duplicates()] == [["a.png", "b.png"]]
+    shutil.copy("in/a.pdf", "in/b.pdf")
+    empty.index(jobs=1)
+    assert {move.note for move in empty.duplicates().move("aside")} == {
+        "it is a frame or page of a file",
+        "the collection has frames or pages of its companion b.pdf",
+    }

@@ -7,6 +7,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal, TypeAlias
 
+import numpy as np
+
 import semblant
 from semblant_drawing import Entry
 from semblant_web import ConflictError, NotFoundError, Site
@@ -15,6 +17,7 @@ State: TypeAlias = Literal["here", "moved", "apart", "gone"]
 Shown: TypeAlias = Mapping[int, Sequence[str]]
 """Some places in a group, each with the names of the files that go along with that copy."""
 
+_FIELDS = "taken", "camera", "place", "latitude", "longitude", "format"
 _NOT_SHOWN = "more would move than was shown; look at the group, and move it again"
 
 
@@ -39,6 +42,8 @@ class Group:
     """What can be undone, the latest last."""
     notes: dict[int, str] = field(default_factory=dict)
     """Why a file was left where it was."""
+    is_settled: bool = False
+    """Whether all that can be moved has been tried."""
 
     def resolved(self) -> dict[int, State]:
         found: dict[int, State] = {}
@@ -64,6 +69,10 @@ class Review:
         self._collection, self._gallery = site.collection, site.gallery
         entries = site.gallery.entries(copy.id for copies in found for copy in copies)
         self._digests = {entry.id: entry.digest for entry in entries}
+        with site.collection.snapshot() as snapshot:
+            numbers = np.array(sorted(entry.number for entry in entries), dtype=int)
+            values = snapshot.fields.get(numbers, [f for f in snapshot.fields if f.name in _FIELDS])
+        self.fields = {entry.id: values.get(entry.number, {}) for entry in entries}
         # In the store, so that a choice outlasts a new search and a restart.
         self._namespace = f"web/keep/{rule}"
         held = site.collection.records.list(self._namespace)
@@ -83,6 +92,14 @@ class Review:
         """By id, those of their copies that the collection still has as they were."""
         found = self._gallery.entries(c.id for group in groups for c in group.copies)
         return {entry.id: entry for entry in found if entry.digest == self._digests.get(entry.id)}
+
+    def pair(self, number: int, *places: int) -> tuple[Entry, Entry]:
+        group = self.group(number, *places)
+        entries = self.entries([group])
+        first, second = (entries.get(group.copies[place].id) for place in places)
+        if first is None or second is None:
+            raise ConflictError("one of the two has left the collection; search again")
+        return first, second
 
     def twins(self, group: Group) -> list[int]:
         """For each copy, the first place in its group that has the same bytes."""
@@ -108,7 +125,7 @@ class Review:
                 records.put(self._namespace, str(entry.number), entry.digest)
             elif records.get(self._namespace, str(entry.number)):
                 records.remove(self._namespace, str(entry.number))
-        group.chosen, group.notes = place, {}
+        group.chosen, group.notes, group.is_settled = place, {}, False
 
     def move(self, keeps: Mapping[int, tuple[int, Shown | None]]) -> None:
         """In each of some groups, move all but the one at a place, unless more would go than was shown.
@@ -133,16 +150,19 @@ class Review:
             if unseen := _unseen(plan, shown):
                 self.groups[number].notes = dict.fromkeys(unseen, _NOT_SHOWN)
                 del copies[1:]
+            self.groups[number].is_settled = not unseen
             owners |= {copy.id: (number, place) for place, copy in plan.items()}
         steps: defaultdict[int, Moved] = defaultdict(Moved)
         for move in planned.move(self.folder):
             number, place = owners[move.copy]
             if move.target:
                 steps[number].files.setdefault(place, []).append(move.target)
-            elif not _was_to_stay(place, keeps[number][1]):
+            elif (shown := keeps[number][1]) is None or place in shown:
                 self.groups[number].notes[place] = move.note
-        for number, step in steps.items():
-            self.groups[number].steps.append(step)
+        for number in orders:
+            # To keep all of a group is a step too, which Undo takes back.
+            if number in steps or not self.groups[number].notes:
+                self.groups[number].steps.append(steps[number])
 
     def part(self, number: int, place: int, shown: Shown | None) -> None:
         """Record that a copy is not the same as the rest of its group."""
@@ -166,7 +186,7 @@ class Review:
         moves = self._collection.put_back(self.folder, only=files) if files else []
         left = {move.source: move.note for move in moves if move.target is None}
         for group, step in zip(groups, last, strict=True):
-            group.notes = {}
+            group.notes, group.is_settled = {}, False
             if isinstance(step, Parted):
                 self._collection.verdicts.remove(*step.pairs)
             else:
@@ -190,19 +210,15 @@ class Review:
         return [other for other in places if other != place]
 
 
-def along(copy: semblant.Copy) -> list[str]:
-    """The files that move with a copy: by name if they lie beside it, and else by path."""
+def beside(copy: semblant.Copy, files: Iterable[Path]) -> list[str]:
+    """Files by their names if they lie beside a copy, and else by their paths."""
     home = copy.path and copy.path.parent
-    return [semblant.shown(file.name if file.parent == home else file) for file in copy.along]
+    return [semblant.shown(file.name if file.parent == home else file) for file in files]
 
 
 def _unseen(plan: Mapping[int, semblant.Copy], shown: Shown | None) -> list[int]:
     """The places from which a file would move that was not shown to."""
     if shown is None:
         return []
-    leaving = {place: along(copy) for place, copy in plan.items() if copy.stays is None}
+    leaving = {n: beside(copy, copy.along) for n, copy in plan.items() if copy.stays is None}
     return [n for n, files in leaving.items() if n not in shown or {*files} - {*shown[n]}]
-
-
-def _was_to_stay(place: int, shown: Shown | None) -> bool:
-    return shown is not None and place not in shown

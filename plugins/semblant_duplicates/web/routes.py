@@ -4,18 +4,27 @@ import io
 from collections.abc import Iterable
 from typing import Annotated, Literal
 
-from fastapi import APIRouter, Response
+from fastapi import APIRouter, Depends, Response
+from PIL import Image
 from pydantic import BaseModel, Field
 
 import semblant
+from semblant_drawing import Entry
+from semblant_duplicates.web import overlays
 from semblant_duplicates.web.cleanup import Cleanup
-from semblant_duplicates.web.review import Review, State, along
-from semblant_web import Item, JobStatus, MalformedError, SiteDep, service
+from semblant_duplicates.web.review import Review, State, beside
+from semblant_web import Item, JobStatus, Jpeg, MalformedError, SiteDep, service
+from semblant_web.pictures import SIDES, Size, encoded, side_of
 
 router = APIRouter(prefix="/duplicates", tags=["Duplicates"])
 CleanupDep = Annotated[Cleanup, service(Cleanup)]
 
-_LAYER_SIDE = 1280
+
+def _pair(cleanup: CleanupDep, key: str, group: int, place: int, other: int) -> tuple[Entry, Entry]:
+    return cleanup.review(key).pair(group, place, other)
+
+
+PairDep = Annotated[tuple[Entry, Entry], Depends(_pair)]
 
 
 class Copy(BaseModel):
@@ -27,6 +36,8 @@ class Copy(BaseModel):
     size: tuple[int, int]
     bytes: int
     modified: str | None
+    fields: dict[str, str] = Field(description="When, where and how it was taken, and its format.")
+    companions: list[str] = Field(description="Its sidecars, and the other parts of its shot.")
     note: str | None = Field(description="Why its file was not compared, or not moved.")
     has: list[str] = Field(description="What it has that the one to keep lacks, or the reverse.")
     along: list[str] = Field(description="The other files that move if it does.")
@@ -38,6 +49,7 @@ class CopyGroup(BaseModel):
     copies: list[Copy]
     keep: int
     can_undo: bool
+    is_settled: bool = Field(description="Whether all that can be moved has been tried.")
 
 
 class Found(BaseModel):
@@ -101,6 +113,19 @@ def status(cleanup: CleanupDep) -> SearchStatus:
     return reply
 
 
+@router.get("/verdicts")
+def verdicts(site: SiteDep) -> list[list[str]]:
+    """The pairs that were said not to be the same, in any search."""
+    return [[*map(semblant.shown, pair)] for pair in site.collection.verdicts.list()]
+
+
+@router.post("/verdicts/forget")
+def forget(site: SiteDep, pair: tuple[str, str]) -> None:
+    """Take one of those back. The next search may group the two again."""
+    known = site.collection.verdicts
+    known.remove(*(own for own in known.list() if tuple(map(semblant.shown, own)) == pair))
+
+
 @router.post("/{key}/keeps")
 def keep(cleanup: CleanupDep, key: str, keeps: list[Choice]) -> list[CopyGroup]:
     """In each of some groups, choose the copy to keep. The reply says what a move would then take."""
@@ -147,13 +172,18 @@ def put_back(site: SiteDep, cleanup: CleanupDep, key: str) -> list[str]:
 
 
 @router.get("/{key}/differences", response_class=Png)
-def differences(cleanup: CleanupDep, key: str, group: int, place: int, other: int) -> Png:
+def differences(site: SiteDep, pair: PairDep) -> Png:
     """A layer for one copy's picture: red where another differs, and blue where it has nothing."""
-    review = cleanup.review(key)
-    copies = review.group(group, place, other).copies
-    layer = review.found.differences(copies[place], copies[other], _LAYER_SIDE)
+    layer = overlays.differences(*overlays.aligned(site.collection, pair, SIDES["large"]))
     layer.save(file := io.BytesIO(), "PNG", compress_level=1)
     return Png(file.getvalue(), headers={"Cache-Control": "private, max-age=86400"})
+
+
+@router.get("/{key}/aligned", response_class=Jpeg)
+def aligned(site: SiteDep, pair: PairDep, size: Size = "large") -> Jpeg:
+    """Another copy's picture, turned, scaled and placed to lie on this one's."""
+    _, laid = overlays.aligned(site.collection, pair, side_of(size, pair[0].size or (1, 1)))
+    return Jpeg.lasting(encoded(Image.fromarray(laid).convert("RGB")))
 
 
 def _distinct(numbers: Iterable[int]) -> list[int]:
@@ -180,11 +210,15 @@ def _groups(review: Review, numbers: Iterable[int]) -> list[CopyGroup]:
                 modified=copy.modified,
                 note=semblant.shown(group.notes.get(place, copy.problem)) or None,
                 has=[*map(semblant.shown, copy.has)],
-                along=along(copy),
+                along=beside(copy, copy.along),
+                companions=beside(copy, copy.companions),
+                fields={
+                    k: str(v) for k, v in review.fields.get(copy.id, {}).items() if v is not None
+                },
                 stays=copy.stays and semblant.shown(copy.stays),
             )
             for place, copy in (dict(enumerate(group.copies)) | plan).items()
         ]
-        keep = next(iter(plan), 0)
-        shown.append(CopyGroup(number=number, copies=copies, keep=keep, can_undo=bool(group.steps)))
+        state = {"can_undo": bool(group.steps), "is_settled": group.is_settled}
+        shown.append(CopyGroup(number=number, copies=copies, keep=next(iter(plan), 0), **state))
     return shown

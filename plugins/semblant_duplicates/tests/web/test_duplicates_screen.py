@@ -1,8 +1,10 @@
 """Cleaning up, through the routes and in a browser. No file may be lost."""
 
+import errno
 import io
 import itertools
 import os
+import re
 import shutil
 from pathlib import Path
 
@@ -13,6 +15,7 @@ from playwright.sync_api import expect
 
 import pictures
 from pages import press
+from semblant_duplicates.web import overlays
 
 SIZE = 128, 96
 
@@ -108,11 +111,10 @@ def test_a_verdict_parts_two_with_the_same_bytes(owner, copied):
 def test_the_differences_are_red_where_a_picture_was_marked(copied):
     marked = pictures.scene(0, SIZE)
     marked.paste(ImageOps.invert(marked.crop((60, 40, 70, 50))), (60, 40))
-    for name in ("d", "d2"):
-        pictures.save(marked, Path(f"in/{name}.png"))
+    pictures.save(marked, Path("in/d.png"))
     copied.index(jobs=1)
-    found = copied.duplicates()
-    layer = found.differences(found[0][0], found[-1][0])
+    pair = copied.gallery.entries(["a.png", "d.png"])
+    layer = overlays.differences(*overlays.aligned(copied, pair, 1280))
     assert layer.getpixel((65, 45))[:3] == (255, 45, 85)
     visible = layer.getchannel("A").point(lambda alpha: alpha > 40)
     assert visible.getbbox() == pytest.approx((60, 40, 70, 50), abs=4)
@@ -128,6 +130,13 @@ def test_the_differences_show_what_a_mirrored_crop_lacks(owner):
 
     assert np.flatnonzero(layer(0).any(axis=0)).tolist() == [*range(12)]
     assert not layer(1).any()
+
+
+def test_a_mirrored_crop_is_laid_on_its_original(owner):
+    query = {"group": 1, "place": 0, "other": 1, "size": "full"}
+    reply = owner.client.get(f"/api/duplicates/{owner.found()['key']}/aligned", params=query)
+    laid = np.asarray(Image.open(io.BytesIO(reply.content)), dtype=int)
+    assert np.abs(laid - pictures.scene(1, SIZE))[:, 16:].mean() < 4
 
 
 def test_groups_are_cleaned_up_by_keyboard_and_all_of_it_is_undone(copied, new_page):
@@ -255,7 +264,7 @@ def test_the_page_names_all_that_will_move_and_no_more_does(empty, new_page):
         Path(folder, "notes.json").write_text("{}")
     press(page, "Move 1 copy and 1 other file away")
     expect(page.get_by_role("alert")).to_contain_text("more would move than was shown")
-    expect(along).to_have_text(["notes.json", "notes.txt"])
+    expect(along).to_have_text(["notes.json, notes.txt"])
     assert names("in/spare") == "notes notes.json notes.txt"
 
     press(page, "Move all")
@@ -275,6 +284,12 @@ def test_the_page_says_what_each_alone_has_and_moves_neither(empty, new_page):
     expect(card(page, "b.png").get_by_label("Has more")).to_contain_text("b.json")
     expect(page.locator(".stays")).to_have_count(1)
     expect(page.get_by_role("button", name="Move all")).to_be_disabled()
+    press(page, "Keep all")
+    expect(page.get_by_text("All groups are done")).to_be_visible()
+    expect(page.locator(".groups .done .quiet")).to_have_text("2 files kept")
+    page.keyboard.press("u")
+    expect(page.get_by_text("1 of 1 group to go")).to_be_visible()
+    assert names() == "a a.txt b b.json"
 
 
 def test_a_copy_that_another_tab_brought_back_is_not_settled_unseen(owner):
@@ -297,3 +312,142 @@ def test_a_group_that_is_out_of_date_stops_no_other(owner, copied):
     assert "has left its group" in stale["copies"][0]["note"]
     assert names("aside/in") == "c2 c3"
     owner("moves", {"group": 0, "place": 0}, {"group": 0, "place": 1}, status=422)
+
+
+def test_keys_typed_at_once_all_act_and_enter_repeats_no_click(copied, new_page):
+    page = new_page("/#/duplicates")
+    back = page.get_by_role("button", name="Put all back")
+    press(page, "Differences")
+    expect(back).to_be_hidden()
+    page.keyboard.press("Enter")
+    expect(back).to_be_visible()
+    assert names("store-copies/in") == "a2 a2.xmp"
+    held = []
+    page.route("**/undo", lambda route: held.append(route))
+    for key in ("u", "ArrowRight", "Enter"):
+        page.keyboard.press(key)
+    expect(page.get_by_text("Working…").first).to_be_visible()
+    held[0].continue_()
+    expect(page.locator(".groups bdi").first).to_have_text("a2.png")
+    expect(page.locator(".groups .quiet").first).to_have_text("1 moved")
+    assert names("store-copies/in") == "a a.xmp"
+
+
+def test_verdicts_are_listed_and_taken_back(copied, new_page):
+    copied.verdicts.add(["b.png", "b2.png"], ["c.png", "c3.png"])
+    page = new_page("/#/duplicates")
+    expect(page.get_by_text("2 of 2 groups to go")).to_be_visible()
+    press(page, "Verdicts")
+    pairs = page.get_by_role("dialog").locator("p")
+    expect(pairs).to_have_text(["b.png and b2.png", "c.png and c3.png"])
+    press(page, "Take back")
+    expect(pairs).to_have_count(1)
+    press(page, "Close")
+    expect(page.get_by_text("3 of 3 groups to go")).to_be_visible()
+    assert copied.verdicts.list() == [("c.png", "c3.png")]
+
+
+def test_copies_are_compared_with_one_zoom_that_stays(copied, new_page):
+    page = new_page("/#/duplicates")
+    page.locator(".groups bdi").last.click()
+    press(page, "Compare")
+    labels, frames = page.locator(".pane .label"), page.locator(".pane .frame")
+
+    def places():
+        return frames.evaluate_all("all => all.map(({ style }) => [style.left, style.width])")
+
+    expect(labels).to_have_text(["To keep: c.png", "c2.png"])
+    expect(frames.last).to_have_attribute("style", re.compile("width"))
+    whole = places()
+    for key in ("+", "+", "Shift+ArrowLeft"):
+        page.keyboard.press(key)
+    close = places()
+    assert close[0] == close[1] != whole[0]
+    page.keyboard.press("ArrowRight")
+    expect(labels.last).to_have_text("c3.png")
+    assert places() == close
+    for shown in ("c3.png", "To keep: c.png"):
+        page.keyboard.press("f")
+        expect(labels.locator("visible=true")).to_have_text([shown])
+
+
+def test_cards_tell_of_the_shot_and_of_what_would_be_lost(empty, new_page):
+    exif = Image.Exif()
+    exif[272], exif[306] = "Box 7", "2021:06:05 14:30:00"
+    exif.get_ifd(0x8769)[0x9003] = exif[306]
+    exif.get_ifd(0x8825).update({1: "N", 2: (48, 30, 0), 3: "E", 4: (2, 15, 0)})
+    for name, size in (("large", SIZE), ("small", (64, 48))):
+        pictures.save(pictures.scene(0, SIZE).resize(size), Path(f"in/{name}.jpg"), exif=exif)
+        Path(f"in/{name}.txt").write_text("a caption")
+    empty.index("in", views="layout/template", jobs=1)
+    page = new_page("/#/duplicates")
+    told = ["JPEG", "2021-06-05 14:30", "Box 7", "48.5000, 2.2500", "large.txt"]
+    expect(card(page, "large.jpg").locator("dd")).to_contain_text(told)
+    expect(card(page, "small.jpg")).to_contain_text("Nothing would be lost")
+    page.keyboard.press("ArrowRight")
+    expect(card(page, "large.jpg").get_by_label("Would be lost")).to_contain_text("better picture")
+
+
+@pytest.mark.parametrize(("width", "height"), [(390, 720), (844, 390)])
+def test_a_phone_shows_large_pictures_and_that_there_are_more(empty, new_page, width, height):
+    for n in range(11):
+        pictures.save(pictures.scene(0, SIZE), Path(f"in/{n}.png"))
+    empty.index("in", views="layout/template", jobs=1)
+    page = new_page("/#/duplicates", viewport={"width": width, "height": height}, has_touch=True)
+    expect(page.get_by_role("heading", name="11 files")).to_be_in_viewport()
+    expect(page.locator(".copy").nth(2)).to_be_in_viewport()
+    expect(page.locator(".copy .frame").first).to_be_in_viewport(ratio=1)
+    expect(page.get_by_role("button", name="Move 10 copies away")).to_be_in_viewport(ratio=1)
+    assert page.locator(".copy .frame").first.bounding_box()["width"] > 130
+
+
+def refuse(monkeypatch, owner, name, code, when=lambda *_: True):
+    real = getattr(owner, name)
+
+    def refusing(*arguments, **options):
+        if when(*arguments):
+            raise OSError(code, os.strerror(code))
+        return real(*arguments, **options)
+
+    monkeypatch.setattr(owner, name, refusing)
+
+
+def on_another_disk(monkeypatch):
+    refuse(monkeypatch, os, "link", errno.EXDEV, lambda old, new: old.parent != new.parent)
+
+
+def read_only(monkeypatch):
+    refuse(monkeypatch, Path, "unlink", errno.EROFS, lambda path: path.parent == Path.cwd() / "in")
+
+
+def full_for_the_list(monkeypatch):
+    refuse(monkeypatch, os, "fsync", errno.ENOSPC)
+
+
+def full_for_the_file(monkeypatch):
+    on_another_disk(monkeypatch)
+    refuse(monkeypatch, shutil, "copyfileobj", errno.ENOSPC)
+
+
+@pytest.mark.parametrize(
+    ("fault", "words"),
+    [(read_only, "read-only disk"), (full_for_the_list, "is full"), (full_for_the_file, "is full")],
+)
+def test_a_disk_that_refuses_loses_nothing_and_can_be_tried_again(
+    copied, new_page, monkeypatch, fault, words
+):
+    before, page = names(), new_page("/#/duplicates")
+    with monkeypatch.context() as faulty:
+        fault(faulty)
+        press(page, "Move all")
+        press(page, "Move")
+        expect(page.get_by_text("All groups are done, but 4 files did not move")).to_be_visible()
+    expect(card(page, "a2.png").locator(".reason")).to_contain_text(words)
+    assert (names(), names("store-copies/in"), len(copied)) == (before, "", 7)
+    on_another_disk(monkeypatch)
+    page.keyboard.press("Enter")
+    expect(page.locator(".groups .quiet").first).to_have_text("1 moved")
+    assert names("store-copies/in") == "a2 a2.xmp"
+    page.keyboard.press("u")
+    expect(page.locator(".groups .quiet").first).to_have_text("2 files")
+    assert names() == before

@@ -9,6 +9,7 @@ export function cards(group, { onkeep, onpart, onopen }) {
   const { copies, keep } = group;
   const [isActive, here] = [isOpen(group), present(group)];
   const facts = copies.map(factsOf);
+  const told = Object.keys(facts[0]).filter((name) => facts.some((own) => own[name]));
 
   function card(copy, place) {
     const isKept = place === keep && copy.state === "here";
@@ -18,25 +19,28 @@ export function cards(group, { onkeep, onpart, onopen }) {
       () => onopen(place),
       copy.item ? framed(copy.item, null, "large") : none,
     );
-    const fact = ([name, value]) => {
-      const differs = facts[keep][name] !== value;
-      return [h("dt", name), h("dd", differs ? h("mark", value) : value)];
+    const fact = (name) => {
+      const value = facts[place][name] || "–";
+      // Companions are named after their picture, so their names always differ.
+      const differs = name !== "Companions" && facts[keep][name] !== facts[place][name];
+      return [h("dt", name), h("dd", h(differs ? "mark" : "bdi", value))];
     };
     const keeping = button(".keep", () => onkeep(place), "Keep");
     keeping.ariaPressed = isKept;
     const kept = here.length > 1 ? "To keep" : "Kept";
     const verdict = isKept ? kept : likeness(copy, copies[keep]);
     const parting = button("", () => onpart(place), "Not the same");
-    return h(
-      `article.copy.${copy.state}${isKept ? ".kept" : ""}`,
-      { ariaLabel: copy.id },
-      Object.assign(named(`Look closely at ${copy.id}`, mount), { disabled: !copy.item }),
+    const canAct = isActive && here.includes(place);
+    const about = h(
+      "div.about.vertical",
       h("h3", h("bdi", copy.id)),
       h("p.quiet.verdict", STATES[copy.state] ?? verdict),
-      h("dl", Object.entries(facts[place]).map(fact)),
-      h("div.fate", isActive && here.includes(place) && fate(copy, isKept), reason(copy.note)),
-      isActive && here.includes(place) && h("div.row", keeping, parting),
+      h("div.fate", reason(copy.note), canAct && !group.reply && fate(copy, isKept)),
+      h("dl", told.map(fact)),
+      canAct && h("div.inline", keeping, parting),
     );
+    Object.assign(named(`Look closely at ${copy.id}`, mount), { disabled: !copy.item });
+    return h(`article.copy.${copy.state}${isKept ? ".kept" : ""}`, { ariaLabel: copy.id }, mount, about);
   }
 
   return copies.map(card);
@@ -62,14 +66,11 @@ export function overlay(card, src) {
 function fate({ has, along, stays, note }, isKept) {
   const listed = (heading, texts) =>
     texts.length > 0 &&
-    h(
-      "ul.row",
-      { ariaLabel: heading },
-      h("li.quiet", `${heading}:`),
-      texts.map((text) => h("li", h("bdi", text))),
-    );
+    h("p", { ariaLabel: heading }, h("span.quiet", `${heading}: `), h("bdi", texts.join(", ")));
+  const leaves = !isKept && !stays;
   return [
-    listed("Has more", has),
+    listed(leaves ? "Would be lost" : "Has more", has),
+    leaves && !has.length && h("p.quiet", "Nothing would be lost."),
     listed("Moves with it", along),
     !isKept && stays && !note && h("p.stays", h("strong", "It stays: "), `${stays}.`),
   ];
@@ -82,10 +83,17 @@ function likeness(copy, kept) {
   return copy.twin === kept.twin ? "The same bytes" : "The same picture";
 }
 
-function factsOf({ size, bytes, modified }) {
+function factsOf({ size, bytes, modified, companions, fields }) {
+  const { format, taken, camera, place, latitude, longitude } = fields;
+  const minute = (time) => time?.slice(0, 16).replace("T", " ");
+  const position = latitude && [latitude, longitude].map((n) => Number(n).toFixed(4)).join(", ");
   return {
     Pixels: size.join(" × "),
-    File: inBytes(bytes),
-    Changed: modified?.slice(0, 16).replace("T", " ") ?? "–",
+    File: [format?.toUpperCase(), inBytes(bytes)].filter(Boolean).join(", "),
+    Taken: minute(taken),
+    Camera: camera,
+    Place: place ?? position,
+    Companions: companions.join(", "),
+    Changed: minute(modified),
   };
 }

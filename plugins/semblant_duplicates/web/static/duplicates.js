@@ -1,8 +1,8 @@
 // The screen for duplicates: the search, and then its groups.
 
 import {
-  api, button, confirmed, counted, empty, finished, go, h, loadInto, memory, notify, options,
-  reporting, warning,
+  api, button, confirmed, counted, dialog, empty, finished, go, h, loadInto, memory, notify,
+  options, reporting, warning,
 } from "/static/semblant.js";
 import { Review } from "./review.js";
 
@@ -29,14 +29,17 @@ export default async function duplicatesScreen({ signal }) {
   const rules = options(Object.entries(RULES), status.keep);
   // At once, or the menu would name one rule while the copies that move follow another.
   const rule = h("select", { ariaLabel: "Which to keep", onchange: again }, rules);
-  const toolbar = h("div.toolbar.row", rule, button("", again, "Search again"));
+  const toolbar = h("div.toolbar.row", rule, button("", again, "Search again"), verdicts(again));
 
   const body = h("div.job-body.stack.close.grows");
   loadInto(body, async () => {
     const { found } = await finished(status, ask, body);
     if (remembered.key !== found.key) Object.assign(remembered, { key: found.key, review: {} });
-    const review = found.groups.length > 0 && new Review(found, remembered.review, signal);
-    const tools = [found.has_moved && putBack(found), review && review.moveAll];
+    const back = putBack(found);
+    const onmoved = (hasMoved) => (back.hidden = !(hasMoved || found.has_moved));
+    onmoved(false);
+    const review = found.groups.length > 0 && new Review(found, remembered.review, onmoved, signal);
+    const tools = [back, review && review.moveAll];
     toolbar.append(...[review && review.summary, h("div.row.end", tools)].filter(Boolean));
     const where = ["Nothing is deleted. Copies go to ", h("bdi", found.folder)];
     return [
@@ -56,7 +59,29 @@ function none({ unchecked, is_stale }) {
     : empty("check", "No duplicates", h("p", "Each picture is there once."));
 }
 
-/** For files that were moved before this search, which Undo does not know of. */
+/** Lists the pairs that were parted, in any search. Those that are taken back need a new one. */
+function verdicts(searchAgain) {
+  const onclick = reporting(async () => {
+    let hasChanged = false;
+    const line = (pair) => {
+      const forget = reporting(async () => {
+        await api("POST", "/duplicates/verdicts/forget", { body: pair });
+        hasChanged = true;
+        row.remove();
+      });
+      const names = h("p", h("bdi", pair[0]), h("span.quiet", " and "), h("bdi", pair[1]));
+      const row = h("div.inline.apart", names, button(".once", forget, "Take back"));
+      return row;
+    };
+    const lines = (await api("GET", "/duplicates/verdicts")).map(line);
+    const content = lines.length ? h("div.leaving", lines) : h("p", "No two pictures have been parted.");
+    await dialog("", h("h2", "Not the same"), content, h("div.row.end", h("button", "Close")));
+    if (hasChanged) await searchAgain();
+  });
+  return button("", onclick, "Verdicts");
+}
+
+/** Also for files that were moved before this search, which Undo does not know of. */
 function putBack({ key, folder }) {
   const onclick = reporting(async () => {
     const consequence = `Every file that was moved to ${folder} returns to where it was.`;

@@ -1,13 +1,17 @@
 // The groups of one search. Actions are sent in order while the owner goes on to the next group.
 
-import { api, counted, notify } from "/static/semblant.js";
-
-const AT_ONCE = 200;
+import { api, inFull, notify } from "/static/semblant.js";
 
 /** The places of the copies that are still in a group. */
 export const present = ({ copies }) => [...copies.keys()].filter((n) => copies[n].state === "here");
 
+/** Whether there is a choice left in it, even if that has been made. */
 export const isOpen = (group) => !group.isPending && present(group).length > 1;
+
+export const isToDo = (group) => isOpen(group) && !group.is_settled;
+
+/** Why a copy that was to move has not. */
+export const failure = ({ note, kind }) => kind !== "unconfirmed" && note;
 
 /** The places of the copies that a move would take. */
 const leaving = (group) => present(group).filter((n) => n !== group.keep && !group.copies[n].stays);
@@ -23,8 +27,7 @@ function asShown(group, place, places) {
 export class Groups {
   #key;
   #onchange;
-  #waiting = [];
-  #isSending = false;
+  #sent = Promise.resolve();
   /** For each action that can be undone, its groups. */
   #history = [];
 
@@ -34,7 +37,7 @@ export class Groups {
   }
 
   get isBusy() {
-    return this.#isSending;
+    return this.all.some(({ reply }) => reply);
   }
 
   /** The groups that `undo` would change if it were given none. */
@@ -46,23 +49,15 @@ export class Groups {
     return `/duplicates/${this.#key}/${route}`;
   }
 
-  /** What stays and what goes along depends on the choice, and is unknown until the server says. */
   keep(group, place) {
     group.keep = place;
-    for (const copy of group.copies) {
-      const stays = copy.kind === "unconfirmed" ? copy.stays : null;
-      Object.assign(copy, { has: [], along: [], stays });
-    }
     this.#send("keeps", [group], () => ({ group: group.number, place }));
   }
 
-  /** Gives a function that moves what the groups show now, whatever they show by then. */
-  mover(groups) {
-    const asked = new Map(groups.map((own) => [own, asShown(own, own.keep, leaving(own))]));
-    return () => {
-      this.#history.push(groups);
-      this.#send("moves", groups, (group) => asked.get(group));
-    };
+  /** Moves what the groups show, once the server has answered what was asked of them before. */
+  move(groups) {
+    this.#history.push(groups);
+    this.#send("moves", groups, (group) => asShown(group, group.keep, leaving(group)));
   }
 
   part(group, place) {
@@ -78,64 +73,38 @@ export class Groups {
     this.#send("undo", groups, ({ number }) => number);
   }
 
-  async #send(route, groups, partOf) {
-    for (const group of groups) {
-      group.isPending ||= route !== "keeps";
-      this.#waiting.push({ route, group, part: partOf(group) });
-    }
+  /** A group has the promise of its last `reply` until that has come. */
+  #send(route, groups, partOf) {
+    const reply = (this.#sent = this.#sent.then(async () => {
+      for (const now of await this.#carryOut(route, groups, groups.map(partOf))) {
+        const group = this.all[now.number];
+        // A later choice of the one to keep stands, though its own reply is still to come.
+        Object.assign(group, now, group.reply !== reply && { keep: group.keep });
+      }
+      for (const group of groups.filter((own) => own.reply === reply)) {
+        Object.assign(group, { reply: null, isPending: false });
+      }
+      // An action that failed leaves nothing to undo.
+      const done = this.#history.map((own) => own.filter((g) => g.isPending || g.can_undo));
+      this.#history = done.filter((own) => own.length);
+      this.#onchange(groups);
+    }));
+    for (const group of groups) Object.assign(group, { reply, isPending: route !== "keeps" });
     this.#onchange(groups);
-    if (this.#isSending) return;
-    this.#isSending = true;
-    while (this.#waiting.length) await this.#carryOut(this.#nextBatch());
-    this.#isSending = false;
   }
 
-  /** All that has come while the server was busy goes in one request, if it is of one kind. */
-  #nextBatch() {
-    const [{ route }] = this.#waiting;
-    const numbers = new Set();
-    const isNew = ({ group }) => numbers.size < numbers.add(group.number).size;
-    const end = this.#waiting.findIndex((each) => each.route !== route || !isNew(each));
-    return this.#waiting.splice(0, Math.min(end < 0 ? Infinity : end, AT_ONCE));
-  }
-
-  async #carryOut(batch) {
-    const [groups, body] = [batch.map(({ group }) => group), batch.map(({ part }) => part)];
-    let replies;
+  async #carryOut(route, groups, body) {
     try {
-      replies = await api("POST", this.address(batch[0].route), { body });
-      const noted = replies.filter(({ copies }) => copies.some(isLeft));
-      if (noted.length) notify(leftIn(noted));
+      const replies = await api("POST", this.address(route), { body });
+      const failed = replies.flatMap(({ copies }) => copies.filter(failure));
+      const others = failed.length > 1 ? `, as do ${inFull(failed.length - 1)} more` : "";
+      if (failed.length) notify(`the file ${failed[0].id} stays${others}: ${failed[0].note}`);
+      return replies;
     } catch (error) {
       notify(error.message);
-      replies = await this.#asTheyAre(groups);
     }
-    const waits = (group, isChoice) =>
-      this.#waiting.some((each) => each.group === group && (each.route === "keeps") === isChoice);
-    for (const reply of replies) {
-      // It would take back a later choice, whose own reply is still to come.
-      if (!waits(this.all[reply.number], true)) Object.assign(this.all[reply.number], reply);
-    }
-    for (const group of groups) group.isPending = waits(group, false);
-    // An action that failed, or moved nothing, leaves nothing to undo.
-    const done = this.#history.map((own) => own.filter((g) => g.isPending || g.can_undo));
-    this.#history = done.filter((own) => own.length);
-    this.#onchange(groups);
-  }
-
-  /** After a refusal, which may come of what another tab or program has done. */
-  async #asTheyAre(groups) {
+    // The refusal may come of what another tab or program has done.
     const { found } = await api("GET", "/duplicates").catch(() => ({}));
     return found?.key === this.#key ? groups.map(({ number }) => found.groups[number]) : [];
   }
-}
-
-const isLeft = ({ note, kind }) => note && kind !== "unconfirmed";
-
-function leftIn(groups) {
-  const [{ number, copies }] = groups;
-  const { id, note } = copies.find(isLeft);
-  const more =
-    groups.length > 1 ? `. The list marks ${counted(groups.length, "group")} like it` : "";
-  return `in group ${number + 1}, ${id} stays where it is: ${note}${more}`;
 }

@@ -1,7 +1,7 @@
 // Every group in a line, with what has become of it.
 
 import { button, counted, fill, h, thumbnail } from "/static/semblant.js";
-import { isOpen, spare } from "./groups.js";
+import { failure, isToDo, spare } from "./groups.js";
 
 /** The lines are not stops for the Tab key, as the arrow keys go through them. */
 export function list(groups, onchoose) {
@@ -15,7 +15,7 @@ export function list(groups, onchoose) {
     const name = h("bdi.clipped", copies[keep].id);
     const words = h("span.lines", name, h("span.quiet.clipped", summary(group)));
     fill(line, h("span.tile", cover && thumbnail(cover)), words).tabIndex = -1;
-    line.classList.toggle("done", !isOpen(group));
+    line.classList.toggle("done", !isToDo(group));
     line.classList.toggle("noted", copies.some(({ note }) => note));
   }
 
@@ -37,7 +37,12 @@ function summary(group) {
   const { copies, isPending } = group;
   const count = (state) => copies.filter((copy) => copy.state === state).length;
   if (isPending) return "Working…";
-  const done = [count("moved") && `${count("moved")} moved`, count("apart") && "not the same"];
-  const all = isOpen(group) && !spare(group).length ? " stay" : "";
+  const failed = copies.filter(failure).length;
+  const done = [
+    count("moved") && `${count("moved")} moved`,
+    count("apart") && "not the same",
+    failed && `${failed} not moved`,
+  ];
+  const all = group.is_settled ? " kept" : spare(group).length ? "" : " stay";
   return done.filter(Boolean).join(", ") || counted(count("here"), "file") + all;
 }

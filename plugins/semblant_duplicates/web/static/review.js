@@ -1,10 +1,12 @@
 // Going through the groups, one after another.
 
 import {
-  button, confirmed, counted, fill, h, icon, inBytes, inFull, keys, sized, tool, viewItems,
+  button, confirmed, counted, fill, h, icon, inBytes, inFull, keys, shortcuts, sized, tool,
+  viewItems,
 } from "/static/semblant.js";
 import { cards, counterpart, overlay } from "./cards.js";
-import { Groups, isOpen, present, spare } from "./groups.js";
+import { compare } from "./compare.js";
+import { Groups, failure, isOpen, isToDo, present, spare } from "./groups.js";
 import { list } from "./list.js";
 
 const KEYS = {
@@ -14,12 +16,10 @@ const KEYS = {
   N: "it is not the same",
   U: "undo",
   D: "differences",
-  V: "look closely",
+  V: "compare",
 };
 // Groups that are only passed through are not compared.
 const SETTLE = 150;
-// Nobody takes in a new group so soon, so the key has bounced.
-const BOUNCE = 250;
 
 export class Review {
   element;
@@ -27,39 +27,52 @@ export class Review {
   summary = h("span.quiet", { role: "status" });
   moveAll = button("", () => this.#moveAll(), "Move all");
   #groups;
+  #onmoved;
   #folder;
   #state;
   #list;
   #timer;
-  #lastKey = {};
   #heading = h("h2", { ariaLive: "polite" });
   #cards = h("div.copies.grows");
   #buttons = {
     previous: tool("Previous group", "back", () => this.#step(-1)),
     next: tool("Next group", "forward", () => this.#step(1)),
     differences: button("", () => this.#toggleDifferences(), "Differences"),
+    compare: tool("Compare", "zoom", () => this.#open()),
     undo: button(".once", () => this.#undo(), icon("undo"), "Undo"),
     move: button(".primary.once", () => this.#move()),
   };
   #legend = h("p.quiet.colours", h("span.differs", "differs"), h("span.lacked", "only here"));
 
   /** `state` has the `number` of the group in sight and `hidesDifferences`, and is kept up to date. */
-  constructor(found, state, signal) {
-    [this.#folder, this.#state] = [found.folder, state];
+  constructor(found, state, onmoved, signal) {
+    [this.#folder, this.#state, this.#onmoved] = [found.folder, state, onmoved];
     this.#groups = new Groups(found, (changed) => this.#refresh(changed));
     this.#list = list(this.#groups.all, (number) => this.#show(number));
-    const { previous, next, differences, undo, move } = this.#buttons;
-    const steps = h("div.row", previous, this.#heading, next);
-    const header = h("header.row.apart", steps, h("div.row", this.#legend, differences));
-    const footer = h("footer.inline.apart", keys(KEYS), h("div.row.end", undo, move));
-    const section = h("section.vertical.grows", header, this.#cards, footer);
+    const { previous, next, differences, compare, undo, move } = this.#buttons;
+    const steps = h("div.inline", previous, this.#heading, next);
+    const header = h("header.row.apart", steps, h("div.inline", this.#legend, differences, compare));
+    const footer = h("footer.inline.apart", keys(KEYS), h("div.inline.end", undo, move));
+    const section = h("section.grows", header, this.#cards, footer);
     this.element = h("div.review.grows", this.#list.element, section);
 
-    addEventListener("keydown", (event) => this.#press(event), { signal });
+    const actions = {
+      arrowup: () => this.#step(-1),
+      arrowdown: () => this.#step(1),
+      arrowleft: () => this.#choose(-1),
+      arrowright: () => this.#choose(1),
+      enter: () => this.#move(),
+      n: () => this.#part(this.#group.keep),
+      u: () => this.#undo(),
+      d: () => this.#toggleDifferences(),
+      v: () => this.#open(),
+    };
+    const waiting = (key) => !["arrowup", "arrowdown"].includes(key) && this.#group.reply;
+    shortcuts(actions, { settling: ["enter", "n"], waiting, signal });
     // Actions that wait their turn go on in another screen, but not in a closed page.
     addEventListener("beforeunload", (e) => this.#groups.isBusy && e.preventDefault(), { signal });
     signal.addEventListener("abort", () => clearTimeout(this.#timer));
-    this.#show(state.number ?? Math.max(this.#groups.all.findIndex(isOpen), 0));
+    this.#show(state.number ?? Math.max(this.#groups.all.findIndex(isToDo), 0));
     this.#refresh([]);
   }
 
@@ -70,36 +83,41 @@ export class Review {
   #refresh(changed) {
     changed.forEach(this.#list.refresh);
     const { all } = this.#groups;
-    const open = all.filter((group) => isOpen(group) && spare(group).length);
+    const [open, copies] = [all.filter(isToDo), all.flatMap((group) => group.copies)];
     const bytes = open.flatMap(spare).reduce((sum, copy) => sum + copy.bytes, 0);
     const left = `${inFull(open.length)} of ${counted(all.length, "group")} to go`;
-    let done = all.some(isOpen) ? "Nothing more to move" : "All groups are done";
+    const failed = copies.filter(failure).length;
+    let done = `All groups are done${failed ? `, but ${counted(failed, "file")} did not move` : ""}`;
     if (all.some(({ isPending }) => isPending)) done = "Working…";
-    fill(this.summary, open.length ? `${left} · ${inBytes(bytes)} in copies` : done);
-    this.moveAll.disabled = !open.length;
+    fill(this.summary, open.length ? [left, bytes > 0 && ` · ${inBytes(bytes)} in copies`] : done);
+    this.moveAll.disabled = !open.flatMap(spare).length;
+    this.#onmoved(copies.some(({ state }) => state === "moved"));
     if (changed.includes(this.#group)) this.#show(this.#state.number);
     this.#buttons.undo.disabled = !this.#toUndo();
   }
 
   #show(number) {
+    const isSame = number === this.#state.number;
     this.#list.mark((this.#state.number = number));
     const [group, { length }] = [this.#group, this.#groups.all];
     const { previous, next, differences, undo, move } = this.#buttons;
-    fill(this.#heading, `${inFull(number + 1)} of ${inFull(length)}`);
+    const count = counted(group.copies.length, "file");
+    fill(this.#heading, `${inFull(number + 1)} of ${inFull(length)} `, h("span.quiet", count));
     [previous.ariaDisabled, next.ariaDisabled] = [number === 0, number === length - 1];
     differences.ariaPressed = !(this.#legend.hidden = Boolean(this.#state.hidesDifferences));
     const copies = isOpen(group) ? spare(group) : [];
-    fill(move, copies.length ? `Move ${files(copies)} away` : "Nothing to move");
-    move.ariaDisabled = !copies.length;
+    const otherwise = isToDo(group) ? "Keep all" : "Nothing to move";
+    fill(move, copies.length ? `Move ${files(copies)} away` : otherwise);
+    move.ariaDisabled = !(copies.length || isToDo(group));
     undo.disabled = !this.#toUndo();
 
-    const hadFocus = this.#cards.contains(document.activeElement);
+    const [hadFocus, { scrollLeft }] = [this.#cards.contains(document.activeElement), this.#cards];
     const actions = {
       onkeep: (place) => this.#keep(place),
       onpart: (place) => this.#part(place),
       onopen: (place) => this.#open(place),
     };
-    fill(this.#cards, cards(group, actions));
+    fill(this.#cards, cards(group, actions)).scrollLeft = isSame ? scrollLeft : 0;
     if (hadFocus) move.focus();
     clearTimeout(this.#timer);
     this.#timer = setTimeout(() => this.#settle(), SETTLE);
@@ -109,8 +127,7 @@ export class Review {
   #settle() {
     const layerOf = (group, place) => {
       const other = this.#state.hidesDifferences ? -1 : counterpart(group, place);
-      const query = new URLSearchParams({ group: group.number, place, other });
-      return other >= 0 && `/api${this.#groups.address("differences")}?${query}`;
+      return other >= 0 && this.#address("differences", group, place, other);
     };
     [...this.#cards.children].forEach((card, place) => overlay(card, layerOf(this.#group, place)));
     const coming = this.#nextOpen();
@@ -122,10 +139,14 @@ export class Review {
     }
   }
 
+  #address(route, { number }, place, other) {
+    return `/api${this.#groups.address(route)}?group=${number}&place=${place}&other=${other}`;
+  }
+
   #nextOpen() {
     const { all } = this.#groups;
     const { number } = this.#state;
-    return [...all.slice(number + 1), ...all.slice(0, number)].find(isOpen);
+    return [...all.slice(number + 1), ...all.slice(0, number)].find(isToDo);
   }
 
   #advance() {
@@ -148,20 +169,21 @@ export class Review {
   }
 
   #move() {
-    if (isOpen(this.#group) && spare(this.#group).length) this.#groups.mover([this.#group])();
+    if (this.#buttons.move.ariaDisabled !== "true") this.#groups.move([this.#group]);
     this.#advance();
   }
 
   async #moveAll() {
-    const groups = this.#groups.all.filter((group) => isOpen(group) && spare(group).length);
-    const [copies, move] = [groups.flatMap(spare), this.#groups.mover(groups)];
+    await Promise.all(this.#groups.all.map(({ reply }) => reply));
+    const groups = this.#groups.all.filter(isToDo);
+    const copies = groups.flatMap(spare);
     const line = ({ id, along }) =>
       h("span", h("bdi", id), along.length > 0 && h("span.quiet", ` with ${along.join(", ")}`));
     const consequence = [
       `Each group keeps the one that is marked. These go to ${this.#folder}, and you can undo it.`,
       h("span.leaving", { tabIndex: 0 }, copies.map(line)),
     ];
-    if (await confirmed(`Move ${files(copies)} away?`, consequence, "Move")) move();
+    if (await confirmed(`Move ${files(copies)} away?`, consequence, "Move")) this.#groups.move(groups);
   }
 
   #part(place) {
@@ -190,39 +212,11 @@ export class Review {
     this.#show(this.#state.number);
   }
 
-  #open(place) {
-    const { copies } = this.#group;
-    const shown = copies.filter(({ item }) => item);
-    const index = shown.indexOf(copies[place]);
-    if (index >= 0) viewItems(shown.map(({ item }) => item), index);
-  }
-
-  #press(event) {
-    const { target, timeStamp, repeat, ctrlKey, metaKey, altKey } = event;
-    const key = event.key.toLowerCase();
-    const hasBounced = key === this.#lastKey.key && timeStamp - this.#lastKey.timeStamp < BOUNCE;
-    this.#lastKey = { key, timeStamp };
-    const isUndo = ctrlKey || metaKey ? key === "z" : key === "u";
-    const isTaken = target.closest(key === "enter" ? "button:not(.groups *), a, select" : "select");
-    if (document.querySelector("dialog[open]") || altKey) return;
-    const settles = key === "n" || (key === "enter" && (!isTaken || target.matches(".once")));
-    if (hasBounced && settles) return event.preventDefault();
-    if (isTaken) return;
-    if ((ctrlKey || metaKey) && !isUndo) return;
-    if (key === "arrowup" || key === "arrowdown") this.#step(key === "arrowup" ? -1 : 1);
-    else if (key === "arrowleft" || key === "arrowright")
-      this.#choose(key === "arrowleft" ? -1 : 1);
-    // A key that is held down must not run through groups unseen.
-    else if (repeat) return;
-    else if (key === "enter") this.#move();
-    else if (isUndo) this.#undo();
-    else if (key === "n") this.#part(this.#group.keep);
-    else if (key === "d") this.#toggleDifferences();
-    else if (key === "v") this.#open(this.#group.keep);
-    else return;
-    event.preventDefault();
-    // Enter now belongs to the group, and not to a link or button that was used before.
-    document.activeElement.blur();
+  #open(place = this.#group.keep) {
+    const [group, places] = [this.#group, present(this.#group)];
+    const aligned = (frame, other) => this.#address("aligned", group, frame, other);
+    if (places.length > 1 && places.includes(place)) compare(group, place, aligned);
+    else if (group.copies[place].item) viewItems([group.copies[place].item], 0);
   }
 }
 
