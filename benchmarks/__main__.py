@@ -32,6 +32,7 @@ ONE_THREAD = (
     "videos",
 )
 ALL_THREADS = (
+    "large_copies",
     "neural_speed",
     "million",
     "scaling",

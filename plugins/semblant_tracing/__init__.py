@@ -23,6 +23,9 @@ def register_defaults(defaults: Defaults) -> None:
         rerankers=("geometry", "pixels"),
         fallback=("correlation", "pixels(depth=3)"),
     )
+    # For every picture of a collection. A source's votes nearly always lead, so it stops sooner.
+    quick = "geometry(patience=2)", "pixels"
+    defaults.recipes["versions"] = Recipe("sum", ("likelihood",), "rescore", rerankers=quick)
 
 
 @hookimpl

@@ -60,15 +60,18 @@ def trace(
 class Tracer:
     """Traces pictures among the items that `selector` chooses. One that is an item does not find itself."""
 
-    def __init__(self, snapshot: CollectionSnapshot, selector: Selector = None) -> None:
+    def __init__(
+        self, snapshot: CollectionSnapshot, selector: Selector = None, *, recipe: str = "trace"
+    ) -> None:
         if "trace" not in snapshot.registry.defaults.recipes:
             raise PluginError("no plugin traces sources; enable the plugin tracing, or do without")
         self._snapshot, self._selector = snapshot, selector
-        self._pipeline = sources.pipeline(snapshot)
+        rerankers = snapshot.registry.defaults.recipes[recipe].rerankers
+        self._pipeline = replace(sources.pipeline(snapshot), rerankers=rerankers)
         self.view = self._pipeline.views[0].view
         self._fallbacks = [found for part in (False, True) if (found := self._fallback(part=part))]
 
-    def matches(self, example: Example) -> list[Match]:
+    def matches(self, example: Example, *, retry: bool = True) -> list[Match]:
         if example.image is None:
             raise InputError(f"{example.name} has no file at hand to trace; give the image itself")
         snapshot = self._snapshot.for_batch([SearchQuery([example])])
@@ -79,8 +82,8 @@ class Tracer:
             return sources.with_verdicts(result)
 
         placed, retries = traced(self._pipeline, example), self._retries(example)
-        while not sources.only_sources(placed) and (retry := next(retries, None)):
-            more = sources.only_sources(traced(*retry))
+        while retry and not sources.only_sources(placed) and (way := next(retries, None)):
+            more = sources.only_sources(traced(*way))
             placed = more | {n: p for n, p in placed.items() if n not in more}
         snapshot.fetch(numbers := np.array([*placed], dtype=int))
         items, size = snapshot.items, example.pixels.full_size

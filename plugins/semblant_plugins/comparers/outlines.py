@@ -65,10 +65,9 @@ def distances(first: Arrays, second: Arrays) -> Array:
     rivals = np.maximum(np.sort(likeness)[:, -_POSES_TRIED], likeness.max(axis=1) - 0.1)
     rows, tried = np.nonzero(likeness >= rivals.clip(_LEAST_CORRELATION)[:, None])
     found = np.ones(len(ours))
-    for pose in np.unique(tried):
-        chosen = rows[tried == pose]
-        greys = posed(first["grey"][chosen], pose).astype(np.float32)
-        found[chosen] = np.minimum(found[chosen], _errors(greys, second["grey"][chosen]))
+    if len(rows):
+        greys = [posed(first["grey"][row], pose) for row, pose in zip(rows, tried, strict=True)]
+        np.minimum.at(found, rows, _errors(np.array(greys, np.float32), second["grey"][rows]))
     return found
 
 
