@@ -9,7 +9,7 @@ import pictures
 import semblant
 from pages import give, press
 
-MENU = {"analysis": "Map", "duplicates": "Duplicates", "studies": "Studies"}
+MENU = {"analysis": "Map", "curation": "Findings", "duplicates": "Duplicates", "studies": "Studies"}
 
 
 @pytest.mark.parametrize(

@@ -70,7 +70,7 @@ async function tag(selection) {
   const body = { tag: input.value, selection: await selection.key(), remove: answer === "Remove" };
   const { changed } = await api("POST", "/tags", { body });
   const done = body.remove ? "removed from" : "added to";
-  notify(`“${body.tag}” was ${done} ${counted(changed, "picture")}`);
+  notify(`the tag “${body.tag}” was ${done} ${counted(changed, "picture")}`);
 }
 
 async function download(selection, methods) {
