@@ -1,5 +1,6 @@
 """A store that lasts as long as the process."""
 
+import bisect
 import contextlib
 import threading
 from collections.abc import Callable, Iterator
@@ -12,21 +13,28 @@ from semblant.components.store import Snapshot, Transaction
 T = TypeVar("T")
 
 
-@dataclass(frozen=True)
+@dataclass
 class _Values:
     values: dict[str, bytes]
+    order: list[str] | None = None
+    """The sorted keys, once a listing has needed them."""
 
     def get(self, key: str) -> bytes | None:
         return self.values.get(key)
 
     def keys(self, prefix: str) -> Iterator[str]:
-        return iter(sorted(key for key in self.values if key.startswith(prefix)))
+        order = self.order = self.order or sorted(self.values)
+        start, end = (bisect.bisect_left(order, key) for key in (prefix, prefix + "\uffff"))
+        return iter(order[start:end])
 
     def put(self, key: str, value: bytes) -> None:
+        if self.order and key not in self.values:
+            bisect.insort(self.order, key)
         self.values[key] = value
 
     def delete(self, key: str) -> None:
-        self.values.pop(key, None)
+        if self.values.pop(key, None) is not None and self.order:
+            del self.order[bisect.bisect_left(self.order, key)]
 
 
 class Overlay:
@@ -55,17 +63,23 @@ class MemoryConnection:
 
     def __init__(self, values: dict[str, bytes] | None = None) -> None:
         self.values = values or {}
-        self._writing = threading.Lock()
+        self._last, self._writing = _Values(self.values), threading.Lock()
 
     def read(self) -> AbstractContextManager[Snapshot]:
-        return contextlib.nullcontext(_Values(self.values))
+        return contextlib.nullcontext(self._latest())
 
     def write(self, change: Callable[[Transaction], T]) -> T:
         with self._writing:
-            draft = _Values(dict(self.values))
+            last = self._latest()
+            draft = _Values(dict(last.values), last.order and [*last.order])
             result = change(draft)
-            self.values = draft.values
+            self.values, self._last = draft.values, draft
             return result
 
     def close(self) -> None:
         pass
+
+    def _latest(self) -> _Values:
+        if (last := self._last).values is not self.values:
+            last = self._last = _Values(self.values)
+        return last
