@@ -26,6 +26,9 @@ class Pdf(Container):
             yield from ((f"page={page}&picture={picture}", None) for picture in own)
         _require_all(count)
 
+    def read(self, root: str, path: str) -> bytes:
+        return super().read(root, path or "page=1")  # Listing the parts would load every page.
+
     def part(self, file: str, place: dict[str, float]) -> bytes:
         from semblant_documents import pdf
 

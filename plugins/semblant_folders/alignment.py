@@ -41,7 +41,7 @@ def edited(
 ) -> dict[Item, str]:
     """The same for parts that only look as they did: a renumbered page, or a frame coded again."""
     items, found = snapshot.items, dict[Item, str]()
-    ours = {item: _detail(preview) for item in old if (preview := items.preview(item))}
+    ours = {item: _detail(preview) for item in old if previews and (preview := items.preview(item))}
     theirs = {fragment: _detail(preview) for fragment, preview in previews.items()} if ours else {}
     count = -1
     while ours and theirs and count < (count := len(found)):

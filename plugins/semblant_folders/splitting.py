@@ -145,12 +145,15 @@ class Splitting:
         from semblant_folders import alignment
 
         record, known = Record(_status(file)), {item.digest for item in old}
-        digests, previews = {}, {}
+        manifest, digests, previews = self._snapshot.manifest, {}, {}
+        # Comparing looks is costly, and matters only if there is something to pass on.
+        supplied = [view for view in manifest.views if view.origin == "supplied"]
+        has_data = manifest.fields or manifest.data or supplied
         for fragment, given in self._listed(source, file, record):
             with contextlib.suppress(Exception):  # It is reported when it is read for its models.
                 data = given or source.read(file.address, fragment)
                 digests[fragment] = digest_of(data)
-                if digests[fragment] not in known:
+                if has_data and digests[fragment] not in known:
                     previews[fragment] = alignment.preview_of(data, self._snapshot)
         same = alignment.identical(old, digests)
         rest = [item for item in old if item not in same]

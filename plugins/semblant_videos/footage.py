@@ -97,7 +97,7 @@ class Footage:
             start = pixels.time + shift if pixels.pts is not None else max(last + self._step, 0)
             if start < last - _SLACK:  # Recordings that were joined each have a clock of their own.
                 shift, start = shift + last + self._step - start, last + self._step
-            if (start := max(start, 0.0)) > last + 2 * _ROUNDING:
+            if (start := max(0.0, start)) > last + 2 * _ROUNDING:
                 if held:
                     yield held._replace(end=start)
                 length = float(pixels.duration * (pixels.time_base or 0)) or self._step

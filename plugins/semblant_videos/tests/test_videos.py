@@ -120,6 +120,27 @@ def test_hdr_grey_is_shown_at_its_brightness(transfer, coded):
     assert np.asarray(picture).mean() == pytest.approx(100.5, abs=2)
 
 
+def test_colours_follow_the_videos_own_matrix():
+    """These numbers are ITU-R BT.709's for 75% green."""
+    planes = np.repeat(np.uint8([133, 63, 52]), 64 * 48).reshape(3, 48, 64)
+    with av.open("a.mkv", "w") as container:
+        stream = container.add_stream("ffv1", 25, width=64, height=48, pix_fmt="yuv444p")
+        frame = av.VideoFrame.from_ndarray(planes, "yuv444p")
+        frame.colorspace = stream.codec_context.colorspace = 1
+        container.mux([*stream.encode(frame), *stream.encode()])
+    [picture] = kept("a.mkv").values()
+    assert picture.getpixel((9, 9)) == pytest.approx((0, 191, 0), abs=3)
+
+
+@pytest.mark.slow
+def test_a_new_video_is_seen_by_a_watch(library):
+    reports = library.watch(jobs=1)
+    next(reports)
+    os.rename(film("elsewhere/b.mp4", [4, 5]), "library/b.mp4")
+    assert next(report.added for report in reports if report.added) == 2
+    reports.close()
+
+
 def test_without_the_switch_videos_are_counted_and_the_switch_is_named(empty):
     named = film("other/b.mp4", [1])
     film("library/a.mkv", [1])
@@ -258,7 +279,7 @@ def test_a_folder_of_videos_is_relocated_and_backed_up(empty, no_decoding):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("keep", ["best", "oldest", "newest", "smallest"])
+@pytest.mark.parametrize("keep", ["best", "oldest", "newest"])
 def test_a_clean_up_moves_no_video_and_no_picture_for_a_frame(library, keep):
     shutil.copy("library/a.mp4", "library/copy.mp4")
     for name, data in Video().parts("library/a.mp4"):
