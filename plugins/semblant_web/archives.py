@@ -7,7 +7,7 @@ import time
 import zipfile
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path, PurePosixPath
-from typing import BinaryIO, TypeAlias
+from typing import Any, BinaryIO, TypeAlias
 
 import semblant
 from semblant.utils.names import folded
@@ -32,7 +32,8 @@ def originals(gallery: Gallery, entries: Sequence[Entry]) -> Iterator[File]:
     yield from _notes(left_out)
 
 
-def dataset(collection: semblant.Collection, ids: list[str], layout: str) -> Iterator[File]:
+def dataset(collection: semblant.Collection, ids: list[str], layout: Any) -> Iterator[File]:
+    """`export_dataset` refuses a `layout` that it does not know."""
     with tempfile.TemporaryDirectory(prefix="semblant-") as scratch:
         folder = Path(scratch, "set")
         report = collection.export_dataset(folder, layout, within=[*map(semblant.Id, ids)])

@@ -50,7 +50,12 @@ def test_the_page_works_without(disabled, collection, site, new_page):
     visit("/#/duplicates", ".tile" if disabled == "duplicates" else ".job-body > :not(.job)")
     if disabled != "analysis":
         visit("/#/map?mapper=mds", ".plane")
-        page.locator(".plane").press("Space")
+        press(page, "Select")
+        page.locator(".plane").hover(position={"x": 20, "y": 20})
+        page.mouse.down()
+        for corner in [(1270, 150), (1270, 710), (10, 710)]:
+            page.mouse.move(*corner)
+        page.mouse.up()
         expect(page.get_by_label("Clear the selection")).to_be_visible()
         if disabled == "studies":
             offers("Study", "studies")
