@@ -91,11 +91,11 @@ class _Transformer(Graph):
         """An input, which `runtime` gives from the maker's file, so that the graph holds no copy."""
         return self.input(self._prefix + name, "float32", self._weights[self._prefix + name].shape)
 
-    def _linear(self, tokens: str, name: str) -> str:
+    def _linear(self, tokens: str, name: str, *, is_exact: bool = False) -> str:
         has_bias = f"{self._prefix}{name}.bias" in self._weights
         matrix = self._weight(f"{name}.weight")
         bias = self._weight(f"{name}.bias") if has_bias else np.zeros(len(matrix), np.float32)
-        if self._is_int8:
+        if self._is_int8 and not is_exact:
             return int8.product(self, tokens, matrix.T, bias)
         return self("Gemm", tokens, self._shared(f"{name}.weight"), bias, transB=1)
 
@@ -168,7 +168,7 @@ class _Siglip(_Transformer):
         places = self._weight("embeddings.position_embedding.weight")
         tokens = self._patches(pixels, side, "embeddings.patch_embedding", places)
         patches = self._norm(self._encoded(tokens), "post_layernorm")
-        pooled = self._linear(self._probed(patches), "head.attention.out_proj")
+        pooled = self._linear(self._probed(patches), "head.attention.out_proj", is_exact=True)
         change = self._mlp(self._norm(pooled, "head.layernorm"), "head.mlp")
         return self("Add", pooled, change), patches
 
@@ -177,7 +177,7 @@ class _Siglip(_Transformer):
         words = self("Gather", table, self("Squeeze", numbers, [0]))
         tokens = self("Add", words, self._weight("embeddings.position_embedding.weight"))
         last = self("Gather", self._encoded(tokens), [-1])
-        return self._linear(self._norm(last, "final_layer_norm"), "head")
+        return self._linear(self._norm(last, "final_layer_norm"), "head", is_exact=True)
 
     def _encoded(self, tokens: str) -> str:
         for layer in (f"encoder.layers.{n}" for n in range(self._settings["num_hidden_layers"])):
