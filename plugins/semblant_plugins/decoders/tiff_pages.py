@@ -170,10 +170,12 @@ def _numbers(page: Any) -> Array:
     try:
         values = page.asarray(squeeze=False, maxworkers=1)
     except (ImportError, NotImplementedError, ValueError) as error:
-        if has_extra("imagecodecs"):
+        lacks_codec = isinstance(error, ImportError) or "imagecodecs" in str(error)
+        if has_extra("imagecodecs") or not lacks_codec:
             raise
         if not _suits_opencv(page):
-            raise ImageError(f"{error}; {how_to_install('imagecodecs')}") from error
+            remedy = how_to_install("imagecodecs")
+            raise ImageError(f"this kind of TIFF needs imagecodecs; {remedy}") from error
         from semblant_plugins.decoders import opencv
 
         page.parent.filehandle.seek(0)
