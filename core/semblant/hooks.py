@@ -223,6 +223,19 @@ class Specifications(Protocol):
         """The last step of every write, in which an index of a field can follow that field."""
 
     @hookspec
+    def update_indexes(self, snapshot: semblant.CollectionSnapshot) -> None:
+        """After a write that changes the items or views: bring the search cache up to date."""
+
+    @hookspec
+    def index_wanted(
+        self,
+        snapshot: semblant.CollectionSnapshot,
+        first_stage: str | None,
+        scorers: Sequence[semblant.Scorer],
+    ) -> None:
+        """A search has scanned, as it found no index."""
+
+    @hookspec
     def find_faults(self, snapshot: semblant.CollectionSnapshot) -> Iterable[semblant.Fault]:
         """Add lines to `check`."""
 

@@ -92,6 +92,24 @@ def explain_hits(
 
 
 @hookimpl
+def update_indexes(snapshot: semblant.CollectionSnapshot) -> None:
+    from semblant_plugins import indexes
+
+    indexes.update(snapshot)
+
+
+@hookimpl
+def index_wanted(
+    snapshot: semblant.CollectionSnapshot,
+    first_stage: str | None,
+    scorers: Sequence[semblant.Scorer],
+) -> None:
+    from semblant_plugins import indexes
+
+    indexes.want(snapshot, (first_stage, scorers))
+
+
+@hookimpl
 def local_workers(processes: int | None) -> object:
     from semblant_workers import extract_all
 

@@ -39,7 +39,9 @@ WRITES = {
 }
 
 
-@pytest.mark.parametrize("write", WRITES)
+@pytest.mark.parametrize(
+    "write", [w if w == "removal" else pytest.param(w, marks=pytest.mark.slow) for w in WRITES]
+)
 def test_after_any_write_a_search_finds_its_index(large, write):
     WRITES[write](large)
     before = cached(large)

@@ -7,7 +7,6 @@ from collections.abc import Iterator
 from semblant.components.criterion import LinearCriterion
 from semblant.components.stages import first_stages
 from semblant.scoring.scorer import Scorer
-from semblant.search import kept
 from semblant.search.snapshot import CollectionSnapshot
 from semblant.storage.cache_folder import reporting
 from semblant.storage.snapshot import StoreSnapshot
@@ -17,8 +16,6 @@ from semblant.utils.reports import Progress, quiet
 
 # For so many items, preparing their models is much of a search. More are left to a first stage.
 _KEPT_FROM, _KEPT_BELOW = 512, 8192
-INDEXED_FROM = 64
-"""For fewer items, planning the searches would be much of a write, and no index is of use."""
 
 log = logging.getLogger(__name__)
 
@@ -47,7 +44,6 @@ def prepare(workspace: Workspace, progress: Progress) -> None:
 
 
 def update_indexes(workspace: Workspace, progress: Progress) -> None:
-    """Each search gets that of the first stage which would answer it."""
     if workspace.batches:
         return
     shown = workspace.progress if progress is quiet else progress
@@ -55,19 +51,8 @@ def update_indexes(workspace: Workspace, progress: Progress) -> None:
         for _, stage in first_stages(snapshot.registry) if len(snapshot) else ():
             with _only_warning(), blame(stage):
                 stage.prepare(snapshot)
-        for spec, scorers in kept.searches(snapshot) if len(snapshot) >= INDEXED_FROM else ():
-            with _only_warning():
-                _index(snapshot, spec, scorers)
-
-
-def _index(snapshot: CollectionSnapshot, spec: str | None, scorers: list[Scorer]) -> None:
-    for stage in snapshot.stages_from(spec):
-        with blame(stage):
-            if stage.index(scorers):
-                return
-    for scorer in scorers:
-        for block in scorer.files.blocks() if scorer.keeps_blocks else ():
-            scorer.keep(block)
+        for _, update in snapshot.registry.implementations("update_indexes"):
+            update(snapshot=snapshot)
 
 
 @contextlib.contextmanager

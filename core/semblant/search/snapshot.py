@@ -279,11 +279,10 @@ class CollectionSnapshot(StoreSnapshot):
         stages = self.stages_from(spec)
         found = retrieval.closest(stages)
         if retrieval.unprepared and (scope is None or len(scope) >= _FEW):
-            from semblant.search import kept
-
             # If the named stage had no answer, what is wanted is the index of an exact one.
             named = spec if spec and retrieval.unprepared[0] is stages[0] else None
-            kept.keep(self, (named, [*metric.scorers]))
+            for _, want in registry.implementations("index_wanted"):
+                want(snapshot=self, first_stage=named, scorers=metric.scorers)
             self.warn(_UNPREPARED)
         return found
 

@@ -8,6 +8,7 @@ from pictures import ids
 from semblant.search import preparation
 from semblant.storage import cache_folder
 from semblant_approximate import float32, stage
+from semblant_plugins import indexes
 from vectors import COUNT, FAR_OUT, ITEMS, cached, far_out, literally, prepared, samples
 
 
@@ -121,7 +122,7 @@ def test_index_prepares_the_default_searches_and_memory_needs_no_folder(
     photos, monkeypatch, both_ways
 ):
     monkeypatch.setattr(stage, "LARGE", 10)
-    monkeypatch.setattr(preparation, "INDEXED_FROM", 10)
+    monkeypatch.setattr(indexes, "FEWEST", 10)
     with semblant.open("store", create=True) as collection:
         collection.index(photos, jobs=1)
         assert sum("segment" in name for name in cached(collection)) == 7

@@ -7,9 +7,9 @@ import pytest
 from PIL import Image, ImageDraw
 
 import semblant
-from semblant.search import preparation
 from semblant_approximate.inverted_file import InvertedFile
 from semblant_objects import planning
+from semblant_plugins import indexes
 
 COLOURS = {"red": (230, 30, 30), "green": (30, 200, 30), "blue": (40, 40, 240)}
 PLACES = [(8, 8), (72, 8), (8, 72), (72, 72), (40, 40)]
@@ -293,7 +293,7 @@ def test_an_unconfirmed_source_comes_first_if_it_is_a_like_object_or_stands_out(
 @pytest.mark.parametrize("has_faiss", [True, False])
 def test_a_large_collection_s_regions_are_searched_in_lists(folder, monkeypatch, has_faiss):
     monkeypatch.setattr(planning, "LISTED_FROM", 1)
-    monkeypatch.setattr(preparation, "INDEXED_FROM", 1)
+    monkeypatch.setattr(indexes, "FEWEST", 1)
     monkeypatch.setattr(InvertedFile, "is_available", has_faiss)
     with opened("store") as collection:
         collection.index(folder, views=[*PIXEL_VIEWS, "colours/point", REGIONS], jobs=1)

@@ -14,9 +14,9 @@ import pictures
 import semblant
 from pictures import poster
 from semblant import InputError
-from semblant.search import preparation
 from semblant.storage.manifest import Manifest
 from semblant_drawing import sheets
+from semblant_plugins import indexes
 from semblant_plugins.keypoints import inverted_file
 from semblant_tracing import sources
 
@@ -336,7 +336,7 @@ def test_shards_give_the_matches_of_one_store(wall, registry):
 def indexed(wall, root, registry, monkeypatch):
     """A copy of the wall, as if it were large."""
     monkeypatch.setattr(inverted_file, "LARGE", 1)
-    monkeypatch.setattr(preparation, "INDEXED_FROM", 1)
+    monkeypatch.setattr(indexes, "FEWEST", 1)
     with semblant.open(shutil.copytree(root / "store", "copy"), registry=registry) as copy:
         yield copy
 
