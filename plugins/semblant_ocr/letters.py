@@ -82,14 +82,13 @@ class Letters:
     def _misspelt(self, codes: Array, exact: Array) -> Iterator[Matches]:
         """Whole words with a letter wrong, missing or added. One half of such a word is intact."""
         length, half = len(codes), len(codes) // 2
-        may_start, may_end = self.starts_word.copy(), self.starts_word.copy()
-        may_start[exact] = may_end[exact + length] = False
         firsts, ends = self._places_of(codes[:half]), self._places_of(codes[half:]) + length - half
-        firsts, ends = firsts[may_start[firsts]], ends[may_end[ends]]
+        firsts, ends = self._breaks(firsts, exact), self._breaks(ends, exact + length)
         for size in (length - 1, length, length + 1):
             starts = np.concatenate([firsts, ends - size])
             starts = starts[(starts >= 0) & (starts + size < len(self.codes))]
-            if len(starts := starts[may_start[starts] & may_end[starts + size]]):
+            starts = self._breaks(self._breaks(starts, exact) + size, exact + length) - size
+            if len(starts):
                 there, shared = self.codes[starts[:, None] + np.arange(size)], min(size, length)
                 ahead, back = (
                     there[:, ::way][:, :shared] == codes[::way][:shared] for way in (1, -1)
@@ -97,6 +96,11 @@ class Letters:
                 same = ahead.cumprod(axis=1).sum(axis=1) + back.cumprod(axis=1).sum(axis=1)
                 is_near = (same >= max(size, length) - 1) & there.all(axis=1)
                 yield _matches(np.unique(starts[is_near]), size, MISSPELT)
+
+    def _breaks(self, places: Array, taken: Array) -> Array:
+        """Those places that lie between words, and are not among the ascending ones of `taken`."""
+        places = places[self.starts_word[places]]
+        return np.asarray(places[taken.searchsorted(places) == taken.searchsorted(places, "right")])
 
     def _places_of(self, codes: Array) -> Array:
         """Where just these letters start: those places of their rarest trigram that have the rest."""
