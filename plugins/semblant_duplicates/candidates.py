@@ -99,7 +99,7 @@ def neighbours(points: Array, asking: Array) -> Array:
     # In the tree's own order, each query finds its leaves in the processor's cache.
     order = tree.indices.argsort()[asking].argsort()
     found = tree.query(points[asking[order]], count, eps=_SLACK, workers=-1)[1]
-    return np.asarray(found[order.argsort()])
+    return np.asarray(found)[order.argsort()]
 
 
 def _components(pairs: Iterable[Pair]) -> list[list[bytes]]:

@@ -15,8 +15,8 @@ from semblant_duplicates.threads import Task, stepped
 _BATCH = 4
 # A trace holds Python's lock for about this share of its time.
 _SHARE = 1 / 4
-# With this many, a picture that keypoints place nowhere is not tried in a trace's slower ways.
-_ENOUGH_KEYPOINTS = 2000
+# With this many, mirror images included, a picture is not tried in a trace's slower ways too.
+_ENOUGH_KEYPOINTS = 4000
 
 
 def traced(
@@ -36,7 +36,8 @@ def traced(
         sought, queries = queries, sought  # A trace works both ways, so the smaller set asks.
     by_id = {member.item.id: member for member in sought}
     numbers = np.array(sorted(member.item.number for member in sought), dtype=int)
-    queries, pairs = [member for member in queries if member not in doubtful], []
+    queries = [member for member in queries if member not in doubtful]
+    pairs: list[tuple[Member, Member]] = []
 
     def trace(batch: Sequence[Member]) -> Iterator[None]:
         with collection.snapshot() as snapshot:

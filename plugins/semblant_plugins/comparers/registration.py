@@ -30,7 +30,7 @@ _LEAST_CORRELATION = 0.3
 _SIDES = (12, 24, 48, 96, 256, 768, 2048)
 _LEAST_CELLS = 40
 _FINE_ENOUGH = 768
-_ROUNDS, _SETTLED, _NEARLY_SETTLED = 6, 0.05, 0.3
+_ROUNDS, _SETTLED = 6, 0.05
 # In grey levels, and then as a share of the contrast: more is left only between other pictures.
 _MOST_ERROR, _MOST_ERROR_SHARE = 2.0, 0.35
 _SNAP = 0.3
@@ -134,11 +134,8 @@ def _fitted(overlay: Overlay, sides: Sequence[int]) -> Overlay | None:
             if spans(place.clip(0, 1)).min() < 0.05:
                 return None
             overlay = Overlay(overlay.first, overlay.second, overlay.pose, place)
-            if (stride := np.abs(step).max()) < _SETTLED:
+            if np.abs(step).max() < _SETTLED:
                 break
-            # So near to its end, a fit that is far from agreeing is of two other pictures.
-            if stride < _NEARLY_SETTLED and not _agree(ours, theirs):
-                return None
         else:
             unsettled += 1
         if unsettled > 2 or (side > _SIDES[0] and not _agree(ours, theirs)):
