@@ -9,8 +9,9 @@ import time
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
-from semblant import Collection, IndexReport, InputError, require_extra
+from semblant import Collection, IndexReport, InputError
 from semblant.utils.arguments import PathLike, names_of
+from semblant.utils.extras import has_extra
 from semblant.utils.names import on_disk
 from semblant.utils.paths import below, is_url
 from semblant_folders.containers import containers
@@ -33,7 +34,6 @@ def watch(
     **options: Any,
 ) -> Iterator[IndexReport]:
     """Run `index` with these options now, and again after every change, until `stop` is set."""
-    require_extra("watch")
     named = [on_disk(path) for path in names_of(paths)]
     for count, _ in enumerate(_wake_ups(collection, named, stop or threading.Event())):
         # What is being replaced is away for a while, which must hold up nothing else.
@@ -60,9 +60,8 @@ def _wake_ups(collection: Collection, named: list[str], stop: threading.Event) -
             suffixes = snapshot.reader.suffixes.union(containers(snapshot))
         versions, deadline = _versions(places), time.monotonic() + RESCAN_SECONDS
         watched = [*map(os.path.realpath, versions)]
-        ticks = itertools.chain(
-            _notified(watched, store, stop), _polled(watched, store, suffixes, stop)
-        )
+        notices = _notified(watched, store, stop) if has_extra("watch") else ()
+        ticks = itertools.chain(notices, _polled(watched, store, suffixes, stop))
         for count, has_changed in enumerate(ticks):
             # A watch follows the inode and not the name, so what is replaced needs a new one.
             if count and (_versions(places) != versions or time.monotonic() > deadline):

@@ -70,7 +70,6 @@ def test_a_rarer_tiff_names_its_extra(options, registry, without_imagecodecs):
             lambda photos: photos.cluster(k=2, clusterer="factor-analysis"),
         ),
         ("skimage", "scikit-image", lambda photos: photos.index(views="structure/point")),
-        ("watchfiles", "watch", lambda photos: next(photos.watch())),
     ],
 )
 def test_what_needs_an_extra_names_it(module, extra, use, collection, monkeypatch):

@@ -1,5 +1,6 @@
 import os
 import shutil
+import sys
 import threading
 import zipfile
 from pathlib import Path
@@ -11,7 +12,10 @@ import semblant
 
 
 @pytest.mark.slow
-def test_watch_follows_changes_and_not_its_own_store(photos, registry):
+@pytest.mark.parametrize("has_notices", [True, False])
+def test_watch_follows_changes_and_not_its_own_store(photos, registry, has_notices, monkeypatch):
+    if not has_notices:
+        monkeypatch.setitem(sys.modules, "watchfiles", None)
     stop = threading.Event()
     (timer := threading.Timer(60, stop.set)).start()
     with semblant.open(photos / "store", create=True, registry=registry) as collection:
