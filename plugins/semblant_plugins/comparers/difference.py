@@ -47,6 +47,7 @@ _BANDS = [np.s_[:, :6], np.s_[:6, :], np.s_[:, -6:], np.s_[-6:, :]]
 _MISFIT = 0.5
 # In grey levels: a correction that stays below this is not worth making.
 _NEGLIGIBLE = 0.5
+_NEAR_LARGEST = 0.8
 
 
 @dataclass(frozen=True)
@@ -172,13 +173,13 @@ class _Errors:
         """Take in a tile. It is False if no noise could explain that."""
         sigma, errors, contrast = self._scale.sigma, np.abs(residual[own]), contrast[own]
         self._samples.append((errors[self._sampled].ravel(), contrast[self._sampled].ravel()))
-        peaks = errors >= min(self._scale.floor, errors.max() * 0.8 + 1e-6)
+        # Below the floor nothing fails, but the largest errors still tell the closer of two copies.
+        peaks = errors >= min(self._scale.floor, errors.max() * _NEAR_LARGEST + 1e-6)
         errors, contrast = errors[peaks], contrast[peaks]
         misfit = np.zeros_like(errors)
         # Sharpening is clipped, and no few kernels are just the one that was used.
-        if correction is not None and (
-            not self._peaks or errors.max(initial=0) > self._scale.floor
-        ):
+        matters = not self._peaks or errors.max(initial=0) > self._scale.floor
+        if correction is not None and matters:
             misfit = _MISFIT / sigma * blurred(np.abs(correction), sigma)[own][peaks]
         self._peaks.append((errors, contrast, misfit))
         return bool((errors <= self._ceilings[contrast] + misfit).all())

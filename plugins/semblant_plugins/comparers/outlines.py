@@ -66,7 +66,7 @@ def distances(first: Arrays, second: Arrays) -> Array:
     rows, tried = np.nonzero(likeness >= rivals.clip(_LEAST_CORRELATION)[:, None])
     found = np.ones(len(ours))
     if len(rows):
-        greys = [posed(first["grey"][row], pose) for row, pose in zip(rows, tried, strict=True)]
+        greys = [posed(first["grey"][row], pose) for row, pose in np.c_[rows, tried].tolist()]
         np.minimum.at(found, rows, _errors(np.array(greys, np.float32), second["grey"][rows]))
     return found
 

@@ -40,7 +40,8 @@ export function cards(group, { onkeep, onpart, onopen }) {
       canAct && h("div.inline", keeping, parting),
     );
     Object.assign(named(`Look closely at ${copy.id}`, mount), { disabled: !copy.item });
-    return h(`article.copy.${copy.state}${isKept ? ".kept" : ""}`, { ariaLabel: copy.id }, mount, about);
+    const selector = `article.copy.${copy.state}${isKept ? ".kept" : ""}`;
+    return h(selector, { ariaLabel: copy.id }, mount, about);
   }
 
   return copies.map(card);

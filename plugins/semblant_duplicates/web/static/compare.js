@@ -5,7 +5,13 @@ import { present } from "./groups.js";
 
 const ZOOM_STEP = 1.6;
 const PAN = { ArrowLeft: [80, 0], ArrowRight: [-80, 0], ArrowUp: [0, 80], ArrowDown: [0, -80] };
-const KEYS = { "← →": "another copy", F: "flick", S: "side by side", "+ − 0": "zoom", "Shift+arrows": "move" };
+const KEYS = {
+  "← →": "another copy",
+  F: "flick",
+  S: "side by side",
+  "+ − 0": "zoom",
+  "Shift+arrows": "move",
+};
 
 /** The one to keep beside the copy at a place. `aligned` gives the address of one laid on another. */
 export function compare(group, place, aligned) {
@@ -51,15 +57,16 @@ export function compare(group, place, aligned) {
     else if (!(ctrlKey || metaKey || altKey)) (actions[key] ?? actions[key.toLowerCase()])?.();
   }
 
+  const steps = [tool("Previous copy", "back", back), tool("Next copy", "forward", on)];
   const header = h(
     "header.row.toggles",
     h("div.inline", sideBySide, button("", actions.f, icon("flick"), "Flick")),
     h("div.inline", tool("Zoom out", "zoomOut", out), tool("Zoom in", "zoom", closer)),
-    others.length > 1 && h("div.inline", tool("Previous copy", "back", back), tool("Next copy", "forward", on)),
+    others.length > 1 && h("div.inline", steps),
     tool("Close", "close", () => dialog.close()),
   );
-  const content = [header, stage, h("div.viewer-keys.row", keys(KEYS))];
-  const dialog = h("dialog.viewer.comparison", { ariaLabel: "Compare", tabIndex: -1, onkeydown }, content);
+  const dialog = h("dialog.viewer.comparison", { ariaLabel: "Compare", tabIndex: -1, onkeydown });
+  fill(dialog, header, stage, h("div.viewer-keys.row", keys(KEYS)));
   step(0);
   flick(null);
   showOverlay(dialog);

@@ -74,7 +74,7 @@ function verdicts(searchAgain) {
       return row;
     };
     const lines = (await api("GET", "/duplicates/verdicts")).map(line);
-    const content = lines.length ? h("div.leaving", lines) : h("p", "No two pictures have been parted.");
+    const content = lines.length ? h("div.leaving", lines) : h("p", "There are none yet.");
     await dialog("", h("h2", "Not the same"), content, h("div.row.end", h("button", "Close")));
     if (hasChanged) await searchAgain();
   });
