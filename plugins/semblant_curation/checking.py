@@ -6,8 +6,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from semblant import Array, Collection, Duplicates, Id, InputError, Item, Named, PluginError
+from semblant import Array, Collection, Duplicates, Id, Item, Named
 from semblant.utils.arguments import Specs, texts_of
+from semblant.utils.errors import InputError, PluginError, SpecError
 from semblant.utils.names import folded
 from semblant.utils.reports import Progress, counted, quiet
 from semblant_curation import boxes, review
@@ -69,7 +70,7 @@ def check_dataset(
     def attempt(what: str, step: Iterator[Finding]) -> None:
         try:
             found.extend(step)
-        except (InputError, PluginError) as error:
+        except (InputError, PluginError, SpecError) as error:
             caveats.append(f"{what} were not all checked: {error}.")
 
     attempt("Sharpness and brightness", check.poor_pictures())
@@ -173,6 +174,7 @@ class _Check:
             home = self.splits.get(first.id)
             for copy in rest:
                 kind = "edited" if first.edited else copy.kind
+                # It may be exact only beside a third.
                 kind = "near" if kind == "exact" and copy.size != first.size else kind
                 if self.splits.get(copy.id, home) == home:
                     yield Finding("copy", copy.id, f"{kind} copy", other=first.id)

@@ -18,6 +18,8 @@ _REPORT = "curation/findings"
 _VERDICTS = "curation/verdicts"
 """Item data: by a finding's key, its verdict and what that replaced."""
 _LEFT_OUT = "left_out"
+_FIELDS = {"faults": "fault", "copy_of": "other", "suggested_label": "suggestion"}
+"""Each with the attribute of a finding that it holds."""
 
 
 def findings(collection: Collection) -> Findings:
@@ -66,7 +68,7 @@ def decide(
         elif left_out(snapshot, [item]):
             snapshot.set_fields({item.id: {_LEFT_OUT: False}})
         if verdict == "relabel":
-            now = (label or finding.suggestion or "").strip()
+            now = str(values.stored(label or finding.suggestion, "tags"))
             was = _relabel(snapshot, item, finding, finding.label, now)
             own[key] = {"verdict": verdict, "was": was, "now": now}
         elif verdict == "accept":
@@ -144,19 +146,14 @@ def _fill_fields(snapshot: WriteSnapshot, items: Sequence[Item]) -> dict[Item, l
         item.number: [finding for finding in own if finding.verdict in (None, "leave out")]
         for item, own in found.items()
     }
-    for name, of in {
-        "faults": "fault",
-        "copy_of": "other",
-        "suggested_label": "suggestion",
-    }.items():
-        kind = tables.annotated.get(name)
-        texts = {n: [*filter(None, (getattr(f, of) for f in own))] for n, own in standing.items()}
-        if kind:
-            rows = {
-                number: values.stored(own if kind == "tags" else own[0], kind) if own else None
-                for number, own in texts.items()
-            }
-            tables.put(tables.of_files(name), kind, rows)
+    for name in _FIELDS.keys() & tables.annotated.keys():
+        kind, rows = tables.annotated[name], {}
+        for number, own in standing.items():
+            texts = [text for finding in own if (text := getattr(finding, _FIELDS[name]))]
+            rows[number] = (
+                values.stored(texts if kind == "tags" else texts[0], kind) if texts else None
+            )
+        tables.put(tables.of_files(name), kind, rows)
     return found
 
 
