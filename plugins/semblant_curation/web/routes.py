@@ -70,6 +70,9 @@ def check(site: SiteDep, checker: CheckerDep) -> FindingsStatus:
     with checker.lock:
         if checker.job is None or checker.job.progress is None:
             checker.job = site.start(lambda report: site.collection.check_dataset(progress=report))
+            checker.job.watchers += (
+                1  # Its report is stored, so it goes on when the screen is left.
+            )
     return status(site, checker)
 
 

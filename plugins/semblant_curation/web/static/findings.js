@@ -19,7 +19,7 @@ const OUTCOMES = { accept: "Accepted", "leave out": "Left out" };
 export default async function findingsScreen({ signal }) {
   const ask = () => api("GET", "/findings", { signal });
   const check = reporting(async () => {
-    await api("POST", "/findings", { signal });
+    await api("POST", "/findings");
     go(location.hash);
   });
   const body = h("div.job-body.findings.stack.close.grows.toggles");
