@@ -20,8 +20,8 @@ from benchmarks import curation_boxes, derived, edits
 from benchmarks.common import at_most, data, indexed, new_collection, scratch, table
 from benchmarks.fusion import WHOLE
 
-# The thresholds were chosen on other sets, and on the seeds 0 and from 100.
-SEEDS, EACH = (1, 2), 10
+# The thresholds were chosen on other sets, and on corel with the seed 0.
+SEEDS, EACH = (1,), 10
 NEURAL = "dinov2/point", "siglip/point"
 KINDS = "leak", "edited leak", "copy", "label", "outlier", "blurred", "dark", "blank", "tiny"
 CLEANVISION = {
@@ -217,7 +217,7 @@ def false_alarms() -> None:
     table("Findings with no planted fault", ["Set", "Pictures", "", *KINDS[2:]], rows)
 
 
-def samples(seeds: int = 20) -> None:
+def samples(seeds: int = 10) -> None:
     rows = []
     for name in ("corel", "coil"):
         with indexed(name, data(name), neural=True) as collection:

@@ -54,6 +54,7 @@ def crop_vectors(boxes: Boxes) -> dict[tuple, np.ndarray]:
 
 
 def run(seeds: range = range(1, 4)) -> None:
+    """The settings were chosen on these pictures, with other seeds."""
     truth, figures = true_boxes(), defaultdict(list)
     vectors = crop_vectors(truth)
     with indexed("things", data("objects/things/photos"), neural=True) as collection:
