@@ -12,6 +12,9 @@ from .jobs import Reporter as Reporter
 from .pages import Pages as Pages
 from .pictures import Item as Item
 from .pictures import Jpeg as Jpeg
+from .pictures import Size as Size
+from .pictures import encoded as encoded
+from .pictures import side_of as side_of
 from .site import Site as Site
 from .site import SiteDep as SiteDep
 from .site import service as service

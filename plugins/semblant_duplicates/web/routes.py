@@ -13,8 +13,17 @@ from semblant_drawing import Entry
 from semblant_duplicates.web import overlays
 from semblant_duplicates.web.cleanup import Cleanup
 from semblant_duplicates.web.review import Review, State, beside
-from semblant_web import Item, JobStatus, Jpeg, MalformedError, SiteDep, service
-from semblant_web.pictures import SIDES, Size, encoded, side_of
+from semblant_web import (
+    Item,
+    JobStatus,
+    Jpeg,
+    MalformedError,
+    SiteDep,
+    Size,
+    encoded,
+    service,
+    side_of,
+)
 
 router = APIRouter(prefix="/duplicates", tags=["Duplicates"])
 CleanupDep = Annotated[Cleanup, service(Cleanup)]
@@ -174,7 +183,7 @@ def put_back(site: SiteDep, cleanup: CleanupDep, key: str) -> list[str]:
 @router.get("/{key}/differences", response_class=Png)
 def differences(site: SiteDep, pair: PairDep) -> Png:
     """A layer for one copy's picture: red where another differs, and blue where it has nothing."""
-    layer = overlays.differences(*overlays.aligned(site.collection, pair, SIDES["large"]))
+    layer = overlays.differences(*overlays.aligned(site.collection, pair, side_of("large", (1, 1))))
     layer.save(file := io.BytesIO(), "PNG", compress_level=1)
     return Png(file.getvalue(), headers={"Cache-Control": "private, max-age=86400"})
 
