@@ -230,6 +230,14 @@ class Duplicates(list[list[Copy]], Report):
             chosen = planning.described(chosen, self._run, snapshot, Shots(self._run.reader))
         return Duplicates(chosen, self._run, self.unchecked, self.views)
 
+    def differences(self, copy: Copy, other: Copy, max_side: int = 1280) -> Image.Image:
+        """A layer to lay over `copy`: red where `other` differs, and blue where it shows nothing."""
+        from semblant_duplicates import overlays
+
+        collection = self._run.opened()
+        first, second = collection.gallery.entries([copy.id, other.id])
+        return overlays.differences(*overlays.aligned(collection, (first, second), max_side))
+
     def aside(self) -> Path:
         """A folder to move copies to: the nearest to the store that lies outside the indexed ones."""
         with self._run.opened().snapshot() as snapshot:

@@ -10,7 +10,7 @@ from pydantic import BaseModel, Field
 
 import semblant
 from semblant_drawing import Entry
-from semblant_duplicates.web import overlays
+from semblant_duplicates import overlays
 from semblant_duplicates.web.cleanup import Cleanup
 from semblant_duplicates.web.review import Review, State, beside
 from semblant_web import (

@@ -15,7 +15,6 @@ from playwright.sync_api import expect
 
 import pictures
 from pages import press
-from semblant_duplicates.web import overlays
 
 SIZE = 128, 96
 
@@ -111,10 +110,11 @@ def test_a_verdict_parts_two_with_the_same_bytes(owner, copied):
 def test_the_differences_are_red_where_a_picture_was_marked(copied):
     marked = pictures.scene(0, SIZE)
     marked.paste(ImageOps.invert(marked.crop((60, 40, 70, 50))), (60, 40))
-    pictures.save(marked, Path("in/d.png"))
+    for name in ("d", "d2"):
+        pictures.save(marked, Path(f"in/{name}.png"))
     copied.index(jobs=1)
-    pair = copied.gallery.entries(["a.png", "d.png"])
-    layer = overlays.differences(*overlays.aligned(copied, pair, 1280))
+    found = copied.duplicates()
+    layer = found.differences(found[0][0], found[-1][0])
     assert layer.getpixel((65, 45))[:3] == (255, 45, 85)
     visible = layer.getchannel("A").point(lambda alpha: alpha > 40)
     assert visible.getbbox() == pytest.approx((60, 40, 70, 50), abs=4)

@@ -4,11 +4,10 @@ import cv2
 import numpy as np
 from PIL import Image
 
-from semblant import Array, Collection
+from semblant import Array, Collection, InputError
 from semblant.utils.arrays import shaped
 from semblant.utils.errors import blame
 from semblant_drawing import Entry
-from semblant_web import ConflictError
 
 # In grey levels: the least difference that is marked, and the one that is marked in full.
 _MARKED = 2, 16
@@ -24,7 +23,7 @@ def aligned(collection: Collection, pair: tuple[Entry, Entry], side: int) -> tup
         with blame(comparer := registry.comparers.build(registry.defaults.comparer)):
             if (laid := comparer.aligned(*pictures)) is not None:
                 return pictures[0], shaped(laid, (*pictures[0].shape[:2], 4)).astype(np.uint8)
-    raise ConflictError("the two cannot be laid over each other; search again")
+    raise InputError("the two cannot be laid over each other; search again, or compare them by eye")
 
 
 def differences(first: Array, laid: Array) -> Image.Image:
