@@ -178,6 +178,17 @@ def test_a_still_and_a_clip_are_traced_to_their_moment(library):
         assert int(library.search(query)[0].time) == 2
 
 
+@pytest.mark.parametrize("is_frame", [True, False])
+def test_a_frame_that_is_only_related_comes_first_and_a_photograph_does_not(library, is_frame):
+    with library.snapshot() as snapshot:
+        frame, *_, photo = (item.number for item in snapshot.items_within(None))
+        order = [photo, frame] if is_frame else [frame, photo]
+        result = semblant.SearchResult(np.array(order), np.array([0.1, 0.2]), np.zeros(2, int))
+        result.placements[order[1]] = semblant.Placement(np.eye(3), "related")
+        group = snapshot.registry.provider("group_hits", "groups")
+        assert group(snapshot=snapshot, result=result, k=2, again=None).numbers[0] == frame
+
+
 def test_an_unchanged_video_is_not_decoded_again_wherever_it_goes(library, no_decoding):
     no_decoding()
     assert library.index(jobs=1).unchanged == 4
