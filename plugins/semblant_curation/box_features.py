@@ -8,11 +8,10 @@ from typing import TypeAlias
 
 import numpy as np
 from scipy.sparse import csr_array
-from sklearn.preprocessing import normalize
 
 from semblant import Array, Arrays, Box, CollectionSnapshot, Item, PluginError, Scorer
 from semblant_datasets import LabelledBox
-from semblant_objects import projection, region_tokens, whitened_regions
+from semblant_objects import projection, region_tokens, unit, whitened_regions
 
 Boxes: TypeAlias = Mapping[Item, Sequence[LabelledBox]]
 Naming: TypeAlias = Callable[[Arrays], Array]
@@ -81,13 +80,13 @@ def naming(snapshot: CollectionSnapshot, scorer: Scorer, names: Sequence[str]) -
         with contextlib.suppress(PluginError):
             if view.reads_text and view.extractor and (project := projection(scorer.view, view)):
                 texts = view.extractor.extract_text([name.replace("_", " ") for name in names])
-                return functools.partial(_cosines, project, normalize(texts))
+                return functools.partial(_cosines, project, unit(texts))
     return None
 
 
 def _cosines(project: Callable[[Array], Array], texts: Array, models: Arrays) -> Array:
     tokens = region_tokens(models)
-    return np.asarray(normalize(project(tokens.reshape(-1, tokens.shape[-1]))) @ texts.T)
+    return np.asarray(unit(project(tokens.reshape(-1, tokens.shape[-1]))) @ texts.T)
 
 
 def _overlaps(box: Box, item: Item, side: int) -> Array:

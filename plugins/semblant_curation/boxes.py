@@ -8,14 +8,14 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 import numpy as np
+from scipy.spatial.distance import cdist
 from scipy.special import expit, softmax
-from sklearn.metrics import euclidean_distances
-from sklearn.preprocessing import normalize
 
 from semblant import Array, CollectionSnapshot, InputError, Item
 from semblant.utils.reports import Progress, counted
 from semblant_curation.box_features import Boxes, Features, naming
 from semblant_curation.report import Finding
+from semblant_objects import unit
 
 # Only so many pictures vote, and a few more for rare classes, so that time grows linearly.
 _VOTERS, _VOTERS_OF_A_CLASS, _PICTURES_AT_ONCE = 1000, 10, 64
@@ -72,9 +72,7 @@ class Voters:
         if not batch.places or self._is_judged.sum() < 2:
             return
         (vectors, shapes), (known_vectors, known_shapes) = _looks(batch), self._looks
-        likeness = vectors @ known_vectors.T - euclidean_distances(
-            shapes, known_shapes, squared=True
-        )
+        likeness = vectors @ known_vectors.T - cdist(shapes, known_shapes, "sqeuclidean")
         for row, place in enumerate(batch.places):
             if place in self._rows:
                 likeness[row, self._rows[place]] = -np.inf
@@ -117,7 +115,7 @@ def _looks(features: Features) -> tuple[Array, ...]:
     """Each box's unit vector, and a point whose squared distances are the costs of size and shape."""
     logs = features.log_sides()
     shapes = np.hstack([logs * _SIZE**0.5, np.diff(logs) * _SHAPE**0.5])
-    return normalize(features.under_boxes(features.regions)), shapes
+    return unit(features.under_boxes(features.regions)), shapes
 
 
 def _voters(items: Sequence[Item], boxes: Boxes) -> list[Item]:

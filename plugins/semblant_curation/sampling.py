@@ -3,7 +3,7 @@
 import math
 
 import numpy as np
-from sklearn.metrics import pairwise_distances_argmin_min
+from scipy.cluster.vq import vq
 
 from semblant import Array, Collection, InputError, Items, Metric, Named, Scorer
 from semblant.utils.arguments import Specs, check_whole, texts_of
@@ -57,8 +57,9 @@ def sample(
         points = _points(metric, numbers, random)
         points, others = points[np.isin(numbers, pool)], points[np.isin(numbers, taken)]
         gaps = np.full(len(pool), np.inf, np.float32)
-        if len(others):
-            gaps = pairwise_distances_argmin_min(points, others)[1] ** 2
+        if len(others):  # In pieces, as vq holds the distances of all pairs.
+            pieces = np.array_split(points, min(len(points), 1 + len(others) // _ROWS_AT_ONCE))
+            gaps = np.concatenate([vq(own, others)[1] for own in pieces]) ** 2
         chosen = snapshot.items.get(pool[_picks(points, gaps, count, random)])
         return Sample(snapshot, sorted(chosen, key=lambda i: i.id), texts_of(fields, "fields"))
 
@@ -91,7 +92,7 @@ def _picks(points: Array, gaps: Array, count: int, random: np.random.Generator) 
         return _greedy(points, gaps, count, random)
     parts = min(math.ceil(count / _PICKS_AT_ONCE), _MOST_PARTS)
     centres = points[_greedy(points, np.full_like(gaps, np.inf), parts, random)]
-    homes, distances = pairwise_distances_argmin_min(points, centres)
+    homes, distances = vq(points, centres)
     if not np.ptp(homes):  # They are all alike.
         return _drawn(gaps.clip(max=1), count, random)
     # A part's share goes by how badly it is stood for, so a heap of copies gets next to none.
