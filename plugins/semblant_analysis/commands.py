@@ -239,6 +239,12 @@ def map_(
         str,
         typer.Option(metavar="SPEC", help="mds keeps all distances, and tsne near neighbours."),
     ] = "mds",
+    colour_by: Annotated[
+        str | None,
+        typer.Option(
+            "--colour-by", "--color-by", metavar="FIELD", help="folder, label or any field."
+        ),
+    ] = None,
     within: options.Within = None,
     where: options.Where = None,
     encoding: options.Encoding = None,
@@ -252,6 +258,7 @@ def map_(
     \b
     Example:
       semblant map --study pilot --plot consensus.png
+      semblant map --colour-by folder --plot folders.png
       semblant map --view yuv/histogram --mapper tsne --format csv > places.csv
     """
     subjects = StudyOptions(study, only, without, who)
@@ -264,6 +271,7 @@ def map_(
         views=views or (),
         criterion=criterion,
         mapper=mapper,
+        colour_by=colour_by,
         within=options.table(within, encoding),
         where=where,
         seed=seed,

@@ -19,6 +19,7 @@ from semblant_analysis.choosing import choose
 from semblant_analysis.clustering.grouping import MAX_SQUARE
 from semblant_analysis.mapper import Mapper
 from semblant_analysis.mapping import layout
+from semblant_analysis.mapping.colouring import colouring
 from semblant_analysis.mapping.fit import Fit, on_principal_axes
 from semblant_analysis.mapping.result import Map
 from semblant_analysis.views import names
@@ -40,11 +41,13 @@ def map_(
     mapper: str = "mds",
     within: Named | None = None,
     where: str | None = None,
+    colour_by: str | None = None,
     seed: int = 0,
     progress: Progress = quiet,
 ) -> Map:
     """Lay the items, or a study's, out in the plane: by `views`, or else the study's consensus."""
     check_text(mapper, "the mapper")
+    check_text(colour_by, "colour_by")
     check_whole(seed, "the seed", 0)
     built, specs = collection.registry.mappers.build(mapper), texts_of(views, "views")
     given = None if study is None else study_of(collection, study)
@@ -54,6 +57,8 @@ def map_(
         scope = snapshot.scope(within, where)
         with _logged_warnings() as warnings:
             ids, numbers, space, given = choose(snapshot, metric, given, scope)
+        if colour_by is not None:  # A wrong name is refused before the long wait.
+            colouring(snapshot, colour_by, numbers[:0])
         # People see few of a large set's pairs, so a sample would lose most that is known.
         most = built.landmarks if metric else max(built.landmarks, MAX_SQUARE)
 
@@ -84,7 +89,7 @@ def map_(
     for gap in gaps:
         log.warning("%s", gap)
     fit = Fit.of(distances, points[sample])
-    return Map(
+    found = Map(
         ids=[ids[n] for n in shown],
         points=on_principal_axes(points[shown]) * fit.scale,
         numbers=numbers[shown],
@@ -99,6 +104,7 @@ def map_(
         warnings=[*warnings, *made["warnings"].tolist(), *gaps],
         _collection=collection,
     )
+    return found if colour_by is None else found.coloured(colour_by)
 
 
 def _cached(metric: Metric, mapper: Mapper, request: object, make: Callable[[], Arrays]) -> Arrays:

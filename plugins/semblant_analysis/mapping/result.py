@@ -1,7 +1,7 @@
 """What `map` returns."""
 
-from dataclasses import dataclass, field
-from typing import Any
+from dataclasses import dataclass, field, replace
+from typing import Any, Self
 
 from PIL import Image
 
@@ -9,6 +9,8 @@ from semblant import Collection, require_extra
 from semblant.utils.arguments import PathLike
 from semblant.utils.arrays import Array
 from semblant.utils.reports import Report, Row, counted, views_note
+from semblant.utils.values import in_cells, in_json
+from semblant_analysis.mapping.colouring import Colouring, colouring
 from semblant_drawing import Tile, thumbnail
 
 _LISTED = 200
@@ -39,27 +41,29 @@ class Map(Report):
     warnings: list[str]
     """What a reader of the map must know. They are logged too, as it is made."""
     _collection: Collection = field(repr=False)
+    colouring: Colouring | None = field(default=None, repr=False)
+    """What it is coloured `by`, each item's `values` and `colours`, and the `legend`."""
+
+    def coloured(self, by: str) -> Self:
+        """The same map, coloured by "folder", "label" or a field. The collection must be open."""
+        with self._collection.snapshot() as snapshot:
+            return replace(self, colouring=colouring(snapshot, by, self.numbers))
 
     def rows(self) -> list[Row]:
-        points = self.points.tolist()
-        return [{"id": item, "x": x, "y": y} for item, (x, y) in zip(self.ids, points, strict=True)]
+        return [*map(in_cells, self._items())]
 
     def to_json(self) -> Any:
-        names = (
-            "study",
-            "view",
-            "views",
-            "mapper",
-            "stress",
-            "metric_stress",
-            "accuracy",
-            "measured",
-        )
-        figures = {name: getattr(self, name) for name in names}
-        return figures | {"warnings": self.warnings, "items": self.rows()}
+        names = "study view views mapper stress metric_stress accuracy measured warnings"
+        found = {name: getattr(self, name) for name in names.split()}
+        if self.colouring:
+            found |= {"colour_by": self.colouring.by, "legend": self._legend()}
+        return found | {"items": [*map(in_json, self._items())]}
 
     def tables(self) -> list[list[Row]]:
-        return [self.rows()[: _LISTED if len(self.ids) <= _LISTED else 10]]
+        return [
+            self.rows()[: _LISTED if len(self.ids) <= _LISTED else 10],
+            *filter(None, [self._legend()]),
+        ]
 
     def notes(self) -> list[str]:
         sample = f", on a sample of {self.measured:,}" if self.measured < len(self.ids) else ""
@@ -90,7 +94,20 @@ class Map(Report):
                 return None
 
             title = f"{self._subject[0].upper()}{self._subject[1:]} (stress-1 {self.stress:.3f})"
-            return scatter.labelled(self.points, self.ids, picture, title, path)
+            return scatter.labelled(self.points, self.ids, picture, title, path, self.colouring)
+
+    def _items(self) -> list[Row]:
+        points = self.points.tolist()
+        rows = [{"id": item, "x": x, "y": y} for item, (x, y) in zip(self.ids, points, strict=True)]
+        if self.colouring:
+            by = self.colouring.by
+            for row, value in zip(rows, self.colouring.values, strict=True):
+                row[f"field {by}" if by in row else by] = value
+        return rows
+
+    def _legend(self) -> list[Row]:
+        legend = self.colouring.legend if self.colouring else []
+        return [{"name": name, "colour": colour, "items": len(own)} for name, colour, own in legend]
 
     @property
     def _subject(self) -> str:

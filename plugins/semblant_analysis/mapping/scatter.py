@@ -1,12 +1,13 @@
 """A map's points, each labelled with its picture or its name. No label covers another."""
 
 from collections.abc import Callable, Sequence
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.font_manager import FontProperties
-from matplotlib.patches import Rectangle
+from matplotlib.patches import Patch, Rectangle
 from matplotlib.textpath import TextToPath
 from PIL import Image
 from scipy.ndimage import maximum_filter
@@ -15,10 +16,11 @@ from scipy.spatial.distance import cdist
 
 from semblant.utils.arguments import PathLike
 from semblant.utils.arrays import Array
+from semblant_analysis.mapping.colouring import Colouring
 from semblant_drawing import literal, saved
 
 # Lengths are in the cells of a grid on which labels are given room.
-_WIDTH, _TITLE, _MARGIN = 600, 26, 60
+_WIDTH, _TITLE, _MARGIN, _LEGEND = 600, 26, 60, 170
 _CELLS_AN_INCH, _PIXELS_A_CELL = 50, 4
 _LEAST_SIDE, _MOST_SIDE = 20, 48
 _COVERED = 0.25
@@ -32,6 +34,7 @@ def labelled(
     picture: Callable[[int, int], Image.Image | None],
     title: str,
     path: PathLike | None,
+    colouring: Colouring | None = None,
 ) -> Figure:
     """`picture` gives a point's picture with some longest side, or None if it has none.
 
@@ -44,23 +47,29 @@ def labelled(
     side = int(np.clip(np.sqrt(_COVERED * _WIDTH * height / len(spots)), _LEAST_SIDE, _MOST_SIDE))
     font = FontProperties(size=float(np.clip(side / 3, 7, 12)))
 
-    figure = Figure(figsize=(_WIDTH / _CELLS_AN_INCH, (height + _TITLE) / _CELLS_AN_INCH))
-    axes = figure.add_axes((0, 0, 1, height / (height + _TITLE)), title=literal(title))
+    whole = _WIDTH + _LEGEND * bool(colouring), height + _TITLE
+    figure = Figure(figsize=(whole[0] / _CELLS_AN_INCH, whole[1] / _CELLS_AN_INCH))
+    axes = figure.add_axes((0, 0, _WIDTH / whole[0], height / whole[1]), title=literal(title))
     axes.set(xlim=(0, _WIDTH), ylim=(0, height), autoscale_on=False)
     axes.set_axis_off()
     is_dense = len(spots) > _TRIED
-    x, y = spots.T
-    axes.scatter(x, y, s=1 if is_dense else 8, color="0.45", linewidths=0, rasterized=is_dense)
+    colours = colouring.colours if colouring else [None] * len(spots)
+    # In a random order, or the last folder would cover the others.
+    order = np.random.default_rng(0).permutation(len(spots)).tolist()
+    x, y = spots[order].T
+    inks = [colours[place] or ("#0002" if colouring else "0.45") for place in order]
+    axes.scatter(x, y, s=2 if is_dense else 10, color=inks, linewidths=0, rasterized=is_dense)
+    if colouring:
+        _draw_legend(axes, colouring)
 
     room, pictures = _Room(height, may_move=len(spots) <= _ALL_LABELLED), []
     labels: dict[int, Image.Image | str] = {}
     centres, square = spots.copy(), np.array([side, side])
-    for place in np.random.default_rng(0).permutation(len(spots))[:_TRIED].tolist():
-        spot, name = spots[place], names[place]
+    for place in order[:_TRIED]:
+        spot, name = spots[place], _shortened(names[place])
         if not (room.may_move or room.is_free(spot, square / 2)):
             continue  # Before its picture is read.
         image = picture(place, side * _PIXELS_A_CELL)
-        name = name if len(name) <= _LONGEST_NAME else f"…{name[1 - _LONGEST_NAME :]}"
         if (centre := room.take(spot, square if image else _size_of(name, font))) is not None:
             labels[place], centres[place] = image or name, centre
             pictures += [place] if image else []
@@ -72,8 +81,23 @@ def labelled(
         if room.may_move:
             line = np.transpose([spots[place], centres[place]])
             axes.plot(*line, color="0.6", linewidth=0.6, zorder=0)
-        _draw(axes, label, centres[place], side, font)
+        _draw(axes, label, centres[place], side, font, colours[place])
     return saved(figure, path)
+
+
+def _draw_legend(axes: Axes, colouring: Colouring) -> None:
+    """A line for each colour."""
+    shared: dict[str | None, list[str]] = {}
+    for name, colour, _ in colouring.legend:
+        shared.setdefault(colour, []).append(literal(_shortened(name)))
+    patches = [Patch(facecolor=colour or "none", edgecolor="0.7") for colour in shared]
+    names = ["(others)" if others else name for name, *others in shared.values()]
+    title = literal(_shortened(colouring.by))
+    axes.legend(patches, names, title=title, loc=(1, 0.3), frameon=False, alignment="left")
+
+
+def _shortened(name: str) -> str:
+    return name if len(name) <= _LONGEST_NAME else f"…{name[1 - _LONGEST_NAME :]}"
 
 
 def _size_of(name: str, font: FontProperties) -> Array:
@@ -82,10 +106,16 @@ def _size_of(name: str, font: FontProperties) -> Array:
 
 
 def _draw(
-    axes: Axes, label: Image.Image | str, centre: Array, side: int, font: FontProperties
+    axes: Axes,
+    label: Image.Image | str,
+    centre: Array,
+    side: int,
+    font: FontProperties,
+    colour: str | None,
 ) -> None:
+    edge: dict[str, Any] = {"edgecolor": colour or "0.7", "linewidth": 2.5 if colour else 0.5}
     if isinstance(label, str):
-        ground = {"facecolor": "#eceff3", "linewidth": 0, "pad": 1}
+        ground = {"facecolor": "#eceff3", "pad": 1, **edge}
         x, y = centre
         axes.text(x, y, literal(label), font=font, ha="center", va="center", bbox=ground)
     else:
@@ -94,7 +124,7 @@ def _draw(
         extent = left, right, bottom, top
         axes.imshow(label.convert("RGB"), extent=extent, aspect="auto", zorder=2)
         # Without a frame, pictures on a white ground run into each other.
-        axes.add_patch(Rectangle((left, bottom), *size, fill=False, color="0.7", lw=0.5, zorder=3))
+        axes.add_patch(Rectangle((left, bottom), *size, fill=False, zorder=3, **edge))
 
 
 class _Room:

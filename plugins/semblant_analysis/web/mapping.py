@@ -7,7 +7,7 @@ from cachetools import LRUCache
 from pydantic import BaseModel, Field
 
 import semblant
-from semblant_web import Job, MalformedError, NotFoundError, Site
+from semblant_web import ConflictError, Job, MalformedError, NotFoundError, Site
 
 _KEPT = 8
 
@@ -55,3 +55,8 @@ class Maps:
             if key not in self._jobs:
                 raise NotFoundError("the server no longer has that map; ask for it again")
             return self._jobs[key]
+
+    def finished(self, key: str, colour_by: str | None) -> semblant.Map:
+        if (found := self.job(key).result) is None:
+            raise ConflictError("that map is not finished; wait for it")
+        return found if colour_by is None else found.coloured(colour_by)

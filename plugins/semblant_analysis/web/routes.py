@@ -8,7 +8,7 @@ from pydantic import BaseModel, Field
 
 import semblant
 from semblant_analysis.web.mapping import MapRequest, Maps
-from semblant_web import ConflictError, JobStatus, SiteDep, download, service
+from semblant_web import JobStatus, SiteDep, download, service
 
 router = APIRouter(prefix="/maps", tags=["Maps"])
 MapsDep = Annotated[Maps, service(Maps)]
@@ -31,6 +31,17 @@ class MapStatus(JobStatus):
     layout: Layout | None
 
 
+class LegendEntry(BaseModel):
+    name: str
+    colour: str | None = Field(description="Null for the items that have no value.")
+    numbers: list[int]
+
+
+class Colours(BaseModel):
+    colours: list[str | None] = Field(description="In the order of the layout.")
+    legend: list[LegendEntry]
+
+
 @router.get("/mappers")
 def mappers(site: SiteDep) -> list[str]:
     """The ways to lay items out."""
@@ -51,13 +62,27 @@ def status(maps: MapsDep, key: str) -> MapStatus:
     return MapStatus(**dict(so_far), key=key, layout=layout)
 
 
+@router.get("/{key}/colours")
+def colours(maps: MapsDep, key: str, colour_by: str) -> Colours:
+    """A map's colours by `folder`, `label` or a field, as that is now."""
+    found = maps.finished(key, colour_by)
+    assert found.colouring
+    legend = [
+        LegendEntry(name=semblant.shown(name), colour=colour, numbers=found.numbers[own].tolist())
+        for name, colour, own in found.colouring.legend
+    ]
+    return Colours(colours=found.colouring.colours, legend=legend)
+
+
 @router.get("/{key}/export", response_class=Response)
 def export(
-    maps: MapsDep, key: str, form: Annotated[Literal["csv", "png", "pdf"], Query(alias="format")]
+    maps: MapsDep,
+    key: str,
+    form: Annotated[Literal["csv", "png", "pdf"], Query(alias="format")],
+    colour_by: str | None = None,
 ) -> Response:
     """A map's coordinates or its figure, as `semblant map` gives them."""
-    if (found := maps.job(key).result) is None:
-        raise ConflictError("that map is not finished; wait for it")
+    found = maps.finished(key, colour_by)
     file = io.BytesIO()
     if form == "csv":
         file.write(found.to_csv().encode("utf-8-sig", "surrogateescape"))

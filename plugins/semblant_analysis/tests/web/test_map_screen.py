@@ -8,6 +8,7 @@ import pytest
 from playwright.sync_api import expect
 
 import pictures
+from pages import downloaded, press
 from semblant import Study
 
 MAP = "/#/map?view=yuv/histogram&mapper=mds"
@@ -129,6 +130,25 @@ def test_dragging_round_pictures_browses_them_and_starts_a_study(open_map):
     expect(page.get_by_role("button", name="Chosen (4)")).to_be_visible()
 
 
+def test_a_legend_selects_and_the_colours_follow_tags_into_the_export(collection, open_map):
+    page = open_map()
+    page.get_by_label("Colour by").select_option("folder")
+    entries = page.get_by_role("group", name="Legend").get_by_role("button")
+    expect(entries).to_have_text(["brick4", "grass4", "water4"])
+    for n in (0, 2, 0):
+        entries.nth(n).click()
+    page.get_by_label("Layout").select_option("tsne")
+    expect(page.locator(".map-legend [aria-pressed=true]")).to_have_text(["water4"])
+    press(page, "Tag")
+    page.get_by_role("dialog").get_by_label("Tag").fill("wet")
+    press(page, "Add")
+    page.get_by_label("Colour by").select_option("tags")
+    expect(entries).to_have_text(["wet4", "(none)8"])
+    press(page, "Export the map")
+    rows = downloaded(page.get_by_role("button", name="Table (CSV)")).decode().splitlines()
+    assert [row.split(",")[0] for row in rows if row.endswith(",wet")] == collection.ids("water")
+
+
 def test_the_keyboard_moves_selects_and_opens(open_map):
     page = open_map()
     low, high = box_of(page, "brick")
@@ -138,8 +158,8 @@ def test_the_keyboard_moves_selects_and_opens(open_map):
     plane.focus()
     for pixels, ways in zip(away, [("Left", "Right"), ("Up", "Down")], strict=True):
         key, (long, short) = f"Arrow{ways[int(pixels > 0)]}", divmod(round(abs(pixels) / 10), 6)
-        for press in [key] * long + [f"Shift+{key}"] * short:
-            page.keyboard.press(press)
+        for each in [key] * long + [f"Shift+{key}"] * short:
+            page.keyboard.press(each)
     page.keyboard.press("Space")
     expect(page.locator(".selection strong")).to_have_text("4 selected")
     page.keyboard.press("Escape")

@@ -2,7 +2,7 @@
 
 import {
   api, button, counted, exportButton, figure, fill, finished, go, h, icon, loadInto, memory,
-  onChange, options, Selection, shortName, warning,
+  onChange, options, reporting, rewrite, Selection, shortName, warning,
 } from "/static/semblant.js";
 import { explorer } from "./explorer.js";
 
@@ -18,11 +18,12 @@ export default async function mapScreen({ parameters, collection, signal }) {
   const remembered = memory();
   const selection = new Selection({ collection, signal });
 
-  function menu(parameter, label, chosen, choices) {
+  const reload = (address) => go(address, selection.carried());
+  function menu(parameter, label, chosen, choices, apply = reload) {
     const onchange = ({ target }) => {
       if (target.value) parameters.set(parameter, target.value);
       else parameters.delete(parameter);
-      go(`#/map?${parameters}`, selection.carried());
+      apply(`#/map?${parameters}`);
     };
     const properties = { id: `map-${parameter}`, ariaLabel: label, onchange };
     return h("select", properties, options(choices, chosen));
@@ -31,6 +32,18 @@ export default async function mapScreen({ parameters, collection, signal }) {
   const names = collection.views.map(({ name }) => name);
   const views = names.map((name) => [name, shortName(name, names)]);
   const mappers = await api("GET", "/maps/mappers", { signal });
+  const colourBy = () => (parameters.get("colour") ? { colour_by: parameters.get("colour") } : {});
+  let recolour;
+  const colour = menu("colour", "Colour by", "", [], (address) => (rewrite(address), recolour?.()));
+  async function offerColours() {
+    const fields = (await api("GET", "/fields", { signal })).filter(({ items }) => items);
+    const chosen = parameters.get("colour") || "folder";
+    const all = new Set(["folder", "label", ...fields.map(({ name }) => name), chosen]);
+    const choices = [["", "No colours"], ...[...all].map((name) => [name, `Colour: ${name}`])];
+    fill(colour, options(choices, parameters.get("colour")));
+  }
+  await offerColours();
+  onChange(signal, reporting(() => (recolour?.(), offerColours())));
   const summary = h("span.quiet", { role: "status" });
   const update = button("", () => go(location.hash), "The collection has changed. Update");
   update.hidden = true;
@@ -40,6 +53,7 @@ export default async function mapScreen({ parameters, collection, signal }) {
     study && h("a.back", { href: `#/study?name=${encodeURIComponent(study)}` }, icon("back"), study),
     menu("view", "View", view ?? "", [["", study ? "Consensus" : "Default views"], ...views]),
     menu("mapper", "Layout", mapper, mappers.map((name) => [name, MAPPERS[name] ?? name])),
+    colour,
     summary,
     update,
   );
@@ -57,9 +71,15 @@ export default async function mapScreen({ parameters, collection, signal }) {
       layout.accuracy !== null && `obeys ${figure(100 * layout.accuracy, 0)}% of the triplets`,
     ];
     fill(summary, facts.filter(Boolean).join(" · "));
-    toolbar.append(exportButton("the map", () => ["GET", `/maps/${key}/export`, {}], EXPORTS));
+    const exported = () => ["GET", `/maps/${key}/export`, { query: colourBy() }];
+    toolbar.append(exportButton("the map", exported, EXPORTS));
     if (remembered.key !== key) Object.assign(remembered, { key, camera: {} });
-    return [layout.warnings.map(warning), explorer(layout, remembered.camera, selection, signal)];
+    const shown = explorer(layout, remembered.camera, selection, signal);
+    const colours = (signal) =>
+      colourBy().colour_by && api("GET", `/maps/${key}/colours`, { query: colourBy(), signal });
+    recolour = () => shown.recolour(colours);
+    await recolour();
+    return [layout.warnings.map(warning), shown.elements];
   });
   return h("div.browse.vertical.grows.map", toolbar, body);
 }

@@ -11,12 +11,14 @@ const [NAME_WIDTHS, NAME_HEIGHT] = [[76, 120], 18];
 const COVERED = 0.18;
 const [LEAST_SIDE, MOST_SIDE, CROWDED_SIDE, CLOSE_SIDE] = [24, 64, 48, 128];
 const EDGE = "#8888";
+const FADED = 0.25;
 // While the map moves, no picture is fetched, and only some points are tried for a label.
 const [SETTLE, OFFERED_IN_MOTION] = [120, 3000];
 
 export class Plane {
   /** The line that is being drawn round some points, on the map. */
   lasso = [];
+  showsLabels = true;
   #dots = new Dots();
   #canvas = h("canvas");
   #labels = [];
@@ -103,7 +105,7 @@ export class Plane {
     this.#frame = 0;
     if (this.#hasMoved) {
       const inSight = this.#project();
-      this.#dots.draw(inSight, this.#screen, this.points.selected);
+      this.#dots.draw(inSight, this.#screen, this.points);
       this.#offerLabels(inSight.subarray(0, OFFERED_IN_MOTION));
       clearTimeout(this.#timer);
       this.#timer = setTimeout(() => {
@@ -120,6 +122,7 @@ export class Plane {
   }
 
   #offerLabels(indices) {
+    if (!this.showsLabels) return void (this.#labels = []);
     this.#labels = labelled(indices, this.#labels, this.#screen, this.camera, this.#labelSize());
   }
 
@@ -151,14 +154,21 @@ export class Plane {
     for (const [index, origin] of this.points.origins) this.#trace([origin, this.points.at(index)]);
     pen.stroke();
 
-    Object.assign(pen, { strokeStyle: outlineColor, globalAlpha: 1, lineWidth: 5 });
-    const size = this.#labelSize().map((side) => side - 4);
-    const inks = { ink: color, paper: getComputedStyle(this.element).backgroundColor };
-    for (const index of this.#labels) this.#label(pen, index, size, inks);
+    const { selected, colours } = this.points;
+    const isAnySelected = selected.includes(1);
+    const size = this.#labelSize().map((side) => side - (colours ? 7 : 4));
+    const paper = getComputedStyle(this.element).backgroundColor;
+    for (const index of this.#labels) {
+      // The frame tells the colour, so a selection shows by the fading of all else.
+      pen.globalAlpha = colours && isAnySelected && !selected[index] ? FADED : 1;
+      const frame = colours ? colours[index] : selected[index] && outlineColor;
+      this.#label(pen, index, size, { ink: color, paper, frame });
+    }
 
     pen.beginPath();
     this.#trace(this.lasso);
-    Object.assign(pen, { fillStyle: outlineColor, lineWidth: 2 }).stroke();
+    Object.assign(pen, { strokeStyle: outlineColor, fillStyle: outlineColor });
+    Object.assign(pen, { globalAlpha: 1, lineWidth: 2 }).stroke();
     Object.assign(pen, { globalAlpha: 0.2 }).fill("evenodd");
   }
 
@@ -167,7 +177,7 @@ export class Plane {
     line.forEach((point, n) => pen[n ? "lineTo" : "moveTo"](...this.camera.toScreen(point)));
   }
 
-  #label(pen, index, [width, height], { ink, paper }) {
+  #label(pen, index, [width, height], { ink, paper, frame }) {
     const [x, y] = [this.#screen.left[index], this.#screen.top[index]];
     const { item, bitmap } = this.#thumbnails.get(this.points.numbers[index]) ?? {};
     const name = this.points.names[index] ?? (bitmap === null && item?.id);
@@ -178,16 +188,17 @@ export class Plane {
       ? [bitmap.width * share, bitmap.height * share]
       : [pen.measureText(text).width + 4, NAME_HEIGHT - 4];
     const box = [x - width / 2, y - height / 2, width, height];
-    if (this.points.selected[index]) pen.strokeRect(...box);
-    // An edge, or pictures on the map's own ground would run into each other.
-    else if (bitmap) Object.assign(pen, { fillStyle: EDGE }).fillRect(...grown(box));
+    // Always an edge, or pictures on the map's own ground would run into each other.
+    const edge = frame ? 3 : 1;
+    Object.assign(pen, { strokeStyle: frame || EDGE, lineWidth: edge });
+    if (frame || bitmap) pen.strokeRect(...grown(box, edge));
     if (bitmap) return pen.drawImage(bitmap, ...box);
     Object.assign(pen, { fillStyle: paper }).fillRect(...box);
     Object.assign(pen, { fillStyle: ink }).fillText(text, x, y);
   }
 }
 
-const grown = ([x, y, width, height]) => [x - 1, y - 1, width + 2, height + 2];
+const grown = ([x, y, width, height], by) => [x - by / 2, y - by / 2, width + by, height + by];
 
 /** A name without its folders, cut to fit. */
 function shortened(pen, name, width) {

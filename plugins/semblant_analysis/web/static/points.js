@@ -7,11 +7,15 @@ const [REACH, LEAST_REACH] = [0.16, 3];
 const STEPS_ASIDE = 16;
 
 export class Points {
+  /** While the map is coloured: each one's colour, or null if it has no value. */
+  colours = null;
+
   constructor({ numbers, x, y, names }) {
     // By the golden ratio, so that no folder comes first when there is room for only some.
     const share = (place) => (place * 0.6180339887) % 1;
     const order = Uint32Array.from(numbers.keys()).sort((a, b) => share(a) - share(b));
     const each = (make) => Float64Array.from(order, make);
+    this.order = order;
     this.count = order.length;
     this.numbers = Int32Array.from(order, (place) => numbers[place]);
     this.names = Array.from(order, (place) => names[place]);
