@@ -1,5 +1,6 @@
 import copy
 import re
+import time
 
 import pytest
 from playwright.sync_api import Error, expect
@@ -10,6 +11,16 @@ from pages import MEAN_COLOURS, PHONE, finish, press
 # Milliseconds to wait for learning and ranking, on a busy machine.
 SLOW = 120_000
 MARKUP = "<img src=x onerror=alert(1)>"
+SIMULATED_FINGER = """async ([[start, ...path], held]) => {
+    const target = document.elementFromPoint(start.x, start.y);
+    const finger = { bubbles: true, isPrimary: true, pointerType: "touch" };
+    const send = (type, { x, y }) =>
+        target.dispatchEvent(new PointerEvent(type, { ...finger, clientX: x, clientY: y }));
+    send("pointerdown", start);
+    if (held) await new Promise((done) => setTimeout(done, 1000 * held));
+    for (const point of path) send("pointermove", point);
+    send("pointerup", path.at(-1));
+}"""
 
 
 class Board:
@@ -42,10 +53,7 @@ class Board:
 
     def by_touch(self, places, group):
         """Drags the first with a finger, and taps the rest."""
-        start, end = (centre(each) for each in (self.picture(places[0]), self.group(group)))
-        screen = self.page.context.new_cdp_session(self.page)
-        for kind, points in (("Start", [start]), ("Move", [end]), ("End", [])):
-            screen.send("Input.dispatchTouchEvent", {"type": f"touch{kind}", "touchPoints": points})
+        slide(self.page, centre(self.picture(places[0])), centre(self.group(group)))
         self.expect(group, places[:1])
         for place in places[1:]:
             self.picture(place).tap()
@@ -68,6 +76,19 @@ class Board:
 def centre(element):
     box = element.bounding_box()
     return {"x": box["x"] + box["width"] / 2, "y": box["y"] + box["height"] / 2}
+
+
+def slide(page, start, end, held=0):
+    """A finger rests for some seconds, and moves. Only Chromium's driver has one that can scroll."""
+    path = [{n: start[n] + (end[n] - start[n]) * step / 4 for n in "xy"} for step in (1, 2, 3, 4)]
+    if page.context.browser.browser_type.name != "chromium":
+        page.evaluate(SIMULATED_FINGER, [[start, *path], held])
+        return
+    screen, now = page.context.new_cdp_session(page), time.time()
+    steps = [("Start", [start], 0), *(("Move", [at], held) for at in path), ("End", [], held + 1)]
+    for kind, points, delay in steps:
+        event = {"type": f"touch{kind}", "touchPoints": points, "timestamp": now + delay}
+        screen.send("Input.dispatchTouchEvent", event)
 
 
 @pytest.fixture
@@ -284,7 +305,7 @@ def test_a_links_code_outlasts_a_reload_during_an_outage(client, invitation, new
 
 def test_keys_ranges_undo_and_the_limit_on_groups(board):
     page = board.page
-    board.picture(0).focus()
+    expect(board.picture(0)).to_be_focused()
     for key in ("1", "2", "ArrowRight", "3", "4", "5"):
         page.keyboard.press(key)
     for group, places in enumerate([[0], [1], [3], [4]], start=1):
@@ -308,14 +329,49 @@ def test_keys_ranges_undo_and_the_limit_on_groups(board):
     expect(page.get_by_role("button", name="Finish")).to_be_disabled()
 
 
-def test_a_hundred_pictures_are_all_in_sight_until_they_are_zoomed(empty, tmp_path, new_page):
-    for seed in range(100):
-        pictures.save(pictures.picture("grass", seed, (16, 12)), tmp_path / f"many/{seed}.png")
-    empty.index(tmp_path / "many", views="yuv/histogram", jobs=1)
-    page = new_page("/static/icon.svg")
-    plan = {"study": "paper", "items": empty.gallery.numbers()}
-    page.goto(f"/sort/{page.request.post('/api/studies', data=plan).json()['link']}")
-    board = Board(page)
+@pytest.fixture
+def large_board(empty, tmp_path, new_page):
+    def large_board(count, max_groups=8, **options):
+        for seed in range(count):
+            pictures.save(pictures.picture("grass", seed, (16, 12)), tmp_path / f"many/{seed}.png")
+        empty.index(tmp_path / "many", views="yuv/histogram", jobs=1)
+        page = new_page("/static/icon.svg", **options)
+        plan = {"study": "paper", "items": empty.gallery.numbers(), "max_groups": max_groups}
+        page.goto(f"/sort/{page.request.post('/api/studies', data=plan).json()['link']}")
+        return Board(page)
+
+    return large_board
+
+
+@pytest.mark.parametrize(("width", "height", "scrolls"), [(390, 720, "x"), (844, 390, "y")])
+def test_a_finger_sorts_150_pictures_into_twelve_groups(large_board, width, height, scrolls):
+    board = large_board(150, 12, **PHONE | {"viewport": {"width": width, "height": height}})
+    page, first = board.page, centre(board.picture(0))
+    for place in range(12):
+        slide(page, first, centre(board.group(place + 1)), held=0.4 * (place > 0))
+        board.expect(place + 1, [place])
+    for number in (1, 12):
+        expect(board.group(number)).to_be_in_viewport(ratio=1)
+
+    page.get_by_label("Open group 12").tap()
+    page.get_by_label("Name of group 12").fill("Last")
+    press(page, "Back to sorting")
+    for place in (12, 13):
+        board.picture(place).tap()
+    board.group(12).get_by_role("button", name="Move here").tap()
+    board.expect(12, [11, 12, 13])
+    expect(page.get_by_label("Name of group 12")).to_have_value("Last")
+
+    start = centre(board.picture(34))
+    slide(page, start, start | {scrolls: start[scrolls] - 150})
+    expect(page.get_by_role("status")).to_have_text("14 of 150 sorted")
+    expect(page.get_by_role("option", selected=True)).to_have_count(0)
+    if page.context.browser.browser_type.name == "chromium":
+        expect(board.picture(14)).not_to_be_in_viewport()
+
+
+def test_a_hundred_pictures_are_all_in_sight_until_they_are_zoomed(large_board):
+    page = (board := large_board(100)).page
     expect(board.picture(99)).to_be_in_viewport(ratio=1)
 
     board.picture(0).focus()

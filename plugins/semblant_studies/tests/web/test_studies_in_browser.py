@@ -32,9 +32,15 @@ def test_a_study_of_triplets_from_its_form_to_the_completion_link(collection, ne
     page.get_by_label("Column in the results").last.fill("age")
     press(page, "Take all")
     expect(page.get_by_role("button", name="Chosen (12)")).to_be_visible()
+    page.get_by_role("main").get_by_role("link", name="Studies").click()
+    page.get_by_role("link", name="New study").click()
+    expect(page.get_by_label("Trials each")).to_have_value("3")
+    page.reload()
     press(page, "Start the study")
     address = page.get_by_label("Link for participants").input_value()
     link = address.rpartition("/")[2]
+    page.go_back()
+    expect(page.get_by_role("button", name="Chosen (0)")).to_be_visible()
 
     page.goto(f"{address}?PROLIFIC_PID=5f3a&STUDY_ID=1")
     page.get_by_label("How old?").select_option("old")
@@ -117,6 +123,16 @@ def test_answers_from_two_browsers_are_merged(rating, answer):
         press(stale, "4")
     assert sent.value.post_data_json["given"] == [answer, 2, 3, 4]
     assert sent.value.response().ok
+
+
+def test_the_heat_map_shows_whole_codes(collection, new_page):
+    codes = [f"5f3a9c0e7b21d4468800aa0{n}" for n in range(3)]
+    sorts = {code: {item: item[:5] for item in collection.ids()} for code in codes}
+    collection.studies.add(semblant.Study.of_sorts(sorts, "pilot"))
+    headings = new_page("/#/study?name=pilot", **PHONE).locator(".heat-map th")
+    expect(headings).to_have_text(["", *codes, *codes])
+    fits = "(th) => th.scrollWidth <= th.clientWidth && th.scrollHeight <= th.clientHeight"
+    assert headings.evaluate_all(f"(all) => all.every({fits})")
 
 
 def test_the_filter_of_subjects_applies_to_exports_and_learning(collection, new_page):

@@ -3,6 +3,10 @@
 import { counted, h, keys } from "/static/basics.js";
 
 const SAVED = "Every answer is saved, so you can stop and come back.";
+const BY_TOUCH = [
+  "Swipe to see more pictures. If a drag scrolls instead, hold the picture for a moment first.",
+  "Where the groups are small cards, tap one to see all of it, or to name it.",
+];
 const BACK = ["Backspace", "take an answer back"];
 
 export const TASKS = {
@@ -13,6 +17,7 @@ export const TASKS = {
     steps: ({ pictures, max_groups }) => [
       `Drag the ${counted(pictures, "picture")} into groups. You can make up to ${max_groups}.`,
       "To move several at once, click or tap each, then drag them or choose + in a group.",
+      ...(matchMedia("(any-pointer: coarse)").matches ? BY_TOUCH : []),
       "You may name the groups. Every move is saved, so you can stop and come back.",
     ],
     uses: [

@@ -87,7 +87,8 @@ function namedMap(agreement) {
   };
   const rows = kappa.map((values, row) => [subjects[row], ...values.map(cell(row))]);
   const headings = ["", ...subjects].map((name) => h("span", name));
-  return table(hasRoom ? ".heat-map" : ".heat-map.tight", headings, rows);
+  const map = table(hasRoom ? ".heat-map" : ".heat-map.tight", headings, rows);
+  return h("div.sideways", styled(map, { "--subjects": subjects.length }));
 }
 
 /** A pixel for each pair. */

@@ -9,9 +9,12 @@ const USUAL = 100;
 const MOST = 5000;
 const PAGE = 1000;
 
-/** `chosen` maps numbers to items, and is kept up to date. A `selection` narrows what is offered. */
-export async function choice(collection, selection, signal) {
-  const chosen = new Map();
+/**
+ * `chosen` maps numbers to items, and is kept up to date. A `selection` narrows what is offered,
+ * and is taken too, unless the `draft` has had it.
+ */
+export async function choice(collection, selection, draft, signal) {
+  const chosen = new Map(draft.chosen?.map((item) => [item.number, item]));
   const tabs = {
     all: button("", () => show("all"), "All"),
     chosen: button("", () => show("chosen")),
@@ -20,7 +23,8 @@ export async function choice(collection, selection, signal) {
   const { filter, body, asked } = browser({ tile, signal, selection });
 
   function tile(item) {
-    const element = button(".tile.choice", () => toggle(item), thumbnail(item), icon("check"));
+    const mark = h("span.tick.overlaid", icon("check"));
+    const element = button(".tile.choice", () => toggle(item), thumbnail(item), mark);
     const { number, id, picture } = item;
     const state = { ariaPressed: chosen.has(number), disabled: !picture };
     return Object.assign(element, { title: id, value: number, ...state });
@@ -71,7 +75,10 @@ export async function choice(collection, selection, signal) {
   }
 
   filter.addEventListener("input", () => show("all"));
-  take((selection && (await listed(asked(), signal))) || []);
+  const brought = selection && selection !== draft.selection && (await listed(asked(), signal));
+  const fate = brought && (chosen.size ? await addOrReplace(chosen.size) : "add");
+  if (fate === "replace") chosen.clear();
+  take(fate ? brought : []);
 
   const sampler = h(
     "div.row.sampler",
@@ -80,7 +87,7 @@ export async function choice(collection, selection, signal) {
     collection.methods.includes("cluster") && button("", draw("varied"), "Varied"),
     button("", takeAll, "Take all"),
   );
-  const toolbar = h("div.toolbar.row", h("div.tabs", tabs.all, tabs.chosen), filter, sampler);
+  const toolbar = h("div.toolbar.row", h("div.inline.toggles", tabs.all, tabs.chosen), filter, sampler);
   return { chosen, drop: toggle, element: h("div.browse.vertical.grows", toolbar, body, tray) };
 }
 
@@ -88,7 +95,7 @@ export async function choice(collection, selection, signal) {
 function addOrReplace(count) {
   const question = `You have chosen ${counted(count, "picture")}`;
   const choices = [["Replace", "replace"], ["Add", "add", ".primary"]];
-  return choose(question, "Is the sample to be added, or to take their place?", ...choices);
+  return choose(question, "Are the new ones to be added, or to take their place?", ...choices);
 }
 
 /** The items that a query finds, or null if they are too many. */

@@ -3,7 +3,7 @@
 import {
   api, counted, field, fill, h, inFull, loadInto, options, reporting,
 } from "/static/semblant.js";
-import { backToStudies, card, studyAddress, ticked } from "./parts.js";
+import { backToStudies, card, nameInput, studyAddress, ticked } from "./parts.js";
 
 // As text, they are then within the server's limit on a request.
 const MOST_MEGABYTES = 11;
@@ -35,7 +35,7 @@ const OPTIONS = [
 const flagged = (label, flag) => [`${label} `, h("code", `--${flag}`)];
 
 export default function importScreen({ signal }) {
-  const name = h("input", { required: true, maxLength: 80 });
+  const name = nameInput();
   const [files, items] = [0, 1].map(() => h("input", { type: "file", multiple: true }));
   const folder = h("input", { type: "file", webkitdirectory: true });
   files.onchange = () => (folder.value = "");

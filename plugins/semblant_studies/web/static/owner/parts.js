@@ -29,10 +29,21 @@ export function ticked(label, checkbox) {
   return h("label.ticked", checkbox, h("span", label));
 }
 
+/** The form is not sent until the control's value passes `rule`, and it says `remedy`. */
+export function checked(control, remedy, rule = /\S/) {
+  const check = () => control.setCustomValidity(rule.test(control.value) ? "" : remedy);
+  control.addEventListener("input", check);
+  check();
+  return control;
+}
+
+export const nameInput = () => checked(h("input", { maxLength: 80 }), "Give the study a name.");
+
 export function completionField(value) {
-  const properties = { type: "url", pattern: "https?://\\S+", maxLength: 1000, value };
   const placeholder = "https://example.org/done?id={code}";
-  return field("Link to offer at the end", h("input", { ...properties, placeholder }));
+  const input = h("input", { type: "url", maxLength: 1000, value, placeholder });
+  checked(input, "Give a link that starts with https://, or none.", /^(https?:\/\/\S+)?$/);
+  return field("Link to offer at the end", input);
 }
 
 export function tiles(items) {

@@ -1,11 +1,13 @@
 // The researcher's own questions, which participants answer before they start.
 
 import { button, field, h, icon, tool } from "/static/semblant.js";
+import { checked } from "./parts.js";
 
-const MOST = 10;
+const [MOST, MOST_CHOICES, LONGEST_CHOICE] = [10, 20, 80];
 const CONSENT = "I have read the instructions, and agree to take part.";
 
-export function questionsEditor() {
+/** It starts with one for each of `consents`, which says whether that is a consent. */
+export function questionsEditor(consents = []) {
   const readers = new Map();
   const list = h("div.stack");
   const add = (consent) => () => {
@@ -27,25 +29,21 @@ export function questionsEditor() {
     adders.hidden = readers.size >= MOST;
   };
   refresh();
+  for (const consent of consents) add(consent)();
   return { element: list, read: () => [...readers.values()].map((read) => read()) };
 }
 
 function question(consent, onremove) {
   const text = h("textarea", { rows: 2, required: true, maxLength: 4000 });
-  const name = h("input", {
-    required: true,
-    pattern: "[A-Za-z]\\w{0,39}",
-    placeholder: "age_group",
-  });
-  name.title = "A letter, and then letters, digits and _";
+  const name = h("input", { required: true, maxLength: 40, placeholder: "age_group" });
   if (consent) [text.value, name.value] = [CONSENT, "consent"];
   const choices = h("textarea", { rows: 2, placeholder: "None allows any answer" });
-  const read = () => ({
-    name: name.value,
-    text: text.value,
-    choices: choices.value.split("\n").filter((line) => line.trim()),
-    consent,
-  });
+  const listed = () => choices.value.split("\n").map((line) => line.trim()).filter(Boolean);
+  const fit = () => listed().length <= MOST_CHOICES && listed().every((c) => c.length <= LONGEST_CHOICE);
+  checked(text, "Write the question, or remove it.");
+  checked(name, "Start with a letter, and use only letters, digits and _.", /^[a-z]\w*$/i);
+  checked(choices, `Give up to ${MOST_CHOICES} choices of up to ${LONGEST_CHOICE} letters.`, { test: fit });
+  const read = () => ({ name: name.value, text: text.value, choices: listed(), consent });
   const element = h(
     "fieldset.stack.question",
     tool("Remove this question", "close", onremove, ".plain"),

@@ -1,18 +1,38 @@
 // The form that starts a study.
 
-import { api, counted, field, h, options, reporting, stale } from "/static/semblant.js";
+import {
+  api, button, confirmed, counted, field, go, h, Kept, options, reporting, stale,
+} from "/static/semblant.js";
 import { TASKS } from "../tasks.js";
 import { choice, FEWEST } from "./choice.js";
-import { backToStudies, completionField, studyAddress, ticked } from "./parts.js";
+import { backToStudies, completionField, nameInput, studyAddress, ticked } from "./parts.js";
 import { questionsEditor } from "./questions.js";
 
 const MOST_AT_ONCE = 500;
 
 export default async function startScreen({ parameters, collection, signal }) {
   const selection = parameters.get("selection") ?? "";
-  const { chosen, drop, element } = await choice(collection, selection, signal);
-  const name = h("input", { required: true, maxLength: 80 });
-  const [task, people] = [taskFields(), peopleFields()];
+  const kept = new Kept("sessionStorage", `new study of ${collection.name}`);
+  const draft = kept.get() ?? {};
+  const { chosen, drop, element } = await choice(collection, selection, draft, signal);
+  signal.throwIfAborted();
+  const [name, task, people] = [nameInput(), taskFields(), peopleFields(draft.consents)];
+
+  const controls = () => [...form.querySelectorAll("input, select, textarea")];
+  const held = (control) => (control.type === "checkbox" ? "checked" : "value");
+  let isDone = false;
+  function keep() {
+    const consents = people.read().questions.map(({ consent }) => consent);
+    const values = controls().map((control) => control[held(control)]);
+    kept.set(isDone ? null : { selection, consents, values, chosen: [...chosen.values()] });
+  }
+  signal.addEventListener("abort", keep);
+  // A phone may drop a page that is out of sight, with no further event.
+  for (const type of ["visibilitychange", "pagehide"]) addEventListener(type, keep, { signal });
+  const clear = async () => {
+    isDone = await confirmed("Clear the form?", "Its words and chosen pictures go.", "Clear");
+    if (isDone) go("#/start");
+  };
 
   const onsubmit = reporting(async () => {
     if (chosen.size < FEWEST) {
@@ -25,13 +45,16 @@ export default async function startScreen({ parameters, collection, signal }) {
       throw new Error(`a file has changed, so ${which} had to go; check the rest, and start`);
     }
     const body = { study: name.value, items: [...chosen.keys()], ...task.read(), ...people.read() };
-    location.hash = studyAddress((await api("POST", "/studies", { body })).study);
+    const { study } = await api("POST", "/studies", { body });
+    isDone = true;
+    keep();
+    go(studyAddress(study));
   });
   const varied = collection.methods.includes("cluster") && " A varied one has few that look alike.";
   const form = h(
     "form.panel.vertical",
     { onsubmit },
-    backToStudies(),
+    h("div.row.apart", backToStudies(), button(".plain", clear, "Clear the form")),
     h("h1", "New study"),
     h("p.quiet", "Click pictures, or draw a sample.", varied),
     field("Name", name),
@@ -39,6 +62,10 @@ export default async function startScreen({ parameters, collection, signal }) {
     people.elements,
     h("button.primary", "Start the study"),
   );
+  controls().slice(0, draft.values?.length ?? 0).forEach((control, n) => {
+    control[held(control)] = draft.values[n];
+    for (const type of ["input", "change"]) control.dispatchEvent(new Event(type));
+  });
   return h("div.start.grows", form, element);
 }
 
@@ -81,10 +108,10 @@ function taskFields() {
   return { read, elements: [field("Task", task), told, ofSorts, ofTrials, adapting] };
 }
 
-function peopleFields() {
+function peopleFields(consents) {
   const askCode = h("input", { type: "checkbox" });
   const completion = completionField("");
-  const questions = questionsEditor();
+  const questions = questionsEditor(consents);
   const read = () => ({
     ask_code: askCode.checked,
     completion_url: completion.control.value,

@@ -21,6 +21,7 @@ export function followKeyboard(table, sort, look, signal) {
     else if (letter === "z") keepingFocus(table, () => sort.undo());
     else if (letter) return;
     else if (key === "Escape") table.deselect();
+    else if (place === null && key.startsWith("Arrow") && !target.matches("input")) table.enter();
     else if (place === null) return;
     else if (key === " " && shiftKey) table.extendTo(place);
     else if (key === " ") table.toggle(place);

@@ -2,7 +2,9 @@
 
 import { h, styled } from "/static/basics.js";
 
-const SHORTEST_DRAG = 6;
+const SHORTEST_DRAG = 8;
+// In milliseconds, as in sort.css. A finger that has rested so long drags, whichever way it goes.
+const HOLD = 300;
 const EDGE = 28;
 const SCROLL_STEP = 10;
 
@@ -14,6 +16,10 @@ export function followPointer(table, look) {
   table.element.onpointerdown = onPicture((place, down) => {
     if (down.button === 0 && down.isPrimary) press(table, place, down);
   });
+  // Unlike `touch-action`, this can be settled after the finger is down.
+  const stopScrolling = (event) => document.querySelector(".ghost") && event.preventDefault();
+  table.element.addEventListener("touchmove", stopScrolling, { passive: false });
+  table.element.oncontextmenu = onPicture((place, event) => event.preventDefault());
   table.element.ondblclick = onPicture(look);
   // A screen reader clicks with no pointer.
   table.element.onclick = onPicture((place, { detail }) => detail === 0 && table.toggle(place));
@@ -28,7 +34,10 @@ function press(table, place, down) {
   let drag = null;
   on("pointermove", (move) => {
     const distance = Math.hypot(move.clientX - down.clientX, move.clientY - down.clientY);
-    if (distance >= SHORTEST_DRAG) drag ??= new Drag(table, place, pressed.signal);
+    if (!drag && distance >= SHORTEST_DRAG) {
+      if (isSwipe(down, move)) return pressed.abort();
+      drag = new Drag(table, place, pressed.signal);
+    }
     drag?.moveTo(move);
   });
   on("pointercancel", () => pressed.abort());
@@ -39,6 +48,14 @@ function press(table, place, down) {
     else table.toggle(place);
     table.focus(table.tiles[place]);
   });
+}
+
+/** Whether a finger has set off at once, and within 30° of the way that its pane scrolls. */
+function isSwipe(down, move) {
+  const pane = down.target.closest(".overflows");
+  if (!pane || down.pointerType === "mouse" || move.timeStamp - down.timeStamp > HOLD) return false;
+  const [x, y] = [move.clientX - down.clientX, move.clientY - down.clientY].map(Math.abs);
+  return (pane.scrollWidth > pane.clientWidth ? x : y) > 0.87 * Math.hypot(x, y);
 }
 
 class Drag {

@@ -8,12 +8,14 @@ export class Table extends EventTarget {
   #sort;
   #zones = [];
   #anchor = null;
+  #isReviewing = false;
 
   constructor(sort) {
     super();
     this.#sort = sort;
     this.tiles = sort.places.map((place) => this.#tile(place));
     this.pile = this.#zone(PILE, h("h2", "To sort"));
+    this.pile.lastChild.before(button(".resume", () => this.#review(false), "Back to sorting"));
     this.groups = h("div.groups.pane");
     this.element = h("div.table.grows", h("div.pile.pane", this.pile), this.groups);
     sort.addEventListener("change", () => this.#draw());
@@ -71,6 +73,28 @@ export class Table extends EventTarget {
     tile.focus();
   }
 
+  /** Gives the focus to the first zone that shows a picture. */
+  enter() {
+    const stops = [...this.element.querySelectorAll(".picture[tabindex='0']")];
+    stops.find((tile) => tile.offsetParent)?.focus({ preventScroll: true });
+  }
+
+  /** On a crowded screen, either the groups are small cards or the pile is folded away. */
+  arrange(isCrowded) {
+    const hasPile = this.#sort.pile.length > 0;
+    this.#isReviewing &&= isCrowded && hasPile;
+    this.element.classList.toggle("cards", isCrowded && hasPile && !this.#isReviewing);
+    this.element.classList.toggle("folded", !hasPile || this.#isReviewing);
+  }
+
+  #review(isOn, zone) {
+    this.#isReviewing = isOn;
+    this.deselect();
+    this.dispatchEvent(new Event("review"));
+    this.enter();
+    zone?.scrollIntoView();
+  }
+
   #tile(place) {
     const image = !this.#sort.missing.has(place) && this.#sort.image(place);
     const ariaLabel = `Picture ${place + 1}`;
@@ -94,7 +118,9 @@ export class Table extends EventTarget {
     name.placeholder = "Add a name";
     // At each letter, since a finger that drags a picture does not leave the field.
     name.oninput = () => this.#sort.rename(index, name.value);
-    return this.#zone(index, h("kbd", index + 1), name);
+    const open = named(`Open group ${index + 1}`, button(".open", () => this.#review(true, zone)));
+    const zone = this.#zone(index, h("kbd", index + 1), name, open);
+    return zone;
   }
 
   #draw() {
