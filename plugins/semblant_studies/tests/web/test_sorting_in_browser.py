@@ -368,6 +368,8 @@ def test_a_finger_sorts_150_pictures_into_twelve_groups(large_board, width, heig
     expect(page.get_by_role("option", selected=True)).to_have_count(0)
     if page.context.browser.browser_type.name == "chromium":
         expect(board.picture(14)).not_to_be_in_viewport()
+    page.locator(".pile").evaluate("(pile) => pile.scrollTo(1e6, 1e6)")
+    expect(board.picture(149)).to_be_in_viewport()
 
 
 def test_a_hundred_pictures_are_all_in_sight_until_they_are_zoomed(large_board):
