@@ -86,10 +86,8 @@ def classify(
         fitted = None if "(" in criterion else calibration.of(models)
         # Uncalibrated, the views are independent evidence.
         samples = np.array([evidence.samples for evidence in models.evidence])
-        rows, fits = (
-            np.empty((len(examples), len(class_priors))),
-            np.ones(len(examples), dtype=bool),
-        )
+        rows = np.empty((len(examples), len(class_priors)))
+        fits = np.ones(len(examples), dtype=bool)
         for n, example in enumerate(examples):
             divergences = models.divergences([example])
             if fitted:

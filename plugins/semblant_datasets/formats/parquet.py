@@ -142,10 +142,8 @@ def write(folder: SetFolder) -> None:
     import pyarrow as pa
     from pyarrow.parquet import ParquetWriter
 
-    column, schema = (
-        "image",
-        pa.schema({"image": pa.struct({"bytes": pa.binary(), "path": pa.string()})}),
-    )
+    column = "image"
+    schema = pa.schema({"image": pa.struct({"bytes": pa.binary(), "path": pa.string()})})
     if own := folder.header.own:
         column, schema = own["column"], pa.ipc.read_schema(pa.py_buffer(b64decode(own["schema"])))
     rest = schema.remove(schema.get_field_index(column))
@@ -188,10 +186,8 @@ def _widened(
         is_text = "string" in str(kind)
         if is_list != layout.is_list or (labels and not codes and not is_text):
             feature = _inner(features[name]) if _names(features.get(name)) else classes
-            features[name], codes = (
-                [feature] if layout.is_list else feature,
-                _numbers(feature, labels),
-            )
+            features[name] = [feature] if layout.is_list else feature
+            codes = _numbers(feature, labels)
             kinds[name] = pa.list_(pa.int64()) if layout.is_list else pa.int64()
         layout = dataclasses.replace(layout, label_codes=codes)
     if layout.objects is not None:

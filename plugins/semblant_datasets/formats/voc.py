@@ -59,10 +59,8 @@ def _sample(files: SetFiles, file: Path, root: Element, header: Header) -> Sampl
         root.remove(element)
     width, height = (float(root.findtext(f"size/{side}") or 0) for side in ("width", "height"))
     picture = _picture(files, file, safe_path(root.findtext("filename") or file.stem).name)
-    splits, own = (
-        [*filter(None, [files.split_of(file.parent)])],
-        {"xml": _written(root), "lists": {}},
-    )
+    splits = [*filter(None, [files.split_of(file.parent)])]
+    own = {"xml": _written(root), "lists": {}}
     size = (width, height) if min(width, height) > 0 else None
     return Sample(picture, picture.name, splits, header, [], boxes, size, own)
 

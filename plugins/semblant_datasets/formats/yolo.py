@@ -99,10 +99,10 @@ def _listed(
         elif place.is_dir():
             yield from ((split, p, p.relative_to(place).as_posix()) for p in files.below(place))
         else:
-            yield from ((split, p, p.name) for p in _in_list(files, place, bases))
+            yield from ((split, p, p.name) for p in _in_list(place, bases))
 
 
-def _in_list(files: SetFiles, file: Path, bases: list[Path]) -> Iterator[Path]:
+def _in_list(file: Path, bases: list[Path]) -> Iterator[Path]:
     """A line starts from where training was run, which may be anywhere above the set."""
     for line in lines_of(file):
         parts = resolved(Path(), line).parts
@@ -123,7 +123,7 @@ def _without_yaml(files: SetFiles, header: Header) -> list[tuple[str | None, Pat
     listed: list[tuple[str | None, Path, str]] = []
     for file in (f for f in texts if f.parent == files.root and split_in(f.stem) == f.stem):
         with files.parsing(file):
-            listed += [(file.stem, p, p.name) for p in _in_list(files, file, [])]
+            listed += [(file.stem, p, p.name) for p in _in_list(file, [])]
     known = {picture for _, picture, _ in listed}
     return listed + [
         (files.split_of(p.parent), p, p.name) for p in files.pictures if p not in known

@@ -117,10 +117,8 @@ def _planes(
         data = file.read(length)
     elif compression == _PACKBITS:
         rows = np.frombuffer(file.read(channels * height * count_bytes), f">u{count_bytes}")
-        packed, size = (
-            file.read(int(rows[: count * height].sum())),
-            (width * kind.itemsize, count * height),
-        )
+        packed = file.read(int(rows[: count * height].sum()))
+        size = (width * kind.itemsize, count * height)
         data = Image.frombytes("L", size, packed, "packbits", "L").tobytes()
     else:
         raise ImageError("its merged picture is zipped, as Photoshop's never is; save it as TIFF")

@@ -49,10 +49,8 @@ class _Shot:
         self._raw, sizes = raw, raw.sizes
         self._flip, self._sensor = max(sizes.flip, 0), (sizes.width, sizes.height)
         # The part that the camera shows, as it is also that of its preview and its JPEG.
-        left, top = (
-            sizes.crop_left_margin - sizes.left_margin,
-            sizes.crop_top_margin - sizes.top_margin,
-        )
+        left = sizes.crop_left_margin - sizes.left_margin
+        top = sizes.crop_top_margin - sizes.top_margin
         across, down = sizes.crop_width, sizes.crop_height
         if not (0 < across <= sizes.width and 0 < down <= sizes.height):
             across, down = self._sensor

@@ -52,10 +52,8 @@ def _filters(scales: int, orientations: int, height: int, width: int) -> list[Ar
     half_peak = math.sqrt(2 * math.log(2))
     radial = (ratio - 1) / (ratio + 1) / half_peak
     angular = math.tan(math.pi / (2 * orientations)) * math.sqrt(1 / half_peak**2 - radial**2)
-    v, u = (
-        np.fft.fftfreq(height).astype(np.float32)[:, None],
-        np.fft.fftfreq(width).astype(np.float32),
-    )
+    v = np.fft.fftfreq(height).astype(np.float32)[:, None]
+    u = np.fft.fftfreq(width).astype(np.float32)
     filters = []
     for scale, orientation in np.ndindex(scales, orientations):
         centre, angle = _HIGHEST / ratio**scale, math.pi * orientation / orientations

@@ -125,10 +125,8 @@ class _Loss:
             pull = _SHARPNESS * self._shares * (1 - obeyed)
             inwards, outwards = (np.bincount(side, pull, len(s)) for side in self._sides)
             return float(-self._shares @ np.log(obeyed)), (inwards - outwards) / (1 + s)
-        apart, weights = (
-            self._judgements.distances,
-            self._judgements.weights / self._judgements.weights.sum(),
-        )
+        apart = self._judgements.distances
+        weights = self._judgements.weights / self._judgements.weights.sum()
         return float(weights @ (np.log1p(s) - apart * np.log(s))), weights * (
             1 / (1 + s) - apart / s
         )
