@@ -1,12 +1,9 @@
 """The rules for a comparer."""
 
-import io
-
 import numpy as np
-from PIL import Image
 
 from semblant import View
-from semblant.testing import Trial, read_only, require, require_repeatable, rule, scene
+from semblant.testing import Trial, encoded, read_only, require, require_repeatable, rule, scene
 from semblant.utils import arrays
 from semblant.utils.arrays import shaped
 from semblant_duplicates.comparer import Comparer, Likeness
@@ -33,8 +30,8 @@ def check(trial: Trial[Comparer]) -> None:
         distances = shaped(comparer.screen(outlines, outlines), (len(rows),), known=True)
         require((distances < comparer.plausible).all(), f"it gave {distances.max():.3g}")
 
-    files = {name: _encoded(pixels.image) for name, pixels in images.items()}
-    reference = comparer.prepare(reader.read_whole(_encoded(scene(20, (96, 72)))))
+    files = {name: encoded(pixels.image) for name, pixels in images.items()}
+    reference = comparer.prepare(reader.read_whole(encoded(scene(20, (96, 72)))))
     for name, data in files.items():
         with rule("the same pixels are copies, and neither is better", "mend `compare`", on=name):
             first, second = (comparer.prepare(reader.read_whole(data)) for _ in range(2))
@@ -52,8 +49,3 @@ def check(trial: Trial[Comparer]) -> None:
             if (laid := comparer.aligned(values, values)) is not None:
                 require(np.allclose(laid[..., :3], values, atol=1), "it has changed")
     require_repeatable(lambda: comparer.sketch(first, reference))
-
-
-def _encoded(image: Image.Image) -> bytes:
-    image.save(file := io.BytesIO(), "PNG")
-    return file.getvalue()

@@ -1,4 +1,5 @@
 from .checking import check as check
+from .pictures import encoded as encoded
 from .pictures import scene as scene
 from .rules import read_only as read_only
 from .rules import require as require

@@ -42,6 +42,7 @@ def scene(seed: int, size: tuple[int, int] = (64, 48)) -> Image.Image:
 
 
 def encoded(image: Image.Image, kind: str = "PNG") -> bytes:
+    """A picture as the bytes of a file."""
     image.save(file := io.BytesIO(), kind)
     return file.getvalue()
 
