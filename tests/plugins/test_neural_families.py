@@ -273,7 +273,7 @@ def test_a_folders_model_is_exported_once_mended_and_pinned(empty, tmp_path, mon
 
     [weights] = (tmp_path / "cache").rglob("image-float32.weights")
     weights.write_bytes(bytes(weights.stat().st_size))
-    (killed := weights.parent.with_name(f"{weights.parent.name}.unfinished-0")).mkdir()
+    (killed := weights.parent.with_name(".unfinished-0123abcd")).mkdir()
     model._load.cache_clear()
     assert empty.search(images["3"], include_query=True)[0].id == "3"
     assert (len(runs), killed.exists()) == (2, False)

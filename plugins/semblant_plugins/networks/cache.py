@@ -7,7 +7,6 @@ import json
 import shutil
 import subprocess
 import sys
-import tempfile
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -15,6 +14,7 @@ import platformdirs
 import xxhash
 
 from semblant import PluginError, SpecError
+from semblant.utils.files import draft_in
 from semblant_plugins.networks import hub
 
 REFUSAL = "refusal.txt"
@@ -103,12 +103,7 @@ class Entry:
             ) from error
 
     def _export(self, source: Path) -> Record:
-        parent, prefix = self.folder.parent, f"{self.folder.name}.unfinished-"
-        for path in parent.iterdir():
-            if path.name.startswith(prefix):  # A killed process left it.
-                shutil.rmtree(path, ignore_errors=True)
-        with tempfile.TemporaryDirectory(prefix=prefix, dir=parent) as temporary:
-            (draft := Path(temporary, "export")).mkdir()
+        with draft_in(parent := self.folder.parent) as draft:
             program = [sys.executable, "-P", "-m", f"{__package__}.export"]
             arguments = [str(given) for given in (source, draft, self.side) if given]
             done = subprocess.run([*program, *arguments], capture_output=True, check=False)
