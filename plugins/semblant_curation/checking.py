@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from semblant import Array, Collection, Duplicates, Id, Item, Named
+from semblant import Array, Collection, CollectionSnapshot, Duplicates, Id, Item, Named
 from semblant.utils.arguments import Specs, texts_of
 from semblant.utils.errors import InputError, PluginError, SpecError
 from semblant.utils.names import folded
@@ -14,7 +14,7 @@ from semblant.utils.reports import Progress, counted, quiet
 from semblant_curation import boxes, review
 from semblant_curation.quality import Quality
 from semblant_curation.report import Finding, Findings
-from semblant_datasets import LabelledBox, read_boxes
+from semblant_datasets import LabelledBox, listed_splits, read_boxes
 from semblant_tables import labels_and_splits
 
 # A measure is too low if it is under its limit, and also under this share of the set's usual one.
@@ -63,6 +63,7 @@ def check_dataset(
             for field in snapshot.manifest.fields
             if folded(field.name) in Quality.fields
         ]
+        listed_twice = [*_listed_twice(snapshot, splits)]
         check = _Check(collection, items, splits, read_boxes(snapshot, items), views, progress)
 
     found: list[Finding] = []
@@ -82,7 +83,8 @@ def check_dataset(
     attempt("Outliers", check.outliers({finding.id for finding in found}))
     attempt("Labels", check.labels(poor | {f.id for f in found if f.fault == "outlier"}))
     attempt("Boxes", check.box_faults())
-    if len({*splits.values()}) < 2:
+    found += listed_twice  # Last, as it is no fault of the picture, and must hide none.
+    if len({*splits.values()}) < 2 and not listed_twice:
         caveats.append("Leaks were not checked, as there is no second split.")
     collection.write(lambda snapshot: review.store(snapshot, items, found, caveats))
     return review.findings(collection)
@@ -180,6 +182,15 @@ class _Check:
                     yield Finding("copy", copy.id, f"{kind} copy", other=first.id)
                 else:
                     yield Finding("leak", copy.id, f"{kind} copy from {home}", other=first.id)
+
+
+def _listed_twice(snapshot: CollectionSnapshot, splits: dict[str, str]) -> Iterator[Finding]:
+    """One file in several splits is one item, so it is no copy. A new `split` replaces them all."""
+    for item, listed in listed_splits(snapshot).items():
+        # Some lists hold others by design: trainval holds val, and val holds minival.
+        roles = {_seniority(split)[:3] for split in listed if split.casefold() != "trainval"}
+        if len(roles) > 1 and splits.get(item.id) == listed[0]:
+            yield Finding("leak", item.id, f"listed in {' and '.join(listed)}")
 
 
 def _seniority(split: str | None) -> tuple[bool, bool, bool, str]:

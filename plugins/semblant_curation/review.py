@@ -94,7 +94,7 @@ def store(
     records.clear()
     for item, by_key in report.items():
         # A leak is a copy too, and is listed once.
-        leaks = [f for f in by_key.values() if f.fault == "leak"]
+        leaks = [f for f in by_key.values() if f.fault == "leak" and f.other]
         if kept := [f for f in by_key.values() if not (leaks and f.fault == "copy")]:
             rows = [vars(f) | {"other": f.other and snapshot.items.with_id(f.other)} for f in kept]
             records[str(item.number)] = {"digest": item.digest.hex(), "findings": rows}
@@ -127,7 +127,7 @@ def current(snapshot: CollectionSnapshot, items: Sequence[Item]) -> dict[Item, l
         record, own = records.get(str(item.number), {}), verdicts.get(item, {})
         for row in record["findings"] if record.get("digest") == item.digest.hex() else ():
             others = snapshot.items.get([] if row["other"] is None else [row["other"]])
-            if row["fault"] in ("leak", "copy") and not others:
+            if row["other"] is not None and not others:
                 continue
             now: dict[str, Any] = {"id": item.id, "path": snapshot.items.address(item)}
             now |= {"other": others[0].id if others else None}

@@ -7,9 +7,9 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from semblant import Item
+from semblant import CollectionSnapshot, Item
 from semblant.utils.digests import digest_of
-from semblant_datasets.boxes import Bounds, LabelledBox, label_key, scaled
+from semblant_datasets.boxes import NAMESPACE, Bounds, LabelledBox, label_key, scaled
 from semblant_datasets.samples import Header
 
 
@@ -49,6 +49,12 @@ class Origin:
 
     def masks_beside(self, file: Path) -> dict[str, str]:
         return {name: os.path.normpath(file.parent / mask) for name, mask in self.masks.items()}
+
+
+def listed_splits(snapshot: CollectionSnapshot) -> dict[Item, list[str]]:
+    """All the splits that each item was imported in. The field `split` got only the first."""
+    stored = snapshot.item_data(NAMESPACE).items()
+    return {item: own["origin"]["splits"] for item, own in stored if "origin" in own}
 
 
 def digest_of_labels(labels: Sequence[str], boxes: Sequence[LabelledBox], item: Item) -> str:

@@ -107,6 +107,26 @@ def test_a_leak_that_was_turned_and_framed_is_found(empty):
 
 
 @pytest.mark.slow
+def test_one_file_that_is_listed_in_two_splits_is_a_leak(empty):
+    pytest.importorskip("yaml")
+    for n in range(3):
+        pictures.save(pictures.poster(n), Path(f"set/images/{n}.png"))
+    Path("set/val.txt").write_text("images/0.png\nimages/1.png")
+    Path("set/data.yaml").write_text("train: images\nval: val.txt\nnames: [a]")
+    empty.import_dataset("set", views="yuv/histogram", jobs=1)
+    found = empty.check_dataset(edited=False)
+    assert named(found) == [("leak", "0.png"), ("leak", "1.png")]
+    assert found[0].why == "listed in train and val"
+    assert not any("no second split" in caveat for caveat in found.caveats)
+    assert empty.ids(where="faults contains 'leak'") == ["0.png", "1.png"]
+    assert len(empty.ids(where="faults not in (copy, blank, blurred)")) == 3
+    assert "listed in train and val" in found._repr_html_()
+
+    empty.fields.set({"1.png": {"split": "val"}})
+    assert named(empty.check_dataset(edited=False)) == [("leak", "0.png")]
+
+
+@pytest.mark.slow
 def test_a_set_that_is_all_small_and_dark_has_no_such_fault(empty):
     for seed in range(6):
         image = pictures.scene(seed, (32, 32)).point(lambda value: value // 3)
