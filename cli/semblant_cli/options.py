@@ -3,7 +3,6 @@
 import contextlib
 import os
 import sys
-import unicodedata
 from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated, TypeVar
@@ -12,6 +11,7 @@ import typer
 
 import semblant
 from semblant import Terminal
+from semblant.utils.names import on_disk
 from semblant_cli.terminal import complain
 
 T = TypeVar("T")
@@ -95,6 +95,12 @@ Exact = Annotated[
     bool,
     typer.Option("--exact", help="Score every item, with no shortlist and no approximate index."),
 ]
+Neural = Annotated[
+    bool, typer.Option("--neural", help="Add DINOv2 and SigLIP, a download of 0.9 GB.")
+]
+Jobs = Annotated[
+    int | None, typer.Option(metavar="N", min=1, help="Processes. Default: one for each core.")
+]
 Seed = Annotated[int, typer.Option(metavar="N", min=0, help="The seed of all that is random.")]
 
 
@@ -124,13 +130,15 @@ def check_encoding(encoding: str | None, *tables: object) -> None:
 def _is_file(given: object) -> bool:
     if isinstance(given, list):
         return any(map(_is_file, given))
-    return isinstance(given, str | Path) and os.path.isfile(stored_as(given))
+    return isinstance(given, str | Path) and os.path.isfile(on_disk(given))
 
 
-def stored_as(path: str | Path) -> str:
-    """A path in the Unicode form that it has on disk: as typed, composed or decomposed."""
-    forms = [str(path), *(unicodedata.normalize(form, str(path)) for form in ("NFC", "NFD"))]
-    return next(filter(os.path.exists, forms), forms[0])
+def check_are_there(paths: list[str], registry: semblant.Registry) -> None:
+    """Refuse a path that no source knows, before a store is made for it."""
+    sources = [*map(registry.sources.build, registry.sources.names())]
+    for path in paths:
+        if not any(source.claim(on_disk(path)) for source in sources):
+            raise semblant.InputError(f"there is no file or folder {path}; check the path")
 
 
 def images(names: list[str] | None) -> list[str | bytes]:
@@ -187,7 +195,7 @@ def by_view(given: list[str] | None, option: str, convert: Callable[[str], T]) -
 
 
 def table(path: str | Path | None, encoding: str | None) -> "semblant.TextFile | None":
-    return None if path is None else semblant.TextFile(stored_as(path), encoding)
+    return None if path is None else semblant.TextFile(on_disk(path), encoding)
 
 
 def priors(

@@ -89,7 +89,7 @@ def duplicates(
     if apart:
         collection.verdicts.add(apart)
     if read:
-        collection.verdicts.read(semblant.TextFile(options.stored_as(read), encoding))
+        collection.verdicts.read(semblant.TextFile(read, encoding))
     if forget:
         collection.verdicts.remove(forget)
     if verdicts:

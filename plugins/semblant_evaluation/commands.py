@@ -136,7 +136,7 @@ def evaluate(
             fusion=fusions or (),
             rerankers=rerankers or (),
             weights=options.by_view(weights, "--weight", float),
-            runs=[semblant.TextFile(options.stored_as(run), encoding) for run in runs or ()],
+            runs=[semblant.TextFile(run, encoding) for run in runs or ()],
             save_runs=save_runs,
             depth=depth,
             judged_only=judged_only,

@@ -1,13 +1,13 @@
 """`semblant serve`. Only running it loads the server."""
 
 import contextlib
-import unicodedata
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from semblant import InputError, Registry, Terminal, require_extra
+from semblant import Terminal, require_extra
+from semblant_cli import options
 from semblant_web.access import Access
 
 
@@ -63,8 +63,7 @@ def serve(
     from semblant_web.app import create_app
 
     access = Access.of(host, names or (), token)
-    for path in (paths := paths or []):
-        _check_is_there(path, terminal.registry)
+    options.check_are_there(paths := paths or [], terminal.registry)
     with server.listen(host, port) as listener, contextlib.suppress(KeyboardInterrupt):
         # Only now, so that a command that fails leaves no new store behind.
         collection = terminal.open(create=bool(paths))
@@ -82,10 +81,3 @@ def serve(
         if launch or (launch is None and paths):
             typer.launch(link)
         server.run(app, listener)
-
-
-def _check_is_there(path: str, registry: Registry) -> None:
-    sources = [*map(registry.sources.build, registry.sources.names())]
-    spellings = {path, *(unicodedata.normalize(form, path) for form in ("NFC", "NFD"))}
-    if not any(source.claim(spelling) for source in sources for spelling in spellings):
-        raise InputError(f"there is no file or folder {path}; check the path")

@@ -6,6 +6,7 @@ import typer
 
 import semblant
 from semblant import Report, Terminal
+from semblant.utils.names import on_disk
 from semblant_cli import formats, options
 
 
@@ -186,7 +187,7 @@ def search(
 
 def _text_of(pipeline: str) -> str:
     """A file's text, unless it is a pipeline itself."""
-    if not os.path.exists(file := options.stored_as(pipeline)) and {"{", "|"} & set(pipeline):
+    if not os.path.exists(file := on_disk(pipeline)) and {"{", "|"} & set(pipeline):
         return pipeline
     try:
         return Path(file).read_text("utf-8-sig")
