@@ -7,9 +7,7 @@ import typer
 import semblant
 from semblant import Report, Terminal
 from semblant_cli import options
-from semblant_datasets.exporting import export_dataset
 from semblant_datasets.formats import FormatName
-from semblant_datasets.importing import import_into
 
 
 def import_(
@@ -26,12 +24,8 @@ def import_(
     views: Annotated[
         list[str] | None, typer.Option("--view", metavar="SPEC", help="A view to add.")
     ] = None,
-    neural: Annotated[
-        bool, typer.Option("--neural", help="Add DINOv2 and SigLIP, a download of 0.9 GB.")
-    ] = False,
-    jobs: Annotated[
-        int | None, typer.Option(metavar="N", min=1, help="Processes. Default: one for each core.")
-    ] = None,
+    neural: options.Neural = False,
+    jobs: options.Jobs = None,
 ) -> Report:
     """Index a training set, with its splits, labels and boxes.
 
@@ -41,6 +35,8 @@ def import_(
     Example:
       semblant dataset import annotations/instances_val.json --images val/
     """
+    from semblant_datasets.importing import import_into  # Late, so that --help loads no NumPy.
+
     if neural:
         semblant.require_extra("neural")
     for spec in views or ():
@@ -64,4 +60,4 @@ def export(
       semblant dataset export cleaned --as yolo --where "width >= 200"
     """
     collection, progress = terminal.open(), terminal.progress
-    return export_dataset(collection, folder, format, within=within, where=where, progress=progress)
+    return collection.export_dataset(folder, format, within=within, where=where, progress=progress)

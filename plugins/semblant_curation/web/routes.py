@@ -70,9 +70,8 @@ def check(site: SiteDep, checker: CheckerDep) -> FindingsStatus:
     with checker.lock:
         if checker.job is None or checker.job.progress is None:
             checker.job = site.start(lambda report: site.collection.check_dataset(progress=report))
-            checker.job.watchers += (
-                1  # Its report is stored, so it goes on when the screen is left.
-            )
+            # Its report is stored, so it goes on when the screen is left.
+            checker.job.watchers += 1
     return status(site, checker)
 
 
