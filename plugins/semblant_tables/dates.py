@@ -5,7 +5,7 @@ from collections.abc import Collection
 from datetime import datetime, timedelta
 from typing import Literal, TypeAlias, get_args
 
-from semblant.utils.values import period
+from semblant.utils.values import LIKELY_DATE, period
 
 DateOrder: TypeAlias = Literal["dmy", "mdy", "ymd"]
 
@@ -17,14 +17,6 @@ SHORT_YEAR = re.compile(
 )
 _ORDERS: tuple[DateOrder, ...] = get_args(DateOrder)
 _SERIAL_EPOCH = datetime(1899, 12, 30)
-# Part numbers such as 1002-1 and 4711-12, and versions such as 1.2.10, could be read as dates too.
-_LIKELY = re.compile(
-    r"""[A-Za-z]{3} | \d:\d\d
-    | ^([01]\d{3}|2[01]\d\d|9999)-\d\d-\d\d$
-    | ^(1[5-9]|2[01])\d\d ([-/.]\d\d | ([-/.:]\d\d?){2})?$
-    | ^\d\d?/\d\d?/\d\d$ | ^\d\d[-.]\d\d[-.]\d\d$ | ^(\d\d?[-/.]\ ?){2}(1\d|2[01]|99)\d\d$""",
-    re.VERBOSE,
-)
 
 
 def _start(cell: str, order: DateOrder) -> float | None:
@@ -53,7 +45,7 @@ def are_dates(cells: Collection[str], heading: str) -> bool:
         return bool(re.search(r"(?<![a-z])(date|datum|datetime)(?![a-z])", heading.casefold()))
     return (
         not all(map(str.isdigit, written))
-        and all(_LIKELY.search(cell) or "年" in cell for cell in written)
+        and all(LIKELY_DATE.search(cell) or "年" in cell for cell in written)
         and all(any(_start(c, order) is not None for order in _ORDERS) for c in written)
     )
 

@@ -180,4 +180,5 @@ def test_a_large_search_filters_before_it_cuts(empty, monkeypatch, share, exact)
 def test_codes_in_another_table_are_not_compared_as_dates():
     columns = {"code": ["1002-1", "1002-01"], "seen": ["2019-06-30", "2019-07-01"]}
     assert semblant.rows_where("code == '1002-1'", columns.get).tolist() == [True, False]
+    assert semblant.rows_where("code == '2011-1'", lambda _: ["2011-1", "2011-01"]).sum() == 1
     assert semblant.rows_where("seen == 2019-06", columns.get).tolist() == [True, False]

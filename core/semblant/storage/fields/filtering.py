@@ -27,9 +27,6 @@ _TRUTHS = {"true": 1.0, "false": 0.0}
 
 log = logging.getLogger(__name__)
 
-# The years 1500 and 2200. Outside them, a value such as 1002-1 is a code.
-_EARLIEST, _LATEST = -14_831_769_600, 7_258_118_400
-
 
 def kept(snapshot: StoreSnapshot, expression: Expression) -> Array:
     """The numbers of the items for which it holds, ascending."""
@@ -69,9 +66,9 @@ def rows_where(where: str, values_of: Callable[[str], Sequence[float | str | Non
         given = values_of(name)
         if not any(isinstance(value, str) for value in given):
             return Field(name, "number", ()), Column(np.array(given, float))
-        with contextlib.suppress(ValueError):
-            starts = [None if value is None else values.period(str(value))[0] for value in given]
-            if all(start is None or _EARLIEST <= start < _LATEST for start in starts):
+        if all(value is None or values.LIKELY_DATE.search(str(value).strip()) for value in given):
+            with contextlib.suppress(ValueError):
+                starts = [None if v is None else values.period(str(v))[0] for v in given]
                 return Field(name, "date", ()), Column(np.array(starts, float))
         places = [-1 if value is None else row for row, value in enumerate(given)]
         return Field(name, "text", ()), Column(np.array(places), [*map(str, given)])
