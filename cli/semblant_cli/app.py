@@ -4,21 +4,20 @@ import atexit
 import gc
 import importlib.metadata
 import inspect
-import pkgutil
 import sys
 from collections.abc import Callable, Mapping
-from typing import Annotated, Any, Literal, TypeVar, cast
+from typing import Annotated, Any, Literal
 
 import typer
 
 from semblant import PluginError, Registry, Report, SemblantError
+from semblant.utils.extras import resolved
 from semblant_cli import formats as printing
 from semblant_cli import parsing, windows
 from semblant_cli.terminal import Terminal, complain
 
 Command = Callable[..., Report | None]
 Formats = Mapping[str, Callable[[Any], str]]
-T = TypeVar("T")
 
 _STORE_HELP = (
     "The store's folder. Default: $SEMBLANT_STORE, else the nearest .semblant from here up."
@@ -79,9 +78,8 @@ class Commands:
         group, _, last = name.rpartition(" ")
         if group not in self._groups:
             self._make_group_of_command(group)
-        self._runs[name] = _wrapped(
-            _imported(command), self._registry, _imported(formats or {}), default_format
-        )
+        run, extra = (resolved(given, f"the command {name}") for given in (command, formats or {}))
+        self._runs[name] = _wrapped(run, self._registry, extra, default_format)
         self._groups[group].command(last, cls=parsing.Command)(self._runs[name])
 
     def _start_group(self, name: str, **options: Any) -> None:
@@ -119,10 +117,6 @@ def main() -> None:
     app = commands.app if asked in commands else Commands(registry).app
     # Typer would expand every word as a pattern, that of --exclude too. `parsing` does it instead.
     app(prog_name="semblant", windows_expand_args=False)
-
-
-def _imported(target: T | str) -> T:
-    return cast(T, pkgutil.resolve_name(target)) if isinstance(target, str) else target
 
 
 def _wrapped(

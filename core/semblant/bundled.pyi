@@ -1,6 +1,7 @@
 # For type checkers and editors only: what the plugins that come with Semblant add to it.
-# A name goes here as `from semblant_x import Name as Name`, and then into `__init__.pyi`.
+# A name that one of them exports becomes public by a line in `__init__.pyi`.
 # A method goes into its class as `name = module.function`.
+# ruff: noqa: F403, F405
 
 from collections.abc import Sequence
 from typing import TypedDict
@@ -38,74 +39,24 @@ import semblant_studies.learning.explaining
 import semblant_studies.learning.training
 import semblant_tables.trec
 import semblant_tracing
-from semblant_analysis import BayesErrors as BayesErrors
-from semblant_analysis import Clustering as Clustering
-from semblant_analysis import Doubts as Doubts
-from semblant_analysis import Map as Map
-from semblant_analysis import Mapper as Mapper
-from semblant_analysis import Outliers as Outliers
-from semblant_analysis import Posteriors as Posteriors
-from semblant_analysis import Vectors as Vectors
-from semblant_approximate import Shortlister as Shortlister
-from semblant_cli.commands import Inventory as Inventory
-from semblant_contents import Fields as Fields
-from semblant_contents import Info as Info
-from semblant_contents import Items as Items
-from semblant_contents import Records as Records
-from semblant_curation import Finding as Finding
-from semblant_curation import Findings as Findings
-from semblant_drawing import Entry as Entry
-from semblant_drawing import Gallery as Gallery
-from semblant_duplicates import Comparer as Comparer
-from semblant_duplicates import Copy as Copy
-from semblant_duplicates import Duplicates as Duplicates
-from semblant_duplicates import Likeness as Likeness
-from semblant_duplicates import Moves as Moves
+from semblant_analysis import *
+from semblant_approximate import *
+from semblant_cli.commands import *
+from semblant_contents import *
+from semblant_curation import *
+from semblant_drawing import *
+from semblant_duplicates import *
 from semblant_duplicates.verdicts import Verdicts
-from semblant_evaluation import Evaluation as Evaluation
-from semblant_evaluation import Tuning as Tuning
-from semblant_learning import Clusterer as Clusterer
-from semblant_learning import Evaluator as Evaluator
-from semblant_learning import Judgements as Judgements
-from semblant_learning import LearnedView as LearnedView
-from semblant_learning import Learner as Learner
-from semblant_learning import Objects as Objects
-from semblant_learning import PartitionEvaluator as PartitionEvaluator
-from semblant_learning import Partitions as Partitions
-from semblant_learning import Ranking as Ranking
-from semblant_learning import RankingEvaluator as RankingEvaluator
-from semblant_maintenance import Checkup as Checkup
+from semblant_evaluation import *
+from semblant_learning import *
+from semblant_maintenance import *
 from semblant_maintenance.upkeep import Upkeep
-from semblant_plugins import DEFAULT_VIEWS as DEFAULT_VIEWS
-from semblant_plugins import NEURAL_VIEWS as NEURAL_VIEWS
-from semblant_shards import Scheduler as Scheduler
-from semblant_shards import Shards as Shards
-from semblant_shards import Workers as Workers
-from semblant_shards import workers_at as workers_at
-from semblant_studies import Agreement as Agreement
-from semblant_studies import Distances as Distances
-from semblant_studies import Explanation as Explanation
-from semblant_studies import LearnedDistance as LearnedDistance
-from semblant_studies import LearnReport as LearnReport
-from semblant_studies import RawJudgement as RawJudgement
-from semblant_studies import Read as Read
-from semblant_studies import Settling as Settling
-from semblant_studies import Study as Study
-from semblant_studies import StudyEvaluation as StudyEvaluation
-from semblant_studies import StudyFile as StudyFile
-from semblant_studies import StudyReader as StudyReader
-from semblant_studies import Subject as Subject
-from semblant_studies import Subjects as Subjects
-from semblant_studies import agreement as agreement
-from semblant_studies import compare as compare
-from semblant_studies import kappa as kappa
-from semblant_studies import learn as learn
-from semblant_studies import settling as settling
+from semblant_plugins import *
+from semblant_shards import *
+from semblant_studies import *
 from semblant_studies.studies import Studies
-from semblant_tables import TextFile as TextFile
-from semblant_tracing import Match as Match
-from semblant_tracing import Matches as Matches
-from semblant_tracing import Tracer as Tracer
+from semblant_tables import *
+from semblant_tracing import *
 
 class HitsMembers:
     sheet = semblant_drawing.hits.sheet

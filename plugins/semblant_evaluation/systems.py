@@ -1,7 +1,6 @@
 """The pipelines that an experiment compares: each view with each criterion, fusion and re-ranker."""
 
 import itertools
-import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -11,7 +10,7 @@ import numpy as np
 from semblant import CollectionSnapshot, Example, Pipeline, Ranked, SearchOptions, SearchQuery
 from semblant.utils.arrays import Array
 from semblant.utils.errors import InputError, SpecError
-from semblant.utils.reports import Row
+from semblant.utils.reports import Row, without_settings
 from semblant_evaluation.benchmark import Benchmark
 from semblant_evaluation.truth import Key
 from semblant_studies import describe_metric
@@ -56,9 +55,9 @@ def rankers(
             rerank=bool(pipeline.rerankers),
         )
         if "fusion" in cell:
-            names["fusion"] = cell["fusion"] or _without_settings(pipeline.fusion or "")
+            names["fusion"] = cell["fusion"] or without_settings(pipeline.fusion or "")
         if "rerankers" in cell:
-            names["reranker"] = cell["rerankers"] or _without_settings(
+            names["reranker"] = cell["rerankers"] or without_settings(
                 " + ".join(pipeline.rerankers)
             )
         return Ranker(names, rank, specs, pipeline)
@@ -82,9 +81,3 @@ def rankers(
         raise InputError(f"none of these criteria takes priors; add the criterion {better}")
     reasons = dict.fromkeys(str(reason).partition(";")[0] for _, reason in failures)
     return list(itertools.starmap(ranker, working)), list(reasons)
-
-
-def _without_settings(specs: str) -> str:
-    while (shorter := re.sub(r"\([^()]*\)", "", specs)) != specs:
-        specs = shorter
-    return specs

@@ -201,5 +201,5 @@ def test_a_name_that_no_path_can_have_is_only_an_id(collection, name):
 @pytest.mark.parametrize("method", ["search", "trace", "remove", "ids"])
 def test_an_error_quotes_no_secret_of_a_url(collection, method):
     with pytest.raises(semblant.SemblantError, match=r"example\.invalid/a\.jpg") as raised:
-        getattr(collection, method)("https://me:hunter2@example.invalid/a.jpg?token=hunter2")
+        getattr(collection, method)("https://me:hunter2@example.invalid/a.jpg?a=1;token=hunter2")
     assert "hunter2" not in str(raised.value)

@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal
 import typer
 
 import semblant
-from semblant import InputError, Report, StoreError, Terminal
+from semblant import Report, StoreError, Terminal
 from semblant_cli import options
 from semblant_cli.terminal import complain
 
@@ -26,9 +26,7 @@ def index(
         list[str] | None,
         typer.Option("--view", metavar="SPEC", help="A view to add, such as mrsar/gaussian."),
     ] = None,
-    neural: Annotated[
-        bool, typer.Option("--neural", help="Add DINOv2 and SigLIP, a download of 0.9 GB.")
-    ] = False,
+    neural: options.Neural = False,
     annotators: Annotated[
         list[str] | None,
         typer.Option(
@@ -61,9 +59,7 @@ def index(
     watch: Annotated[
         bool, typer.Option("--watch", help="Go on keeping up with the folders, until Ctrl-C.")
     ] = False,
-    jobs: Annotated[
-        int | None, typer.Option(metavar="N", min=1, help="Processes. Default: one for each core.")
-    ] = None,
+    jobs: options.Jobs = None,
     scheduler: Annotated[
         str | None,
         typer.Option(metavar="ADDRESS", help="Use this Dask scheduler's workers, not processes."),
@@ -104,10 +100,7 @@ def index(
             semblant.View.parse(spec, terminal.registry)
         for spec in annotators or ():
             terminal.registry.annotators.build(spec)
-        for path in paths:
-            sources = map(terminal.registry.sources.build, terminal.registry.sources.names())
-            if not any(source.claim(options.stored_as(path)) for source in sources):
-                raise InputError(f"there is no file or folder {path}; check the path") from None
+        options.check_are_there(paths, terminal.registry)
         if scheduler is not None:
             semblant.workers_at(scheduler, terminal.registry)
         collection = terminal.open(create=True, max_pixels=max_pixels)

@@ -1,7 +1,6 @@
 """The components of one kind: who provides each, and how a spec becomes one."""
 
 import functools
-import pkgutil
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, Generic, TypeVar, cast
@@ -9,20 +8,9 @@ from typing import Any, Generic, TypeVar, cast
 from semblant.components.component import Component
 from semblant.plugins import settings, specs
 from semblant.utils.errors import PluginError, SpecError, choices
+from semblant.utils.extras import resolved
 
 C = TypeVar("C", bound=Component)
-
-_imported = functools.cache(pkgutil.resolve_name)
-
-
-def resolved(target: object, description: str) -> Any:
-    """What a plugin registered, imported now if it was given as "package.module:name"."""
-    try:
-        return _imported(target) if isinstance(target, str) else target
-    except Exception as error:
-        raise PluginError(
-            f"{description} cannot be loaded ({error}); reinstall that plugin"
-        ) from error
 
 
 def clash(first: str, second: str, what: str) -> PluginError:

@@ -6,8 +6,9 @@ import types
 from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from semblant.plugins.catalogue import clash, resolved
+from semblant.plugins.catalogue import clash
 from semblant.utils.errors import MissingMemberError
+from semblant.utils.extras import resolved
 
 if TYPE_CHECKING:
     from semblant.plugins.registry import Registry

@@ -6,9 +6,10 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from semblant.search.options import SETTINGS, STAGES, stated
-from semblant.search.pipeline import Pipeline, WeightedView, without_settings
+from semblant.search.pipeline import Pipeline, WeightedView
 from semblant.utils.arguments import listed
 from semblant.utils.errors import InputError, choices
+from semblant.utils.reports import without_settings
 
 
 def read(given: object) -> Pipeline | str:

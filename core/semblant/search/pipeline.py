@@ -2,14 +2,13 @@
 
 import dataclasses
 import json
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from semblant.scoring.examples import Example, SearchQuery
 from semblant.scoring.metric import Prior
-from semblant.utils.reports import Report, Row
+from semblant.utils.reports import Report, Row, without_settings
 
 
 @dataclass(frozen=True)
@@ -96,9 +95,3 @@ class RetrievalRequest:
     @property
     def examples(self) -> list[Example]:
         return [example for query in self.queries for example in query.examples]
-
-
-def without_settings(specs: str) -> str:
-    while (shorter := re.sub(r"\([^()]*\)", "", specs)) != specs:
-        specs = shorter
-    return specs

@@ -23,13 +23,13 @@ from semblant.scoring.metric import Prior
 from semblant.search.executor import SearchResult
 from semblant.search.hits import Hit, HitFiles, Hits, Rankings
 from semblant.search.options import FOR_VIEWS, SearchOptions, check, is_for_part, stated
-from semblant.search.pipeline import Pipeline, without_settings
+from semblant.search.pipeline import Pipeline
 from semblant.search.snapshot import CollectionSnapshot
 from semblant.utils import arrays
 from semblant.utils.arguments import as_rows, as_samples, listed, texts_of
 from semblant.utils.arrays import Array
 from semblant.utils.errors import InputError, blame
-from semblant.utils.reports import Progress, quiet
+from semblant.utils.reports import Progress, quiet, without_settings
 
 DEFAULT_K = 10
 

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
-_URL = re.compile(r"""(\w://)(?:[^/\s]*@)?([^\s?'"]*)(\?[^\s'";]+)?""")
+_URL = re.compile(r"""(\w://)(?:[^/\s]*@)?([^\s?'"]*)(\?(?:[^\s'";]|;(?=\S))+)?""")
 
 
 class SemblantError(Exception):

@@ -1,6 +1,9 @@
-"""The optional parts of an installation."""
+"""The parts of an installation that may be missing: extras, and the modules of plugins."""
 
+import functools
 import importlib.util
+import pkgutil
+from typing import Any
 
 from semblant.utils.errors import PluginError
 
@@ -24,6 +27,17 @@ _MODULES = {
     "scikit-learn": ("sklearn",),
     "watch": ("watchfiles",),
 }
+_imported = functools.cache(pkgutil.resolve_name)
+
+
+def resolved(target: object, description: str) -> Any:
+    """What a plugin registered, imported now if it was given as "package.module:name"."""
+    try:
+        return _imported(target) if isinstance(target, str) else target
+    except Exception as error:
+        raise PluginError(
+            f"{description} cannot be loaded ({error}); reinstall that plugin"
+        ) from error
 
 
 def has_extra(extra: str) -> bool:

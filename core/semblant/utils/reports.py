@@ -100,6 +100,12 @@ def counted(count: int, noun: str, plural: str | None = None) -> str:
     return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
 
 
+def without_settings(specs: str) -> str:
+    while (shorter := re.sub(r"\([^()]*\)", "", specs)) != specs:
+        specs = shorter
+    return specs
+
+
 def views_note(views: Sequence[str]) -> str:
     """Names the views of a report: without their settings, unless only those tell them apart."""
     short = [re.sub(r"\(.*?\)(?=/|$)", "", name) for name in views]

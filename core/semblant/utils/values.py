@@ -36,6 +36,14 @@ _DATES = [
         rf"{_MONTH}[- ]{_DAY},?[- ]{_YEAR}{_TIME}",
     )
 ]
+# Part numbers such as 1002-1 and 4711-12, and versions such as 1.2.10, could be read as dates too.
+LIKELY_DATE = re.compile(
+    r"""[A-Za-z]{3} | \d:\d\d
+    | ^([01]\d{3}|2[01]\d\d|9999)-\d\d-\d\d$
+    | ^(1[5-9]|2[01])\d\d ([-/.]\d\d | ([-/.:]\d\d?){2})?$
+    | ^\d\d?/\d\d?/\d\d$ | ^\d\d[-.]\d\d[-.]\d\d$ | ^(\d\d?[-/.]\ ?){2}(1\d|2[01]|99)\d\d$""",
+    re.VERBOSE,
+)
 _NEW_YEAR = {"month": 1, "day": 1}
 _STEPS = {"second": 1, "minute": 60, "day": 86_400}
 
