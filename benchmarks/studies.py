@@ -1,10 +1,12 @@
 """Squire's experiments, on public sorts, with his Figures 2 and 3."""
 
+import math
 from pathlib import Path
 
 import numpy as np
 from matplotlib.figure import Figure
 from scipy.spatial.distance import pdist
+from sklearn.metrics import adjusted_rand_score
 
 import semblant
 from benchmarks.common import (
@@ -189,15 +191,26 @@ def size() -> None:
             found[title] = measured_apart(_large_clustering, collection.path)
     rows = [[title, f"{time:.0f} s", f"{peak:.0f} MB"] for title, (time, peak) in found.items()]
     table("Size, one core", ["Work", "Time", "Peak memory"], rows)
+    sorts = _large_sorts()
+    each = seconds(lambda: [adjusted_rand_score(sorts[0], other) for other in sorts]) / len(sorts)
+    peer, (ours, _) = each * math.comb(len(sorts), 2), next(iter(found.values()))
+    table(
+        "All of that agreement, beside scikit-learn's kappas alone (projected from 1,000 pairs)",
+        ["Semblant", "`adjusted_rand_score`", "Ratio"],
+        [[f"{ours:.1f} s", f"{peer:.0f} s", ours / peer]],
+    )
+
+
+def _large_sorts() -> np.ndarray:
+    random = np.random.default_rng(0)
+    truth, slips = random.integers(8, size=1000), random.integers(8, size=(1000, 1000))
+    return np.where(random.random(slips.shape) < 0.3, slips, truth)
 
 
 def _large_agreement() -> float:
-    random = np.random.default_rng(0)
-    truth, slips = random.integers(8, size=1000), random.integers(8, size=(1000, 1000))
-    sorts = np.where(random.random(slips.shape) < 0.3, slips, truth)
     with new_collection() as collection:
         file = collection.path / "sorts.csv"
-        lines = (f"s{s},i{i},g{g}\n" for (s, i), g in np.ndenumerate(sorts))
+        lines = (f"s{s},i{i},g{g}\n" for (s, i), g in np.ndenumerate(_large_sorts()))
         file.write_text("subject,item,group\n" + "".join(lines))
         collection.studies.read(file, "large")
         return seconds(lambda: semblant.agreement(collection.studies.get("large")).tables())

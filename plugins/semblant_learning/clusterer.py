@@ -65,7 +65,8 @@ class Clusterer(Component):
 def cut(tree: Array, k: int) -> Array:
     """The groups before the last k - 1 merges. Unlike a cut by height, ties cannot make it fewer."""
     count = len(tree) + 1
-    group = np.arange(2 * count - 1)
+    group, joined = list(range(2 * count - 1)), tree[:, :2].astype(int).tolist()
     for step in reversed(range(count - k)):
-        group[tree[step, :2].astype(int)] = group[count + step]
+        first, second = joined[step]
+        group[first] = group[second] = group[count + step]
     return np.asarray(np.unique(group[:count], return_inverse=True)[1])

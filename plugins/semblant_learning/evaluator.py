@@ -1,3 +1,4 @@
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import ClassVar
@@ -7,6 +8,8 @@ import numpy as np
 from semblant import Component
 from semblant.utils.arrays import Array
 from semblant.utils.errors import blame
+from semblant_learning import pair_counts
+from semblant_learning.pair_counts import PairCounts
 
 
 @dataclass(frozen=True)
@@ -39,47 +42,54 @@ class RankingEvaluator(Evaluator):
         raise NotImplementedError("a ranking evaluator defines measure")
 
 
-@dataclass(frozen=True)
-class PairCounts:
-    """For each two partitions, counts of pairs among the items that both of them hold."""
-
-    total: Array
-    first: Array
-    """The pairs that the first puts in one group."""
-    second: Array
-    both: Array
-
-
-@dataclass(frozen=True)
 class Partitions:
     """Partitions to be compared row with row: a group's number for each item, or -1 for unsorted."""
 
-    first: Array
-    second: Array
+    def __init__(self, first: Array, second: Array, pairs: PairCounts | None = None) -> None:
+        self._first, self._second, self._pairs = first, second, pairs
 
     @classmethod
     def of(cls, first: Array, second: Array) -> "Partitions":
         """From one partition or several on each side. An item that either lacks is -1 in both."""
-        first, second = np.atleast_2d(first, second)
-        shared = (first >= 0) & (second >= 0)
-        return cls(np.where(shared, first, -1), np.where(shared, second, -1))
+        sides = np.atleast_2d(np.asarray(first, dtype=int), np.asarray(second, dtype=int))
+        first, second = np.broadcast_arrays(*sides)
+        return cls(first, second)
+
+    @classmethod
+    def each_with_later(cls, partitions: Array) -> Iterator["Partitions"]:
+        """Each of several but the last, against all those that come after it."""
+        by_products = pair_counts.suits_products(partitions)
+        counts = pair_counts.each_with_later(partitions)
+        for row, own in enumerate(partitions[:-1]):
+            held = slice(None) if by_products else np.flatnonzero(own >= 0)
+            first, second = np.broadcast_arrays(own[held], partitions[row + 1 :, held])
+            yield cls(first, second, next(counts) if by_products else None)
+
+    @cached_property
+    def first(self) -> Array:
+        """`(rows, items)`, as `second` is."""
+        return np.where(self._shared, self._first, -1)
+
+    @cached_property
+    def second(self) -> Array:
+        return np.where(self._shared, self._second, -1)
+
+    @cached_property
+    def _shared(self) -> Array:
+        return (self._first >= 0) & (self._second >= 0)
+
+    @cached_property
+    def pairs(self) -> PairCounts:
+        """From the cells of each contingency table, not pair by pair."""
+        return self._pairs or pair_counts.row_with_row(self._first, self._second)
 
     def measured(self, evaluator: "PartitionEvaluator") -> Array:
         """The evaluator's value for each row, checked."""
         with blame(evaluator):
             values = np.asarray(evaluator.measure_all(self), dtype=float)
-            if values.shape != self.first.shape[:1] or np.isinf(values).any():
+            if values.shape != self._first.shape[:1] or np.isinf(values).any():
                 raise ValueError(f"it returned infinity, or values of shape {values.shape}")
             return values
-
-    @cached_property
-    def pairs(self) -> PairCounts:
-        """From the cells of each contingency table, not pair by pair."""
-        shared = (self.first >= 0).sum(axis=1)
-        kind = np.int32 if max(self.first.max(), self.second.max()) < 1 << 15 else np.int64
-        first, second = self.first.astype(kind), self.second.astype(kind)
-        cells = first * (second.max() + 2) + second
-        return PairCounts(shared * (shared - 1) / 2, *map(_together, (first, second, cells)))
 
 
 class PartitionEvaluator(Evaluator):
@@ -102,13 +112,3 @@ class PartitionEvaluator(Evaluator):
         return np.array(
             [self.measure(a[held], b[held]) if held.sum() > 1 else np.nan for a, b, held in rows]
         )
-
-
-def _together(groups: Array) -> Array:
-    """How many pairs in each row have the same number, unless that is negative."""
-    ordered = np.sort(groups, axis=1)
-    changes = np.ones(ordered.shape, dtype=bool)
-    np.not_equal(ordered[:, 1:], ordered[:, :-1], out=changes[:, 1:])
-    starts = np.flatnonzero(changes)
-    sizes = np.diff(starts, append=ordered.size) * (ordered.ravel()[starts] >= 0)
-    return np.bincount(starts // ordered.shape[1], sizes * (sizes - 1) / 2, len(ordered))

@@ -55,7 +55,7 @@ class Consensus:
 
 def mean_of(sums: Array, counts: Array) -> Array:
     with np.errstate(invalid="ignore"):
-        return np.asarray(sums / counts.astype(float))
+        return np.asarray(np.divide(sums, counts, dtype=float))
 
 
 def judgements(study: Study) -> Judgements:

@@ -35,9 +35,7 @@ def pairwise(
 ) -> Array:
     """`(evaluators, subjects, subjects)`, with NaN on the diagonals."""
     values = np.full((len(evaluators), len(partitions), len(partitions)), np.nan)
-    for row, own in enumerate(partitions[:-1]):
-        held = np.flatnonzero(own >= 0)
-        pairs = Partitions.of(own[held], partitions[row + 1 :, held])
+    for row, pairs in enumerate(Partitions.each_with_later(partitions)):
         for matrix, evaluator in zip(values, evaluators, strict=True):
             matrix[row, row + 1 :] = matrix[row + 1 :, row] = pairs.measured(evaluator)
         progress("Comparing subjects", row + 2, len(partitions))

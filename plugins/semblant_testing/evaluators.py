@@ -71,7 +71,8 @@ def _check_rankings(evaluator: RankingEvaluator) -> None:
 def _check_partitions(evaluator: PartitionEvaluator) -> None:
     def values(first: Array, second: Array) -> Array:
         both = Partitions.of(first, second)
-        return Partitions(read_only(both.first), read_only(both.second)).measured(evaluator)
+        both.first, both.second = read_only(both.first), read_only(both.second)
+        return both.measured(evaluator)
 
     first, second = np.array([[*map(list, pair)] for pair in _PARTITIONS.values()]).swapaxes(0, 1)
     for row, name in enumerate(_PARTITIONS):

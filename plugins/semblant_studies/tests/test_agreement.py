@@ -1,3 +1,5 @@
+import itertools
+
 import numpy as np
 import pytest
 from sklearn.metrics import adjusted_rand_score, rand_score
@@ -23,11 +25,13 @@ def simulated(subjects, slips, seed=0, items=40):
     return np.where(random.random(noise.shape) < slips, noise, np.arange(items) % 4)
 
 
-def test_s_and_kappa_are_the_rand_indexes_on_the_shared_items(registry):
-    sorts = simulated(6, 0.5)
-    sorts[np.random.default_rng(1).random(sorts.shape) < 0.3] = -1
+@pytest.mark.parametrize(("subjects", "groups"), [(6, 4), (70, 4), (6, 40)])
+def test_s_and_kappa_are_the_rand_indexes_on_the_shared_items(registry, subjects, groups):
+    random = np.random.default_rng(1)
+    sorts = random.integers(groups, size=(subjects, 200))
+    sorts[random.random(sorts.shape) < 0.3] = -1
     found = semblant.agreement(study_of(sorts), registry=registry)
-    for a, b in zip(*np.triu_indices(6, 1), strict=True):
+    for a, b in itertools.combinations([0, 1, -2, -1], 2):
         pair = sorts[[a, b]][:, (sorts[[a, b]] >= 0).all(axis=0)]
         assert found.s[a, b] == pytest.approx(rand_score(*pair))
         assert found.kappa[a, b] == pytest.approx(adjusted_rand_score(*pair))
