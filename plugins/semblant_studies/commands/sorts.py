@@ -1,7 +1,7 @@
 """The `sorts` group of commands."""
 
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
 import typer
 
@@ -9,6 +9,8 @@ import semblant
 from semblant import Report, StoreError, Terminal
 from semblant_cli import complain, options
 from semblant_studies.commands.study_options import StudyName, StudyOptions
+
+_Column = Annotated[str | None, typer.Option(metavar="COLUMN", help="Its heading or number.")]
 
 
 def import_(
@@ -25,12 +27,8 @@ def import_(
         Literal["sorts", "similarities", "dissimilarities", "triplets"] | None,
         typer.Option(help="Default: what the headings say."),
     ] = None,
-    subject: Annotated[
-        str | None, typer.Option(metavar="COLUMN", help="Its heading or number.")
-    ] = None,
-    item: Annotated[
-        str | None, typer.Option(metavar="COLUMN", help="Its heading or number.")
-    ] = None,
+    subject: _Column = None,
+    item: _Column = None,
     group: Annotated[
         str | None,
         typer.Option(metavar="COLUMN", help="Or that of the ratings, or a Qualtrics question."),
@@ -99,29 +97,30 @@ def import_(
       semblant sorts import sorts.csv --study pilot
       semblant sorts import rdms.mat --items pictures/ --study rated
     """
-    layout: dict[str, Any] = {
-        "kind": kind,
-        "subject": subject,
-        "item": item,
-        "group": group,
-        "rows": rows,
-        "columns": columns,
-        "header": header,
-        "worksheet": worksheet,
-        "skip": skip or (),
-        "keep": keep or (),
-        "missing": missing or None,
-        "decimal": decimal,
-        "attributes": attributes or (),
-        "items": options.table(items, encoding),
-        "variable": variable,
-        "first_position": first_position,
-    }
 
     def read(collection: "semblant.Collection") -> Report:
-        table = semblant.TextFile(file, encoding)
         return collection.studies.read(
-            table, study, conflicts=conflicts, prefix=prefix, replace=replace, **layout
+            semblant.TextFile(file, encoding),
+            study,
+            kind=kind,
+            subject=subject,
+            item=item,
+            group=group,
+            rows=rows,
+            columns=columns,
+            header=header,
+            worksheet=worksheet,
+            skip=skip or (),
+            keep=keep or (),
+            missing=missing or None,
+            decimal=decimal,
+            attributes=attributes or (),
+            items=options.table(items, encoding),
+            variable=variable,
+            first_position=first_position,
+            conflicts=conflicts,
+            prefix=prefix,
+            replace=replace,
         )
 
     try:
@@ -152,9 +151,7 @@ def export(
     Example:
       semblant sorts export --study pilot --anonymous > pilot.csv
     """
-    found = terminal.open().studies.get(
-        study, only=only or (), without=without or (), who=who, everyone=everyone
-    )
+    found = StudyOptions(study, only, without, who).get(terminal.open(), everyone)
     if found.left_out:
         complain(
             "warning", f"{len(found.left_out):,} left out of {study}; --everyone exports them too"
@@ -263,7 +260,7 @@ def agreement(
     if plot is not None:
         semblant.require_extra("plot")
     found = semblant.agreement(
-        terminal.open().studies.get(study, only=only or (), without=without or (), who=who),
+        StudyOptions(study, only, without, who).get(terminal.open()),
         measure=measure,
         by=by,
         seed=seed,
@@ -295,7 +292,7 @@ def settling(
     """
     if plot is not None:
         semblant.require_extra("plot")
-    chosen = terminal.open().studies.get(study, only=only or (), without=without or (), who=who)
+    chosen = StudyOptions(study, only, without, who).get(terminal.open())
     found = semblant.settling(chosen, goal=goal, seed=seed)
     if plot is not None:
         found.plot(plot)

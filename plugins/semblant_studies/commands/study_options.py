@@ -41,12 +41,13 @@ class StudyOptions:
     def __init__(self, name: str | None, only: Only, without: Without, who: Who) -> None:
         """It refuses a choice of subjects that has no study."""
         options.only_with("--study", name, {"--subject": only, "--without": without, "--who": who})
-        self._name, self._subjects = (
-            name,
-            {"only": only or (), "without": without or (), "who": who},
-        )
+        self._name = name
+        self._subjects = {"only": only or (), "without": without or (), "who": who}
 
     def study(self, collection: "semblant.Collection") -> "semblant.Study | None":
-        if self._name is None:
-            return None
-        return semblant_studies.study_of(collection, self._name, **self._subjects)
+        return None if self._name is None else self.get(collection)
+
+    def get(self, collection: "semblant.Collection", everyone: bool = False) -> "semblant.Study":
+        """As `study`, for a command that must have one."""
+        name = self._name or ""
+        return semblant_studies.study_of(collection, name, everyone=everyone, **self._subjects)

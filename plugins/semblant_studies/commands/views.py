@@ -42,7 +42,7 @@ def learn(
         require_extra("plot")
     collection = terminal.open()
     learned = collection.learn(
-        collection.studies.get(study, only=only or (), without=without or (), who=who),
+        StudyOptions(study, only, without, who).get(collection),
         name,
         views=views or (),
         learner=learner,
