@@ -12,9 +12,12 @@ class StudyReader(Component):
 
     kind: ClassVar[str] = "study-reader"
     formats: ClassVar[tuple[str, ...]] = ("table",)
-    """What it is asked about: values of `StudyFile.format`, or suffixes such as ".xml"."""
+    """What it is asked about: "table", "json", "arrays", "folder", or suffixes such as ".xml"."""
     order: ClassVar[int] = 0
-    """The lowest is asked first. The built-in readers have 10 to 90, from particular to general."""
+    """The lowest is asked first, after those that name the suffix. The built-in readers have 10
+    (Meadows' arrangements), 20 (matrices with no names), 30 (logs of experiments), 40 (Qualtrics),
+    50 (named matrices), 60, 70 and 80 (long triplets, ratings and sorts) and 90 (wide sorts, folders).
+    """
 
     def fits(self, file: StudyFile) -> bool:
         """Whether the file has this layout. It must not change the file's table."""
