@@ -13,9 +13,10 @@ from pathlib import Path
 from typing import Any
 
 import httpx2
+import numpy as np
 
 import semblant
-from benchmarks.common import table
+from benchmarks.common import ms, table
 from benchmarks.web import connect, draw, milliseconds, serving
 
 # Each simulated participant gives up after so many seconds.
@@ -110,15 +111,33 @@ def run() -> None:
         ["Answers", "Kills", "Retries", "Lost", "Misplaced", "Median save, ms", "99th percentile"],
         [[*counts, *milliseconds(found.times)]],
     )
+    few, many = np.median(finishes(1010).reshape(-1, 10)[[1, -1]], axis=1)
+    table(
+        "A participant's Finish, after a sort of 60 pictures",
+        ["After 10 others", "After 1,000", "Ratio"],
+        [[ms(few), ms(many), many / few]],
+    )
+
+
+def finishes(people: int) -> np.ndarray:
+    """The time of each Finish, as people take part one after another."""
+    groups = [{"pictures": list(range(n, 60, 3))} for n in range(3)]
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        serving(_store(Path(folder), 60)) as url,
+        connect(url) as http,
+    ):
+        path, times = f"/sorting/{_prepare(url, 60)[0][0]['link']}/sorts", []
+        for _ in range(people):
+            own = f"{path}/{http.post(path).json()['key']}"
+            http.put(own, json={"moves": 1, "groups": groups})
+            times.append(http.post(f"{own}/finish").raise_for_status().elapsed.total_seconds())
+    return np.array(times)
 
 
 def simulate(folder: Path, *, people: int, pictures: int, each: int) -> Outcome:
     """The server is killed while they start, while they answer, and while they finish."""
-    store = folder / "store"
-    draw(folder / "photos", itertools.count(), pictures)
-    with semblant.open(store, create=True) as collection:
-        collection.index(folder / "photos", views="yuv/histogram", jobs=1)
-
+    store = _store(folder, pictures)
     with ThreadPoolExecutor(people) as pool, contextlib.ExitStack() as server:
         url = server.enter_context(serving(store))
         plans, ids = _prepare(url, each)
@@ -151,6 +170,13 @@ def simulate(folder: Path, *, people: int, pictures: int, each: int) -> Outcome:
         misplaced=(kept - said).total(),
         times=[time for person in crowd for time in person.times],
     )
+
+
+def _store(folder: Path, pictures: int) -> Path:
+    draw(folder / "photos", itertools.count(), pictures)
+    with semblant.open(folder / "store", create=True) as collection:
+        collection.index(folder / "photos", views="yuv/histogram", jobs=1)
+    return folder / "store"
 
 
 def _prepare(url: str, each: int) -> tuple[list[dict[str, Any]], dict[bytes, str]]:

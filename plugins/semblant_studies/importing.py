@@ -2,19 +2,20 @@
 
 import dataclasses
 import itertools
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
 from semblant import CollectionSnapshot
 from semblant.utils.errors import InputError, TableError, some
-from semblant.utils.names import Id, Names, folded
+from semblant.utils.names import Id, Names, folded, with_stray_marks
 from semblant.utils.reports import Report, Row, counted
 from semblant_studies import merging, persistence, roster, scales
 from semblant_studies.merging import Conflicts
+from semblant_studies.persistence import Outline
 from semblant_studies.reading import RawJudgement, Read
-from semblant_studies.study import Kind, Study
-from semblant_studies.subjects import names_in
+from semblant_studies.study import MAX_CELLS, Kind, Study
+from semblant_studies.subjects import Subject, names_in
 
 
 @dataclass(frozen=True)
@@ -100,7 +101,7 @@ def add(
     if same := [*spellings.taken_as_one]:
         rest = f" and {len(same) - 3:,} more" if len(same) > 3 else ""
         assumed = [*assumed, f"Read {', '.join(same[:3])}{rest}."]
-    if strays := _with_stray_marks(after.subjects):
+    if strays := with_stray_marks(after.subjects):
         assumed = [
             *assumed,
             f"{some(strays)} is another subject, by its last mark; delete a stray one.",
@@ -113,35 +114,54 @@ def add(
 
 
 def add_study(snapshot: CollectionSnapshot, study: Study, *, replace: bool) -> Imported:
-    said = [
+    attributes = {str(subject): own for subject, own in study.attributes.items()}
+    read = Read(study.kind, "", _said(study), [], [], attributes)
+    return add(snapshot, study.name, study.name, lambda _: read, replace=replace)
+
+
+def submit(snapshot: CollectionSnapshot, study: Study, key: str) -> str:
+    stored, [wanted] = persistence.find(snapshot, study.name), study.subjects
+    names = itertools.chain([str(wanted)], (f"{wanted} ({n})" for n in itertools.count(2)))
+    outline = stored and persistence.outline(snapshot, stored, key)
+    if outline:
+        name = next(name for name in names if not persistence.has_name(snapshot, study.name, name))
+    else:
+        others = persistence.subjects(snapshot, stored) if stored else ()
+        taken = {folded(subject.name) for subject in others}
+        free = next(name for name in names if folded(name) not in taken)
+        name = next((subject.name for subject in others if subject.key == key), free)
+    attributes = study.attributes.get(wanted, {})
+    study = dataclasses.replace(study, subjects=[name], attributes={name: attributes})
+    if outline and (own := _in_outline(snapshot, study, outline)):
+        persistence.append(snapshot, own, Subject(name, key=key).having(attributes, {}))
+    else:
+        add_study(snapshot, study, replace=True)
+        roster.change(snapshot, study.name, [name], lambda own: dataclasses.replace(own, key=key))
+    return name
+
+
+def _in_outline(snapshot: CollectionSnapshot, study: Study, outline: Outline) -> Study | None:
+    """With its items as the stored study names them. None if `add` has to refuse it."""
+    ids = [(snapshot.items.with_id(str(item), exact=True), str(item)) for item in study.items]
+    known = [(number, item, None) for number, item in ids if number is not None]
+    names = Names(known) if len(known) == len(ids) else snapshot.items.names()
+    spellings = merging.Spellings(outline.study, names, outline.departed, "")
+    records, _ = merging.gather(study.kind, _said(study), spellings, "refuse")
+    is_too_large = (
+        study.kind == "sorts" and (outline.subjects + 1) * len(spellings.numbers) > MAX_CELLS
+    )
+    if not records or study.kind != outline.study.kind or is_too_large:
+        return None
+    return merging.merged(outline.study, records, spellings, overwrite=True)
+
+
+def _said(study: Study) -> list[RawJudgement]:
+    return [
         RawJudgement(
             study.name, str(s), tuple(map(_name, items)), str(v) if study.kind == "sorts" else v
         )
         for s, *items, v in merging.valued(study)
     ]
-    attributes = {str(subject): own for subject, own in study.attributes.items()}
-    read = Read(study.kind, "", said, [], [], attributes)
-    return add(snapshot, study.name, study.name, lambda _: read, replace=replace)
-
-
-def submit(snapshot: CollectionSnapshot, study: Study, key: str) -> str:
-    stored = persistence.find(snapshot, study.name)
-    others = persistence.subjects(snapshot, stored) if stored else ()
-    [wanted], taken = study.subjects, {folded(subject.name) for subject in others}
-    names = itertools.chain([str(wanted)], (f"{wanted} ({n})" for n in itertools.count(2)))
-    free = next(name for name in names if folded(name) not in taken)
-    name = next((subject.name for subject in others if subject.key == key), free)
-    attributes = {name: study.attributes.get(wanted, {})}
-    add_study(
-        snapshot, dataclasses.replace(study, subjects=[name], attributes=attributes), replace=True
-    )
-    roster.change(snapshot, study.name, [name], lambda own: dataclasses.replace(own, key=key))
-    return name
-
-
-def _with_stray_marks(names: Sequence[str]) -> list[str]:
-    known = set(map(folded, names))
-    return [name for name in names if name[-1:] in ".,;" and folded(name[:-1]) in known]
 
 
 def _name(item: object) -> str:

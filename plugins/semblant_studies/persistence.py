@@ -1,4 +1,8 @@
-"""Studies in the store. Each is a record, a set of arrays, and links to the pictures judged."""
+"""Studies in the store. Each is a record, a set of arrays, and links to the pictures judged.
+
+A subject who is appended has arrays of their own, until the study is next saved whole. Appending
+reads only the study's outline: its items' links, and its count of subjects.
+"""
 
 import json
 from collections import defaultdict
@@ -10,25 +14,32 @@ import numpy as np
 
 from semblant import CollectionSnapshot, Fault, Links
 from semblant.utils.arrays import Array
-from semblant.utils.digests import digest_of
 from semblant.utils.errors import InputError, StoreError, choices
+from semblant.utils.names import folded
 from semblant_studies.study import Kind, Study
 from semblant_studies.subjects import Subject, Subjects
 
 Versions: TypeAlias = dict[str, list[str]]
 """A link for each content of a picture that was judged. A later one has those who first saw it."""
 
-REVISION = "revision"
-"""In a learned view's state, the `revision` of its study at the time."""
 NO_IMAGE = " (no image)"
 
-_STUDIES, _SUBJECTS = "studies", "studies/subjects"
+_STUDIES, _OUTLINES = "studies", "studies/outlines"
+# Each study has these namespaces, followed by a slash and its name.
+_SUBJECTS, _KEYS, _APPENDED = "studies/subjects", "studies/keys", "studies/appended"
 
 
 class StoredStudy(NamedTuple):
     name: str
     kind: Kind
     order: int
+
+
+class Outline(NamedTuple):
+    study: Study
+    """With the items, and no subject."""
+    departed: set[str]
+    subjects: int
 
 
 def listed(snapshot: CollectionSnapshot) -> list[StoredStudy]:
@@ -54,17 +65,26 @@ def load(snapshot: CollectionSnapshot, stored: StoredStudy) -> Study:
 
 
 def subjects(snapshot: CollectionSnapshot, stored: StoredStudy) -> Subjects:
-    study, told = _unpacked(snapshot, stored)[0], snapshot.records(_SUBJECTS).get(stored.name, {})
-    counts = zip(study.subjects, np.bincount(study.by).tolist(), strict=True)
-    return Subjects(Subject(name, count, *told.get(name, ())) for name, count in counts)
+    study, roster = _unpacked(snapshot, stored)[0], snapshot.records(f"{_SUBJECTS}/{stored.name}")
+    migrated = snapshot.records(_SUBJECTS).get(stored.name, {})
+    found, spellings = Subjects(), dict[str, str]()
+    for name, count in zip(study.subjects, np.bincount(study.by).tolist(), strict=True):
+        left_out, attributes, key = roster.get(folded(name), migrated).get(name, (False, {}, None))
+        found.append(Subject(name, count, left_out, key=key).having(attributes, spellings))
+    return found
 
 
 def save_subjects(
     snapshot: CollectionSnapshot, stored: StoredStudy, own: Iterable[Subject]
 ) -> None:
-    snapshot.records(_SUBJECTS)[stored.name] = {
-        s.name: [s.left_out, s.attributes, s.key] for s in own
-    }
+    _forget_subjects(snapshot, stored.name)
+    for subject in own:
+        _enrol(snapshot, stored.name, subject)
+
+
+def has_name(snapshot: CollectionSnapshot, study: str, name: str) -> bool:
+    """Whether a subject of a study that has an outline is called so."""
+    return folded(name) in snapshot.records(f"{_SUBJECTS}/{study}")
 
 
 def chosen(
@@ -83,21 +103,6 @@ def chosen(
         return study.select(only)
     names = [subject.name for subject in own if subject.left_out]
     return replace(study.keeping(~absent[study.by]), left_out=names)
-
-
-def revision(snapshot: CollectionSnapshot, stored: StoredStudy) -> Array:
-    """A digest of all that a view could now be learned from."""
-    study = chosen(snapshot, stored)
-    records = study.among(study.numbers >= 0).records()
-    return np.frombuffer(digest_of("\n".join(sorted(map(repr, records)))), dtype=np.uint8)
-
-
-def out_of_date(snapshot: CollectionSnapshot, stored: StoredStudy) -> dict[str, bool | None]:
-    """For each view that was learned from the study. None if the view does not record that."""
-    learned = [view for view in snapshot.manifest.visible_views if view.origin == "learned"]
-    then = {v.name: snapshot.state(v).get(REVISION) for v in learned if v.study == stored.name}
-    now = revision(snapshot, stored) if then else None
-    return {name: None if old is None else bool((old != now).any()) for name, old in then.items()}
 
 
 def current(
@@ -119,9 +124,25 @@ def current(
 
 def departed(snapshot: CollectionSnapshot, stored: StoredStudy) -> set[str]:
     """The items whose picture has left. No other picture may take their place by its name."""
-    study, versions = _resolved(snapshot, stored, links := _links(snapshot, stored.name))
-    absent = (study.items[row] for row in np.flatnonzero(study.numbers < 0))
-    return {item for item in absent if links.awaited.keys().isdisjoint(versions[item])}
+    links = _links(snapshot, stored.name)
+    return _departed(*_resolved(snapshot, stored, links), links)
+
+
+def outline(snapshot: CollectionSnapshot, stored: StoredStudy, key: str) -> Outline | None:
+    """None unless a subject with this key can be appended, without reading the judgements."""
+    held = snapshot.records(_OUTLINES).get(stored.name)
+    if held is None or key in snapshot.records(f"{_KEYS}/{stored.name}"):
+        return None
+    links, numbers, taken = _links(snapshot, stored.name), [], set()
+    for own in held["items"].values():
+        (number, _), *others = _pictures(own, links)
+        if others:
+            return None
+        numbers.append(-1 if number in taken else number)
+        taken.add(number)
+    study = Study.of(stored.name, stored.kind, ())
+    study = replace(study, items=[*held["items"]], numbers=np.array(numbers, int))
+    return Outline(study, _departed(study, held["items"], links), held["subjects"])
 
 
 def save(snapshot: CollectionSnapshot, study: Study) -> None:
@@ -132,35 +153,35 @@ def save(snapshot: CollectionSnapshot, study: Study) -> None:
     else:
         order = max((other.order + 1 for other in listed(snapshot)), default=0)
         snapshot.records(_STUDIES)[study.name] = {"kind": study.kind, "order": order}
-    shown = [study.items[row] for row in np.flatnonzero(study.numbers >= 0)]
-    for item, link in zip(shown, links.to(snapshot.items.get(study.numbers)), strict=True):
-        own = {old: who for old, who in versions.get(item, {}).items() if old not in links.awaited}
-        versions[item], seers = own, own.setdefault(link, [])
-        if link != next(iter(own)):
-            seers += sorted(_judges(study, item) - _judges(before, item))
-    unseen = [item for item in study.items if item not in versions]
-    versions |= {
-        item: {link: []} for item, link in zip(unseen, links.to_names(unseen), strict=True)
-    }
-    links.keep([link for item in study.items for link in versions[item]])
-    groups, values = np.empty(0), study.values
-    if study.kind == "sorts":
-        groups, values = np.unique(study.values, return_inverse=True)
-    snapshot.arrays(_STUDIES)[study.name] = {
-        "subjects": np.array(study.subjects, object),
+    for item, link in _link(snapshot, links, study, versions).items():
+        versions[item][link] += sorted(_judges(study, item) - _judges(before, item))
+    versions = {item: versions[item] for item in study.items}
+    _save_outline(snapshot, links, study.name, versions, len(study.subjects))
+    snapshot.arrays(f"{_APPENDED}/{study.name}").clear()
+    snapshot.arrays(_STUDIES)[study.name] = _columns(study) | {
         "items": np.array(study.items, object),
-        "links": np.array([json.dumps(versions[item]) for item in study.items], object),
-        "groups": groups.astype(object),
-        "by": study.by,
-        "about": study.about,
-        "values": values,
+        "links": np.array([*map(json.dumps, versions.values())], object),
     }
+
+
+def append(snapshot: CollectionSnapshot, study: Study, subject: Subject) -> None:
+    """Add the judgements of one new subject, whose items are named as in the `outline`."""
+    links, held = _links(snapshot, study.name), snapshot.records(_OUTLINES)[study.name]
+    later = _link(snapshot, links, study, versions := held["items"])
+    _save_outline(snapshot, links, study.name, versions, held["subjects"] + 1)
+    rows = {item: row for row, item in enumerate(versions)}
+    about = np.array([rows[item] for item in study.items], np.int32)[study.about]
+    columns = _columns(study) | {"about": about, "later": np.array([json.dumps(later)], object)}
+    snapshot.arrays(f"{_APPENDED}/{study.name}")[str(held["subjects"])] = columns
+    _enrol(snapshot, study.name, subject)
 
 
 def remove(snapshot: CollectionSnapshot, stored: StoredStudy) -> None:
     """It reads none of the study, which may be damaged."""
     _links(snapshot, stored.name).keep(())
-    for held in (*map(snapshot.records, (_STUDIES, _SUBJECTS)), snapshot.arrays(_STUDIES)):
+    _forget_subjects(snapshot, stored.name)
+    snapshot.arrays(f"{_APPENDED}/{stored.name}").clear()
+    for held in (*map(snapshot.records, (_STUDIES, _OUTLINES)), snapshot.arrays(_STUDIES)):
         if stored.name in held:
             del held[stored.name]
 
@@ -178,21 +199,108 @@ def _links(snapshot: CollectionSnapshot, name: str) -> Links:
     return snapshot.links(f"{_STUDIES}/{name}")
 
 
-def _unpacked(snapshot: CollectionSnapshot, stored: StoredStudy) -> tuple[Study, list[Versions]]:
+def _enrol(snapshot: CollectionSnapshot, study: str, subject: Subject) -> None:
+    roster, name = snapshot.records(f"{_SUBJECTS}/{study}"), folded(subject.name)
+    told = subject.left_out, subject.attributes, subject.key
+    roster[name] = roster.get(name, {}) | {subject.name: told}
+    if subject.key:
+        snapshot.records(f"{_KEYS}/{study}")[subject.key] = subject.name
+
+
+def _forget_subjects(snapshot: CollectionSnapshot, study: str) -> None:
+    for namespace in (_SUBJECTS, _KEYS):
+        snapshot.records(f"{namespace}/{study}").clear()
+    if study in (migrated := snapshot.records(_SUBJECTS)):
+        del migrated[study]
+
+
+def _link(
+    snapshot: CollectionSnapshot, links: Links, study: Study, versions: dict[str, Versions]
+) -> dict[str, str]:
+    """Put the items' present links in `versions`, and give those that are not an item's first."""
+    shown, later = [study.items[row] for row in np.flatnonzero(study.numbers >= 0)], {}
+    for item, link in zip(shown, links.to(snapshot.items.get(study.numbers)), strict=True):
+        own = {old: who for old, who in versions.get(item, {}).items() if old not in links.awaited}
+        versions[item] = own | {link: own.get(link, [])}
+        if link != next(iter(versions[item])):
+            later[item] = link
+    unseen = [item for item in study.items if item not in versions]
+    for item, link in zip(unseen, links.to_names(unseen), strict=True):
+        versions[item] = {link: []}
+    return later
+
+
+def _save_outline(
+    snapshot: CollectionSnapshot, links: Links, name: str, versions: dict[str, Versions], count: int
+) -> None:
+    """It names no subject, so that it does not grow with them."""
+    links.keep([link for own in versions.values() for link in own])
+    items = {item: dict.fromkeys(own, ()) for item, own in versions.items()}
+    snapshot.records(_OUTLINES)[name] = {"items": items, "subjects": count}
+
+
+def _columns(study: Study) -> dict[str, Array]:
+    groups, values = np.empty(0), study.values
+    if study.kind == "sorts":
+        groups, values = np.unique(study.values, return_inverse=True)
+    names = {"subjects": np.array(study.subjects, object), "groups": groups.astype(object)}
+    return names | {"by": study.by, "about": study.about, "values": values}
+
+
+def _unpacked(
+    snapshot: CollectionSnapshot, stored: StoredStudy
+) -> tuple[Study, dict[str, Versions]]:
     """The study as it is stored, with no numbers yet, and its items' links."""
     remedy = "run `semblant check` to see what to do"
-    if (columns := snapshot.arrays(_STUDIES).get(stored.name)) is None:
-        raise StoreError(f"the judgements of {stored.name} cannot be read; {remedy}")
-    names, items, by, about, values = (
-        columns[name] for name in ("subjects", "items", "by", "about", "values")
-    )
-    if not len(by) == len(about) == len(values):
-        raise StoreError(f"{stored.name} has columns of different lengths; {remedy}")
-    if any(((n < 0) | (n >= len(own))).any() for n, own in ((by, names), (about, items))):
-        raise StoreError(f"{stored.name} names a subject or item that it does not have; {remedy}")
-    values, numbers = columns["groups"][values] if stored.kind == "sorts" else values, np.empty(0)
-    study = Study(stored.name, stored.kind, [*names], [*items], by, about, values, numbers)
-    return study, [*map(json.loads, columns["links"])]
+    unreadable = StoreError(f"the judgements of {stored.name} cannot be read; {remedy}")
+    if (whole := snapshot.arrays(_STUDIES).get(stored.name)) is None:
+        raise unreadable
+    saved = dict(zip(whole["items"], map(json.loads, whole["links"]), strict=True))
+    held = snapshot.records(_OUTLINES).get(stored.name, {})
+    versions = {
+        item: {link: saved.get(item, {}).get(link, []) for link in own}
+        for item, own in held.get("items", saved).items()
+    }
+    parts, appended = [whole], snapshot.arrays(f"{_APPENDED}/{stored.name}")
+    while part := appended.get(str(len(whole["subjects"]) + len(parts) - 1)):
+        parts.append(part)
+    if held.get("subjects", len(whole["subjects"])) != len(whole["subjects"]) + len(parts) - 1:
+        raise unreadable
+    names, columns = list[str](), []
+    for part in parts:
+        by, about, values = (part[name] for name in ("by", "about", "values"))
+        if not len(by) == len(about) == len(values):
+            raise StoreError(f"{stored.name} has columns of different lengths; {remedy}")
+        if any(
+            ((n < 0) | (n >= len(of))).any()
+            for n, of in ((by, part["subjects"]), (about, versions))
+        ):
+            raise StoreError(
+                f"{stored.name} names a subject or item that it does not have; {remedy}"
+            )
+        values = part["groups"][values] if stored.kind == "sorts" else values
+        columns.append((by + len(names), about, values))
+        names.extend(part["subjects"])
+        for item, link in json.loads(part.get("later", ["{}"])[0]).items():
+            versions[item][link].append(names[-1])
+    by, about, values = map(np.concatenate, zip(*columns, strict=True))
+    return Study(
+        stored.name, stored.kind, names, [*versions], by, about, values, np.empty(0)
+    ), versions
+
+
+def _pictures(versions: Versions, links: Links) -> list[tuple[int, Versions]]:
+    """Each picture that an item's links lead to: its number, or -1 if it is not there."""
+    found: defaultdict[int | None, Versions] = defaultdict(dict)
+    for link, seers in versions.items():
+        found[(to := links.targets.get(link)) and to.item.number][link] = seers
+    targets = ((links.targets.get(next(iter(part))), part) for part in found.values())
+    return [(to.item.number if to and not to.has_left else -1, part) for to, part in targets]
+
+
+def _departed(study: Study, versions: dict[str, Versions], links: Links) -> set[str]:
+    absent = (study.items[row] for row in np.flatnonzero(study.numbers < 0))
+    return {item for item in absent if links.awaited.keys().isdisjoint(versions[item])}
 
 
 def _resolved(
@@ -204,13 +312,9 @@ def _resolved(
     """
     study, stored_versions = _unpacked(snapshot, stored)
     numbers, versions = [-1] * len(study.items), dict[str, Versions]()
-    for row, own in enumerate(stored_versions):
-        pictures: defaultdict[int | None, Versions] = defaultdict(dict)
-        for link, seers in own.items():
-            pictures[(to := links.targets.get(link)) and to.item.number][link] = seers
-        for place, part in enumerate(pictures.values()):
-            target, name = links.targets.get(next(iter(part))), study.items[row]
-            number = target.item.number if target and not target.has_left else -1
+    for row, own in enumerate(stored_versions.values()):
+        for place, (number, part) in enumerate(_pictures(own, links)):
+            name = study.items[row]
             if place == 0:
                 numbers[row], versions[name] = number, part
             elif (theirs := _judged(study, row, {s for who in part.values() for s in who})).any():

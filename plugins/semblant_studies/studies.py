@@ -13,6 +13,7 @@ from semblant.utils.names import folded
 from semblant.utils.reports import Report, Row
 from semblant_studies import importing, persistence, reading, roster
 from semblant_studies.importing import Imported
+from semblant_studies.learning import provenance
 from semblant_studies.merging import Conflicts
 from semblant_studies.reading import Layout
 from semblant_studies.reading import attributes as attribute_tables
@@ -116,7 +117,7 @@ class Studies:
         It is if judgements have come, gone or been left out since, and None if that is not known.
         """
         with self._collection.snapshot() as snapshot:
-            found = persistence.out_of_date(snapshot, persistence.require(snapshot, name))
+            found = provenance.out_of_date(snapshot, persistence.require(snapshot, name))
         return [{"view": view, "out_of_date": is_old} for view, is_old in found.items()]
 
     def list(self) -> StudyList:
@@ -244,7 +245,7 @@ def listed(snapshot: CollectionSnapshot) -> StudyList:
 
 
 def _summary(snapshot: CollectionSnapshot, stored: persistence.StoredStudy) -> Row:
-    study, views = persistence.load(snapshot, stored), persistence.out_of_date(snapshot, stored)
+    study, views = persistence.load(snapshot, stored), provenance.out_of_date(snapshot, stored)
     return {
         "name": study.name,
         "kind": study.kind,

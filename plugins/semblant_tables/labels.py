@@ -12,7 +12,7 @@ from typing import NamedTuple, TypeVar
 from semblant import CollectionSnapshot, Item, Labels, Value
 from semblant.utils.cells import MISSING
 from semblant.utils.errors import InputError, TableError, choices, some
-from semblant.utils.names import Names, existing, folded
+from semblant.utils.names import Names, existing, folded, with_stray_marks
 from semblant.utils.values import is_missing
 from semblant_tables import ITEM_HEADINGS, Table, headings, read_table
 from semblant_tables.splits import splits_and_classes
@@ -119,9 +119,7 @@ def read_classes(labels: Labels, names: Names[K]) -> dict[str, list[K]]:
         )
     if suspect := [label for label in classes if label.casefold() in MISSING]:
         log.warning("%s is taken as a class; leave the cell empty for none", some(suspect))
-    if twins := [
-        label for key, label in spellings.items() if key[-1:] in ".,;" and key[:-1] in spellings
-    ]:
+    if twins := with_stray_marks(spellings.values()):
         log.warning("%s is a class of its own, by its last mark; delete any stray one", some(twins))
     if unknown:
         log.warning("labels for %s match no image, and are left out", some(unknown))

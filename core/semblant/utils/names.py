@@ -6,7 +6,7 @@ import posixpath
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from pathlib import Path
 from typing import Generic, TypeVar
 
@@ -105,6 +105,12 @@ def existing(name: str | os.PathLike[str]) -> str | None:
 def folded(text: str) -> str:
     """Text without the differences of case, spacing and Unicode form that people do not mean."""
     return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
+
+
+def with_stray_marks(names: Collection[str]) -> list[str]:
+    """Those that differ from another only by a last full stop, comma or semicolon."""
+    known = {folded(name) + mark for name in names for mark in ".,;"}
+    return [name for name in names if folded(name) in known]
 
 
 def _parts(name: str) -> list[str]:

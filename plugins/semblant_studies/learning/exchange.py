@@ -17,7 +17,7 @@ from semblant.utils.errors import InputError
 from semblant.utils.files import writing
 from semblant.utils.reports import Report, Row
 from semblant_studies.learning import training
-from semblant_studies.persistence import REVISION
+from semblant_studies.learning.provenance import REVISION
 
 FORMAT = 1
 _FIELDS = ("key", "name", "spec", "versions", "origin", "sources", "study")

@@ -6,9 +6,13 @@ import numpy as np
 
 from semblant import CollectionSnapshot, Metric, StoredView
 from semblant.utils.arrays import Array, Arrays
+from semblant.utils.digests import digest_of
 from semblant_studies import persistence
+from semblant_studies.persistence import StoredStudy
 from semblant_studies.study import Study
 
+REVISION = "revision"
+"""In a learned view's state, the `revision` of its study at the time."""
 TAUGHT = "taught"
 """In a learned view's state, the `fingerprints` of the pictures that it was learned from."""
 
@@ -28,11 +32,26 @@ def taught(snapshot: CollectionSnapshot, view: StoredView) -> Array:
     return np.asarray(numbers[np.isin(own, snapshot.state(view).get(TAUGHT, []))])
 
 
+def revision(snapshot: CollectionSnapshot, stored: StoredStudy) -> Array:
+    """A digest of all that a view could now be learned from."""
+    study = persistence.chosen(snapshot, stored)
+    records = study.among(study.numbers >= 0).records()
+    return np.frombuffer(digest_of("\n".join(sorted(map(repr, records)))), dtype=np.uint8)
+
+
+def out_of_date(snapshot: CollectionSnapshot, stored: StoredStudy) -> dict[str, bool | None]:
+    """For each view that was learned from the study. None if the view does not record that."""
+    learned = [view for view in snapshot.manifest.visible_views if view.origin == "learned"]
+    then = {v.name: snapshot.state(v).get(REVISION) for v in learned if v.study == stored.name}
+    now = revision(snapshot, stored) if then else None
+    return {name: None if old is None else bool((old != now).any()) for name, old in then.items()}
+
+
 def recorded(snapshot: CollectionSnapshot, study: Study) -> Arrays:
     """What a view that is learned from the study keeps of it."""
     record = {TAUGHT: fingerprints(snapshot, study)}
     if stored := persistence.find(snapshot, study.name):
-        record[persistence.REVISION] = persistence.revision(snapshot, stored)
+        record[REVISION] = revision(snapshot, stored)
     return record
 
 
