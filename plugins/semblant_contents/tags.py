@@ -86,6 +86,9 @@ def _tags(snapshot: CollectionSnapshot, numbers: list[int]) -> list[list[str]]:
     if (field := snapshot.fields.find("tags")) is None:
         return [[] for _ in numbers]
     if field.kind != "tags":
-        raise InputError(f"tags is a field of the type {field.kind}; remove that field first")
+        raise InputError(
+            f"tags is a field of the type {field.kind}; save it with `semblant list --field tags "
+            "--format csv`, remove the field, and import that file"
+        )
     found = snapshot.fields.get(np.array(numbers), [field])
     return [cast(list[str], found[number][field.name] or []) for number in numbers]

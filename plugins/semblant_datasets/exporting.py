@@ -27,6 +27,7 @@ from semblant_datasets.formats import FORMATS, FormatName, format_named
 from semblant_datasets.origins import Origin, digest_of_labels, header_of
 from semblant_datasets.samples import Header, Sample, summary
 from semblant_datasets.writing import SetFolder
+from semblant_folders import is_ignored
 from semblant_tables import labels_and_splits
 
 _OF_BOXES = ("coco", "yolo", "voc")
@@ -74,13 +75,20 @@ def export_dataset(
     """Write the items and their annotations into a new or empty folder: all of the set, or nothing."""
     if format not in FORMATS:
         raise InputError(f"there is no format {format!r}; {choices(str(format), FORMATS)}")
+    target = Path(folder).resolve()
     with collection.snapshot() as snapshot:
+        around = snapshot.items.folders_around(str(target))
+        if any(own.whole and not any(map(is_ignored, Path(path).parts)) for own, path in around):
+            raise InputError(
+                f"{folder} is in an indexed folder, which would then hold its pictures twice; "
+                "export to a folder outside it"
+            )
         export = _Export(snapshot, format)
         samples = [*export.samples(snapshot.items_within(within, where))]
     if not samples:
         reason = next(iter(export.notes), "None passes the filter").lower()
         raise InputError(f"there is no picture to export ({reason}); choose others")
-    with whole_folder(Path(folder).resolve()) as draft:
+    with whole_folder(target) as draft:
         written = SetFolder(draft, samples, progress)
         try:
             format_named(format).write(written)

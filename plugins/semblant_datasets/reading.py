@@ -4,7 +4,7 @@ import contextlib
 import csv
 import os
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path, PurePath
 
 from semblant import InputError
@@ -91,6 +91,11 @@ def lines_of(file: Path) -> list[str]:
 def resolved(folder: Path, name: str) -> Path:
     """A path in an annotation file, which may have been written on Windows or macOS."""
     return Path(on_disk(os.path.normpath(folder / name.replace("\\", "/"))))
+
+
+def shared_start(*paths: Sequence[str]) -> int:
+    """How many of their first names the paths have in common."""
+    return len(os.path.commonprefix(paths))  # noqa: RUF071
 
 
 def _walk(top: Path) -> Iterator[Path]:

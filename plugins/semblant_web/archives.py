@@ -35,7 +35,7 @@ def originals(gallery: Gallery, entries: Sequence[Entry]) -> Iterator[File]:
 def dataset(collection: semblant.Collection, ids: list[str], layout: Any) -> Iterator[File]:
     """`export_dataset` refuses a `layout` that it does not know."""
     with tempfile.TemporaryDirectory(prefix="semblant-") as scratch:
-        folder = Path(scratch, "set")
+        folder = Path(scratch, ".set")  # Hidden, as the scratch folder may be in an indexed one.
         report = collection.export_dataset(folder, layout, within=[*map(semblant.Id, ids)])
         for path in sorted(filter(Path.is_file, folder.rglob("*"))):
             yield path.relative_to(folder).as_posix(), path.open("rb")

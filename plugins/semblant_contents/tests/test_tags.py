@@ -34,5 +34,5 @@ def test_a_bad_request_changes_nothing(collection, tag, items, cause):
 
 def test_text_in_a_field_of_that_name_is_not_lost(collection):
     collection.fields.set({"brick/0.png": {"tags": "a sentence"}})
-    with pytest.raises(InputError, match="of the type text"):
+    with pytest.raises(InputError, match="of the type text; save it"):
         collection.tags.add("keep", "brick/0.png")

@@ -10,7 +10,7 @@ from pathlib import Path, PurePosixPath
 from typing import Any
 
 from semblant_datasets.boxes import LabelledBox
-from semblant_datasets.reading import SetFiles, resolved
+from semblant_datasets.reading import SetFiles, resolved, shared_start
 from semblant_datasets.samples import Header, Sample, around, filed, is_moved, rounded
 from semblant_datasets.writing import SetFolder, safe_path
 
@@ -37,7 +37,7 @@ def _read_file(
 ) -> None:
     images, annotations = document["images"], document.get("annotations") or []
     categories = document.get("categories") or []
-    classes = {category["id"]: str(category["name"]) for category in categories}
+    classes = {str(category["id"]): str(category["name"]) for category in categories}
     known = {*header.classes.values()}
     new = [name for name in dict.fromkeys(classes.values()) if name not in known]
     header.classes |= dict(enumerate(new, len(known) + 1))
@@ -46,7 +46,7 @@ def _read_file(
 
     # LVIS has only the address of a picture.
     names = [image.get("file_name") or posixpath.basename(image["coco_url"]) for image in images]
-    base, by_last_name = _folder_of(files, file, names)
+    base, names = _located(files, file, names)
     split, key = files.split_of(file) or files.split_of(base), os.path.relpath(file, files.root)
     header.own[key] = {
         "file": _pattern(file, files.root, split),
@@ -56,21 +56,21 @@ def _read_file(
     }
     by_id = {}
     for place, (image, name) in enumerate(zip(images, names, strict=True)):
-        picture = resolved(base, safe_path(name).name if by_last_name else name)
+        picture, number = resolved(base, name), str(image["id"])  # Some files mix 1 and "1".
         size = float(image.get("width") or 0), float(image.get("height") or 0)
         own = Sample(picture, name, [], header, [], [], size if min(size) > 0 else None, {})
-        if image["id"] in by_id or key in (sample := samples.setdefault(picture, own)).own:
+        if number in by_id or key in (sample := samples.setdefault(picture, own)).own:
             raise ValueError(f"two images have the id {image['id']!r}, or the file {name!r}")
         sample.splits += [split] if split and split not in sample.splits else []
-        sample.own[key], by_id[image["id"]] = [[place, image]], sample
+        sample.own[key], by_id[number] = [[place, image]], sample
 
     # The file of keypoints repeats boxes of the file of instances.
     earlier = {(s, b.label, b.box): b for s in by_id.values() for b in s.boxes or ()}
     for place, note in enumerate(annotations):
-        if (owner := by_id.get(note["image_id"])) is None:
+        if (owner := by_id.get(str(note["image_id"]))) is None:
             files.report("annotation of no picture", file, f"image_id {note['image_id']}")
         elif box := _box(note, classes):
-            if note["category_id"] not in classes:
+            if str(note["category_id"]) not in classes:
                 files.report("unknown class", owner.file, box.label)
             if (box := earlier.pop((owner, box.label, box.box), box)).origin["own"] == {}:
                 owner.boxes.append(box)  # type: ignore[union-attr]
@@ -81,34 +81,46 @@ def _read_file(
                 owner.masks[key] = str(file.with_suffix("") / safe_path(note["file_name"]))
 
 
-def _box(note: Record, classes: dict[Any, str]) -> LabelledBox | None:
+def _box(note: Record, classes: dict[str, str]) -> LabelledBox | None:
     outlines = note.get("segmentation") if isinstance(note.get("segmentation"), list) else None
     bounds = note.get("bbox") or (outlines and around(n for line in outlines for n in line))
     if not bounds or "category_id" not in note:
         return None
-    label = classes.get(note["category_id"], str(note["category_id"]))
+    label = classes.get(str(note["category_id"]), str(note["category_id"]))
     return filed(label, bounds, {}, crowd=note.get("iscrowd") in (1, "1"))
 
 
-def _folder_of(files: SetFiles, file: Path, names: list[str]) -> tuple[Path, bool]:
-    """The folder that `file_name` starts from, and whether only its last name can be found there."""
-    here, split = files.images or file.parent, files.split_of(file)
-    names = names[:: max(1, len(names) // _VOTERS)]
-    for by_last_name in (False, True):
-        votes = Counter[Path]()
-        for name in names:
-            path = resolved(Path(), name)
-            path = Path(path.name) if by_last_name else path
-            for picture in files.by_stem.get(path.stem, ()):
-                if picture.parts[-len(path.parts) :] == path.parts and not path.is_absolute():
-                    votes[picture.parents[len(path.parts) - 1]] += 1
-            if resolved(here, str(path)).is_file():
-                votes[here] += 1
-        if votes:
-            # Splits often number their files alike.
-            ranks = {f: (files.split_of(f) == split, count) for f, count in votes.items()}
-            return max(ranks, key=ranks.__getitem__), by_last_name
-    return here, False
+def _located(files: SetFiles, file: Path, names: list[str]) -> tuple[Path, list[str]]:
+    """The pictures' folder, and their paths in it. `file_name` may start on another machine."""
+    if base := _folder_of(files, file, names):
+        return base, names
+    paths = [name.replace("\\", "/").split("/") for name in names]
+    shared = paths[0][: shared_start(*(path[:-1] for path in paths))]
+    for start in range(1, len(shared) + 1):
+        if base := _folder_of(files, file, ["/".join(path[start:]) for path in paths]):
+            return base.joinpath(*shared[start:]), ["/".join(p[len(shared) :]) for p in paths]
+    if base := _folder_of(files, file, last := [path[-1] for path in paths]):
+        return base, last
+    return files.images or file.parent, names
+
+
+def _folder_of(files: SetFiles, file: Path, names: list[str]) -> Path | None:
+    """The folder that has the most of these paths."""
+    here, split, votes = files.images or file.parent, files.split_of(file), Counter[Path]()
+    for name in names[:: max(1, len(names) // _VOTERS)]:
+        path = resolved(Path(), name)
+        for picture in files.by_stem.get(path.stem, ()):
+            if picture.parts[-len(path.parts) :] == path.parts and not path.is_absolute():
+                votes[picture.parents[len(path.parts) - 1]] += 1
+        if resolved(here, name).is_file():
+            votes[here] += 1
+
+    def rank(folder: Path) -> tuple[int, ...]:
+        """Splits often number their files alike, and previews and copies of the set do too."""
+        ties = shared_start(folder.parts, file.parts), -len(folder.parts), folder.name == "images"
+        return files.split_of(folder) == split, votes[folder], *ties
+
+    return max(votes, key=rank, default=None)
 
 
 def _pattern(path: Path, root: Path, split: str | None) -> str:
@@ -155,8 +167,8 @@ class _File:
     def __init__(self, part: Record, images: str, added: list[str]) -> None:
         self._part, self._folder = part, images
         self._categories = [*(part["document"].get("categories") or ())]
-        self._names = {category["id"]: str(category["name"]) for category in self._categories}
-        self._ids = {name: number for number, name in self._names.items()}
+        self._names = {str(own["id"]): str(own["name"]) for own in self._categories}
+        self._ids = {str(own["name"]): own["id"] for own in self._categories}
         for label in added if self._categories else ():
             self._id_of(label)
         self._images: dict[Sample, tuple[float, Record]] = {}
@@ -190,7 +202,7 @@ class _File:
 
     def _note(self, box: LabelledBox, own: Record) -> Record:
         note, number = dict(own), own.get("category_id")
-        if number is None or self._names.get(number, str(number)) != box.label:
+        if number is None or self._names.get(str(number), str(number)) != box.label:
             note["category_id"] = self._id_of(box.label)
         if is_moved(box):
             note |= {"bbox": rounded(box.box), "area": round(box.box[2] * box.box[3], 3)}
@@ -200,8 +212,8 @@ class _File:
 
     def _id_of(self, label: str) -> Any:
         if label not in self._ids:
-            self._ids[label] = number = _next_id(self._names)
-            self._names[number] = label
+            self._ids[label] = number = _next_id(own["id"] for own in self._categories)
+            self._names[str(number)] = label
             self._categories.append({"id": number, "name": label})
         return self._ids[label]
 

@@ -2,6 +2,7 @@
 
 import posixpath
 
+from semblant import InputError
 from semblant_datasets.reading import SetFiles
 from semblant_datasets.samples import Header, Sample
 from semblant_datasets.writing import SetFolder, safe, safe_path
@@ -18,6 +19,15 @@ def read(files: SetFiles) -> list[Sample]:
         split, label = folders.get(posixpath.dirname(path), (None, ""))
         splits = [*filter(None, [split or files.split_of(files.root)])]
         samples.append(Sample(file, file.name, splits, header, [label] * bool(label), own=label))
+    unread = files.all(".csv", ".json", ".jsonl", ".xml")
+    unread += [file for file in files.all(".txt") if file.stem in files.by_stem]
+    if samples and unread and len({sample.own for sample in samples}) < 2:
+        raise InputError(
+            f"{unread[0]} is in no format that can be imported; convert the set to COCO, YOLO or "
+            "VOC, or use `semblant index` and `semblant fields import`"
+        )
+    for file in unread if samples else ():
+        files.report("file of no known format", file)
     return samples
 
 

@@ -24,7 +24,7 @@ def read(files: SetFiles) -> list[Sample]:
                 header.own, folder = file.suffix, files.images or file.parent
                 picture = resolved(folder, row[key])
                 split = files.split_of(file) or files.split_of(picture.parent)
-                name = row[key].removeprefix(f"{split}/")
+                name = row[key].replace("\\", "/").removeprefix(f"{split}/")
                 samples.append(Sample(picture, name, [split] if split else [], header, own=row))
                 annotate(samples[-1], {k: value for k, value in row.items() if k != key}, {})
     return samples

@@ -1,15 +1,15 @@
 """Pascal VOC: an XML file for each picture. Its pixels count from 1, and a box includes its last."""
 
-import os
+import posixpath
 from collections import defaultdict
 from pathlib import Path, PurePosixPath
 from typing import Any
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element, SubElement
 
-from semblant import shown
+from semblant import Member, shown
 from semblant_datasets.boxes import LabelledBox
-from semblant_datasets.reading import SetFiles, lines_of, read_limited
+from semblant_datasets.reading import SetFiles, lines_of, read_limited, shared_start
 from semblant_datasets.samples import Header, Sample, filed, is_moved
 from semblant_datasets.writing import SetFolder, safe_path
 from semblant_tables import split_in
@@ -25,14 +25,22 @@ class _Builder(ElementTree.TreeBuilder):
 
 
 def read(files: SetFiles) -> list[Sample]:
-    header, samples = Header("voc"), dict[tuple[Path, str], Sample]()
+    header, found = Header("voc"), dict[Path, Sample]()
     for file in files.named(".xml"):
         with files.parsing(file, needed=False):
             if b"<annotation" in (data := read_limited(file, 10)) or file.stem in files.by_stem:
                 root = ElementTree.fromstring(data, ElementTree.XMLParser(target=_Builder()))
                 if root.tag == "annotation":
-                    home = next((p.parent for p in file.parents if p.name == "Annotations"), None)
-                    samples[home or file.parent, file.stem] = _sample(files, file, root, header)
+                    found[file] = _sample(files, file, root, header)
+    owners = {found[f].file: f for f in sorted(found, key=lambda f: _fit(found[f].file, f))}
+    samples: dict[tuple[Path, str], Sample] = {}
+    for file, sample in found.items():
+        if (owner := owners[sample.file]) != file:
+            files.report("picture listed twice", file, f"{owner.name} is taken instead")
+        elif top := next((p for p in file.parents if p.name == "Annotations"), None):
+            samples[top.parent, file.relative_to(top).with_suffix("").as_posix()] = sample
+        else:
+            samples[file.parent, file.stem] = sample
     for file in files.all(".txt") if samples else ():
         if sets := next((folder for folder in file.parents if folder.name == "ImageSets"), None):
             with files.parsing(file):
@@ -76,8 +84,15 @@ def _picture(files: SetFiles, file: Path, name: str) -> Path:
             and (not split or files.split_of(picture.parent) in (None, split))
         ]
         if found:
-            return max(found, key=lambda p: (len(os.path.commonpath([p, file])), p.name == name))
+            return max(found, key=lambda picture: (_fit(picture, file), picture.name == name))
     return file.parent.parent / "JPEGImages" / name
+
+
+def _fit(picture: Path | Member, file: Path) -> tuple[bool, int, int]:
+    """How well a picture goes with an XML file: by stem, by nearness, and then by subfolder."""
+    own, other = Path(str(picture)).with_suffix("").parts, file.with_suffix("").parts
+    start, end = (shared_start(own[::way], other[::way]) for way in (1, -1))
+    return bool(end), start, end
 
 
 def _read_list(
@@ -85,13 +100,15 @@ def _read_list(
 ) -> None:
     name = file.relative_to(sets).as_posix()
     is_split = file.parent.name in ("Main", "ImageSets")
+    own_set = {path: sample for (home, path), sample in samples.items() if home == sets.parent}
+    named = {posixpath.basename(path): sample for path, sample in own_set.items()} | own_set
     for line in lines_of(file):
         # The lists of a class have a flag after the name.
-        stem = line if (sets.parent, line) in samples else line.split()[0]
-        if (sample := samples.get((sets.parent, stem))) is None:
+        stem = line if line in named else line.split()[0]
+        if (sample := named.get(f"{file.stem}/{stem}") or named.get(stem)) is None:
             if not (is_split and split_in(file.stem) == file.stem):
                 continue
-            picture = _picture(files, sets / stem, stem)
+            picture = _picture(files, sets / f"{stem}.xml", stem)
             own: dict[str, Any] = {"xml": None, "lists": {}}
             sample = samples[sets.parent, stem] = Sample(picture, picture.name, [], header, own=own)
         if not is_split or stem != line:

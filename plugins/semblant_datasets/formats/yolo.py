@@ -79,7 +79,9 @@ def _listed(
     files: SetFiles, settings: dict[str, Any], home: Path
 ) -> Iterator[tuple[str | None, Path, str]]:
     """Each picture of each split, with its name."""
-    bases = [resolved(home, settings.get("path", "")), home]
+    stated = resolved(home, settings.get("path", ""))
+    bases = [stated, home, home / stated.name]
+    bases.sort(key=lambda base: not base.is_relative_to(files.path))  # A copy names its original.
     splits = {
         key: [given] if isinstance(given, str) else given
         for key, given in settings.items()
@@ -175,9 +177,10 @@ def write(folder: SetFolder) -> None:
                 folder.write(_in_labels(path), filter(None, lines))
     own = yaml.safe_load(folder.header.own or "") or {}
     places = {split or "train": f"images/{split}".rstrip("/") for split in splits}
-    # Ultralytics needs the keys `train` and `val`, even if they are empty.
-    if other := next((s for s in places if s in ("valid", "validation")), None):
-        places |= {} if "val" in places else {"val": places.pop(other)}
+    # Ultralytics knows only these keys, and needs `train` and `val` even if they are empty.
+    for key in ("train", "val", "test"):
+        if key not in places and (other := [s for s in places if s.lower().startswith(key)]):
+            places[key] = places.pop(other[0])
     is_list = isinstance(own.get("names"), list)
     settings: dict[str, Any] = {"train": None, "val": None} | places | {"nc": len(classes)}
     settings |= {"names": [*classes.values()] if is_list else classes}

@@ -176,3 +176,30 @@ def test_panoptic_masks_are_copied(sets):
     assert sets.take("set").problems == []
     sets.export("out", "coco")
     assert sets.files("out") == sets.files("set")
+
+
+def test_paths_of_another_machine_keep_their_subfolders(sets):
+    sets.draw(*(f"set/{camera}/{time}/1.jpg" for camera in "ab" for time in ("day", "night")))
+    sets.write("set/b.json", one_file([r"C:\me\b\day\1.jpg", r"C:\me\b\night\1.jpg"]))
+    assert sets.take("set").problems == []
+    sets.export("out", "coco")
+    images = sets.read("out/b.json")["images"]
+    assert [image["file_name"] for image in images] == ["day/1.jpg", "night/1.jpg"]
+    assert sets.files("out/b") == sets.files("set/b")
+
+
+@pytest.mark.parametrize(("own", "other"), [("images", "drawn"), ("train2017", "a/train2017")])
+def test_another_folder_with_the_same_names_does_not_get_the_boxes(sets, own, other):
+    sets.draw(f"set/{own}/a.jpg", f"set/{other}/a.jpg")
+    sets.write("set/annotations/instances.json", one_file(["a.jpg"]))
+    sets.take("set")
+    assert [item.path for item in sets.collection.items()] == [Path(f"set/{own}/a.jpg").resolve()]
+
+
+def test_an_id_is_the_same_as_a_number_and_as_text(sets):
+    sets.draw("set/a.jpg")
+    note = {"id": "x", "image_id": "0", "category_id": "4", "bbox": [1, 2, 3, 4]}
+    more = {"annotations": [note], "categories": [{"id": 4, "name": "cat"}]}
+    sets.write("set/a.json", one_file(["a.jpg"]) | more)
+    assert sets.take("set").problems == []
+    assert sets.boxes() == {"a.jpg": [("cat", 1, 2, 3, 4)]}

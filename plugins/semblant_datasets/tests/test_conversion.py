@@ -74,7 +74,10 @@ def test_nothing_is_overwritten_and_a_failure_leaves_nothing(sets, coco):
         Path("coco/val2017/a.jpg").unlink(missing_ok=True)
 
     with pytest.raises(InputError, match="exists already"):
-        sets.export("coco", "coco")
+        sets.export(".", "coco")
+    for inside in ("coco", "coco/cleaned", "coco/train2017/more/cleaned"):
+        with pytest.raises(InputError, match="in an indexed folder"):
+            sets.export(inside, "coco")
     with pytest.raises(InputError, match="no picture to export"):
         sets.export("out", "coco", where="width > 99")
     with pytest.raises(InputError, match="cannot write out"):
@@ -82,6 +85,7 @@ def test_nothing_is_overwritten_and_a_failure_leaves_nothing(sets, coco):
     del before["coco/val2017/a.jpg"]
     assert (sets.files("."), os.listdir()) == (before, ["coco"])
     assert ["val2017/a.jpg"] in sets.export("out", "coco").exceptions.values()
+    assert sets.export("coco/.never-indexed", "coco").splits
 
 
 def test_an_imported_set_has_its_labels_as_its_default_classes(sets, coco):
@@ -100,3 +104,13 @@ def test_an_import_keeps_the_users_labels_and_says_which_of_its_own_it_replaces(
         "train/bus/1.jpg": ("test", ["car"]),
         "val/van/2.jpg": ("val", ["van"]),
     }
+
+
+@pytest.mark.parametrize("file", ["annotations.xml", "train/_annotations.csv", "train/a.txt"])
+def test_annotations_of_an_unknown_format_are_not_passed_over(sets, file):
+    sets.draw("set/train/a.jpg")
+    sets.write(f"set/{file}", "<annotations/>")
+    with pytest.raises(InputError, match="in no format that can be imported"):
+        sets.take("set")
+    sets.draw("set/train/bus/b.jpg", "set/train/van/c.jpg")
+    assert sets.problems(sets.take("set")) == [("file of no known format", Path(file).name)]

@@ -102,3 +102,11 @@ def test_a_split_with_no_boxes_has_the_types_of_the_others(sets, coco):
     sets.export("out", "huggingface")
     train, val = (parquet.read_table(f"out/{split}/metadata.parquet") for split in ("train", "val"))
     assert (train.schema, val["objects"][0]["bbox"].as_py()) == (val.schema, [])
+
+
+def test_a_path_from_windows_does_not_repeat_its_split(sets):
+    sets.draw("set/train/a.jpg")
+    sets.write("set/metadata.csv", "file_name,label\ntrain\\a.jpg,cat\n")
+    sets.take("set")
+    sets.export("out", "huggingface")
+    assert sorted(sets.files("out")) == ["train/a.jpg", "train/metadata.csv"]

@@ -143,3 +143,46 @@ def test_xml_with_entities_is_reported_and_not_read(sets):
     report = sets.take("set")
     assert "DOCTYPE" in report.problems[0]["detail"]
     assert sets.fields() == {"a.jpg": ("train", ["person"]), "b.jpg": (None, None)}
+
+
+@pytest.mark.parametrize(
+    "lists", [{"train": "day/a", "val": "night/a"}, {"day": "a", "night": "a"}]
+)
+def test_voc_files_of_one_name_in_two_subfolders_are_both_read(sets, lists):
+    for name in ("day", "night"):
+        sets.draw(f"set/JPEGImages/{name}/a.jpg")
+        sets.write(f"set/Annotations/{name}/a.xml", XML.replace("person", name))
+    for split, line in lists.items():
+        sets.write(f"set/ImageSets/Main/{split}.txt", line)
+    assert sets.take("set").problems == []
+    first, second = lists
+    assert sets.fields() == {"day/a.jpg": (first, ["day"]), "night/a.jpg": (second, ["night"])}
+
+
+def test_a_stale_filename_does_not_take_a_picture_from_its_own_file(sets):
+    sets.draw("set/a.jpg")
+    sets.write("set/a.xml", XML)
+    for name in ("0", "z"):
+        sets.write(f"set/{name}.xml", XML.replace("person", "ghost"))
+    assert [file for _, file in sets.problems(sets.take("set"))] == ["0.xml", "z.xml"]
+    assert sets.boxes() == {"a.jpg": [("person", *PIXELS)]}
+
+
+@pytest.mark.parametrize("settings", ["copy/pets/data.yaml", "copy/pets.yaml"])
+def test_a_copy_of_a_yolo_set_is_read_and_not_the_original_that_it_names(sets, settings):
+    for home, number in (("pets", 0), ("copy/pets", 1)):
+        sets.draw(f"{home}/images/train/a.jpg")
+        sets.write(f"{home}/labels/train/a.txt", f"{number} {BOX}")
+    sets.write(settings, f"path: {Path('pets').resolve()}\ntrain: images/train\nnames: [old, new]")
+    sets.take("copy")
+    assert sets.boxes() == {"a.jpg": [("new", *PIXELS)]}
+
+
+def test_cvats_splits_get_the_keys_that_ultralytics_reads(sets):
+    splits = {"train": "images/Train", "val": "images/Validation", "test": "images/Test"}
+    sets.draw(*(f"set/{folder}/a.jpg" for folder in splits.values()))
+    settings = {Path(folder).name: folder for folder in splits.values()}
+    sets.write("set/data.yaml", settings | {"names": ["cat"]})
+    sets.take("set")
+    sets.export("out", "yolo")
+    assert yaml.safe_load(Path("out/data.yaml").read_text()) == splits | {"nc": 1, "names": ["cat"]}
