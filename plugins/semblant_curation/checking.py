@@ -81,7 +81,10 @@ def check_dataset(
         attempt("Edited leaks", check.edited_leaks())
     # A poor picture is an outlier too, and an outlier fits no label. Each is reported for its cause.
     attempt("Outliers", check.outliers({finding.id for finding in found}))
-    attempt("Labels", check.labels(poor | {f.id for f in found if f.fault == "outlier"}))
+    if len({label for own in memberships.values() for label in own.labels}) > 1:
+        attempt("Labels", check.labels(poor | {f.id for f in found if f.fault == "outlier"}))
+    else:
+        caveats.append("Labels were not checked, as there is no second class.")
     attempt("Boxes", check.box_faults())
     found += listed_twice  # Last, as it is no fault of the picture, and must hide none.
     if len({*splits.values()}) < 2 and not listed_twice:

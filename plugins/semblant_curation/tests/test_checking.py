@@ -135,6 +135,14 @@ def test_a_set_that_is_all_small_and_dark_has_no_such_fault(empty):
     assert {finding.fault for finding in empty.check_dataset()} <= {"outlier"}
 
 
+def test_a_set_with_no_classes_or_splits_says_what_was_not_checked(empty):
+    empty.add({f"{n}.png": pictures.scene(n) for n in range(4)}, views="yuv/histogram")
+    assert empty.check_dataset().caveats[-2:] == [
+        "Labels were not checked, as there is no second class.",
+        "Leaks were not checked, as there is no second split.",
+    ]
+
+
 def test_an_outlier_is_found_among_vectors_alone(empty):
     vectors = np.random.default_rng(0).normal(1, 0.2, (40, 16))
     vectors[7, :8] *= -1
