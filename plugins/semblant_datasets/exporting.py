@@ -1,6 +1,7 @@
 """`Collection.export_dataset`: write items as a training set, with their present labels and split."""
 
 import json
+import math
 import os
 import posixpath
 from collections import defaultdict
@@ -113,7 +114,8 @@ class _Export:
         stored, usual = dict(snapshot.item_data(NAMESPACE).items()), labels_and_splits(snapshot)
         labels, left_out = read_labels(snapshot, items), texts_in(snapshot, "left_out", items)
         is_imported = any(item in stored for item in items)
-        for item in items:
+        # As they were imported, since the order of a table's rows is often a chosen shuffle.
+        for item in sorted(items, key=lambda item: stored.get(item, {}).get("place", math.inf)):
             own, split = stored.get(item, {}), usual[item].split
             if left_out[item] == ["True"]:
                 self.notes["Left out by the field left_out"].append(item.id)

@@ -205,7 +205,7 @@ def _store(
     before, labels = dict(data.items()), read_labels(snapshot, [*samples])
     splits, fields = texts_in(snapshot, "split", [*samples]), defaultdict[str, Row](dict)
     stored, corrected, replaced = {}, set(), []
-    for item, sample in samples.items():
+    for place, (item, sample) in enumerate(samples.items()):
         old = before.get(item, {}).get("origin", {})
         if splits[item] in ([], sample.splits[:1], old.get("splits", [])[:1]):
             fields[item.id]["split"] = next(iter(sample.splits), None)
@@ -223,7 +223,7 @@ def _store(
             replaced += [item.id] if labels[item] and held != digest else []
             fields[item.id]["labels"] = sample.all_labels
         origin = replace(origins[item], header=headers[sample.header][0], digest=digest)
-        stored[item] = {"origin": vars(origin), "labels": sample.labels}
+        stored[item] = {"origin": vars(origin), "labels": sample.labels, "place": place}
         stored[item] |= {} if sample.boxes is None else as_stored(sample.boxes, item)
     data.update(stored)
     snapshot.set_fields(fields)

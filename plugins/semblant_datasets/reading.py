@@ -95,7 +95,7 @@ def resolved(folder: Path, name: str) -> Path:
 
 def shared_start(*paths: Sequence[str]) -> int:
     """How many of their first names the paths have in common."""
-    return len(os.path.commonprefix(paths))  # noqa: RUF071
+    return len(os.path.commonprefix([*map(list, paths)]))  # noqa: RUF071
 
 
 def _walk(top: Path) -> Iterator[Path]:

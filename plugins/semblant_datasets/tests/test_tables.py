@@ -110,3 +110,11 @@ def test_a_path_from_windows_does_not_repeat_its_split(sets):
     sets.take("set")
     sets.export("out", "huggingface")
     assert sorted(sets.files("out")) == ["train/a.jpg", "train/metadata.csv"]
+
+
+def test_rows_keep_their_order(sets):
+    sets.draw("set/a.jpg", "set/b.jpg", "set/c.jpg")
+    sets.write("set/metadata.csv", "file_name,label\nb.jpg,cat\nc.jpg,dog\na.jpg,cat\n")
+    sets.take("set")
+    sets.export("out", "huggingface")
+    assert Path("out/metadata.csv").read_text() == Path("set/metadata.csv").read_text()
