@@ -76,7 +76,7 @@ def test_only_naming_a_view_to_index_fetches_and_it_keeps_its_revision(worded):
 def test_a_missing_extra_gives_the_install_command(collection, monkeypatch):
     real = importlib.util.find_spec
     monkeypatch.setattr(
-        importlib.util, "find_spec", lambda n, *a: None if n == "torch" else real(n, *a)
+        importlib.util, "find_spec", lambda n, *a: None if n == "onnxruntime" else real(n, *a)
     )
     with pytest.raises(semblant.PluginError, match=r'pip install "\.\[neural\]"'):
         collection.index(neural=True)
