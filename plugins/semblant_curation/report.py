@@ -4,9 +4,10 @@ import itertools
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Literal, Self, TypeAlias
 
-from semblant import Box, CollectionSnapshot, Report
+from semblant import Box, CollectionSnapshot, InputError, Report
 from semblant.utils.arguments import PathLike
 from semblant.utils.files import writing
 from semblant.utils.reports import Row, counted, html_of, html_page
@@ -105,6 +106,8 @@ class Findings(list[Finding], Report):
 
     def save(self, path: PathLike) -> None:
         """Write one HTML page that holds the pictures, of up to 200 findings for each fault."""
+        if Path(path).exists() and Path(path).suffix.lower() not in (".html", ".htm"):
+            raise InputError(f"{path} exists, and is no page; give a name that ends in .html")
         page = _HEAD + self._html(_ON_PAGE)
         with writing(path) as file:
             file.write_text(page, "utf-8")

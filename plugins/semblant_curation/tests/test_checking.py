@@ -44,6 +44,11 @@ def test_each_planted_fault_is_found_by_name_and_can_be_filtered_on(faulty, prog
     assert "&lt;b&gt;&amp;$x.png" in page
     assert "<b>" not in page
 
+    Path("photo.jpg").write_bytes(b"a picture")
+    with pytest.raises(semblant.InputError, match="is no page"):
+        found.save("photo.jpg")
+    assert Path("photo.jpg").read_bytes() == b"a picture"
+
 
 @pytest.mark.slow
 def test_stale_findings_go_and_a_users_fields_stay(faulty):
