@@ -32,7 +32,7 @@ def pages(path: str) -> Iterator[Any]:
             for page in (each.aspage() for each in tiff.pages):
                 if not (page.is_reduced or page.is_mask or _is_smaller_version(page, last)):
                     yield (last := page)
-            file.seek(tiff.pages.next_page_offset)
+            file.seek(tiff.pages.next_page_offset or 0)  # None only if it has no page at all.
             if any(file.read(tiff.tiff.offsetsize)):
                 raise EOFError("it is cut off")
     except Exception as error:  # Damaged directories raise every kind of error.
