@@ -14,7 +14,7 @@ from semblant import CollectionSnapshot, FileChanges, FoundFile, Item, SemblantE
 from semblant.utils import parts
 from semblant.utils.digests import digest_of, digest_of_file
 from semblant.utils.errors import blame
-from semblant_folders.containers import Container, containers
+from semblant_folders.containers import Container, containers, indexed_suffixes
 
 _NAMESPACE = "folders/containers"
 
@@ -37,6 +37,7 @@ class Splitting:
         self._snapshot, self._items, self._changes = snapshot, snapshot.items, changes
         self._sources, self._retry = containers(snapshot), retry
         self._records, self._pictures = snapshot.records(_NAMESPACE), snapshot.reader.suffixes
+        self._sought = indexed_suffixes(snapshot)
         self._parts = defaultdict[tuple[int, str], list[int]](list)
         """The numbers of each container's items, by its folder and path."""
         self._updates: dict[str, Record | None] = {}
@@ -61,6 +62,10 @@ class Splitting:
     def is_turned_off(self, file: str) -> bool:
         """Whether its parts are to go. Those of a plugin that is merely absent stay."""
         return self._is_off(file) and _suffix(file) not in self._pictures
+
+    def is_unsought(self, item: Item) -> bool:
+        """Without its plugin or extra, no scan finds a container under a new name, so it must stay."""
+        return (item.folder, item.path) in self._parts and _suffix(item.path) not in self._sought
 
     def split(self, edited: Mapping[str, Item], skipped: Counter[str]) -> None:
         """Put parts in the place of their files. `edited` is what `FileChanges.match` was given."""
