@@ -2,6 +2,7 @@
 
 import contextlib
 import io
+import itertools
 import math
 from collections.abc import Iterator
 from typing import BinaryIO, NamedTuple
@@ -104,6 +105,12 @@ class Footage:
                 held, self._end = Frame(pixels, start, start + length), start + length
         if held:
             yield held
+
+    def spread(self, count: int, seconds: float) -> list[bytes]:
+        """So many pictures, evenly over its first `seconds`. Of an unknown length, one a second."""
+        step = min((self._container.duration or 0) / av.time_base or count, seconds) / count
+        spans = itertools.groupby(self.frames(), lambda frame: frame.start // step)
+        return [self.picture(next(frames)) for _, frames in itertools.islice(spans, count)]
 
     def frame_at(self, time: float, before: float) -> Frame | None:
         """It decodes from so many seconds `before`, or from the start."""

@@ -178,6 +178,58 @@ def test_a_still_and_a_clip_are_traced_to_their_moment(library):
         assert int(library.search(query)[0].time) == 2
 
 
+@pytest.mark.parametrize("views", [VIEWS, pytest.param("keypoints/kernel", marks=pytest.mark.slow)])
+@pytest.mark.parametrize("is_indexed", [False, True])
+def test_a_clip_is_found_whatever_it_opens_on(library, views, is_indexed):
+    clip = film("library/clip.mkv" if is_indexed else "clip.mkv", [20, None, 3, 21])
+    library.index(views=views, jobs=1)
+    hit = next(hit for hit in library.search(clip) if hit.path != clip)
+    assert (hit.path.name, int(hit.time)) == ("a.mp4", 2)
+
+
+def test_a_damaged_clip_is_named(library):
+    Path("clip.mp4").write_bytes(b"no video")
+    with pytest.raises(semblant.ImageError, match=r"clip\.mp4: it is damaged"):
+        library.search("clip.mp4")
+
+
+def test_a_name_may_hold_a_fragment_but_not_end_in_one(empty):
+    film("b#page=2/a#time=1.mp4", [1])
+    save(poster(2), Path("b#page=2/c#page=2.png"))
+    empty.index("b#page=2", views=VIEWS, videos=True, jobs=1)
+    found = [(item.path.name, item.time is None, item.page) for item in empty.items()]
+    assert found == [("a#time=1.mp4", False, None), ("c#page=2.png", True, None)]
+    shutil.copy("b#page=2/c#page=2.png", "c.png#page=2")
+    with pytest.raises(semblant.InputError, match="rename it"):
+        empty.index("c.png#page=2")
+    assert empty.index(jobs=1).unchanged == 2
+
+
+@pytest.mark.parametrize("lacking", ["plugin", "extra"])
+def test_a_video_that_is_renamed_while_none_can_be_read_loses_nothing(library, lacking):
+    os.rename("library/a.mp4", "library/b.mov")
+    library.close()
+    registry = semblant.Registry(disabled="videos" if lacking == "plugin" else ())
+    with pytest.MonkeyPatch.context() as patch, semblant.open("store", registry=registry) as own:
+        patch.setattr(Video, "is_installed", False)
+        assert own.index(jobs=1).removed == 0
+    with semblant.open("store") as collection:
+        assert collection.index(jobs=1).moved == 3
+        assert shots(collection, "mark == 'x'") == [("b.mov", 1)]
+
+
+def test_a_frames_judgements_follow_a_rename_and_an_edit(library):
+    Path("sorts.csv").write_text(
+        "subject,item,group\n" + "".join(f"ann,{id},x\n" for id in library.ids()[1:])
+    )
+    library.studies.read("sorts.csv", "pilot")
+    os.rename("library/a.mp4", "library/b.mp4")
+    library.index(jobs=1)
+    film("library/b.mp4", [7, 8, 2, 3], rate=4)
+    library.index(jobs=1)
+    assert sorted(library.studies.get("pilot").with_images().items) == library.ids()[2:]
+
+
 @pytest.mark.parametrize("is_frame", [True, False])
 def test_a_frame_that_is_only_related_comes_first_and_a_photograph_does_not(library, is_frame):
     with library.snapshot() as snapshot:
