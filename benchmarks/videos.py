@@ -44,7 +44,8 @@ CUTS = {
     "bikes.mp4": (30, 76, 137, 187, 242),
     "carphone_pristine.mp4": (),
 }
-_TRIALS, _CLIPS, _STRANGERS, _PAGES = int(os.environ.get("SEMBLANT_TRIALS", "6")), 3, 200, 6
+_TRIALS, _CLIPS, _PAGES = int(os.environ.get("SEMBLANT_TRIALS", "6")), 3, 6
+_TITLE = "tpad=start_duration=1,drawtext=text=Holidays:fontsize=60:fontcolor=white:enable='lt(t,1)'"
 
 
 def run() -> None:
@@ -54,8 +55,9 @@ def run() -> None:
 
 
 def finding() -> None:
-    files, random = [footage(name) for name in CUTS], np.random.default_rng(0)
-    others = sorted(data("corel").rglob("*.jpg"))[::5][:_STRANGERS]
+    files, random = [footage(name) for name in CUTS], np.random.default_rng(1)
+    # That one is also a backdrop of the simulated screens, and so a true source of those queries.
+    others = [f for f in sorted(data("corel").rglob("*.jpg"))[::5] if f.name != "545.jpg"]
     found: dict[tuple[str, str], list[tuple[bool, float]]] = {}
     with new_collection() as collection:
         collection.index([*files, *others], videos=True, jobs=1)
@@ -74,16 +76,27 @@ def finding() -> None:
                     judged = _judged(ask(query), file, cuts, moment, moment)
                     found.setdefault((kind, name), []).append(judged)
             for start in random.uniform(0, max(times[-1] - 2, 0), _CLIPS):
-                ffmpeg("-i", file, "-ss", start, "-t", 2, "-an", "-vf", "scale=320:-2", clip())
+                cut = f"trim=start={start}:duration=2,setpts=PTS-STARTPTS,scale=320:-2"
+                ffmpeg("-i", file, "-an", "-vf", f"{cut},{_TITLE}", clip())
                 for name, ask in _askers(collection):
                     judged = _judged(ask(clip()), file, cuts, start, start + 2)
-                    found.setdefault(("Clip of 2 s", name), []).append(judged)
+                    found.setdefault(("Clip of 2 s, after a title", name), []).append(judged)
     rows = []
     for (kind, name), own in found.items():
         right, errors = np.array(own).T
         goal = verdict(right.mean(), 0.95)
-        rows.append([kind, name, len(own), right.mean(), goal, np.median(errors[right > 0])])
-    header = ["Query", "Command", "Trials", "Its shot first", "Goal", "Median error, s"]
+        rows.append(
+            [kind, name, len(own), right.mean(), goal, *np.quantile(errors[right > 0], (0.5, 0.9))]
+        )
+    header = [
+        "Query",
+        "Command",
+        "Trials",
+        "Its shot first",
+        "Goal",
+        "Median error, s",
+        "90th percentile",
+    ]
     table(f"{kept} frames of {seconds:.0f} s, among {len(others)} photographs", header, rows)
 
 
@@ -166,7 +179,7 @@ def _judged(hits, file: Path, cuts: list[float], start: float, end: float) -> tu
     if not hits or hits[0].path != file:
         return False, 0.0
     first, own, last = np.searchsorted(cuts, (start, hits[0].time, end))
-    return bool(first <= own <= last), abs(hits[0].time - start)
+    return bool(first <= own <= last), max(start - hits[0].time, hits[0].time - end, 0)
 
 
 def _decoding(file: Path) -> float:

@@ -106,6 +106,12 @@ class Specifications(Protocol):
         """The text of a user's file, whatever its encoding."""
 
     @hookspec
+    def revise_example(
+        self, snapshot: semblant.CollectionSnapshot, example: semblant.Example
+    ) -> semblant.Example:
+        """An image that a user gave as a query, or a better picture to stand for it."""
+
+    @hookspec
     def revise_pipeline(
         self,
         snapshot: semblant.CollectionSnapshot,

@@ -62,7 +62,8 @@ class Comparison:
         sizes = {file.size for file in files.values()}
         gone = [i for p, i in unseen.items() if i.size in sizes and self._may_have_moved(p, i)]
         changes.match(snapshot, files, edited, gone)
-        self._remove_deleted({p: i for p, i in unseen.items() if i.number not in changes.unchanged})
+        lost = {p: i for p, i in unseen.items() if i.number not in changes.unchanged}
+        self._remove_deleted(lost, splitting)
 
         known = {(f.key, mount) for f in snapshot.manifest.folders for mount in f.mounts}
         changes.mounts = [place for place in map(self._place, scan.mounts) if place not in known]
@@ -183,7 +184,7 @@ class Comparison:
         places = filter(None, map(self._places.get, paths.with_parents(path)))
         return any(source(folder) == source(item.folder) for folder, _ in places)
 
-    def _remove_deleted(self, unseen: dict[str, Item]) -> None:
+    def _remove_deleted(self, unseen: dict[str, Item], splitting: Splitting) -> None:
         """Remove the items whose file is surely gone. An unreadable place proves nothing."""
         missing, members = set(), defaultdict(list)
         for path, item in unseen.items():
@@ -196,7 +197,7 @@ class Comparison:
                 continue
             elif self._items.is_member(item):
                 members[item.folder].append(item)
-            elif _is_gone(path):
+            elif _is_gone(path) and not splitting.is_unsought(item):
                 self._changes.removed.append(item)
         for folder, items in members.items():
             self._changes.removed += items if self._is_intact(folder) else []

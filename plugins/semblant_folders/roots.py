@@ -90,6 +90,8 @@ def _anchored(glob: str, snapshot: CollectionSnapshot) -> str:
 
 def _add(snapshot: CollectionSnapshot, path: str) -> Place:
     items, spellings = snapshot.items, paths.spellings(path)
+    if parts.place(path) and not os.path.isdir(path):
+        raise InputError(f"{path} ends as a frame's or page's id does; name its file, or rename it")
     known = [f for f in snapshot.manifest.folders if f.whole and items.roots[f.key] in spellings]
     # A known root that is missing or out of reach is reported by the scan.
     if known and (known[0].source or not os.path.exists(path)):

@@ -113,6 +113,8 @@ class CollectionSnapshot(StoreSnapshot):
             examples.of_image(image, self.items, self.reader, box, f"image-{place}")
             for place, (image, box) in enumerate(itertools.zip_longest(files, regions), start=1)
         ]
+        for _, revise in self.registry.implementations("revise_example"):
+            found = [revise(snapshot=self, example=example) for example in found]
         return self.as_parts(found) if part and all(box is None for box in regions) else found
 
     def as_parts(self, given: Sequence[Example]) -> list[Example]:
