@@ -23,7 +23,7 @@ _SAFETY = 4
 
 def shortlists(retrieval: Retrieval) -> list[Ranked] | None:
     """None if float32 cannot show that no hit is missing, short of re-scoring a quarter of all."""
-    count, margin = retrieval.count, _MARGIN + retrieval.count // 16
+    count, margin = retrieval.count, _MARGIN + retrieval.count // 8
     while 4 * (count + margin) < retrieval.size and not any(map(_may_overflow, retrieval.views)):
         guesses = retrieval.top(_scan(retrieval), count + margin)
         lists = [np.concatenate([guess.numbers, retrieval.newest]) for guess in guesses]
@@ -66,7 +66,7 @@ class Segments:
 
 
 def _scan(retrieval: Retrieval) -> Iterator[tuple[Array, Array]]:
-    """Item numbers and their fused distances, to about five digits, without the `newest` items."""
+    """Item numbers and their fused distances, to about four digits, without the `newest` items."""
     metric, views, scope = retrieval.metric, retrieval.views, retrieval.scope
     manifest, opened = metric.scorers[0].manifest, list(map(segments_of, metric.scorers))
     weights = [
@@ -146,7 +146,7 @@ def segments_of(scorer: Scorer) -> Segments:
             )
             return Segments(columns, {n: mapped(path, segment_at) for n, path in paths.items()})
 
-        basis = None, columns.dense.tobytes()
+        basis = segment.LAYOUT, columns.dense.tobytes(), columns.short.any()
         return scorer.files.by_segment(scorer.family("segment"), write, opened, basis)
 
     return scorer.cache.get(

@@ -7,9 +7,9 @@ import semblant
 from pictures import ids
 from semblant.search import preparation
 from semblant.storage import cache_folder
-from semblant_approximate import float32, stage
+from semblant_approximate import float32, segment, stage
 from semblant_plugins import indexes
-from vectors import COUNT, FAR_OUT, ITEMS, cached, far_out, literally, prepared, samples
+from vectors import COUNT, FAR_OUT, HISTOGRAM, ITEMS, cached, far_out, literally, prepared, samples
 
 
 @pytest.fixture
@@ -78,6 +78,27 @@ def test_the_float32_scan_loses_no_gaussian_that_lies_far_out(large, both_ways, 
     asked = [samples(0, offset), samples(1000)]
     found = both_ways(large, samples=asked, views="gaussian", criterion=criterion, rerank=False)
     assert (found[0][0].id, min(map(len, found))) == ("far", 10)
+
+
+def test_short_floats_keep_twelve_bits_of_any_size():
+    values = np.geomspace(1e-8, 31, 5000, dtype=np.float32)
+    short = segment._shortened(np.r_[values, values[:1] * 0], peaks := np.ones(1))
+    *found, zero = segment._widened(short)
+    np.testing.assert_allclose(found, values, rtol=2**-12)
+    assert (short.itemsize, zero < 1e-8, peaks[0]) == (2, True, 1)
+
+
+@pytest.mark.parametrize("share", [0.9, 400], ids=["fits", "too large"])
+def test_a_histogram_s_terms_take_16_bits_and_one_that_cannot_is_not_lost(large, both_ways, share):
+    asked = {"views": "histogram", "criterion": "euclidean"}
+    both_ways(large, ITEMS[:2], **asked)
+    shares = semblant.Sparse.of(np.tile(np.eye(216, dtype=np.float32)[100] * share, (2, 1)))
+    large.add_statistics("histogram", HISTOGRAM, ["a", "b"], {"count": [1, 1], "shares": shares})
+    assert both_ways(large, ["a"], **asked)[0][0].id == "b"
+    with large.snapshot() as snapshot:
+        segments = float32.segments_of(snapshot.scorer("histogram", "euclidean"))
+    assert segments.columns.short.sum() == 216
+    assert (segments.peaks.max() >= segment.LARGEST) == (share > 32)
 
 
 def test_only_the_segment_that_changed_is_made_again_and_old_ones_go(large, both_ways):
