@@ -16,6 +16,8 @@ from semblant_plugins.keypoints.samples import Points
 
 _ANGLE_BINS, _SCALE_BINS = 12, 10
 _MOST_LEVELS = 8
+# A signature's first 12 bits are its word's last. In their place, an entry has its point's pose.
+_SHARED, _POSE = 12, 0xFFF
 # The background's density in the kernel's units: for each entry of the sample, and for none.
 _BACKGROUND, _FLOOR = 15, 30
 
@@ -41,6 +43,7 @@ class KernelVote(Criterion):
     # How many entries of the background sample a query's lists may hold. The longest say least.
     budget: Annotated[int, Between(1, 10**9)] = 12_000
 
+    version = 2
     lowest = 0.0
     is_index = True
 
@@ -51,11 +54,12 @@ class KernelVote(Criterion):
         order = _sorted(words)[1]
         rows = np.arange(len(codes), dtype=np.min_scalar_type(len(codes))).repeat(codes.lengths)
         lengths = np.bincount(words, minlength=2**WORD_BITS)
+        entries = kernel.signatures_of(codes.values) >> _SHARED << _SHARED
+        entries |= (poses[:, 0].astype(np.uint16) * TURN + poses[:, 1]) & _POSE
         return {
             "starts": np.r_[0, lengths.cumsum()].astype(np.int32),
-            "signatures": kernel.signatures_of(codes.values)[order],
+            "entries": entries[order],
             "rows": rows[order],
-            "poses": poses.take(order, axis=0),
             "count": np.array([len(codes)]),
         }
 
@@ -88,7 +92,7 @@ class KernelVote(Criterion):
         votes = np.log1p((self.radius - distances) ** 2 / probes.background[askers])
         # Repeated patterns match many times over, and say no more for that.
         votes /= np.sqrt(_repeats(entries) * _repeats(askers * count + rows))
-        poses = _poses(probes.points, askers, block["poses"].take(entries, axis=0))
+        poses = _poses(probes.points, askers, (block["entries"].take(entries) & _POSE).astype(int))
         return _at_best_pose(votes, rows, poses, count)
 
     def _matches(self, probes: Probes, block: Arrays) -> tuple[Array, Array, Array]:
@@ -99,10 +103,14 @@ class KernelVote(Criterion):
         probed = np.arange(len(ends)).repeat(lengths)
         entries = (firsts - ends + lengths).take(probed)
         entries += np.arange(len(entries))
-        differing = block["signatures"].take(entries)
+        differing = block["entries"].take(entries)
         differing ^= probes.signatures.take(probed)
+        differing >>= _SHARED
         distances = np.bitwise_count(differing)
         near = np.flatnonzero(distances < self.radius)
+        flips = (probes.signatures & _POSE).astype(int) ^ (probes.words >> (WORD_BITS - _SHARED))
+        distances[near] += np.bitwise_count(flips.take(probed.take(near)))
+        near = near[distances[near] < self.radius]
         askers = probes.askers.take(probed.take(near))
         return askers, entries[near], distances[near].astype(int)
 
@@ -128,8 +136,8 @@ def _repeats(keys: Array) -> Array:
 def _poses(points: Points, askers: Array, stored: Array) -> tuple[Array, Array, Array]:
     """Each match's bins of mirroring, rotation and scale."""
     mirrored = points.mirrored[askers]
-    turns = points.angles[askers] / (2 * np.pi) * (1 - 2 * mirrored) - stored[:, 1] / TURN
-    scales = (points.levels[askers] - stored[:, 0] + _MOST_LEVELS) // 2
+    turns = points.angles[askers] / (2 * np.pi) * (1 - 2 * mirrored) - stored % TURN / TURN
+    scales = (points.levels[askers] - stored // TURN + _MOST_LEVELS) // 2
     angles = np.floor(turns * _ANGLE_BINS).astype(int) % _ANGLE_BINS
     return mirrored, angles, scales.clip(0, _SCALE_BINS - 1)
 

@@ -123,9 +123,8 @@ def _write(scorer: Scorer, blocks: Sequence[Any], path: Path) -> None:
         own = scorer.prepare(statistics)
         added = np.diff(own["starts"])
         places = (ends - own["starts"][:-1]).repeat(added) + np.arange(len(own["rows"]))
-        file["signatures"][places] = own["signatures"]
+        file["entries"][places] = own["entries"]
         file["rows"][places] = own["rows"] + numbers.searchsorted(held[0])
-        file["poses"].view("u2")[places, 0] = own["poses"].view("u2")[:, 0]
         ends += added
     path.write_bytes(data.data)
 
@@ -136,10 +135,9 @@ def _layout(sizes: Array) -> dict[str, tuple[np.dtype[Any], int]]:
     return {
         "sizes": (np.dtype(np.int64), 2),
         "numbers": (np.dtype(np.int64), items),
-        "signatures": (np.dtype("<u8"), entries),
+        "entries": (np.dtype(np.uint64), entries),
         "starts": (np.dtype(np.int32), 2**WORD_BITS + 1),
         "rows": (np.promote_types(np.min_scalar_type(items - 1), np.uint16), entries),
-        "poses": (np.dtype((np.uint8, 2)), entries),
     }
 
 

@@ -17,7 +17,10 @@ from semblant import InputError
 from semblant.storage.manifest import Manifest
 from semblant_drawing import sheets
 from semblant_plugins import indexes
+from semblant_plugins.criteria.vote import KernelVote
+from semblant_plugins.densities import kernel
 from semblant_plugins.keypoints import inverted_file
+from semblant_plugins.keypoints.samples import Points
 from semblant_tracing import sources
 
 WIDTH, HEIGHT = SIZE = 256, 192
@@ -351,6 +354,20 @@ def test_an_inverted_file_on_disk_gives_the_same_votes(wall, request, monkeypatc
     found = indexed.search(**asked)
     assert (found, found.caveats) == (expected, [])
     assert list(indexed.path.glob("cache/*-words-*"))
+
+
+def test_a_vote_counts_every_bit_of_a_signature_and_none_of_a_pose():
+    """One point asks. The items differ from it in its least certain bit, and in more and more."""
+    signs = np.random.default_rng(0).choice([-1.0, 1.0], 72) * np.r_[np.ones(12), 0.1, np.ones(59)]
+    flipped = np.tile(signs, (22, 1))
+    flipped[:, 12] *= -1
+    flipped[:, 40:61] *= np.where(np.tri(22, 21, -1), -1, 1)
+    poses = np.tile(np.array([7, 255], np.uint8), (22, 1))
+    models = {"codes": kernel.codes_of(flipped), "poses": poses}
+    vote, zero = KernelVote(flips=1), np.zeros(1, int)
+    block = vote.prepare({n: semblant.Ragged(np.arange(23), v) for n, v in models.items()}, {})
+    probes = vote._probes(Points(zero, zero, zero, signs[None]), np.empty(0, np.uint32))
+    assert vote._matches(probes, block)[2].tolist() == [*range(1, vote.radius)]
 
 
 def test_a_very_large_collection_is_traced_by_its_rarest_words(indexed, monkeypatch):
