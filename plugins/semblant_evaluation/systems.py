@@ -5,9 +5,8 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
-
 from semblant import CollectionSnapshot, Example, Pipeline, Ranked, SearchOptions, SearchQuery
+from semblant.utils import arrays
 from semblant.utils.arrays import Array
 from semblant.utils.errors import InputError, SpecError
 from semblant.utils.reports import Row, without_settings
@@ -44,7 +43,7 @@ def rankers(
             found = [
                 r.first(depth) for r in snapshot.run(pipeline, queries, depth, scope, prior=prior)
             ]
-            orders = (np.lexsort((benchmark.places[r.numbers], r.places)) for r in found)
+            orders = (arrays.ranking(r.places, benchmark.places[r.numbers]) for r in found)
             return [
                 Ranked(r.numbers[o], r.distances[o]) for r, o in zip(found, orders, strict=True)
             ]

@@ -31,7 +31,7 @@ class Ranked(NamedTuple):
 
     @classmethod
     def of(cls, numbers: Array, distances: Array) -> "Ranked":
-        order = np.lexsort((numbers, distances))[: np.count_nonzero(np.isfinite(distances))]
+        order = arrays.ranking(distances, numbers)[: np.count_nonzero(np.isfinite(distances))]
         return cls(numbers[order], distances[order])
 
     @classmethod
@@ -86,7 +86,7 @@ class Retrieval:
         counts = [s.stored.count for s in self.metric.scorers] or [self.snapshot.manifest.count]
         return max(counts) if self.scope is None else len(self.scope)
 
-    @property
+    @cached_property
     def has_feedback(self) -> bool:
         """Whether any query has several examples."""
         return any(len(examples) > 1 for examples in self.examples)

@@ -79,7 +79,8 @@ class SearchResult:
         self.offset += found.offset + overlap
         distances = rounded(np.r_[new, rest + overlap])
         tiers = np.r_[np.zeros(len(head), dtype=int), self.tiers[depth:] + (overlap > 0)]
-        order = np.lexsort((self.numbers, distances, tiers))
+        order = arrays.ranking(distances, self.numbers)
+        order = order[tiers[order].argsort(stable=True)]
         order = order[np.isfinite(distances[order])]
         self.numbers = self.numbers[order]
         self.distances, self.tiers = distances[order], tiers[order]

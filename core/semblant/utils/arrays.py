@@ -201,6 +201,13 @@ def union(*numbers: Array) -> Array:
     return merged[is_first]
 
 
+def ranking(distances: Array, numbers: Array) -> Array:
+    """The order by distance, and then by number. `np.lexsort` is several times slower."""
+    ascending = distances[order := distances.argsort()]
+    runs = np.concatenate([[0], ascending[1:] != ascending[:-1]]).cumsum()
+    return order[((runs << 40) + numbers[order]).argsort(stable=True)]
+
+
 def length(block: Arrays) -> int:
     return len(next(iter(block.values())))
 
