@@ -72,6 +72,43 @@ def test_columns_are_little_endian_whatever_they_were():
     )
 
 
+@pytest.mark.parametrize(
+    ("kind", "distinct", "size"),
+    [("<f4", 200, 1), (">f4", 500, 2), ("<u2", 200, 1), ("<u2", 500, 2), ("<f4", 10**6, 4)],
+)
+def test_values_that_recur_take_less_space_and_come_back_bit_for_bit(kind, distinct, size):
+    values = np.random.default_rng(0).integers(distinct, size=8000).astype(kind)
+    values[:2] = 0.0, -0.0
+    starts, cells = np.arange(0, 8001, 200), np.tile(np.arange(200, dtype=np.uint8), 40)
+    given = {
+        "sparse": semblant.Sparse(starts, cells, values, 200),
+        "ragged": semblant.Ragged(starts // 2, values.reshape(-1, 2)),
+    }
+    connection = semblant.MemoryConnection()
+    connection.write(lambda t: BlockTable(t, "t", 64).put(np.arange(40), given))
+    stored = sum(map(len, connection.values.values())) - cells.nbytes
+    assert stored // (2 * len(values)) == size
+    for chosen in (np.arange(40), np.array([7, 0])):
+        found = connection.write(lambda t, c=chosen: BlockTable(t, "t", 64).get(c))[1]
+        for name, array in arrays.take(given, chosen).items():
+            assert found[name].values.astype(kind).tobytes() == array.values.tobytes()
+            assert found[name].values.shape == array.values.shape
+
+
+def test_an_index_past_its_dictionary_is_damage():
+    ragged = semblant.Ragged.of([np.zeros(5000, np.float32)])
+    value = codec.pack({"x": ragged}, compact=True)
+    with pytest.raises(semblant.StoreError, match="damaged"):
+        codec.unpack(value[:-1000] + b"\1" + value[-999:])
+
+
+@given(strategies.lists(strategies.sampled_from([-1, -0.0, 0, 0.5, 2, np.inf]), max_size=30))
+def test_a_ranking_is_by_distance_and_then_by_number(distances):
+    numbers = np.random.default_rng(0).permutation(len(distances)) * 10**9
+    expected = sorted(range(len(numbers)), key=lambda n: (distances[n], numbers[n]))
+    assert arrays.ranking(np.array(distances), numbers).tolist() == expected
+
+
 def test_a_damaged_value_is_a_store_error():
     with pytest.raises(semblant.StoreError, match="damaged"):
         codec.unpack(codec.pack({"x": np.arange(100)})[:-64])

@@ -5,26 +5,29 @@ import json
 import re
 import zlib
 from collections.abc import Callable, Container
+from dataclasses import replace
 from numbers import Integral
 from typing import Any
 
 import numpy as np
 
-from semblant.utils.arrays import Array, Arrays, Ragged, Sparse
+from semblant.utils.arrays import Array, Arrays, Ragged, Sparse, union
 from semblant.utils.errors import InputError, StoreError
 
 _ALIGNMENT = 16
 _FEW_ROWS = 64
-_SPARSE_PARTS = ("starts", "cells", "values")
-_RAGGED_PARTS = ("starts", "values")
+_FEW_VALUES = 4096
 # Numbers, and bytes of a fixed length. No type that holds a pointer can be named.
 _TYPE = re.compile(r"[<|][biufV][0-9]+")
 _MALFORMED = ValueError, TypeError, LookupError, AttributeError, OverflowError, RecursionError
 _MISFIT = "the starts, cells and width of a sparse array do not fit together"
 
 
-def pack(columns: Arrays) -> bytes:
-    """Numeric arrays, `Sparse` rows, `Ragged` arrays, and text as arrays of objects."""
+def pack(columns: Arrays, *, compact: bool = False) -> bytes:
+    """Numeric arrays, `Sparse` rows, `Ragged` arrays, and text as arrays of objects.
+
+    With `compact`, sparse and ragged values may take less space, and are then read as copies.
+    """
     body: list[bytes] = []
 
     def place(array: Array) -> dict[str, Any]:
@@ -39,12 +42,12 @@ def pack(columns: Arrays) -> bytes:
         return entry | {"crc": zlib.crc32(data)}
 
     def place_any(array: Any) -> dict[str, Any]:
-        if isinstance(array, Sparse):
-            parts = {part: place(getattr(array, part)) for part in _SPARSE_PARTS}
-            return {"width": int(array.width)} | parts
-        if isinstance(array, Ragged):
-            return {part: place(getattr(array, part)) for part in _RAGGED_PARTS}
-        return place(np.asarray(array))
+        if not isinstance(array, Sparse | Ragged):
+            return place(np.asarray(array))
+        cells = {"cells": array.cells} if isinstance(array, Sparse) else {}
+        values = _dictionary_encoded(array.values) if compact else {"values": array.values}
+        parts = {name: place(x) for name, x in {"starts": array.starts, **cells, **values}.items()}
+        return {"width": int(array.width)} | parts if isinstance(array, Sparse) else parts
 
     entries = {name: place_any(array) for name, array in columns.items()}
     header = json.dumps(entries, separators=(",", ":")).encode()
@@ -83,11 +86,16 @@ def unpack(
     def read_any(entry: dict[str, Any], rows: Array | None) -> Array | Sparse | Ragged:
         if "starts" not in entry:
             return read(entry, rows)
-        if "width" not in entry:
-            ragged = _checked_ragged(Ragged(**{part: read(entry[part]) for part in _RAGGED_PARTS}))
-            return ragged if rows is None else ragged[rows]
-        sparse = Sparse(**{part: read(entry[part]) for part in _SPARSE_PARTS}, width=entry["width"])
-        return _checked(sparse if rows is None else _ordered(sparse)[rows])
+        starts, values = read(entry["starts"]), read(entry["values"])
+        if "width" in entry:
+            sparse = Sparse(starts, read(entry["cells"]), values, entry["width"])
+            found: Sparse | Ragged = _checked(sparse if rows is None else _ordered(sparse)[rows])
+        else:
+            ragged = _checked_ragged(Ragged(starts, values))
+            found = ragged if rows is None else ragged[rows]
+        if "dictionary" in entry:
+            return replace(found, values=read(entry["dictionary"]).ravel()[found.values])
+        return found
 
     try:
         entries = _header(bytes(data[4:end]))
@@ -132,6 +140,19 @@ def check_storable(columns: Arrays) -> None:
             raise ValueError(f"it returned {name} with a floor, which is not stored")
         if isinstance(array, Ragged):
             _checked_ragged(array)
+
+
+def _dictionary_encoded(values: Array) -> dict[str, Array]:
+    """As indexes into the distinct values, where that is much smaller. No bit is lost."""
+    if values.size < _FEW_VALUES or values.itemsize not in (2, 4):
+        return {"values": values}
+    bits = values.view(f"u{values.itemsize}")
+    distinct = union(bits.ravel())
+    index = np.min_scalar_type(len(distinct) - 1)
+    if index.itemsize * values.size + distinct.nbytes > 0.8 * values.nbytes:
+        return {"values": values}
+    indexes = distinct.searchsorted(bits).astype(index)
+    return {"values": indexes, "dictionary": distinct.view(values.dtype)}
 
 
 @functools.lru_cache(maxsize=2048)

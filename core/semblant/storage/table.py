@@ -137,7 +137,7 @@ class BlockTable:
         position: int = 0,
     ) -> None:
         transaction = cast(Transaction, self.kv)
-        value = codec.pack({NUMBER: numbers, **columns})
+        value = codec.pack({NUMBER: numbers, **columns}, compact=True)
         for key in replacing:
             transaction.delete(key)
         if len(numbers):

@@ -8,7 +8,7 @@ from semblant_plugins.keypoints.samples import BITS, DOMAIN, Points
 WORD_BITS = 20
 TURN = 256
 """The steps in which an angle is kept."""
-_FULL = 65535
+_FULL, _SMALL = 65535, 384
 _BACKGROUND_ITEMS = 256
 
 
@@ -31,11 +31,13 @@ class Kernel(Density):
     def fit_samples(self, samples: Samples) -> Arrays:
         points = Points.of(samples.values)
         own = points.mirrored == 0
-        places = samples.relative_positions[: len(own)].clip(0, 1) * _FULL
+        # In a small picture, 256 places a side are enough, and the store then needs a byte for each.
+        step = _FULL // 255 if max(samples.size or (0,)) <= _SMALL else 1
+        places = (samples.relative_positions[: len(own)].clip(0, 1) * _FULL / step).round() * step
         poses = np.column_stack([points.levels, np.round(points.angles * TURN / (2 * np.pi))])
         return {
             "codes": Ragged.of([codes_of(points.descriptors[own])]),
-            "places": Ragged.of([places[own].round().astype(np.uint16)]),
+            "places": Ragged.of([places[own].astype(np.uint16)]),
             "poses": Ragged.of([(poses[own] % TURN).astype(np.uint8)]),
             "size": np.array(samples.size, dtype=np.uint16),
         }
