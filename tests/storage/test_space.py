@@ -2,6 +2,11 @@
 
 import numpy as np
 import pytest
+from PIL import Image
+
+import pictures
+import semblant
+from semblant.images import previews
 
 
 def size(collection):
@@ -23,6 +28,13 @@ def test_a_store_that_keeps_its_count_stops_growing(empty):
         sizes.append(size(empty))
     assert len(empty) == 300
     assert sizes[-1] <= 1.25 * sizes[15]
+
+
+@pytest.mark.parametrize("noise", [0, 20, 200])
+def test_a_preview_fits_one_page_however_detailed(noise):
+    rgb = pictures.poster(0, (192, 192)) + np.random.default_rng(0).normal(0, noise, (192, 192, 3))
+    image = Image.fromarray(rgb.clip(0, 255).astype(np.uint8))
+    assert 2000 < len(previews.encoded(semblant.Pixels(image, image.size))) <= 4096 - 16
 
 
 def test_a_backup_leaves_the_free_space_out(empty):
