@@ -25,6 +25,7 @@ ONE_THREAD = (
     "ocr",
     "datasets",
     "growth",
+    "size",
     "indexing",
     "cluster",
     "maps",
