@@ -3,7 +3,6 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-import cv2
 import numpy as np
 
 from semblant import Annotator, Array, Picture
@@ -37,6 +36,8 @@ class Quality(Annotator):
     }
 
     def annotate(self, picture: Picture) -> Mapping[str, object]:
+        import cv2  # Every `index` loads this class, to see that it is optional.
+
         pixels = picture.pixels
         if max(pixels.size) != min(_SIDE, max(pixels.full_size)):
             pixels = picture.pixels_at(_SIDE)

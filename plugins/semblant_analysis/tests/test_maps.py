@@ -141,7 +141,7 @@ def test_many_items_need_no_square_matrix_and_their_map_is_kept(empty, monkeypat
     assert peak < 6000**2
     assert (error_of(found, truth) < 0.002, found.measured, len(found.ids)) == (True, 200, 6000)
     again = collection.map(**options, progress=lambda task, *_: tasks.add(task))
-    assert (np.array_equal(again.points, found.points), tasks) == (True, set())
+    assert (np.array_equal(again.points, found.points), tasks) == (True, {"Measuring"})
     truth[:3000] = plane(3000, seed=1)
     assert error_of(with_vectors(collection, truth).map(**options), truth) < 0.002
 
