@@ -1,6 +1,6 @@
 """Searches of a very large collection with every view of `--neural`, against those of 100,000.
 
-$SEMBLANT_ITEMS is its size. A million take 39 GB of disk. The exact hits are found once, and kept.
+$SEMBLANT_ITEMS is its size. A million take 40 GB of disk. The exact hits are found once, and kept.
 """
 
 import json
@@ -67,6 +67,7 @@ def exact(collection: semblant.Collection) -> dict[str, list[list[str]]]:
 
 
 def run(clock: Callable[[], float] = time.perf_counter) -> None:
+    """On a busy machine, give `time.process_time` and one thread."""
     rows = []
     with built(SIZES[0]) as few, built(SIZES[1]) as many:
         for kind, asked in queries().items():
@@ -85,7 +86,6 @@ def run(clock: Callable[[], float] = time.perf_counter) -> None:
             recall, first, sourced = np.mean(kept, axis=0).tolist()
             row = [kind, ms(small), ms(large), large / small, at_most(large / small, 2)]
             rows.append([*row, recall, verdict(recall, 0.95), first, sourced])
-            print(rows[-1], file=sys.stderr, flush=True)
     header = ["Search", *(f"{size:,}" for size in SIZES), "Ratio", "Goal", "Exact top 10 found"]
     table("Features included", [*header, "Goal", "Same first", "A source first"], rows)
     serving = (

@@ -17,7 +17,7 @@ import numpy as np
 from semblant import Array, Arrays, FusedView, MappedBlock, Ranked, Retrieval, Scorer, SpecError
 from semblant.utils import arrays
 from semblant_approximate import lists, sketches
-from semblant_approximate.sketches import Sketcher
+from semblant_approximate.sketches import Asked, Sketcher
 
 _LAYOUT = 2
 _MOST_LISTS, _TRAINING_ITEMS_A_LIST = 4096, 16
@@ -28,6 +28,8 @@ _ROWS_AT_ONCE = 2048
 # How many times `count` of a shortlist are scored, in turn, and the share of the best that may lie
 # at its end. With a small count that share could not be told.
 _LENGTHS, _STRAYS, _LEAST_COUNT = (4, 8, 16, 32), 0.03, 100
+# In an order by chance, a quarter would. A scan takes minutes, so only that is reason for one.
+_NO_ORDER = 0.16
 
 
 def shortlists(retrieval: Retrieval) -> list[Ranked] | None:
@@ -38,12 +40,12 @@ def shortlists(retrieval: Retrieval) -> list[Ranked] | None:
         return None
     index, found, start = opened(metric.scorers), [], 0
     in_views = [
-        sketcher.of(view.scorer, view.statistics)
+        sketcher.asking(view.scorer, view.statistics)
         for sketcher, view in zip(index.sketchers, retrieval.views, strict=True)
     ]
     for row, examples in enumerate(retrieval.examples):
         rows = slice(start, start := start + len(examples))
-        query, fuse = [own[rows] for own in in_views], _fusion(retrieval, row, rows)
+        query, fuse = [own.only(rows) for own in in_views], _fusion(retrieval, row, rows)
         listed = index.shortlist(query, fuse, count, _LENGTHS[-1] * count, retrieval.allowed)
         if (ranked := _rescored(retrieval, row, listed, count)) is None:
             return None
@@ -73,7 +75,8 @@ def _rescored(retrieval: Retrieval, row: int, listed: Array, count: int) -> Rank
         numbers = listed[: len(newest) + length * count]
         exact = np.r_[exact, retrieval.distances(numbers[len(exact) :])[row]]
         strays = np.mean(exact.argsort()[:count] >= len(exact) - length * count // 4)
-        if strays <= _STRAYS or len(listed) < len(newest) + length * count:
+        is_all = len(listed) < len(newest) + length * count
+        if is_all or strays <= (_STRAYS if length < _LENGTHS[-1] else _NO_ORDER):
             return Ranked.of(numbers, exact)
     return None
 
@@ -117,24 +120,24 @@ class FusedLists:
 
     def shortlist(
         self,
-        query: Sequence[Array],
+        query: Sequence[Asked],
         fuse: Callable[[Array], Array],
         count: int,
         length: int,
         allowed: Array | None,
     ) -> Array:
-        """The `length` items that seem closest to a query's sketches `(e, width)`, in order.
+        """The `length` items that seem closest to a query's examples, in order.
 
         Enough lists are read to find most of the best `count`. `allowed` is a mask by number.
         """
-        views = np.eye(len(query), dtype=np.float32).repeat([q.shape[1] for q in query], axis=0)
-        weights = (views[..., None] * -2 * np.hstack(query).T[:, None]).reshape(len(views), -1)
-        own = np.array([np.vecdot(sketch, sketch) for sketch in query])[..., None]
-        units = np.array([[[sketcher.unit]] for sketcher in self.sketchers], np.float32)
+        asked, own, units = zip(*query, strict=True)
+        views = np.eye(len(asked), dtype=np.float32).repeat([q.shape[1] for q in asked], axis=0)
+        weights = (views[..., None] * -2 * np.hstack(asked).T[:, None]).reshape(len(views), -1)
+        lengths, unit = np.array(own)[..., None], np.array(units, np.float32)[:, None, None]
 
         def estimated(products: Array, squares: Array) -> Array:
-            by_view = products.T.reshape(*own.shape[:2], len(products)) + squares.T[:, None]
-            return fuse(np.maximum(by_view + own, 0) * units)
+            by_view = products.T.reshape(*lengths.shape[:2], len(products)) + squares.T[:, None]
+            return fuse(np.maximum(by_view + lengths, 0) * unit)
 
         order = estimated(self.centres @ weights, self.centre_squares).argsort()
         share = 1 if allowed is None else np.count_nonzero(allowed) / len(allowed)

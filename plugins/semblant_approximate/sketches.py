@@ -5,6 +5,7 @@ A sketch is the first principal components of the density's embedding, and the l
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -15,6 +16,20 @@ from semblant_approximate.segment import narrowed
 _VARIANCE, _MOST_COMPONENTS = 0.95, 127
 _QUERIES, _NEIGHBOURS = 100, 10
 _SKETCHED_AT_ONCE = 1024
+# The cosine that is assumed between what the components leave of two vectors. It is near 0 for
+# most pairs, and near 1 for two pictures of a rare kind, which the components do not describe.
+_ALIGNED = 0.5
+
+
+class Asked(NamedTuple):
+    """Examples in one view. A distance is `unit` times both squares, less twice the product."""
+
+    sketches: Array
+    squares: Array
+    unit: float
+
+    def only(self, rows: slice) -> "Asked":
+        return Asked(self.sketches[rows], self.squares[rows], self.unit)
 
 
 @dataclass(frozen=True)
@@ -59,6 +74,14 @@ class Sketcher:
         rest = np.vecdot(points, points) - np.vecdot(components, components)
         sketches = np.column_stack([components, np.sqrt(np.maximum(rest, 0))])
         return narrowed(self.scale * sketches, 0.4)  # So that sums of squares fit too.
+
+    def asking(self, scorer: Scorer, statistics: Arrays) -> "Asked":
+        sketches = self.of(scorer, statistics)
+        squares = np.vecdot(sketches, sketches)
+        if scorer.spec != "cosine":
+            return Asked(sketches, squares, self.unit)
+        sketches[:, -1] *= _ALIGNED
+        return Asked(sketches, squares, 0.5 / self.scale**2)
 
 
 def _points(scorer: Scorer, statistics: Arrays) -> Array:

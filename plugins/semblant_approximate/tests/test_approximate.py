@@ -189,6 +189,11 @@ class TestFusedApproximate:
             samples=samples(10_000), exact=True
         )
 
+    def test_sketches_that_say_little_are_still_no_reason_to_scan(self, fused, monkeypatch):
+        monkeypatch.setattr(fused_lists, "_STRAYS", -1)
+        with without_a_scan():
+            assert fused.search(samples=samples(7), k=1)[0].id == self.IDS[7]
+
     def test_another_criterion_is_searched_exactly(self, fused):
         request = {"samples": [samples(10_000)], "criterion": "ml"}
         assert prepared(fused, **request) == fused.search_each(**request, exact=True)
