@@ -19,10 +19,10 @@ _INTRODUCTION = """# Python reference
 
 <!-- reference.py writes this page from the code. -->
 
-This page lists the [functions](#functions) and [classes](#classes) of `semblant`, its [hooks](#hooks), and the
-built-in [components](#components) with their default settings. [Embedding](api.md) and
-[Writing plugins](plugins.md) show how they are used. A member that has no description here, and that no guide
-names, may change."""
+This page lists the [functions](#functions) and [classes](#classes) of `semblant`, its
+[hooks](#hooks), and the built-in [components](#components) with their default settings.
+[Embedding](api.md) and [Writing plugins](plugins.md) show how they are used. A member that has no
+description here, and that no guide names, may change."""
 
 
 def page() -> str:
