@@ -205,7 +205,7 @@ def ranking(distances: Array, numbers: Array) -> Array:
     """The order by distance, and then by number. `np.lexsort` is several times slower."""
     ascending = distances[order := distances.argsort()]
     runs = np.concatenate([[0], ascending[1:] != ascending[:-1]]).cumsum()
-    return order[((runs << 40) + numbers[order]).argsort(stable=True)]
+    return np.asarray(order[((runs << 40) + numbers[order]).argsort(stable=True)])
 
 
 def length(block: Arrays) -> int:
