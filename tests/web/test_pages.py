@@ -123,6 +123,11 @@ def test_the_bundled_pages_conform(collection, plugin):
     assert check_pages(collection, f"semblant_{plugin}") == []
 
 
+def test_styles_tell_safari_too_what_can_be_selected(pytestconfig):
+    styles = "".join(file.read_text() for file in pytestconfig.rootpath.glob("plugins/**/*.css"))
+    assert styles.count(" user-select:") == styles.count(" -webkit-user-select:") > 0
+
+
 def test_what_needs_a_disabled_plugin_is_refused_in_one_line(collection, client_of):
     ids = [entry.id for entry in collection.gallery.entries(range(12))]
     collection.studies.add(
