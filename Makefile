@@ -1,13 +1,14 @@
 # Every target makes the virtual environment that it needs.
 PYTHON ?= python3
 VENV ?= .venv
+FIREFOX ?= $(firstword $(shell command -v firefox-esr || command -v firefox) firefox)
 BIN := $(VENV)/bin
 LOWEST := $(VENV)-lowest
 QUICK := -n auto --maxprocesses 4 -m "not neural and not slow"
 # Each core has a process of tests, so more threads would only wait for each other.
 ONE_THREAD := OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1
 
-.PHONY: demo test test-all test-lowest lint format wheel benchmarks
+.PHONY: demo test test-all test-firefox test-lowest lint format wheel benchmarks
 
 demo: $(VENV)/installed
 	$(BIN)/semblant demo
@@ -22,6 +23,9 @@ test-lowest: $(LOWEST)/installed
 test-all: test $(VENV)/installed-neural
 	$(BIN)/pytest -n auto --maxprocesses 4 -m "not neural and slow"
 	$(BIN)/pytest -m neural
+
+test-firefox: $(VENV)/installed-dev
+	$(ONE_THREAD) SEMBLANT_FIREFOX="$(FIREFOX)" $(BIN)/pytest -n auto --maxprocesses 4 -m browser
 
 lint: $(VENV)/installed-dev
 	$(BIN)/ruff check .

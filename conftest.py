@@ -26,6 +26,8 @@ def pytest_collection_finish():
 
 
 def pytest_itemcollected(item):
+    if "browser" in item.fixturenames:
+        item.add_marker("browser")
     if {"browser", "data"} & set(item.fixturenames):
         item.add_marker("slow")
 

@@ -10,7 +10,17 @@ from playwright.sync_api import expect
 
 import pictures
 import semblant
-from pages import MEAN_COLOURS, box_in, drag, exported, give, names, outline_in, press
+from pages import (
+    MEAN_COLOURS,
+    box_in,
+    downloads,
+    drag,
+    exported,
+    give,
+    names,
+    outline_in,
+    press,
+)
 from semblant_web.access import Access
 
 
@@ -356,8 +366,7 @@ def test_nothing_is_done_with_the_picture_that_took_a_hits_place(
 ):
     page = new_page(f"/#/search?like={number_of('grass/0.png')}")
     hit, alert = page.locator(".hit", has_text="grass/1.png"), page.get_by_role("alert")
-    downloads, viewer = [], page.get_by_role("dialog")
-    page.on("download", lambda download: downloads.append(download))
+    before, viewer = downloads(page), page.get_by_role("dialog")
     hit.get_by_label("More like this").click()
     hit.locator(".mount").click()
     expect(viewer.get_by_role("link", name="Download")).to_be_visible()
@@ -373,7 +382,7 @@ def test_nothing_is_done_with_the_picture_that_took_a_hits_place(
     page.get_by_label("Export the hits").click()
     page.get_by_role("button", name="Paths only").click()
     expect(alert).to_contain_text("its file has changed: grass/1.png")
-    assert downloads == []
+    assert downloads(page) == before
 
     by_it = hit.get_by_label("Search by this").get_attribute("href")
     page.get_by_role("button", name="Refine").click()

@@ -9,13 +9,7 @@ from PIL import Image, ImageOps
 from playwright.sync_api import expect
 
 import pictures
-from pages import downloaded, drag, give, names, on_screen, outline_in
-
-
-@pytest.fixture
-def chromium(browser):
-    if browser.browser_type.name != "chromium":
-        pytest.skip("only Chromium lets a test do that")
+from pages import downloaded, drag, give, is_chromium, names, on_screen, outline_in
 
 
 def test_the_viewer_goes_through_the_hits_and_leaves_them_as_they_were(
@@ -121,8 +115,13 @@ def test_a_screenshot_is_traced_whatever_view_was_chosen(empty, tmp_path, new_pa
     expect(page.locator(".note")).to_contain_text("No picture is likely to contain")
 
 
-def test_a_file_from_the_desktop_and_a_picture_on_the_clipboard(chromium, collection, new_page):
-    page = new_page(permissions=["clipboard-read", "clipboard-write"])
+def test_a_file_from_the_desktop_and_a_picture_on_the_clipboard(collection, new_page):
+    page = new_page()
+    if not is_chromium(page):
+        pytest.skip(
+            "headless Firefox has no desktop to drag from, and no pictures on its clipboard"
+        )
+    page.context.grant_permissions(["clipboard-read", "clipboard-write"])
     expect(page.locator(".grid img")).to_have_count(12)
     file = collection.gallery.entries(["water/0.png"])[0].path
     desktop = page.context.new_cdp_session(page)

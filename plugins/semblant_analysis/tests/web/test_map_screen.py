@@ -8,7 +8,7 @@ import pytest
 from playwright.sync_api import expect
 
 import pictures
-from pages import downloaded, press
+from pages import downloaded, press, tap, touch
 from semblant import Study
 
 MAP = "/#/map?view=yuv/histogram&mapper=mds"
@@ -171,18 +171,10 @@ def test_the_keyboard_moves_selects_and_opens(open_map):
 def test_fingers_select_and_pinch(open_map):
     page = open_map(viewport={"width": 390, "height": 760}, has_touch=True)
     low, high = box = box_of(page, "grass")
-    screen = page.context.new_cdp_session(page)
-
-    def touch(*steps):
-        kinds = ["touchStart", *["touchMove"] * (len(steps) - 1), "touchEnd"]
-        for kind, fingers in zip(kinds, [*steps, []], strict=True):
-            points = [{"x": x, "y": y} for x, y in fingers]
-            screen.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": points})
-
-    page.get_by_role("button", name="Select", exact=True).tap()
-    touch(*([corner] for corner in around(box)))
+    tap(page.get_by_role("button", name="Select", exact=True))
+    touch(page, *([{"x": x, "y": y}] for x, y in around(box)))
     expect(page.locator(".selection strong")).to_have_text("4 selected")
     x, y = ((low + high) / 2).tolist()
-    touch(*([(x, y - gap), (x, y + gap)] for gap in (20, 25, 30)))
+    touch(page, *([{"x": x, "y": y - gap}, {"x": x, "y": y + gap}] for gap in (20, 25, 30)))
     expect(page.locator(".selection strong")).to_have_text("4 selected")
     assert np.diff(box_of(page, "grass"), axis=0).max() > 1.2 * (high - low).max()

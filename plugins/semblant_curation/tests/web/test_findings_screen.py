@@ -5,7 +5,7 @@ import os
 import pytest
 from playwright.sync_api import expect
 
-from pages import PHONE, press
+from pages import PHONE, press, tap
 
 ODD = "train/water/<b>&$x.png"
 
@@ -50,7 +50,7 @@ def test_on_a_phone_the_picture_and_its_verdicts_are_in_view(faulty, new_page):
         for name in ("Accept as is", "Relabel", "Leave out", "Undo"):
             expect(page.get_by_role("button", name=name)).to_be_in_viewport(ratio=1)
         assert page.locator(".frame").bounding_box()["height"] > 200
-    page.get_by_role("button", name="Leave out").tap()
+    tap(page.get_by_role("button", name="Leave out"))
     expect(page.get_by_text("Left out")).to_be_visible()
     assert faulty.ids(where="left_out = true") == [ODD]
 

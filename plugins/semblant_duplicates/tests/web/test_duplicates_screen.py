@@ -14,7 +14,7 @@ from PIL import Image, ImageOps
 from playwright.sync_api import expect
 
 import pictures
-from pages import press
+from pages import double_click, press, tap
 
 SIZE = 128, 96
 
@@ -168,18 +168,18 @@ def test_groups_are_cleaned_up_by_keyboard_and_all_of_it_is_undone(copied, new_p
 def test_all_are_moved_on_a_phone_and_put_back_after_a_restart(copied, site, new_page):
     before = names()
     page = new_page("/#/duplicates", viewport={"width": 360, "height": 700}, has_touch=True)
-    card(page, "a2.png").get_by_role("button", name="Keep").tap()
+    tap(card(page, "a2.png").get_by_role("button", name="Keep"))
     expect(card(page, "a.png").get_by_label("Moves with it")).to_be_visible()
     assert page.evaluate("document.documentElement.scrollWidth") == 360
-    page.get_by_role("button", name="Move all").tap()
-    page.get_by_role("button", name="Move", exact=True).tap()
+    tap(page.get_by_role("button", name="Move all"))
+    tap(page.get_by_role("button", name="Move", exact=True))
     expect(page.locator(".groups .quiet")).to_have_text(["1 moved", "1 moved", "2 moved"])
     assert names() == "a2 a2.xmp b c"
     site.restart()
     page.reload()
     expect(page.get_by_text("No duplicates")).to_be_visible()
-    page.get_by_role("button", name="Put all back").tap()
-    page.get_by_role("button", name="Put back", exact=True).tap()
+    tap(page.get_by_role("button", name="Put all back"))
+    tap(page.get_by_role("button", name="Put back", exact=True))
     expect(page.get_by_text("3 of 3 groups to go")).to_be_visible()
     assert names() == before
 
@@ -204,8 +204,8 @@ def test_a_choice_outlasts_a_reload_a_verdict_a_new_search_and_a_restart(copied,
     assert [name for name in names().split() if "c" in name] == ["c2", "c3"]
 
 
-def double_click(control):
-    control.dblclick(delay=60)
+def slow_double_click(control):
+    double_click(control, delay=60)
 
 
 def two_clicks(control):
@@ -232,9 +232,9 @@ def bounced_enter(control):
 @pytest.mark.parametrize(
     ("name", "gesture"),
     [
-        ("Move 1 copy away", double_click),
+        ("Move 1 copy away", slow_double_click),
         ("Move 1 copy away", two_clicks),
-        ("Not the same", double_click),
+        ("Not the same", slow_double_click),
         ("Not the same", two_clicks),
         ("Keep", held_enter),
         ("Keep", bounced_enter),

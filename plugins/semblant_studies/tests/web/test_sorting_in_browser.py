@@ -1,25 +1,36 @@
 import copy
 import re
-import time
+from contextlib import nullcontext
 
 import pytest
 from playwright.sync_api import Error, expect
 
 import pictures
-from pages import MEAN_COLOURS, PHONE, finish, press
+from pages import (
+    MEAN_COLOURS,
+    PHONE,
+    centre,
+    double_click,
+    finish,
+    is_chromium,
+    press,
+    retype,
+    slide,
+    tap,
+)
 
 # Milliseconds to wait for learning and ranking, on a busy machine.
 SLOW = 120_000
 MARKUP = "<img src=x onerror=alert(1)>"
-SIMULATED_FINGER = """async ([[start, ...path], held]) => {
-    const target = document.elementFromPoint(start.x, start.y);
-    const finger = { bubbles: true, isPrimary: true, pointerType: "touch" };
-    const send = (type, { x, y }) =>
-        target.dispatchEvent(new PointerEvent(type, { ...finger, clientX: x, clientY: y }));
-    send("pointerdown", start);
-    if (held) await new Promise((done) => setTimeout(done, 1000 * held));
-    for (const point of path) send("pointermove", point);
-    send("pointerup", path.at(-1));
+# Not by `route`, which in Firefox cannot pass on a request's body.
+LOSE_A_REPLY = """() => {
+    const send = fetch;
+    window.fetch = async (path, options) => {
+        const reply = await send(path, options);
+        if (options.method !== "PUT" || !reply.ok) return reply;
+        window.fetch = send;
+        throw new TypeError("the reply was lost");
+    };
 }"""
 
 
@@ -56,8 +67,8 @@ class Board:
         slide(self.page, centre(self.picture(places[0])), centre(self.group(group)))
         self.expect(group, places[:1])
         for place in places[1:]:
-            self.picture(place).tap()
-        self.group(group).get_by_role("button", name="Move here").tap()
+            tap(self.picture(place))
+        tap(self.group(group).get_by_role("button", name="Move here"))
 
     def expect(self, group, places):
         options = self.group(group).get_by_role("option")
@@ -73,24 +84,6 @@ class Board:
         expect(self.page.locator(".saving")).to_have_text("Saved")
 
 
-def centre(element):
-    box = element.bounding_box()
-    return {"x": box["x"] + box["width"] / 2, "y": box["y"] + box["height"] / 2}
-
-
-def slide(page, start, end, held=0):
-    """A finger rests for some seconds, and moves. Only Chromium's driver has one that can scroll."""
-    path = [{n: start[n] + (end[n] - start[n]) * step / 4 for n in "xy"} for step in (1, 2, 3, 4)]
-    if page.context.browser.browser_type.name != "chromium":
-        page.evaluate(SIMULATED_FINGER, [[start, *path], held])
-        return
-    screen, now = page.context.new_cdp_session(page), time.time()
-    steps = [("Start", [start], 0), *(("Move", [at], held) for at in path), ("End", [], held + 1)]
-    for kind, points, delay in steps:
-        event = {"type": f"touch{kind}", "touchPoints": points, "timestamp": now + delay}
-        screen.send("Input.dispatchTouchEvent", event)
-
-
 @pytest.fixture
 def board(invitation, new_page):
     return Board(new_page(f"/sort/{invitation['link']}"))
@@ -103,7 +96,7 @@ def test_three_people_sort_and_the_owner_searches_with_what_is_learned(
     owner.get_by_role("link", name="New study").click()
     owner.get_by_label("Name", exact=True).fill(f"Pilot {MARKUP}")
     owner.get_by_label("Instructions").fill(f"By colour {MARKUP}")
-    owner.get_by_label("Most groups").fill("3")
+    retype(owner.get_by_label("Most groups"), "3")
     owner.get_by_role("button", name="At random").click()
     expect(owner.get_by_role("button", name="Chosen (12)")).to_be_visible()
     owner.get_by_role("button", name="Start the study").click()
@@ -219,7 +212,7 @@ def test_two_tabs_of_one_browser_each_keep_their_own_moves(board):
 
 
 def test_a_save_whose_reply_is_lost_is_no_other_windows(board):
-    board.page.route("**/sorts/*", lambda route: (route.fetch(), route.abort()), times=1)
+    board.page.evaluate(LOSE_A_REPLY)
     board.by_keyboard([0], 1)
     expect(board.page.locator(".saving")).to_contain_text("Offline")
     board.by_keyboard([1], 1)
@@ -261,7 +254,7 @@ def test_finish_hands_in_only_what_is_on_the_screen(
 def test_a_name_stays_when_a_finger_drags_a_picture(invitation, new_page):
     board = Board(new_page(f"/sort/{invitation['link']}", **PHONE))
     name = board.page.get_by_label("Name of group 1")
-    name.tap()
+    tap(name)
     board.page.keyboard.type("Blue sky")
     board.by_touch([0, 1], 1)
     board.expect_saved()
@@ -294,7 +287,9 @@ def test_a_links_code_outlasts_a_reload_during_an_outage(client, invitation, new
     board.expect_saved()
     site.stop()
     board.by_keyboard([1], 1)
-    with board.page.expect_event("load"), pytest.raises(Error, match="CONNECTION_REFUSED"):
+    # Chromium goes on to load its error page.
+    settled = board.page.expect_event("load") if is_chromium(board.page) else nullcontext()
+    with settled, pytest.raises(Error, match="CONNECTION_REFUSED"):
         board.page.reload()
     site.start()
     board.page.reload()
@@ -353,12 +348,12 @@ def test_a_finger_sorts_150_pictures_into_twelve_groups(large_board, width, heig
     for number in (1, 12):
         expect(board.group(number)).to_be_in_viewport(ratio=1)
 
-    page.get_by_label("Open group 12").tap()
+    tap(page.get_by_label("Open group 12"))
     page.get_by_label("Name of group 12").fill("Last")
     press(page, "Back to sorting")
     for place in (12, 13):
-        board.picture(place).tap()
-    board.group(12).get_by_role("button", name="Move here").tap()
+        tap(board.picture(place))
+    tap(board.group(12).get_by_role("button", name="Move here"))
     board.expect(12, [11, 12, 13])
     expect(page.get_by_label("Name of group 12")).to_have_value("Last")
 
@@ -366,7 +361,7 @@ def test_a_finger_sorts_150_pictures_into_twelve_groups(large_board, width, heig
     slide(page, start, start | {scrolls: start[scrolls] - 150})
     expect(page.get_by_role("status")).to_have_text("14 of 150 sorted")
     expect(page.get_by_role("option", selected=True)).to_have_count(0)
-    if page.context.browser.browser_type.name == "chromium":
+    if is_chromium(page):
         expect(board.picture(14)).not_to_be_in_viewport()
     page.locator(".pile").evaluate("(pile) => pile.scrollTo(1e6, 1e6)")
     expect(board.picture(149)).to_be_in_viewport()
@@ -385,7 +380,7 @@ def test_a_hundred_pictures_are_all_in_sight_until_they_are_zoomed(large_board):
     expect(board.picture(95)).to_be_in_viewport(ratio=1)
     page.get_by_role("slider", name="Zoom").fill("4")
     expect(board.picture(95)).not_to_be_in_viewport()
-    board.picture(96).dblclick()
+    double_click(board.picture(96))
     expect(page.get_by_role("dialog").get_by_alt_text("Picture 97")).to_be_visible()
 
 
@@ -510,7 +505,7 @@ def test_on_a_phone_the_code_and_a_groups_name_can_be_read_during_a_move(invitat
     board.page.keyboard.type("123")
     name = board.page.get_by_label("Name of group 1")
     name.fill("Wild animals")
-    board.picture(5).tap()
+    tap(board.picture(5))
     expect(board.group(1).get_by_role("button", name="Move here")).to_be_visible()
     for text in (name, board.page.locator(".standing code")):
         assert text.evaluate("each => each.scrollWidth <= each.clientWidth")

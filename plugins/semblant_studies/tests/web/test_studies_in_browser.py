@@ -6,7 +6,7 @@ from playwright.sync_api import expect
 
 import pictures
 import semblant
-from pages import PHONE, finish, press
+from pages import PHONE, downloaded, finish, press, retype, tap
 
 SHOWN = "images => images.map((image) => Number(image.src.match(/pictures\\/(\\d+)/)[1]))"
 
@@ -23,7 +23,7 @@ def test_a_study_of_triplets_from_its_form_to_the_completion_link(collection, ne
     page = new_page("/#/start")
     page.get_by_label("Name", exact=True).fill("threes")
     page.get_by_label("Task").select_option("triplet")
-    page.get_by_label("Trials each").fill("3")
+    retype(page.get_by_label("Trials each"), "3")
     page.get_by_label("Link to offer at the end").fill("https://example.org/done?id={code}")
     press(page, "Consent")
     press(page, "Question")
@@ -80,7 +80,7 @@ def test_trials_are_answered_by_a_tap(client, collection, new_page, task, label,
     page.get_by_label("Your code").fill("P7")
     press(page, "Start")
     shown = trial(page, collection, link)
-    page.get_by_role("button", name=label, exact=True).tap()
+    tap(page.get_by_role("button", name=label, exact=True))
     finish(page)
     assert collection.studies.get("taps").records()[0] == ("P7", *meaning(*shown))
 
@@ -108,7 +108,7 @@ def test_a_double_click_or_key_is_one_answer(rating):
 
 
 @pytest.mark.parametrize("answer", [1, 7])
-def test_answers_from_two_browsers_are_merged(rating, answer):
+def test_answers_from_two_browsers_are_merged(collection, rating, answer):
     press(stale := rating(), "Start")
     expect(stale.locator(".trial")).to_be_visible()
     other = rating()
@@ -119,10 +119,12 @@ def test_answers_from_two_browsers_are_merged(rating, answer):
     if answer != 1:
         press(stale, "Keep this window's")
     expect(stale.get_by_role("status")).to_have_text("3 of 8 answered")
-    with stale.expect_request(lambda sent: sent.method == "PUT" and "4]" in sent.post_data) as sent:
-        press(stale, "4")
-    assert sent.value.post_data_json["given"] == [answer, 2, 3, 4]
-    assert sent.value.response().ok
+    press(stale, "4")
+    expect(stale.get_by_role("status")).to_have_text("4 of 8 answered")
+    expect(stale.locator(".saving")).to_have_text("Saved")
+    link = stale.evaluate("location.pathname").removeprefix("/sort/")
+    [record] = collection.records.list(f"web/sorts/{link}").values()
+    assert record["answers"]["given"] == [answer, 2, 3, 4]
 
 
 def test_the_heat_map_shows_whole_codes(collection, new_page):
@@ -140,16 +142,14 @@ def test_the_filter_of_subjects_applies_to_exports_and_learning(collection, new_
     sides = {"al": {"side": "left"}, "bo": {"side": "right"}, "cy": {"side": "left"}}
     collection.studies.add(semblant.Study.of_sorts(sorts, "pilot").with_attributes(sides))
     page = new_page("/#/study?name=pilot")
-    page.get_by_label("Only subjects with").fill("side == left")
+    retype(page.get_by_label("Only subjects with"), "side == left")
     press(page, "Learn a view")
     learning = page.get_by_role("region", name="Learn a view")
     expect(learning).to_contain_text("learned from 2 subjects with side == left", timeout=120_000)
     page.reload()
     left = collection.studies.get("pilot", who="side == left")
     for label, expected in (("Export CSV", left), ("Anonymous CSV", left.anonymous())):
-        with page.expect_download() as saved:
-            page.get_by_role("link", name=label).click()
-        assert saved.value.path().read_bytes().decode() == expected.to_csv()
+        assert downloaded(page.get_by_role("link", name=label)).decode() == expected.to_csv()
     expect(page.get_by_role("link", name="Map", exact=True).last).to_have_attribute(
         "href", re.compile("who=side")
     )
@@ -174,7 +174,7 @@ def test_a_sample_takes_the_place_of_chosen_pictures_only_if_asked_to(collection
     key = page.request.post("/api/selections", data={"items": [*range(6)]}).json()["key"]
     page.goto(f"/#/start?selection={key}")
     page.locator(".tray .choice").first.click()
-    page.get_by_label("Draw").fill("3")
+    retype(page.get_by_label("Draw"), "3")
     for answer, count in (("Cancel", 5), ("Replace", 3), ("Add", 6)):
         press(page, "At random")
         press(page, answer)
@@ -234,7 +234,7 @@ def test_the_researcher_looks_at_people_leaves_one_out_and_compares_groups(colle
     expect(page.get_by_role("region", name="When to stop")).to_contain_text("with 4 subjects")
     expect(page.get_by_label("Compare groups by")).to_have_value("side")
 
-    page.get_by_label("Only subjects with").fill("side == 'left'")
+    retype(page.get_by_label("Only subjects with"), "side == 'left'")
     page.keyboard.press("Enter")
     expect(page.get_by_role("region", name="Agreement")).to_contain_text("1.000 mean kappa")
     page.get_by_role("link", name="Show as a map").click()
@@ -246,7 +246,7 @@ def test_a_batch_joins_an_import_of_the_same_name_and_can_be_removed(
 ):
     owner = new_page("/#/start")
     owner.get_by_label("Name", exact=True).fill("pilot")
-    owner.get_by_label("Pictures each").fill("4")
+    retype(owner.get_by_label("Pictures each"), "4")
     press(owner, "Take all")
     expect(owner.get_by_role("button", name="Chosen (12)")).to_be_visible()
     press(owner, "Start the study")
