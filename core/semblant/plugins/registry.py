@@ -180,7 +180,7 @@ class Registry:
     def _register(self, plugin: object, key: str) -> None:
         owner = self._owners[key]
         registrars = {name: Registrar(found, owner) for name, found in self._catalogues.items()}
-        defaults = copy.deepcopy(self.defaults)
+        defaults = Defaults(**{name: copy.copy(own) for name, own in vars(self.defaults).items()})
         methods = Methods(self.members, owner)
         self._refuse_unknown_hooks(plugin, key)
         self._call(plugin, key, {**registrars, "defaults": defaults, "methods": methods})
