@@ -5,13 +5,15 @@ import { onReturn } from "./changes.js";
 import { fill, h } from "./dom.js";
 import { icon, tool } from "./icons.js";
 
+const sentence = (message) => h("p.sentence", String(message).replace(/(?<!\?)$/, "."));
+
 const SHOWN_FOR = 10_000;
 
 const notices = document.getElementById("notices");
 
 export function notify(message) {
   const close = tool("Dismiss", "close", () => notice.remove(), ".plain");
-  const notice = h("div.notice.inline", h("p.sentence", `${message}.`), close);
+  const notice = h("div.notice.inline", sentence(message), close);
   setTimeout(show(notice), SHOWN_FOR);
 }
 
@@ -51,7 +53,7 @@ export function reporting(handler) {
 }
 
 export function warning(message) {
-  return h("div.warning", icon("warning"), h("p.sentence", `${message}.`));
+  return h("div.warning", icon("warning"), sentence(message));
 }
 
 /** Stands in for content that there is none of. */
