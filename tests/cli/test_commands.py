@@ -240,6 +240,7 @@ def test_demo(program, tmp_path):
     assert header.split() == ["query", "rank", "distance", "id", "box", "contains", "verdict"]
 
 
+@pytest.mark.slow
 def test_a_part_is_located_explained_and_said_to_be_there_or_not(program, tmp_path):
     for seed in range(3):
         pictures.save(pictures.scene(seed), tmp_path / "scenes" / f"{seed}.png")

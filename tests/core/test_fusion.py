@@ -140,6 +140,7 @@ class TestTuning:
         empty.add_vectors("noise", ITEMS, view(2, 50))
         return empty
 
+    @pytest.mark.slow
     def test_weights_from_some_classes_help_on_the_others(self, lopsided):
         seen, unseen = (
             [i for i, c in zip(ITEMS, CLASSES, strict=True) if c % 2 == n] for n in (0, 1)

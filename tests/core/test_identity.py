@@ -243,6 +243,7 @@ class Oracle:
         return {p.content: p.group for p in self.judged if p.content in there}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", seeds(12))
 def test_any_changes_leave_each_picture_with_its_own(seed, empty):
     oracle = Oracle(seed)
@@ -306,6 +307,7 @@ class TwinOracle:
         os.renames(picture.group, f"p/{name}")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", seeds(6))
 def test_any_changes_leave_each_twin_with_its_own(seed, empty):
     oracle = TwinOracle(seed)

@@ -68,6 +68,7 @@ def test_only_the_blocks_that_lack_a_file_are_scanned(large, monkeypatch):
     assert len(scanned) == 16
 
 
+@pytest.mark.slow
 def test_an_unusual_search_gets_its_index_from_then_on(large):
     assert large.search(**ASKED, criterion="euclidean").caveats
     large.index(refresh=True)

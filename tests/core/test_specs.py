@@ -17,6 +17,7 @@ values = strategies.recursive(
 )
 
 
+@pytest.mark.slow
 @given(values, values)
 def test_a_written_spec_reads_back(first, second):
     spec = specs.Spec("r-precision", (first,), {"setting": second})

@@ -156,6 +156,7 @@ def test_a_filter_sees_a_change_at_once(collection):
     assert "brick/1.png" not in collection.ids(where="price is missing")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("share", [0.002, 0.02, 0.3, pytest.param(0.9, marks=pytest.mark.slow)])
 @pytest.mark.parametrize("exact", [True, False])
 def test_a_large_search_filters_before_it_cuts(empty, monkeypatch, share, exact):

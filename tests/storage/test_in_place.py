@@ -20,6 +20,7 @@ def put(connection, values):
     connection.write(lambda transaction: [transaction.put(*pair) for pair in values.items()])
 
 
+@pytest.mark.slow
 def test_every_value_of_a_deep_tree_that_grows(connection):
     values, chance = {}, random.Random(0)
     for _ in range(3):

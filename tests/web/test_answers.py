@@ -58,6 +58,7 @@ def test_hits_are_kept_until_the_collection_changes(client, collection, photos, 
     assert best().startswith("brick/")
 
 
+@pytest.mark.slow
 def test_only_searches_that_are_new_and_still_wanted_wait_for_a_turn(collection, site, searches):
     address = urlsplit(site.url)
     with httpx2.Client(base_url=site.url, timeout=60) as http, ThreadPoolExecutor(6) as pool:

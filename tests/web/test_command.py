@@ -62,6 +62,7 @@ def test_a_server_that_cannot_start_says_why_in_one_line(empty, registry, option
     assert remedy in line
 
 
+@pytest.mark.slow
 def test_serve_with_a_folder_makes_a_store_and_opens_the_page(photos, registry, monkeypatch):
     opened, seen = [], []
 

@@ -105,6 +105,7 @@ def test_added_bytes_an_archive_and_a_drive_that_is_away_are_shown(client, colle
         assert np.mean(shown, axis=(0, 1)).argmax() == strongest
 
 
+@pytest.mark.slow
 def test_sources_come_first_in_a_collection_that_is_very_large(
     empty, client_of, app_of, monkeypatch
 ):
@@ -144,6 +145,7 @@ def test_later_pages_a_greatest_distance_and_fields(client, collection):
     assert "no field 'cost'" in refused.json()["detail"]
 
 
+@pytest.mark.slow
 def test_a_file_is_searched_in_one_call_and_its_sources_lead_only_the_first_page(
     empty, client_of, app_of
 ):

@@ -71,6 +71,7 @@ def test_labels_are_the_folders_unless_they_are_set_and_the_plot_shows_them(coll
         found.coloured("foldr")
 
 
+@pytest.mark.slow
 def test_the_command_gives_the_column_and_the_legend(indexed):
     found = indexed.json("map", "--colour-by", "folder")
     assert all(item["folder"] == item["id"].split("/")[0] for item in found["items"])

@@ -1,8 +1,10 @@
 from pathlib import Path
 
+import pytest
 from PIL import Image
 
 
+@pytest.mark.slow
 def test_a_view_gives_its_stress_and_coordinates(indexed):
     found = indexed.json("map", "--view", "yuv/histogram", "--plot", "map.png")
     assert (len(found["items"]), [*found["items"][0]]) == (12, ["id", "x", "y"])

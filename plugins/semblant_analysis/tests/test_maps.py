@@ -71,6 +71,7 @@ def test_clusters_are_not_drawn_as_points(empty):
     assert (collapsed.warnings, "this is interval MDS" in found.warnings[0]) == ([], True)
 
 
+@pytest.mark.slow
 def test_a_kept_map_keeps_its_warnings(empty, monkeypatch):
     monkeypatch.setattr(mapping, "_KEPT_FROM", 3)
     noise = np.random.default_rng(0).normal(0, 0.05, (18, 3))
@@ -116,6 +117,7 @@ def test_subjects_who_are_left_out_do_not_count(empty):
     assert partner() == "b"
 
 
+@pytest.mark.slow
 def test_a_view_maps_a_studys_pictures_or_those_within(collection):
     ids = collection.ids()
     study = Study.of_sorts({"ann": {item: n % 2 for n, item in enumerate([*ids[2:], "word"])}})
@@ -188,6 +190,7 @@ def test_pictures_that_make_room_for_each_other_keep_their_order():
     assert [lefts[n] for n in range(32)] == sorted(lefts.values())
 
 
+@pytest.mark.slow
 def test_a_map_and_distances_name_their_views(collection):
     for report in (collection.map(), collection.distances()):
         assert report.to_json()["views"] == ["yuv/histogram", "mrsar/gaussian"]

@@ -27,6 +27,7 @@ class TestApproximate:
         monkeypatch.setattr(stage, "VERY_LARGE", 500)
         monkeypatch.setattr(one_view, "_TRAINING_QUERIES", 100)
 
+    @pytest.mark.slow
     def test_most_hits_are_found_with_their_exact_distances(self, large):
         request = {
             "samples": [samples(1000 + n) for n in range(50)],
@@ -46,6 +47,7 @@ class TestApproximate:
             a[item] == pytest.approx(b[item]) for a, b in pairs for item in a.keys() & b.keys()
         )
 
+    @pytest.mark.slow
     def test_it_keeps_up_as_items_come_change_and_go(self, large):
         def best():
             return large.search(samples=samples(2000), views="gaussian", k=1)[0].id
@@ -59,6 +61,7 @@ class TestApproximate:
         large.add_samples("gaussian", "gaussian", [ITEMS[3]], [samples(2000)])
         assert best() == ITEMS[3]
 
+    @pytest.mark.slow
     @pytest.mark.parametrize("kind", [*FAR_OUT, (20, 1e4)], ids=str)
     @pytest.mark.parametrize("calibrated", [pytest.param(True, marks=pytest.mark.slow), False])
     def test_vectors_that_float32_cannot_compare_keep_their_hits(self, empty, kind, calibrated):
@@ -72,6 +75,7 @@ class TestApproximate:
             distances = np.array([[hit.distance for hit in hits[:10]] for hits in found])
             assert np.mean(distances <= literally(vectors, queries)[:, -1:] * (1 + 1e-9)) > 0.8
 
+    @pytest.mark.slow
     def test_the_plan_names_it_and_without_it_a_search_is_exact(self, large):
         request = {"samples": samples(1000), "views": "gaussian"}
         exact = large.search(**request, exact=True)
@@ -92,6 +96,7 @@ class TestApproximate:
         assert cached(large) == before
         assert any("part" in name for name in before)
 
+    @pytest.mark.slow
     def test_several_examples_are_searched_in_the_lists(self, large):
         request = {"images": ITEMS[:2], "unlike": ITEMS[9], "views": "gaussian"}
         large.search(**request)
@@ -153,6 +158,7 @@ class TestFusedApproximate:
         assert [a[0].distance for a, _ in pairs] == pytest.approx([b[0].distance for _, b in pairs])
         assert {hit.id for hits in found for hit in hits} <= {*options.get("within", self.IDS)}
 
+    @pytest.mark.slow
     def test_it_keeps_up_as_items_come_change_and_go(self, fused):
         def best():
             return fused.search(samples=samples(20_000), k=1)[0].id

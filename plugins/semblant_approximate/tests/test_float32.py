@@ -31,6 +31,7 @@ def both_ways(monkeypatch):
     return search
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("views", "criterion"),
     [
@@ -47,6 +48,7 @@ def test_segments_give_the_hits_of_float64(large, both_ways, views, criterion, q
     assert any("segment" in name for name in cached(large))
 
 
+@pytest.mark.slow
 def test_scope_priors_feedback_and_missing_models_hold_too(large, both_ways):
     both_ways(large, ITEMS[:3], within=ITEMS[::2], rerank=False)
     both_ways(large, ITEMS[-3:], unlike=ITEMS[5], rerank=False)
@@ -71,6 +73,7 @@ def test_vectors_of_any_size_keep_their_euclidean_hits(empty, both_ways, kind):
         np.testing.assert_allclose(distances, literally(vectors, queries), rtol=1e-9)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("criterion", ["ml", "kl(symmetric=True)", "mahalanobis", "euclidean"])
 @pytest.mark.parametrize("offset", [1e10, 1e20])
 def test_the_float32_scan_loses_no_gaussian_that_lies_far_out(large, both_ways, criterion, offset):
@@ -101,6 +104,7 @@ def test_a_histogram_s_terms_take_16_bits_and_one_that_cannot_is_not_lost(large,
     assert (segments.peaks.max() >= segment.LARGEST) == (share > 32)
 
 
+@pytest.mark.slow
 def test_only_the_segment_that_changed_is_made_again_and_old_ones_go(large, both_ways):
     large.remove(views="histogram")
     both_ways(large, ITEMS[:2], views="gaussian")
@@ -130,6 +134,7 @@ def test_the_newest_items_are_found_and_no_file_is_made_or_mapped_again(
     assert cached(empty) == before
 
 
+@pytest.mark.slow
 def test_a_damaged_cache_is_made_again(large, both_ways):
     both_ways(large, ITEMS[:2], rerank=False)
     large.close()

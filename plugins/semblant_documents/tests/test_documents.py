@@ -127,6 +127,7 @@ def test_a_small_photograph_is_traced_to_its_page(empty):
     assert sorted(hit.page for hit in empty.search(poster(2))) == [1, 2, 3]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("is_numbered", [False, True])
 def test_pages_keep_their_data_when_others_come_and_go(empty, is_numbered):
     def write(*seeds):

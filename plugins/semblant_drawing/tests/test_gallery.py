@@ -13,6 +13,7 @@ def test_an_empty_collection_has_nothing_to_show(empty):
     assert empty.gallery.entries([0, "a"]) == []
 
 
+@pytest.mark.slow
 def test_pages_cover_every_item_once_across_blocks_and_gaps(empty):
     ids = [f"item-{n}" for n in range(9000)]
     empty.add_vectors("mine", ids, np.ones((len(ids), 2)))

@@ -311,6 +311,7 @@ def seeds(quick, count):
     return [*range(quick), *(pytest.param(n, marks=pytest.mark.slow) for n in range(quick, count))]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", seeds(2, 6))
 def test_no_fact_or_picture_leaves_a_random_library(seed, empty):
     chance = random.Random(seed)

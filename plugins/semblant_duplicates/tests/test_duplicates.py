@@ -135,6 +135,7 @@ def test_a_thumbnail_that_fits_two_bills_does_not_join_them(size, empty, tmp_pat
     assert (first.id in ("a.png", "b.png"), copy.id) == (True, "thumbnail.png")
 
 
+@pytest.mark.slow
 def test_many_copies_of_one_picture_make_one_group(empty, tmp_path):
     sizes = {f"{n}.png": scene(0).resize((3 * n, 2 * n)) for n in range(20, 40)}
     assert groups(indexed(empty, tmp_path / "in", sizes)) == [sorted(sizes)]

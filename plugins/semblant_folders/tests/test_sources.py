@@ -160,6 +160,7 @@ def test_it_keeps_up_with_a_source(empty, place):
     assert (empty.remove(place.address).removed, empty.info().folders) == (5, [])
 
 
+@pytest.mark.slow
 def test_its_items_can_be_shown_searched_by_region_traced_and_given_a_later_view(empty, place):
     index(empty, place.address, previews=False)
     assert index(empty, views=semblant.DEFAULT_VIEWS).updated == 6

@@ -79,6 +79,7 @@ def test_watch_follows_an_archive_that_is_replaced(watch):
         assert reaches(count)
 
 
+@pytest.mark.slow
 def test_watch_runs_at_once_and_ends_when_it_is_stopped(empty, photos):
     reports = empty.watch(photos, views="yuv/histogram", jobs=1, stop=(stop := threading.Event()))
     assert next(reports).added == 12

@@ -290,6 +290,7 @@ def test_an_unconfirmed_source_comes_first_if_it_is_a_like_object_or_stands_out(
     assert by_objects.numbers[0] == (closest if is_first else 0)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("has_faiss", [True, False])
 def test_a_large_collection_s_regions_are_searched_in_lists(folder, monkeypatch, has_faiss):
     monkeypatch.setattr(planning, "LISTED_FROM", 1)

@@ -126,6 +126,7 @@ def test_the_bootstrap_of_few_normal_values_is_as_wide_as_students_exact_interva
     assert np.mean(ratios) == pytest.approx(1, abs=0.1)  # Plain percentiles give 0.77.
 
 
+@pytest.mark.slow
 def test_learning_from_guesses_is_never_said_to_have_helped(empty):
     empty.add_vectors("true", ITEMS, POINTS)
     empty.studies.add(guessing("ratings", 2))

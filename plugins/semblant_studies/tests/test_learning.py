@@ -6,6 +6,7 @@ import semblant
 from semblant import InputError, Study
 
 
+@pytest.mark.slow
 def test_a_learned_view_follows_people_on_images_that_nobody_sorted(hidden):
     learned = hidden.learn("first", "people")
     held_out = next(row for row in learned.figures if row["on"] == "held-out images")

@@ -49,6 +49,7 @@ def test_learning_from_partial_sorts_finds_the_groups_of_unseen_rows(hidden_grou
         learned.transform(features[:, :2])
 
 
+@pytest.mark.slow
 def test_it_learns_what_a_collection_would(hidden_groups, empty):
     features, groups = hidden_groups
     ids = [f"{n:02}" for n in range(90)]

@@ -86,6 +86,7 @@ def test_cluster_and_evaluate(pilot, tmp_path):
     pilot("cluster", "-k", 3, "--consensus", status=2)
 
 
+@pytest.mark.slow
 def test_learn_search_export_and_import(pilot):
     learner = ["--learner", "dln(steps=500)", "--plot", "maps.png"]
     assert pilot.json("learn", "--study", "pilot", "--name", "people", *learner)["view"] == "people"

@@ -37,6 +37,7 @@ def test_json_is_as_the_contract_has_it(traced, tmp_path):
     assert traced("trace", "page.png", "--format", "paths").stdout == f"{match['path']}\n"
 
 
+@pytest.mark.slow
 def test_no_match_is_no_failure(traced):
     assert traced.json("trace", "stranger.png", "--sheet", "pairs.png") == []
     assert "No match for 'stranger.png'" in traced("trace", "stranger.png").output

@@ -265,6 +265,7 @@ def test_corners_are_in_the_pixels_of_a_large_upright_query(wall, tmp_path):
     assert np.abs(match.corners - 4 * PLACES["in a screenshot"]).max() < 8
 
 
+@pytest.mark.slow
 def test_an_item_does_not_find_itself_and_within_narrows_the_search(wall):
     assert wall.trace("posters/3.png") == []
     assert wall.trace(poster(3), within="plain") == []
@@ -278,6 +279,7 @@ def test_a_scanned_negative_is_traced_to_its_positive(wall):
     np.testing.assert_allclose(match.corners, turned(3), atol=3)
 
 
+@pytest.mark.slow
 def test_a_folder_of_queries(wall, tmp_path):
     for name, seed in {"a": 1, "b": 99, "c": 7}.items():
         pictures.save(placed(poster(seed), turned(20)), tmp_path / f"asked/{name}.jpg")
@@ -313,6 +315,7 @@ def test_a_collection_with_no_keypoints_names_the_command_that_adds_them(empty, 
     assert verdicts(empty.trace(poster(3))) == [("posters/3.png", "source")]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "views",
     [
@@ -370,6 +373,7 @@ def test_a_vote_counts_every_bit_of_a_signature_and_none_of_a_pose():
     assert vote._matches(probes, block)[2].tolist() == [*range(1, vote.radius)]
 
 
+@pytest.mark.slow
 def test_a_very_large_collection_is_traced_by_its_rarest_words(indexed, monkeypatch):
     monkeypatch.setattr(sources, "VERY_LARGE", len(indexed))
     indexed.prepare()
@@ -411,6 +415,7 @@ def test_a_source_from_past_the_last_hit_has_its_own_distance(wall, unlike_its_s
     assert hit.distance == pytest.approx(next(h.distance for h in untraced if h.id == hit.id))
 
 
+@pytest.mark.slow
 def test_pages_limits_and_runs_follow_the_order_and_not_the_distances(wall, unlike_its_source):
     hits = wall.search(unlike_its_source, k=6)
     pages = [wall.search(unlike_its_source, k=2, offset=start) for start in (0, 2, 4)]
@@ -429,6 +434,7 @@ def test_an_evaluation_ranks_a_source_first(wall, unlike_its_source):
     assert row["map"] == 1
 
 
+@pytest.mark.slow
 def test_the_stage_is_a_part_of_the_pipeline(wall, unlike_its_source):
     hits = wall.search(unlike_its_source)
     assert wall.search(unlike_its_source, pipeline=hits.pipeline.to_json()) == hits
@@ -479,6 +485,7 @@ def test_a_search_that_chooses_its_stages_is_traced_only_if_asked(wall):
         wall.search([poster(1), poster(2)], trace=True)
 
 
+@pytest.mark.slow
 def test_the_sheet_outlines_a_source_unlike_a_related_picture(wall):
     def count(sheet, colour):
         return (np.asarray(sheet.convert("RGB")) == ImageColor.getrgb(colour)).all(axis=2).sum()
@@ -490,6 +497,7 @@ def test_the_sheet_outlines_a_source_unlike_a_related_picture(wall):
     assert count(related, sheets._GUESS) > 200 > 5 > count(source, sheets._GUESS)
 
 
+@pytest.mark.slow
 def test_a_trace_says_when_its_view_lacks_items(collection):
     def stop_half_way(task, done, total):
         if total > done >= 6:

@@ -82,6 +82,7 @@ def test_a_sort_with_one_awkward_name_for_everything(through_a_file, name):
     assert through_a_file(study)[1].records() == study.records()
 
 
+@pytest.mark.slow
 @thorough
 @given(items=distinct(2, 5), seed=st.integers(0, 9))
 def test_a_matrix_of_distances(through_a_file, items, seed):

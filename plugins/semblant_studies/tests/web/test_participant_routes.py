@@ -266,6 +266,7 @@ def test_an_adaptive_study_asks_about_the_pictures_that_were_judged_least(collec
     assert sum({*trial} <= {*known} for trial in study.trials(study.join())) <= 3
 
 
+@pytest.mark.slow
 def test_results_follow_attributes_and_a_learned_view_goes_out_of_date(collection, new_study):
     study = new_study(questions=QUESTIONS[1:])
     for age in ("young", "old") * 2:

@@ -186,6 +186,7 @@ def test_a_result_is_worked_out_once_while_the_study_stays_the_same(
     assert counted.call_count == 1
 
 
+@pytest.mark.slow
 def test_results_are_the_librarys(client, collection, join):
     for person in (join(), join()):
         person.finish(person.by_class())
@@ -205,6 +206,7 @@ def test_results_are_the_librarys(client, collection, join):
     ]
 
 
+@pytest.mark.slow
 def test_learning_again_replaces_its_own_view_and_no_other(client, collection, join):
     person = join()
     person.finish(person.by_class())
