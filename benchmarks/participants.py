@@ -111,10 +111,10 @@ def run() -> None:
         ["Answers", "Kills", "Retries", "Lost", "Misplaced", "Median save, ms", "99th percentile"],
         [[*counts, *milliseconds(found.times)]],
     )
-    few, many = np.median(finishes(1010).reshape(-1, 10)[[1, -1]], axis=1)
+    few, many = np.median(finishes(1010)[10:].reshape(-1, 100)[[0, -1]], axis=1)
     table(
         "A participant's Finish, after a sort of 60 pictures",
-        ["After 10 others", "After 1,000", "Ratio"],
+        ["After 10 to 110 others", "After 910 to 1,010", "Ratio"],
         [[ms(few), ms(many), many / few]],
     )
 
