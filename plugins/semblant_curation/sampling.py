@@ -9,6 +9,7 @@ from semblant import Array, Collection, InputError, Items, Metric, Named, Scorer
 from semblant.utils.arguments import Specs, check_whole, texts_of
 from semblant.utils.reports import counted
 from semblant_drawing import Band, Tile, notebook_html
+from semblant_objects import unit
 
 # A larger collection is stood for by a random pool of this many, or of so many for each pick.
 _POOL, _POOL_PER_PICK = 10_000, 8
@@ -81,7 +82,7 @@ def _projected(scorer: Scorer, numbers: Array, random: np.random.Generator) -> A
     for start in range(0, len(numbers), _ROWS_AT_ONCE):
         vectors = scorer.embedded(scorer.table.get(numbers[start : start + _ROWS_AT_ONCE])[1])
         if scorer.spec == "cosine":
-            vectors = vectors / np.linalg.norm(vectors, axis=1, keepdims=True).clip(1e-20)
+            vectors = unit(vectors)
         blocks.append(vectors.astype(np.float32) @ projection)
     return np.concatenate(blocks)
 
